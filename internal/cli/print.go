@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// JSON reports whether --json was given.
+func JSON(cmd *cobra.Command) bool {
+	wanted, _ := cmd.Flags().GetBool("json")
+	return wanted
+}
+
+// Print writes a command's result to standard output: document with --json, and otherwise what summary writes.
+func Print(cmd *cobra.Command, document any, summary func(w *strings.Builder)) error {
+	clearProgress(cmd)
+	if JSON(cmd) {
+		encoder := json.NewEncoder(cmd.OutOrStdout())
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(document)
+	}
+	var text strings.Builder
+	summary(&text)
+	_, err := io.WriteString(cmd.OutOrStdout(), text.String())
+	return err
+}
+
+// Warnf writes one line to standard error.
+func Warnf(cmd *cobra.Command, format string, args ...any) {
+	clearProgress(cmd)
+	cmd.PrintErrln("warning:", fmt.Sprintf(format, args...))
+}
+
+// Table writes a Markdown table whose columns also line up as plain text. The first row is the header.
+func Table(w *strings.Builder, rows [][]string) {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for k, cell := range row {
+			widths[k] = max(widths[k], len([]rune(cell)))
+		}
+	}
+	for i, row := range rows {
+		for k, cell := range row {
+			fmt.Fprintf(w, "| %-*s ", widths[k], strings.ReplaceAll(cell, "|", `\|`))
+		}
+		w.WriteString("|\n")
+		if i == 0 {
+			for _, width := range widths {
+				w.WriteString("|" + strings.Repeat("-", width+2))
+			}
+			w.WriteString("|\n")
+		}
+	}
+}

@@ -1,0 +1,118 @@
+// Package cli holds what every command shares: exit codes, output for people and
+// for programs, whole-or-nothing files, progress and Ctrl-C.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"example.com/planner/internal/progress"
+)
+
+// Exit statuses.
+const (
+	ExitFault       = 1
+	ExitUsage       = 2
+	ExitInfeasible  = 3
+	ExitInterrupted = 130
+)
+
+// NewRoot returns a root command with the flags that all its subcommands take.
+// Subcommands use RunE, and take no positional arguments unless they set Args.
+func NewRoot(name, short, long string) *cobra.Command {
+	root := &cobra.Command{Use: name, Short: short, Long: long, Version: version(), SilenceErrors: true, SilenceUsage: true}
+	root.PersistentFlags().Bool("json", false, "print one JSON document in place of the summary")
+	root.PersistentFlags().Bool("quiet", false, "show no progress")
+	threads := root.PersistentFlags().Uint16("threads", 0, "most threads to use (default: all cores); results do not depend on it")
+	root.PersistentPreRun = func(*cobra.Command, []string) { runtime.GOMAXPROCS(int(*threads)) }
+	return root
+}
+
+// Main runs the process's command line and exits. Ctrl-C cancels the command's
+// context; a second one ends the process at once.
+func Main(root *cobra.Command) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	os.Exit(Run(ctx, root, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// Run executes one command line and returns its exit status. Flags keep their
+// values, so a root is run once.
+func Run(ctx context.Context, root *cobra.Command, args []string, stdout, stderr io.Writer) int {
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	started := false
+	prepare(root, &started)
+	cmd, err := root.ExecuteContextC(ctx)
+	var infeasible interface{ Infeasible() bool }
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		root.PrintErrf("%s: interrupted\n", root.Name())
+		return ExitInterrupted
+	case !started || errors.As(err, new(usageError)):
+		root.PrintErrf("%s: %v\nSee '%s --help'.\n", root.Name(), err, cmd.CommandPath())
+		return ExitUsage
+	}
+	root.PrintErrf("%s: %v\n", root.Name(), err)
+	if errors.As(err, &infeasible) && infeasible.Infeasible() {
+		return ExitInfeasible
+	}
+	return ExitFault
+}
+
+// prepare gives each command its progress bar, and notes when one starts: any
+// error before that is cobra's complaint about the command line.
+func prepare(cmd *cobra.Command, started *bool) {
+	for _, sub := range cmd.Commands() {
+		prepare(sub, started)
+	}
+	run := cmd.RunE
+	if run == nil {
+		return
+	}
+	if cmd.Args == nil {
+		cmd.Args = cobra.NoArgs
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		*started = true
+		if quiet, _ := cmd.Flags().GetBool("quiet"); !quiet {
+			meter := newMeter(cmd.ErrOrStderr())
+			defer meter.clear()
+			cmd.SetContext(progress.With(context.WithValue(cmd.Context(), meterKey{}, meter), meter.report))
+		}
+		return run(cmd, args)
+	}
+}
+
+type usageError struct{ error }
+
+// Usagef returns an error about the command line, which exits with ExitUsage.
+func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// Require marks flags that a command cannot run without.
+func Require(cmd *cobra.Command, flags ...string) {
+	for _, flag := range flags {
+		cobra.CheckErr(cmd.MarkFlagRequired(flag))
+	}
+}
+
+// SeedFlag adds --seed.
+func SeedFlag(cmd *cobra.Command, seed *uint64) {
+	cmd.Flags().Uint64Var(seed, "seed", 0, "seed of all random draws; the same seed gives the same output")
+}
+
+// Complete makes the shell offer fixed choices, and files, for a flag.
+func Complete(cmd *cobra.Command, flag string, choices ...string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveDefault)))
+}

@@ -1,0 +1,128 @@
+// Package problem describes a task: which columns are states and controls, what
+// a run costs, and which events must be rare. A Problem is plain data, read from
+// YAML or written in Go.
+package problem
+
+import (
+	"maps"
+	"math"
+	"slices"
+)
+
+// Problem is a task over runs of Horizon controls u_0..u_N-1 and states x_0..x_N.
+type Problem struct {
+	States   []string `yaml:"states,flow" required:"true"`
+	Controls []string `yaml:"controls,flow" required:"true"`
+	// Start is x_0. A state left out starts at its mean over the logged runs.
+	Start map[string]float64 `yaml:"start,flow,omitempty"`
+	// Horizon is N. 0 means the length of the logged runs.
+	Horizon int     `yaml:"horizon,omitempty"`
+	Columns Columns `yaml:"columns,flow,omitempty"`
+	// Angles lists the states that are angles in radians, so equal modulo 2π.
+	Angles []string `yaml:"angles,flow,omitempty"`
+	// Resample, if positive, is the fixed step that runs are resampled to, in the units of Columns.Time.
+	Resample float64 `yaml:"resample,omitempty"`
+	// Bounds limits controls at every step.
+	Bounds      map[string]Interval `yaml:"bounds,flow,omitempty"`
+	Cost        Cost                `yaml:"cost,omitempty"`
+	Constraints []Constraint        `yaml:"constraints,omitempty"`
+}
+
+// Columns names the bookkeeping columns of a log, where they are not "run" and "step".
+type Columns struct {
+	Run  string `yaml:"run,omitempty"`
+	Step string `yaml:"step,omitempty"`
+	// Time is a clock, which orders the rows of a log that has no step column.
+	Time string `yaml:"time,omitempty"`
+}
+
+// Interval is a closed range {low, high}. Either end may be infinite.
+type Interval [2]float64
+
+// Cost is Σ running(x_t, u_t, t) over t = 0..N-1, plus terminal(x_N). Each part is
+// an expression, a Go function, or both, which are added; an empty part is 0.
+type Cost struct {
+	Running  string `yaml:"running,omitempty"`
+	Terminal string `yaml:"terminal,omitempty"`
+	// The functions get values in the order of States and Controls. They are
+	// called concurrently, and must not keep their arguments.
+	RunningFunc  func(x, u []float64, t int) float64 `yaml:"-"`
+	TerminalFunc func(x []float64) float64           `yaml:"-"`
+}
+
+// Constraint is one joint event over a whole run: P(any part of it fails) <= Delta.
+type Constraint struct {
+	Name  string  `yaml:"name"`
+	Delta float64 `yaml:"delta" required:"true"`
+	// BetweenSteps makes the straight segment between two states clear Avoid too. nil means true.
+	BetweenSteps *bool `yaml:"between_steps,omitempty"`
+	// Avoid must hold the state at no step 1..N, or none of a region's Steps.
+	Avoid []Region `yaml:"avoid,omitempty"`
+	// Stay must each hold the state at every step 1..N, or all of a region's Steps.
+	Stay []Region `yaml:"stay,omitempty"`
+	// Reach must each hold the state at step N, or at one or more of a region's Steps.
+	Reach []Region `yaml:"reach,omitempty"`
+}
+
+// ChecksSegments reports whether the path between steps must clear Avoid.
+func (c Constraint) ChecksSegments() bool { return c.BetweenSteps == nil || *c.BetweenSteps }
+
+// Clone returns a copy whose start, horizon, cost and constraints' own fields can be changed.
+// Names and regions stay shared.
+func (p *Problem) Clone() *Problem {
+	out := *p
+	out.Start, out.Bounds, out.Constraints = maps.Clone(p.Start), maps.Clone(p.Bounds), slices.Clone(p.Constraints)
+	return &out
+}
+
+// Resolved returns a copy in which an unset horizon, and every state missing from
+// Start, take the given defaults. start is in the order of States.
+func (p *Problem) Resolved(start []float64, horizon int) *Problem {
+	out := p.Clone()
+	if out.Horizon == 0 {
+		out.Horizon = horizon
+	}
+	out.Start = make(map[string]float64, len(p.States))
+	for k, name := range p.States {
+		out.Start[name] = start[k]
+	}
+	maps.Copy(out.Start, p.Start)
+	return out
+}
+
+// WithDelta returns a copy in which every constraint has the given delta.
+func (p *Problem) WithDelta(delta float64) *Problem {
+	out := p.Clone()
+	for i := range out.Constraints {
+		out.Constraints[i].Delta = delta
+	}
+	return out
+}
+
+// StartState returns Start in the order of States, with 0 for a state left out.
+func (p *Problem) StartState() []float64 {
+	x := make([]float64, len(p.States))
+	for k, name := range p.States {
+		x[k] = p.Start[name]
+	}
+	return x
+}
+
+// Bound returns the range of a control, which is the whole line if Bounds has none.
+func (p *Problem) Bound(control string) Interval {
+	if bound, ok := p.Bounds[control]; ok {
+		return bound
+	}
+	return Interval{math.Inf(-1), math.Inf(1)}
+}
+
+// IsAngle reports whether a state is listed in Angles.
+func (p *Problem) IsAngle(state string) bool { return slices.Contains(p.Angles, state) }
+
+// HasFuncs reports whether any cost or region is a Go function, which YAML cannot hold.
+func (p *Problem) HasFuncs() bool {
+	return p.Cost.RunningFunc != nil || p.Cost.TerminalFunc != nil ||
+		slices.ContainsFunc(p.Constraints, func(c Constraint) bool {
+			return slices.ContainsFunc(slices.Concat(c.Avoid, c.Stay, c.Reach), func(r Region) bool { return r.Func != nil })
+		})
+}
