@@ -1,0 +1,155 @@
+package sampling
+
+import (
+	"math"
+
+	"example.com/planner/internal/simd"
+)
+
+// repulsion scales the kernel's gradient. At 1 it overpowers the cost on long plans.
+const repulsion = 0.1
+
+// stein is a set of particles, each the mean of a normal with an equal part of the samples, moved by Stein variational
+// gradient descent (Liu and Wang, 2016). Repulsion fades in many dimensions, so each step has a kernel of its own.
+type stein[T Float] struct {
+	cloud[T]
+	samples   int
+	particles [][]float64
+	centres   [][]T // particles, for the scans
+	masses    []float64
+
+	pairs   [][2]int
+	kernels []float64 // [pair·steps + t]
+	widths  []float64 // [t]
+	totals  []float64 // of the kernels, [particle·steps + t]
+	moves   []float64 // [particle·size + value]
+	scrap   []float64 // one step's squared distances
+}
+
+func newStein[T Float](space Space, m Method, seed uint64) *stein[T] {
+	f := &stein[T]{
+		cloud: newCloud[T](space), samples: m.Samples,
+		particles: scatter(space, m.Components, seed), masses: make([]float64, m.Components),
+		widths: make([]float64, space.Steps), totals: make([]float64, m.Components*space.Steps), moves: make([]float64, m.Components*space.Size()),
+	}
+	for l := range m.Components {
+		f.centres = append(f.centres, make([]T, space.Size()))
+		for j := range l {
+			f.pairs = append(f.pairs, [2]int{j, l})
+		}
+	}
+	f.kernels, f.scrap = make([]float64, len(f.pairs)*space.Steps), make([]float64, len(f.pairs))
+	f.publish()
+	return f
+}
+
+func (f *stein[T]) publish() {
+	for l, particle := range f.particles {
+		f.space.clamp(particle)
+		simd.Convert(f.centres[l], particle)
+	}
+}
+
+// owned returns the samples of b that belong to particle l.
+func (f *stein[T]) owned(b Batch[T], l int) (lo, hi int) {
+	n := len(f.particles)
+	return max(l*f.samples/n-b.First, 0), min((l+1)*f.samples/n-b.First, b.Len)
+}
+
+// Size counts, for each particle, its weighted shift and then its weight.
+func (f *stein[T]) Size() (values, sums int) {
+	return f.space.Size(), len(f.particles) * (f.space.Size() + 1)
+}
+
+func (f *stein[T]) Draw(b Batch[T]) {
+	for l, centre := range f.centres {
+		if lo, hi := f.owned(b, l); lo < hi {
+			f.draw.run(b, lo, hi, centre)
+		}
+	}
+}
+
+func (f *stein[T]) Measure(sums []float64, b Batch[T], w []T) {
+	clear(sums)
+	size := f.space.Size()
+	for l, centre := range f.centres {
+		if lo, hi := f.owned(b, l); lo < hi {
+			own := sums[l*(size+1):]
+			own[size] = f.shift(own[:size], b, lo, hi, w, centre)
+		}
+	}
+}
+
+// Update moves particle l by Σⱼ kⱼₗ (Gⱼ + 2c(θₗ - θⱼ)/h) / Σⱼ kⱼₗ in units of the deviations, where Gⱼ is the mean shift of j's own samples.
+func (f *stein[T]) Update(sums []float64, step float64) {
+	size, steps, n := f.space.Size(), f.space.Steps, f.space.Width()
+	for l := range f.particles {
+		shift := sums[l*(size+1):][:size]
+		if f.masses[l] = sums[l*(size+1)+size]; f.masses[l] > 0 {
+			simd.Scale(shift, shift, 1/f.masses[l])
+		}
+		copy(f.moves[l*size:], shift)
+	}
+	simd.Fill(f.totals, 1)
+	f.setKernels()
+	for p, pair := range f.pairs {
+		j, l := pair[0], pair[1]
+		for t, kernel := range f.kernels[p*steps:][:steps] {
+			f.totals[j*steps+t] += kernel
+			f.totals[l*steps+t] += kernel
+			gain := 2 * repulsion / f.widths[t]
+			for k, inverse := range f.inverseStd {
+				i := t*n + k
+				push := gain * (f.particles[l][i] - f.particles[j][i]) * inverse
+				f.moves[l*size+i] += kernel * (sums[j*(size+1)+i] + push)
+				f.moves[j*size+i] += kernel * (sums[l*(size+1)+i] - push)
+			}
+		}
+	}
+	for l, particle := range f.particles {
+		for t, total := range f.totals[l*steps:][:steps] {
+			for k, std := range f.space.Std {
+				particle[t*n+k] += step / total * std * f.moves[l*size+t*n+k]
+			}
+		}
+	}
+	f.publish()
+}
+
+// setKernels sets k = exp(-d²/h) for each pair and step, with h the median of d² over log L.
+func (f *stein[T]) setKernels() {
+	if len(f.pairs) == 0 {
+		return
+	}
+	steps, n, logCount := f.space.Steps, f.space.Width(), math.Log(float64(len(f.particles)))
+	for t := range steps {
+		for p, pair := range f.pairs {
+			a, b, squared := f.particles[pair[0]][t*n:], f.particles[pair[1]][t*n:], 0.0
+			for k, inverse := range f.inverseStd {
+				d := (a[k] - b[k]) * inverse
+				squared += d * d
+			}
+			f.kernels[p*steps+t], f.scrap[p] = squared, squared
+		}
+		// The floor keeps particles that have all but met from being flung apart.
+		f.widths[t] = max(smallest(f.scrap, f.scrap, (len(f.pairs)+1)/2)/logCount, 1e-2)
+		for p := range f.pairs {
+			f.kernels[p*steps+t] /= -f.widths[t]
+		}
+	}
+	simd.Exp(f.kernels, f.kernels)
+}
+
+func (f *stein[T]) Mode(dst []float64) { copy(dst, f.particles[heaviest(f.masses)]) }
+
+func (f *stein[T]) SetMode(plan []float64) {
+	copy(f.particles[heaviest(f.masses)], plan)
+	f.publish()
+}
+
+func (f *stein[T]) Shift() {
+	for _, particle := range f.particles {
+		f.space.shift(particle)
+	}
+	f.publish()
+}
