@@ -16,6 +16,8 @@ const (
 	maxCost = 1e6
 	// rowSize is the largest entry of each row that CLP sees.
 	rowSize = 64
+	// tolerance is how far CLP may miss a bound; its default lets a row that is 1e-8 short pass.
+	tolerance = 1e-11
 	// modelsPerCollection bounds CLP's memory: only finalizers free it, and Go's collector cannot see how much there is.
 	modelsPerCollection = 256
 )
@@ -63,7 +65,13 @@ func (p Problem) restricted(ctx context.Context, active []int, reduced, duals []
 	for e := range s.Weights {
 		s.Weights[e] /= total
 	}
+	if len(s.Columns) == 0 || len(s.Columns) > k+1 {
+		return s, errUnverified
+	}
 	for i := range s.Duals {
+		if excess, _ := p.excess(s, i); excess > 10*tolerance*rowSize*units[i] {
+			return s, errUnverified
+		}
 		if slack := weights[len(active)+i]; slack < 1e-9 {
 			s.Duals[i] = max(0, duals[i]-rowDuals[i]*gap/units[i])
 		}
@@ -93,7 +101,7 @@ func runCLP(ctx context.Context, matrix *clp.PackedMatrix, costs []float64, rows
 	defer runtime.KeepAlive(model)
 	model.LoadProblem(matrix, nil, costs, rows, nil)
 	model.SetScaling(clp.NoScaling) // its own scaling gives wrong optima when some entries are tiny
-	model.SetPrimalTolerance(1e-10)
+	model.SetPrimalTolerance(tolerance)
 	if deadline, ok := ctx.Deadline(); ok {
 		// CLP counts the processor time of the whole process.
 		model.SetMaxSeconds(max(time.Until(deadline).Seconds(), 1) * float64(runtime.NumCPU()))

@@ -40,7 +40,7 @@ func (p Problem) improve(ctx context.Context, s Solution) (Solution, error) {
 			noise += dual * size
 		}
 		gap := cost - bound
-		if gap <= relativeGap*cost+1e-13*noise && len(s.Columns) <= len(p.Rows)+1 && p.meets(s) {
+		if gap <= relativeGap*cost+1e-13*noise {
 			return s, nil
 		}
 		active = append(active, offers...)
@@ -51,8 +51,12 @@ func (p Problem) improve(ctx context.Context, s Solution) (Solution, error) {
 			p.priced(reduced[e:e+1], j, least, s.Duals)
 		}
 		floats.AddConst(-bound, reduced)
+		unit := max(gap, relativeGap*cost, 1e-300)
+		for _, j := range s.Columns { // a column in use must not have its cost capped
+			unit = max(unit, reduced[slices.Index(active, j)]/maxCost)
+		}
 		var err error
-		if s, err = p.restricted(ctx, active, reduced, s.Duals, max(gap, relativeGap*cost, 1e-300)); err != nil {
+		if s, err = p.restricted(ctx, active, reduced, s.Duals, unit); err != nil {
 			return s, err
 		}
 	}

@@ -38,7 +38,8 @@ type Solution struct {
 	Weights []float64
 	// Cost is cᵀp.
 	Cost float64
-	// Rows is A·p. Rounding that would put a row above its limit is cut off.
+	// Rows is A·p. Rounding that would put a row above its limit, at most 1e-10
+	// of the row's range, is cut off.
 	Rows []float64
 	// Duals[i] ≥ 0 is the cost saved by each unit added to Limits[i].
 	Duals []float64

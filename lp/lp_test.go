@@ -123,6 +123,14 @@ func TestCostUnitsAndOutliersDoNotMatter(t *testing.T) {
 	}
 }
 
+func TestTinyLimit(t *testing.T) {
+	p := tradeoff(2485, 40, 1, 1)
+	p.Limits[0] = 1e-9
+	s, err := Solve(t.Context(), p)
+	require.NoError(t, err)
+	requireOptimal(t, p, s)
+}
+
 func TestInfeasible(t *testing.T) {
 	var e *InfeasibleError
 	_, err := Solve(t.Context(), Problem{[]float64{1, 2}, [][]float64{{0.3, 0.05 + 1e-9}}, []float64{0.05}})
