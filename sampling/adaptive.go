@@ -147,28 +147,35 @@ func (f *adaptive[T]) naturalStep(mean, covariance, d, second []float64, a float
 	}
 }
 
-// gradientStep sets Σ⁻¹ ← Σ⁻¹ - 2a(S - Σ) and then μ ← μ + aΣd, halving a until Σ stays positive definite.
+// gradientStep sets Σ⁻¹ ← Σ⁻¹ - 2a(S - Σ) and then μ ← μ + aΣd. It halves a until twice
+// the step would stay positive definite, so that no variance more than doubles.
 func (f *adaptive[T]) gradientStep(mean, covariance, d, second []float64, a float64) {
 	n := len(mean)
-	for ; a > 1e-9; a /= 2 {
-		f.cholesky(covariance, 0)
-		f.lapack.Dpotri(blas.Lower, n, f.factor, n)
-		for k := range n {
-			f.vector[k] = a * d[k]
-			for j := range k + 1 {
-				f.precision[k*n+j] = f.factor[k*n+j] - 2*a*(second[k*(k+1)/2+j]-covariance[k*n+j])
-			}
-		}
-		if f.cholesky(f.precision, 0) {
-			f.lapack.Dpotrs(blas.Lower, n, 1, f.factor, n, f.vector, 1)
-			f.lapack.Dpotri(blas.Lower, n, f.factor, n)
-			copy(covariance, f.factor)
-			for k, std := range f.space.Std {
-				mean[k] += std * f.vector[k]
-			}
-			return
+	for a > 0 && !f.factorPrecision(covariance, second, 2*a) {
+		a /= 2
+	}
+	if !f.factorPrecision(covariance, second, a) {
+		return
+	}
+	f.lapack.Dpotrs(blas.Lower, n, 1, f.factor, n, d, 1)
+	f.lapack.Dpotri(blas.Lower, n, f.factor, n)
+	copy(covariance, f.factor)
+	for k, std := range f.space.Std {
+		mean[k] += a * std * d[k]
+	}
+}
+
+// factorPrecision sets factor to that of Σ⁻¹ - 2a(S - Σ), if that is positive definite.
+func (f *adaptive[T]) factorPrecision(covariance, second []float64, a float64) bool {
+	n := f.space.Width()
+	f.cholesky(covariance, 0)
+	f.lapack.Dpotri(blas.Lower, n, f.factor, n)
+	for k := range n {
+		for j := range k + 1 {
+			f.precision[k*n+j] = f.factor[k*n+j] - 2*a*(second[k*(k+1)/2+j]-covariance[k*n+j])
 		}
 	}
+	return f.cholesky(f.precision, 0)
 }
 
 // raiseToFloor lifts the eigenvalues that are below the floor.

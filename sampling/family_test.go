@@ -65,7 +65,7 @@ func TestLikelihoodTermMakesTheUpdateIndependentOfTheProposal(t *testing.T) {
 }
 
 func TestCovarianceRulesAgainstDenseAlgebra(t *testing.T) {
-	for _, m := range []Method{{Covariance: Natural, StepSize: 1}, {Covariance: Natural, StepSize: 0.4}, {Covariance: Gradient, StepSize: 0.3}} {
+	for _, m := range []Method{{Covariance: Natural, StepSize: 1}, {Covariance: Natural, StepSize: 0.4}, {Covariance: Gradient, StepSize: 0.1}} {
 		m.Weighting, m.Samples = Elite{Fraction: 0.5}, 100000
 		s := newSearch(t, plane, m, ridge)
 		plan, a := improve(t, s, 1), m.StepSize
