@@ -69,6 +69,11 @@ func TestCholeskySolvesAndExtends(t *testing.T) {
 			white := mat.DenseCopyOf(b.T())
 			c.Whiten(white)
 			require.True(t, mat.EqualApprox(product(b.T(), x), product(white, white.T()), 1e-10), n)
+			if n <= 500 {
+				again := mat.DenseCopyOf(b.T())
+				MulUpper(again, c.Whitener())
+				require.True(t, mat.EqualApprox(white, again, 1e-10), n)
+			}
 		}
 	}
 }

@@ -51,6 +51,11 @@ static void trsm(int side, int tl, int m, int n, double *l, int ldl, double *b, 
 	cblas_dtrsm(CblasRowMajor, side, CblasLower, tl, CblasNonUnit, m, n, 1, l, ldl, b, ldb);
 }
 
+static void trmm(int m, int n, double *u, int ldu, double *b, int ldb) {
+	pin();
+	cblas_dtrmm(CblasRowMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, m, n, 1, u, ldu, b, ldb);
+}
+
 // Fortran's upper triangle is the lower one of a row-major matrix.
 static int potrf(int n, double *a, int lda) {
 	int info;
@@ -182,6 +187,14 @@ func solveRight(l, b view) {
 	solveRight(l.rows(0, half).cols(0, half), b.cols(0, half))
 	gemm(b.cols(half, n), -1, b.cols(0, half), l.rows(half, n).cols(0, half).t(), 1)
 	solveRight(l.rows(half, n).cols(half, n), b.cols(half, n))
+}
+
+// trmm sets b = b·u for an upper triangle u.
+func trmm(b, u view) {
+	if u.Rows != b.Cols || u.Cols != b.Cols {
+		panic(mat.ErrShape)
+	}
+	C.trmm(C.int(b.Rows), C.int(b.Cols), u.ptr(), u.ld(), b.ptr(), b.ld())
 }
 
 // potrf replaces the lower triangle of a by its Cholesky factor, and reports whether it has one.

@@ -20,6 +20,9 @@ func MulAdd(dst *mat.Dense, alpha float64, a, b mat.Matrix, beta float64) {
 	gemm(viewOf(dst), alpha, viewOf(a), viewOf(b), beta)
 }
 
+// MulUpper sets b = b·u for an upper triangular u, in half the time of a product.
+func MulUpper(b, u *mat.Dense) { trmm(viewOf(b), viewOf(u)) }
+
 // Product returns a·b, computed on all cores.
 func Product(ctx context.Context, a, b mat.Matrix) (*mat.Dense, error) {
 	left, right := viewOf(a), viewOf(b)

@@ -65,6 +65,16 @@ func (c *Cholesky) Whiten(b *mat.Dense) {
 	}
 }
 
+// Whitener returns the upper triangular W = L⁻ᵀ, for which A⁻¹ = W·Wᵀ.
+func (c *Cholesky) Whitener() *mat.Dense {
+	w := mat.NewDense(c.n, c.n, nil)
+	for i := range c.n {
+		w.Set(i, i, 1)
+	}
+	c.Whiten(w)
+	return w
+}
+
 // split returns panel k's triangle and the rest of it, and the rows of b that face each.
 func (c *Cholesky) split(k int, b view) (top, below, head, tail view) {
 	if rows, _ := b.dims(); rows != c.n {
