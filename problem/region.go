@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/planner/internal/polygon"
 	"example.com/planner/internal/yamlfile"
 )
 
@@ -74,22 +75,20 @@ func (p *Problem) validateWindow(w *Window, at yamlfile.Path) error {
 	return nil
 }
 
-func (p *Problem) validatePolygon(polygon *Polygon, at yamlfile.Path) error {
-	if err := validateMembers(polygon.Axes[:], "state", p.States, at.To("axes")); err != nil {
+func (p *Problem) validatePolygon(shape *Polygon, at yamlfile.Path) error {
+	if err := validateMembers(shape.Axes[:], "state", p.States, at.To("axes")); err != nil {
 		return err
 	}
-	if n := len(polygon.Vertices); n < 3 || n > MaxVertices {
+	if n := len(shape.Vertices); n < 3 || n > MaxVertices {
 		return at.To("vertices").Errorf("a polygon has from 3 to %d vertices, but this has %d", MaxVertices, n)
 	}
-	for i, vertex := range polygon.Vertices {
+	for i, vertex := range shape.Vertices {
 		if !finite(vertex[:]...) {
 			return at.To("vertices", i).Errorf("a vertex must be finite; use a box or an expr for a region without end")
 		}
 	}
-	if len(slices.Compact(slices.Clone(polygon.Vertices))) < 3 {
-		return at.To("vertices").Errorf("a polygon needs 3 different vertices")
-	}
-	return nil
+	_, err := polygon.ConvexParts(shape.Vertices)
+	return at.To("vertices").Wrap(err)
 }
 
 func (p *Problem) validateBall(ball *Ball, at yamlfile.Path) error {
