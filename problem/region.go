@@ -42,6 +42,17 @@ type Ball struct {
 // Box gives a range for each of some states.
 type Box map[string]Interval
 
+// Axes returns the states that a polygon, ball or box is drawn over, and nil for other regions.
+func (r Region) Axes() []string {
+	switch {
+	case r.Polygon != nil:
+		return slices.Clone(r.Polygon.Axes[:])
+	case r.Ball != nil:
+		return slices.Clone(r.Ball.Axes)
+	}
+	return slices.Sorted(maps.Keys(r.Box))
+}
+
 func (p *Problem) validateRegion(r Region, at yamlfile.Path) error {
 	kinds := 0
 	for _, set := range []bool{r.Polygon != nil, r.Ball != nil, len(r.Box) > 0, r.Expr != "", r.Func != nil} {

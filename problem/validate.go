@@ -15,6 +15,7 @@ const (
 	MaxConstraints = 256
 	MaxRegions     = 4096 // in one constraint
 	MaxVertices    = 4096 // in one polygon
+	MaxAngleAxes   = 8    // in one ball or box to avoid, between steps
 )
 
 // Error is a fault in a problem, with its place and, if it came from YAML, its line.
@@ -22,7 +23,7 @@ type Error = yamlfile.Error
 
 // Validate returns the first fault in the problem, as an *Error.
 func (p *Problem) Validate() error {
-	for _, check := range []func() error{p.validateNames, p.validateSettings, p.validateConstraints} {
+	for _, check := range []func() error{p.validateNames, p.validateSettings, p.validateConstraints, p.validateExpressions} {
 		if err := check(); err != nil {
 			return err
 		}
@@ -88,6 +89,12 @@ func (p *Problem) validateConstraints() error {
 			return at.To("delta").Errorf("is a probability from 0 to 1, not %v; write 0.05 for 5%%", c.Delta)
 		case regions == 0 || regions > MaxRegions:
 			return at.Errorf("give from 1 to %d regions under avoid, stay and reach, not %d", MaxRegions, regions)
+		}
+		for j, r := range c.Avoid {
+			angles := slices.DeleteFunc(r.Axes(), func(name string) bool { return !p.IsAngle(name) })
+			if len(angles) > MaxAngleAxes && c.ChecksSegments() {
+				return at.To("avoid", j).Errorf("spans %d angles, and the limit is %d unless between_steps is false", len(angles), MaxAngleAxes)
+			}
 		}
 	}
 	return p.eachRegion(p.validateRegion)
