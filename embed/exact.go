@@ -76,16 +76,35 @@ func (e *Exact) LeaveOneOut(ctx context.Context, f *mat.Dense) (*mat.Dense, erro
 	if err != nil {
 		return nil, err
 	}
-	return mean.Coef, eachTile(ctx, e.Len(), func(lo, hi int) {
-		unit := borrow(hi-lo, e.Len())
-		defer unit.release()
-		unit.Zero()
+	precision, err := e.inverseDiagonal(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for i, p := range precision {
+		floats.Scale(1/p, mean.Coef.RawRowView(i))
+	}
+	return mean.Coef, nil
+}
+
+func (e *Exact) inverseDiagonal(ctx context.Context) ([]float64, error) {
+	return e.quadraticForms(ctx, e.Len(), func(dst *mat.Dense, lo, hi int) {
+		dst.Zero()
 		for i := lo; i < hi; i++ {
-			unit.Set(i-lo, i, 1)
+			dst.Set(i-lo, i, 1)
 		}
-		e.factor.Whiten(&unit.Dense)
+	})
+}
+
+// quadraticForms returns vᵀA⁻¹v for n vectors v, of which fill writes [lo, hi) as rows.
+func (e *Exact) quadraticForms(ctx context.Context, n int, fill func(dst *mat.Dense, lo, hi int)) ([]float64, error) {
+	forms := make([]float64, n)
+	return forms, eachTile(ctx, n, func(lo, hi int) {
+		v := borrow(hi-lo, e.Len())
+		defer v.release()
+		fill(&v.Dense, lo, hi)
+		e.factor.Whiten(&v.Dense)
 		for i := lo; i < hi; i++ {
-			floats.Scale(1/squaredLength(unit.RawRowView(i-lo)), mean.Coef.RawRowView(i))
+			forms[i] = squaredLength(v.RawRowView(i - lo))
 		}
 	})
 }

@@ -12,7 +12,7 @@ import (
 	"example.com/planner/internal/simd"
 )
 
-// Kernel is a positive definite function of two samples. Those of this package have k(x, x) = 1.
+// Kernel is a positive definite function of two samples. It is scaled so that k(x, x) = 1.
 type Kernel interface {
 	// Block sets dst[i,j] = k(xᵢ, yⱼ), on the calling goroutine.
 	Block(dst, x, y *mat.Dense)
@@ -21,7 +21,7 @@ type Kernel interface {
 }
 
 func init() {
-	for _, k := range []Kernel{Gaussian{}, Matern{}, Abel{}, Delta{}, Product{}} {
+	for _, k := range []Kernel{Gaussian{}, Matern{}, Abel{}, Delta{}, Product{}, Fourier{}} {
 		gob.Register(k)
 	}
 }
