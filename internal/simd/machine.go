@@ -6,18 +6,28 @@
 // In the slice functions, sources must be at least as long as dst, and dst may be one of them.
 package simd
 
+//go:generate go run -C gen .
+
 import "unsafe"
 
 // Float is an element type of the kernels.
 type Float interface{ float32 | float64 }
 
-// maxTileBytes is eight AVX-512 registers.
-const maxTileBytes = 512
+const (
+	tileVectors  = 8
+	maxTileLanes = tileVectors * 64 / 4
+)
+
+// instructionSet is "avx512", "avx2" or "go"; vectorBytes is the size of its registers.
+var instructionSet, vectorBytes = detect()
+
+// InstructionSet names the kernels in use: "avx512", "avx2" or "go".
+func InstructionSet() string { return instructionSet }
 
 func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
 
 // TileLanes returns how many elements an instruction works on: eight vector registers' worth.
-func TileLanes[T Float]() int { return active.tileBytes / sizeOf[T]() }
+func TileLanes[T Float]() int { return tileVectors * vectorBytes / sizeOf[T]() }
 
 // Kind says what an operand is.
 type Kind uint8
@@ -49,12 +59,12 @@ type Host interface{ Call(arg, pass int) error }
 // Code is a list of instructions, ready to run. It is read-only.
 type Code[T Float] struct {
 	instrs []Instr
-	words  []word // nil for the Go twin
+	native threaded
 }
 
 // Assemble prepares instructions for this processor.
 func Assemble[T Float](instrs []Instr) *Code[T] {
-	return &Code[T]{instrs: instrs, words: encode[T](instrs)}
+	return &Code[T]{instrs: instrs, native: thread[T](instrs)}
 }
 
 // Run makes the given number of passes through the code. Every operand must lie
@@ -70,7 +80,7 @@ func (c *Code[T]) Run(memory []T, passes int, host Host) error {
 type banks[T Float] struct{ dst, a, b, c []T }
 
 func (c *Code[T]) run(m *banks[T], passes int, host Host) error {
-	if c.words == nil {
+	if instructionSet == "go" {
 		return interpret(c.instrs, m, passes, host)
 	}
 	return c.runNative(m, passes, host)

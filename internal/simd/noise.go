@@ -7,17 +7,18 @@ import (
 
 // Uniform fills dst with numbers from (0, 1), on a grid of 2⁻²³. Element i depends only
 // on key and first+i, which counts modulo 2³². key must be well mixed, as rng.Key's are.
-func Uniform[T Float](dst []T, key uint64, first int) {
-	for i := range dst {
-		dst[i] = T(Draw(OpUniform, key, uint32(first+i)))
-	}
-}
+func Uniform[T Float](dst []T, key uint64, first int) { drawSlice(OpUniform, dst, key, first) }
 
 // Normal fills dst with standard normal numbers, indexed as Uniform's are. They have
 // single precision whatever T is, and reach out to 6.3 standard deviations.
-func Normal[T Float](dst []T, key uint64, first int) {
-	for i := range dst {
-		dst[i] = T(Draw(OpNormal, key, uint32(first+i)))
+func Normal[T Float](dst []T, key uint64, first int) { drawSlice(OpNormal, dst, key, first) }
+
+func drawSlice[T Float](op Op, dst []T, key uint64, first int) {
+	var keys, counter [KeyLen]T
+	PutKey(keys[:], key)
+	for lo := 0; lo < len(dst); {
+		PutCounter(counter[:], Counter{First: uint32(first + lo), PerPass: uint32(TileLanes[T]())})
+		lo += sliceCode[T](op, false).runPart(banks[T]{dst: dst[lo:], b: keys[:], c: counter[:]})
 	}
 }
 

@@ -56,6 +56,17 @@ const (
 	OpNormal  // likewise
 	OpCall    // has no Dst: calls the Host with Arg
 
+	// The assembly also has handlers for these.
+
+	opLoad
+	opStore
+	opStoreLoad
+	opRepeat
+	opDot
+	opSum
+	opMinMax
+	opAxpy
+	opConvert
 	opCount
 )
 

@@ -7,8 +7,7 @@ import (
 
 // interpret is the tile machine in plain Go.
 func interpret[T Float](instrs []Instr, m *banks[T], passes int, host Host) error {
-	const most = maxTileBytes / 4
-	var accumulator, spreadB, spreadC [most]T
+	var accumulator, spreadB, spreadC [maxTileLanes]T
 	lanes := TileLanes[T]()
 	x := accumulator[:lanes]
 	for t := range passes {

@@ -11,11 +11,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
+
+	"example.com/planner/internal/spell"
 )
 
 // Limits on one expression.
@@ -200,8 +201,7 @@ func (t *translator) lookUp(n ast.Node, name string) (Node, error) {
 	for member, ok := n.(*ast.MemberNode); ok; member, ok = n.(*ast.MemberNode) {
 		n = member.Node
 	}
-	known := append(slices.Sorted(maps.Keys(t.scope)), "pi")
-	return Node{}, errorAt(n, "unknown name %q; the nearest known name is %s", name, Quote(nearest(name, known)))
+	return Node{}, errorAt(n, "%v", spell.Unknown("name", name, append(slices.Collect(maps.Keys(t.scope)), "pi")))
 }
 
 func (t *translator) apply(n ast.Node) (Node, error) {
@@ -217,10 +217,4 @@ func (t *translator) apply(n ast.Node) (Node, error) {
 		}
 	}
 	return m.build(t.g, args), nil
-}
-
-func nearest(name string, known []string) string {
-	name = strings.ToLower(name[:min(len(name), 200)])
-	distance := func(to string) int { return levenshtein.ComputeDistance(name, strings.ToLower(to)) }
-	return slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
 }

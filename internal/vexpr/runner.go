@@ -3,7 +3,6 @@ package vexpr
 import (
 	"context"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"example.com/planner/internal/par"
@@ -24,21 +23,23 @@ func (p *Program[T]) Run(ctx context.Context, job *Job[T]) error {
 type Runner[T simd.Float] struct {
 	program *Program[T]
 	workers []*worker[T]
-	helpers []func() // helpers[i] runs worker i on a goroutine
+	team    *par.Team
+	do      func(worker, piece int)
 	sums    []float64
 
-	ctx      context.Context
-	job      *Job[T]
-	cut      cut
-	next     atomic.Int64
-	finished sync.WaitGroup
-	mu       sync.Mutex
-	err      error
-	errAt    int
+	ctx    context.Context
+	job    *Job[T]
+	cut    cut
+	failed atomic.Bool
+	err    error
 }
 
 // NewRunner returns a runner for the program's jobs.
-func (p *Program[T]) NewRunner() *Runner[T] { return &Runner[T]{program: p} }
+func (p *Program[T]) NewRunner() *Runner[T] {
+	r := &Runner[T]{program: p, team: par.NewTeam(par.Workers()), workers: make([]*worker[T], par.Workers())}
+	r.do = r.runPiece
+	return r
+}
 
 // cut divides a job into pieces, each a batch of groups by a span of tiles. It depends on the job's size alone.
 // A piece keeps one tile's inputs in cache for all of its groups.
@@ -55,23 +56,23 @@ func cutJob(groups, tiles int) cut {
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
-// instructionsPerWorker is about 50 µs of work, less than which does not repay waking a thread.
-const instructionsPerWorker = 25_000
+// worthSharing is about 20 µs of work, in simple instructions.
+const worthSharing = 10_000
 
-// Run runs a job on as many cores as it can keep busy.
+// Run runs a job on all cores, unless it is tiny.
 func (r *Runner[T]) Run(ctx context.Context, job *Job[T]) error {
-	return r.run(ctx, job, min(par.Workers(), 1+r.program.work(job)/instructionsPerWorker))
+	return r.run(ctx, job, r.program.work(job) > worthSharing)
 }
 
 // RunSerial runs a job on the calling goroutine, with the same results. It is for callers that are already parallel.
-func (r *Runner[T]) RunSerial(ctx context.Context, job *Job[T]) error { return r.run(ctx, job, 1) }
+func (r *Runner[T]) RunSerial(ctx context.Context, job *Job[T]) error { return r.run(ctx, job, false) }
 
 // work estimates a job's cost, in simple instructions.
 func (p *Program[T]) work(job *Job[T]) int {
 	return job.Groups * ceilDiv(job.Lanes, p.tile) * (p.phases[phaseStart].cost + job.Steps*p.phases[phaseLoop].cost + p.phases[phaseEnd].cost)
 }
 
-func (r *Runner[T]) run(ctx context.Context, job *Job[T], workers int) error {
+func (r *Runner[T]) run(ctx context.Context, job *Job[T], parallel bool) error {
 	if err := job.check(r.program.layout); err != nil || job.Groups == 0 {
 		return err
 	}
@@ -80,59 +81,45 @@ func (r *Runner[T]) run(ctx context.Context, job *Job[T], workers int) error {
 	size := job.Groups * r.cut.spans * len(job.outputs)
 	r.sums = slices.Grow(r.sums[:0], size)[:size]
 	clear(r.sums)
-	r.next.Store(0)
-	workers = max(min(workers, r.cut.batches*r.cut.spans), 1)
-	r.hire(workers)
-	r.finished.Add(workers)
-	for _, help := range r.helpers[1:workers] {
-		go help()
+	r.failed.Store(false)
+	if pieces := r.cut.batches * r.cut.spans; parallel {
+		r.team.Each(pieces, r.do)
+	} else {
+		for piece := range pieces {
+			r.runPiece(0, piece)
+		}
 	}
-	r.helpers[0]()
-	r.finished.Wait()
 	if r.err == nil {
 		r.writeTotals()
 	}
 	r.ctx, r.job = nil, nil
+	for _, w := range r.workers {
+		if w != nil {
+			w.job = nil
+		}
+	}
 	return r.err
 }
 
-// hire makes workers and their closures once, because par.Each would allocate on every run.
-func (r *Runner[T]) hire(workers int) {
-	for len(r.workers) < workers {
-		w := newWorker(r.program, len(r.workers))
-		r.workers = append(r.workers, w)
-		r.helpers = append(r.helpers, func() { r.work(w) })
+func (r *Runner[T]) runPiece(worker, piece int) {
+	if r.workers[worker] == nil {
+		r.workers[worker] = newWorker(r.program, worker)
 	}
-}
-
-func (r *Runner[T]) work(w *worker[T]) {
-	w.job, w.stale = r.job, newJob
-	pieces := r.cut.batches * r.cut.spans
-	for i := int(r.next.Add(1) - 1); i < pieces; i = int(r.next.Add(1) - 1) {
-		if err := r.runPiece(w, i); err != nil {
-			r.next.Store(int64(pieces))
-			r.mu.Lock()
-			if r.err == nil || i < r.errAt {
-				r.err, r.errAt = err, i
-			}
-			r.mu.Unlock()
-		}
+	w, job, c := r.workers[worker], r.job, r.cut
+	if w.job == nil {
+		w.job, w.stale = job, newJob
 	}
-	w.job = nil
-	r.finished.Done()
-}
-
-func (r *Runner[T]) runPiece(w *worker[T], piece int) error {
-	job, c := r.job, r.cut
 	span, first := piece/c.batches, piece%c.batches*c.batch
 	for lane := span * c.span * w.tile; lane < min((span+1)*c.span*w.tile, job.Lanes); lane += w.tile {
 		for group := first; group < min(first+c.batch, job.Groups); group++ {
-			if err := w.scan(r.ctx, group, lane, r.sums[(span*job.Groups+group)*len(job.outputs):]); err != nil {
-				return err
+			if r.failed.Load() {
+				return
+			}
+			if err := w.scan(r.ctx, group, lane, r.sums[(span*job.Groups+group)*len(job.outputs):]); err != nil && !r.failed.Swap(true) {
+				r.err = err
 			}
 		}
 	}
-	return nil
 }
 
 func (r *Runner[T]) writeTotals() {

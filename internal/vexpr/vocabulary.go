@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/expr-lang/expr/ast"
+
+	"example.com/planner/internal/spell"
 )
 
 // macro is an operator or function of the expression language.
@@ -83,8 +85,8 @@ func (g *Graph) resolve(n ast.Node, name string, operands int) (macro, error) {
 	}
 	switch {
 	case !ok:
-		known := append(slices.Sorted(maps.Keys(builtins)), slices.Sorted(maps.Keys(g.macros))...)
-		return m, errorAt(n, "unknown function %q; the nearest known function is %s", name, nearest(name, known))
+		known := slices.AppendSeq(slices.Collect(maps.Keys(builtins)), maps.Keys(g.macros))
+		return m, errorAt(n, "%v", spell.Unknown("function", name, known))
 	case m.arity == twoOrMore && operands < 2:
 		return m, errorAt(n, "%s takes two or more arguments, not %d", name, operands)
 	case m.arity != twoOrMore && m.arity != operands:

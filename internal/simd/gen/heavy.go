@@ -1,0 +1,181 @@
+package main
+
+import (
+	"math"
+	"math/big"
+
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// Heavy operations need every register, so they put the accumulator in their destination and work on it there.
+
+// overTile runs body on each vector of a tile, given its offset. body keeps the given number of registers busy.
+func (k *kernel) overTile(busy int, body func(vector func(tile operand.Mem) op)) {
+	ways := 4
+	for ways*busy > k.width/2 { // there are 16 or 32 registers
+		ways /= 2
+	}
+	k.XORL(reg.ECX, reg.ECX)
+	k.Label("vectors")
+	k.interleave(ways, func(way int) {
+		body(func(tile operand.Mem) op { return tile.Idx(reg.RCX, 1).Offset(way * k.width) })
+	})
+	k.ADDL(operand.U32(ways*k.width), reg.ECX)
+	k.CMPL(reg.ECX, operand.U32(tileVectors*k.width))
+	k.JB(operand.LabelRef("vectors"))
+}
+
+func inPlace(name string, busy int, f func(k *kernel, x op) op) handler {
+	return handler{name, 0, func(k *kernel, _ []bool) {
+		tile := k.storeAccumulator()
+		k.overTile(busy, func(vector func(operand.Mem) op) { k.move(vector(tile), f(k, vector(tile))) })
+		k.next(1, nil)
+	}}
+}
+
+func heavyHandlers() []handler {
+	return []handler{
+		inPlace("OpExp", 4, (*kernel).exp), inPlace("OpLog", 5, (*kernel).log), inPlace("OpTanh", 4, (*kernel).tanh),
+		trigonometric("OpSin", 0), trigonometric("OpCos", 1), trigonometric("OpSinCos", 0, 1),
+		noise("OpUniform", (*kernel).uniform), noise("OpNormal", (*kernel).normal),
+	}
+}
+
+const (
+	ln2Digits    = "0.693147180559945309417232121458176568075500134360255254120680"
+	halfPiDigits = "1.570796326794896619231321691639751442098584699687552910487472"
+)
+
+// pieces splits a constant into a sum of ever smaller numbers of this precision.
+func (k *kernel) pieces(digits string, count int) []op {
+	rest, _ := new(big.Float).SetPrec(256).SetString(digits)
+	parts := make([]op, count)
+	for i := range parts {
+		part, _ := rest.Float64()
+		part = by(k, float64(float32(part)), part)
+		parts[i] = k.number(part)
+		rest.Sub(rest, big.NewFloat(part))
+	}
+	return parts
+}
+
+// reduce replaces x by x − n·period for the nearest integer n, and returns a vector whose low bits hold n + offset.
+func (k *kernel) reduce(x op, period float64, parts []op, offset float64) op {
+	shifter := k.number(math.Ldexp(1.5, k.mantissaBits()) + offset)
+	low := k.addMul(k.load(shifter), x, k.number(1/period))
+	n := k.sub(k.fresh(), low, shifter)
+	for _, part := range parts {
+		k.subMul(x, n, part)
+	}
+	return low
+}
+
+// taylor returns count coefficients sign^(i+1) / (first + i·stride)!.
+func taylor(first, stride, count int, sign float64) []float64 {
+	c := make([]float64, count)
+	for i := range c {
+		c[i] = math.Pow(sign, float64(i+1)) / math.Gamma(float64(first+i*stride+1))
+	}
+	return c
+}
+
+// exp is 2ⁿ·eʳ. 2ⁿ is applied in two halves, so that overflow and gradual underflow come out right.
+func (k *kernel) exp(x op) op {
+	limit := by(k, 110.0, 760)
+	r := k.max(k.fresh(), k.number(-limit), x)
+	k.min(r, k.number(limit), r)
+	n := k.reduce(r, math.Ln2, k.pieces(ln2Digits, 2), 2*k.bias())
+	result := k.polynomial(r, taylor(0, 1, by(k, 8, 14), 1))
+	half := k.shiftRight(k.fresh(), n, 1)
+	k.subInt(n, n, half)
+	k.mul(result, result, k.shiftLeft(half, half, k.mantissaBits()))
+	return k.mul(result, result, k.shiftLeft(n, n, k.mantissaBits()))
+}
+
+// tanh is m / (m + 2) with m = e^2|x| − 1 = 2ⁿ(eʳ − 1) + (2ⁿ − 1), which does not cancel near 0.
+func (k *kernel) tanh(x op) op {
+	r := k.and(k.fresh(), x, k.allButSign())
+	k.min(r, k.number(40), k.add(r, r, r))
+	power := k.reduce(r, math.Ln2, k.pieces(ln2Digits, 2), k.bias())
+	k.shiftLeft(power, power, k.mantissaBits())
+	m := k.polynomial(r, taylor(1, 1, by(k, 7, 13), 1))
+	k.mulAdd(k.mul(m, m, r), power, k.sub(k.fresh(), power, k.number(1)))
+	k.div(m, m, k.add(k.fresh(), m, k.number(2)))
+	return k.or(m, m, k.and(k.fresh(), k.signBit(), x))
+}
+
+// log is e·ln 2 + 2·atanh(s), where x = 2ᵉ(1 + f) with 1 + f in [√½, √2), and s = f / (2 + f).
+func (k *kernel) log(src op) op {
+	bits := k.mantissaBits()
+	x := k.load(src)
+	tiny := k.compare(x, less, k.bits(1<<bits))
+	k.blend(x, tiny, x, k.mul(k.fresh(), x, k.number(math.Ldexp(1, bits))))
+	root := k.bitsOf(math.Sqrt2 / 2)
+	k.addInt(x, x, k.bits(k.bitsOf(1)-root))
+	e := k.shiftRight(k.fresh(), x, bits)
+	k.sub(e, k.or(e, e, k.number(math.Ldexp(1, bits))), k.number(math.Ldexp(1, bits)+k.bias()))
+	k.sub(e, e, k.keep(k.fresh(), tiny, k.number(float64(bits))))
+	f := k.sub(x, k.addInt(x, k.and(x, x, k.bits(1<<bits-1)), k.bits(root)), k.number(1))
+
+	s := k.div(k.fresh(), f, k.add(k.fresh(), f, k.number(2)))
+	z := k.mul(k.fresh(), s, s)
+	series := make([]float64, by(k, 4, 9))
+	for i := range series {
+		series[i] = -2 / float64(2*i+3)
+	}
+	result := k.subMul(f, s, k.mulAdd(k.polynomial(z, series), z, f)) // 2s = f − s·f
+	ln2 := k.pieces(ln2Digits, 2)
+	k.addMul(k.addMul(result, e, ln2[1]), e, ln2[0])
+
+	x = k.load(src)
+	k.blend(result, k.compare(x, less, k.number(math.Inf(1))), x, result)
+	k.blend(result, k.compare(x, equal, k.number(0)), result, k.number(math.Inf(-1)))
+	return k.blend(result, k.compare(x, less, k.number(0)), result, k.number(math.NaN()))
+}
+
+// trigonometric stores the chosen of (sine, cosine). For a tile with a huge angle it returns to Go instead.
+func trigonometric(name string, chosen ...int) handler {
+	return handler{name, 0, func(k *kernel, _ []bool) {
+		tiles := []operand.Mem{k.storeAccumulator()}
+		largest := k.load(k.number(0))
+		for _, x := range k.accumulator() {
+			k.max(largest, k.and(x, x, k.allButSign()), largest)
+		}
+		k.testMask(k.compare(largest, greater, k.number(by(k, 1e5, 1e12))))
+		k.JNE(operand.LabelRef("huge"))
+		if len(chosen) == 2 {
+			tiles = append(tiles, k.locate(reg.RAX, 2, bankC))
+		}
+		k.overTile(4, func(vector func(operand.Mem) op) {
+			result := k.sinCos(k.load(vector(tiles[0])))
+			for i, which := range chosen {
+				k.move(vector(tiles[i]), result(which))
+			}
+		})
+		k.next(len(chosen), nil)
+		k.Label("huge")
+		k.RET()
+	}}
+}
+
+// sinCos works on r = x − n·π/2; bit 0 of n swaps the two series, and bits 0 and 1 give the signs.
+func (k *kernel) sinCos(r op) func(cosine int) op {
+	n := k.reduce(r, math.Pi/2, k.pieces(halfPiDigits, 3), 0)
+	z := k.mul(k.fresh(), r, r)
+	sin := k.polynomial(z, taylor(3, 2, by(k, 4, 7), -1))
+	k.mulAdd(k.mul(sin, sin, z), r, r)
+	cos := k.polynomial(z, append([]float64{1}, taylor(2, 2, by(k, 4, 8), -1)...))
+	// Negating both for bit 1 leaves (sin, cos) for even n and (cos, −sin) for odd n.
+	flip := k.shiftLeft(k.fresh(), n, 8*k.size-2)
+	k.and(flip, flip, k.signBit())
+	k.xor(sin, sin, flip)
+	k.xor(cos, cos, flip)
+	odd := k.signMask(k.shiftLeft(n, n, 8*k.size-1))
+	return func(cosine int) op {
+		if cosine == 0 {
+			return k.blend(k.fresh(), odd, sin, cos)
+		}
+		return k.blend(cos, odd, cos, k.xor(sin, sin, k.signBit()))
+	}
+}

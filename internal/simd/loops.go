@@ -1,0 +1,61 @@
+package simd
+
+import "math"
+
+// In these, the assembly takes the whole vectors, and Go whatever it leaves.
+
+// Dot returns Σ a·b over the length of a.
+func Dot[T Float](a, b []T) T {
+	var sum [1]T
+	b = b[:len(a):len(b)]
+	done := loop(opDot, len(a), sum[:], a, b)
+	rest := T(0)
+	for i := done; i < len(a); i++ {
+		rest += a[i] * b[i]
+	}
+	return sum[0] + rest
+}
+
+// Sum returns Σ a.
+func Sum[T Float](a []T) T {
+	var sum [1]T
+	rest := T(0)
+	for _, v := range a[loop(opSum, len(a), sum[:], a, nil):] {
+		rest += v
+	}
+	return sum[0] + rest
+}
+
+// MinMax returns the least and the greatest element, passing over NaN. With none, they are +Inf and −Inf.
+func MinMax[T Float](a []T) (lo, hi T) {
+	found := [2]T{T(math.Inf(1)), T(math.Inf(-1))}
+	for _, v := range a[loop(opMinMax, len(a), found[:], a, nil):] {
+		if v < found[0] {
+			found[0] = v
+		}
+		if v > found[1] {
+			found[1] = v
+		}
+	}
+	return found[0], found[1]
+}
+
+// Axpy adds alpha·x to dst.
+func Axpy[T Float](dst []T, alpha T, x []T) {
+	x = x[:len(dst):len(x)]
+	for i := loop(opAxpy, len(dst), dst, x, []T{alpha}); i < len(dst); i++ {
+		dst[i] += alpha * x[i]
+	}
+}
+
+// Convert copies src to dst, changing the precision if they differ.
+func Convert[To, From Float](dst []To, src []From) {
+	src = src[:len(dst):len(src)]
+	if same, ok := any(src).([]To); ok {
+		copy(dst, same)
+		return
+	}
+	for i := loop(opConvert, len(dst), dst, src, nil); i < len(dst); i++ {
+		dst[i] = To(src[i])
+	}
+}

@@ -1,0 +1,15 @@
+//go:build !amd64 || noasm
+
+package simd
+
+func detect() (name string, vectorBytes int) { return "go", 32 }
+
+type threaded struct{}
+
+func thread[T Float]([]Instr) threaded { return threaded{} }
+
+func (c *Code[T]) runNative(m *banks[T], passes int, host Host) error {
+	return interpret(c.instrs, m, passes, host)
+}
+
+func loop[T, S Float](Op, int, []T, []S, []T) (done int) { return 0 }
