@@ -53,8 +53,9 @@ func (g *Graph) Pow(a, b Node) Node {
 	}
 	zero, one := g.Const(0), g.Const(1)
 	size := g.Select(g.Or(g.Eq(b, zero), g.Eq(g.Abs(a), one)), one, g.Exp(g.Mul(b, g.Log(g.Abs(a)))))
-	half := g.Scale(0.5, b)
-	sign := g.Select(g.Eq(g.Floor(half), half), one, g.Select(g.Eq(g.Floor(b), b), g.Const(-1), g.Const(math.NaN())))
+	whole := func(n Node) Node { return g.Eq(g.Floor(n), n) }
+	size = g.Select(g.All(whole(b), g.Less(zero, b), whole(a)), g.Round(size), size) // so that 2^t is exact
+	sign := g.Select(whole(g.Scale(0.5, b)), one, g.Select(whole(b), g.Const(-1), g.Const(math.NaN())))
 	return g.Mul(size, g.Select(g.Less(a, zero), sign, one))
 }
 

@@ -107,7 +107,9 @@ func TestSinglePrecisionTracksDouble(t *testing.T) {
 	double, doubleJob := cartPole[float64](t, 300, 50)
 	require.NoError(t, single.Run(t.Context(), singleJob))
 	require.NoError(t, double.Run(t.Context(), doubleJob))
-	assert.InEpsilonSlice(t, doubleJob.outputs[0].Data, singleJob.outputs[0].Data, 1e-4)
+	for i, want := range doubleJob.outputs[0].Data {
+		assert.InEpsilon(t, want, singleJob.outputs[0].Data[i], 1e-4)
+	}
 }
 
 func TestWhenSkipsItsBody(t *testing.T) {
