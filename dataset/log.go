@@ -1,0 +1,143 @@
+// Package dataset reads logs as people have them, and writes the canonical table.
+//
+// A log is Arrow (file, stream or Feather), Parquet, CSV or NumPy: one file, a
+// glob, a folder of files or a folder per run. Every format yields batches of
+// rows, and one assembler turns rows into runs, so neither the format nor the
+// order of rows changes the result. Nothing is dropped, cut or filled without a note.
+package dataset
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"example.com/planner/problem"
+	"example.com/planner/trajectory"
+)
+
+// Schema says how to make runs of a table.
+type Schema struct {
+	// States and Controls name columns. Items of a list are name[0], name[1], ...
+	States, Controls []string
+	// Columns names the run, step and time columns. Unset ones are looked for under their usual names.
+	Columns problem.Columns
+	// Horizon cuts longer runs, and keeps shorter ones through Set.Lengths. At 0, all runs must be equally long.
+	Horizon int
+	// Resample, if positive, puts runs on a fixed step of the time column: states are interpolated and controls held.
+	Resample float64
+	// Angles are states that are unwrapped along each run, from within π of their Start or else of their mean.
+	Angles []string
+	Start  map[string]float64
+}
+
+// SchemaOf returns the schema that a problem implies.
+func SchemaOf(p *problem.Problem) Schema {
+	return Schema{p.States, p.Controls, p.Columns, p.Horizon, p.Resample, p.Angles, p.Start}
+}
+
+// Log is an opened log. It holds no rows, may be read any number of times, and needs no closing.
+type Log struct{ table table }
+
+// Open reads the headers of a file, glob or folder, or of standard input for "-".
+// A file's format is told from its content.
+func Open(ctx context.Context, path string) (*Log, error) {
+	t, err := openPath(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	t.describe().index()
+	return &Log{t}, nil
+}
+
+// Name returns the log's name in messages.
+func (l *Log) Name() string { return l.table.describe().path }
+
+// Problem returns the YAML embedded in the log, or nil.
+func (l *Log) Problem() []byte { return l.table.describe().problem }
+
+// Runs reads all runs into memory, sorted by ID. The notes say what was assumed, cut or filled.
+func (l *Log) Runs(ctx context.Context, s Schema) (runs *trajectory.Set, notes []string, err error) {
+	r, err := l.readWhole(ctx, s)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := r.settleHorizon(); err != nil {
+		return nil, nil, err
+	}
+	runs, err = r.assemble(ctx, r.whole, newRoom())
+	return runs, r.allNotes(), err
+}
+
+// Plans reads a candidates file: controls only, a row per step. None may be shorter than the horizon.
+func (l *Log) Plans(ctx context.Context, s Schema) (plans *trajectory.Set, notes []string, err error) {
+	s.States, s.Angles = nil, nil
+	for _, name := range []*string{&s.Columns.Run, &s.Columns.Step, &s.Columns.Time} {
+		if len(l.table.describe().find(*name)) == 0 {
+			*name = "" // the names are the log's, and candidates may use the canonical ones
+		}
+	}
+	if s.Columns.Time == "" {
+		s.Resample = 0
+	}
+	return l.Runs(ctx, s)
+}
+
+// Source is Runs in memory that does not grow with the log. A log of up to about
+// eight million values is returned as one *trajectory.Set. A larger one is read anew for
+// each pass over its blocks, and must keep each run's rows together.
+func (l *Log) Source(ctx context.Context, s Schema) (runs trajectory.Source, notes []string, err error) {
+	r, err := l.readStream(ctx, s)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := r.settleHorizon(); err != nil {
+		return nil, nil, err
+	}
+	if r.whole == nil {
+		return &Stream{r}, r.allNotes(), nil
+	}
+	set, err := r.assemble(ctx, r.whole, newRoom())
+	if err != nil {
+		return nil, nil, err
+	}
+	return set, r.allNotes(), nil
+}
+
+// Transitions returns every step of every run, whatever the horizon, as a run of
+// one step. Each keeps the ID of its run, and they are in the order of run and step.
+func (l *Log) Transitions(ctx context.Context, s Schema) (steps *trajectory.Set, notes []string, err error) {
+	r, err := l.readWhole(ctx, s)
+	if err != nil {
+		return nil, nil, err
+	}
+	if r.census.longest() < 2 {
+		return nil, nil, r.singleRowError()
+	}
+	steps, err = r.transitions(ctx, r.whole)
+	return steps, r.allNotes(), err
+}
+
+func (l *Log) readWhole(ctx context.Context, s Schema) (*reader, error) {
+	r, err := newReader(ctx, l.table, s)
+	if err != nil {
+		return nil, err
+	}
+	if fits, err := r.loadWhole(ctx, MaxValues); err != nil || fits {
+		return r, err
+	}
+	return nil, fmt.Errorf("%s: it has more than %d values, the limit for reading a log whole; use a part of it", l.Name(), MaxValues)
+}
+
+func (l *Log) readStream(ctx context.Context, s Schema) (*reader, error) {
+	r, err := newReader(ctx, l.table, s)
+	if err != nil {
+		return nil, err
+	}
+	return r, r.prepare(ctx)
+}
+
+func emptyError(path string) error {
+	return fmt.Errorf("%s: it is empty; a log needs a row for each step of each run", path)
+}
+
+func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

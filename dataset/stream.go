@@ -1,0 +1,190 @@
+package dataset
+
+import (
+	"context"
+	"fmt"
+	"hash/maphash"
+	"iter"
+
+	"example.com/planner/internal/progress"
+	"example.com/planner/trajectory"
+)
+
+const (
+	defaultBlockValues = 1 << 23
+	// scatteredBlocks is how many blocks' worth of a log may have its rows in any order.
+	scatteredBlocks = 4
+)
+
+// Stream is a log too large to hold. Each pass over its blocks reads it again.
+type Stream struct{ r *reader }
+
+// Len returns the number of runs.
+func (s *Stream) Len() int { return s.r.census.runs }
+
+// Steps returns the horizon of every block.
+func (s *Stream) Steps() int { return s.r.steps }
+
+// Blocks yields the runs in the order of the log, sorted by ID within each block.
+func (s *Stream) Blocks(ctx context.Context) iter.Seq2[*trajectory.Set, error] {
+	return produce(func(emit func(*trajectory.Set) bool) error {
+		room := newRoom()
+		for f, err := range s.r.frames(ctx) {
+			if err != nil {
+				return err
+			}
+			block, err := s.r.assemble(ctx, f, room)
+			if err != nil || !emit(block) {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// prepare loads a small log, and takes the census of a large one.
+func (r *reader) prepare(ctx context.Context) error {
+	if fits, err := r.loadWhole(ctx, r.blockValues); fits || err != nil {
+		return err
+	}
+	scattered, err := r.survey(ctx)
+	if scattered == "" {
+		return err
+	}
+	if fits, err := r.loadWhole(ctx, scatteredBlocks*r.blockValues); fits || err != nil {
+		return err
+	}
+	return fmt.Errorf("%s; a log of more than %d rows is read in pieces, and must keep each run's rows together: sort it by run",
+		scattered, scatteredBlocks*r.blockValues/r.rowCost())
+}
+
+// survey reads as few columns as it can to take the census. It stops to describe
+// a run whose rows lie apart, since that makes the census meaningless.
+func (r *reader) survey(ctx context.Context) (scattered string, err error) {
+	b := r.binding
+	if !b.series && r.schema.Resample == 0 {
+		b = b.keys()
+	}
+	r.census = newCensus()
+	seen, rows := idSet{}, 0
+	var fault error
+	for f, err := range r.rawFrames(ctx, b) {
+		if err != nil {
+			return "", err
+		}
+		for run, id := range f.ids {
+			if !seen.add(id) {
+				return fmt.Sprintf("%s: run %v also has rows much earlier", f.place(f.starts[run]), abridge(id.String())), nil
+			}
+		}
+		if fault == nil {
+			_, fault = r.regular(ctx, f, r.census)
+		}
+		rows += f.rows()
+		progress.Report(ctx, "reading rows", rows, -1)
+	}
+	return "", fault
+}
+
+// frames yields the log on a fixed step.
+func (r *reader) frames(ctx context.Context) iter.Seq2[*frame, error] {
+	if r.whole != nil {
+		return sequenceOf([]*frame{r.whole})
+	}
+	return produce(func(emit func(*frame) bool) error {
+		runs := 0
+		for f, err := range r.rawFrames(ctx, r.binding) {
+			if err == nil && r.schema.Resample > 0 {
+				f, err = r.resampled(f)
+			}
+			if err != nil || !emit(f) {
+				return err
+			}
+			runs += len(f.ids)
+		}
+		if runs != r.census.runs {
+			return fmt.Errorf("%s: it changed while it was being read; try again once it is complete", r.path)
+		}
+		return nil
+	})
+}
+
+// rawFrames cuts the table between runs, into frames of about blockValues.
+func (r *reader) rawFrames(ctx context.Context, b *binding) iter.Seq2[*frame, error] {
+	return produce(func(emit func(*frame) bool) (err error) {
+		w := &window{}
+		flush := func() bool {
+			var f *frame
+			f, err = w.sorted(ctx, b.orderIndex())
+			w = &window{}
+			return err == nil && emit(f)
+		}
+		for in, fault := range r.batches(ctx, b) {
+			if fault != nil {
+				return fault
+			}
+			if w.rows*r.rowCost() >= r.blockValues {
+				head, rest, fault := w.finishRun(ctx, in, len(b.variables))
+				if fault != nil {
+					return fault
+				}
+				if w.add(head); rest.rows() > 0 && !flush() {
+					return err
+				}
+				in = rest
+			}
+			if w.add(in); w.rows*r.rowCost() > MaxValues {
+				return fmt.Errorf("%s: one run or batch has more than %d values; split it", in.place(0), MaxValues)
+			}
+		}
+		if w.rows > 0 {
+			flush()
+		}
+		return err
+	})
+}
+
+// finishRun splits a batch into the rows that continue the window's last run, and the rest.
+func (w *window) finishRun(ctx context.Context, b labelled, variables int) (head, rest labelled, err error) {
+	nothing := labelled{batch: &decoded{}}
+	last := w.batches[len(w.batches)-1].runs
+	if b.runs.id(0) != last.id(len(last.ends)-1) {
+		return nothing, b, nil
+	}
+	if len(b.runs.ends) == 1 {
+		return b, nothing, nil
+	}
+	arrays, err := decode(ctx, b, variables)
+	if err != nil {
+		return head, rest, err
+	}
+	slice := func(lo, hi int) labelled {
+		part := &decoded{length: hi - lo, runs: &labels{}, placeOf: func(row int) string { return b.place(lo + row) }}
+		for _, a := range arrays {
+			part.arrays = append(part.arrays, array{values: a.values[lo:hi]})
+		}
+		part.runs.extend(b.runs, lo, hi)
+		return labelled{part, part.runs}
+	}
+	cut := int(b.runs.ends[0])
+	return slice(0, cut), slice(cut, b.rows()), nil
+}
+
+// An idSet takes about a bit for each of consecutive integers, and a hash for each name.
+type idSet map[uint64]uint64
+
+var idSeed = maphash.MakeSeed()
+
+// add reports whether id is new.
+func (s idSet) add(id trajectory.ID) bool {
+	var key uint64
+	switch v := id.Value().(type) {
+	case int64:
+		key = uint64(v)
+	case string:
+		key = maphash.String(idSeed, v)
+	}
+	word, bit := s[key/64], uint64(1)<<(key%64)
+	s[key/64] = word | bit
+	return word&bit == 0
+}
