@@ -11,8 +11,8 @@ import (
 
 // Problem is a task over runs of Horizon controls u_0..u_N-1 and states x_0..x_N.
 type Problem struct {
-	States   []string `yaml:"states,flow" required:"true"`
-	Controls []string `yaml:"controls,flow" required:"true"`
+	States   []string `yaml:"states,flow"`
+	Controls []string `yaml:"controls,flow"`
 	// Start is x_0. A state left out starts at its mean over the logged runs.
 	Start map[string]float64 `yaml:"start,flow,omitempty"`
 	// Horizon is N. 0 means the length of the logged runs.

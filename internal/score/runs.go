@@ -1,6 +1,7 @@
 package score
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -21,48 +22,61 @@ type Scores struct {
 // Runs scores recorded runs, over the problem's horizon or, without one, all their
 // steps. Columns are found by name. A run that ends early fails every constraint, at a cost of NaN.
 func Runs(ctx context.Context, p *problem.Problem, set *trajectory.Set) (*Scores, error) {
-	steps, n := set.Steps, set.Len()
+	r, err := NewRecorded(p, set.StateNames, set.ControlNames, set.Steps)
+	if err != nil {
+		return nil, err
+	}
+	return r.Score(ctx, set)
+}
+
+// Recorded is Runs, compiled once for many sets of one shape. It is safe for concurrent use.
+type Recorded struct {
+	program    *vexpr.Program[float64]
+	x, u, next []node
+	outputs    []vexpr.Output // the cost, then the constraints
+	steps      int
+}
+
+// NewRecorded prepares to score sets with the given names and Steps.
+func NewRecorded(p *problem.Problem, stateNames, controlNames []string, steps int) (*Recorded, error) {
 	if p.Horizon > steps {
 		return nil, fmt.Errorf("the runs have at most %d steps, but the horizon is %d; shorten it or record longer runs", steps, p.Horizon)
-	} else if p.Horizon > 0 {
-		steps = p.Horizon
 	}
-	states, err := Columns("state", p.States, set.StateNames)
-	if err != nil {
+	_, stateErr := Columns("state", p.States, stateNames)
+	_, controlErr := Columns("control", p.Controls, controlNames)
+	if err := cmp.Or(stateErr, controlErr); err != nil {
 		return nil, err
 	}
-	controls, err := Columns("control", p.Controls, set.ControlNames)
-	if err != nil {
-		return nil, err
-	}
-	g := vexpr.NewGraph()
 	const axes = vexpr.PerStep | vexpr.PerLane
-	x, u, next := g.Inputs(len(states), axes), g.Inputs(len(controls), axes), g.Inputs(len(states), axes)
-	result := Emit(g, p, steps, x, u, next)
-	outputs := []vexpr.Output{g.Final(result.Cost)}
-	for _, fails := range result.Fails {
-		outputs = append(outputs, g.Final(fails))
+	g := vexpr.NewGraph()
+	r := &Recorded{steps: cmp.Or(p.Horizon, steps)}
+	r.x, r.u, r.next = g.Inputs(len(stateNames), axes), g.Inputs(len(controlNames), axes), g.Inputs(len(stateNames), axes)
+	result := New(g, p).EmitNamed(r.steps, stateNames, controlNames, r.x, r.u, r.next)
+	for _, n := range append([]node{result.Cost}, result.Fails...) {
+		r.outputs = append(r.outputs, g.Final(n))
 	}
-	program := vexpr.Compile[float64](g)
-	job, stride := program.NewJob(1, n, steps), len(set.StateNames)*n
-	for i, k := range states {
-		job.Bind(x[i], vexpr.View[float64]{Data: set.X[k*n:], StepStride: stride})
-		job.Bind(next[i], vexpr.View[float64]{Data: set.X[min(stride+k*n, len(set.X)):], StepStride: stride})
-	}
-	for i, k := range controls {
-		job.Bind(u[i], vexpr.View[float64]{Data: set.U[min(k*n, len(set.U)):], StepStride: len(set.ControlNames) * n})
-	}
-	columns := make([][]float64, len(outputs))
-	for i, out := range outputs {
+	r.program = vexpr.Compile[float64](g)
+	return r, nil
+}
+
+// Score scores one set.
+func (r *Recorded) Score(ctx context.Context, set *trajectory.Set) (*Scores, error) {
+	n := set.Len()
+	job, stride := r.program.NewJob(1, n, r.steps), len(r.x)*n
+	job.BindAll(r.x, vexpr.View[float64]{Data: set.X, StepStride: stride}, n)
+	job.BindAll(r.next, vexpr.View[float64]{Data: set.X[stride:], StepStride: stride}, n)
+	job.BindAll(r.u, vexpr.View[float64]{Data: set.U, StepStride: len(r.u) * n}, n)
+	columns := make([][]float64, len(r.outputs))
+	for i, out := range r.outputs {
 		columns[i] = make([]float64, n)
 		job.Receive(out, vexpr.View[float64]{Data: columns[i]})
 	}
-	if err := program.Run(ctx, job); err != nil {
+	if err := r.program.Run(ctx, job); err != nil {
 		return nil, err
 	}
 	scores := &Scores{columns[0], columns[1:]}
 	for run, length := range set.Lengths {
-		if length < steps {
+		if length < r.steps {
 			scores.Cost[run] = math.NaN()
 			for _, fails := range scores.Fails {
 				fails[run] = 1
@@ -70,6 +84,18 @@ func Runs(ctx context.Context, p *problem.Problem, set *trajectory.Set) (*Scores
 		}
 	}
 	return scores, nil
+}
+
+// EmitNamed is Emit for nodes in another order, whose names include all of the problem's.
+func (s *Scorer) EmitNamed(steps int, stateNames, controlNames []string, x, u, next []node) Result {
+	pick := func(wanted, names []string, values []node) []node {
+		picked := make([]node, len(wanted))
+		for i, name := range wanted {
+			picked[i] = values[slices.Index(names, name)]
+		}
+		return picked
+	}
+	return s.Emit(steps, pick(s.p.States, stateNames, x), pick(s.p.Controls, controlNames, u), pick(s.p.States, stateNames, next))
 }
 
 // Columns returns the position of each wanted name among those available.

@@ -18,7 +18,7 @@ import (
 // MaxBytes is the size of the largest file accepted.
 const MaxBytes = 4 << 20
 
-// Document is a decoded file, kept to look up lines and the order of keys.
+// Document is a decoded file, kept to look up lines.
 type Document struct {
 	root  *yaml.Node
 	lines []string
@@ -44,10 +44,19 @@ func Decode(data []byte, dst any) (*Document, error) {
 	if err := doc.parse(data); err != nil {
 		return nil, err
 	}
-	if err := doc.check(doc.root, reflect.TypeOf(dst), nil); err != nil {
-		return nil, err
+	return doc, doc.DecodeAt(nil, dst)
+}
+
+// DecodeAt is like Decode, for the part of a document at a path. If there is none, dst stays as it is.
+func (d *Document) DecodeAt(at Path, dst any) error {
+	node, _, found := d.find(at)
+	if !found || isNull(node) {
+		return nil
 	}
-	return doc, doc.explain(doc.root.Decode(dst))
+	if err := d.check(node, reflect.TypeOf(dst), at); err != nil {
+		return err
+	}
+	return d.explain(node.Decode(dst))
 }
 
 func (d *Document) parse(data []byte) error {
@@ -101,17 +110,6 @@ func (d *Document) explain(err error) error {
 	return fmt.Errorf("not valid YAML: %s", message)
 }
 
-// Keys returns the keys of the mapping at a path, in the order of the file.
-func (d *Document) Keys(at Path) []string {
-	var keys []string
-	if node, _, found := d.find(at); found {
-		for key := range entries(node) {
-			keys = append(keys, key.Value)
-		}
-	}
-	return keys
-}
-
 // Locate adds the line to an error made by Path.Errorf.
 func (d *Document) Locate(err error) error {
 	if fault, ok := errors.AsType[*Error](err); ok && fault.Line == 0 {
@@ -122,7 +120,7 @@ func (d *Document) Locate(err error) error {
 
 // find follows a path as far as it exists, and returns the last node and its line.
 func (d *Document) find(at Path) (node *yaml.Node, line int, found bool) {
-	node, line = d.root, d.root.Line
+	node, line, found = d.root, d.root.Line, true
 	for _, part := range at {
 		parent := resolve(node)
 		found = false

@@ -1,0 +1,41 @@
+package dynamics
+
+import (
+	"slices"
+	"sync"
+
+	"example.com/planner/internal/vexpr"
+	"example.com/planner/trajectory"
+)
+
+// makeSeeds joins two columns of uniform draws, of 23 bits each, into one seed per run.
+func makeSeeds(dst []uint64, high, low []float64) []uint64 {
+	dst = dst[:0]
+	for i := range high {
+		dst = append(dst, uint64(high[i]*(1<<23))<<23|uint64(low[i]*(1<<23)))
+	}
+	return dst
+}
+
+var seedBuffers = sync.Pool{New: func() any { return new([]uint64) }}
+
+// call emits a Go function that fills the states from args and the runs' seeds.
+func (r *Run) call(args []node, fill func(states trajectory.Batch, args [][]float64, seeds []uint64) error) []node {
+	return r.scope.g.Call(func(b *vexpr.Block) error {
+		seeds := seedBuffers.Get().(*[]uint64)
+		defer seedBuffers.Put(seeds)
+		*seeds = makeSeeds(*seeds, b.In[0], b.In[1])
+		return fill(trajectory.Batch{Cols: b.Out}, b.In[2:], *seeds)
+	}, len(r.model.States), slices.Concat(r.seed[:], args)...)
+}
+
+func (r *Run) callStart(starter Starter) []node {
+	return r.call(nil, func(x trajectory.Batch, _ [][]float64, seeds []uint64) error { return starter.Start(r.ctx, x, seeds) })
+}
+
+func (r *Run) callStep(x, drive []node, t node) []node {
+	n := len(x)
+	return r.call(slices.Concat([]node{t}, x, drive), func(next trajectory.Batch, args [][]float64, seeds []uint64) error {
+		return r.model.Simulator.Step(r.ctx, next, trajectory.Batch{Cols: args[1 : 1+n]}, trajectory.Batch{Cols: args[1+n:]}, int(args[0][0]), seeds)
+	})
+}
