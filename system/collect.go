@@ -86,6 +86,7 @@ func (s *System) Log(o CollectOptions) (*Log, error) {
 			return nil, errors.New("there are no control sequences to run")
 		}
 		log.Runs, log.Problem.Horizon = cmp.Or(o.Runs, o.Plans.Len()), o.Plans.Steps
+		// These runs may be added to a log of the same seed, so they must not repeat its noise.
 		log.seed = rng.Key(o.Seed^o.Plans.Plans().Fingerprints()[0], "plans")
 	}
 	log.Problem.Horizon = cmp.Or(o.Steps, log.Problem.Horizon)

@@ -62,6 +62,11 @@ func (d *Document) checkList(node *yaml.Node, t reflect.Type, at Path) error {
 }
 
 func (d *Document) checkMapping(node *yaml.Node, t reflect.Type, at Path) error {
+	for key, value := range entries(node) {
+		if isNull(value) && strings.Count(key.Value, ")") > strings.Count(key.Value, "(") {
+			return &Error{key.Line, at, errors.New("a comma cuts the expression in two; put it in quotes")}
+		}
+	}
 	if t.Kind() == reflect.Map {
 		for key, value := range entries(node) {
 			key.Tag = "!!str" // a column may be named 1 or null
@@ -76,8 +81,6 @@ func (d *Document) checkMapping(node *yaml.Node, t reflect.Type, at Path) error 
 	for key, value := range entries(node) {
 		field, known := fields[key.Value]
 		switch {
-		case !known && strings.Contains(key.Value, ")"):
-			return &Error{key.Line, at, errors.New("a comma cuts the expression in two; put it in quotes")}
 		case !known:
 			return &Error{key.Line, at, spell.Unknown("key", key.Value, names)}
 		case isNull(resolve(value)):
