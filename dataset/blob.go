@@ -126,7 +126,7 @@ func bytesOf[T fixedWidth](values []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0])))
 }
 
-// viewAs is the inverse of bytesOf, for bytes that start an allocation.
+// viewAs is the inverse of bytesOf. The supported processors load from any address.
 func viewAs[T fixedWidth](data []byte) []T {
 	if len(data) == 0 {
 		return nil

@@ -102,6 +102,12 @@ func openFile(path, group string) (table, error) {
 		return nil, emptyError(file.path)
 	case starts(ipcMagic) || starts("\xff\xff\xff\xff"):
 		return openIPC(file)
+	case starts(parquetMagic):
+		return openParquet(file)
+	case starts("PK\x03\x04"):
+		return openNPZ(file)
+	case starts(npyMagic):
+		return openNPY(file, group)
 	case starts("FEA1"):
 		return nil, fmt.Errorf("%s: it is Feather version 1; write it again as version 2, the default since 2020", file.path)
 	case starts("\xd0\xcf\x11\xe0"):
