@@ -11,7 +11,7 @@ import (
 
 // A census counts what is known of a log's runs before their values are read.
 type census struct {
-	runs int
+	runs, rows int
 	// lengths counts runs by their number of rows, and examples names one of each.
 	lengths  map[int]int
 	examples map[int]trajectory.ID
@@ -23,7 +23,7 @@ type census struct {
 func newCensus() *census { return &census{lengths: map[int]int{}, examples: map[int]trajectory.ID{}} }
 
 func (c *census) count(f *frame) {
-	c.runs += len(f.ids)
+	c.runs, c.rows = c.runs+len(f.ids), c.rows+f.rows()
 	for run := 0; run < len(f.ids); {
 		first, rows := run, f.length(run)
 		for run < len(f.ids) && f.length(run) == rows {

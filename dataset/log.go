@@ -36,7 +36,11 @@ func SchemaOf(p *problem.Problem) Schema {
 }
 
 // Log is an opened log. It holds no rows, may be read any number of times, and needs no closing.
-type Log struct{ table table }
+type Log struct {
+	table table
+	// blockValues is the size of a streamed block.
+	blockValues int
+}
 
 // Open reads the headers of a file, glob or folder, or of standard input for "-".
 // A file's format is told from its content.
@@ -46,7 +50,7 @@ func Open(ctx context.Context, path string) (*Log, error) {
 		return nil, err
 	}
 	t.describe().index()
-	return &Log{t}, nil
+	return &Log{t, defaultBlockValues}, nil
 }
 
 // Name returns the log's name in messages.
@@ -118,7 +122,7 @@ func (l *Log) Transitions(ctx context.Context, s Schema) (steps *trajectory.Set,
 }
 
 func (l *Log) readWhole(ctx context.Context, s Schema) (*reader, error) {
-	r, err := newReader(ctx, l.table, s)
+	r, err := l.newReader(ctx, s)
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +133,7 @@ func (l *Log) readWhole(ctx context.Context, s Schema) (*reader, error) {
 }
 
 func (l *Log) readStream(ctx context.Context, s Schema) (*reader, error) {
-	r, err := newReader(ctx, l.table, s)
+	r, err := l.newReader(ctx, s)
 	if err != nil {
 		return nil, err
 	}

@@ -30,8 +30,8 @@ type reader struct {
 	blockValues int
 }
 
-func newReader(ctx context.Context, t table, s Schema) (*reader, error) {
-	h := t.describe()
+func (l *Log) newReader(ctx context.Context, s Schema) (*reader, error) {
+	t, h := l.table, l.table.describe()
 	names, notes, err := locate(ctx, t, s)
 	if err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func newReader(ctx context.Context, t table, s Schema) (*reader, error) {
 		t = &folder{f.header, f.members, true}
 		b.notef("the files use the same run IDs, so each run is named after its file too")
 	}
-	return &reader{table: t, path: h.path, schema: s, binding: b, blockValues: defaultBlockValues}, nil
+	return &reader{table: t, path: h.path, schema: s, binding: b, blockValues: l.blockValues}, nil
 }
 
 // keys returns the binding without its states and controls.

@@ -133,8 +133,8 @@ func (r *reader) rawFrames(ctx context.Context, b *binding) iter.Seq2[*frame, er
 				}
 				in = rest
 			}
-			if w.add(in); w.rows*r.rowCost() > MaxValues {
-				return fmt.Errorf("%s: one run or batch has more than %d values; split it", in.place(0), MaxValues)
+			if w.add(in); w.rows*r.rowCost() > 2*MaxValues {
+				return fmt.Errorf("%s: one run or batch has more than %d values; split it", w.place(w.rows-1), MaxValues)
 			}
 		}
 		if w.rows > 0 {

@@ -109,11 +109,14 @@ func (t *task) candidates(path string, runs trajectory.Source) (*trajectory.Set,
 
 // report prints notes, unless there is an error, which it passes on.
 func (t *task) report(notes []string, err error) error {
-	if err != nil {
-		return err
+	if err == nil {
+		t.warn(notes)
 	}
+	return err
+}
+
+func (t *task) warn(notes []string) {
 	for _, note := range notes {
 		cli.Warnf(t.cmd, "%s", note)
 	}
-	return nil
 }

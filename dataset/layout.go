@@ -1,0 +1,145 @@
+package dataset
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// maxListItems is the longest list whose items are taken without being named. Longer ones are images or scans.
+const maxListItems = 512
+
+// everything returns the schema whose states are all of a table's numbers, and the fields that it leaves out.
+func everything(ctx context.Context, t table, s Schema) (all Schema, unread []field, err error) {
+	h := t.describe()
+	shapes, err := firstShapes(ctx, t)
+	if err != nil {
+		return all, nil, err
+	}
+	run, step := cmp.Or(s.Columns.Run, h.guess(roleRun, nil)), cmp.Or(s.Columns.Step, h.guess(roleStep, nil))
+	stems := wideStems(h)
+	series, err := hasRowPerRun(ctx, t, run, step, shapes, stems)
+	if err != nil {
+		return all, nil, err
+	}
+	all = Schema{Columns: s.Columns, Resample: s.Resample}
+	for i, f := range h.fields {
+		depth, stem := f.depth, stems[i]
+		if series && depth > 0 {
+			depth--
+		}
+		switch {
+		case fold(f.name) == fold(run) && run != "":
+		case series && stem != "":
+			if !slices.Contains(all.States, stem) {
+				all.States = append(all.States, stem)
+			}
+		case f.kind == opaque || f.kind == textual || f.name == "" || len(h.find(f.name)) > 1 || depth > 1:
+			unread = append(unread, f)
+		case depth == 0:
+			all.States = append(all.States, f.name)
+		case shapes[i].ragged || shapes[i].items == 0 || shapes[i].items > maxListItems:
+			unread = append(unread, f)
+		default:
+			all.States = append(all.States, itemNames(f.name, shapes[i].items)...)
+		}
+	}
+	// Bookkeeping is looked for among the names that are not states, so it is settled here.
+	all.Columns.Run, all.Columns.Step = run, step
+	all.Columns.Time = cmp.Or(s.Columns.Time, h.guess(roleTime, nil))
+	if s.Columns.Time != "" {
+		all.Columns.Step = s.Columns.Step
+	}
+	if at := slices.IndexFunc(h.fields, func(f field) bool { return f.kind == clock && f.depth == 0 }); at >= 0 && step == "" && !series {
+		all.Columns.Time = cmp.Or(all.Columns.Time, h.fields[at].name)
+	}
+	all.States = slices.DeleteFunc(all.States, func(name string) bool { return fold(name) == fold(all.Columns.Step) })
+	return all, unread, nil
+}
+
+// wideStems returns, by field, the name that a column such as px_3 shares with several others.
+func wideStems(h *header) map[int]string {
+	const fewestSteps = 3
+	stems, tried := map[int]string{}, map[string]bool{}
+	for _, f := range h.fields {
+		stem := strings.TrimRight(strings.TrimRight(strings.TrimSuffix(f.name, "]"), "0123456789"), "_.[ ")
+		if stem == f.name || stem == "" || tried[stem] || f.group != "" {
+			continue
+		}
+		tried[stem] = true
+		if fields := h.numbered(stem); len(fields) >= fewestSteps && len(h.find(stem)) == 0 {
+			for _, i := range fields {
+				stems[i] = stem
+			}
+		}
+	}
+	return stems
+}
+
+// hasRowPerRun tells whether a table's lists and numbered columns run over time, and not over a vector's items.
+func hasRowPerRun(ctx context.Context, t table, run, step string, shapes map[int]shape, stems map[int]string) (bool, error) {
+	h := t.describe()
+	lengths := map[string]int{}
+	for _, stem := range stems {
+		lengths[stem]++
+	}
+	nested := false
+	for i, s := range shapes {
+		lengths[h.fields[i].name], nested = s.items, nested || s.ragged || h.fields[i].depth == 2
+	}
+	if len(lengths) == 0 {
+		return false, nil
+	}
+	if v, err := h.variable(step); err == nil && step != "" {
+		return v.series, nil
+	}
+	if index, err := h.require(run); err == nil && run != "" && h.fields[index].depth == 0 {
+		return namesEachRow(ctx, t, index)
+	}
+	if v, err := h.variable(h.guess(roleTime, nil)); err == nil && v.name != "" {
+		return v.series, nil
+	}
+	// Over time, all lists have N or N+1 items; over a vector, that would be chance.
+	sizes := slices.Sorted(maps.Values(lengths))
+	least, most := sizes[0], sizes[len(sizes)-1]
+	return nested || most-least == 1 && least >= 4 || most == least && len(sizes) > 2 && least >= 8, nil
+}
+
+// namesEachRow reports whether the first rows all belong to different runs.
+func namesEachRow(ctx context.Context, t table, run int) (bool, error) {
+	for b, err := range t.batches(ctx, request{label: run}) {
+		if err != nil {
+			return false, err
+		}
+		runs, err := b.labels()
+		if err != nil {
+			return false, err
+		}
+		seen := idSet{}
+		for i := range runs.ends {
+			if !seen.add(runs.id(i)) {
+				return false, nil
+			}
+		}
+		if b.rows() > 0 {
+			return len(runs.ends) == b.rows(), nil
+		}
+	}
+	return false, nil
+}
+
+// readEverything prepares to read all of a log's numbers, as far as they can be read.
+func (l *Log) readEverything(ctx context.Context, s Schema, lenient bool) (*reader, []field, error) {
+	all, unread, err := everything(ctx, l.table, s)
+	if err != nil {
+		return nil, nil, err
+	}
+	r, err := l.newReader(ctx, all)
+	if err != nil {
+		return nil, nil, err
+	}
+	r.lenient = lenient
+	return r, unread, r.prepare(ctx)
+}

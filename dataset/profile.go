@@ -1,0 +1,195 @@
+package dataset
+
+import (
+	"context"
+	"maps"
+	"math"
+	"math/bits"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"example.com/planner/internal/progress"
+	"example.com/planner/internal/rng"
+	"example.com/planner/problem"
+)
+
+// Profile is what a log holds.
+type Profile struct {
+	Name   string `json:"name"`
+	Format string `json:"format"`
+	Rows   int    `json:"rows"`
+	Runs   int    `json:"runs"`
+	// RunColumn is empty where runs are files, folders or rows.
+	RunColumn string `json:"run_column"`
+	// Lengths counts runs by their number of steps, shortest first.
+	Lengths []Length `json:"lengths"`
+	// Step and Time describe those columns, or are nil. Rows are ordered by the first that is there.
+	Step    *Clock   `json:"step"`
+	Time    *Clock   `json:"time"`
+	Columns []Column `json:"columns"`
+	// Unread lists the columns that do not hold numbers, or have no name of their own.
+	Unread []Unread `json:"unread_columns"`
+	// DuplicateRuns counts the runs that repeat another's values.
+	DuplicateRuns int      `json:"duplicate_runs"`
+	Notes         []string `json:"notes"`
+}
+
+// Length is how many runs have a number of steps.
+type Length struct {
+	Steps int `json:"steps"`
+	Runs  int `json:"runs"`
+}
+
+// Clock describes the differences between neighbouring rows of a step or time column.
+type Clock struct {
+	Column   string  `json:"column"`
+	Interval float64 `json:"interval"`
+	Least    float64 `json:"least"`
+	Most     float64 `json:"most"`
+	// Gaps counts differences more than 5% from Interval, and Duplicates those of 0.
+	Gaps       int `json:"gaps"`
+	Duplicates int `json:"duplicates"`
+}
+
+// Unread is a column that a profile does not describe.
+type Unread struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}
+
+// Inspect streams a log and describes every column of numbers. Missing values, gaps and
+// duplicates are counted, not refused. Of the schema, it uses Columns and Resample.
+func (l *Log) Inspect(ctx context.Context, s Schema) (*Profile, error) {
+	r, unread, err := l.readEverything(ctx, s, true)
+	if err != nil {
+		return nil, err
+	}
+	h, names := l.table.describe(), r.schema.States
+	p := &Profile{Name: h.path, Format: h.format, Rows: r.census.rows, Runs: r.census.runs, RunColumn: r.schema.Columns.Run, Notes: r.allNotes()}
+	for _, rows := range slices.Sorted(maps.Keys(r.census.lengths)) {
+		p.Lengths = append(p.Lengths, Length{rows - 1, r.census.lengths[rows]})
+	}
+	for _, f := range unread {
+		p.Unread = append(p.Unread, Unread{f.name, strings.Repeat("list of ", f.depth) + f.typeName})
+	}
+	tallies, time, err := p.measure(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	for i, name := range names {
+		if name != r.schema.Columns.Time {
+			f := h.fields[r.variables[i].fields[0]]
+			p.Columns = append(p.Columns, tallies[i].column(name, f))
+		}
+	}
+	p.describeClocks(r, time)
+	return p, nil
+}
+
+// measure tallies each column, measures the time column, and counts the runs that are copies.
+func (p *Profile) measure(ctx context.Context, r *reader) (tallies []tally, time spacing, err error) {
+	tallies = make([]tally, r.width())
+	var fingerprints []uint64
+	room, rows := newRoom(), 0
+	for f, err := range r.frames(ctx) {
+		if err != nil {
+			return nil, time, err
+		}
+		hashes := make([]atomic.Uint64, len(f.ids))
+		err = f.each(ctx, len(tallies), room, func(variable int, values []float64) error {
+			if r.schema.States[variable] == r.schema.Columns.Time {
+				time.add(f, values)
+				return nil
+			}
+			t := &tallies[variable]
+			if t.add(f, values); !t.isCounter() && t.held < t.differences {
+				addHashes(hashes, f, variable, values)
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, time, err
+		}
+		for i := range hashes {
+			if hash := hashes[i].Load(); hash != 0 {
+				fingerprints = append(fingerprints, hash)
+			}
+		}
+		rows += f.rows()
+		progress.Report(ctx, "inspecting rows", rows, r.census.rows)
+	}
+	slices.Sort(fingerprints)
+	p.DuplicateRuns = len(fingerprints) - len(slices.Compact(fingerprints))
+	return tallies, time, nil
+}
+
+// addHashes adds one column to each run's fingerprint. A sum does not depend on which column comes first.
+func addHashes(hashes []atomic.Uint64, f *frame, variable int, values []float64) {
+	for run := range hashes {
+		hash := uint64(variable)
+		for _, v := range values[f.starts[run]:f.starts[run+1]] {
+			hash = bits.RotateLeft64(hash^math.Float64bits(v), 29) * 0x9e3779b97f4a7c15
+		}
+		hashes[run].Add(rng.Mix(hash))
+	}
+}
+
+func (p *Profile) describeClocks(r *reader, time spacing) {
+	clock := func(name string, s spacing) *Clock {
+		return &Clock{name, s.interval, s.least, min(s.most, math.MaxFloat64), s.gaps, s.repeats}
+	}
+	switch columns := r.schema.Columns; {
+	case !r.ordered:
+	case r.order().name == columns.Time:
+		p.Time = clock(columns.Time, r.census.spacing)
+	default:
+		if p.Step = clock(columns.Step, r.census.spacing); time.interval > 0 {
+			p.Time = clock(columns.Time, time)
+		}
+	}
+}
+
+// Bookkeeping returns the run, step and time columns that were found.
+func (p *Profile) Bookkeeping() problem.Columns {
+	c := problem.Columns{Run: p.RunColumn}
+	if p.Step != nil {
+		c.Step = p.Step.Column
+	}
+	if p.Time != nil {
+		c.Time = p.Time.Column
+	}
+	return c
+}
+
+// Shorter counts the runs that end before a horizon.
+func (p *Profile) Shorter(horizon int) (runs int) {
+	for _, l := range p.Lengths {
+		if l.Steps < horizon {
+			runs += l.Runs
+		}
+	}
+	return runs
+}
+
+// MedianSteps returns the length of the middle run.
+func (p *Profile) MedianSteps() int {
+	runs := 0
+	for _, l := range p.Lengths {
+		if runs += l.Runs; 2*runs > p.Runs {
+			return l.Steps
+		}
+	}
+	return 0
+}
+
+// Horizon returns a horizon that the runs support. Where most have one length it is
+// that, since the shorter ones then stopped early. Otherwise it is the length of the
+// shortest run, passing over any that are under half the median.
+func (p *Profile) Horizon() int {
+	median := p.MedianSteps()
+	if at := slices.IndexFunc(p.Lengths, func(l Length) bool { return 2*l.Runs > p.Runs }); at >= 0 {
+		return min(median, problem.MaxHorizon)
+	}
+	return min(p.Lengths[slices.IndexFunc(p.Lengths, func(l Length) bool { return 2*l.Steps >= median })].Steps, problem.MaxHorizon)
+}

@@ -1,0 +1,96 @@
+package dataset
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Roles is a guess at what each column is for.
+type Roles struct {
+	States, Controls, Angles []string
+	// Basis says how the controls were told from the states.
+	Basis string
+	// LeftOut lists the other columns.
+	LeftOut []LeftOut
+}
+
+// LeftOut is a column without a role, and the reason.
+type LeftOut struct{ Name, Reason string }
+
+// outcomeWords mark columns that describe a run or its log, not the system.
+var outcomeWords = []string{
+	"index", "idx", "id", "unnamed", "reward", "rewards", "done", "dones", "terminal", "terminals", "terminated",
+	"truncated", "timeouts", "success", "next", "cost", "seed",
+}
+
+// Roles guesses states and controls from names and from how the values behave.
+func (p *Profile) Roles() Roles {
+	var roles Roles
+	var usable []Column
+	for _, c := range p.Columns {
+		if reason := p.unusable(c); reason != "" {
+			roles.LeftOut = append(roles.LeftOut, LeftOut{c.Name, reason})
+		} else {
+			usable = append(usable, c)
+		}
+	}
+	isControl := func(Column) bool { return false }
+	for _, rule := range p.controlRules(usable) {
+		if slices.ContainsFunc(usable, rule.matches) && slices.ContainsFunc(usable, func(c Column) bool { return !rule.matches(c) }) {
+			isControl, roles.Basis = rule.matches, rule.basis
+			break
+		}
+	}
+	for _, c := range usable {
+		switch {
+		case isControl(c):
+			roles.Controls = append(roles.Controls, c.Name)
+		case c.MissingAtEnd > 0:
+			roles.LeftOut = append(roles.LeftOut, LeftOut{c.Name, c.incomplete()})
+		case c.PerRun:
+			roles.LeftOut = append(roles.LeftOut, LeftOut{c.Name, "the same throughout each run"})
+		default:
+			if roles.States = append(roles.States, c.Name); c.Wraps {
+				roles.Angles = append(roles.Angles, c.Name)
+			}
+		}
+	}
+	return roles
+}
+
+func (p *Profile) unusable(c Column) string {
+	switch {
+	case c.Missing+c.MissingAtEnd == p.Rows:
+		return "empty"
+	case c.Constant:
+		return "constant"
+	case c.Counter || c.isClock || roleOf(c.Name) != roleData:
+		return "a counter or a clock"
+	case hasWord(c.Name, outcomeWords) && !looksLikeControl(c.Name) && c.MissingAtEnd < p.Runs:
+		return "bookkeeping"
+	case c.missingAtStart > 0 || c.Missing > 0 && p.Step == nil && p.Time == nil:
+		return c.incomplete()
+	}
+	return ""
+}
+
+func (c Column) incomplete() string {
+	return fmt.Sprintf("%s missing, and not all can be interpolated", count(c.Missing+c.MissingAtEnd, "value"))
+}
+
+type controlRule struct {
+	basis   string
+	matches func(Column) bool
+}
+
+// controlRules are tried in order, until one splits the columns.
+func (p *Profile) controlRules(usable []Column) []controlRule {
+	return []controlRule{
+		{"they are empty in each run's last row", func(c Column) bool { return c.MissingAtEnd == p.Runs }},
+		{"their names suggest commands or set-points", func(c Column) bool {
+			return (looksLikeControl(c.Name) || looksLikeControl(c.origin)) && !hasWord(c.Name, []string{"observation", "pv", "measured", "actual"})
+		}},
+		{"they hold their value over most steps; check this", func(c Column) bool { return c.Held > 0.5 && !c.PerRun }},
+		{"nothing marks a control, so the last column was taken; correct this", func(c Column) bool { return c.Name == usable[len(usable)-1].Name }},
+	}
+}

@@ -1,0 +1,106 @@
+package dataset
+
+import "math"
+
+// Column describes one column of numbers, or one item of a list.
+type Column struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+	// Min, Max and Mean are over the finite values, and 0 if there are none.
+	Min  float64 `json:"min"`
+	Max  float64 `json:"max"`
+	Mean float64 `json:"mean"`
+	// Missing counts the values that are empty, not numbers or not finite, except in runs' last rows,
+	// where controls have none. MissingAtEnd counts those.
+	Missing      int  `json:"missing"`
+	MissingAtEnd int  `json:"missing_at_end"`
+	Constant     bool `json:"constant"`
+	// PerRun is set where the value never changes within a run.
+	PerRun bool `json:"per_run"`
+	// Counter is set where the value rises by 1 with every row.
+	Counter bool `json:"counter"`
+	// Wraps is set where the value spans one turn in radians, and jumps from end to end.
+	Wraps bool `json:"wraps"`
+	// Held is the share of steps over which the value stays the same.
+	Held float64 `json:"held"`
+
+	missingAtStart int
+	origin         string
+	isClock        bool
+}
+
+// A tally accumulates a Column.
+type tally struct {
+	finite, missing, missingAtStart, missingAtEnd int
+	least, most, sum                              float64
+	// Of the differences between neighbouring rows: all, those of 0, of 1, of most of a turn, and of about half a turn.
+	differences, held, counted, wrapped, leapt int
+}
+
+func (t *tally) add(f *frame, values []float64) {
+	if t.finite == 0 {
+		t.least, t.most = math.Inf(1), math.Inf(-1)
+	}
+	least, most := t.least, t.most
+	for run := range f.ids {
+		own, previous, sum := values[f.starts[run]:f.starts[run+1]], math.NaN(), 0.0
+		if t.finite += len(own); !isFinite(own[0]) && len(own) > 1 {
+			t.missingAtStart++
+		}
+		for i, v := range own {
+			if !isFinite(v) {
+				if t.finite--; i == len(own)-1 {
+					t.missingAtEnd++
+				} else {
+					t.missing++
+				}
+				continue
+			}
+			if v < least {
+				least = v
+			}
+			if v > most {
+				most = v
+			}
+			t.addDifference(v - previous)
+			sum, previous = sum+v, v
+		}
+		t.sum += sum
+	}
+	t.least, t.most = least, most
+}
+
+func (t *tally) addDifference(d float64) {
+	switch size := math.Abs(d); {
+	case size > 1.5*math.Pi:
+		t.wrapped++
+	case size > 0.5*math.Pi:
+		t.leapt++
+	case d == 0:
+		t.held++
+	case d == 1:
+		t.counted++
+	case math.IsNaN(d):
+		return
+	}
+	t.differences++
+}
+
+func (t *tally) isCounter() bool { return t.differences > 0 && t.counted == t.differences }
+
+func (t *tally) column(name string, f field) Column {
+	c := Column{Name: name, Type: f.typeName, Missing: t.missing, MissingAtEnd: t.missingAtEnd, Constant: true}
+	c.missingAtStart, c.origin, c.isClock = t.missingAtStart, f.origin, f.kind == clock
+	if t.finite == 0 {
+		return c
+	}
+	c.Min, c.Max, c.Constant = t.least, t.most, t.least == t.most
+	c.Mean = min(max(t.sum/float64(t.finite), c.Min), c.Max)
+	if math.IsNaN(c.Mean) { // the sum overflowed both ways
+		c.Mean = c.Min/2 + c.Max/2
+	}
+	c.Held = float64(t.held) / float64(max(t.differences, 1))
+	c.PerRun, c.Counter = c.Held == 1, t.isCounter() && t.differences > 1
+	c.Wraps = t.wrapped > t.leapt && math.Abs(c.Max-c.Min-1.9*math.Pi) < 0.11*math.Pi
+	return c
+}
