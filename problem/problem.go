@@ -19,6 +19,7 @@ type Problem struct {
 	Horizon int     `yaml:"horizon,omitempty"`
 	Columns Columns `yaml:"columns,flow,omitempty"`
 	// Angles lists the states that are angles in radians, so equal modulo 2π.
+	// Expressions and functions see them within [−π, π].
 	Angles []string `yaml:"angles,flow,omitempty"`
 	// Resample, if positive, is the fixed step that runs are resampled to, in the units of Columns.Time.
 	Resample float64 `yaml:"resample,omitempty"`

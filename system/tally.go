@@ -35,6 +35,13 @@ func (t *Tally) Add(other Tally) {
 // Cost returns the mean cost, which is NaN if every run diverged.
 func (t Tally) Cost() float64 { return t.CostSum / float64(t.Trials-t.Diverged) }
 
+// CostInterval returns the two-sided interval of the mean cost, by the normal approximation.
+func (t Tally) CostInterval(confidence float64) [2]float64 {
+	n, mean := float64(t.Trials-t.Diverged), t.Cost()
+	margin := distuv.UnitNormal.Quantile((1+confidence)/2) * math.Sqrt(max(t.CostSquares/n-mean*mean, 0)/max(n-1, 1))
+	return [2]float64{mean - margin, mean + margin}
+}
+
 // Risk returns the share of runs that failed a constraint.
 func (t Tally) Risk(constraint int) float64 {
 	return float64(t.Failures[constraint]) / float64(t.Trials)
@@ -73,10 +80,8 @@ func (t Tally) Evaluation(p *problem.Problem, confidence float64) *Evaluation {
 		low, high := binomial.Interval(failures, t.Trials, confidence)
 		return Measured{failures, float64(failures) / float64(t.Trials), [2]float64{low, high}}
 	}
-	n, mean := float64(t.Trials-t.Diverged), t.Cost()
-	margin := distuv.UnitNormal.Quantile((1+confidence)/2) * math.Sqrt(max(t.CostSquares/n-mean*mean, 0)/max(n-1, 1))
 	e := &Evaluation{
-		Trials: t.Trials, Confidence: confidence, Cost: mean, CostInterval: [2]float64{mean - margin, mean + margin},
+		Trials: t.Trials, Confidence: confidence, Cost: t.Cost(), CostInterval: t.CostInterval(confidence),
 		Measured: measure(t.Failed), Diverged: t.Diverged, Constraints: []ConstraintRisk{},
 	}
 	for i, c := range p.Constraints {

@@ -116,3 +116,13 @@ func SeedFlag(cmd *cobra.Command, seed *uint64) {
 func Complete(cmd *cobra.Command, flag string, choices ...string) {
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveDefault)))
 }
+
+// CheckProbability returns a usage error if one of these flags was given a number that is not strictly between 0 and 1.
+func CheckProbability(cmd *cobra.Command, flags ...string) error {
+	for _, flag := range flags {
+		if p, _ := cmd.Flags().GetFloat64(flag); cmd.Flags().Changed(flag) && !(p > 0 && p < 1) {
+			return Usagef("--%s must be above 0 and below 1, not %v; write 0.05 for 5%%", flag, p)
+		}
+	}
+	return nil
+}

@@ -51,11 +51,14 @@ func (s *Scorer) origin(state int) float64 {
 	return s.Origin[state]
 }
 
-// absolute returns states with the origin added back.
+// absolute returns states as expressions and functions see them: with the origin added back, and angles in [−π, π].
 func (s *Scorer) absolute(x []node) []node {
 	out := make([]node, len(x))
 	for k := range x {
 		out[k] = s.g.Add(x[k], s.g.Const(s.origin(k)))
+		if s.p.IsAngle(s.p.States[k]) {
+			out[k] = s.g.Wrap(out[k])
+		}
 	}
 	return out
 }

@@ -28,25 +28,39 @@ func (s *Scorer) Inside(r problem.Region, x []node, t node) node {
 
 // crosses returns whether the segment from x at step t0 to next at step t1 meets a region.
 func (s *Scorer) crosses(r problem.Region, x, next []node, t0, t1 node) node {
-	g := s.g
-	from := slices.Clone(x)
-	for k, name := range s.p.States {
-		if s.p.IsAngle(name) { // go the short way round
-			from[k] = g.Sub(next[k], g.Wrap(g.Sub(next[k], x[k])))
+	g, hit := s.g, s.g.Const(0)
+	if axes := s.axes(r); axes != nil {
+		shape, short := s.shape(r, axes), s.shortWay(x, next)
+		for _, image := range s.images(axes, short.from, short.to) {
+			hit = g.Or(hit, shape.meets(image.from, image.to))
+		}
+		return hit
+	}
+	// A segment that passes ±π is seen from each of its ends.
+	views := []segment{s.shortWay(s.absolute(x), s.absolute(next))}
+	if slices.ContainsFunc(statesOf(s.p, []problem.Region{r}), func(k int) bool { return s.p.IsAngle(s.p.States[k]) }) {
+		back := s.shortWay(s.absolute(next), s.absolute(x))
+		views = append(views, segment{back.to, back.from})
+	}
+	for _, view := range views {
+		if r.Func != nil {
+			hit = g.Or(hit, s.sample(r, view.from, view.to, t1))
+		} else {
+			hit = g.Any(hit, s.Inside(r, next, t1), s.sweep(r.Expr, append(view.from, t0), append(view.to, t1)))
 		}
 	}
-	switch {
-	case r.Expr != "":
-		return g.Or(s.Inside(r, next, t1), s.sweep(r.Expr, append(s.absolute(from), t0), append(s.absolute(next), t1)))
-	case r.Func != nil:
-		return s.sample(r, s.absolute(from), s.absolute(next), t1)
-	}
-	axes := s.axes(r)
-	shape, hit := s.shape(r, axes), g.Const(0)
-	for _, image := range s.images(axes, from, next) {
-		hit = g.Or(hit, shape.meets(image.from, image.to))
-	}
 	return hit
+}
+
+// shortWay returns the segment whose angles start within π of where they end.
+func (s *Scorer) shortWay(from, to []node) segment {
+	g, short := s.g, segment{slices.Clone(from), slices.Clone(to)}
+	for k, name := range s.p.States {
+		if s.p.IsAngle(name) {
+			short.from[k] = g.Sub(to[k], g.Wrap(g.Sub(to[k], from[k])))
+		}
+	}
+	return short
 }
 
 // samplesPerStep is how many points of a segment a Go function is asked about.

@@ -71,6 +71,8 @@ func TestSinglePaths(t *testing.T) {
 		{"reach: [box: {a: [3, 3.3]}]", []point{{}, {2: -3.1}}, 0},
 		{"avoid: [box: {a: [-1, 1]}]", []point{{2: 3}, {2: -3}}, 0},
 		{"avoid: [expr: abs(a) < 1]", []point{{2: 3}, {2: -3}}, 0},
+		{"avoid: [expr: abs(a - 3.1) < 0.01]", []point{{2: 3}, {2: -3}}, 1},
+		{"reach: [expr: abs(a) < 1]", []point{{2: 3}, {2: 6}}, 0},
 		{"avoid: [{box: {x: [1.4, 1.6]}, steps: [2, 4]}]", walk, 0},
 		{"avoid: [{box: {x: [1.4, 1.6]}, steps: [1, 2]}]", walk, 1},
 		{"avoid: [{box: {x: [2, 2]}, steps: [2, 2]}]", walk, 1},

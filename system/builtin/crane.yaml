@@ -22,8 +22,8 @@ next:
   rate: turning
 logging:
   draws:
-    goal: uniform(7.3, 8.5)
-    stiffness: uniform(0.08, 0.2)
+    goal: uniform(7.5, 8.5)
+    stiffness: uniform(0.09, 0.22)
     damping: uniform(0, 4)
   controls:
     drive: min(0.2 + t / 15, 1) * stiffness * (goal - position) - 1.4 * sqrt(stiffness) * speed + damping * rate + normal(0, 0.05)
@@ -36,6 +36,6 @@ task:
     - name: placement
       delta: 0.05
       stay:
-        - {box: {swing: [-0.045, 0.045]}, steps: [90, 120]}
+        - {box: {swing: [-0.05, 0.05]}, steps: [90, 120]}
       reach:
-        - box: {position: [7.6, 8.4]}
+        - box: {position: [7.4, 8.6]}

@@ -30,7 +30,7 @@ task:
   start: {altitude: 300, climb: -20, fuel: 200}
   horizon: 20
   cost:
-    running: (thrust / 3000)^2
+    running: ((thrust - 1950) / 1000)^2 # wear, from throttling away from hover
   constraints:
     - name: gate
       delta: 0.05

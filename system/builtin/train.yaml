@@ -4,7 +4,7 @@ description: A freight train, driven from both ends, that must not strain a coup
 states: [p1, v1, p2, v2, p3, v3, p4, v4, p5, v5, p6, v6]
 controls: [front, rear]
 bounds: {front: [-3, 3], rear: [-3, 3]}
-constants: {dt: 0.2, spring: 3, stiffening: 4, damper: 0.6, jolt: 0.02}
+constants: {dt: 0.2, spring: 3, stiffening: 4, damper: 0.6, jolt: 0.012}
 parameters:
   load: 0.94 + 0.12 * beta(2, 2)
 start:
@@ -47,11 +47,11 @@ next:
   v6: w6
 logging:
   draws:
-    goal: uniform(10, 14)
+    goal: uniform(5, 7)
     share: uniform(0.2, 0.8)
   let:
     left: max(12 - dt * t, 2)
-    pull: 6 * (6 * (goal - p3) / left^2 - 4 * v3 / left)
+    pull: min(0.2 + t / 10, 1) * 6 * (6 * (goal - (p1 + p3 + p4 + p6) / 4) / left^2 - (v1 + v3 + v4 + v6) / left)
   controls:
     front: share * pull + normal(0, 0.1)
     rear: (1 - share) * pull + normal(0, 0.1)
@@ -64,6 +64,6 @@ task:
     - name: arrival
       delta: 0.05
       stay:
-        - expr: abs(p1 - p2) < 0.45 && abs(p5 - p6) < 0.45
+        - expr: abs(p1 - p2) < 0.36 && abs(p5 - p6) < 0.36
       reach:
-        - box: {p1: [11, 13.5], v1: [-0.6, 0.6]}
+        - box: {p1: [5, 7.2], v1: [-0.6, 0.6]}

@@ -1,0 +1,133 @@
+package compare
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+
+	"example.com/planner/internal/binomial"
+	"example.com/planner/internal/rng"
+	"example.com/planner/lp"
+	"example.com/planner/policy"
+	"example.com/planner/problem"
+	"example.com/planner/system"
+	"example.com/planner/trajectory"
+)
+
+// OracleOptions sets the effort of Oracle.
+type OracleOptions struct {
+	// Trials is how many runs measure a candidate that could be in the best mixture. The default is 262,144.
+	Trials int
+	Seed   uint64
+}
+
+// Truth is what the simulator says of a set of candidates.
+type Truth struct {
+	// Policy is the cheapest mixture that meets the constraints. No method can do better with these candidates.
+	Policy *policy.Mixed
+	// Tallies holds each candidate's runs: few for one that is clearly no use.
+	Tallies []system.Tally
+}
+
+// screeningTrials is how many runs every candidate gets.
+const screeningTrials = 512
+
+// Oracle solves the planner's linear program with each candidate's true cost and risks, from Monte
+// Carlo. Trials grow fourfold, round by round, for the candidates that could still lower the cost.
+// If no mixture meets the constraints, the error is an *lp.InfeasibleError.
+func Oracle(ctx context.Context, s *system.System, p *problem.Problem, candidates *trajectory.Set, o OracleOptions) (*Truth, error) {
+	most, tallies := cmp.Or(o.Trials, 1<<18), make([]system.Tally, candidates.Len())
+	open := make([]int, len(tallies))
+	for j := range open {
+		open[j] = j
+	}
+	for {
+		have := tallies[open[0]].Trials
+		runs := system.Runs{Seed: rng.Key(o.Seed, "oracle"), First: have, Count: min(max(3*have, screeningTrials), most-have)}
+		more, err := s.Rate(ctx, p, candidates.Plans().Select(open), runs)
+		if err != nil {
+			return nil, err
+		}
+		for i, j := range open {
+			tallies[j].Add(more[i])
+		}
+		best, err := lp.Solve(ctx, programOf(p, tallies))
+		if _, infeasible := errors.AsType[*lp.InfeasibleError](err); err != nil && !infeasible {
+			return nil, err
+		}
+		if open = leastTried(tallies, most, func(t system.Tally) bool { return promising(p, best, t) }); len(open) > 0 {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		return &Truth{policyOf(p, candidates, best), tallies}, nil
+	}
+}
+
+func programOf(p *problem.Problem, tallies []system.Tally) lp.Problem {
+	program, dearest := lp.Problem{Rows: make([][]float64, len(p.Constraints))}, 0.0
+	for _, t := range tallies {
+		if t.Diverged < t.Trials {
+			dearest = max(dearest, math.Abs(t.Cost()))
+		}
+	}
+	for _, t := range tallies {
+		cost := 2*dearest + 1 // for a candidate that always diverges, and so always fails
+		if t.Diverged < t.Trials {
+			cost = t.Cost()
+		}
+		program.Cost = append(program.Cost, cost)
+		for i := range program.Rows {
+			program.Rows[i] = append(program.Rows[i], t.Risk(i))
+		}
+	}
+	for _, c := range p.Constraints {
+		program.Limits = append(program.Limits, c.Delta)
+	}
+	return program
+}
+
+// promising reports whether a candidate, at the hopeful end of its intervals, could enter
+// the best mixture; or, while there is none, could meet one of the constraints.
+func promising(p *problem.Problem, best lp.Solution, t system.Tally) bool {
+	const confidence = 0.9999
+	priced := t.CostInterval(confidence)[0]
+	for i, c := range p.Constraints {
+		risk := binomial.Lower(t.Failures[i], t.Trials, confidence)
+		if best.Columns == nil && risk <= c.Delta {
+			return true
+		} else if best.Columns != nil {
+			priced += best.Duals[i] * risk
+		}
+	}
+	return best.Columns != nil && priced <= best.Threshold
+}
+
+// leastTried returns, of the wanted candidates with fewer than most trials, those with the fewest.
+func leastTried(tallies []system.Tally, most int, wanted func(system.Tally) bool) (open []int) {
+	fewest := most - 1
+	for j, t := range tallies {
+		if t.Trials > fewest || !wanted(t) {
+			continue
+		}
+		if t.Trials < fewest {
+			fewest, open = t.Trials, nil
+		}
+		open = append(open, j)
+	}
+	return open
+}
+
+func policyOf(p *problem.Problem, candidates *trajectory.Set, best lp.Solution) *policy.Mixed {
+	m := &policy.Mixed{Format: policy.Format, Controls: candidates.ControlNames, Estimator: "oracle", Basis: "measured on the simulator", Cost: best.Cost}
+	m.Problem, _ = p.YAML() // empty for a problem with Go functions
+	for i, j := range best.Columns {
+		m.Mixture = append(m.Mixture, policy.Entry{Weight: best.Weights[i], Candidate: candidates.IDs[j].Value(), U: candidates.Sequence(j)})
+	}
+	for i, c := range p.Constraints {
+		m.Constraints = append(m.Constraints, policy.Constraint{Name: c.Name, Delta: c.Delta, Risk: best.Rows[i], Price: best.Duals[i]})
+	}
+	return m
+}
