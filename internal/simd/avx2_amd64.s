@@ -2194,26 +2194,26 @@ vectors:
 	VMINPS       Y2, Y3, Y2
 	VMINPS       Y4, Y5, Y4
 	VMINPS       Y6, Y7, Y6
-	VMOVUPS      constants<>+256(SB), Y1
-	VMOVUPS      constants<>+256(SB), Y5
-	VMOVUPS      constants<>+256(SB), Y8
-	VMOVUPS      constants<>+256(SB), Y10
-	VFMADD231PS  constants<>+288(SB), Y0, Y1
-	VFMADD231PS  constants<>+288(SB), Y2, Y5
-	VFMADD231PS  constants<>+288(SB), Y4, Y8
-	VFMADD231PS  constants<>+288(SB), Y6, Y10
-	VSUBPS       constants<>+256(SB), Y1, Y3
-	VSUBPS       constants<>+256(SB), Y5, Y7
-	VSUBPS       constants<>+256(SB), Y8, Y9
-	VSUBPS       constants<>+256(SB), Y10, Y11
-	VFNMADD231PS constants<>+192(SB), Y3, Y0
-	VFNMADD231PS constants<>+192(SB), Y7, Y2
-	VFNMADD231PS constants<>+192(SB), Y9, Y4
-	VFNMADD231PS constants<>+192(SB), Y11, Y6
-	VFNMADD231PS constants<>+224(SB), Y3, Y0
-	VFNMADD231PS constants<>+224(SB), Y7, Y2
-	VFNMADD231PS constants<>+224(SB), Y9, Y4
-	VFNMADD231PS constants<>+224(SB), Y11, Y6
+	VMOVUPS      constants<>+192(SB), Y1
+	VMOVUPS      constants<>+192(SB), Y5
+	VMOVUPS      constants<>+192(SB), Y8
+	VMOVUPS      constants<>+192(SB), Y10
+	VFMADD231PS  constants<>+224(SB), Y0, Y1
+	VFMADD231PS  constants<>+224(SB), Y2, Y5
+	VFMADD231PS  constants<>+224(SB), Y4, Y8
+	VFMADD231PS  constants<>+224(SB), Y6, Y10
+	VSUBPS       constants<>+192(SB), Y1, Y3
+	VSUBPS       constants<>+192(SB), Y5, Y7
+	VSUBPS       constants<>+192(SB), Y8, Y9
+	VSUBPS       constants<>+192(SB), Y10, Y11
+	VFNMADD231PS constants<>+256(SB), Y3, Y0
+	VFNMADD231PS constants<>+256(SB), Y7, Y2
+	VFNMADD231PS constants<>+256(SB), Y9, Y4
+	VFNMADD231PS constants<>+256(SB), Y11, Y6
+	VFNMADD231PS constants<>+288(SB), Y3, Y0
+	VFNMADD231PS constants<>+288(SB), Y7, Y2
+	VFNMADD231PS constants<>+288(SB), Y9, Y4
+	VFNMADD231PS constants<>+288(SB), Y11, Y6
 	VMOVUPS      constants<>+320(SB), Y3
 	VMOVUPS      constants<>+320(SB), Y7
 	VMOVUPS      constants<>+320(SB), Y9
@@ -2343,10 +2343,10 @@ vectors:
 	VFMADD213PS  Y3, Y8, Y9
 	VFNMADD231PS Y6, Y1, Y0
 	VFNMADD231PS Y9, Y7, Y3
-	VFMADD231PS  constants<>+224(SB), Y2, Y0
-	VFMADD231PS  constants<>+224(SB), Y5, Y3
-	VFMADD231PS  constants<>+192(SB), Y2, Y0
-	VFMADD231PS  constants<>+192(SB), Y5, Y3
+	VFMADD231PS  constants<>+288(SB), Y2, Y0
+	VFMADD231PS  constants<>+288(SB), Y5, Y3
+	VFMADD231PS  constants<>+256(SB), Y2, Y0
+	VFMADD231PS  constants<>+256(SB), Y5, Y3
 	VMOVUPS      (DX)(CX*1), Y1
 	VMOVUPS      32(DX)(CX*1), Y4
 	VCMPPS       $0x11, constants<>+896(SB), Y1, Y2
@@ -2412,22 +2412,22 @@ vectors:
 	VMOVUPS      constants<>+1024(SB), Y5
 	VMOVUPS      constants<>+1024(SB), Y8
 	VMOVUPS      constants<>+1024(SB), Y10
-	VFMADD231PS  constants<>+288(SB), Y0, Y1
-	VFMADD231PS  constants<>+288(SB), Y2, Y5
-	VFMADD231PS  constants<>+288(SB), Y4, Y8
-	VFMADD231PS  constants<>+288(SB), Y6, Y10
+	VFMADD231PS  constants<>+224(SB), Y0, Y1
+	VFMADD231PS  constants<>+224(SB), Y2, Y5
+	VFMADD231PS  constants<>+224(SB), Y4, Y8
+	VFMADD231PS  constants<>+224(SB), Y6, Y10
 	VSUBPS       constants<>+1024(SB), Y1, Y3
 	VSUBPS       constants<>+1024(SB), Y5, Y7
 	VSUBPS       constants<>+1024(SB), Y8, Y9
 	VSUBPS       constants<>+1024(SB), Y10, Y11
-	VFNMADD231PS constants<>+192(SB), Y3, Y0
-	VFNMADD231PS constants<>+192(SB), Y7, Y2
-	VFNMADD231PS constants<>+192(SB), Y9, Y4
-	VFNMADD231PS constants<>+192(SB), Y11, Y6
-	VFNMADD231PS constants<>+224(SB), Y3, Y0
-	VFNMADD231PS constants<>+224(SB), Y7, Y2
-	VFNMADD231PS constants<>+224(SB), Y9, Y4
-	VFNMADD231PS constants<>+224(SB), Y11, Y6
+	VFNMADD231PS constants<>+256(SB), Y3, Y0
+	VFNMADD231PS constants<>+256(SB), Y7, Y2
+	VFNMADD231PS constants<>+256(SB), Y9, Y4
+	VFNMADD231PS constants<>+256(SB), Y11, Y6
+	VFNMADD231PS constants<>+288(SB), Y3, Y0
+	VFNMADD231PS constants<>+288(SB), Y7, Y2
+	VFNMADD231PS constants<>+288(SB), Y9, Y4
+	VFNMADD231PS constants<>+288(SB), Y11, Y6
 	VPSLLD       $0x17, Y1, Y1
 	VPSLLD       $0x17, Y5, Y5
 	VPSLLD       $0x17, Y8, Y8
@@ -2545,30 +2545,30 @@ vectors:
 	VMOVUPS      32(DX)(CX*1), Y3
 	VMOVUPS      64(DX)(CX*1), Y6
 	VMOVUPS      96(DX)(CX*1), Y9
-	VMOVUPS      constants<>+1184(SB), Y1
-	VMOVUPS      constants<>+1184(SB), Y4
-	VMOVUPS      constants<>+1184(SB), Y7
-	VMOVUPS      constants<>+1184(SB), Y10
-	VFMADD231PS  constants<>+1216(SB), Y0, Y1
-	VFMADD231PS  constants<>+1216(SB), Y3, Y4
-	VFMADD231PS  constants<>+1216(SB), Y6, Y7
-	VFMADD231PS  constants<>+1216(SB), Y9, Y10
-	VSUBPS       constants<>+1184(SB), Y1, Y2
-	VSUBPS       constants<>+1184(SB), Y4, Y5
-	VSUBPS       constants<>+1184(SB), Y7, Y8
-	VSUBPS       constants<>+1184(SB), Y10, Y11
-	VFNMADD231PS constants<>+1088(SB), Y2, Y0
-	VFNMADD231PS constants<>+1088(SB), Y5, Y3
-	VFNMADD231PS constants<>+1088(SB), Y8, Y6
-	VFNMADD231PS constants<>+1088(SB), Y11, Y9
-	VFNMADD231PS constants<>+1120(SB), Y2, Y0
-	VFNMADD231PS constants<>+1120(SB), Y5, Y3
-	VFNMADD231PS constants<>+1120(SB), Y8, Y6
-	VFNMADD231PS constants<>+1120(SB), Y11, Y9
+	VMOVUPS      constants<>+1088(SB), Y1
+	VMOVUPS      constants<>+1088(SB), Y4
+	VMOVUPS      constants<>+1088(SB), Y7
+	VMOVUPS      constants<>+1088(SB), Y10
+	VFMADD231PS  constants<>+1120(SB), Y0, Y1
+	VFMADD231PS  constants<>+1120(SB), Y3, Y4
+	VFMADD231PS  constants<>+1120(SB), Y6, Y7
+	VFMADD231PS  constants<>+1120(SB), Y9, Y10
+	VSUBPS       constants<>+1088(SB), Y1, Y2
+	VSUBPS       constants<>+1088(SB), Y4, Y5
+	VSUBPS       constants<>+1088(SB), Y7, Y8
+	VSUBPS       constants<>+1088(SB), Y10, Y11
 	VFNMADD231PS constants<>+1152(SB), Y2, Y0
 	VFNMADD231PS constants<>+1152(SB), Y5, Y3
 	VFNMADD231PS constants<>+1152(SB), Y8, Y6
 	VFNMADD231PS constants<>+1152(SB), Y11, Y9
+	VFNMADD231PS constants<>+1184(SB), Y2, Y0
+	VFNMADD231PS constants<>+1184(SB), Y5, Y3
+	VFNMADD231PS constants<>+1184(SB), Y8, Y6
+	VFNMADD231PS constants<>+1184(SB), Y11, Y9
+	VFNMADD231PS constants<>+1216(SB), Y2, Y0
+	VFNMADD231PS constants<>+1216(SB), Y5, Y3
+	VFNMADD231PS constants<>+1216(SB), Y8, Y6
+	VFNMADD231PS constants<>+1216(SB), Y11, Y9
 	VMULPS       Y0, Y0, Y2
 	VMULPS       Y3, Y3, Y8
 	VMULPS       Y6, Y6, Y12
@@ -2697,30 +2697,30 @@ vectors:
 	VMOVUPS      32(DX)(CX*1), Y3
 	VMOVUPS      64(DX)(CX*1), Y6
 	VMOVUPS      96(DX)(CX*1), Y9
-	VMOVUPS      constants<>+1184(SB), Y1
-	VMOVUPS      constants<>+1184(SB), Y4
-	VMOVUPS      constants<>+1184(SB), Y7
-	VMOVUPS      constants<>+1184(SB), Y10
-	VFMADD231PS  constants<>+1216(SB), Y0, Y1
-	VFMADD231PS  constants<>+1216(SB), Y3, Y4
-	VFMADD231PS  constants<>+1216(SB), Y6, Y7
-	VFMADD231PS  constants<>+1216(SB), Y9, Y10
-	VSUBPS       constants<>+1184(SB), Y1, Y2
-	VSUBPS       constants<>+1184(SB), Y4, Y5
-	VSUBPS       constants<>+1184(SB), Y7, Y8
-	VSUBPS       constants<>+1184(SB), Y10, Y11
-	VFNMADD231PS constants<>+1088(SB), Y2, Y0
-	VFNMADD231PS constants<>+1088(SB), Y5, Y3
-	VFNMADD231PS constants<>+1088(SB), Y8, Y6
-	VFNMADD231PS constants<>+1088(SB), Y11, Y9
-	VFNMADD231PS constants<>+1120(SB), Y2, Y0
-	VFNMADD231PS constants<>+1120(SB), Y5, Y3
-	VFNMADD231PS constants<>+1120(SB), Y8, Y6
-	VFNMADD231PS constants<>+1120(SB), Y11, Y9
+	VMOVUPS      constants<>+1088(SB), Y1
+	VMOVUPS      constants<>+1088(SB), Y4
+	VMOVUPS      constants<>+1088(SB), Y7
+	VMOVUPS      constants<>+1088(SB), Y10
+	VFMADD231PS  constants<>+1120(SB), Y0, Y1
+	VFMADD231PS  constants<>+1120(SB), Y3, Y4
+	VFMADD231PS  constants<>+1120(SB), Y6, Y7
+	VFMADD231PS  constants<>+1120(SB), Y9, Y10
+	VSUBPS       constants<>+1088(SB), Y1, Y2
+	VSUBPS       constants<>+1088(SB), Y4, Y5
+	VSUBPS       constants<>+1088(SB), Y7, Y8
+	VSUBPS       constants<>+1088(SB), Y10, Y11
 	VFNMADD231PS constants<>+1152(SB), Y2, Y0
 	VFNMADD231PS constants<>+1152(SB), Y5, Y3
 	VFNMADD231PS constants<>+1152(SB), Y8, Y6
 	VFNMADD231PS constants<>+1152(SB), Y11, Y9
+	VFNMADD231PS constants<>+1184(SB), Y2, Y0
+	VFNMADD231PS constants<>+1184(SB), Y5, Y3
+	VFNMADD231PS constants<>+1184(SB), Y8, Y6
+	VFNMADD231PS constants<>+1184(SB), Y11, Y9
+	VFNMADD231PS constants<>+1216(SB), Y2, Y0
+	VFNMADD231PS constants<>+1216(SB), Y5, Y3
+	VFNMADD231PS constants<>+1216(SB), Y8, Y6
+	VFNMADD231PS constants<>+1216(SB), Y11, Y9
 	VMULPS       Y0, Y0, Y2
 	VMULPS       Y3, Y3, Y8
 	VMULPS       Y6, Y6, Y12
@@ -2857,30 +2857,30 @@ vectors:
 	VMOVUPS      32(DX)(CX*1), Y3
 	VMOVUPS      64(DX)(CX*1), Y6
 	VMOVUPS      96(DX)(CX*1), Y9
-	VMOVUPS      constants<>+1184(SB), Y1
-	VMOVUPS      constants<>+1184(SB), Y4
-	VMOVUPS      constants<>+1184(SB), Y7
-	VMOVUPS      constants<>+1184(SB), Y10
-	VFMADD231PS  constants<>+1216(SB), Y0, Y1
-	VFMADD231PS  constants<>+1216(SB), Y3, Y4
-	VFMADD231PS  constants<>+1216(SB), Y6, Y7
-	VFMADD231PS  constants<>+1216(SB), Y9, Y10
-	VSUBPS       constants<>+1184(SB), Y1, Y2
-	VSUBPS       constants<>+1184(SB), Y4, Y5
-	VSUBPS       constants<>+1184(SB), Y7, Y8
-	VSUBPS       constants<>+1184(SB), Y10, Y11
-	VFNMADD231PS constants<>+1088(SB), Y2, Y0
-	VFNMADD231PS constants<>+1088(SB), Y5, Y3
-	VFNMADD231PS constants<>+1088(SB), Y8, Y6
-	VFNMADD231PS constants<>+1088(SB), Y11, Y9
-	VFNMADD231PS constants<>+1120(SB), Y2, Y0
-	VFNMADD231PS constants<>+1120(SB), Y5, Y3
-	VFNMADD231PS constants<>+1120(SB), Y8, Y6
-	VFNMADD231PS constants<>+1120(SB), Y11, Y9
+	VMOVUPS      constants<>+1088(SB), Y1
+	VMOVUPS      constants<>+1088(SB), Y4
+	VMOVUPS      constants<>+1088(SB), Y7
+	VMOVUPS      constants<>+1088(SB), Y10
+	VFMADD231PS  constants<>+1120(SB), Y0, Y1
+	VFMADD231PS  constants<>+1120(SB), Y3, Y4
+	VFMADD231PS  constants<>+1120(SB), Y6, Y7
+	VFMADD231PS  constants<>+1120(SB), Y9, Y10
+	VSUBPS       constants<>+1088(SB), Y1, Y2
+	VSUBPS       constants<>+1088(SB), Y4, Y5
+	VSUBPS       constants<>+1088(SB), Y7, Y8
+	VSUBPS       constants<>+1088(SB), Y10, Y11
 	VFNMADD231PS constants<>+1152(SB), Y2, Y0
 	VFNMADD231PS constants<>+1152(SB), Y5, Y3
 	VFNMADD231PS constants<>+1152(SB), Y8, Y6
 	VFNMADD231PS constants<>+1152(SB), Y11, Y9
+	VFNMADD231PS constants<>+1184(SB), Y2, Y0
+	VFNMADD231PS constants<>+1184(SB), Y5, Y3
+	VFNMADD231PS constants<>+1184(SB), Y8, Y6
+	VFNMADD231PS constants<>+1184(SB), Y11, Y9
+	VFNMADD231PS constants<>+1216(SB), Y2, Y0
+	VFNMADD231PS constants<>+1216(SB), Y5, Y3
+	VFNMADD231PS constants<>+1216(SB), Y8, Y6
+	VFNMADD231PS constants<>+1216(SB), Y11, Y9
 	VMULPS       Y0, Y0, Y2
 	VMULPS       Y3, Y3, Y8
 	VMULPS       Y6, Y6, Y12
@@ -5736,26 +5736,26 @@ vectors:
 	VMINPD       Y2, Y3, Y2
 	VMINPD       Y4, Y5, Y4
 	VMINPD       Y6, Y7, Y6
-	VMOVUPS      constants<>+2624(SB), Y1
-	VMOVUPS      constants<>+2624(SB), Y5
-	VMOVUPS      constants<>+2624(SB), Y8
-	VMOVUPS      constants<>+2624(SB), Y10
-	VFMADD231PD  constants<>+2656(SB), Y0, Y1
-	VFMADD231PD  constants<>+2656(SB), Y2, Y5
-	VFMADD231PD  constants<>+2656(SB), Y4, Y8
-	VFMADD231PD  constants<>+2656(SB), Y6, Y10
-	VSUBPD       constants<>+2624(SB), Y1, Y3
-	VSUBPD       constants<>+2624(SB), Y5, Y7
-	VSUBPD       constants<>+2624(SB), Y8, Y9
-	VSUBPD       constants<>+2624(SB), Y10, Y11
-	VFNMADD231PD constants<>+2560(SB), Y3, Y0
-	VFNMADD231PD constants<>+2560(SB), Y7, Y2
-	VFNMADD231PD constants<>+2560(SB), Y9, Y4
-	VFNMADD231PD constants<>+2560(SB), Y11, Y6
-	VFNMADD231PD constants<>+2592(SB), Y3, Y0
-	VFNMADD231PD constants<>+2592(SB), Y7, Y2
-	VFNMADD231PD constants<>+2592(SB), Y9, Y4
-	VFNMADD231PD constants<>+2592(SB), Y11, Y6
+	VMOVUPS      constants<>+2560(SB), Y1
+	VMOVUPS      constants<>+2560(SB), Y5
+	VMOVUPS      constants<>+2560(SB), Y8
+	VMOVUPS      constants<>+2560(SB), Y10
+	VFMADD231PD  constants<>+2592(SB), Y0, Y1
+	VFMADD231PD  constants<>+2592(SB), Y2, Y5
+	VFMADD231PD  constants<>+2592(SB), Y4, Y8
+	VFMADD231PD  constants<>+2592(SB), Y6, Y10
+	VSUBPD       constants<>+2560(SB), Y1, Y3
+	VSUBPD       constants<>+2560(SB), Y5, Y7
+	VSUBPD       constants<>+2560(SB), Y8, Y9
+	VSUBPD       constants<>+2560(SB), Y10, Y11
+	VFNMADD231PD constants<>+2624(SB), Y3, Y0
+	VFNMADD231PD constants<>+2624(SB), Y7, Y2
+	VFNMADD231PD constants<>+2624(SB), Y9, Y4
+	VFNMADD231PD constants<>+2624(SB), Y11, Y6
+	VFNMADD231PD constants<>+2656(SB), Y3, Y0
+	VFNMADD231PD constants<>+2656(SB), Y7, Y2
+	VFNMADD231PD constants<>+2656(SB), Y9, Y4
+	VFNMADD231PD constants<>+2656(SB), Y11, Y6
 	VMOVUPS      constants<>+2688(SB), Y3
 	VMOVUPS      constants<>+2688(SB), Y7
 	VMOVUPS      constants<>+2688(SB), Y9
@@ -5919,10 +5919,10 @@ vectors:
 	VFMADD213PD  Y3, Y8, Y9
 	VFNMADD231PD Y6, Y1, Y0
 	VFNMADD231PD Y9, Y7, Y3
-	VFMADD231PD  constants<>+2592(SB), Y2, Y0
-	VFMADD231PD  constants<>+2592(SB), Y5, Y3
-	VFMADD231PD  constants<>+2560(SB), Y2, Y0
-	VFMADD231PD  constants<>+2560(SB), Y5, Y3
+	VFMADD231PD  constants<>+2656(SB), Y2, Y0
+	VFMADD231PD  constants<>+2656(SB), Y5, Y3
+	VFMADD231PD  constants<>+2624(SB), Y2, Y0
+	VFMADD231PD  constants<>+2624(SB), Y5, Y3
 	VMOVUPS      (DX)(CX*1), Y1
 	VMOVUPS      32(DX)(CX*1), Y4
 	VCMPPD       $0x11, constants<>+3616(SB), Y1, Y2
@@ -5988,22 +5988,22 @@ vectors:
 	VMOVUPS      constants<>+3744(SB), Y5
 	VMOVUPS      constants<>+3744(SB), Y8
 	VMOVUPS      constants<>+3744(SB), Y10
-	VFMADD231PD  constants<>+2656(SB), Y0, Y1
-	VFMADD231PD  constants<>+2656(SB), Y2, Y5
-	VFMADD231PD  constants<>+2656(SB), Y4, Y8
-	VFMADD231PD  constants<>+2656(SB), Y6, Y10
+	VFMADD231PD  constants<>+2592(SB), Y0, Y1
+	VFMADD231PD  constants<>+2592(SB), Y2, Y5
+	VFMADD231PD  constants<>+2592(SB), Y4, Y8
+	VFMADD231PD  constants<>+2592(SB), Y6, Y10
 	VSUBPD       constants<>+3744(SB), Y1, Y3
 	VSUBPD       constants<>+3744(SB), Y5, Y7
 	VSUBPD       constants<>+3744(SB), Y8, Y9
 	VSUBPD       constants<>+3744(SB), Y10, Y11
-	VFNMADD231PD constants<>+2560(SB), Y3, Y0
-	VFNMADD231PD constants<>+2560(SB), Y7, Y2
-	VFNMADD231PD constants<>+2560(SB), Y9, Y4
-	VFNMADD231PD constants<>+2560(SB), Y11, Y6
-	VFNMADD231PD constants<>+2592(SB), Y3, Y0
-	VFNMADD231PD constants<>+2592(SB), Y7, Y2
-	VFNMADD231PD constants<>+2592(SB), Y9, Y4
-	VFNMADD231PD constants<>+2592(SB), Y11, Y6
+	VFNMADD231PD constants<>+2624(SB), Y3, Y0
+	VFNMADD231PD constants<>+2624(SB), Y7, Y2
+	VFNMADD231PD constants<>+2624(SB), Y9, Y4
+	VFNMADD231PD constants<>+2624(SB), Y11, Y6
+	VFNMADD231PD constants<>+2656(SB), Y3, Y0
+	VFNMADD231PD constants<>+2656(SB), Y7, Y2
+	VFNMADD231PD constants<>+2656(SB), Y9, Y4
+	VFNMADD231PD constants<>+2656(SB), Y11, Y6
 	VPSLLQ       $0x34, Y1, Y1
 	VPSLLQ       $0x34, Y5, Y5
 	VPSLLQ       $0x34, Y8, Y8
@@ -6145,30 +6145,30 @@ vectors:
 	VMOVUPS      32(DX)(CX*1), Y3
 	VMOVUPS      64(DX)(CX*1), Y6
 	VMOVUPS      96(DX)(CX*1), Y9
-	VMOVUPS      constants<>+3904(SB), Y1
-	VMOVUPS      constants<>+3904(SB), Y4
-	VMOVUPS      constants<>+3904(SB), Y7
-	VMOVUPS      constants<>+3904(SB), Y10
-	VFMADD231PD  constants<>+3936(SB), Y0, Y1
-	VFMADD231PD  constants<>+3936(SB), Y3, Y4
-	VFMADD231PD  constants<>+3936(SB), Y6, Y7
-	VFMADD231PD  constants<>+3936(SB), Y9, Y10
-	VSUBPD       constants<>+3904(SB), Y1, Y2
-	VSUBPD       constants<>+3904(SB), Y4, Y5
-	VSUBPD       constants<>+3904(SB), Y7, Y8
-	VSUBPD       constants<>+3904(SB), Y10, Y11
-	VFNMADD231PD constants<>+3808(SB), Y2, Y0
-	VFNMADD231PD constants<>+3808(SB), Y5, Y3
-	VFNMADD231PD constants<>+3808(SB), Y8, Y6
-	VFNMADD231PD constants<>+3808(SB), Y11, Y9
-	VFNMADD231PD constants<>+3840(SB), Y2, Y0
-	VFNMADD231PD constants<>+3840(SB), Y5, Y3
-	VFNMADD231PD constants<>+3840(SB), Y8, Y6
-	VFNMADD231PD constants<>+3840(SB), Y11, Y9
+	VMOVUPS      constants<>+3808(SB), Y1
+	VMOVUPS      constants<>+3808(SB), Y4
+	VMOVUPS      constants<>+3808(SB), Y7
+	VMOVUPS      constants<>+3808(SB), Y10
+	VFMADD231PD  constants<>+3840(SB), Y0, Y1
+	VFMADD231PD  constants<>+3840(SB), Y3, Y4
+	VFMADD231PD  constants<>+3840(SB), Y6, Y7
+	VFMADD231PD  constants<>+3840(SB), Y9, Y10
+	VSUBPD       constants<>+3808(SB), Y1, Y2
+	VSUBPD       constants<>+3808(SB), Y4, Y5
+	VSUBPD       constants<>+3808(SB), Y7, Y8
+	VSUBPD       constants<>+3808(SB), Y10, Y11
 	VFNMADD231PD constants<>+3872(SB), Y2, Y0
 	VFNMADD231PD constants<>+3872(SB), Y5, Y3
 	VFNMADD231PD constants<>+3872(SB), Y8, Y6
 	VFNMADD231PD constants<>+3872(SB), Y11, Y9
+	VFNMADD231PD constants<>+3904(SB), Y2, Y0
+	VFNMADD231PD constants<>+3904(SB), Y5, Y3
+	VFNMADD231PD constants<>+3904(SB), Y8, Y6
+	VFNMADD231PD constants<>+3904(SB), Y11, Y9
+	VFNMADD231PD constants<>+3936(SB), Y2, Y0
+	VFNMADD231PD constants<>+3936(SB), Y5, Y3
+	VFNMADD231PD constants<>+3936(SB), Y8, Y6
+	VFNMADD231PD constants<>+3936(SB), Y11, Y9
 	VMULPD       Y0, Y0, Y2
 	VMULPD       Y3, Y3, Y8
 	VMULPD       Y6, Y6, Y12
@@ -6325,30 +6325,30 @@ vectors:
 	VMOVUPS      32(DX)(CX*1), Y3
 	VMOVUPS      64(DX)(CX*1), Y6
 	VMOVUPS      96(DX)(CX*1), Y9
-	VMOVUPS      constants<>+3904(SB), Y1
-	VMOVUPS      constants<>+3904(SB), Y4
-	VMOVUPS      constants<>+3904(SB), Y7
-	VMOVUPS      constants<>+3904(SB), Y10
-	VFMADD231PD  constants<>+3936(SB), Y0, Y1
-	VFMADD231PD  constants<>+3936(SB), Y3, Y4
-	VFMADD231PD  constants<>+3936(SB), Y6, Y7
-	VFMADD231PD  constants<>+3936(SB), Y9, Y10
-	VSUBPD       constants<>+3904(SB), Y1, Y2
-	VSUBPD       constants<>+3904(SB), Y4, Y5
-	VSUBPD       constants<>+3904(SB), Y7, Y8
-	VSUBPD       constants<>+3904(SB), Y10, Y11
-	VFNMADD231PD constants<>+3808(SB), Y2, Y0
-	VFNMADD231PD constants<>+3808(SB), Y5, Y3
-	VFNMADD231PD constants<>+3808(SB), Y8, Y6
-	VFNMADD231PD constants<>+3808(SB), Y11, Y9
-	VFNMADD231PD constants<>+3840(SB), Y2, Y0
-	VFNMADD231PD constants<>+3840(SB), Y5, Y3
-	VFNMADD231PD constants<>+3840(SB), Y8, Y6
-	VFNMADD231PD constants<>+3840(SB), Y11, Y9
+	VMOVUPS      constants<>+3808(SB), Y1
+	VMOVUPS      constants<>+3808(SB), Y4
+	VMOVUPS      constants<>+3808(SB), Y7
+	VMOVUPS      constants<>+3808(SB), Y10
+	VFMADD231PD  constants<>+3840(SB), Y0, Y1
+	VFMADD231PD  constants<>+3840(SB), Y3, Y4
+	VFMADD231PD  constants<>+3840(SB), Y6, Y7
+	VFMADD231PD  constants<>+3840(SB), Y9, Y10
+	VSUBPD       constants<>+3808(SB), Y1, Y2
+	VSUBPD       constants<>+3808(SB), Y4, Y5
+	VSUBPD       constants<>+3808(SB), Y7, Y8
+	VSUBPD       constants<>+3808(SB), Y10, Y11
 	VFNMADD231PD constants<>+3872(SB), Y2, Y0
 	VFNMADD231PD constants<>+3872(SB), Y5, Y3
 	VFNMADD231PD constants<>+3872(SB), Y8, Y6
 	VFNMADD231PD constants<>+3872(SB), Y11, Y9
+	VFNMADD231PD constants<>+3904(SB), Y2, Y0
+	VFNMADD231PD constants<>+3904(SB), Y5, Y3
+	VFNMADD231PD constants<>+3904(SB), Y8, Y6
+	VFNMADD231PD constants<>+3904(SB), Y11, Y9
+	VFNMADD231PD constants<>+3936(SB), Y2, Y0
+	VFNMADD231PD constants<>+3936(SB), Y5, Y3
+	VFNMADD231PD constants<>+3936(SB), Y8, Y6
+	VFNMADD231PD constants<>+3936(SB), Y11, Y9
 	VMULPD       Y0, Y0, Y2
 	VMULPD       Y3, Y3, Y8
 	VMULPD       Y6, Y6, Y12
@@ -6513,30 +6513,30 @@ vectors:
 	VMOVUPS      32(DX)(CX*1), Y3
 	VMOVUPS      64(DX)(CX*1), Y6
 	VMOVUPS      96(DX)(CX*1), Y9
-	VMOVUPS      constants<>+3904(SB), Y1
-	VMOVUPS      constants<>+3904(SB), Y4
-	VMOVUPS      constants<>+3904(SB), Y7
-	VMOVUPS      constants<>+3904(SB), Y10
-	VFMADD231PD  constants<>+3936(SB), Y0, Y1
-	VFMADD231PD  constants<>+3936(SB), Y3, Y4
-	VFMADD231PD  constants<>+3936(SB), Y6, Y7
-	VFMADD231PD  constants<>+3936(SB), Y9, Y10
-	VSUBPD       constants<>+3904(SB), Y1, Y2
-	VSUBPD       constants<>+3904(SB), Y4, Y5
-	VSUBPD       constants<>+3904(SB), Y7, Y8
-	VSUBPD       constants<>+3904(SB), Y10, Y11
-	VFNMADD231PD constants<>+3808(SB), Y2, Y0
-	VFNMADD231PD constants<>+3808(SB), Y5, Y3
-	VFNMADD231PD constants<>+3808(SB), Y8, Y6
-	VFNMADD231PD constants<>+3808(SB), Y11, Y9
-	VFNMADD231PD constants<>+3840(SB), Y2, Y0
-	VFNMADD231PD constants<>+3840(SB), Y5, Y3
-	VFNMADD231PD constants<>+3840(SB), Y8, Y6
-	VFNMADD231PD constants<>+3840(SB), Y11, Y9
+	VMOVUPS      constants<>+3808(SB), Y1
+	VMOVUPS      constants<>+3808(SB), Y4
+	VMOVUPS      constants<>+3808(SB), Y7
+	VMOVUPS      constants<>+3808(SB), Y10
+	VFMADD231PD  constants<>+3840(SB), Y0, Y1
+	VFMADD231PD  constants<>+3840(SB), Y3, Y4
+	VFMADD231PD  constants<>+3840(SB), Y6, Y7
+	VFMADD231PD  constants<>+3840(SB), Y9, Y10
+	VSUBPD       constants<>+3808(SB), Y1, Y2
+	VSUBPD       constants<>+3808(SB), Y4, Y5
+	VSUBPD       constants<>+3808(SB), Y7, Y8
+	VSUBPD       constants<>+3808(SB), Y10, Y11
 	VFNMADD231PD constants<>+3872(SB), Y2, Y0
 	VFNMADD231PD constants<>+3872(SB), Y5, Y3
 	VFNMADD231PD constants<>+3872(SB), Y8, Y6
 	VFNMADD231PD constants<>+3872(SB), Y11, Y9
+	VFNMADD231PD constants<>+3904(SB), Y2, Y0
+	VFNMADD231PD constants<>+3904(SB), Y5, Y3
+	VFNMADD231PD constants<>+3904(SB), Y8, Y6
+	VFNMADD231PD constants<>+3904(SB), Y11, Y9
+	VFNMADD231PD constants<>+3936(SB), Y2, Y0
+	VFNMADD231PD constants<>+3936(SB), Y5, Y3
+	VFNMADD231PD constants<>+3936(SB), Y8, Y6
+	VFNMADD231PD constants<>+3936(SB), Y11, Y9
 	VMULPD       Y0, Y0, Y2
 	VMULPD       Y3, Y3, Y8
 	VMULPD       Y6, Y6, Y12
@@ -7299,22 +7299,22 @@ DATA constants<>+160(SB)/8, $0x42dc000042dc0000
 DATA constants<>+168(SB)/8, $0x42dc000042dc0000
 DATA constants<>+176(SB)/8, $0x42dc000042dc0000
 DATA constants<>+184(SB)/8, $0x42dc000042dc0000
-DATA constants<>+192(SB)/8, $0x3f3172183f317218
-DATA constants<>+200(SB)/8, $0x3f3172183f317218
-DATA constants<>+208(SB)/8, $0x3f3172183f317218
-DATA constants<>+216(SB)/8, $0x3f3172183f317218
-DATA constants<>+224(SB)/8, $0xb102e308b102e308
-DATA constants<>+232(SB)/8, $0xb102e308b102e308
-DATA constants<>+240(SB)/8, $0xb102e308b102e308
-DATA constants<>+248(SB)/8, $0xb102e308b102e308
-DATA constants<>+256(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+264(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+272(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+280(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+288(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+296(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+304(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+312(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+192(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+200(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+208(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+216(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+224(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+232(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+240(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+248(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+256(SB)/8, $0x3f3172183f317218
+DATA constants<>+264(SB)/8, $0x3f3172183f317218
+DATA constants<>+272(SB)/8, $0x3f3172183f317218
+DATA constants<>+280(SB)/8, $0x3f3172183f317218
+DATA constants<>+288(SB)/8, $0xb102e308b102e308
+DATA constants<>+296(SB)/8, $0xb102e308b102e308
+DATA constants<>+304(SB)/8, $0xb102e308b102e308
+DATA constants<>+312(SB)/8, $0xb102e308b102e308
 DATA constants<>+320(SB)/8, $0x39500d0139500d01
 DATA constants<>+328(SB)/8, $0x39500d0139500d01
 DATA constants<>+336(SB)/8, $0x39500d0139500d01
@@ -7411,26 +7411,26 @@ DATA constants<>+1056(SB)/8, $0x47c3500047c35000
 DATA constants<>+1064(SB)/8, $0x47c3500047c35000
 DATA constants<>+1072(SB)/8, $0x47c3500047c35000
 DATA constants<>+1080(SB)/8, $0x47c3500047c35000
-DATA constants<>+1088(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+1096(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+1104(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+1112(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+1120(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+1128(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+1136(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+1144(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+1152(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+1160(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+1168(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+1176(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+1184(SB)/8, $0x4b4000004b400000
-DATA constants<>+1192(SB)/8, $0x4b4000004b400000
-DATA constants<>+1200(SB)/8, $0x4b4000004b400000
-DATA constants<>+1208(SB)/8, $0x4b4000004b400000
-DATA constants<>+1216(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+1224(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+1232(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+1240(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+1088(SB)/8, $0x4b4000004b400000
+DATA constants<>+1096(SB)/8, $0x4b4000004b400000
+DATA constants<>+1104(SB)/8, $0x4b4000004b400000
+DATA constants<>+1112(SB)/8, $0x4b4000004b400000
+DATA constants<>+1120(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+1128(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+1136(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+1144(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+1152(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+1160(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+1168(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+1176(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+1184(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+1192(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+1200(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+1208(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+1216(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+1224(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+1232(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+1240(SB)/8, $0xa6f72ceda6f72ced
 DATA constants<>+1248(SB)/8, $0x3638ef1d3638ef1d
 DATA constants<>+1256(SB)/8, $0x3638ef1d3638ef1d
 DATA constants<>+1264(SB)/8, $0x3638ef1d3638ef1d
@@ -7595,22 +7595,22 @@ DATA constants<>+2528(SB)/8, $0x4087c00000000000
 DATA constants<>+2536(SB)/8, $0x4087c00000000000
 DATA constants<>+2544(SB)/8, $0x4087c00000000000
 DATA constants<>+2552(SB)/8, $0x4087c00000000000
-DATA constants<>+2560(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2568(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2576(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2584(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2592(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+2600(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+2608(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+2616(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+2624(SB)/8, $0x43380000000007fe
-DATA constants<>+2632(SB)/8, $0x43380000000007fe
-DATA constants<>+2640(SB)/8, $0x43380000000007fe
-DATA constants<>+2648(SB)/8, $0x43380000000007fe
-DATA constants<>+2656(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+2664(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+2672(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+2680(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+2560(SB)/8, $0x43380000000007fe
+DATA constants<>+2568(SB)/8, $0x43380000000007fe
+DATA constants<>+2576(SB)/8, $0x43380000000007fe
+DATA constants<>+2584(SB)/8, $0x43380000000007fe
+DATA constants<>+2592(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+2600(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+2608(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+2616(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+2624(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2632(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2640(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2648(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2656(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+2664(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+2672(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+2680(SB)/8, $0x3c7abc9e3b39803f
 DATA constants<>+2688(SB)/8, $0x3de6124613a86d09
 DATA constants<>+2696(SB)/8, $0x3de6124613a86d09
 DATA constants<>+2704(SB)/8, $0x3de6124613a86d09
@@ -7751,26 +7751,26 @@ DATA constants<>+3776(SB)/8, $0x426d1a94a2000000
 DATA constants<>+3784(SB)/8, $0x426d1a94a2000000
 DATA constants<>+3792(SB)/8, $0x426d1a94a2000000
 DATA constants<>+3800(SB)/8, $0x426d1a94a2000000
-DATA constants<>+3808(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+3816(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+3824(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+3832(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+3840(SB)/8, $0x3c91a62633145c07
-DATA constants<>+3848(SB)/8, $0x3c91a62633145c07
-DATA constants<>+3856(SB)/8, $0x3c91a62633145c07
-DATA constants<>+3864(SB)/8, $0x3c91a62633145c07
-DATA constants<>+3872(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+3880(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+3888(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+3896(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+3904(SB)/8, $0x4338000000000000
-DATA constants<>+3912(SB)/8, $0x4338000000000000
-DATA constants<>+3920(SB)/8, $0x4338000000000000
-DATA constants<>+3928(SB)/8, $0x4338000000000000
-DATA constants<>+3936(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+3944(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+3952(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+3960(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3808(SB)/8, $0x4338000000000000
+DATA constants<>+3816(SB)/8, $0x4338000000000000
+DATA constants<>+3824(SB)/8, $0x4338000000000000
+DATA constants<>+3832(SB)/8, $0x4338000000000000
+DATA constants<>+3840(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3848(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3856(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3864(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3872(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+3880(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+3888(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+3896(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+3904(SB)/8, $0x3c91a62633145c07
+DATA constants<>+3912(SB)/8, $0x3c91a62633145c07
+DATA constants<>+3920(SB)/8, $0x3c91a62633145c07
+DATA constants<>+3928(SB)/8, $0x3c91a62633145c07
+DATA constants<>+3936(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+3944(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+3952(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+3960(SB)/8, $0xb91f1976b7ed8fbc
 DATA constants<>+3968(SB)/8, $0xbd6ae7f3e733b81f
 DATA constants<>+3976(SB)/8, $0xbd6ae7f3e733b81f
 DATA constants<>+3984(SB)/8, $0xbd6ae7f3e733b81f

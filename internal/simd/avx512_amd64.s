@@ -2173,26 +2173,26 @@ vectors:
 	VMINPS       Z2, Z3, Z2
 	VMINPS       Z4, Z5, Z4
 	VMINPS       Z6, Z7, Z6
-	VMOVUPS      constants<>+512(SB), Z1
-	VMOVUPS      constants<>+512(SB), Z5
-	VMOVUPS      constants<>+512(SB), Z8
-	VMOVUPS      constants<>+512(SB), Z10
-	VFMADD231PS  constants<>+576(SB), Z0, Z1
-	VFMADD231PS  constants<>+576(SB), Z2, Z5
-	VFMADD231PS  constants<>+576(SB), Z4, Z8
-	VFMADD231PS  constants<>+576(SB), Z6, Z10
-	VSUBPS       constants<>+512(SB), Z1, Z3
-	VSUBPS       constants<>+512(SB), Z5, Z7
-	VSUBPS       constants<>+512(SB), Z8, Z9
-	VSUBPS       constants<>+512(SB), Z10, Z11
-	VFNMADD231PS constants<>+384(SB), Z3, Z0
-	VFNMADD231PS constants<>+384(SB), Z7, Z2
-	VFNMADD231PS constants<>+384(SB), Z9, Z4
-	VFNMADD231PS constants<>+384(SB), Z11, Z6
-	VFNMADD231PS constants<>+448(SB), Z3, Z0
-	VFNMADD231PS constants<>+448(SB), Z7, Z2
-	VFNMADD231PS constants<>+448(SB), Z9, Z4
-	VFNMADD231PS constants<>+448(SB), Z11, Z6
+	VMOVUPS      constants<>+384(SB), Z1
+	VMOVUPS      constants<>+384(SB), Z5
+	VMOVUPS      constants<>+384(SB), Z8
+	VMOVUPS      constants<>+384(SB), Z10
+	VFMADD231PS  constants<>+448(SB), Z0, Z1
+	VFMADD231PS  constants<>+448(SB), Z2, Z5
+	VFMADD231PS  constants<>+448(SB), Z4, Z8
+	VFMADD231PS  constants<>+448(SB), Z6, Z10
+	VSUBPS       constants<>+384(SB), Z1, Z3
+	VSUBPS       constants<>+384(SB), Z5, Z7
+	VSUBPS       constants<>+384(SB), Z8, Z9
+	VSUBPS       constants<>+384(SB), Z10, Z11
+	VFNMADD231PS constants<>+512(SB), Z3, Z0
+	VFNMADD231PS constants<>+512(SB), Z7, Z2
+	VFNMADD231PS constants<>+512(SB), Z9, Z4
+	VFNMADD231PS constants<>+512(SB), Z11, Z6
+	VFNMADD231PS constants<>+576(SB), Z3, Z0
+	VFNMADD231PS constants<>+576(SB), Z7, Z2
+	VFNMADD231PS constants<>+576(SB), Z9, Z4
+	VFNMADD231PS constants<>+576(SB), Z11, Z6
 	VMOVUPS      constants<>+640(SB), Z3
 	VMOVUPS      constants<>+640(SB), Z7
 	VMOVUPS      constants<>+640(SB), Z9
@@ -2366,14 +2366,14 @@ vectors:
 	VFNMADD231PS Z13, Z11, Z2
 	VFNMADD231PS Z16, Z14, Z4
 	VFNMADD231PS Z19, Z17, Z6
-	VFMADD231PS  constants<>+448(SB), Z1, Z0
-	VFMADD231PS  constants<>+448(SB), Z5, Z2
-	VFMADD231PS  constants<>+448(SB), Z8, Z4
-	VFMADD231PS  constants<>+448(SB), Z10, Z6
-	VFMADD231PS  constants<>+384(SB), Z1, Z0
-	VFMADD231PS  constants<>+384(SB), Z5, Z2
-	VFMADD231PS  constants<>+384(SB), Z8, Z4
-	VFMADD231PS  constants<>+384(SB), Z10, Z6
+	VFMADD231PS  constants<>+576(SB), Z1, Z0
+	VFMADD231PS  constants<>+576(SB), Z5, Z2
+	VFMADD231PS  constants<>+576(SB), Z8, Z4
+	VFMADD231PS  constants<>+576(SB), Z10, Z6
+	VFMADD231PS  constants<>+512(SB), Z1, Z0
+	VFMADD231PS  constants<>+512(SB), Z5, Z2
+	VFMADD231PS  constants<>+512(SB), Z8, Z4
+	VFMADD231PS  constants<>+512(SB), Z10, Z6
 	VMOVUPS      (DX)(CX*1), Z1
 	VMOVUPS      64(DX)(CX*1), Z3
 	VMOVUPS      128(DX)(CX*1), Z5
@@ -2455,22 +2455,22 @@ vectors:
 	VMOVUPS      constants<>+2048(SB), Z5
 	VMOVUPS      constants<>+2048(SB), Z8
 	VMOVUPS      constants<>+2048(SB), Z10
-	VFMADD231PS  constants<>+576(SB), Z0, Z1
-	VFMADD231PS  constants<>+576(SB), Z2, Z5
-	VFMADD231PS  constants<>+576(SB), Z4, Z8
-	VFMADD231PS  constants<>+576(SB), Z6, Z10
+	VFMADD231PS  constants<>+448(SB), Z0, Z1
+	VFMADD231PS  constants<>+448(SB), Z2, Z5
+	VFMADD231PS  constants<>+448(SB), Z4, Z8
+	VFMADD231PS  constants<>+448(SB), Z6, Z10
 	VSUBPS       constants<>+2048(SB), Z1, Z3
 	VSUBPS       constants<>+2048(SB), Z5, Z7
 	VSUBPS       constants<>+2048(SB), Z8, Z9
 	VSUBPS       constants<>+2048(SB), Z10, Z11
-	VFNMADD231PS constants<>+384(SB), Z3, Z0
-	VFNMADD231PS constants<>+384(SB), Z7, Z2
-	VFNMADD231PS constants<>+384(SB), Z9, Z4
-	VFNMADD231PS constants<>+384(SB), Z11, Z6
-	VFNMADD231PS constants<>+448(SB), Z3, Z0
-	VFNMADD231PS constants<>+448(SB), Z7, Z2
-	VFNMADD231PS constants<>+448(SB), Z9, Z4
-	VFNMADD231PS constants<>+448(SB), Z11, Z6
+	VFNMADD231PS constants<>+512(SB), Z3, Z0
+	VFNMADD231PS constants<>+512(SB), Z7, Z2
+	VFNMADD231PS constants<>+512(SB), Z9, Z4
+	VFNMADD231PS constants<>+512(SB), Z11, Z6
+	VFNMADD231PS constants<>+576(SB), Z3, Z0
+	VFNMADD231PS constants<>+576(SB), Z7, Z2
+	VFNMADD231PS constants<>+576(SB), Z9, Z4
+	VFNMADD231PS constants<>+576(SB), Z11, Z6
 	VPSLLD       $0x17, Z1, Z1
 	VPSLLD       $0x17, Z5, Z5
 	VPSLLD       $0x17, Z8, Z8
@@ -2588,30 +2588,30 @@ vectors:
 	VMOVUPS      64(DX)(CX*1), Z3
 	VMOVUPS      128(DX)(CX*1), Z6
 	VMOVUPS      192(DX)(CX*1), Z13
-	VMOVUPS      constants<>+2368(SB), Z1
-	VMOVUPS      constants<>+2368(SB), Z4
-	VMOVUPS      constants<>+2368(SB), Z7
-	VMOVUPS      constants<>+2368(SB), Z14
-	VFMADD231PS  constants<>+2432(SB), Z0, Z1
-	VFMADD231PS  constants<>+2432(SB), Z3, Z4
-	VFMADD231PS  constants<>+2432(SB), Z6, Z7
-	VFMADD231PS  constants<>+2432(SB), Z13, Z14
-	VSUBPS       constants<>+2368(SB), Z1, Z2
-	VSUBPS       constants<>+2368(SB), Z4, Z5
-	VSUBPS       constants<>+2368(SB), Z7, Z8
-	VSUBPS       constants<>+2368(SB), Z14, Z15
-	VFNMADD231PS constants<>+2176(SB), Z2, Z0
-	VFNMADD231PS constants<>+2176(SB), Z5, Z3
-	VFNMADD231PS constants<>+2176(SB), Z8, Z6
-	VFNMADD231PS constants<>+2176(SB), Z15, Z13
-	VFNMADD231PS constants<>+2240(SB), Z2, Z0
-	VFNMADD231PS constants<>+2240(SB), Z5, Z3
-	VFNMADD231PS constants<>+2240(SB), Z8, Z6
-	VFNMADD231PS constants<>+2240(SB), Z15, Z13
+	VMOVUPS      constants<>+2176(SB), Z1
+	VMOVUPS      constants<>+2176(SB), Z4
+	VMOVUPS      constants<>+2176(SB), Z7
+	VMOVUPS      constants<>+2176(SB), Z14
+	VFMADD231PS  constants<>+2240(SB), Z0, Z1
+	VFMADD231PS  constants<>+2240(SB), Z3, Z4
+	VFMADD231PS  constants<>+2240(SB), Z6, Z7
+	VFMADD231PS  constants<>+2240(SB), Z13, Z14
+	VSUBPS       constants<>+2176(SB), Z1, Z2
+	VSUBPS       constants<>+2176(SB), Z4, Z5
+	VSUBPS       constants<>+2176(SB), Z7, Z8
+	VSUBPS       constants<>+2176(SB), Z14, Z15
 	VFNMADD231PS constants<>+2304(SB), Z2, Z0
 	VFNMADD231PS constants<>+2304(SB), Z5, Z3
 	VFNMADD231PS constants<>+2304(SB), Z8, Z6
 	VFNMADD231PS constants<>+2304(SB), Z15, Z13
+	VFNMADD231PS constants<>+2368(SB), Z2, Z0
+	VFNMADD231PS constants<>+2368(SB), Z5, Z3
+	VFNMADD231PS constants<>+2368(SB), Z8, Z6
+	VFNMADD231PS constants<>+2368(SB), Z15, Z13
+	VFNMADD231PS constants<>+2432(SB), Z2, Z0
+	VFNMADD231PS constants<>+2432(SB), Z5, Z3
+	VFNMADD231PS constants<>+2432(SB), Z8, Z6
+	VFNMADD231PS constants<>+2432(SB), Z15, Z13
 	VMULPS       Z0, Z0, Z2
 	VMULPS       Z3, Z3, Z8
 	VMULPS       Z6, Z6, Z16
@@ -2744,30 +2744,30 @@ vectors:
 	VMOVUPS      64(DX)(CX*1), Z3
 	VMOVUPS      128(DX)(CX*1), Z6
 	VMOVUPS      192(DX)(CX*1), Z9
-	VMOVUPS      constants<>+2368(SB), Z1
-	VMOVUPS      constants<>+2368(SB), Z4
-	VMOVUPS      constants<>+2368(SB), Z7
-	VMOVUPS      constants<>+2368(SB), Z10
-	VFMADD231PS  constants<>+2432(SB), Z0, Z1
-	VFMADD231PS  constants<>+2432(SB), Z3, Z4
-	VFMADD231PS  constants<>+2432(SB), Z6, Z7
-	VFMADD231PS  constants<>+2432(SB), Z9, Z10
-	VSUBPS       constants<>+2368(SB), Z1, Z2
-	VSUBPS       constants<>+2368(SB), Z4, Z5
-	VSUBPS       constants<>+2368(SB), Z7, Z8
-	VSUBPS       constants<>+2368(SB), Z10, Z11
-	VFNMADD231PS constants<>+2176(SB), Z2, Z0
-	VFNMADD231PS constants<>+2176(SB), Z5, Z3
-	VFNMADD231PS constants<>+2176(SB), Z8, Z6
-	VFNMADD231PS constants<>+2176(SB), Z11, Z9
-	VFNMADD231PS constants<>+2240(SB), Z2, Z0
-	VFNMADD231PS constants<>+2240(SB), Z5, Z3
-	VFNMADD231PS constants<>+2240(SB), Z8, Z6
-	VFNMADD231PS constants<>+2240(SB), Z11, Z9
+	VMOVUPS      constants<>+2176(SB), Z1
+	VMOVUPS      constants<>+2176(SB), Z4
+	VMOVUPS      constants<>+2176(SB), Z7
+	VMOVUPS      constants<>+2176(SB), Z10
+	VFMADD231PS  constants<>+2240(SB), Z0, Z1
+	VFMADD231PS  constants<>+2240(SB), Z3, Z4
+	VFMADD231PS  constants<>+2240(SB), Z6, Z7
+	VFMADD231PS  constants<>+2240(SB), Z9, Z10
+	VSUBPS       constants<>+2176(SB), Z1, Z2
+	VSUBPS       constants<>+2176(SB), Z4, Z5
+	VSUBPS       constants<>+2176(SB), Z7, Z8
+	VSUBPS       constants<>+2176(SB), Z10, Z11
 	VFNMADD231PS constants<>+2304(SB), Z2, Z0
 	VFNMADD231PS constants<>+2304(SB), Z5, Z3
 	VFNMADD231PS constants<>+2304(SB), Z8, Z6
 	VFNMADD231PS constants<>+2304(SB), Z11, Z9
+	VFNMADD231PS constants<>+2368(SB), Z2, Z0
+	VFNMADD231PS constants<>+2368(SB), Z5, Z3
+	VFNMADD231PS constants<>+2368(SB), Z8, Z6
+	VFNMADD231PS constants<>+2368(SB), Z11, Z9
+	VFNMADD231PS constants<>+2432(SB), Z2, Z0
+	VFNMADD231PS constants<>+2432(SB), Z5, Z3
+	VFNMADD231PS constants<>+2432(SB), Z8, Z6
+	VFNMADD231PS constants<>+2432(SB), Z11, Z9
 	VMULPS       Z0, Z0, Z2
 	VMULPS       Z3, Z3, Z8
 	VMULPS       Z6, Z6, Z12
@@ -2908,30 +2908,30 @@ vectors:
 	VMOVUPS      64(DX)(CX*1), Z3
 	VMOVUPS      128(DX)(CX*1), Z6
 	VMOVUPS      192(DX)(CX*1), Z13
-	VMOVUPS      constants<>+2368(SB), Z1
-	VMOVUPS      constants<>+2368(SB), Z4
-	VMOVUPS      constants<>+2368(SB), Z7
-	VMOVUPS      constants<>+2368(SB), Z14
-	VFMADD231PS  constants<>+2432(SB), Z0, Z1
-	VFMADD231PS  constants<>+2432(SB), Z3, Z4
-	VFMADD231PS  constants<>+2432(SB), Z6, Z7
-	VFMADD231PS  constants<>+2432(SB), Z13, Z14
-	VSUBPS       constants<>+2368(SB), Z1, Z2
-	VSUBPS       constants<>+2368(SB), Z4, Z5
-	VSUBPS       constants<>+2368(SB), Z7, Z8
-	VSUBPS       constants<>+2368(SB), Z14, Z15
-	VFNMADD231PS constants<>+2176(SB), Z2, Z0
-	VFNMADD231PS constants<>+2176(SB), Z5, Z3
-	VFNMADD231PS constants<>+2176(SB), Z8, Z6
-	VFNMADD231PS constants<>+2176(SB), Z15, Z13
-	VFNMADD231PS constants<>+2240(SB), Z2, Z0
-	VFNMADD231PS constants<>+2240(SB), Z5, Z3
-	VFNMADD231PS constants<>+2240(SB), Z8, Z6
-	VFNMADD231PS constants<>+2240(SB), Z15, Z13
+	VMOVUPS      constants<>+2176(SB), Z1
+	VMOVUPS      constants<>+2176(SB), Z4
+	VMOVUPS      constants<>+2176(SB), Z7
+	VMOVUPS      constants<>+2176(SB), Z14
+	VFMADD231PS  constants<>+2240(SB), Z0, Z1
+	VFMADD231PS  constants<>+2240(SB), Z3, Z4
+	VFMADD231PS  constants<>+2240(SB), Z6, Z7
+	VFMADD231PS  constants<>+2240(SB), Z13, Z14
+	VSUBPS       constants<>+2176(SB), Z1, Z2
+	VSUBPS       constants<>+2176(SB), Z4, Z5
+	VSUBPS       constants<>+2176(SB), Z7, Z8
+	VSUBPS       constants<>+2176(SB), Z14, Z15
 	VFNMADD231PS constants<>+2304(SB), Z2, Z0
 	VFNMADD231PS constants<>+2304(SB), Z5, Z3
 	VFNMADD231PS constants<>+2304(SB), Z8, Z6
 	VFNMADD231PS constants<>+2304(SB), Z15, Z13
+	VFNMADD231PS constants<>+2368(SB), Z2, Z0
+	VFNMADD231PS constants<>+2368(SB), Z5, Z3
+	VFNMADD231PS constants<>+2368(SB), Z8, Z6
+	VFNMADD231PS constants<>+2368(SB), Z15, Z13
+	VFNMADD231PS constants<>+2432(SB), Z2, Z0
+	VFNMADD231PS constants<>+2432(SB), Z5, Z3
+	VFNMADD231PS constants<>+2432(SB), Z8, Z6
+	VFNMADD231PS constants<>+2432(SB), Z15, Z13
 	VMULPS       Z0, Z0, Z2
 	VMULPS       Z3, Z3, Z8
 	VMULPS       Z6, Z6, Z16
@@ -5799,26 +5799,26 @@ vectors:
 	VMINPD       Z2, Z3, Z2
 	VMINPD       Z4, Z5, Z4
 	VMINPD       Z6, Z7, Z6
-	VMOVUPS      constants<>+5248(SB), Z1
-	VMOVUPS      constants<>+5248(SB), Z5
-	VMOVUPS      constants<>+5248(SB), Z8
-	VMOVUPS      constants<>+5248(SB), Z10
-	VFMADD231PD  constants<>+5312(SB), Z0, Z1
-	VFMADD231PD  constants<>+5312(SB), Z2, Z5
-	VFMADD231PD  constants<>+5312(SB), Z4, Z8
-	VFMADD231PD  constants<>+5312(SB), Z6, Z10
-	VSUBPD       constants<>+5248(SB), Z1, Z3
-	VSUBPD       constants<>+5248(SB), Z5, Z7
-	VSUBPD       constants<>+5248(SB), Z8, Z9
-	VSUBPD       constants<>+5248(SB), Z10, Z11
-	VFNMADD231PD constants<>+5120(SB), Z3, Z0
-	VFNMADD231PD constants<>+5120(SB), Z7, Z2
-	VFNMADD231PD constants<>+5120(SB), Z9, Z4
-	VFNMADD231PD constants<>+5120(SB), Z11, Z6
-	VFNMADD231PD constants<>+5184(SB), Z3, Z0
-	VFNMADD231PD constants<>+5184(SB), Z7, Z2
-	VFNMADD231PD constants<>+5184(SB), Z9, Z4
-	VFNMADD231PD constants<>+5184(SB), Z11, Z6
+	VMOVUPS      constants<>+5120(SB), Z1
+	VMOVUPS      constants<>+5120(SB), Z5
+	VMOVUPS      constants<>+5120(SB), Z8
+	VMOVUPS      constants<>+5120(SB), Z10
+	VFMADD231PD  constants<>+5184(SB), Z0, Z1
+	VFMADD231PD  constants<>+5184(SB), Z2, Z5
+	VFMADD231PD  constants<>+5184(SB), Z4, Z8
+	VFMADD231PD  constants<>+5184(SB), Z6, Z10
+	VSUBPD       constants<>+5120(SB), Z1, Z3
+	VSUBPD       constants<>+5120(SB), Z5, Z7
+	VSUBPD       constants<>+5120(SB), Z8, Z9
+	VSUBPD       constants<>+5120(SB), Z10, Z11
+	VFNMADD231PD constants<>+5248(SB), Z3, Z0
+	VFNMADD231PD constants<>+5248(SB), Z7, Z2
+	VFNMADD231PD constants<>+5248(SB), Z9, Z4
+	VFNMADD231PD constants<>+5248(SB), Z11, Z6
+	VFNMADD231PD constants<>+5312(SB), Z3, Z0
+	VFNMADD231PD constants<>+5312(SB), Z7, Z2
+	VFNMADD231PD constants<>+5312(SB), Z9, Z4
+	VFNMADD231PD constants<>+5312(SB), Z11, Z6
 	VMOVUPS      constants<>+5376(SB), Z3
 	VMOVUPS      constants<>+5376(SB), Z7
 	VMOVUPS      constants<>+5376(SB), Z9
@@ -6036,14 +6036,14 @@ vectors:
 	VFNMADD231PD Z13, Z11, Z2
 	VFNMADD231PD Z16, Z14, Z4
 	VFNMADD231PD Z19, Z17, Z6
-	VFMADD231PD  constants<>+5184(SB), Z1, Z0
-	VFMADD231PD  constants<>+5184(SB), Z5, Z2
-	VFMADD231PD  constants<>+5184(SB), Z8, Z4
-	VFMADD231PD  constants<>+5184(SB), Z10, Z6
-	VFMADD231PD  constants<>+5120(SB), Z1, Z0
-	VFMADD231PD  constants<>+5120(SB), Z5, Z2
-	VFMADD231PD  constants<>+5120(SB), Z8, Z4
-	VFMADD231PD  constants<>+5120(SB), Z10, Z6
+	VFMADD231PD  constants<>+5312(SB), Z1, Z0
+	VFMADD231PD  constants<>+5312(SB), Z5, Z2
+	VFMADD231PD  constants<>+5312(SB), Z8, Z4
+	VFMADD231PD  constants<>+5312(SB), Z10, Z6
+	VFMADD231PD  constants<>+5248(SB), Z1, Z0
+	VFMADD231PD  constants<>+5248(SB), Z5, Z2
+	VFMADD231PD  constants<>+5248(SB), Z8, Z4
+	VFMADD231PD  constants<>+5248(SB), Z10, Z6
 	VMOVUPS      (DX)(CX*1), Z1
 	VMOVUPS      64(DX)(CX*1), Z3
 	VMOVUPS      128(DX)(CX*1), Z5
@@ -6125,22 +6125,22 @@ vectors:
 	VMOVUPS      constants<>+7488(SB), Z5
 	VMOVUPS      constants<>+7488(SB), Z8
 	VMOVUPS      constants<>+7488(SB), Z10
-	VFMADD231PD  constants<>+5312(SB), Z0, Z1
-	VFMADD231PD  constants<>+5312(SB), Z2, Z5
-	VFMADD231PD  constants<>+5312(SB), Z4, Z8
-	VFMADD231PD  constants<>+5312(SB), Z6, Z10
+	VFMADD231PD  constants<>+5184(SB), Z0, Z1
+	VFMADD231PD  constants<>+5184(SB), Z2, Z5
+	VFMADD231PD  constants<>+5184(SB), Z4, Z8
+	VFMADD231PD  constants<>+5184(SB), Z6, Z10
 	VSUBPD       constants<>+7488(SB), Z1, Z3
 	VSUBPD       constants<>+7488(SB), Z5, Z7
 	VSUBPD       constants<>+7488(SB), Z8, Z9
 	VSUBPD       constants<>+7488(SB), Z10, Z11
-	VFNMADD231PD constants<>+5120(SB), Z3, Z0
-	VFNMADD231PD constants<>+5120(SB), Z7, Z2
-	VFNMADD231PD constants<>+5120(SB), Z9, Z4
-	VFNMADD231PD constants<>+5120(SB), Z11, Z6
-	VFNMADD231PD constants<>+5184(SB), Z3, Z0
-	VFNMADD231PD constants<>+5184(SB), Z7, Z2
-	VFNMADD231PD constants<>+5184(SB), Z9, Z4
-	VFNMADD231PD constants<>+5184(SB), Z11, Z6
+	VFNMADD231PD constants<>+5248(SB), Z3, Z0
+	VFNMADD231PD constants<>+5248(SB), Z7, Z2
+	VFNMADD231PD constants<>+5248(SB), Z9, Z4
+	VFNMADD231PD constants<>+5248(SB), Z11, Z6
+	VFNMADD231PD constants<>+5312(SB), Z3, Z0
+	VFNMADD231PD constants<>+5312(SB), Z7, Z2
+	VFNMADD231PD constants<>+5312(SB), Z9, Z4
+	VFNMADD231PD constants<>+5312(SB), Z11, Z6
 	VPSLLQ       $0x34, Z1, Z1
 	VPSLLQ       $0x34, Z5, Z5
 	VPSLLQ       $0x34, Z8, Z8
@@ -6282,30 +6282,30 @@ vectors:
 	VMOVUPS      64(DX)(CX*1), Z3
 	VMOVUPS      128(DX)(CX*1), Z6
 	VMOVUPS      192(DX)(CX*1), Z13
-	VMOVUPS      constants<>+7808(SB), Z1
-	VMOVUPS      constants<>+7808(SB), Z4
-	VMOVUPS      constants<>+7808(SB), Z7
-	VMOVUPS      constants<>+7808(SB), Z14
-	VFMADD231PD  constants<>+7872(SB), Z0, Z1
-	VFMADD231PD  constants<>+7872(SB), Z3, Z4
-	VFMADD231PD  constants<>+7872(SB), Z6, Z7
-	VFMADD231PD  constants<>+7872(SB), Z13, Z14
-	VSUBPD       constants<>+7808(SB), Z1, Z2
-	VSUBPD       constants<>+7808(SB), Z4, Z5
-	VSUBPD       constants<>+7808(SB), Z7, Z8
-	VSUBPD       constants<>+7808(SB), Z14, Z15
-	VFNMADD231PD constants<>+7616(SB), Z2, Z0
-	VFNMADD231PD constants<>+7616(SB), Z5, Z3
-	VFNMADD231PD constants<>+7616(SB), Z8, Z6
-	VFNMADD231PD constants<>+7616(SB), Z15, Z13
-	VFNMADD231PD constants<>+7680(SB), Z2, Z0
-	VFNMADD231PD constants<>+7680(SB), Z5, Z3
-	VFNMADD231PD constants<>+7680(SB), Z8, Z6
-	VFNMADD231PD constants<>+7680(SB), Z15, Z13
+	VMOVUPS      constants<>+7616(SB), Z1
+	VMOVUPS      constants<>+7616(SB), Z4
+	VMOVUPS      constants<>+7616(SB), Z7
+	VMOVUPS      constants<>+7616(SB), Z14
+	VFMADD231PD  constants<>+7680(SB), Z0, Z1
+	VFMADD231PD  constants<>+7680(SB), Z3, Z4
+	VFMADD231PD  constants<>+7680(SB), Z6, Z7
+	VFMADD231PD  constants<>+7680(SB), Z13, Z14
+	VSUBPD       constants<>+7616(SB), Z1, Z2
+	VSUBPD       constants<>+7616(SB), Z4, Z5
+	VSUBPD       constants<>+7616(SB), Z7, Z8
+	VSUBPD       constants<>+7616(SB), Z14, Z15
 	VFNMADD231PD constants<>+7744(SB), Z2, Z0
 	VFNMADD231PD constants<>+7744(SB), Z5, Z3
 	VFNMADD231PD constants<>+7744(SB), Z8, Z6
 	VFNMADD231PD constants<>+7744(SB), Z15, Z13
+	VFNMADD231PD constants<>+7808(SB), Z2, Z0
+	VFNMADD231PD constants<>+7808(SB), Z5, Z3
+	VFNMADD231PD constants<>+7808(SB), Z8, Z6
+	VFNMADD231PD constants<>+7808(SB), Z15, Z13
+	VFNMADD231PD constants<>+7872(SB), Z2, Z0
+	VFNMADD231PD constants<>+7872(SB), Z5, Z3
+	VFNMADD231PD constants<>+7872(SB), Z8, Z6
+	VFNMADD231PD constants<>+7872(SB), Z15, Z13
 	VMULPD       Z0, Z0, Z2
 	VMULPD       Z3, Z3, Z8
 	VMULPD       Z6, Z6, Z16
@@ -6466,30 +6466,30 @@ vectors:
 	VMOVUPS      64(DX)(CX*1), Z3
 	VMOVUPS      128(DX)(CX*1), Z6
 	VMOVUPS      192(DX)(CX*1), Z9
-	VMOVUPS      constants<>+7808(SB), Z1
-	VMOVUPS      constants<>+7808(SB), Z4
-	VMOVUPS      constants<>+7808(SB), Z7
-	VMOVUPS      constants<>+7808(SB), Z10
-	VFMADD231PD  constants<>+7872(SB), Z0, Z1
-	VFMADD231PD  constants<>+7872(SB), Z3, Z4
-	VFMADD231PD  constants<>+7872(SB), Z6, Z7
-	VFMADD231PD  constants<>+7872(SB), Z9, Z10
-	VSUBPD       constants<>+7808(SB), Z1, Z2
-	VSUBPD       constants<>+7808(SB), Z4, Z5
-	VSUBPD       constants<>+7808(SB), Z7, Z8
-	VSUBPD       constants<>+7808(SB), Z10, Z11
-	VFNMADD231PD constants<>+7616(SB), Z2, Z0
-	VFNMADD231PD constants<>+7616(SB), Z5, Z3
-	VFNMADD231PD constants<>+7616(SB), Z8, Z6
-	VFNMADD231PD constants<>+7616(SB), Z11, Z9
-	VFNMADD231PD constants<>+7680(SB), Z2, Z0
-	VFNMADD231PD constants<>+7680(SB), Z5, Z3
-	VFNMADD231PD constants<>+7680(SB), Z8, Z6
-	VFNMADD231PD constants<>+7680(SB), Z11, Z9
+	VMOVUPS      constants<>+7616(SB), Z1
+	VMOVUPS      constants<>+7616(SB), Z4
+	VMOVUPS      constants<>+7616(SB), Z7
+	VMOVUPS      constants<>+7616(SB), Z10
+	VFMADD231PD  constants<>+7680(SB), Z0, Z1
+	VFMADD231PD  constants<>+7680(SB), Z3, Z4
+	VFMADD231PD  constants<>+7680(SB), Z6, Z7
+	VFMADD231PD  constants<>+7680(SB), Z9, Z10
+	VSUBPD       constants<>+7616(SB), Z1, Z2
+	VSUBPD       constants<>+7616(SB), Z4, Z5
+	VSUBPD       constants<>+7616(SB), Z7, Z8
+	VSUBPD       constants<>+7616(SB), Z10, Z11
 	VFNMADD231PD constants<>+7744(SB), Z2, Z0
 	VFNMADD231PD constants<>+7744(SB), Z5, Z3
 	VFNMADD231PD constants<>+7744(SB), Z8, Z6
 	VFNMADD231PD constants<>+7744(SB), Z11, Z9
+	VFNMADD231PD constants<>+7808(SB), Z2, Z0
+	VFNMADD231PD constants<>+7808(SB), Z5, Z3
+	VFNMADD231PD constants<>+7808(SB), Z8, Z6
+	VFNMADD231PD constants<>+7808(SB), Z11, Z9
+	VFNMADD231PD constants<>+7872(SB), Z2, Z0
+	VFNMADD231PD constants<>+7872(SB), Z5, Z3
+	VFNMADD231PD constants<>+7872(SB), Z8, Z6
+	VFNMADD231PD constants<>+7872(SB), Z11, Z9
 	VMULPD       Z0, Z0, Z2
 	VMULPD       Z3, Z3, Z8
 	VMULPD       Z6, Z6, Z12
@@ -6658,30 +6658,30 @@ vectors:
 	VMOVUPS      64(DX)(CX*1), Z3
 	VMOVUPS      128(DX)(CX*1), Z6
 	VMOVUPS      192(DX)(CX*1), Z13
-	VMOVUPS      constants<>+7808(SB), Z1
-	VMOVUPS      constants<>+7808(SB), Z4
-	VMOVUPS      constants<>+7808(SB), Z7
-	VMOVUPS      constants<>+7808(SB), Z14
-	VFMADD231PD  constants<>+7872(SB), Z0, Z1
-	VFMADD231PD  constants<>+7872(SB), Z3, Z4
-	VFMADD231PD  constants<>+7872(SB), Z6, Z7
-	VFMADD231PD  constants<>+7872(SB), Z13, Z14
-	VSUBPD       constants<>+7808(SB), Z1, Z2
-	VSUBPD       constants<>+7808(SB), Z4, Z5
-	VSUBPD       constants<>+7808(SB), Z7, Z8
-	VSUBPD       constants<>+7808(SB), Z14, Z15
-	VFNMADD231PD constants<>+7616(SB), Z2, Z0
-	VFNMADD231PD constants<>+7616(SB), Z5, Z3
-	VFNMADD231PD constants<>+7616(SB), Z8, Z6
-	VFNMADD231PD constants<>+7616(SB), Z15, Z13
-	VFNMADD231PD constants<>+7680(SB), Z2, Z0
-	VFNMADD231PD constants<>+7680(SB), Z5, Z3
-	VFNMADD231PD constants<>+7680(SB), Z8, Z6
-	VFNMADD231PD constants<>+7680(SB), Z15, Z13
+	VMOVUPS      constants<>+7616(SB), Z1
+	VMOVUPS      constants<>+7616(SB), Z4
+	VMOVUPS      constants<>+7616(SB), Z7
+	VMOVUPS      constants<>+7616(SB), Z14
+	VFMADD231PD  constants<>+7680(SB), Z0, Z1
+	VFMADD231PD  constants<>+7680(SB), Z3, Z4
+	VFMADD231PD  constants<>+7680(SB), Z6, Z7
+	VFMADD231PD  constants<>+7680(SB), Z13, Z14
+	VSUBPD       constants<>+7616(SB), Z1, Z2
+	VSUBPD       constants<>+7616(SB), Z4, Z5
+	VSUBPD       constants<>+7616(SB), Z7, Z8
+	VSUBPD       constants<>+7616(SB), Z14, Z15
 	VFNMADD231PD constants<>+7744(SB), Z2, Z0
 	VFNMADD231PD constants<>+7744(SB), Z5, Z3
 	VFNMADD231PD constants<>+7744(SB), Z8, Z6
 	VFNMADD231PD constants<>+7744(SB), Z15, Z13
+	VFNMADD231PD constants<>+7808(SB), Z2, Z0
+	VFNMADD231PD constants<>+7808(SB), Z5, Z3
+	VFNMADD231PD constants<>+7808(SB), Z8, Z6
+	VFNMADD231PD constants<>+7808(SB), Z15, Z13
+	VFNMADD231PD constants<>+7872(SB), Z2, Z0
+	VFNMADD231PD constants<>+7872(SB), Z5, Z3
+	VFNMADD231PD constants<>+7872(SB), Z8, Z6
+	VFNMADD231PD constants<>+7872(SB), Z15, Z13
 	VMULPD       Z0, Z0, Z2
 	VMULPD       Z3, Z3, Z8
 	VMULPD       Z6, Z6, Z16
@@ -7480,38 +7480,38 @@ DATA constants<>+352(SB)/8, $0x42dc000042dc0000
 DATA constants<>+360(SB)/8, $0x42dc000042dc0000
 DATA constants<>+368(SB)/8, $0x42dc000042dc0000
 DATA constants<>+376(SB)/8, $0x42dc000042dc0000
-DATA constants<>+384(SB)/8, $0x3f3172183f317218
-DATA constants<>+392(SB)/8, $0x3f3172183f317218
-DATA constants<>+400(SB)/8, $0x3f3172183f317218
-DATA constants<>+408(SB)/8, $0x3f3172183f317218
-DATA constants<>+416(SB)/8, $0x3f3172183f317218
-DATA constants<>+424(SB)/8, $0x3f3172183f317218
-DATA constants<>+432(SB)/8, $0x3f3172183f317218
-DATA constants<>+440(SB)/8, $0x3f3172183f317218
-DATA constants<>+448(SB)/8, $0xb102e308b102e308
-DATA constants<>+456(SB)/8, $0xb102e308b102e308
-DATA constants<>+464(SB)/8, $0xb102e308b102e308
-DATA constants<>+472(SB)/8, $0xb102e308b102e308
-DATA constants<>+480(SB)/8, $0xb102e308b102e308
-DATA constants<>+488(SB)/8, $0xb102e308b102e308
-DATA constants<>+496(SB)/8, $0xb102e308b102e308
-DATA constants<>+504(SB)/8, $0xb102e308b102e308
-DATA constants<>+512(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+520(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+528(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+536(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+544(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+552(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+560(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+568(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+576(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+584(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+592(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+600(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+608(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+616(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+624(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+632(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+384(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+392(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+400(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+408(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+416(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+424(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+432(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+440(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+448(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+456(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+464(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+472(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+480(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+488(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+496(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+504(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+512(SB)/8, $0x3f3172183f317218
+DATA constants<>+520(SB)/8, $0x3f3172183f317218
+DATA constants<>+528(SB)/8, $0x3f3172183f317218
+DATA constants<>+536(SB)/8, $0x3f3172183f317218
+DATA constants<>+544(SB)/8, $0x3f3172183f317218
+DATA constants<>+552(SB)/8, $0x3f3172183f317218
+DATA constants<>+560(SB)/8, $0x3f3172183f317218
+DATA constants<>+568(SB)/8, $0x3f3172183f317218
+DATA constants<>+576(SB)/8, $0xb102e308b102e308
+DATA constants<>+584(SB)/8, $0xb102e308b102e308
+DATA constants<>+592(SB)/8, $0xb102e308b102e308
+DATA constants<>+600(SB)/8, $0xb102e308b102e308
+DATA constants<>+608(SB)/8, $0xb102e308b102e308
+DATA constants<>+616(SB)/8, $0xb102e308b102e308
+DATA constants<>+624(SB)/8, $0xb102e308b102e308
+DATA constants<>+632(SB)/8, $0xb102e308b102e308
 DATA constants<>+640(SB)/8, $0x39500d0139500d01
 DATA constants<>+648(SB)/8, $0x39500d0139500d01
 DATA constants<>+656(SB)/8, $0x39500d0139500d01
@@ -7704,46 +7704,46 @@ DATA constants<>+2144(SB)/8, $0x47c3500047c35000
 DATA constants<>+2152(SB)/8, $0x47c3500047c35000
 DATA constants<>+2160(SB)/8, $0x47c3500047c35000
 DATA constants<>+2168(SB)/8, $0x47c3500047c35000
-DATA constants<>+2176(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+2184(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+2192(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+2200(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+2208(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+2216(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+2224(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+2232(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+2240(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+2248(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+2256(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+2264(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+2272(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+2280(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+2288(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+2296(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+2304(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+2312(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+2320(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+2328(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+2336(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+2344(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+2352(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+2360(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+2368(SB)/8, $0x4b4000004b400000
-DATA constants<>+2376(SB)/8, $0x4b4000004b400000
-DATA constants<>+2384(SB)/8, $0x4b4000004b400000
-DATA constants<>+2392(SB)/8, $0x4b4000004b400000
-DATA constants<>+2400(SB)/8, $0x4b4000004b400000
-DATA constants<>+2408(SB)/8, $0x4b4000004b400000
-DATA constants<>+2416(SB)/8, $0x4b4000004b400000
-DATA constants<>+2424(SB)/8, $0x4b4000004b400000
-DATA constants<>+2432(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+2440(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+2448(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+2456(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+2464(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+2472(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+2480(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+2488(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+2176(SB)/8, $0x4b4000004b400000
+DATA constants<>+2184(SB)/8, $0x4b4000004b400000
+DATA constants<>+2192(SB)/8, $0x4b4000004b400000
+DATA constants<>+2200(SB)/8, $0x4b4000004b400000
+DATA constants<>+2208(SB)/8, $0x4b4000004b400000
+DATA constants<>+2216(SB)/8, $0x4b4000004b400000
+DATA constants<>+2224(SB)/8, $0x4b4000004b400000
+DATA constants<>+2232(SB)/8, $0x4b4000004b400000
+DATA constants<>+2240(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+2248(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+2256(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+2264(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+2272(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+2280(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+2288(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+2296(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+2304(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+2312(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+2320(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+2328(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+2336(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+2344(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+2352(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+2360(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+2368(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+2376(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+2384(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+2392(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+2400(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+2408(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+2416(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+2424(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+2432(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+2440(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+2448(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+2456(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+2464(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+2472(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+2480(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+2488(SB)/8, $0xa6f72ceda6f72ced
 DATA constants<>+2496(SB)/8, $0x3638ef1d3638ef1d
 DATA constants<>+2504(SB)/8, $0x3638ef1d3638ef1d
 DATA constants<>+2512(SB)/8, $0x3638ef1d3638ef1d
@@ -8072,38 +8072,38 @@ DATA constants<>+5088(SB)/8, $0x4087c00000000000
 DATA constants<>+5096(SB)/8, $0x4087c00000000000
 DATA constants<>+5104(SB)/8, $0x4087c00000000000
 DATA constants<>+5112(SB)/8, $0x4087c00000000000
-DATA constants<>+5120(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5128(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5136(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5144(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5152(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5160(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5168(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5176(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5184(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5192(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5200(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5208(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5216(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5224(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5232(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5240(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5248(SB)/8, $0x43380000000007fe
-DATA constants<>+5256(SB)/8, $0x43380000000007fe
-DATA constants<>+5264(SB)/8, $0x43380000000007fe
-DATA constants<>+5272(SB)/8, $0x43380000000007fe
-DATA constants<>+5280(SB)/8, $0x43380000000007fe
-DATA constants<>+5288(SB)/8, $0x43380000000007fe
-DATA constants<>+5296(SB)/8, $0x43380000000007fe
-DATA constants<>+5304(SB)/8, $0x43380000000007fe
-DATA constants<>+5312(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5320(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5328(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5336(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5344(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5352(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5360(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5368(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5120(SB)/8, $0x43380000000007fe
+DATA constants<>+5128(SB)/8, $0x43380000000007fe
+DATA constants<>+5136(SB)/8, $0x43380000000007fe
+DATA constants<>+5144(SB)/8, $0x43380000000007fe
+DATA constants<>+5152(SB)/8, $0x43380000000007fe
+DATA constants<>+5160(SB)/8, $0x43380000000007fe
+DATA constants<>+5168(SB)/8, $0x43380000000007fe
+DATA constants<>+5176(SB)/8, $0x43380000000007fe
+DATA constants<>+5184(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5192(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5200(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5208(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5216(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5224(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5232(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5240(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5248(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5256(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5264(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5272(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5280(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5288(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5296(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5304(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5312(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5320(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5328(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5336(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5344(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5352(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5360(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5368(SB)/8, $0x3c7abc9e3b39803f
 DATA constants<>+5376(SB)/8, $0x3de6124613a86d09
 DATA constants<>+5384(SB)/8, $0x3de6124613a86d09
 DATA constants<>+5392(SB)/8, $0x3de6124613a86d09
@@ -8384,46 +8384,46 @@ DATA constants<>+7584(SB)/8, $0x426d1a94a2000000
 DATA constants<>+7592(SB)/8, $0x426d1a94a2000000
 DATA constants<>+7600(SB)/8, $0x426d1a94a2000000
 DATA constants<>+7608(SB)/8, $0x426d1a94a2000000
-DATA constants<>+7616(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7624(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7632(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7640(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7648(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7656(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7664(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7672(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7680(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7688(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7696(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7704(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7712(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7720(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7728(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7736(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7744(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+7752(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+7760(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+7768(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+7776(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+7784(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+7792(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+7800(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+7808(SB)/8, $0x4338000000000000
-DATA constants<>+7816(SB)/8, $0x4338000000000000
-DATA constants<>+7824(SB)/8, $0x4338000000000000
-DATA constants<>+7832(SB)/8, $0x4338000000000000
-DATA constants<>+7840(SB)/8, $0x4338000000000000
-DATA constants<>+7848(SB)/8, $0x4338000000000000
-DATA constants<>+7856(SB)/8, $0x4338000000000000
-DATA constants<>+7864(SB)/8, $0x4338000000000000
-DATA constants<>+7872(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7880(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7888(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7896(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7904(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7912(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7920(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7928(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+7616(SB)/8, $0x4338000000000000
+DATA constants<>+7624(SB)/8, $0x4338000000000000
+DATA constants<>+7632(SB)/8, $0x4338000000000000
+DATA constants<>+7640(SB)/8, $0x4338000000000000
+DATA constants<>+7648(SB)/8, $0x4338000000000000
+DATA constants<>+7656(SB)/8, $0x4338000000000000
+DATA constants<>+7664(SB)/8, $0x4338000000000000
+DATA constants<>+7672(SB)/8, $0x4338000000000000
+DATA constants<>+7680(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+7688(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+7696(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+7704(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+7712(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+7720(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+7728(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+7736(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+7744(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+7752(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+7760(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+7768(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+7776(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+7784(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+7792(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+7800(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+7808(SB)/8, $0x3c91a62633145c07
+DATA constants<>+7816(SB)/8, $0x3c91a62633145c07
+DATA constants<>+7824(SB)/8, $0x3c91a62633145c07
+DATA constants<>+7832(SB)/8, $0x3c91a62633145c07
+DATA constants<>+7840(SB)/8, $0x3c91a62633145c07
+DATA constants<>+7848(SB)/8, $0x3c91a62633145c07
+DATA constants<>+7856(SB)/8, $0x3c91a62633145c07
+DATA constants<>+7864(SB)/8, $0x3c91a62633145c07
+DATA constants<>+7872(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+7880(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+7888(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+7896(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+7904(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+7912(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+7920(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+7928(SB)/8, $0xb91f1976b7ed8fbc
 DATA constants<>+7936(SB)/8, $0xbd6ae7f3e733b81f
 DATA constants<>+7944(SB)/8, $0xbd6ae7f3e733b81f
 DATA constants<>+7952(SB)/8, $0xbd6ae7f3e733b81f

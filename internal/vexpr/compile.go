@@ -2,7 +2,6 @@ package vexpr
 
 import (
 	"sync"
-	"unsafe"
 
 	"example.com/planner/internal/simd"
 )
@@ -15,6 +14,7 @@ type Program[T simd.Float] struct {
 	*layout
 	codes   [phaseCount]struct{ uniform, lanes *simd.Code[T] }
 	runners sync.Pool
+	kernel  func() *kernel // for the GPU, written on first use
 }
 
 // A scan has three phases. The first and the last are one step long.
@@ -24,6 +24,13 @@ const (
 	phaseEnd // finals and totals
 	phaseCount
 )
+
+func (o output) phase() int {
+	if o.kind == outputTrace {
+		return phaseLoop
+	}
+	return phaseEnd
+}
 
 // phase is a stretch of steps for one tile of lanes. A worker copies the feeds into its memory, runs
 // the uniform code, whose lanes are the steps, then the lanes' code, and copies out the drains.
@@ -43,6 +50,7 @@ type feed struct {
 
 type drain struct {
 	output int
+	total  int // its number among the totals, if it is one
 	place  simd.Operand
 }
 
@@ -61,16 +69,18 @@ type layout struct {
 	constants []feed
 	counter   simd.Operand
 	sites     []site
+	totals    []int // the outputs that are sums
 }
 
 // Compile returns the program of a graph, in the precision T. Later changes to the graph do not affect it.
 func Compile[T simd.Float](g *Graph) *Program[T] {
 	c := &compiler{
-		layout: &layout{g: g.simplified(unsafe.Sizeof(T(0)) == 4), tile: simd.TileLanes[T]()},
+		layout: &layout{g: g.simplified(sizeOf[T]() == 4), tile: simd.TileLanes[T]()},
 		kept:   map[Node]simd.Operand{},
 	}
 	c.compile()
 	p := &Program[T]{layout: c.layout}
+	p.kernel = sync.OnceValue(func() *kernel { return writeKernel(p.layout, sizeOf[T]()) })
 	for i, phase := range p.phases {
 		p.codes[i].uniform, p.codes[i].lanes = simd.Assemble[T](phase.uniform), simd.Assemble[T](phase.lanes)
 	}
@@ -89,12 +99,12 @@ func (c *compiler) compile() {
 	c.phases = [phaseCount]phase{{rows: 1}, {rows: window}, {rows: 1}}
 	var targets [phaseCount][]target
 	for i, out := range c.g.outputs {
-		in := phaseEnd
-		if out.kind == outputTrace {
-			in = phaseLoop
-		}
+		in := out.phase()
 		place := c.room(&c.phases[in], everyway)
-		c.phases[in].drains = append(c.phases[in].drains, drain{i, place})
+		c.phases[in].drains = append(c.phases[in].drains, drain{i, len(c.totals), place})
+		if out.kind == outputTotal {
+			c.totals = append(c.totals, i)
+		}
 		targets[in] = append(targets[in], target{node: out.node, place: place})
 	}
 	var inits []target

@@ -209,7 +209,7 @@ func checkRandomScan[T simd.Float](ctx context.Context, t *testing.T, s *randomS
 	for i, out := range s.outputs {
 		job.Receive(out, view(make([]float64, len(want[i]))))
 	}
-	require.NoError(t, program.Run(ctx, job))
+	require.NoError(t, program.Offload(ctx, job))
 	for i := range want {
 		require.True(t, slices.Equal(view(want[i]).Data, job.outputs[i].Data), "output %d", i)
 	}

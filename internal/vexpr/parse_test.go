@@ -26,7 +26,7 @@ func evaluate(ctx context.Context, src string, x, y []float64) ([]float64, error
 	job.Bind(in[0], View[float64]{Data: x})
 	job.Bind(in[1], View[float64]{Data: y})
 	job.Receive(out, View[float64]{Data: values})
-	return values, program.Run(ctx, job)
+	return values, program.Offload(ctx, job)
 }
 
 func TestGrammar(t *testing.T) {
@@ -43,7 +43,9 @@ func TestGrammar(t *testing.T) {
 	}
 }
 
-func TestFunctionsMatchMath(t *testing.T) {
+func TestFunctionsMatchMath(t *testing.T) { checkFunctions(t.Context(), t) }
+
+func checkFunctions(ctx context.Context, t *testing.T) {
 	values := []float64{0, 1, -1, 0.3, -0.41, 0.42, -0.9999, 2, -2, 3, -3, 2.5, 17.25, -1e-9, 1e9, math.Inf(1), math.NaN()}
 	var x, y []float64
 	for _, a := range values {
@@ -60,10 +62,11 @@ func TestFunctionsMatchMath(t *testing.T) {
 	for src, f := range map[string]func(x, y float64) float64{
 		"atan2(x, y)": math.Atan2, "atan2(-x, -y)": func(x, y float64) float64 { return math.Atan2(-x, -y) },
 		"x^y": math.Pow, "x^7": power(7), "x^-2": power(-2), "x^1.5": power(1.5), "x^0": power(0), "x^0.3": power(0.3),
+		"exp(x)": one(math.Exp), "log(x)": one(math.Log), "tanh(x)": one(math.Tanh), "sqrt(x)": one(math.Sqrt), "sin(x)": one(math.Sin),
 		"asin(x)": one(math.Asin), "acos(x)": one(math.Acos), "atan(x)": one(math.Atan), "tan(x)": one(math.Tan),
 		"min(x, y)": func(x, y float64) float64 { return min(x, y) }, "max(0, x)": func(x, _ float64) float64 { return max(0, x) },
 	} {
-		got, err := evaluate(t.Context(), src, x, y)
+		got, err := evaluate(ctx, src, x, y)
 		require.NoError(t, err)
 		for i := range got {
 			want := f(x[i], y[i])

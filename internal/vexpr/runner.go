@@ -69,7 +69,11 @@ func (r *Runner[T]) RunSerial(ctx context.Context, job *Job[T]) error { return r
 
 // work estimates a job's cost, in simple instructions.
 func (p *Program[T]) work(job *Job[T]) int {
-	return job.Groups * ceilDiv(job.Lanes, p.tile) * (p.phases[phaseStart].cost + job.Steps*p.phases[phaseLoop].cost + p.phases[phaseEnd].cost)
+	return job.Groups * ceilDiv(job.Lanes, p.tile) * p.tileCost(job.Steps)
+}
+
+func (l *layout) tileCost(steps int) int {
+	return 1 + l.phases[phaseStart].cost + steps*l.phases[phaseLoop].cost + l.phases[phaseEnd].cost
 }
 
 func (r *Runner[T]) run(ctx context.Context, job *Job[T], parallel bool) error {
@@ -78,7 +82,7 @@ func (r *Runner[T]) run(ctx context.Context, job *Job[T], parallel bool) error {
 	}
 	r.ctx, r.job, r.err = ctx, job, nil
 	r.cut = cutJob(job.Groups, ceilDiv(job.Lanes, r.program.tile))
-	size := job.Groups * r.cut.spans * len(job.outputs)
+	size := job.Groups * r.cut.spans * len(r.program.totals)
 	r.sums = slices.Grow(r.sums[:0], size)[:size]
 	clear(r.sums)
 	r.failed.Store(false)
@@ -90,7 +94,7 @@ func (r *Runner[T]) run(ctx context.Context, job *Job[T], parallel bool) error {
 		}
 	}
 	if r.err == nil {
-		r.writeTotals()
+		job.writeTotals(r.sums, r.cut.spans)
 	}
 	r.ctx, r.job = nil, nil
 	for _, w := range r.workers {
@@ -115,23 +119,22 @@ func (r *Runner[T]) runPiece(worker, piece int) {
 			if r.failed.Load() {
 				return
 			}
-			if err := w.scan(r.ctx, group, lane, r.sums[(span*job.Groups+group)*len(job.outputs):]); err != nil && !r.failed.Swap(true) {
+			if err := w.scan(r.ctx, group, lane, r.sums[(span*job.Groups+group)*len(r.program.totals):]); err != nil && !r.failed.Swap(true) {
 				r.err = err
 			}
 		}
 	}
 }
 
-func (r *Runner[T]) writeTotals() {
-	job := r.job
-	for i, view := range job.outputs {
-		if view.Data == nil || r.program.g.outputs[i].kind != outputTotal {
-			continue
-		}
-		for group := range job.Groups {
+// writeTotals adds up sums, which is laid out [span][group][total].
+func (j *Job[T]) writeTotals(sums []float64, spans int) {
+	totals := j.layout.totals
+	for k, i := range totals {
+		view := &j.outputs[i]
+		for group := 0; group < j.Groups && view.Data != nil; group++ {
 			total := 0.0
-			for span := range r.cut.spans {
-				total += r.sums[(span*job.Groups+group)*len(job.outputs)+i]
+			for span := range spans {
+				total += sums[(span*j.Groups+group)*len(totals)+k]
 			}
 			view.Data[group*view.GroupStride] = T(total)
 		}

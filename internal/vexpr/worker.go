@@ -43,7 +43,7 @@ func newWorker[T simd.Float](p *Program[T], index int) *worker[T] {
 	return w
 }
 
-// scan runs the tile that starts at lane, and adds its totals to sums, which has an element for each output.
+// scan runs the tile that starts at lane, and adds its totals to sums, which has an element for each.
 func (w *worker[T]) scan(ctx context.Context, group, lane int, sums []float64) error {
 	if group != w.group {
 		w.stale |= PerGroup
@@ -162,7 +162,7 @@ func (w *worker[T]) drain(d drain, steps int, sums []float64) {
 	switch {
 	case view.Data == nil:
 	case kind == outputTotal:
-		sums[d.output] += float64(simd.Sum(src[:w.lanes]))
+		sums[d.total] += float64(simd.Sum(src[:w.lanes]))
 	default:
 		at := view.offset(outputAxes[kind], w.group, w.step) + w.lane
 		for t := range steps {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"math"
-	"math/big"
 
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -42,42 +41,15 @@ func heavyHandlers() []handler {
 	}
 }
 
-const (
-	ln2Digits    = "0.693147180559945309417232121458176568075500134360255254120680"
-	halfPiDigits = "1.570796326794896619231321691639751442098584699687552910487472"
-)
-
-// pieces splits a constant into a sum of ever smaller numbers of this precision.
-func (k *kernel) pieces(digits string, count int) []op {
-	rest, _ := new(big.Float).SetPrec(256).SetString(digits)
-	parts := make([]op, count)
-	for i := range parts {
-		part, _ := rest.Float64()
-		part = by(k, float64(float32(part)), part)
-		parts[i] = k.number(part)
-		rest.Sub(rest, big.NewFloat(part))
-	}
-	return parts
-}
-
 // reduce replaces x by x − n·period for the nearest integer n, and returns a vector whose low bits hold n + offset.
-func (k *kernel) reduce(x op, period float64, parts []op, offset float64) op {
+func (k *kernel) reduce(x op, period float64, parts []float64, offset float64) op {
 	shifter := k.number(math.Ldexp(1.5, k.mantissaBits()) + offset)
 	low := k.addMul(k.load(shifter), x, k.number(1/period))
 	n := k.sub(k.fresh(), low, shifter)
 	for _, part := range parts {
-		k.subMul(x, n, part)
+		k.subMul(x, n, k.number(part))
 	}
 	return low
-}
-
-// taylor returns count coefficients sign^(i+1) / (first + i·stride)!.
-func taylor(first, stride, count int, sign float64) []float64 {
-	c := make([]float64, count)
-	for i := range c {
-		c[i] = math.Pow(sign, float64(i+1)) / math.Gamma(float64(first+i*stride+1))
-	}
-	return c
 }
 
 // exp is 2ⁿ·eʳ. 2ⁿ is applied in two halves, so that overflow and gradual underflow come out right.
@@ -85,8 +57,8 @@ func (k *kernel) exp(x op) op {
 	limit := by(k, 110.0, 760)
 	r := k.max(k.fresh(), k.number(-limit), x)
 	k.min(r, k.number(limit), r)
-	n := k.reduce(r, math.Ln2, k.pieces(ln2Digits, 2), 2*k.bias())
-	result := k.polynomial(r, taylor(0, 1, by(k, 8, 14), 1))
+	n := k.reduce(r, math.Ln2, k.series().Ln2, 2*k.bias())
+	result := k.polynomial(r, k.series().Exp)
 	half := k.shiftRight(k.fresh(), n, 1)
 	k.subInt(n, n, half)
 	k.mul(result, result, k.shiftLeft(half, half, k.mantissaBits()))
@@ -97,9 +69,9 @@ func (k *kernel) exp(x op) op {
 func (k *kernel) tanh(x op) op {
 	r := k.and(k.fresh(), x, k.allButSign())
 	k.min(r, k.number(40), k.add(r, r, r))
-	power := k.reduce(r, math.Ln2, k.pieces(ln2Digits, 2), k.bias())
+	power := k.reduce(r, math.Ln2, k.series().Ln2, k.bias())
 	k.shiftLeft(power, power, k.mantissaBits())
-	m := k.polynomial(r, taylor(1, 1, by(k, 7, 13), 1))
+	m := k.polynomial(r, k.series().Exp[1:])
 	k.mulAdd(k.mul(m, m, r), power, k.sub(k.fresh(), power, k.number(1)))
 	k.div(m, m, k.add(k.fresh(), m, k.number(2)))
 	return k.or(m, m, k.and(k.fresh(), k.signBit(), x))
@@ -120,13 +92,9 @@ func (k *kernel) log(src op) op {
 
 	s := k.div(k.fresh(), f, k.add(k.fresh(), f, k.number(2)))
 	z := k.mul(k.fresh(), s, s)
-	series := make([]float64, by(k, 4, 9))
-	for i := range series {
-		series[i] = -2 / float64(2*i+3)
-	}
-	result := k.subMul(f, s, k.mulAdd(k.polynomial(z, series), z, f)) // 2s = f − s·f
-	ln2 := k.pieces(ln2Digits, 2)
-	k.addMul(k.addMul(result, e, ln2[1]), e, ln2[0])
+	result := k.subMul(f, s, k.mulAdd(k.polynomial(z, k.series().Log), z, f)) // 2s = f − s·f
+	ln2 := k.series().Ln2
+	k.addMul(k.addMul(result, e, k.number(ln2[1])), e, k.number(ln2[0]))
 
 	x = k.load(src)
 	k.blend(result, k.compare(x, less, k.number(math.Inf(1))), x, result)
@@ -161,11 +129,11 @@ func trigonometric(name string, chosen ...int) handler {
 
 // sinCos works on r = x − n·π/2; bit 0 of n swaps the two series, and bits 0 and 1 give the signs.
 func (k *kernel) sinCos(r op) func(cosine int) op {
-	n := k.reduce(r, math.Pi/2, k.pieces(halfPiDigits, 3), 0)
+	n := k.reduce(r, math.Pi/2, k.series().HalfPi, 0)
 	z := k.mul(k.fresh(), r, r)
-	sin := k.polynomial(z, taylor(3, 2, by(k, 4, 7), -1))
+	sin := k.polynomial(z, k.series().Sin)
 	k.mulAdd(k.mul(sin, sin, z), r, r)
-	cos := k.polynomial(z, append([]float64{1}, taylor(2, 2, by(k, 4, 8), -1)...))
+	cos := k.polynomial(z, k.series().Cos)
 	// Negating both for bit 1 leaves (sin, cos) for even n and (cos, −sin) for odd n.
 	flip := k.shiftLeft(k.fresh(), n, 8*k.size-2)
 	k.and(flip, flip, k.signBit())

@@ -67,9 +67,9 @@ func (k *kernel) fraction(x op, bits int) op {
 func (k *kernel) uniform(bits op) op { return k.fraction(k.shiftRight(bits, bits, 9), 23) }
 
 // normal inverts the two-sided tail probability q. With x = 1 − q, the ratio z/x is a smooth
-// function of s = √(offset − log₂(1 − x²)), so one polynomial serves the centre and the tails.
+// function of s = √(2 − log₂(1 − x²)), so one polynomial serves the centre and the tails.
 func (k *kernel) normal(bits op) op {
-	const offset, deepest = 2, 31
+	series := k.series()
 	q := k.fraction(k.and(k.fresh(), bits, k.allButSign()), 31)
 	x := k.sub(k.fresh(), k.number(1), q)
 	y := k.mulAdd(q, x, q)
@@ -78,34 +78,7 @@ func (k *kernel) normal(bits op) op {
 	mantissa := k.and(k.fresh(), y, k.bits(1<<23-1))
 	k.sub(mantissa, k.or(mantissa, mantissa, k.number(1)), k.number(1.5))
 	k.VCVTDQ2PS(k.subInt(y, k.bits(127), k.shiftRight(y, y, 23)), y)
-	s := k.polynomial(mantissa, interpolate(func(m float64) float64 { return offset - math.Log2(m) }, 1, 2, 6))
+	s := k.polynomial(mantissa, series.NormalLog)
 	k.sqrt(s, k.add(s, s, y))
-
-	lo, hi := math.Sqrt(offset), math.Sqrt(offset+deepest)
-	ratio := func(s float64) float64 {
-		x := math.Sqrt(1 - math.Exp2(offset-s*s))
-		return math.Sqrt2 * math.Erfinv(x) / x
-	}
-	return k.mul(x, x, k.polynomial(k.sub(s, s, k.number((lo+hi)/2)), interpolate(ratio, lo, hi, 10)))
-}
-
-// interpolate returns the polynomial in x − (lo+hi)/2 that meets f at the Chebyshev points of [lo, hi].
-func interpolate(f func(float64) float64, lo, hi float64, degree int) []float64 {
-	x, c := make([]float64, degree+1), make([]float64, degree+1)
-	for i := range x {
-		x[i] = (hi - lo) / 2 * math.Cos(math.Pi*(float64(i)+0.5)/float64(degree+1))
-		c[i] = f((lo+hi)/2 + x[i])
-	}
-	// Newton's divided differences, then multiplied out.
-	for order := 1; order <= degree; order++ {
-		for i := degree; i >= order; i-- {
-			c[i] = (c[i] - c[i-1]) / (x[i] - x[i-order])
-		}
-	}
-	for order := degree - 1; order >= 0; order-- {
-		for i := order; i < degree; i++ {
-			c[i] -= x[order] * c[i+1]
-		}
-	}
-	return c
+	return k.mul(x, x, k.polynomial(k.sub(s, s, k.number(series.NormalCentre)), series.NormalRatio))
 }

@@ -1,0 +1,117 @@
+package vexpr
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+
+	"example.com/planner/device"
+	"example.com/planner/internal/cuda"
+	"example.com/planner/internal/ptx"
+	"example.com/planner/internal/simd"
+)
+
+// What auto assumes, in seconds. The figures are fixed, so that the choice depends on neither timing nor the number of threads.
+const (
+	driverStart    = 1.0    // with compiling a kernel
+	cpuInstruction = 2e-9   // on 256 bytes
+	transferByte   = 0.5e-9 // packed and copied
+	leastCores     = 8
+)
+
+// Choose settles auto for a series of jobs like this one, and returns a context that names the CPU or the GPU.
+// It takes the GPU if there is one and the series would run longer on the CPU than the driver takes to start.
+func (p *Program[T]) Choose(ctx context.Context, job *Job[T], times int) context.Context {
+	if device.From(ctx) != device.Auto {
+		return ctx
+	}
+	cpu := float64(p.work(job)) * float64(p.tile*sizeOf[T]()/256) * cpuInstruction / float64(max(runtime.NumCPU(), leastCores))
+	if float64(times)*cpu > driverStart && p.fitsGPU() == nil &&
+		float64(times)*(cpu-transferByte*float64(p.traffic(job))-launchAndWait) > driverStart {
+		if _, err := cuda.Open(); err == nil {
+			return device.With(ctx, device.GPU)
+		}
+	}
+	return device.With(ctx, device.CPU)
+}
+
+// launchAndWait is the least that a job takes on the GPU, in seconds.
+const launchAndWait = 50e-6
+
+// traffic returns how many bytes a job's bound views would move.
+func (p *Program[T]) traffic(job *Job[T]) (bytes int) {
+	for _, in := range p.kernel().inputs {
+		bytes += min(job.box(in).size(), len(job.inputs[in.index].Data)) * sizeOf[T]()
+	}
+	for _, out := range p.kernel().outputs {
+		bytes += min(job.box(out).size(), len(job.outputs[out.index].Data)) * sizeOf[T]()
+	}
+	return bytes
+}
+
+func (p *Program[T]) fitsGPU() error {
+	if len(p.sites) > 0 {
+		return errors.New("a Go function cannot run on a GPU; write it as an expression, or use --device cpu")
+	}
+	if words := p.kernel().words; words > ptx.MaxWords {
+		return fmt.Errorf("the computation has too many inputs for a GPU (%d words of at most %d); use --device cpu", words, ptx.MaxWords)
+	}
+	return nil
+}
+
+// Offload is like Run, on the device that the context chooses. The GPU's values
+// are the CPU's to rounding; see docs/gpu.md for the tolerances.
+func (p *Program[T]) Offload(ctx context.Context, job *Job[T]) error {
+	if device.From(p.Choose(ctx, job, 1)) == device.CPU {
+		return p.Run(ctx, job)
+	}
+	if err := errors.Join(job.check(p.layout), p.fitsGPU(), ctx.Err()); err != nil {
+		return err
+	}
+	gpu, err := cuda.Open()
+	if err != nil {
+		return err
+	}
+	return errors.Join(gpu.Use(func() { (&launch[T]{gpu: gpu, program: p, kernel: p.kernel(), job: job}).run(ctx) }), ctx.Err())
+}
+
+// Mirror keeps a slice's contents on the GPU from job to job. In a job that names it and runs on the GPU, views
+// into the slice read and write the GPU's copy and move nothing. One job must not both read and write an element.
+type Mirror[T simd.Float] struct {
+	host    []T
+	address cuda.Address
+	gpu     *cuda.GPU
+}
+
+// NewMirror reserves room on the GPU for data, and copies nothing. The garbage collector frees it.
+func NewMirror[T simd.Float](data []T) (*Mirror[T], error) {
+	gpu, err := cuda.Open()
+	if err != nil {
+		return nil, err
+	}
+	m := &Mirror[T]{host: data, gpu: gpu}
+	if err := gpu.Use(func() { m.address = gpu.Alloc(len(data) * sizeOf[T]()) }); err != nil {
+		return nil, err
+	}
+	runtime.AddCleanup(m, func(a cuda.Address) { _ = gpu.Use(func() { gpu.Free(a) }) }, m.address)
+	return m, nil
+}
+
+// Push copies the slice to the GPU, and Pull copies it back.
+func (m *Mirror[T]) Push() error {
+	return m.gpu.Use(func() { m.gpu.Upload(m.address, bytesOf(m.host)) })
+}
+
+// Pull copies the GPU's contents into the slice.
+func (m *Mirror[T]) Pull() error {
+	return m.gpu.Use(func() { m.gpu.Download(bytesOf(m.host), m.address) })
+}
+
+// locate returns where data lies on the GPU, or 0 if it is no part of the mirror.
+func (m *Mirror[T]) locate(data []T) cuda.Address {
+	if m == nil || addressOf(data)-addressOf(m.host) >= cuda.Address(len(m.host)*sizeOf[T]()) {
+		return 0
+	}
+	return m.address + addressOf(data) - addressOf(m.host)
+}
