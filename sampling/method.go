@@ -85,7 +85,7 @@ var presets = map[string]Method{
 	"jump": {Weighting: Exponential{Temperature: 0.3, Scale: ByElite}},
 	"rs3": {
 		Weighting: Exponential{Temperature: 0.3, Scale: ByElite}, Risk: CVaR{Level: 0.9},
-		Samples: 64, Rollouts: 10, Iterations: 3, StepDecay: 0.6, Polyak: true, Truncated: true,
+		Samples: 128, Rollouts: 10, Iterations: 3, StepDecay: 0.6, Polyak: true, Truncated: true,
 	},
 }
 

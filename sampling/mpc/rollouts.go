@@ -1,0 +1,153 @@
+package mpc
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"example.com/planner/internal/par"
+	"example.com/planner/internal/simd"
+	"example.com/planner/internal/vexpr"
+	"example.com/planner/sampling"
+)
+
+// situation is where rollouts start.
+type situation struct {
+	t, window int
+	// starts holds a row per rollout: the states, then the filter's parameters in the order of their names.
+	starts []float64
+	// waypoints holds 0 for each waypoint that was met, and otherwise unseen.
+	waypoints []float64
+}
+
+// rolloutProgram simulates and scores plans. Lanes are samples, and groups are the noise paths that they share.
+type rolloutProgram[T sampling.Float] struct {
+	*vexpr.Program[T]
+	setup                *Setup
+	starts, u, waypoints []node
+	cost, violation      vexpr.Output
+}
+
+func compileRollouts[T sampling.Float](ctx context.Context, s *Setup) *rolloutProgram[T] {
+	g, model := vexpr.NewGraph(), unbounded(s.Model)
+	model.Nominal = model.Nominal || s.Method.Rollouts == 1
+	run := model.Begin(ctx, g, vexpr.PerGroup)
+	p := &rolloutProgram[T]{setup: s, starts: g.Inputs(len(model.States), vexpr.PerGroup), u: g.Inputs(len(model.Controls), vexpr.PerStep|vexpr.PerLane)}
+	if s.Observation != nil {
+		for _, name := range slices.Sorted(maps.Keys(model.Parameters)) {
+			run.Parameters[name] = g.Input(vexpr.PerGroup)
+			p.starts = append(p.starts, run.Parameters[name])
+		}
+	}
+	c := s.emitCourse(g, p.starts[:len(model.States)], p.u, func(x []node) []node { return run.Step(x, p.u, g.Step()) })
+	p.waypoints, p.cost, p.violation = c.earlier, g.Final(g.Add(c.running, c.terminal)), g.Final(c.violation(g))
+	p.Program = vexpr.Compile[T](g)
+	return p
+}
+
+// rollouts is a controller's objective.
+type rollouts[T sampling.Float] struct {
+	*rolloutProgram[T]
+	now     *situation
+	workers []*rolloutWorker[T]
+}
+
+type rolloutWorker[T sampling.Float] struct {
+	runner                      *vexpr.Runner[T]
+	job                         *vexpr.Job[T]
+	starts, waypoints           []T
+	controls, costs, violations []T
+}
+
+func (p *rolloutProgram[T]) newRollouts(now *situation) *rollouts[T] {
+	return &rollouts[T]{p, now, make([]*rolloutWorker[T], par.Workers())}
+}
+
+func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+// simulate leaves the costs and violations of a batch in its worker.
+func (r *rollouts[T]) simulate(ctx context.Context, b sampling.Batch[T]) (*rolloutWorker[T], error) {
+	groups, now := r.setup.Method.Rollouts, r.now
+	if r.workers[b.Worker] == nil {
+		r.workers[b.Worker] = &rolloutWorker[T]{
+			runner: r.NewRunner(), job: r.NewJob(groups, 0, 0), starts: make([]T, len(now.starts)), waypoints: make([]T, len(now.waypoints)),
+		}
+	}
+	w := r.workers[b.Worker]
+	simd.Convert(w.starts, now.starts)
+	simd.Convert(w.waypoints, now.waypoints)
+	w.costs, w.violations = resized(w.costs, groups*b.Len), resized(w.violations, groups*b.Len)
+	w.job.Lanes, w.job.Steps, w.job.FirstStep, w.job.Seed = b.Len, now.window, now.t, b.Key
+	w.job.BindAll(r.starts, vexpr.View[T]{Data: w.starts, GroupStride: len(r.starts)}, 1)
+	w.job.BindAll(r.waypoints, vexpr.View[T]{Data: w.waypoints}, 1)
+	controls := b.Data
+	if space := r.setup.space; space.Stride > 1 {
+		w.controls = resized(w.controls, now.window*len(r.u)*b.Len)
+		controls = interpolate(w.controls, b.Data, len(r.u)*b.Len, space.Stride)
+	}
+	w.job.BindAll(r.u, vexpr.View[T]{Data: controls, StepStride: len(r.u) * b.Len}, b.Len)
+	w.job.Receive(r.cost, vexpr.View[T]{Data: w.costs, GroupStride: b.Len})
+	w.job.Receive(r.violation, vexpr.View[T]{Data: w.violations, GroupStride: b.Len})
+	return w, w.runner.RunSerial(ctx, w.job)
+}
+
+// costs is a sampling.Objective. It adds the penalty in float64, so that a large one hides no digit of the cost.
+func (r *rollouts[T]) costs(ctx context.Context, costs []float64, b sampling.Batch[T]) error {
+	w, err := r.simulate(ctx, b)
+	penalty, violations := r.setup.Penalty, w.violations[:len(w.costs)]
+	for i, cost := range w.costs {
+		costs[i] = float64(cost) + penalty*float64(violations[i])
+	}
+	return err
+}
+
+// interpolate fills dst with the rows of a linear spline whose knots are stride rows apart.
+func interpolate[T sampling.Float](dst, knots []T, width, stride int) []T {
+	for t := range len(dst) / width {
+		row, knot, share := dst[t*width:][:width], knots[t/stride*width:], T(t%stride)/T(stride)
+		simd.Scale(row, knot, 1-share)
+		if share > 0 {
+			simd.Axpy(row, share, knot[width:])
+		}
+	}
+	return dst
+}
+
+// search is a sampling.Search and its family, in either precision.
+type search interface {
+	Improve(ctx context.Context, iterations int) ([]float64, error)
+	Shift()
+	health() sampling.Health
+}
+
+type typedSearch[T sampling.Float] struct {
+	*sampling.Search[T]
+	sampling.Family[T]
+}
+
+func (s typedSearch[T]) health() sampling.Health { return s.Health }
+
+func (p *rolloutProgram[T]) newSearch(seed uint64, serial bool, now *situation) (search, error) {
+	s := p.setup
+	family, err := sampling.NewFamily[T](s.space, s.Method, seed)
+	if err != nil {
+		return nil, err
+	}
+	loop, err := sampling.NewSearch(family, p.newRollouts(now).costs, s.Method, sampling.Options{Seed: seed, Serial: serial, Tile: s.tile()})
+	return typedSearch[T]{loop, family}, err
+}
+
+// tile returns a number of samples that leaves work for several cores and repays a scan's set-up.
+func (s *Setup) tile() int {
+	switch work := s.Method.Samples; {
+	case s.Model.Process != nil:
+		return work // the process answers one request at a time
+	case s.Model.Simulator != nil:
+		return 8
+	case work <= 128 || s.Method.Rollouts > 1:
+		return 64
+	case work < 2048:
+		return 128
+	}
+	return 256
+}

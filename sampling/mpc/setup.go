@@ -1,0 +1,205 @@
+// Package mpc runs the samplers of package sampling on a system: in closed loop,
+// where the plan is improved and its first control applied at every step, or once, open loop.
+package mpc
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"example.com/planner/internal/dynamics"
+	"example.com/planner/internal/vexpr"
+	"example.com/planner/problem"
+	"example.com/planner/sampling"
+	"example.com/planner/system"
+)
+
+// Options set up a controller. A zero field takes the system's Settings, and then the default stated on it.
+type Options struct {
+	// Method's Samples default to 1024, or 256 where a Simulator or several rollouts make them dear. Its Iterations default
+	// to 1, or 3 for a task that ends at its horizon. Its Rollouts are noise paths that all samples share. A single one
+	// is the model's nominal path, and the default unless the model's equations are random and the task has constraints.
+	Method sampling.Method
+	// Problem, if set, is the task, in place of the system's and of all its Settings.
+	Problem *problem.Problem
+	// Model is what the controller plans on; by default the system itself. It has the same states and controls.
+	Model *system.System
+
+	Steps   int // of a trial; default: the task's horizon
+	Horizon int // the steps planned ahead; default: all, up to 200
+	Warmup  int // the iterations of the first step; default: 8 times the others
+	Knots   int // of a linear spline over the horizon; default: one at every step
+
+	// Std holds the controls' sampling deviations. The default is a sixth of the range of a bounded
+	// control, and otherwise its spread under the logging controller. All are multiplied by StdFactor.
+	Std       map[string]float64
+	StdFactor float64
+	// Penalty is what a rollout pays for each way in which it fails, and more the further it misses.
+	// The default is Settings.Crash, or else high enough to put the constraints first.
+	Penalty float64
+	// Precision is that of the rollouts, 32 or 64. The default is 32 where a trial batch shows no loss.
+	Precision int
+
+	// Jumps disturb the plant's controls. The sampler expects them if Method.Jumps says so too.
+	Jumps sampling.Jumps
+	// Observation, if set, holds the deviation with which each state is measured. The controller then tracks states and
+	// hidden parameters with a filter of so many Particles, 2000 by default, and starts each rollout from one of them.
+	Observation map[string]float64
+	Particles   int
+
+	Trials int // default 1
+	Paths  int // the trials whose states and controls are kept
+	Seed   uint64
+}
+
+// Limits on Options.
+const (
+	MaxSteps     = 10_000_000
+	MaxTrials    = 1_000_000
+	MaxParticles = 10_000_000
+)
+
+// Setup is a compiled task. It is read-only, and safe for concurrent use.
+type Setup struct {
+	// Options has every default filled in.
+	Options
+	System   *system.System
+	Settings Settings
+
+	space     sampling.Space
+	referee   *refereeProgram
+	plant     *dynamics.Stepper
+	predictor *dynamics.Stepper // advances the filter's particles
+	newSearch func(seed uint64, serial bool, now *situation) (search, error)
+}
+
+// Prepare checks the options, fills in their defaults and compiles the task. A Simulator is called with ctx.
+func Prepare(ctx context.Context, sys *system.System, o Options) (*Setup, error) {
+	s := &Setup{Options: o, System: sys}
+	if err := s.chooseTask(); err != nil {
+		return nil, err
+	}
+	if err := s.chooseSizes(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.chooseSpace(ctx); err != nil {
+		return nil, err
+	}
+	s.referee = s.compileReferee()
+	s.plant = unbounded(sys.StartingAt(s.Problem.Start)).NewStepper(ctx)
+	if s.Observation != nil {
+		s.predictor = unbounded(s.Model).NewStepper(ctx)
+	}
+	return s, s.calibrate(ctx)
+}
+
+// unbounded returns a system's model without saturation. Plans keep to the bounds already, and jumps must not.
+func unbounded(sys *system.System) *dynamics.Model {
+	model := *sys.Model()
+	model.Bounds = nil
+	return &model
+}
+
+func (s *Setup) chooseTask() (err error) {
+	sys := s.System
+	if s.Problem == nil {
+		s.Settings, s.Problem, err = SettingsOf(sys)
+	} else {
+		s.Problem = s.Problem.Clone()
+		err = sys.Complete(s.Problem)
+	}
+	if err != nil {
+		return err
+	}
+	s.Model = cmp.Or(s.Model, sys)
+	if !slices.Equal(s.Model.States, sys.States) || !slices.Equal(s.Model.Controls, sys.Controls) {
+		return fmt.Errorf("the model %s must list the states %v and the controls %v of the system, in that order", s.Model.Name, sys.States, sys.Controls)
+	}
+	if cost := s.Problem.Cost; cost.Running == "" && cost.Terminal == "" && !s.Problem.HasFuncs() && len(s.Problem.Constraints) == 0 {
+		return fmt.Errorf("the system %s has nothing to optimise; give its task a cost or a constraint", sys.Name)
+	}
+	if s.Steps = cmp.Or(s.Steps, s.Problem.Horizon); s.Steps == 0 {
+		return errors.New("the task has no horizon; give it one, or give the number of steps")
+	}
+	s.Problem.Horizon = s.Steps
+	return cmp.Or(s.Jumps.Validate(), s.checkJumps(), s.checkObservation())
+}
+
+func (s *Setup) checkJumps() error {
+	if s.Jumps.Probability > 0 && len(s.Jumps.Std) != len(s.System.Controls) {
+		return fmt.Errorf("jumps have %d deviations; give one for each of the controls %v", len(s.Jumps.Std), s.System.Controls)
+	}
+	return nil
+}
+
+func (s *Setup) checkObservation() error {
+	if s.Observation == nil {
+		return nil
+	}
+	if err := checkValues("state", s.Observation, s.System.States, 0); err != nil {
+		return fmt.Errorf("the observation noise: %w", err)
+	}
+	for _, name := range s.System.States {
+		if s.Observation[name] == 0 {
+			return fmt.Errorf("the state %q has no observation noise; give every state a deviation above 0", name)
+		}
+	}
+	return nil
+}
+
+// ongoing reports whether the window keeps its size to the end of a trial.
+func (s *Setup) ongoing() bool { return s.Settings.Steps > 0 }
+
+func (s *Setup) chooseSizes(ctx context.Context) (err error) {
+	m, given := &s.Method, s.Settings
+	rollouts, samples, iterations := 1, 1024, 1
+	if s.Observation != nil || len(s.Problem.Constraints) > 0 && random(ctx, s.Model) {
+		rollouts = 16
+	}
+	if m.Rollouts = cmp.Or(m.Rollouts, given.Rollouts, rollouts); m.Rollouts > 1 || s.Model.Simulator != nil {
+		samples = 256
+	}
+	if !s.ongoing() {
+		iterations = 3
+	}
+	m.Samples, m.Iterations = cmp.Or(m.Samples, given.Samples, samples), cmp.Or(m.Iterations, given.Iterations, iterations)
+	if *m, err = m.Resolved(); err != nil {
+		return err
+	}
+	if s.Horizon = cmp.Or(s.Horizon, given.Horizon, min(s.Steps, 200)); !s.ongoing() {
+		s.Horizon = min(s.Horizon, s.Steps)
+	}
+	s.Warmup = cmp.Or(s.Warmup, given.Warmup, 8*m.Iterations)
+	s.Knots = min(cmp.Or(s.Knots, given.Knots, s.Horizon), s.Horizon)
+	s.Trials, s.Particles, s.StdFactor = cmp.Or(s.Trials, 1), cmp.Or(s.Particles, 2000), cmp.Or(s.StdFactor, 1)
+	if s.Precision != 0 && s.Precision != 32 && s.Precision != 64 {
+		return fmt.Errorf("the precision is %d; give 32 or 64", s.Precision)
+	}
+	if !(s.Penalty >= 0) || math.IsInf(s.Penalty, 0) {
+		return fmt.Errorf("the penalty is %v; give a finite value above 0", s.Penalty)
+	}
+	return cmp.Or(
+		within("number of steps", s.Steps, 1, MaxSteps), within("horizon", s.Horizon, 1, sampling.MaxValues/m.Samples/len(s.System.Controls)),
+		within("number of warm-up iterations", s.Warmup, 1, MaxSteps), within("number of knots", s.Knots, min(2, s.Horizon), s.Horizon),
+		within("number of trials", s.Trials, 1, MaxTrials), within("number of particles", s.Particles, 2, MaxParticles))
+}
+
+func within(what string, value, least, most int) error {
+	if value < least || value > most {
+		return fmt.Errorf("the %s is %d; give %d to %d", what, value, least, most)
+	}
+	return nil
+}
+
+// random reports whether a system's equations hold noise or hidden parameters.
+func random(ctx context.Context, sys *system.System) bool {
+	if sys.Simulator != nil {
+		return false
+	}
+	g := vexpr.NewGraph()
+	next := sys.Model().Begin(ctx, g, vexpr.PerGroup).Step(g.Inputs(len(sys.States), vexpr.Fixed), g.Inputs(len(sys.Controls), vexpr.Fixed), g.Step())
+	return slices.ContainsFunc(next, func(n vexpr.Node) bool { return g.Axes(n)&vexpr.PerGroup != 0 })
+}
