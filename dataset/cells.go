@@ -77,7 +77,7 @@ func numbersOf(b batch, name string, lenient bool, cells []any) (array, error) {
 	for row, cell := range cells {
 		if text, ok := cell.(string); ok {
 			var err error
-			if values[row], err = parseCell(text, '.'); err != nil && !lenient {
+			if values[row], err = plainNotation.parse(text); err != nil && !lenient {
 				return array{}, badCellError(b.place(row), name, text, err)
 			}
 		}

@@ -21,10 +21,11 @@ const chunkBytes = 1 << 20
 // csvTable reads delimited text.
 type csvTable struct {
 	*header
-	file            *blob
-	delimiter, mark byte
-	names           []string // the header row as written, or nil
-	firstLine       int      // of the data
+	file      *blob
+	delimiter byte
+	notation
+	names     []string // the header row as written, or nil
+	firstLine int      // of the data
 }
 
 // openCSV reads the top of a file. Without a header, its columns are group[0], group[1], ...
@@ -51,10 +52,35 @@ func openCSV(file *blob, group string) (table, error) {
 		return nil, emptyError(t.path)
 	}
 	t.names, t.firstLine, t.mark = names, data[0].line, sniffMark(data, t.delimiter)
+	if slices.ContainsFunc(data[0].cells, func(cell string) bool {
+		return strings.Count(cell, "/")+strings.Count(cell, "-") == 2 && slashDate().MatchString(cell)
+	}) {
+		t.findDateOrder()
+	}
 	if skipped := len(records) - len(data) - min(len(names), 1); skipped > 0 {
 		t.notes = append(t.notes, fmt.Sprintf("%s: skipped %s of titles or units above line %d", t.path, count(skipped, "line"), t.firstLine))
 	}
 	return t, t.nameFields(data, group)
+}
+
+// findDateOrder reads on until a date has a day above 12.
+func (t *csvTable) findDateOrder() {
+	for chunk := range t.chunks(sampleBytes) { // faults are reported when the rows are read
+		_ = eachRecord(chunk.text, t.delimiter, func(r record) bool {
+			for _, cell := range r.cells {
+				parts := slashDate().FindStringSubmatch(cell)
+				for i, order := range []string{"2/1", "1/2"} {
+					if parts != nil && len(parts[i+1]) == 2 && parts[i+1] > "12" && chunk.line+r.line > t.firstLine {
+						t.dayAndMonth = order
+					}
+				}
+			}
+			return t.dayAndMonth == ""
+		})
+		if t.dayAndMonth != "" {
+			return
+		}
+	}
 }
 
 func (t *csvTable) nameFields(data []record, group string) error {

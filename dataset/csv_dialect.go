@@ -58,7 +58,7 @@ func isValue(cell string) bool {
 	if items, ok := listItems(cell); ok {
 		return len(items) > 0 && !strings.HasPrefix(items[0], "[") && isValue(items[0])
 	}
-	v, err := parseCell(cell, '.')
+	v, err := plainNotation.parse(cell)
 	return err == errGrouping || err == errDateOrder || !math.IsNaN(v)
 }
 

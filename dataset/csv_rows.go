@@ -95,7 +95,7 @@ func (p *rowParser) plainRow(text []byte, line int) int {
 			}
 			if value = math.NaN(); wanted && len(cell) > 0 {
 				var err error
-				if value, err = parseCell(string(cell), p.mark); err != nil {
+				if value, err = p.notation.parse(string(cell)); err != nil {
 					return 0
 				}
 			}
@@ -207,7 +207,7 @@ func (p *rowParser) addCell(a *array, cell string) error {
 	}
 	a.values = a.values[:kept] // plainRow may have given up half way
 	for _, item := range items {
-		v, err := parseCell(item, p.mark)
+		v, err := p.notation.parse(item)
 		if err != nil && !p.want.lenient {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"example.com/planner/trajectory"
 )
@@ -32,15 +33,23 @@ var (
 	typography = strings.NewReplacer("−", "-", "’", "'", "\u00a0", " ", "\u202f", " ", "\u2009", " ")
 	// grouped matches thousands separators, with the decimal mark and fraction if there are any.
 	grouped   = lazyPattern(`^([-+]?[1-9]\d{0,2}(?:[., ']\d{3})+?)(?:([.,])(\d*))?$`)
-	slashDate = lazyPattern(`^\d\d?[/-]\d\d?[/-]\d{2,4}\b`)
+	slashDate = lazyPattern(`^(\d\d?)[/-](\d\d?)[/-]\d{2,4}\b`)
 	elapsed   = lazyPattern(`^(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?$`)
 )
 
-// parseCell reads a number as people write it, or a time as seconds. mark is the
-// file's decimal mark; the other one is accepted where it cannot mark thousands.
-// Missing and unreadable cells are NaN.
-func parseCell(text string, mark byte) (float64, error) {
-	text = strings.TrimSpace(text)
+// A notation is how a file writes what could be read in two ways.
+type notation struct {
+	// mark is the decimal mark. The other one is accepted where it cannot mark thousands.
+	mark byte
+	// dayAndMonth is "2/1", "1/2", or empty where no date shows which comes first.
+	dayAndMonth string
+}
+
+var plainNotation = notation{mark: '.'}
+
+// parse reads a number as people write it, or a time as seconds. Missing and unreadable cells are NaN.
+func (n notation) parse(text string) (float64, error) {
+	text, mark := strings.TrimSpace(text), n.mark
 	if mark == '.' && !strings.ContainsAny(text, "xX_") { // not Go's hexadecimal and underscores
 		if v, err := strconv.ParseFloat(text, 64); err == nil {
 			return v, nil
@@ -53,7 +62,7 @@ func parseCell(text string, mark byte) (float64, error) {
 		return seconds, nil
 	}
 	if slashDate().MatchString(text) {
-		return math.NaN(), errDateOrder
+		return n.parseSlashDate(text)
 	}
 	text = typography.Replace(text)
 	if mayBeThousands(text) && !strings.Contains(text, string(mark)) {
@@ -113,7 +122,7 @@ func parseTime(text string) (seconds float64, ok bool) {
 	}
 	for _, layout := range dateLayouts {
 		if t, err := time.Parse(layout, text); err == nil {
-			return float64(t.Unix()) + float64(t.Nanosecond())/1e9, true
+			return unixSeconds(t), true
 		}
 	}
 	parts := elapsed().FindStringSubmatch(text)
@@ -126,6 +135,23 @@ func parseTime(text string) (seconds float64, ok bool) {
 	}
 	return seconds, true
 }
+
+func (n notation) parseSlashDate(text string) (float64, error) {
+	if n.dayAndMonth == "" {
+		return math.NaN(), errDateOrder
+	}
+	text = strings.ReplaceAll(text, "-", "/")
+	for _, year := range []string{"/2006", "/06"} {
+		for _, clock := range []string{" 15:04:05", " 3:04:05 PM", " 15:04", " 3:04 PM", ""} {
+			if t, err := time.Parse(n.dayAndMonth+year+clock, text); err == nil {
+				return unixSeconds(t), nil
+			}
+		}
+	}
+	return math.NaN(), errDateOrder
+}
+
+func unixSeconds(t time.Time) float64 { return float64(t.Unix()) + float64(t.Nanosecond())/1e9 }
 
 // parseID reads a run's name from untyped text. 7 and 7.0 are the integer 7; 007 stays text.
 func parseID(text string) trajectory.ID {
@@ -141,7 +167,10 @@ func parseID(text string) trajectory.ID {
 			return trajectory.IntID(int64(v))
 		}
 	}
-	return trajectory.TextID(strings.ToValidUTF8(unguardCell(text), "\ufffd"))
+	if !utf8.ValidString(text) { // escaped, so that names stay distinct
+		text = strings.Trim(strconv.Quote(text), `"`)
+	}
+	return trajectory.TextID(strings.ReplaceAll(unguardCell(text), "\u00a0", " "))
 }
 
 const formulaStarts = "=+-@\t\r"

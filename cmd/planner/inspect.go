@@ -24,12 +24,10 @@ type inspection struct {
 	ShortRuns       int      `json:"short_runs"`
 	Confidence      float64  `json:"confidence"`
 	SmallestDelta   float64  `json:"smallest_delta"`
-	// Feedback is nil if the log cannot be read as runs, for the reason in Fault.
-	Feedback *feedbackT    `json:"feedback"`
-	Fault    string        `json:"fault,omitempty"`
-	Against  *drift.Result `json:"against,omitempty"`
+	// Fault says why the log cannot be read as runs.
+	Fault   string        `json:"fault,omitempty"`
+	Against *drift.Result `json:"against,omitempty"`
 }
-type feedbackT struct{}
 
 type inspectOptions struct {
 	inputs
@@ -107,7 +105,6 @@ func (r *inspection) read(ctx context.Context, log *dataset.Log, schema *dataset
 }
 
 func (o *inspectOptions) examine(ctx context.Context, report *inspection, runs *trajectory.Set, schema dataset.Schema) error {
-	//FEEDBACK
 	if o.against == "" {
 		return nil
 	}

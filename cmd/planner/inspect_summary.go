@@ -30,7 +30,6 @@ func (r *inspection) write(w *strings.Builder) {
 		}
 	}
 	line("duplicate runs", "%d", r.DuplicateRuns)
-	//FEEDBACK
 	line("smallest delta", "%.3g at %.0f%% confidence, if no complete run fails", r.SmallestDelta, 100*r.Confidence)
 	if r.Against != nil {
 		line("other log", "%s", describeDrift(*r.Against))
