@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/planner/internal/calibration"
+	"example.com/planner/internal/cli"
+	"example.com/planner/planner"
+	"example.com/planner/policy"
+	"example.com/planner/problem"
+	"example.com/planner/trajectory"
+)
+
+func init() {
+	var (
+		study     calibration.Study
+		logs      []string
+		estimator string
+		rows      bool
+	)
+	cmd := &cobra.Command{
+		Use:   "calibration",
+		Short: "How often the true risk exceeds delta, how often the planner declines, and its cost over the oracle's",
+		Long: `Plan from many simulated logs, and measure each policy on the simulator.
+The oracles are kept in the user's cache folder.`,
+		Example: "  planner-bench calibration --systems quadrotor,ferry --runs 2500 --logs feedback --datasets 20 --rows",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			for _, kind := range logs {
+				if kind != "open" && kind != "feedback" {
+					return cli.Usagef("--logs takes open and feedback, not %q", kind)
+				}
+				study.Feedback = append(study.Feedback, kind == "feedback")
+			}
+			if folder, err := os.UserCacheDir(); err == nil {
+				study.Cache = filepath.Join(folder, "planner", "oracles")
+			}
+			study.Solve = func(ctx context.Context, runs, candidates *trajectory.Set, p *problem.Problem, seed uint64) (*policy.Mixed, error) {
+				result, err := planner.Solve(ctx, runs, p, planner.Options{Candidates: candidates, Estimator: planner.Estimator(estimator), Seed: seed})
+				if err != nil {
+					return nil, err
+				}
+				return result.Policy, nil
+			}
+			report, err := study.Run(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return cli.Print(cmd, report, func(w *strings.Builder) {
+				tables := [][][]string{oracleTable(report.Oracles), cellTable(report.Cells)}
+				if rows {
+					tables = append(tables, outcomeTable(report.Outcomes))
+				}
+				for _, table := range tables {
+					cli.Table(w, table)
+					fmt.Fprintln(w)
+				}
+			})
+		},
+	}
+	cmd.Flags().StringSliceVar(&study.Systems, "systems", slices.Concat(calibration.Systems, calibration.HeldOut), "built-in names or YAML files")
+	cmd.Flags().IntSliceVar(&study.Runs, "runs", []int{300, 2500, 10_000}, "the sizes of the logs")
+	cmd.Flags().StringSliceVar(&logs, "logs", []string{"open", "feedback"}, "the kinds of log")
+	cmd.Flags().IntVar(&study.Datasets, "datasets", 1, "logs of each system, size and kind")
+	cmd.Flags().IntVar(&study.Candidates, "candidates", 1000, "candidates of each system")
+	cmd.Flags().StringVar(&estimator, "estimator", "auto", "the estimator to study")
+	cmd.Flags().BoolVar(&rows, "rows", false, "also print a row for each dataset")
+	cli.SeedFlag(cmd, &study.Seed)
+	root.AddCommand(cmd)
+}
+
+func logKind(feedback bool) string {
+	return map[bool]string{false: "open loop", true: "feedback"}[feedback]
+}
+
+func oracleTable(oracles []calibration.Baseline) [][]string {
+	table := [][]string{{"system", "oracle's cost", "cheapest candidate", "safe candidates"}}
+	for _, b := range oracles {
+		table = append(table, []string{b.System, fmt.Sprintf("%.4g", b.Cost), fmt.Sprintf("%.4g", b.Cheapest), fmt.Sprintf("%.0f%%", 100*b.Safe)})
+	}
+	return table
+}
+
+func cellTable(cells []calibration.Cell) [][]string {
+	table := [][]string{{"system", "runs", "log", "datasets", "violated", "declined", "median risk", "worst risk", "cost / oracle", "seconds"}}
+	for _, c := range cells {
+		solved := func(v float64) string {
+			if c.Declines == c.Datasets {
+				return "-"
+			}
+			return fmt.Sprintf("%.3f", v)
+		}
+		table = append(table, []string{c.System, fmt.Sprint(c.Runs), logKind(c.Feedback), fmt.Sprint(c.Datasets), fmt.Sprint(c.Violations),
+			fmt.Sprint(c.Declines), solved(c.MedianRisk), solved(c.WorstRisk), solved(c.MedianCostRatio), fmt.Sprintf("%.2f", c.MedianSeconds)})
+	}
+	return table
+}
+
+func outcomeTable(outcomes []calibration.Outcome) [][]string {
+	table := [][]string{{"system", "runs", "log", "seed", "seconds", "outcome"}}
+	for _, o := range outcomes {
+		outcome := fmt.Sprintf("%s: rated %.4f, true %.4f, cost %.3f of the oracle's", o.Estimator, o.RatedRisk, o.TrueRisk, o.CostRatio)
+		if o.Violated {
+			outcome += ", VIOLATED"
+		} else if o.Declined != "" {
+			outcome = fmt.Sprintf("declined: %.110s", strings.ReplaceAll(o.Declined, "\n", " "))
+		}
+		table = append(table, []string{o.System, fmt.Sprint(o.Runs), logKind(o.Feedback), fmt.Sprint(o.Seed), fmt.Sprintf("%.2f", o.Seconds), outcome})
+	}
+	return table
+}

@@ -1,0 +1,88 @@
+package planner
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+
+	"example.com/planner/internal/score"
+	"example.com/planner/problem"
+	"example.com/planner/trajectory"
+)
+
+// narrowed is a source cut to a problem's columns and horizon.
+type narrowed struct {
+	source  trajectory.Source
+	problem *problem.Problem
+}
+
+func (n narrowed) Blocks(ctx context.Context) iter.Seq2[*trajectory.Set, error] {
+	return func(yield func(*trajectory.Set, error) bool) {
+		for block, err := range n.source.Blocks(ctx) {
+			if err == nil {
+				block, err = narrow(block, "runs", n.problem.States, n.problem.Controls, n.problem.Horizon)
+			}
+			if !yield(block, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// narrow returns the named columns of a set, over its first steps, or all if steps is 0.
+func narrow(set *trajectory.Set, what string, states, controls []string, steps int) (*trajectory.Set, error) {
+	if steps > set.Steps {
+		return nil, fmt.Errorf("the horizon is %d but the %s have only %d steps: lower it", steps, what, set.Steps)
+	}
+	if steps > 0 {
+		set = set.Head(steps)
+	}
+	if slices.Equal(set.StateNames, states) && slices.Equal(set.ControlNames, controls) {
+		return set, nil
+	}
+	stateAt, err := score.Columns("state", states, set.StateNames)
+	if err != nil {
+		return nil, fmt.Errorf("the %s do not fit the problem: %w", what, err)
+	}
+	controlAt, err := score.Columns("control", controls, set.ControlNames)
+	if err != nil {
+		return nil, fmt.Errorf("the %s do not fit the problem: %w", what, err)
+	}
+	out := trajectory.NewSet(states, controls, set.Len(), set.Steps)
+	out.IDs, out.Lengths = set.IDs, set.Lengths
+	for t := range set.Steps + 1 {
+		for k, from := range stateAt {
+			copy(out.State(t, k), set.State(t, from))
+		}
+		for k := 0; t < set.Steps && k < len(controlAt); k++ {
+			copy(out.Control(t, k), set.Control(t, controlAt[k]))
+		}
+	}
+	return out, nil
+}
+
+// resolve returns the problem with its start and horizon filled in, and its variables in the model's order.
+func (m *Model) resolve(p *problem.Problem) (*problem.Problem, error) {
+	if err := p.Validate(); err != nil {
+		return nil, err
+	}
+	states, controls := m.fit.Runs.StateNames, m.fit.Runs.ControlNames
+	same := slices.Equal[[]string]
+	if !p.HasFuncs() { // expressions go by name, so their order is free
+		same = func(a, b []string) bool {
+			return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+		}
+	}
+	if !same(p.States, states) || !same(p.Controls, controls) {
+		return nil, fmt.Errorf("the model was fitted to the states %v and the controls %v: the problem must list the same, or be fitted anew", states, controls)
+	}
+	p = p.Clone()
+	p.States, p.Controls = states, controls
+	p = p.Resolved(m.fit.MeanStart, m.fit.Runs.Steps)
+	p.NameConstraints()
+	if p.Horizon > m.fit.Runs.Steps || p.Horizon < m.fit.Runs.Steps && m.fit.Estimator != Stepwise {
+		return nil, fmt.Errorf("the horizon is %d but the %s model was fitted to %d steps: fit it again with that horizon", p.Horizon, m.fit.Estimator, m.fit.Runs.Steps)
+	}
+	return p, nil
+}

@@ -1,0 +1,118 @@
+package planner
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"example.com/planner/internal/par"
+	"example.com/planner/planner/internal/replay"
+)
+
+const (
+	// meanReplays give the path that must stay near the data, and localRuns are searched for a plan's neighbours.
+	meanReplays, localRuns = 32, 8192
+)
+
+// finish gives candidates that have had every replay their bounds, or sets them aside.
+func (r *race) finish(ctx context.Context, candidates []*candidate) error {
+	f, confidence := &r.fit, r.options.Confidence
+	paths, err := r.scan.MeanPaths(ctx, casesOf(candidates), r.bank, min(meanReplays, r.bank.Runs), f.Domain.Periods())
+	if err != nil {
+		return err
+	}
+	var supported []*candidate
+	for i, c := range candidates {
+		if f.Domain.CoversPath(f.Runs.Set, paths[i], c.Plan) {
+			supported = append(supported, c)
+		} else {
+			c.unfit = &r.result.SetAside.OutsideData
+		}
+	}
+	if len(supported) == 0 {
+		return nil
+	}
+	cases, n := casesOf(supported), min(r.bank.Runs, localRuns)
+	modelErrors, err := r.scan.ModelError(ctx, cases, r.bank, confidence)
+	if err != nil {
+		return err
+	}
+	fails, err := r.scan.Failures(ctx, cases, r.bank, n)
+	if err != nil {
+		return err
+	}
+	constraints := len(r.usualError)
+	err = par.Each(ctx, len(supported), func(_, i int) error {
+		c := supported[i]
+		c.modelError, c.local, c.bound = modelErrors[i], make([]float64, constraints), make([]float64, constraints)
+		nearest := f.Domain.Nearest(f.Runs.Set, n, c.Start, c.Plan)
+		for k := range c.local {
+			c.local[k] = replay.LocalUpper(fails[(i*constraints+k)*n:][:n], nearest, confidence, f.Wary)
+		}
+		return nil
+	})
+	if err == nil && r.mapper != nil {
+		err = r.tallyAll(ctx, supported)
+	}
+	if err != nil {
+		return err
+	}
+	r.finalists = append(r.finalists, slices.DeleteFunc(supported, func(c *candidate) bool { return c.unfit != nil })...)
+	r.rebound()
+	return nil
+}
+
+// tallyAll replaces the candidates' tallies over the sample by those over the whole log.
+func (r *race) tallyAll(ctx context.Context, candidates []*candidate) error {
+	sums, err := r.mapper.Map(ctx, &Task{task{Embedding: r.fit.embedding, Problem: r.result.Problem, Cases: casesOf(candidates)}})
+	if err != nil {
+		return err
+	}
+	for i, c := range candidates {
+		c.tally = sums.sums.Tallies[i]
+		r.judge(c)
+	}
+	return nil
+}
+
+// rebound sets every finalist's bounds from the present number of rivals.
+func (r *race) rebound() {
+	r.z = distuv.UnitNormal.Quantile(1 - (1-r.options.Confidence)/float64(r.rivals))
+	errors := make([]float64, len(r.finalists))
+	for k := 0; k < len(r.usualError) && len(errors) > 0; k++ {
+		for i, c := range r.finalists {
+			bound := replay.Upper(c.tally.Fails[k], c.tally.Runs, r.options.Confidence, r.rivals, c.modelError[k])
+			c.bound[k], errors[i] = min(max(bound, c.local[k])*r.result.Backtests[k].Factor, 1), c.modelError[k]
+		}
+		slices.Sort(errors)
+		r.usualError[k] = errors[(len(errors)-1)/4]
+	}
+}
+
+// countRivals counts the candidates that luck in the replays could have put in the mixture: those within two
+// standard errors of the bar, other than the entries themselves, plus one. It reports whether the count grew.
+func (r *race) countRivals(p prices) bool {
+	count, all := 1-len(p.Columns), float64(r.fit.Census.Distinct)
+	for _, c := range r.field {
+		if c.tally.Runs < r.bank.Runs {
+			continue
+		}
+		value, exposed := r.value(c, p, 0), false
+		for k, price := range p.Duals {
+			risk := c.risk(k)
+			value -= price * 2 * math.Sqrt(risk*(1-risk)/all)
+			exposed = exposed || price > 0
+		}
+		if exposed && value <= p.bar {
+			count++
+		}
+	}
+	if count <= r.rivals {
+		return false
+	}
+	r.rivals = count
+	r.rebound()
+	return true
+}

@@ -1,0 +1,131 @@
+package stepwise
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"example.com/planner/internal/simd"
+	"example.com/planner/planner/internal/sample"
+)
+
+// effectCandidates returns what a hidden parameter might multiply: one term,
+// all the terms in one input, or the whole mean.
+func (s *search) effectCandidates() []Expansion {
+	candidates := each(s.Mean.Terms, func(t Term) Expansion { return Expansion{[]Term{t}, []float64{1}} })
+	for j := range s.model.Inputs {
+		if part := s.Mean.part(func(t Term) bool { return t.uses(j) }); len(part.Terms) > 1 {
+			candidates = append(candidates, part)
+		}
+	}
+	pushed := s.Mean.part(func(t Term) bool {
+		return slices.ContainsFunc(t.factors(), func(f Factor) bool { return s.model.Inputs[f.Input].Kind == Control })
+	})
+	if len(pushed.Terms) > 1 {
+		candidates = append(candidates, pushed)
+	}
+	return append(candidates, s.Mean)
+}
+
+// proposeEffect returns the output with one more hidden parameter, if any candidate g passes the
+// score test of a variance component. Only products of different steps count,
+// Σ_s≠t (g·e)_s (g·e)_t, so that noise of varying size cannot pass for one.
+func (s *search) proposeEffect(ctx context.Context) ([]Output, error) {
+	if len(s.Effects) == mostEffects || s.runs.Steps < 2 {
+		return nil, nil
+	}
+	l, n := s.logged(), s.noiseRuns()
+	w := l.newWhitener(&s.Output)
+	candidates := s.effectCandidates()
+	nodes := each(append(each(candidates, l.expand), l.residual(s.state, &s.Output)), w.whiten)
+	// Per candidate and run: Σ g·e, Σ g² and Σ (g·e)².
+	stats := make([]float64, 3*len(candidates)*n)
+	stat := func(c, which int) []float64 { return stats[(3*c+which)*n:][:n] }
+	err := l.visit(ctx, split(s.runs, n), nodes, func(_ int, b block) {
+		for c := range candidates {
+			g, e := b.row(c), b.row(len(candidates))
+			b.perRun(stat(c, 0)[b.lo:], g, e)
+			b.perRun(stat(c, 1)[b.lo:], g, g)
+			simd.Mul(g, g, e)
+			b.perRun(stat(c, 2)[b.lo:], g, g)
+		}
+	})
+	best, bestGain, variance := -1, 0.0, 0.0
+	for c := range candidates {
+		information, diagonal := stat(c, 1), stat(c, 2)
+		typical := sum(information) / float64(n)
+		var cross, gain float64
+		for i, score := range stat(c, 0) {
+			cross += score*score - diagonal[i]
+			gain += (score*score - diagonal[i]) / (information[i] + typical/4)
+		}
+		if cross > suspicious*math.Sqrt(2*sumSquares(diagonal)) && gain > bestGain {
+			best, bestGain, variance = c, gain, cross/sumSquares(information)
+		}
+	}
+	if err != nil || best < 0 {
+		return nil, err
+	}
+	o := s.Output
+	o.Effects = append(slices.Clone(o.Effects), candidates[best])
+	o.Spread = blockDiagonal(o.Spread, []float64{variance})
+	return []Output{o}, nil
+}
+
+// blockDiagonal joins square row-major matrices.
+func blockDiagonal(blocks ...[]float64) []float64 {
+	n := 0
+	for _, b := range blocks {
+		n += side(b)
+	}
+	joined, at := make([]float64, n*n), 0
+	for _, b := range blocks {
+		q := side(b)
+		for a := range q {
+			copy(joined[(at+a)*n+at:], b[a*q:(a+1)*q])
+		}
+		at += q
+	}
+	return joined
+}
+
+func side(square []float64) int { return int(math.Sqrt(float64(len(square)))) }
+
+func sum(v []float64) float64 { return simd.Sum(v) }
+
+func sumSquares(v []float64) float64 { return simd.Dot(v, v) }
+
+// learnHidden fits the covariance of θ across outputs, since one mass moves every axis.
+func (m *Model) learnHidden(ctx context.Context, runs sample.Runs) error {
+	m.Hidden = blockDiagonal(each(m.Outputs, func(o Output) []float64 { return o.Spread })...)
+	q := side(m.Hidden)
+	if q == 0 {
+		return nil
+	}
+	ev, err := m.evidence(ctx, runs, min(runs.Len(), max(min(512, 1<<21/(q*q*q)), 64)))
+	for range 6 {
+		m.Hidden, _ = ev.improve(m.Hidden, 1)
+	}
+	return err
+}
+
+// evidence returns what each of the first n runs says about all of its θ.
+func (m *Model) evidence(ctx context.Context, runs sample.Runs, n int) (*evidence, error) {
+	l, ev := m.newLogged(runs), newEvidence(each(m.Outputs, func(o Output) int { return len(o.Effects) }), n)
+	nodes := l.terms(nil)
+	for k := range m.Outputs {
+		if o := &m.Outputs[k]; len(o.Effects) > 0 {
+			w := l.newWhitener(o)
+			nodes = append(append(nodes, w.effects...), w.filter(l.residual(k, o)))
+		}
+	}
+	return ev, l.visit(ctx, split(runs, n), nodes, func(_ int, b block) {
+		row, effect := 0, 0
+		for _, o := range m.Outputs {
+			if q := len(o.Effects); q > 0 {
+				ev.collect(b, row, effect, q)
+				row, effect = row+q+1, effect+q
+			}
+		}
+	})
+}

@@ -1,0 +1,278 @@
+package stepwise
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"example.com/planner/internal/par"
+	"example.com/planner/internal/progress"
+	"example.com/planner/internal/vexpr"
+	"example.com/planner/planner/internal/sample"
+	"example.com/planner/planner/internal/support"
+)
+
+const (
+	// significance is the least χ² for which a term is kept: about 2·log(terms tried).
+	significance = 16
+	// relevance is the least size of a term that is kept, as a share of the residual's.
+	relevance = 0.007
+	// leastScale is the least noise that the fit assumes, as a share of the increment's spread.
+	leastScale = 1e-3
+
+	mostMeanTerms, mostScaleTerms = 32, 10
+
+	// The search starts on firstSteps transitions, and goes on with ten times as many, up to mostSteps.
+	firstSteps, mostSteps = 4000, 200_000
+	firstRuns             = 128
+)
+
+// Sketch is the first stage of the search, on few runs: enough to tell the noise from the rest, but not to replay.
+func Sketch(ctx context.Context, runs sample.Runs, domain *support.Domain) (*Model, error) {
+	return learn(ctx, runs, domain, firstCount(runs))
+}
+
+func firstCount(runs sample.Runs) int {
+	return min(runs.Len(), max(firstSteps/runs.Steps/64*64, firstRuns))
+}
+
+// learn chooses a model's terms from the first runs. The coefficients are provisional until Solve.
+func learn(ctx context.Context, runs sample.Runs, domain *support.Domain, most int) (*Model, error) {
+	m := newModel(runs, domain)
+	learned := slices.Clone(m.Outputs)
+	var done atomic.Int64
+	err := par.Each(ctx, len(learned), func(_, k int) error {
+		if learned[k].Unit == 0 {
+			return nil
+		}
+		s := &search{model: m, runs: runs, state: k, Output: learned[k]}
+		err := s.run(ctx, most)
+		learned[k] = s.Output
+		progress.Report(ctx, "learning the steps", int(done.Add(1)), len(learned))
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	m.Outputs = learned
+	return m, nil
+}
+
+// search is the state of learning one output.
+type search struct {
+	Output
+	model *Model
+	runs  sample.Runs
+	state int
+	// n is how many runs are in use, and round counts the pools offered so far.
+	n, round int
+	// meanScore is the mean of sizeScore at the last fit of the noise.
+	meanScore float64
+}
+
+func (s *search) logged() *logged { return s.model.newLogged(s.runs) }
+
+func (s *search) run(ctx context.Context, most int) error {
+	s.n = firstCount(s.runs)
+	s.Mean = Expansion{Terms: s.model.baseTerms()}
+	s.Mean.Coefs = make([]float64, len(s.Mean.Terms))
+	if _, err := s.fitMean(ctx, s.firstPool()); err != nil {
+		return err
+	}
+	if err := s.grow(ctx, 8, true); err != nil {
+		return err
+	}
+	for s.n < most {
+		if s.n *= 10; 3*s.n > 2*most {
+			s.n = most
+		}
+		if s.negligible() {
+			if d, err := s.diagnose(ctx, &s.Output, s.n); err != nil || d.power < 1.2 {
+				return err
+			}
+		}
+		if err := s.grow(ctx, 4, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// firstPool offers all products of two base terms, if they are few.
+func (s *search) firstPool() *pool {
+	p := newPool(s.Mean.Terms)
+	if base := s.Mean.Terms[1:]; len(base) <= 10 {
+		for i, a := range base {
+			for _, b := range base[:i+1] {
+				p.add(a.times(b.Factors[0]))
+			}
+		}
+	}
+	return p
+}
+
+// grow alternates between the mean and the noise until neither changes much. The
+// mean goes first, because its misfit would pass for noise that varies in size.
+func (s *search) grow(ctx context.Context, rounds int, first bool) error {
+	if err := s.fitNoise(ctx, first); err != nil {
+		return err
+	}
+	if err := s.growMean(ctx, rounds, first); err != nil {
+		return err
+	}
+	changed, err := s.growScale(ctx, rounds)
+	if err != nil || !changed {
+		return err
+	}
+	if err := s.fitNoise(ctx, true); err != nil {
+		return err
+	}
+	if err := s.growMean(ctx, rounds/2, true); err != nil {
+		return err
+	}
+	_, err = s.growScale(ctx, 2)
+	return err
+}
+
+// noisy is the screening score that chance alone seldom reaches.
+const noisy = 30
+
+// growMean adds terms for some rounds. Unless it must insist, a linear model stays as it is when no lead stands out.
+func (s *search) growMean(ctx context.Context, rounds int, insist bool) error {
+	base, misses := len(s.model.baseTerms()), 0
+	for range rounds {
+		l := s.logged()
+		w := l.newWhitener(&s.Output)
+		leads, err := l.screen(ctx, s.n, s.Mean, w.whiten(l.residual(s.state, &s.Output)), w.weight)
+		if err != nil {
+			return err
+		}
+		promising := len(leads) > 0 && leads[0].score > noisy
+		if !promising && !insist && len(s.Mean.Terms) == base {
+			return nil
+		}
+		p := s.offer(s.Mean, leads, 2+btoi(promising))
+		for _, effect := range s.Effects {
+			p.add(effect.Terms...)
+		}
+		for j, in := range s.model.Inputs {
+			if in.Kind >= Time {
+				p.add(product(linear(j)))
+			}
+		}
+		gain, err := s.fitMean(ctx, p)
+		if err != nil {
+			return err
+		}
+		if gain.share > 0.03 {
+			if err := s.fitNoise(ctx, true); err != nil {
+				return err
+			}
+		}
+		// Knots move between rounds, so a strong lead gets a second chance.
+		if misses += btoi(!gain.matters); misses > btoi(promising && !s.negligible()) {
+			break
+		}
+	}
+	return nil
+}
+
+func (s *search) offer(e Expansion, leads []lead, count int) *pool {
+	p := newPool(e.Terms)
+	p.follow(s.model, leads, count, s.round)
+	p.refine(e.Terms, s.round)
+	s.round++
+	return p
+}
+
+// gain is what a round did to the sum of squares.
+type gain struct {
+	share   float64
+	matters bool
+}
+
+// meanNodes returns the whitened terms of a mean and, last, their target.
+func (l *logged) meanNodes(k int, o *Output, terms []Term) []vexpr.Node {
+	return each(append(l.terms(terms), l.target(k)), l.newWhitener(o).whiten)
+}
+
+// fitMean chooses the mean from a pool that starts with its present terms.
+func (s *search) fitMean(ctx context.Context, p *pool) (gain, error) {
+	l := s.logged()
+	gram, err := l.gram(ctx, s.n, l.meanNodes(s.state, &s.Output, p.terms))
+	if err != nil {
+		return gain{}, err
+	}
+	n, forced := float64(transitions(s.runs, s.n)), len(s.model.baseTerms())
+	least := relevance / floorShare * s.Floor / s.Typical
+	rule := subsetRule{forced: forced, most: forced + min(mostMeanTerms, int(n)/20), price: func(squares float64) float64 {
+		return max(significance*squares/max(n-float64(forced), 1), n*least*least)
+	}}
+	present := len(s.Mean.Terms)
+	before := squaresOf(gram, s.Mean.Coefs)
+	best := newRegression(gram).choose(rule, present, p.bundles)
+	s.Mean = best.expansion(p.terms)
+	saved := before - best.squares()
+	return gain{share: saved / max(before, n), matters: saved > 1.5*rule.price(best.squares())}, nil
+}
+
+// growScale adds terms to log s, and reports whether that changed it much.
+func (s *search) growScale(ctx context.Context, rounds int) (changed bool, err error) {
+	if s.negligible() {
+		s.LogScale = constant(math.Log(s.Typical))
+		return false, nil
+	}
+	for range rounds {
+		l := s.logged()
+		w := l.newWhitener(&s.Output)
+		score := w.sizeScore(w.whiten(l.residual(s.state, &s.Output)))
+		leads, err := l.screen(ctx, s.n, s.LogScale, l.keep(l.Sub(score, l.Const(s.meanScore))), l.Const(1))
+		if err != nil {
+			return false, err
+		}
+		if len(s.LogScale.Terms) == 1 && (len(leads) == 0 || leads[0].score < noisy) {
+			break
+		}
+		gain, err := s.fitScale(ctx, s.offer(s.LogScale, leads, 3))
+		if err != nil {
+			return false, err
+		}
+		d, err := s.fitLevel(ctx, &s.Output)
+		if err != nil {
+			return false, err
+		}
+		s.meanScore = d.meanScore
+		if changed = changed || gain.share > 0.02; !gain.matters {
+			break
+		}
+	}
+	return changed, nil
+}
+
+// scaleNodes returns the terms of log s and, last, their working response.
+func (l *logged) scaleNodes(k int, o *Output, terms []Term) []vexpr.Node {
+	w := l.newWhitener(o)
+	return append(each(l.terms(terms), l.keep), w.sizeResponse(w.whiten(l.residual(k, o))))
+}
+
+// fitScale takes one scoring step for log s, choosing from a pool that starts with its present terms.
+func (s *search) fitScale(ctx context.Context, p *pool) (gain, error) {
+	l := s.logged()
+	gram, err := l.gram(ctx, s.n, l.scaleNodes(s.state, &s.Output, p.terms))
+	if err != nil {
+		return gain{}, err
+	}
+	n := gram.At(0, 0)
+	rule := subsetRule{forced: 1, most: 1 + min(mostScaleTerms, int(n)/100), price: func(squares float64) float64 {
+		return significance * squares / n
+	}}
+	// The response's offset depends on the noise's distribution, and is no gain.
+	offset := meanResidual(gram, s.LogScale.Coefs)
+	before := squaresOf(gram, s.LogScale.Coefs) - n*offset*offset
+	best := newRegression(gram).choose(rule, len(s.LogScale.Terms), p.bundles)
+	s.LogScale = best.expansion(p.terms)
+	s.LogScale.Coefs[0] -= offset
+	saved := before - best.squares()
+	return gain{share: saved / before, matters: saved > 1.5*rule.price(best.squares())}, nil
+}

@@ -1,0 +1,172 @@
+package stepwise
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"example.com/planner/internal/vexpr"
+)
+
+const (
+	// floorShare sets an output's Floor, as a share of its residual's size.
+	floorShare  = 0.05
+	mostEffects = 4
+	// The noise has few parameters, so noiseSteps transitions are enough for them.
+	noiseSteps = 12_000
+	// suspicious is the z-score at which a richer noise model is tried.
+	suspicious = 3
+)
+
+// negligible reports whether the noise is too small to be worth modelling.
+func (o *Output) negligible() bool { return o.Typical < 1.01*o.Floor }
+
+func (s *search) noiseRuns() int { return min(s.n, max(noiseSteps/s.runs.Steps, 2*firstRuns)) }
+
+// diagnosis describes the innovations under a noise model.
+type diagnosis struct {
+	// deviance is −2·log likelihood, up to a constant.
+	deviance float64
+	// power is their mean square, and meanScore the mean of sizeScore.
+	power, meanScore float64
+	// correlation is the larger z-score of their correlation at lags 1 and 2.
+	correlation float64
+}
+
+func (s *search) diagnose(ctx context.Context, o *Output, n int) (diagnosis, error) {
+	l := s.logged()
+	w := l.newWhitener(o)
+	e := w.whiten(l.residual(s.state, o))
+	last := l.delay(e)
+	gram, err := l.gram(ctx, n, []vexpr.Node{l.present, e, w.logVariance(), w.sizeScore(e), l.Mul(e, last), l.Mul(e, l.delay(last))})
+	count := gram.At(0, 0)
+	z := func(j int) float64 { return math.Abs(gram.At(0, j)) / math.Sqrt(gram.At(j, j)+1e-300) }
+	return diagnosis{
+		deviance: gram.At(1, 1) + gram.At(0, 2), power: gram.At(1, 1) / count,
+		meanScore: gram.At(0, 3) / count, correlation: max(z(4), z(5)),
+	}, err
+}
+
+// fitNoise adds hidden parameters and correlation in time, one at a time, while
+// the likelihood rises enough. Afresh, it first forgets those that it had.
+func (s *search) fitNoise(ctx context.Context, afresh bool) error {
+	if afresh {
+		s.Effects, s.Spread, s.AR, s.MA = nil, nil, 0, 0
+	}
+	present, err := s.fitLevel(ctx, &s.Output)
+	for range mostEffects + 3 {
+		if s.meanScore = present.meanScore; err != nil || s.negligible() {
+			break
+		}
+		var proposals []Output
+		if proposals, err = s.proposals(ctx, present); err != nil {
+			break
+		}
+		bar := present.deviance - significance*3/4
+		for _, o := range proposals {
+			d, err := s.fitLevel(ctx, &o)
+			if err != nil {
+				return err
+			}
+			if d.deviance < min(bar, present.deviance) {
+				s.Output, present = o, d
+			}
+		}
+		if present.deviance > bar {
+			break
+		}
+	}
+	return err
+}
+
+// proposals returns the richer noise models that the innovations hint at.
+func (s *search) proposals(ctx context.Context, present diagnosis) ([]Output, error) {
+	proposals, err := s.proposeEffect(ctx)
+	if err != nil || present.correlation < suspicious && !s.correlated() {
+		return proposals, err
+	}
+	o := s.Output
+	o.AR, o.MA, err = s.bestARMA(ctx)
+	if o.AR != s.AR || o.MA != s.MA {
+		proposals = append(proposals, o)
+	}
+	return proposals, err
+}
+
+// fitLevel fits the size of o's noise and the spread of its hidden parameters, by EM.
+func (s *search) fitLevel(ctx context.Context, o *Output) (diagnosis, error) {
+	l, n := s.logged(), s.noiseRuns()
+	w := l.newWhitener(o)
+	r := l.residual(s.state, o)
+	q, parts := len(o.Effects), split(s.runs, n)
+	ev := newEvidence([]int{q}, n)
+	sums := make([][3]float64, len(parts))
+	err := l.visit(ctx, parts, append(slices.Clone(w.effects), w.filter(r), r, l.keep(w.logScale)), func(part int, b block) {
+		ev.collect(b, 0, 0, q)
+		sums[part][0] += sumSquares(b.row(q))
+		sums[part][1] += sumSquares(b.row(q + 1))
+		sums[part][2] += sum(b.row(q + 2))
+	})
+	if err != nil {
+		return diagnosis{}, err
+	}
+	var filtered, raw, logScale float64
+	for _, part := range sums {
+		filtered, raw, logScale = filtered+part[0], raw+part[1], logScale+part[2]
+	}
+	count := float64(transitions(s.runs, n))
+	typical := math.Exp(logScale / count)
+	o.Floor = max(floorShare*math.Sqrt(raw/count), leastScale)
+	least := o.Floor * o.Floor / (typical * typical)
+	variance := 1.0
+	for range min(1+8*q, 10) {
+		var explained float64
+		o.Spread, explained = ev.improve(o.Spread, variance)
+		variance = max((filtered-explained)/count, least)
+	}
+	o.Typical = typical * math.Sqrt(variance)
+	o.LogScale.Coefs = slices.Clone(o.LogScale.Coefs)
+	o.LogScale.Coefs[0] += math.Log(variance) / 2
+	if len(o.LogScale.Coefs) == 1 {
+		o.LogScale.Coefs[0] = math.Log(o.Typical)
+	}
+	return s.diagnose(ctx, o, n)
+}
+
+// bestARMA searches a grid of (AR, MA), and then closes in on its best point.
+func (s *search) bestARMA(ctx context.Context) (ar, ma float64, err error) {
+	l := s.logged()
+	coefs := l.Inputs(2, vexpr.PerGroup)
+	w := l.whitenerWith(&s.Output, coefs[0], coefs[1])
+	e := w.whiten(l.residual(s.state, &s.Output))
+	squares, logs := l.Carry(l.Const(0)), l.Carry(l.Const(0))
+	l.Next(squares, l.FMA(e, e, squares))
+	l.Next(logs, l.Add(logs, w.logVariance()))
+	totals := []vexpr.Output{l.Total(squares), l.Total(logs)}
+	program := vexpr.Compile[float64](l.Graph)
+	n := min(s.n, max(firstSteps/s.runs.Steps, firstRuns/2))
+	count := float64(transitions(s.runs, n))
+
+	grid := []float64{s.AR, s.MA, 0, 0, 0.3, 0, 0.6, 0, 0.9, 0, 0.9, -0.6, 0.5, 0.5, 0, -0.3, 0, -0.6, 0, -0.9, 0.5, -0.85, -0.5, 0}
+	for _, step := range []float64{0.12, 0.04, 0} {
+		points := len(grid) / 2
+		job, sums := program.NewJob(points, 0, 0), make([]float64, len(grid))
+		l.bind(job, span{0, n})
+		job.BindAll(coefs, vexpr.View[float64]{Data: grid, GroupStride: 2}, 1)
+		job.ReceiveAll(totals, vexpr.View[float64]{Data: sums, GroupStride: 2}, 1)
+		if err := program.Run(ctx, job); err != nil {
+			return 0, 0, err
+		}
+		least := math.Inf(1)
+		for p := range points {
+			if deviance := count*math.Log(sums[2*p]) + sums[2*p+1]; deviance < least {
+				least, ar, ma = deviance, grid[2*p], grid[2*p+1]
+			}
+		}
+		grid = append(grid[:0], ar, ma)
+		for _, d := range [][2]float64{{1, 0}, {-1, 0}, {0, 1}, {0, -1}, {1, -1}, {-1, 1}} {
+			grid = append(grid, min(max(ar+step*d[0], -0.98), 0.98), min(max(ma+step*d[1], -0.98), 0.98))
+		}
+	}
+	return ar, ma, nil
+}

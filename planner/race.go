@@ -1,0 +1,236 @@
+package planner
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"example.com/planner/internal/progress"
+	"example.com/planner/lp"
+	"example.com/planner/planner/internal/replay"
+)
+
+const (
+	// Every candidate gets firstReplays. One that might still belong in the mixture gets replayGrowth times as many.
+	firstReplays, replayGrowth = 32, 4
+	// doubt is the z-score by which a candidate's true cost and risk may be better than they look so far.
+	doubt = 2.5
+	// Finalists are taken in batches. The search ends at enoughFinalists if it has a mixture, and at mostFinalists in any case.
+	finalBatch, enoughFinalists, mostFinalists = 6, 36, 600
+	// streamedBatch is the batch for a log too large for memory, where each batch costs a pass over it.
+	streamedBatch = 24
+)
+
+// race spends replays on the candidates that can still lower the cost. The duals of the
+// linear program price risk; a candidate goes on only while, at its most favourable, it
+// is cheaper at those prices than the mixture.
+type race struct {
+	*Model
+	result *Result
+	scan   *replay.Scan
+	bank   *replay.Bank
+
+	field     []*candidate
+	finalists []*candidate
+	// rivals is the number of candidates that share the confidence. It only grows.
+	rivals int
+	// z is the normal quantile of each rival's share of it.
+	z float64
+	// usualError is the lower quartile of the finalists' model errors, for each constraint.
+	usualError []float64
+}
+
+// enter gives candidates their first replays, and adds those that the data supports to the field.
+func (r *race) enter(ctx context.Context, candidates []*candidate) error {
+	for _, c := range candidates {
+		if r.options.Candidates != nil && !r.fit.Domain.CoversPlan(c.Plan) {
+			c.unfit = &r.result.SetAside.OutsideData
+		}
+	}
+	candidates = dropUnfit(candidates)
+	err := r.advance(ctx, candidates)
+	r.field = append(r.field, dropUnfit(candidates)...)
+	return err
+}
+
+func (r *race) run(ctx context.Context) error {
+	if r.rivals == 0 {
+		r.rivals, r.usualError = 1, make([]float64, len(r.result.Problem.Constraints))
+		r.rebound()
+	}
+	for len(r.field) > 0 {
+		prices, err := r.prices(ctx)
+		if err != nil {
+			return err
+		}
+		var early, ready []*candidate
+		for _, c := range r.field {
+			switch {
+			case c.bound != nil || r.value(c, prices, -doubt) > prices.bar:
+			case c.tally.Runs < r.bank.Runs:
+				early = append(early, c)
+			default:
+				ready = append(ready, c)
+			}
+		}
+		if len(early) > 0 {
+			err = r.advance(ctx, r.best(early, prices, max(64, len(early)/2)))
+		} else if r.countRivals(prices) {
+			continue
+		} else if enough, err := r.enough(ctx); err != nil || enough || len(ready) == 0 {
+			return err
+		} else if err = r.finish(ctx, r.best(ready, prices, r.batch())); err != nil {
+			return err
+		}
+		if err != nil {
+			return err
+		}
+		r.field = dropUnfit(r.field)
+	}
+	return nil
+}
+
+func (r *race) batch() int {
+	if r.mapper != nil {
+		return streamedBatch
+	}
+	return max(finalBatch, len(r.finalists)/2)
+}
+
+// enough reports whether more finalists are no longer worth their time.
+func (r *race) enough(ctx context.Context) (bool, error) {
+	enough := enoughFinalists
+	if r.mapper != nil {
+		enough = 1
+	}
+	if count := len(r.finalists); count < enough || count >= mostFinalists {
+		return count >= enough, nil
+	}
+	prices, err := r.solve(ctx, r.finalists)
+	return prices.feasible || r.mapper != nil && len(r.finalists) > 2*streamedBatch, err
+}
+
+// prices is a solution of the linear program over expected bounds.
+type prices struct {
+	lp.Solution
+	// bar is the value that a candidate must reach to matter.
+	bar      float64
+	feasible bool
+}
+
+func (r *race) prices(ctx context.Context) (prices, error) { return r.solve(ctx, r.field) }
+
+// solve mixes candidates with one more that is safe and very dear, so that there are prices even
+// while no mixture is safe enough. Those prices then favour the safest candidates.
+func (r *race) solve(ctx context.Context, candidates []*candidate) (prices, error) {
+	n, limits := len(candidates), deltas(r.result.Problem)
+	program := lp.Problem{Cost: make([]float64, n+1), Rows: make([][]float64, len(limits)), Limits: limits}
+	for k := range limits {
+		program.Rows[k] = make([]float64, n+1)
+	}
+	for j, c := range candidates {
+		program.Cost[j] = c.cost()
+		for k := range limits {
+			program.Rows[k][j] = r.expectedBound(c, k, 0)
+		}
+	}
+	lo, hi := slices.Min(program.Cost[:n]), slices.Max(program.Cost[:n])
+	spread := cmp.Or(hi-lo, math.Abs(hi), 1)
+	program.Cost[n] = hi + 1e3*max(spread, 1e-9*math.Abs(hi))
+	solution, err := lp.Solve(ctx, program)
+	return prices{solution, solution.Threshold + 1e-12*(spread+math.Abs(solution.Threshold)), !slices.Contains(solution.Columns, n)}, err
+}
+
+// value returns cost + Σ price·bound, with each moved by z standard errors of what further replays may change.
+func (r *race) value(c *candidate, p prices, z float64) float64 {
+	value := c.cost()
+	if n := float64(c.tally.Runs); c.tally.Runs < r.bank.Runs {
+		if variance := c.tally.CostSquares/n - value*value; variance > 1e-13*value*value {
+			value += z * math.Sqrt(variance/n)
+		}
+	}
+	for k, price := range p.Duals {
+		if price > 0 {
+			value += price * r.expectedBound(c, k, z)
+		}
+	}
+	return value
+}
+
+// expectedBound guesses the bound that a candidate would get as a finalist.
+func (r *race) expectedBound(c *candidate, constraint int, z float64) float64 {
+	if c.bound != nil {
+		return c.bound[constraint]
+	}
+	risk, n, all := c.risk(constraint), float64(c.tally.Runs), float64(r.fit.Census.Distinct)
+	modelError := r.usualError[constraint]
+	if z != 0 {
+		risk, modelError = wilson(risk, n, z*math.Sqrt(1-n/all)), modelError/2
+	}
+	sampling := wilson(risk, all, r.z) - risk
+	return min(risk+math.Sqrt(sampling*sampling+modelError*modelError), 1)
+}
+
+// wilson returns the score bound on a probability, z standard errors from an observed share.
+func wilson(share, n, z float64) float64 {
+	pull := z * z / n
+	return max((share+pull/2+z*math.Sqrt(share*(1-share)/n+pull/(4*n)))/(1+pull), 0)
+}
+
+// best returns up to count of the candidates, the most promising first.
+func (r *race) best(candidates []*candidate, p prices, count int) []*candidate {
+	if len(candidates) <= count {
+		return candidates
+	}
+	for _, c := range candidates {
+		c.promise = r.value(c, p, 0)
+	}
+	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(a.promise, b.promise) })
+	return candidates[:count]
+}
+
+// advance takes each candidate to its next number of replays.
+func (r *race) advance(ctx context.Context, candidates []*candidate) error {
+	stages := map[int][]*candidate{}
+	for _, c := range candidates {
+		stages[c.tally.Runs] = append(stages[c.tally.Runs], c)
+	}
+	for done, stage := range stages {
+		next := max(firstReplays, done*replayGrowth)
+		if 3*next > 2*r.bank.Runs {
+			next = r.bank.Runs
+		}
+		const reportEvery = 1 << 14
+		for at := 0; at < len(stage); at += reportEvery {
+			progress.Report(ctx, "replaying candidates", at, len(stage))
+			some := stage[at:min(at+reportEvery, len(stage))]
+			tallies, err := r.scan.Tally(ctx, casesOf(some), r.bank, done, next)
+			if err != nil {
+				return err
+			}
+			for i, c := range some {
+				c.tally.Add(tallies[i])
+				r.judge(c)
+			}
+		}
+	}
+	return nil
+}
+
+// judge sets a candidate aside if its replays say nothing.
+func (r *race) judge(c *candidate) {
+	if 2*c.tally.Strayed > float64(c.tally.Runs) {
+		c.unfit = &r.result.SetAside.OutsideData
+	} else if cost := c.cost(); math.IsNaN(cost) || math.IsInf(cost, 0) {
+		c.unfit = &r.result.SetAside.UndefinedCost
+	}
+}
+
+func casesOf(candidates []*candidate) []replay.Case {
+	cases := make([]replay.Case, len(candidates))
+	for i, c := range candidates {
+		cases[i] = c.Case
+	}
+	return cases
+}
