@@ -87,6 +87,15 @@ func (f *gaussian[T]) redrawClamped(b Batch[T]) {
 	}
 }
 
+// truncatedMean returns the mean of a standard normal truncated to [lo, hi], which holds 0.
+func truncatedMean(lo, hi float64) float64 {
+	mass := normalCDF(hi) - normalCDF(lo)
+	if mass < 1e-9 {
+		return (lo + hi) / 2
+	}
+	return (math.Exp(-lo*lo/2) - math.Exp(-hi*hi/2)) / (math.Sqrt2 * math.SqrtPi * mass)
+}
+
 // Correct adds the Likelihood term.
 func (f *gaussian[T]) Correct(scores []float64, b Batch[T]) {
 	if f.likelihood.Weight == 0 {
@@ -113,6 +122,9 @@ func (f *gaussian[T]) Measure(sums []float64, b Batch[T], w []T) {
 func (f *gaussian[T]) Update(sums []float64, step float64) {
 	for k, std := range f.space.Std {
 		for i := k; i < len(sums); i += len(f.space.Std) {
+			if f.truncated && std > 0 { // the gradient is the shift from the draws' own mean
+				sums[i] -= truncatedMean((f.space.Lo[k]-f.mean[i])/std, (f.space.Hi[k]-f.mean[i])/std)
+			}
 			f.mean[i] += step * std * sums[i]
 		}
 	}

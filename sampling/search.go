@@ -243,11 +243,9 @@ func (s *Search[T]) spread(kept []float64) {
 func (s *Search[T]) measureTile(worker, i int) {
 	t := &s.tiles[i]
 	t.Worker = worker
-	// Under truncation the mean of the draws is not the mode, so the gradient is Σ(w - 1/M)u.
-	baseline := float64(count(s.method.Truncated)) / float64(s.method.Samples)
 	for j, w := range s.weights[t.First:][:t.Len] {
 		// Adding and taking away 1 flushes weights whose products would be subnormal, and slow.
-		t.weights[j] = T(w + 1 - 1 - baseline)
+		t.weights[j] = T(w + 1 - 1)
 	}
 	s.family.Measure(t.sums, t.Batch, t.weights)
 }

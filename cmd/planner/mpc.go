@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -46,7 +45,7 @@ func init() {
 		if err := f.check(cmd); err != nil {
 			return err
 		}
-		run, own := mpcSystems[f.system]
+		run, own := mpcSystems[f.system.name]
 		if !own {
 			run = runSampler
 		}
@@ -59,15 +58,18 @@ func init() {
 	root.AddCommand(mpcCommand)
 }
 
-func runSampler(cmd *cobra.Command, f *mpcFlags) (*mpc.Result, error) {
+func runSampler(cmd *cobra.Command, f *mpcFlags) (result *mpc.Result, err error) {
 	if f.method == "admm" {
-		return nil, cli.Usagef("admm shares a task among vehicles, and needs --system formation; choose another method for %s", f.system)
+		return nil, cli.Usagef("admm shares a task among vehicles, and needs --system formation; choose another method for %s", f.system.name)
 	}
-	sys, err := f.open(f.system)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = sys.Close() }() // the result is complete by then
+	err = f.system.use(func(sys *system.System) error {
+		result, err = runSamplerOn(cmd, f, sys)
+		return err
+	})
+	return result, err
+}
+
+func runSamplerOn(cmd *cobra.Command, f *mpcFlags, sys *system.System) (*mpc.Result, error) {
 	o, err := f.options(cmd, sys)
 	if err != nil {
 		return nil, err
@@ -76,21 +78,17 @@ func runSampler(cmd *cobra.Command, f *mpcFlags) (*mpc.Result, error) {
 		if o.Model, err = system.Open(f.model); err != nil {
 			return nil, err
 		}
-		defer func() { _ = o.Model.Close() }()
+		defer func() { _ = o.Model.Close() }() // the result does not depend on it
 	}
 	if f.nominal {
 		o.Model = cmp.Or(o.Model, sys).Nominal()
 	}
-	return tuneAndRun(cmd.Context(), sys, o, f)
-}
-
-func tuneAndRun(ctx context.Context, sys *system.System, o mpc.Options, f *mpcFlags) (_ *mpc.Result, err error) {
 	if f.tune > 0 {
-		if o, err = mpc.Tune(ctx, sys, o, f.tune, f.tuneTrials); err != nil {
+		if o, err = mpc.Tune(cmd.Context(), sys, o, f.tune, f.tuneTrials); err != nil {
 			return nil, err
 		}
 	}
-	return mpc.Run(ctx, sys, o)
+	return mpc.Run(cmd.Context(), sys, o)
 }
 
 func printMPC(cmd *cobra.Command, method string, r *mpc.Result) error {

@@ -18,10 +18,11 @@ import (
 )
 
 type mpcFlags struct {
-	system, model, problem, method string
-	nominal                        bool
-	set, std, jumpStd, observe     []string
-	tune, tuneTrials               int
+	system                 systemChoice
+	model, problem, method string
+	nominal                bool
+	std, jumpStd, observe  []string
+	tune, tuneTrials       int
 
 	// given holds the options that flags set directly.
 	given                                  mpc.Options
@@ -38,7 +39,7 @@ func addMPCFlags(cmd *cobra.Command) *mpcFlags {
 	f, flags := new(mpcFlags), cmd.Flags()
 	o, m := &f.given, &f.given.Method
 	flags.SortFlags = false
-	flags.StringVar(&f.system, "system", "", "a built-in system or a YAML file")
+	f.system.flags(cmd)
 	flags.StringVar(&f.method, "method", "mppi", "mppi, cem, ss, vo, tvi, rs3, jump or admm")
 	flags.StringVar((*string)(&m.Family), "family", "gaussian", "gaussian, gmm or stein")
 	flags.IntVar(&m.Samples, "samples", 0, "plans drawn per iteration")
@@ -51,7 +52,6 @@ func addMPCFlags(cmd *cobra.Command) *mpcFlags {
 	flags.IntVar(&f.tuneTrials, "tune-trials", 4, "trials per setting tried")
 
 	flags.StringVar(&f.problem, "problem", "", "a problem file, in place of the system's task and mpc section")
-	flags.StringSliceVar(&f.set, "set", nil, "change constants of the system, or fix its hidden parameters: name=value,...")
 	flags.StringVar(&f.model, "model", "", "plan on this system instead; --set does not change it")
 	flags.BoolVar(&f.nominal, "nominal", false, "plan on the model without its noise, at its mean parameters")
 	flags.IntVar(&m.Rollouts, "rollouts", 0, "noise paths per plan; 1 is the nominal path")
@@ -70,14 +70,12 @@ func addMPCFlags(cmd *cobra.Command) *mpcFlags {
 	flags.BoolVar(&f.sloped, "sloped", false, "use the sloped soft elite for ss")
 	flags.StringVar(&f.scale, "scale", "", "unit of the temperature or sharpness: elite, range or none")
 	flags.StringVar((*string)(&m.Covariance), "covariance", "fixed", "fixed, natural or gradient")
-	flags.Float64Var(&m.StepSize, "step-size", 1, "share of each update that is taken")
+	flags.Float64Var(&m.StepSize, "step-size", 0, "share of each update that is taken")
 	flags.IntVar(&m.Components, "components", 4, "of gmm, or particles of stein")
 	flags.Float64Var(&m.Likelihood.Weight, "likelihood", 0, "weight of MPPI's likelihood-ratio term")
 	flags.IntVar(&o.Knots, "knots", 0, "sample a linear spline with this many knots")
 	flags.IntVar(&o.Warmup, "warmup", 0, "iterations of the first step")
 	flags.IntVar(&o.Precision, "precision", 0, "of the rollouts, 32 or 64 (default: 32 where it loses nothing)")
-	cli.Require(cmd, "system")
-	cli.Complete(cmd, "system", system.Names()...)
 	cli.Complete(cmd, "method", mpcMethods()...)
 	cli.Complete(cmd, "family", "gaussian", "gmm", "stein")
 	return f
@@ -101,19 +99,6 @@ func (f *mpcFlags) check(cmd *cobra.Command) error {
 		return cli.Usagef("jumps need both --jump-probability and --jump-std")
 	}
 	return nil
-}
-
-// open returns a system with --set applied.
-func (f *mpcFlags) open(name string) (*system.System, error) {
-	values, err := namedValues("set", f.set, nil)
-	if err != nil {
-		return nil, err
-	}
-	sys, err := system.Open(name)
-	if err != nil || values == nil {
-		return sys, err
-	}
-	return sys.With(values)
 }
 
 // sampler returns the named preset, changed by the flags.
@@ -214,7 +199,7 @@ func (f *mpcFlags) options(cmd *cobra.Command, sys *system.System) (o mpc.Option
 	return o, err
 }
 
-// namedValues reads name=value items. Where the names are known, a bare value is for all of them.
+// namedValues reads name=value items. A bare value is for all the names.
 func namedValues(flag string, items, names []string) (values map[string]float64, err error) {
 	if len(items) > 0 {
 		values = map[string]float64{}
@@ -225,11 +210,11 @@ func namedValues(flag string, items, names []string) (values map[string]float64,
 			targets = []string{strings.TrimSpace(item[:at])}
 		}
 		value, err := strconv.ParseFloat(strings.TrimSpace(item[at+1:]), 64)
-		if err != nil || targets == nil {
-			return nil, cli.Usagef("--%s: cannot read %q; write name=number", flag, item)
+		if err != nil {
+			return nil, cli.Usagef("--%s: cannot read %q; write a number, or name=number", flag, item)
 		}
 		for _, name := range targets {
-			if names != nil && !slices.Contains(names, name) {
+			if !slices.Contains(names, name) {
 				return nil, fmt.Errorf("--%s: %w", flag, spell.Unknown("name", name, names))
 			}
 			values[name] = value

@@ -20,8 +20,8 @@ import (
 // Options set up a controller. A zero field takes the system's Settings, and then the default stated on it.
 type Options struct {
 	// Method's Samples default to 1024, or 256 where a Simulator or several rollouts make them dear. Its Iterations default
-	// to 1, or 3 for a task that ends at its horizon. Its Rollouts are noise paths that all samples share. A single one
-	// is the model's nominal path, and the default unless the model's equations are random and the task has constraints.
+	// to 1, or 4 of half the StepSize for a task that ends at its horizon. Its Rollouts are noise paths that all samples
+	// share. A single one is the model's nominal path, and the default unless the model's equations are random and the task has constraints.
 	Method sampling.Method
 	// Problem, if set, is the task, in place of the system's and of all its Settings.
 	Problem *problem.Problem
@@ -163,7 +163,7 @@ func (s *Setup) chooseSizes(ctx context.Context) (err error) {
 		samples = 256
 	}
 	if !s.ongoing() {
-		iterations = 3
+		iterations, m.StepSize = 4, cmp.Or(m.StepSize, 0.5)
 	}
 	m.Samples, m.Iterations = cmp.Or(m.Samples, given.Samples, samples), cmp.Or(m.Iterations, given.Iterations, iterations)
 	if *m, err = m.Resolved(); err != nil {
