@@ -1,0 +1,30 @@
+package main
+
+import (
+	"encoding/json"
+	"reflect"
+
+	"github.com/spf13/cobra"
+
+	"example.com/planner/internal/schema"
+)
+
+func init() {
+	root.AddCommand(&cobra.Command{
+		Use:   "schema problem|system",
+		Short: "Print the JSON Schema of problem or system files, for an editor",
+		Example: `  planner schema problem > problem.schema.json
+  # then start the YAML file with:  # yaml-language-server: $schema=problem.schema.json`,
+		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		ValidArgs: []string{"problem", "system"},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			document := schema.Problem()
+			if args[0] == "system" {
+				document = schema.System(reflect.TypeFor[any]())
+			}
+			encoder := json.NewEncoder(cmd.OutOrStdout())
+			encoder.SetIndent("", "  ")
+			return encoder.Encode(document)
+		},
+	})
+}

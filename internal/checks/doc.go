@@ -1,0 +1,2 @@
+// Package checks holds the tests of the project as a whole: which way imports point, and that the docs' commands run.
+package checks
