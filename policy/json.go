@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"strings"
 )
 
 // MaxBytes is the size of the largest policy file accepted.
@@ -41,6 +42,9 @@ func Read(r io.Reader) (*Mixed, error) {
 	if err := json.Unmarshal(data, m); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			err = fmt.Errorf("line %d: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
+		}
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			err = fmt.Errorf("the field %q holds the JSON %s where a value of type %v belongs", strings.ToLower(wrong.Field), wrong.Value, wrong.Type)
 		}
 		return nil, fmt.Errorf("not a policy in UTF-8 JSON, as planner solve --out writes it: %w", err)
 	}

@@ -74,6 +74,7 @@ func TestFaultsNameTheLineAndTheCure(t *testing.T) {
 		{"expr: abs", "expr: ! abs", `line 20: constraints[0].stay[0].expr: YAML reads a leading "!" as a tag`},
 		{"terminal: 0", "terminal: px > 0 ? 1 : 0", "line 11 is not valid YAML: put the expression in quotes"},
 		{"- expr: abs(vx) < 3 && abs(vy) < 3", "- {expr: max(vx, vy) < 3}", "line 20: constraints[0].stay[0]: a comma cuts"},
+		{"horizon: 15", "horizon:\u00a015", "line 4 is not valid YAML: retype its non-breaking space"},
 		{"  terminal", "\tterminal", "indent with spaces"},
 		{"horizon: 15", "horizon: 15\nhorizon: 16", "line 5"},
 		{"cost:", "---\ncost:", "a second YAML document"},

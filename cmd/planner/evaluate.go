@@ -65,7 +65,7 @@ func (f *evaluateFlags) evaluate(cmd *cobra.Command, s *system.System) error {
 		fmt.Fprintf(w, "Measured on %d simulated runs of %s, with %.6g%% intervals:\n", e.Trials, s.Name, 100*e.Confidence)
 		fmt.Fprintf(w, "  cost %.5g (%.5g to %.5g)\n", e.Cost, e.CostInterval[0], e.CostInterval[1])
 		for _, c := range e.Constraints {
-			fmt.Fprintf(w, "  risk of %q %.3g (%.3g to %.3g): %s delta %v\n", c.Name, c.Risk, c.Interval[0], c.Interval[1], verdict(c), c.Delta)
+			fmt.Fprintf(w, "  risk of %q %.4g (%.4g to %.4g): %s delta %v\n", c.Name, c.Risk, c.Interval[0], c.Interval[1], verdict(c), c.Delta)
 		}
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/planner/internal/schema"
+	"example.com/planner/sampling/mpc"
 )
 
 func init() {
@@ -20,7 +21,7 @@ func init() {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			document := schema.Problem()
 			if args[0] == "system" {
-				document = schema.System(reflect.TypeFor[any]())
+				document = schema.System(reflect.TypeFor[mpc.Settings]())
 			}
 			encoder := json.NewEncoder(cmd.OutOrStdout())
 			encoder.SetIndent("", "  ")

@@ -18,7 +18,11 @@ func Nearest(name string, known []string) string {
 	fold := func(s string) string { return strings.ToLower(s[:min(len(s), longest)]) }
 	best, least := "", 0
 	for _, candidate := range slices.Sorted(slices.Values(known)) {
-		if d := levenshtein.ComputeDistance(fold(name), fold(candidate)); best == "" || d < least {
+		d := levenshtein.ComputeDistance(fold(name), fold(candidate))
+		if len(name) > 2 && strings.HasPrefix(fold(candidate), fold(name)) {
+			d = min(d, 2) // an abbreviation
+		}
+		if best == "" || d < least {
 			best, least = candidate, d
 		}
 	}

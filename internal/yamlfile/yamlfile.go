@@ -86,9 +86,11 @@ var pitfalls = []struct {
 	pattern *regexp.Regexp
 	cure    string
 }{
+	{regexp.MustCompile("^```"), "remove the Markdown fence"},
+	{regexp.MustCompile(`^[^"'#]*\x{a0}`), "retype its non-breaking space as a plain one"},
 	{regexp.MustCompile(`^ *\t`), "indent with spaces, not tabs"},
 	{regexp.MustCompile(`^[^"'#]*[\[{][^"'#]*\w\[\d+\]`), `put names such as "q[0]" in quotes`},
-	{regexp.MustCompile(`^[^"'#]*(\?.*: |: +[!*&|>])`), "put the expression in quotes"},
+	{regexp.MustCompile(`^[^"'#]*(\?.*: |: +!)`), "put the expression in quotes"},
 }
 
 // explain rewrites an error of the YAML library as one line, with a likely cure.
