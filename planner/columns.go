@@ -6,7 +6,7 @@ import (
 	"iter"
 	"slices"
 
-	"example.com/planner/internal/score"
+	"example.com/planner/planner/internal/sample"
 	"example.com/planner/problem"
 	"example.com/planner/trajectory"
 )
@@ -21,45 +21,13 @@ func (n narrowed) Blocks(ctx context.Context) iter.Seq2[*trajectory.Set, error] 
 	return func(yield func(*trajectory.Set, error) bool) {
 		for block, err := range n.source.Blocks(ctx) {
 			if err == nil {
-				block, err = narrow(block, "runs", n.problem.States, n.problem.Controls, n.problem.Horizon)
+				block, err = sample.Narrow(block, "runs", n.problem.States, n.problem.Controls, n.problem.Horizon)
 			}
 			if !yield(block, err) || err != nil {
 				return
 			}
 		}
 	}
-}
-
-// narrow returns the named columns of a set, over its first steps, or all if steps is 0.
-func narrow(set *trajectory.Set, what string, states, controls []string, steps int) (*trajectory.Set, error) {
-	if steps > set.Steps {
-		return nil, fmt.Errorf("the horizon is %d but the %s have only %d steps: lower it", steps, what, set.Steps)
-	}
-	if steps > 0 {
-		set = set.Head(steps)
-	}
-	if slices.Equal(set.StateNames, states) && slices.Equal(set.ControlNames, controls) {
-		return set, nil
-	}
-	stateAt, err := score.Columns("state", states, set.StateNames)
-	if err != nil {
-		return nil, fmt.Errorf("the %s do not fit the problem: %w", what, err)
-	}
-	controlAt, err := score.Columns("control", controls, set.ControlNames)
-	if err != nil {
-		return nil, fmt.Errorf("the %s do not fit the problem: %w", what, err)
-	}
-	out := trajectory.NewSet(states, controls, set.Len(), set.Steps)
-	out.IDs, out.Lengths = set.IDs, set.Lengths
-	for t := range set.Steps + 1 {
-		for k, from := range stateAt {
-			copy(out.State(t, k), set.State(t, from))
-		}
-		for k := 0; t < set.Steps && k < len(controlAt); k++ {
-			copy(out.Control(t, k), set.Control(t, controlAt[k]))
-		}
-	}
-	return out, nil
 }
 
 // resolve returns the problem with its start and horizon filled in, and its variables in the model's order.

@@ -70,7 +70,7 @@ func (r *Result) explain(why *lp.InfeasibleError, confidence float64) *Infeasibl
 	if math.IsInf(e.SmallestDelta, 0) {
 		e.SmallestDelta = why.Alone[row]
 	}
-	e.SmallestDelta = roundUp(e.SmallestDelta)
+	e.SmallestDelta = binomial.RoundUp(e.SmallestDelta)
 	risk, bound := r.safest(row)
 	switch runs := r.Runs.Distinct; {
 	case confidence > 0 && runs < binomial.RunsNeeded(c.Delta, confidence):
@@ -108,13 +108,4 @@ func (r *Result) safest(constraint int) (risk, bound float64) {
 		}
 	}
 	return risk, bound
-}
-
-// roundUp rounds a probability up to three significant digits.
-func roundUp(p float64) float64 {
-	if p <= 0 {
-		return 0
-	}
-	scale := math.Pow(10, 2-math.Floor(math.Log10(p)))
-	return min(math.Ceil(p*scale)/scale, 1)
 }

@@ -70,7 +70,7 @@ func (m *Model) candidates(r *Result) ([]*candidate, error) {
 			r.Notes = append(r.Notes, fmt.Sprintf("the candidates are the controls of %d runs drawn at random from the log", plans.Len()))
 		}
 	}
-	plans, err := narrow(plans.Plans(), "candidates", nil, p.Controls, p.Horizon)
+	plans, err := sample.Narrow(plans.Plans(), "candidates", nil, p.Controls, p.Horizon)
 	if err != nil {
 		return nil, err
 	}

@@ -39,7 +39,13 @@ func Read(r io.Reader) (*Mixed, error) {
 	}
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	m := new(Mixed)
-	if err := json.Unmarshal(data, m); err != nil {
+	file := struct {
+		*Mixed
+		Kind any
+	}{Mixed: m}
+	if err := json.Unmarshal(data, &file); file.Kind == Feedback {
+		return nil, ErrFeedback
+	} else if err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			err = fmt.Errorf("line %d: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
 		}
