@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -59,6 +60,7 @@ func TestSinglePaths(t *testing.T) {
 		{"avoid: [expr: exp(-((x - 1.1) / 0.001)^2) > 0.5]", across, 1},
 		{"avoid: [expr: abs(sin(x) - 0.5) < 1e-6]", across, 1},
 		{"avoid: [expr: x == 0.3]", across, 1},
+		{`avoid: [expr: "` + strings.Repeat("(", 30) + "x > 1" + strings.Repeat(" ? x < 1.5 : x > 9)", 30) + `"]`, across, 1},
 		{"avoid: [expr: x < 0]", across, 0},
 		{"avoid: [expr: x > 1.1 && x < 1]", across, 0},
 		{"avoid: [" + triangle + "]", []point{{0, 0}, {2.7, 2}}, 1},

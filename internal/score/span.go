@@ -1,5 +1,7 @@
 package score
 
+import "slices"
+
 // span is the stretch of a segment from share low to share high. It is empty unless some is true.
 type span struct{ some, low, high node }
 
@@ -12,7 +14,7 @@ const maxSpans = 64
 // join returns the intersection of a and b if both are needed, and otherwise their union.
 func (w *sweeper) join(a, b spans, both bool) spans {
 	if !both {
-		return append(a, b...)
+		return slices.Concat(a, b)
 	}
 	for len(a)*len(b) > maxSpans {
 		if len(a) < len(b) {

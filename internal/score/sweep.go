@@ -18,7 +18,7 @@ import (
 func (s *Scorer) sweep(src string, from, to []node) node {
 	g := s.g
 	variables := g.Inputs(len(from), vexpr.PerLane)
-	w := &sweeper{g: g, variables: variables, from: from, to: to, degrees: map[node]int{}, points: map[float64]map[node]node{}}
+	w := &sweeper{g: g, variables: variables, from: from, to: to, degrees: map[node]int{}, answers: map[query]spans{}, points: map[float64]map[node]node{}}
 	for _, v := range variables {
 		w.degrees[v] = 1
 	}
@@ -42,6 +42,7 @@ type sweeper struct {
 	g                   *vexpr.Graph
 	variables, from, to []node
 	degrees             map[node]int
+	answers             map[query]spans
 	points              map[float64]map[node]node
 	depth               int // of splits in progress
 }
@@ -87,6 +88,19 @@ func (w *sweeper) degree(n node) int {
 
 // where returns the spans on which a condition has the wanted truth.
 func (w *sweeper) where(condition node, want bool) spans {
+	q := query{condition, want}
+	if _, known := w.answers[q]; !known {
+		w.answers[q] = w.answer(condition, want)
+	}
+	return w.answers[q]
+}
+
+type query struct {
+	condition node
+	want      bool
+}
+
+func (w *sweeper) answer(condition node, want bool) spans {
 	g := w.g
 	op, args := g.Operation(condition)
 	switch op {
