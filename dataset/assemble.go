@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
+	"sync/atomic"
 
+	"example.com/planner/internal/par"
 	"example.com/planner/trajectory"
 )
 
@@ -24,18 +27,21 @@ func (r *reader) assemble(ctx context.Context, f *frame, room []scratch) (*traje
 			set.Lengths[run] = steps
 		}
 	}
+	if f.window != nil && len(r.schema.Angles) == 0 {
+		if finite, err := fillByBatch(ctx, set, f, room); err != nil {
+			return nil, err
+		} else if finite {
+			return set, nil
+		}
+	}
 	err := f.each(ctx, r.width(), room, func(variable int, values []float64) error {
 		if r.isAngle(variable) {
 			r.unwrapRuns(f, variable, values)
 		}
-		data, stride, steps, unused := set.X[min(variable*runs, len(set.X)):], len(set.StateNames)*runs, r.steps+1, 0
-		if k := variable - len(set.StateNames); k >= 0 {
-			data, stride, steps, unused = set.U[k*runs:], len(set.ControlNames)*runs, r.steps, final
+		if l := lanesOf(set, variable); !l.fill(values, 0, f.starts) {
+			return r.checkValues(f, variable, values, l.steps)
 		}
-		if transpose(data, stride, values, f.starts, steps, unused) {
-			return nil
-		}
-		return r.checkValues(f, variable, values, steps)
+		return nil
 	})
 	if err != nil {
 		return nil, err
@@ -43,36 +49,28 @@ func (r *reader) assemble(ctx context.Context, f *frame, room []scratch) (*traje
 	return set, nil
 }
 
-func (r *reader) newSet(ids []trajectory.ID, steps int) *trajectory.Set {
-	s := r.schema
-	return &trajectory.Set{
-		StateNames: s.States, ControlNames: s.Controls, IDs: ids, Steps: steps,
-		X: make([]float64, (steps+1)*len(s.States)*len(ids)), U: make([]float64, steps*len(s.Controls)*len(ids)),
-	}
+// fillByBatch lays out rows that are already in order, a batch at a time, so that they never leave the cache.
+func fillByBatch(ctx context.Context, set *trajectory.Set, f *frame, room []scratch) (finite bool, err error) {
+	w, width := f.window, len(set.StateNames)+len(set.ControlNames)
+	var faulty atomic.Bool
+	err = par.Each(ctx, width*len(w.batches), func(worker, task int) error {
+		i, variable := task/width, task%width
+		a, err := w.batches[i].numbers(variable, room[worker].take(0, w.batches[i].rows()))
+		if err == nil && !lanesOf(set, variable).fill(a.values, w.firsts[i], f.starts) {
+			faulty.Store(true)
+		}
+		return err
+	})
+	return !faulty.Load(), err
 }
 
-// transpose sets dst[t·stride + run] to each run's row t, or to NaN from its last unused rows on.
-// It reports whether all values taken are finite.
-func transpose(dst []float64, stride int, values []float64, starts []int, steps, unused int) (finite bool) {
-	const tile = 64 // runs whose rows stay in cache while each step's lanes are written
-	finite = true
-	for first := 0; first < len(starts)-1; first += tile {
-		bounds := starts[first:min(first+tile+1, len(starts))]
-		for t := range steps {
-			lanes := dst[t*stride+first:][:len(bounds)-1]
-			for i := range lanes {
-				if row := bounds[i] + t; row < bounds[i+1]-unused {
-					lanes[i] = values[row]
-					if !isFinite(values[row]) {
-						finite = false
-					}
-				} else {
-					lanes[i] = math.NaN()
-				}
-			}
-		}
-	}
-	return finite
+func (r *reader) newSet(ids []trajectory.ID, steps int) *trajectory.Set {
+	set := &trajectory.Set{StateNames: r.schema.States, ControlNames: r.schema.Controls, IDs: ids, Steps: steps}
+	var zeroed sync.WaitGroup
+	zeroed.Go(func() { set.U = largeFloats(steps * len(set.ControlNames) * len(ids)) })
+	set.X = largeFloats((steps + 1) * len(set.StateNames) * len(ids))
+	zeroed.Wait()
+	return set
 }
 
 // checkValues reports the first value that is needed and not finite, within the first steps of each run.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"unsafe"
 )
 
 // A blob is the bytes of one file, to be read at any offset, any number of times.
@@ -115,21 +114,4 @@ func (b *blob) fill(p []byte, offset int64) {
 	if len(p) > 0 {
 		must(b.ReadAt(p, offset))
 	}
-}
-
-type fixedWidth interface {
-	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64
-}
-
-// bytesOf views numbers as their bytes, which are little-endian on every supported processor.
-func bytesOf[T fixedWidth](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0])))
-}
-
-// viewAs is the inverse of bytesOf. The supported processors load from any address.
-func viewAs[T fixedWidth](data []byte) []T {
-	if len(data) == 0 {
-		return nil
-	}
-	return unsafe.Slice((*T)(unsafe.Pointer(&data[0])), len(data)/int(unsafe.Sizeof(T(0))))
 }

@@ -3,6 +3,7 @@ package dataset
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"example.com/planner/internal/par"
@@ -19,6 +20,10 @@ type frame struct {
 	// column returns a variable's values, which last until scratch is used again.
 	column func(variable int, s *scratch) ([]float64, error)
 	place  func(row int) string
+	// window is set where the frame's rows are its batches' rows, one after another.
+	window *window
+	// interval is set where order advances by exactly that on every row.
+	interval float64
 }
 
 func (f *frame) rows() int          { return f.starts[len(f.ids)] }
@@ -28,10 +33,7 @@ func (f *frame) length(run int) int { return f.starts[run+1] - f.starts[run] }
 type scratch [3][]float64
 
 func (s *scratch) take(stage, n int) []float64 {
-	if cap(s[stage]) < n {
-		s[stage] = make([]float64, n)
-	}
-	return s[stage][:n]
+	return resized(&s[stage], n)
 }
 
 // each visits the first n variables, on all cores.
@@ -93,13 +95,17 @@ func (w *window) sorted(ctx context.Context, order int) (*frame, error) {
 		return gather(s.take(1, w.rows), values, rowOf), nil
 	}
 	if order == none {
+		if rowOf == nil {
+			f.window = w
+		}
 		return f, nil
 	}
-	f.order = make([]float64, w.rows)
+	f.order = largeFloats(w.rows)
 	if err := w.read(ctx, order, f.order); err != nil {
 		return nil, err
 	}
-	if rowOf == nil && f.inOrder() {
+	if rowOf == nil && (f.findInterval(ctx) || f.inOrder()) {
+		f.window = w
 		return f, nil
 	}
 	if rowOf == nil {
@@ -123,6 +129,29 @@ func gather(dst, values []float64, rows []int32) []float64 {
 		dst[i] = values[row]
 	}
 	return dst
+}
+
+// findInterval sets interval, and reports whether there is one.
+func (f *frame) findInterval(ctx context.Context) bool {
+	if f.length(0) < 2 || !(f.order[1] > f.order[0]) {
+		return false
+	}
+	interval := f.order[1] - f.order[0]
+	uneven := errors.New("uneven")
+	if par.Chunks(ctx, len(f.ids), 4096, func(_, lo, hi int) error {
+		for run := lo; run < hi; run++ {
+			own := f.order[f.starts[run]:f.starts[run+1]]
+			for i := 1; i < len(own); i++ {
+				if own[i]-own[i-1] != interval {
+					return uneven
+				}
+			}
+		}
+		return nil
+	}) == nil {
+		f.interval = interval
+	}
+	return f.interval > 0
 }
 
 func (f *frame) inOrder() bool {

@@ -203,7 +203,9 @@ func (b *ipcBatch) labels() (_ *labels, err error) {
 	defer catchDamage(b.table.path, &err)
 	path, name := b.table.schema.paths[b.want.label], b.table.fields[b.want.label].name
 	if t := path[0]; t.layout == layoutFixed && b.record.node(t, b.hi).nulls == 0 {
-		return t.scalar.labels(b, name, b.record.items(t, 1, t.scalar.width, b.lo, b.hi))
+		room := borrowBytes()
+		defer returnBytes(room)
+		return t.scalar.labels(b, name, b.record.itemsIn(room, t, 1, t.scalar.width, b.lo, b.hi))
 	}
 	return labelsOf(b, name, b.record.cells(path, b.lo, b.hi))
 }

@@ -48,7 +48,9 @@ func (r *ipcRecord) numbers(path []*ipcType, lo, hi int, scratch []float64) arra
 
 func (r *ipcRecord) floats(t *ipcType, lo, hi int, scratch []float64) []float64 {
 	if t.scalar.width != 8 {
-		data := r.items(t, 1, t.scalar.width, lo, hi)
+		room := borrowBytes()
+		defer returnBytes(room)
+		data := r.itemsIn(room, t, 1, t.scalar.width, lo, hi)
 		values := sized(scratch, hi-lo)
 		t.scalar.floats(values, data)
 		return values

@@ -96,9 +96,13 @@ func (r *ipcRecord) node(t *ipcType, n int) ipcNode {
 
 // items returns items [lo, hi) of one of a node's buffers.
 func (r *ipcRecord) items(t *ipcType, buffer, width, lo, hi int) []byte {
+	return r.itemsIn(new([]byte), t, buffer, width, lo, hi)
+}
+
+func (r *ipcRecord) itemsIn(room *[]byte, t *ipcType, buffer, width, lo, hi int) []byte {
 	b := r.nodes[t].buffers[buffer]
 	r.requireBytes(b, lo*width, hi*width)
-	data := make([]byte, (hi-lo)*width)
+	data := resized(room, (hi-lo)*width)
 	r.fill(data, b, lo*width)
 	return data
 }
@@ -131,7 +135,10 @@ func (r *ipcRecord) fill(dst []byte, b ipcBuffer, from int) {
 	case r.inflatedSize(b) == -1:
 		r.file.fill(dst, b.offset+8+int64(from))
 	default:
-		inflate(dst, r.codec, r.file.bytesAt(b.offset+8, b.size-8), from)
+		room := borrowBytes()
+		defer returnBytes(room)
+		r.file.fill(resized(room, int(b.size-8)), b.offset+8)
+		inflate(dst, r.codec, *room, from)
 	}
 }
 

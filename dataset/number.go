@@ -78,7 +78,7 @@ func overPowerOfTen(m uint64, k int) float64 {
 	if k == 0 || m == 0 {
 		return float64(m)
 	}
-	up, down := bits.LeadingZeros64(m), bits.LeadingZeros64(powersOfFive[k])
+	up, down := bits.LeadingZeros64(m), 63-k*152170>>16 // log2(5) is 152170 / 2^16
 	m <<= up
 	quotient, remainder := bits.Div64(m>>2, m<<62, powersOfFive[k]<<down)
 	quotient |= min(remainder, 1)

@@ -146,7 +146,9 @@ func (b *parquetBatch) labels() (_ *labels, err error) {
 		return labelsOf(b, f.name, b.texts(index))
 	case leaf.scalar.isInteger():
 		plain := func(dst []int64, p page) { integers(dst, p.fixedValues(leaf, len(dst)), leaf.scalar) }
-		column := readChunk(b.table.file, leaf, b.group.chunks[index], nil, math.MinInt64, plain)
+		room := borrowBytes()
+		defer returnBytes(room)
+		column := readChunk(b.table.file, leaf, b.group.chunks[index], viewAs[int64](resized(room, 8*b.rows()))[:0], math.MinInt64, plain)
 		if column.nulls > 0 {
 			return nil, noRunError(b.place(slices.Index(column.values, math.MinInt64)), f.name)
 		}

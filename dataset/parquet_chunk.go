@@ -8,7 +8,6 @@ import (
 	"io"
 	"math/bits"
 	"slices"
-	"sync"
 
 	"github.com/andybalholm/brotli"
 	"github.com/apache/arrow/go/v15/parquet"
@@ -63,39 +62,28 @@ type parquetColumn[T any] struct {
 	definitions, repetitions []uint8
 }
 
-// chunkBuffers are reused, since touching fresh memory costs more than decoding.
-type chunkBuffers struct {
-	stored, inflated, levels []byte
-	indices                  []uint32
-}
-
-var chunkBufferPool = sync.Pool{New: func() any { return new(chunkBuffers) }}
-
-func resized[T any](buffer *[]T, n int) []T {
-	*buffer = slices.Grow((*buffer)[:0], n)[:n]
-	return *buffer
-}
-
 // A chunkReader decodes the pages of one column chunk.
 type chunkReader[T any] struct {
 	parquetColumn[T]
-	*chunkBuffers
-	leaf       parquetLeaf
-	chunk      columnChunk
-	null       T
-	dictionary []T
+	inflated, levels, indices *[]byte
+	leaf                      parquetLeaf
+	chunk                     columnChunk
+	null                      T
+	dictionary                []T
 	// plain decodes a page that does not use the dictionary.
 	plain func(dst []T, p page)
 }
 
 // readChunk appends a column's values to dst.
 func readChunk[T any](file *blob, leaf parquetLeaf, chunk columnChunk, dst []T, null T, plain func([]T, page)) parquetColumn[T] {
-	r := chunkReader[T]{chunkBuffers: chunkBufferPool.Get().(*chunkBuffers), leaf: leaf, chunk: chunk, null: null, plain: plain}
-	defer chunkBufferPool.Put(r.chunkBuffers)
+	r := chunkReader[T]{leaf: leaf, chunk: chunk, null: null, plain: plain}
+	stored := borrowBytes()
+	r.inflated, r.levels, r.indices = borrowBytes(), borrowBytes(), borrowBytes()
+	defer returnBytes(r.indices, r.levels, r.inflated, stored)
 	requireBatch(chunk.values)
 	r.values = slices.Grow(dst, min(chunk.values, 1<<22))
 	file.require(chunk.offset, chunk.size)
-	data := resized(&r.stored, int(chunk.size))
+	data := resized(stored, int(chunk.size))
 	file.fill(data, chunk.offset)
 	for len(r.values) < chunk.values {
 		header, rest := parseThrift(data)
@@ -154,7 +142,7 @@ func (r *chunkReader[T]) readValues(n int, repetitions, definitions []byte, p pa
 	if n < 0 || n > r.chunk.values-len(r.values) {
 		malformed("a page has more values than its column")
 	}
-	levels, defined, present := resized(&r.levels, n), uint8(r.leaf.defined), n
+	levels, defined, present := resized(r.levels, n), uint8(r.leaf.defined), n
 	if defined > 0 {
 		unpackRuns(levels, definitions, bits.Len8(defined))
 		present = bytes.Count(levels, []byte{defined})
@@ -169,7 +157,7 @@ func (r *chunkReader[T]) readValues(n int, repetitions, definitions []byte, p pa
 	switch {
 	case present == 0:
 	case p.encoding == parquet.Encodings.RLEDict || p.encoding == parquet.Encodings.PlainDict:
-		indices, dictionary := resized(&r.indices, present), r.dictionary
+		indices, dictionary := viewAs[uint32](resized(r.indices, 4*present)), r.dictionary
 		unpackRuns(indices, p.data[1:], int(p.data[0]))
 		for i, index := range indices {
 			dst[i] = dictionary[index]
@@ -197,7 +185,7 @@ func (r *chunkReader[T]) inflate(data []byte, size int) []byte {
 	if size < 0 || size > min(r.chunk.inflated, maxBufferBytes) {
 		malformed("a page is larger than its column")
 	}
-	dst := resized(&r.inflated, size)[:size:size]
+	dst := resized(r.inflated, size)[:size:size]
 	switch r.chunk.codec {
 	case compress.Codecs.Snappy:
 		if must(s2.DecodedLen(data)) != size {

@@ -139,8 +139,11 @@ func unpackRuns[T uint8 | uint32](dst []T, data []byte, width int) {
 			value |= T(uint32(data[i]) << (8 * i))
 		}
 		run := dst[:min(length, len(dst))]
-		for i := range run {
+		for i := range min(len(run), 16) {
 			run[i] = value
+		}
+		for done := 16; done < len(run); done *= 2 {
+			copy(run[done:], run[:done])
 		}
 		dst, data = dst[len(run):], data[(width+7)/8:]
 	}
@@ -152,7 +155,12 @@ func unpackBits[T uint8 | uint32 | int64](dst []T, data []byte, width int) {
 		malformed("a page ends early")
 	}
 	mask, i := uint64(1)<<width-1, 0
-	if width <= 56 {
+	if bytes, ok := any(dst).([]uint8); ok && width == 1 { // the levels of a column with nulls
+		for ; i+8 <= len(dst); i += 8 {
+			spread := uint64(data[i/8]) * 0x0101010101010101 & 0x8040201008040201
+			binary.LittleEndian.PutUint64(bytes[i:], (spread+0x7f7f7f7f7f7f7f7f)>>7&0x0101010101010101)
+		}
+	} else if width <= 56 {
 		for bit := 0; i < len(dst) && bit>>3+8 <= len(data); i, bit = i+1, bit+width {
 			dst[i] = T(binary.LittleEndian.Uint64(data[bit>>3:]) >> (bit & 7) & mask)
 		}

@@ -111,11 +111,19 @@ func reversed(data []byte) []byte {
 
 // intLabels run-length encodes a run column of integers.
 func intLabels(values []int64) *labels {
-	l := &labels{}
-	for i, v := range values {
-		if i+1 == len(values) || values[i+1] != v {
-			l.ints, l.ends = append(l.ints, v), append(l.ends, int32(i+1))
+	stretches := min(len(values), 1)
+	for i := 1; i < len(values); i++ {
+		if values[i] != values[i-1] {
+			stretches++
 		}
+	}
+	l := &labels{ints: make([]int64, stretches), ends: make([]int32, stretches)}
+	for i, end := 0, 0; i < stretches; i++ {
+		v := values[end]
+		for end < len(values) && values[end] == v {
+			end++
+		}
+		l.ints[i], l.ends[i] = v, int32(end)
 	}
 	return l
 }

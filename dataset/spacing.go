@@ -23,12 +23,17 @@ func (s *spacing) isEven(difference float64) bool {
 	return math.Abs(difference-s.interval) <= jitter*s.interval
 }
 
-// add measures a frame's clock, and returns the first row that repeats a time, and the first after a gap, or none.
-func (s *spacing) add(f *frame, clock []float64) (repeat, gap int) {
+// begin takes the interval from the first frame that has one.
+func (s *spacing) begin(f *frame, clock []float64) {
 	if s.interval == 0 {
 		s.interval = usualInterval(f, clock)
 		s.least, s.most = s.interval, s.interval
 	}
+}
+
+// add measures a frame's clock, and returns the first row that repeats a time, and the first after a gap, or none.
+func (s *spacing) add(f *frame, clock []float64) (repeat, gap int) {
+	s.begin(f, clock)
 	repeat, gap = none, none
 	for run := range f.ids {
 		for row := f.starts[run] + 1; row < f.starts[run+1]; row++ {
@@ -73,7 +78,10 @@ func usualInterval(f *frame, clock []float64) float64 {
 
 // checkOrder refuses rows without a place in their run, and, unless they will be resampled, gaps.
 func (r *reader) checkOrder(f *frame, c *census) error {
-	repeat, gap := c.add(f, f.order)
+	repeat, gap := none, none
+	if c.begin(f, f.order); f.interval == 0 || f.interval != c.interval {
+		repeat, gap = c.add(f, f.order)
+	}
 	if r.lenient {
 		return nil
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -113,12 +112,7 @@ func (w *Writer) Write(set *trajectory.Set) error {
 			p.starts = append(p.starts, p.starts[i]+set.Length(lo+i)+min(states, 1))
 		}
 		for k := range names {
-			column := slices.Grow(p.columns[k][:0], p.starts[len(p.ids)])[:p.starts[len(p.ids)]]
-			if p.columns[k] = column; k < states {
-				untranspose(column, p.starts, set.X[k*set.Len()+lo:], states*set.Len(), 0)
-			} else {
-				untranspose(column, p.starts, set.U[(k-states)*set.Len()+lo:], len(set.ControlNames)*set.Len(), min(states, 1))
-			}
+			lanesOf(set, k).rows(resized(&p.columns[k], p.starts[len(p.ids)]), lo, p.starts)
 		}
 		if err := w.encoder.encode(*p); err != nil {
 			return err
@@ -129,20 +123,6 @@ func (w *Writer) Write(set *trajectory.Set) error {
 
 // pieceRows is the size of a record batch or row group.
 func (w *Writer) pieceRows() int { return min(batchRows, defaultBlockValues/(len(w.layout.names)+2)) }
-
-// untranspose is the inverse of transpose.
-func untranspose(dst []float64, starts []int, data []float64, stride, unused int) {
-	for run := range len(starts) - 1 {
-		own := dst[starts[run]:starts[run+1]]
-		for t := range own {
-			if t < len(own)-unused {
-				own[t] = data[t*stride+run]
-			} else {
-				own[t] = math.NaN()
-			}
-		}
-	}
-}
 
 // begin starts the file at the first block, and checks later ones against it.
 func (w *Writer) begin(names []string, ids []trajectory.ID) (err error) {

@@ -1,0 +1,89 @@
+package dataset
+
+import (
+	"bytes"
+	"fmt"
+	"testing"
+
+	"github.com/apache/arrow/go/v15/parquet"
+	"github.com/apache/arrow/go/v15/parquet/compress"
+	"github.com/apache/arrow/go/v15/parquet/file"
+	"github.com/apache/arrow/go/v15/parquet/schema"
+	"github.com/stretchr/testify/assert"
+
+	"example.com/planner/trajectory"
+)
+
+// episodes writes a set as LeRobot does, with the Arrow module's writer: states in a list, and a row group per ten runs.
+func episodes(set *trajectory.Set, options ...parquet.WriterProperty) []byte {
+	required, optional := parquet.Repetitions.Required, parquet.Repetitions.Optional
+	root := must(schema.NewGroupNode("schema", required, schema.FieldList{
+		must(schema.NewPrimitiveNodeLogical("episode", required, schema.StringLogicalType{}, parquet.Types.ByteArray, -1, -1)),
+		schema.NewInt32Node("frame", required, -1),
+		must(schema.ListOf(schema.NewFloat32Node("state", optional, -1), optional, -1)),
+		schema.NewFloat64Node("ux", optional, -1),
+	}, -1))
+	var out bytes.Buffer
+	w := file.NewParquetWriter(&out, root, file.WithWriterProps(parquet.NewWriterProperties(options...)))
+	for first := 0; first < set.Len(); first += 10 {
+		var names []parquet.ByteArray
+		var frames []int32
+		var states []float32
+		var controls []float64
+		var items, repeats, present []int16
+		for run := first; run < min(first+10, set.Len()); run++ {
+			for t := range set.Steps + 1 {
+				names, frames = append(names, fmt.Appendf(nil, "episode %03d", run)), append(frames, int32(t))
+				states = append(states, float32(set.State(t, 0)[run]), float32(set.State(t, 1)[run]))
+				items, repeats, present = append(items, 3, 3), append(repeats, 0, 1), append(present, int16(min(set.Steps-t, 1)))
+			}
+			controls = append(controls, series(set, 2, run)...)
+		}
+		group := w.AppendRowGroup()
+		must(0, writeColumn(group, names, nil))
+		must(0, writeColumn(group, frames, nil))
+		must(must(group.NextColumn()).(*file.Float32ColumnChunkWriter).WriteBatch(states, items, repeats))
+		must(0, writeColumn(group, controls, present))
+		must(0, group.Close())
+	}
+	must(0, w.Close())
+	return out.Bytes()
+}
+
+var listed = Schema{States: []string{"state[0]", "state[1]"}, Controls: []string{"ux"}}
+
+var deltaEncodings = []parquet.WriterProperty{
+	parquet.WithDictionaryDefault(false),
+	parquet.WithEncodingFor("episode", parquet.Encodings.DeltaByteArray), parquet.WithEncodingFor("frame", parquet.Encodings.DeltaBinaryPacked),
+}
+
+func TestParquetCodecsEncodingsAndLists(t *testing.T) {
+	set := randomRuns(25, 30)
+	for _, options := range [][]parquet.WriterProperty{
+		{parquet.WithCompression(compress.Codecs.Snappy)},
+		{parquet.WithCompression(compress.Codecs.Zstd), parquet.WithDataPageVersion(parquet.DataPageV2)},
+		{parquet.WithCompression(compress.Codecs.Gzip), parquet.WithDictionaryDefault(false), parquet.WithDataPageSize(100), parquet.WithBatchSize(62)},
+		{parquet.WithCompression(compress.Codecs.Brotli)},
+		deltaEncodings,
+	} {
+		requireRuns(t, set, saved(t, "log.parquet", episodes(set, options...)), listed)
+	}
+}
+
+func TestAListMustBeNamedByItsItems(t *testing.T) {
+	path := saved(t, "log.parquet", episodes(randomRuns(3, 3)))
+	for state, want := range map[string]string{"state": "as in state[0], state[1]", "state[2]": "past the end of a list of 2", "ux[0]": "is not a list"} {
+		_, _, err := read(t, path, Schema{States: []string{state}, Controls: []string{"ux"}})
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestNestedListsFromLevels(t *testing.T) {
+	// The rows [[1, 2], [], [3]], [] and [[null]], where an inner list is defined from level 1, an item from 2, and its value at 3.
+	a := assembleLists(parquetColumn[float64]{
+		values:      []float64{1, 2, -1, 3, -1, -2},
+		repetitions: []uint8{0, 2, 1, 1, 0, 0},
+		definitions: []uint8{3, 3, 1, 3, 0, 2},
+	}, parquetLeaf{defined: 3, lists: []int{1, 2}})
+	assert.Equal(t, array{[]float64{1, 2, 3, -2}, [][]int{{0, 3, 3, 4}, {0, 2, 2, 3, 4}}}, a)
+}
