@@ -149,7 +149,7 @@ func TestSteinParticlesRepelAboutTheirMidpoint(t *testing.T) {
 	s.particles[0][0], s.particles[1][0] = -1, 2
 	_, sums := s.Size()
 	s.Update(make([]float64, sums), 1)
-	assert.Less(t, s.particles[0][0], -1.01)
+	assert.Less(t, s.particles[0][0], -1.001)
 	assert.InDelta(t, 1, s.particles[0][0]+s.particles[1][0], 1e-12)
 }
 

@@ -6,8 +6,8 @@ import (
 	"example.com/planner/internal/simd"
 )
 
-// repulsion scales the kernel's gradient. At 1 it overpowers the cost on long plans.
-const repulsion = 0.1
+// repulsion scales the kernel's gradient. It acts at every step of a plan, so at 1 it would overpower the cost.
+const repulsion = 0.03
 
 // stein is a set of particles, each the mean of a normal with an equal part of the samples, moved by Stein variational
 // gradient descent (Liu and Wang, 2016). Repulsion fades in many dimensions, so each step has a kernel of its own.
@@ -80,29 +80,27 @@ func (f *stein[T]) Measure(sums []float64, b Batch[T], w []T) {
 	}
 }
 
-// Update moves particle l by Σⱼ kⱼₗ (Gⱼ + 2c(θₗ - θⱼ)/h) / Σⱼ kⱼₗ in units of the deviations, where Gⱼ is the mean shift of j's own samples.
+// Update moves particle l by Σⱼ mⱼkⱼₗ (Gⱼ + 2c(θₗ - θⱼ)/h) / Σⱼ mⱼkⱼₗ in units of the deviations. Gⱼ is the mean shift of
+// j's own samples. Each particle counts by its weight mⱼ, since the shift of one with little weight is mostly noise.
 func (f *stein[T]) Update(sums []float64, step float64) {
 	size, steps, n := f.space.Size(), f.space.Steps, f.space.Width()
 	for l := range f.particles {
-		shift := sums[l*(size+1):][:size]
-		if f.masses[l] = sums[l*(size+1)+size]; f.masses[l] > 0 {
-			simd.Scale(shift, shift, 1/f.masses[l])
-		}
-		copy(f.moves[l*size:], shift)
+		f.masses[l] = sums[l*(size+1)+size] + 1e-12 // so that one without weight still follows the others
+		copy(f.moves[l*size:], sums[l*(size+1):][:size])
+		simd.Fill(f.totals[l*steps:][:steps], f.masses[l])
 	}
-	simd.Fill(f.totals, 1)
 	f.setKernels()
 	for p, pair := range f.pairs {
 		j, l := pair[0], pair[1]
 		for t, kernel := range f.kernels[p*steps:][:steps] {
-			f.totals[j*steps+t] += kernel
-			f.totals[l*steps+t] += kernel
+			f.totals[j*steps+t] += kernel * f.masses[l]
+			f.totals[l*steps+t] += kernel * f.masses[j]
 			gain := 2 * repulsion / f.widths[t]
 			for k, inverse := range f.inverseStd {
 				i := t*n + k
 				push := gain * (f.particles[l][i] - f.particles[j][i]) * inverse
-				f.moves[l*size+i] += kernel * (sums[j*(size+1)+i] + push)
-				f.moves[j*size+i] += kernel * (sums[l*(size+1)+i] - push)
+				f.moves[l*size+i] += kernel * (sums[j*(size+1)+i] + f.masses[j]*push)
+				f.moves[j*size+i] += kernel * (sums[l*(size+1)+i] - f.masses[l]*push)
 			}
 		}
 	}
@@ -131,8 +129,8 @@ func (f *stein[T]) setKernels() {
 			}
 			f.kernels[p*steps+t], f.scrap[p] = squared, squared
 		}
-		// The floor keeps particles that have all but met from being flung apart.
-		f.widths[t] = max(smallest(f.scrap, f.scrap, (len(f.pairs)+1)/2)/logCount, 1e-2)
+		// A kernel narrower than the samples' own spread would fling particles apart as they meet.
+		f.widths[t] = max(smallest(f.scrap, f.scrap, (len(f.pairs)+1)/2)/logCount, 1)
 		for p := range f.pairs {
 			f.kernels[p*steps+t] /= -f.widths[t]
 		}

@@ -71,6 +71,7 @@ func addMPCFlags(cmd *cobra.Command) *mpcFlags {
 	flags.StringVar(&f.scale, "scale", "", "unit of the temperature or sharpness: elite, range or none")
 	flags.StringVar((*string)(&m.Covariance), "covariance", "fixed", "fixed, natural or gradient")
 	flags.Float64Var(&m.StepSize, "step-size", 0, "share of each update that is taken")
+	flags.BoolVar(&m.Truncated, "truncated", false, "draw from the normal truncated to the bounds, in place of clamping (rs3: true)")
 	flags.IntVar(&m.Components, "components", 4, "of gmm, or particles of stein")
 	flags.Float64Var(&m.Likelihood.Weight, "likelihood", 0, "weight of MPPI's likelihood-ratio term")
 	flags.IntVar(&o.Knots, "knots", 0, "sample a linear spline with this many knots")
@@ -112,6 +113,9 @@ func (f *mpcFlags) sampler(cmd *cobra.Command, preset string) (sampling.Method, 
 	m.Samples, m.Rollouts, m.Iterations = cmp.Or(given.Samples, m.Samples), cmp.Or(given.Rollouts, m.Rollouts), cmp.Or(given.Iterations, m.Iterations)
 	if cmd.Flags().Changed("cvar") {
 		m.Risk = sampling.CVaR{Level: f.cvar}
+	}
+	if cmd.Flags().Changed("truncated") {
+		m.Truncated = given.Truncated
 	}
 	if m.Weighting, err = f.weighting(cmd, m.Weighting); err != nil {
 		return m, err

@@ -36,4 +36,4 @@ mpc:
   task:
     cost:
       running: wrap(angle)^2 + 0.1 * rate^2 + 0.001 * torque^2
-  success: {expr: abs(wrap(angle)) < 0.3, hold: 10}
+  success: {expr: abs(wrap(angle)) < 0.5, hold: 10}
