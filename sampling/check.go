@@ -22,15 +22,11 @@ type check[T Float] struct {
 // under fresh noise, and a plan that is an outlier among them gives way to the best.
 func (s *Search[T]) checkPlan(ctx context.Context) error {
 	c := &s.check
-	systematic(c.picks[:], s.weights, 0.5)
+	if err := s.fetchWitnesses(ctx); err != nil {
+		return err
+	}
 	for i, v := range s.plan {
 		c.Data[i*c.Len] = T(v)
-	}
-	for j, pick := range c.picks {
-		from := &s.tiles[pick/s.tiles[0].Len]
-		for i := range s.plan {
-			c.Data[i*c.Len+1+j] = from.Data[i*from.Len+pick-from.First]
-		}
 	}
 	c.Key = rng.Key(s.seed, "check", s.Health.Iterations)
 	if err := s.evaluate(ctx, c.scores[:], &c.tile); err != nil {
@@ -53,6 +49,22 @@ func (s *Search[T]) checkPlan(ctx context.Context) error {
 		s.family.SetMode(s.plan)
 		s.family.Mode(s.plan)
 		s.Health.Replaced++
+	}
+	return nil
+}
+
+// fetchWitnesses draws samples by weight, and copies them behind the plan.
+func (s *Search[T]) fetchWitnesses(ctx context.Context) error {
+	if s.card != nil {
+		return s.card.fetchWitnesses(ctx)
+	}
+	c := &s.check
+	systematic(c.picks[:], s.weights, 0.5)
+	for j, pick := range c.picks {
+		from := &s.tiles[pick/s.tiles[0].Len]
+		for i := range s.plan {
+			c.Data[i*c.Len+1+j] = from.Data[i*from.Len+pick-from.First]
+		}
 	}
 	return nil
 }

@@ -1,6 +1,10 @@
 package sampling
 
-import "math"
+import (
+	"math"
+
+	"example.com/planner/internal/simd"
+)
 
 // eliteCount returns how many of n values make up a fraction, at least 1.
 // The tolerance keeps 0.07 × 100 from rounding up to 8.
@@ -10,7 +14,7 @@ func eliteCount(fraction float64, n int) int {
 
 // smallest returns the k-th smallest of values, counting from 1. It overwrites scratch, which may be values itself.
 func smallest(scratch, values []float64, k int) float64 {
-	v := scratch[:copy(scratch, values)]
+	v := shortlist(scratch, values, k)
 	for k--; len(v) > 1; {
 		a, b, c := v[0], v[len(v)/2], v[len(v)-1]
 		pivot := max(min(a, b), min(max(a, b), c))
@@ -28,6 +32,24 @@ func smallest(scratch, values []float64, k int) float64 {
 		v, k = v[below:], k-below
 	}
 	return v[0]
+}
+
+// shortlist copies to scratch some of the values, among them the k smallest. Of many, it keeps
+// only those under a bound that a sparse sample puts a little above the k-th.
+func shortlist(scratch, values []float64, k int) []float64 {
+	var sample [128]float64
+	stride := len(values) / len(sample)
+	if stride >= 8 && 2*k < len(values) && &scratch[0] != &values[0] {
+		for i := range sample {
+			sample[i] = values[i*stride]
+		}
+		rank := float64(k) / float64(stride)
+		bound := smallest(sample[:], sample[:], int(rank+2*math.Sqrt(rank))+2)
+		if kept := simd.Below(scratch, values, bound); kept >= k {
+			return scratch[:kept]
+		}
+	}
+	return scratch[:copy(scratch, values)]
 }
 
 // partition moves the values below pivot to the front and counts them. It has no branch to mispredict.

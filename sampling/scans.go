@@ -73,11 +73,13 @@ func newDrawScan[T Float](space Space, columns int, emit func(g *vexpr.Graph, ta
 }
 
 // run draws the samples lo to hi-1 of b.
-func (s *drawScan[T]) run(b Batch[T], lo, hi int, table []T) {
+func (s *drawScan[T]) run(b Batch[T], lo, hi int, table []T) { s.aim(b, lo, hi, table).run() }
+
+func (s *drawScan[T]) aim(b Batch[T], lo, hi int, table []T) *scanWorker[T] {
 	w := s.prepare(b.Worker, hi-lo, s.space.Steps, table)
 	w.job.Seed, w.job.FirstLane = b.Key, b.First+lo
 	w.job.ReceiveAll(s.outputs, vexpr.View[T]{Data: b.Data[lo:], StepStride: len(s.outputs) * b.Len}, b.Len)
-	w.run()
+	return w
 }
 
 // measureScan takes weighted sums of terms that are computed from the samples, step by step.

@@ -66,6 +66,7 @@ type Search[T Float] struct {
 	sums                 []float64
 	plan, average        []float64
 	check                check[T]
+	card                 *card[T] // if the samples stay on a GPU
 }
 
 type tile[T Float] struct {
@@ -145,6 +146,9 @@ func (s *Search[T]) Population(yield func(b Batch[T], scores []float64) bool) {
 func (s *Search[T]) iterate(ctx context.Context, step float64) error {
 	if err := ctx.Err(); err != nil {
 		return err
+	}
+	if s.card != nil {
+		return s.card.iterate(ctx, step)
 	}
 	s.ctx = ctx
 	s.team.Each(len(s.tiles), s.score)

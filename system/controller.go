@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 
+	"example.com/planner/device"
 	"example.com/planner/internal/dynamics"
 	"example.com/planner/internal/par"
 	"example.com/planner/internal/rng"
@@ -118,7 +119,10 @@ func (s *System) simulate(ctx context.Context, stepper *dynamics.Stepper, c Cont
 // inBatches cuts runs into batches of a size that does not depend on the number of threads,
 // makes a few at a time in parallel, and hands them to use in order, until it returns false.
 func inBatches[T any](ctx context.Context, all Runs, valuesPerRun int, build func(Runs) (T, error), use func(Runs, T) bool) error {
-	const values, most = 1 << 21, 1024
+	values, most := 1<<21, 1024
+	if device.From(ctx) == device.GPU {
+		most = 1 << 15 // each step of a batch is a round trip
+	}
 	size := min(max(values/valuesPerRun, 1), most)
 	batch := func(i int) Runs { return Runs{all.Seed, all.First + i*size, min(size, all.Count-i*size)} }
 	for done, total := 0, (all.Count+size-1)/size; done < total; {

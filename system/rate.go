@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 
+	"example.com/planner/device"
 	"example.com/planner/internal/progress"
 	"example.com/planner/internal/score"
 	"example.com/planner/internal/vexpr"
@@ -46,11 +47,15 @@ func (s *System) rateInScan(ctx context.Context, p *problem.Problem, plans *traj
 	job.BindAll(u, vexpr.View[float64]{Data: plans.U, GroupStride: 1, StepStride: len(u) * n}, n)
 	job.ReceiveAll(outputs, vexpr.View[float64]{Data: totals, GroupStride: len(outputs)}, 1)
 
-	const stepsPerJob = 1 << 24 // between reports of progress
+	job.Lanes = runs.Count
+	stepsPerJob := 1 << 24 // between reports of progress
+	if ctx = program.Choose(ctx, job, 1); device.From(ctx) == device.GPU {
+		stepsPerJob <<= 6
+	}
 	size, tallies := (stepsPerJob/max(n*plans.Steps, 1)/256+1)*256, make([]Tally, n)
 	for done := 0; done < runs.Count; done += size {
 		job.FirstLane, job.Lanes = runs.First+done, min(size, runs.Count-done)
-		if err := program.Run(ctx, job); err != nil {
+		if err := program.Offload(ctx, job); err != nil {
 			return nil, err
 		}
 		for j := range tallies {

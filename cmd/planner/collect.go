@@ -51,6 +51,7 @@ replayed on a fresh draw of the start, the hidden parameters and the noise.`,
 	cli.SeedFlag(cmd, &f.options.Seed)
 	cli.Require(cmd, "out")
 	cmd.MarkFlagsMutuallyExclusive("feedback", "controls", "policy")
+	cli.DeviceFlag(cmd)
 	root.AddCommand(cmd)
 }
 

@@ -41,6 +41,7 @@ func init() {
 	cmd.Flags().Float64Var(&f.options.Confidence, "confidence", system.DefaultConfidence, "the level of the intervals")
 	cli.SeedFlag(cmd, &f.options.Seed)
 	cli.Require(cmd, "policy")
+	cli.DeviceFlag(cmd)
 	root.AddCommand(cmd)
 }
 

@@ -55,6 +55,7 @@ func init() {
 		}
 		return printMPC(cmd, f.method, result)
 	}
+	cli.DeviceFlag(mpcCommand)
 	root.AddCommand(mpcCommand)
 }
 

@@ -84,6 +84,7 @@ bounded by delta. If there is none, it exits with status 3 and says what would h
 	}
 	f.add(cmd)
 	cmd.Flags().StringVar(&f.out, "out", "", "write the policy to this JSON file")
+	cli.DeviceFlag(cmd)
 	root.AddCommand(cmd)
 }
 

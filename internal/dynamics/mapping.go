@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"example.com/planner/device"
 	"example.com/planner/internal/vexpr"
 )
 
@@ -53,6 +54,9 @@ func (m *mapping) run(ctx context.Context, runs Runs, t int, out, in [][][]float
 			w.job.Receive(outputs[0], vexpr.View[float64]{Data: column})
 			outputs = outputs[1:]
 		}
+	}
+	if device.From(ctx) == device.GPU { // auto stays on the CPU, since moving the columns costs more than most steps
+		return m.program.Offload(ctx, w.job)
 	}
 	return w.runner.RunSerial(ctx, w.job)
 }

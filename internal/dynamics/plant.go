@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"example.com/planner/device"
 	"example.com/planner/internal/vexpr"
 	"example.com/planner/trajectory"
 )
@@ -50,6 +51,9 @@ type Plant struct {
 
 // Begin draws the hidden parameters of some runs, and their first states into x.
 func (s *Stepper) Begin(ctx context.Context, x trajectory.Batch, runs Runs) (*Plant, error) {
+	if s.model.Simulator != nil && device.From(ctx) == device.GPU {
+		return nil, vexpr.ErrNeedsCPU
+	}
 	m, halves := s.model, newColumns(2, runs.Count)
 	p := &Plant{stepper: s, runs: runs, Parameters: newColumns(len(m.Parameters), runs.Count)}
 	if err := s.begin.run(ctx, runs, 0, [][][]float64{x.Cols, halves, p.Parameters}, nil); err != nil {

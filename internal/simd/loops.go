@@ -59,3 +59,18 @@ func Convert[To, From Float](dst []To, src []From) {
 		dst[i] = To(src[i])
 	}
 }
+
+// Below copies the elements of src that are less than bound to the front of dst, in order, and counts them.
+// It may write anywhere in dst, which must be as long as src.
+func Below(dst, src []float64, bound float64) (count int) {
+	dst = dst[:len(src):len(dst)]
+	state := []float64{bound, 0} // the assembly leaves its count in the second
+	done := loop(opBelow, len(src), dst, src, state)
+	count = int(math.Float64bits(state[1]))
+	for _, v := range src[done:] {
+		if dst[count] = v; v < bound {
+			count++
+		}
+	}
+	return count
+}

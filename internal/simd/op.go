@@ -67,6 +67,7 @@ const (
 	opMinMax
 	opAxpy
 	opConvert
+	opBelow
 	opCount
 )
 

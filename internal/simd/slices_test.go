@@ -171,6 +171,16 @@ func testEveryLength[T Float](t *testing.T) {
 	}
 }
 
+func TestBelow(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	for n := range 200 {
+		src, dst := random[float64](r, n, 1), make([]float64, n+1)
+		want := slices.DeleteFunc(slices.Clone(src), func(v float64) bool { return v >= 0.3 })
+		require.Equal(t, want, dst[:Below(dst[:n], src, 0.3)])
+		require.Zero(t, dst[n])
+	}
+}
+
 func TestShortSourcePanics(t *testing.T) {
 	long, short := make([]float64, 200), make([]float64, 199, 200)
 	require.Panics(t, func() { Add(long, long, short) })

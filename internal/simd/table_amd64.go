@@ -5,7 +5,7 @@
 package simd
 
 // The tables hold the address of each handler, for float32 and then for float64.
-var avx2Handlers, avx512Handlers [2][99]uint64
+var avx2Handlers, avx512Handlers [2][100]uint64
 
 // firstHandler locates each operation's variants in those tables.
 var firstHandler = [...]uint8{
@@ -62,5 +62,6 @@ var firstHandler = [...]uint8{
 	opSum:       95,
 	opMinMax:    96,
 	opAxpy:      97,
-	opConvert:   98,
+	opBelow:     98,
+	opConvert:   99,
 }

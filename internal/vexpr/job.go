@@ -21,8 +21,6 @@ type Job[T simd.Float] struct {
 	// FirstLane and FirstStep shift the numbers of lanes and steps, and the noise with them,
 	// so that a scan cut into several jobs gives the same values. They do not shift the views.
 	FirstLane, FirstStep int
-	// Mirror, if set, holds data that stays on the GPU.
-	Mirror *Mirror[T]
 
 	layout          *layout
 	inputs, outputs []View[T]

@@ -60,13 +60,27 @@ type transfer[T simd.Float] struct {
 	offset int
 }
 
-// rows calls move with each run of lanes in the view, and its place in the packed bytes.
-func (t *transfer[T]) rows(packed []byte, move func(view, packed []T)) {
-	flat := floatsOf[T](packed[t.offset:])
+// pack copies the view into the staged bytes.
+func (t *transfer[T]) pack(staged []byte) {
+	flat := floatsOf[T](staged[t.offset:])
+	for step := range t.steps {
+		rows, at := flat[step*t.groups*t.lanes:], t.view.offset(t.axes, 0, step)
+		for group := range t.groups {
+			if from := t.view.Data[at+group*t.view.GroupStride:]; t.lanes == 1 {
+				rows[group] = from[0]
+			} else {
+				copy(rows[group*t.lanes:], from[:t.lanes])
+			}
+		}
+	}
+}
+
+// unpack is the reverse of pack.
+func (t *transfer[T]) unpack(staged []byte) {
+	flat := floatsOf[T](staged[t.offset:])
 	for step := range t.steps {
 		for group := range t.groups {
-			move(t.view.Data[t.view.offset(t.axes, group, step):][:t.lanes], flat[:t.lanes])
-			flat = flat[t.lanes:]
+			flat = flat[copy(t.view.Data[t.view.offset(t.axes, group, step):], flat[:t.lanes]):]
 		}
 	}
 }
@@ -77,6 +91,7 @@ type launch[T simd.Float] struct {
 	program *Program[T]
 	kernel  *kernel
 	job     *Job[T]
+	mirror  *Mirror[T]
 	words   []uint64
 }
 
@@ -86,6 +101,7 @@ func (l *launch[T]) run(ctx context.Context) {
 		job.writeTotals(nil, 0)
 		return
 	}
+	l.mirror, _ = ctx.Value(mirrorKey{}).(*Mirror[T])
 	spanLanes, warps := l.divide()
 	l.words = make([]uint64, k.words)
 	for i, v := range [...]int{wordGroups: job.Groups, wordLanes: job.Lanes, wordSteps: job.Steps,
@@ -107,7 +123,7 @@ func (l *launch[T]) run(ctx context.Context) {
 	}
 	l.words[wordSums] = uint64(outAt)
 	for _, t := range inputs {
-		t.rows(in, func(view, packed []T) { copy(packed, view) })
+		t.pack(in)
 		l.words[t.word] += uint64(staging.card)
 	}
 	for _, t := range outputs {
@@ -124,14 +140,14 @@ func (l *launch[T]) run(ctx context.Context) {
 		return
 	}
 	for _, t := range outputs {
-		t.rows(out, func(view, packed []T) { copy(view, packed) })
+		t.unpack(out)
 	}
 	job.writeTotals(floatsOf[float64](out[:sumBytes]), warps/job.Groups)
 }
 
 // divide gives each warp a span of lanes: short enough to fill a large card, and long enough to keep the partial sums few.
 func (l *launch[T]) divide() (spanLanes, warps int) {
-	const enoughWarps, leastSummedWork = 1 << 16, 128
+	const enoughWarps, leastSummedWork = 1 << 16, 512
 	tiles := ceilDiv(l.job.Groups*ceilDiv(l.job.Lanes, warpSize), enoughWarps)
 	if len(l.program.totals) > 0 {
 		tiles = max(tiles, leastSummedWork/l.program.tileCost(l.job.Steps))
@@ -145,7 +161,7 @@ func (l *launch[T]) plan(ports []port, views []View[T], offset int) (transfers [
 	size := sizeOf[T]()
 	for _, p := range ports {
 		view, words, b := &views[p.index], l.words[p.word:], l.job.box(p)
-		switch address := l.job.Mirror.locate(view.Data); {
+		switch address := l.mirror.locate(view.Data); {
 		case len(view.Data) == 0:
 		case p.axes == Fixed:
 			*(*T)(unsafe.Pointer(&words[0])) = view.Data[0]

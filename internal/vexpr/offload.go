@@ -36,8 +36,8 @@ func (p *Program[T]) Choose(ctx context.Context, job *Job[T], times int) context
 	return device.With(ctx, device.CPU)
 }
 
-// launchAndWait is the least that a job takes on the GPU, in seconds.
-const launchAndWait = 50e-6
+// launchAndWait is what a round trip to the GPU may take, in seconds.
+const launchAndWait = 100e-6
 
 // traffic returns how many bytes a job's bound views would move.
 func (p *Program[T]) traffic(job *Job[T]) (bytes int) {
@@ -50,9 +50,12 @@ func (p *Program[T]) traffic(job *Job[T]) (bytes int) {
 	return bytes
 }
 
+// ErrNeedsCPU refuses the GPU to code that is not written as expressions.
+var ErrNeedsCPU = errors.New("a Go function or an external simulator cannot run on a GPU; write it as expressions, or use --device cpu")
+
 func (p *Program[T]) fitsGPU() error {
 	if len(p.sites) > 0 {
-		return errors.New("a Go function cannot run on a GPU; write it as an expression, or use --device cpu")
+		return ErrNeedsCPU
 	}
 	if words := p.kernel().words; words > ptx.MaxWords {
 		return fmt.Errorf("the computation has too many inputs for a GPU (%d words of at most %d); use --device cpu", words, ptx.MaxWords)
@@ -76,12 +79,11 @@ func (p *Program[T]) Offload(ctx context.Context, job *Job[T]) error {
 	return errors.Join(gpu.Use(func() { (&launch[T]{gpu: gpu, program: p, kernel: p.kernel(), job: job}).run(ctx) }), ctx.Err())
 }
 
-// Mirror keeps a slice's contents on the GPU from job to job. In a job that names it and runs on the GPU, views
+// Mirror keeps a slice's contents on the GPU from job to job. In a job offloaded with its Context, views
 // into the slice read and write the GPU's copy and move nothing. One job must not both read and write an element.
 type Mirror[T simd.Float] struct {
 	host    []T
 	address cuda.Address
-	gpu     *cuda.GPU
 }
 
 // NewMirror reserves room on the GPU for data, and copies nothing. The garbage collector frees it.
@@ -90,7 +92,7 @@ func NewMirror[T simd.Float](data []T) (*Mirror[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Mirror[T]{host: data, gpu: gpu}
+	m := &Mirror[T]{host: data}
 	if err := gpu.Use(func() { m.address = gpu.Alloc(len(data) * sizeOf[T]()) }); err != nil {
 		return nil, err
 	}
@@ -98,14 +100,11 @@ func NewMirror[T simd.Float](data []T) (*Mirror[T], error) {
 	return m, nil
 }
 
-// Push copies the slice to the GPU, and Pull copies it back.
-func (m *Mirror[T]) Push() error {
-	return m.gpu.Use(func() { m.gpu.Upload(m.address, bytesOf(m.host)) })
-}
+type mirrorKey struct{}
 
-// Pull copies the GPU's contents into the slice.
-func (m *Mirror[T]) Pull() error {
-	return m.gpu.Use(func() { m.gpu.Download(bytesOf(m.host), m.address) })
+// Context returns a context whose jobs run on the GPU, with this mirror.
+func (m *Mirror[T]) Context(ctx context.Context) context.Context {
+	return context.WithValue(device.With(ctx, device.GPU), mirrorKey{}, m)
 }
 
 // locate returns where data lies on the GPU, or 0 if it is no part of the mirror.

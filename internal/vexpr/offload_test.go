@@ -91,13 +91,20 @@ func TestGPUMirrorStaysOnTheCard(t *testing.T) {
 	want := slices.Clone(controls)
 	clear(controls)
 
-	var err error
-	job.Mirror, err = NewMirror(controls)
+	mirror, err := NewMirror(controls)
 	require.NoError(t, err)
-	require.NoError(t, program.Offload(ctx, job))
+	require.NoError(t, program.Offload(mirror.Context(ctx), job))
 	assert.Zero(t, slices.Max(controls))
-	require.NoError(t, job.Mirror.Pull())
-	assert.Equal(t, want, controls)
+
+	g, got := NewGraph(), make([]float32, len(want))
+	in := g.Input(PerLane)
+	out := g.Final(in)
+	program = Compile[float32](g)
+	job = program.NewJob(1, len(got), 0)
+	job.Bind(in, View[float32]{Data: controls})
+	job.Receive(out, View[float32]{Data: got})
+	require.NoError(t, program.Offload(mirror.Context(ctx), job))
+	assert.Equal(t, want, got)
 }
 
 func TestChoice(t *testing.T) {
@@ -117,7 +124,7 @@ func TestChoice(t *testing.T) {
 	g := NewGraph()
 	g.Final(g.Call(sortPair, 2, g.Lane(), g.Step())[0])
 	program = Compile[float64](g)
-	assert.ErrorContains(t, program.Offload(forced, program.NewJob(1, 1, 1)), "a Go function cannot run on a GPU")
+	assert.ErrorIs(t, program.Offload(forced, program.NewJob(1, 1, 1)), ErrNeedsCPU)
 }
 
 // TestKernelsAssemble checks the PTX without a GPU, where NVIDIA's assembler is installed.

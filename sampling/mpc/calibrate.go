@@ -100,6 +100,7 @@ func (s *Setup) calibrate(ctx context.Context) error {
 		s.Penalty = cmp.Or(s.Penalty, s.Settings.Crash, penaltyPerSpread*cmp.Or(spread, math.Abs(sorted[0]), 1))
 	}
 	if s.newSearch = exact.newSearch; s.Precision == 64 {
+		exact.chooseDevice(ctx)
 		return nil
 	}
 	fast := compileRollouts[float32](ctx, s)
@@ -109,8 +110,11 @@ func (s *Setup) calibrate(ctx context.Context) error {
 	}
 	if lost := finiteSorted(rounded); s.Precision == 32 || len(lost) == len(sorted) && quantile(0.5, lost) <= 1e-3*spread && startFitsFloat32(now) {
 		s.newSearch, s.Precision = fast.newSearch, 32
+		fast.chooseDevice(ctx)
+	} else {
+		s.Precision = 64
+		exact.chooseDevice(ctx)
 	}
-	s.Precision = cmp.Or(s.Precision, 64)
 	return err
 }
 

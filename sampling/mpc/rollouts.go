@@ -25,7 +25,9 @@ type rolloutProgram[T sampling.Float] struct {
 	*vexpr.Program[T]
 	setup                *Setup
 	starts, u, waypoints []node
+	penalty              node
 	cost, violation      vexpr.Output
+	scores               [2]vexpr.Output // cost + penalty·violation, twice, for a GPU
 }
 
 func compileRollouts[T sampling.Float](ctx context.Context, s *Setup) *rolloutProgram[T] {
@@ -40,7 +42,11 @@ func compileRollouts[T sampling.Float](ctx context.Context, s *Setup) *rolloutPr
 		}
 	}
 	c := s.emitCourse(g, p.starts[:len(model.States)], p.u, func(x []node) []node { return run.Step(x, p.u, g.Step()) })
-	p.waypoints, p.cost, p.violation = c.earlier, g.Final(g.Add(c.running, c.terminal)), g.Final(c.violation(g))
+	cost, violation := g.Add(c.running, c.terminal), c.violation(g)
+	p.waypoints, p.penalty, p.cost, p.violation = c.earlier, g.Input(vexpr.Fixed), g.Final(cost), g.Final(violation)
+	for i := range p.scores {
+		p.scores[i] = g.Final(g.FMA(p.penalty, violation, cost))
+	}
 	p.Program = vexpr.Compile[T](g)
 	return p
 }
@@ -57,6 +63,7 @@ type rolloutWorker[T sampling.Float] struct {
 	job                         *vexpr.Job[T]
 	starts, waypoints           []T
 	controls, costs, violations []T
+	penalty                     [1]T
 }
 
 func (p *rolloutProgram[T]) newRollouts(now *situation) *rollouts[T] {
@@ -67,6 +74,11 @@ func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 // simulate leaves the costs and violations of a batch in its worker.
 func (r *rollouts[T]) simulate(ctx context.Context, b sampling.Batch[T]) (*rolloutWorker[T], error) {
+	w := r.prepare(b)
+	return w, r.run(ctx, w, b)
+}
+
+func (r *rollouts[T]) prepare(b sampling.Batch[T]) *rolloutWorker[T] {
 	groups, now := r.setup.Method.Rollouts, r.now
 	if r.workers[b.Worker] == nil {
 		r.workers[b.Worker] = &rolloutWorker[T]{
@@ -88,7 +100,9 @@ func (r *rollouts[T]) simulate(ctx context.Context, b sampling.Batch[T]) (*rollo
 	w.job.BindAll(r.u, vexpr.View[T]{Data: controls, StepStride: len(r.u) * b.Len}, b.Len)
 	w.job.Receive(r.cost, vexpr.View[T]{Data: w.costs, GroupStride: b.Len})
 	w.job.Receive(r.violation, vexpr.View[T]{Data: w.violations, GroupStride: b.Len})
-	return w, w.runner.RunSerial(ctx, w.job)
+	w.penalty[0] = T(r.setup.Penalty)
+	w.job.Bind(r.penalty, vexpr.View[T]{Data: w.penalty[:]})
+	return w
 }
 
 // costs is a sampling.Objective. It adds the penalty in float64, so that a large one hides no digit of the cost.
@@ -133,15 +147,19 @@ func (p *rolloutProgram[T]) newSearch(seed uint64, serial bool, now *situation) 
 	if err != nil {
 		return nil, err
 	}
-	loop, err := sampling.NewSearch(family, p.newRollouts(now).costs, s.Method, sampling.Options{Seed: seed, Serial: serial, Tile: s.tile()})
+	objective := p.newRollouts(now)
+	loop, err := sampling.NewSearch(family, objective.costs, s.Method, sampling.Options{Seed: seed, Serial: serial, Tile: s.tile()})
+	if err == nil && s.onGPU && s.resides() {
+		err = loop.Reside(objective.residentScores)
+	}
 	return typedSearch[T]{loop, family}, err
 }
 
 // tile returns a number of samples that leaves work for several cores and repays a scan's set-up.
 func (s *Setup) tile() int {
 	switch work := s.Method.Samples; {
-	case s.Model.Process != nil:
-		return work // the process answers one request at a time
+	case s.Model.Process != nil || s.onGPU:
+		return work // they answer one request at a time
 	case s.Model.Simulator != nil:
 		return 8
 	case work <= 128 || s.Method.Rollouts > 1:

@@ -70,6 +70,7 @@ type Setup struct {
 	Settings Settings
 
 	space     sampling.Space
+	onGPU     bool
 	referee   *refereeProgram
 	plant     *dynamics.Stepper
 	predictor *dynamics.Stepper // advances the filter's particles

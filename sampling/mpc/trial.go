@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"example.com/planner/device"
 	"example.com/planner/internal/dynamics"
 	"example.com/planner/internal/progress"
 	"example.com/planner/internal/rng"
@@ -31,6 +32,7 @@ func (s *Setup) Run(ctx context.Context) (*Result, error) {
 
 // RunWith measures another Actor on the same plant, with the same noise and scoring. A serial actor should keep to one goroutine.
 func (s *Setup) RunWith(ctx context.Context, newActor func(seed uint64, serial bool) (Actor, error)) (*Result, error) {
+	ctx = device.With(ctx, device.CPU) // for the plant; Prepare has settled where the rollouts run
 	result, err := Repeat(ctx, s.Trials, func(ctx context.Context, trial int, serial bool) (Trial, error) {
 		actor, err := newActor(rng.Key(s.Seed, "controller", trial), serial)
 		if err != nil {

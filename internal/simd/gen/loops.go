@@ -103,6 +103,11 @@ func loopHandlers() []handler {
 				k.move(in(bankD, k.size), k.addMul(k.load(in(bankD, k.size)), alpha, in(bankA, k.size)))
 			})
 		}),
+		loop("opBelow", func(k *kernel) {
+			if k.size == 8 {
+				k.below()
+			}
+		}),
 		// opConvert fills this precision from the other.
 		loop("opConvert", func(k *kernel) {
 			double := &kernel{Context: k.Context, pool: k.pool, width: k.width, size: 8}
@@ -122,4 +127,44 @@ func loopHandlers() []handler {
 			})
 		}),
 	}
+}
+
+// below packs the elements under a bound. AVX2 has no instruction for that, so it looks up a permutation by the mask.
+func (k *kernel) below() {
+	bound, count, chosen := k.broadcast(k.fresh(), at(bankB, 0)), reg.RBX, reg.RDX
+	k.XORL(count.As32(), count.As32())
+	if !k.wide() {
+		k.LEAQ(k.packings(), bankC)
+	}
+	k.overElements(func(_ int, in func(reg.Register, int) op) {
+		x := k.load(in(bankA, 8))
+		if mask := k.compare(x, less, bound); k.wide() {
+			k.KMOVB(mask, chosen.As32())
+			k.VCOMPRESSPD(x, mask, x)
+		} else {
+			k.VMOVMSKPD(mask, chosen.As32())
+			order := k.fresh()
+			k.VPMOVZXBD(at(bankC, 0).Idx(chosen, 8), order)
+			k.VPERMPS(x, order, x)
+		}
+		k.move(at(bankD, 0).Idx(count, 8), x)
+		k.POPCNTL(chosen.As32(), chosen.As32())
+		k.ADDQ(chosen, count)
+	})
+	k.MOVQ(count, at(bankB, 8))
+}
+
+// packings returns, for each mask of four float64, the numbers of the chosen 32-bit halves, a byte each.
+func (k *kernel) packings() op {
+	table := k.pool.global.Base().Offset(k.pool.global.Size)
+	for mask := range 16 {
+		var order uint64
+		for lane := 3; lane >= 0; lane-- {
+			if mask>>lane&1 == 1 {
+				order = order<<16 | uint64(2*lane+1)<<8 | uint64(2*lane)
+			}
+		}
+		k.pool.global.Append(operand.U64(order))
+	}
+	return table
 }

@@ -3,7 +3,6 @@ package replay
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -24,7 +23,6 @@ type Scan struct {
 
 	embedding   Embedding
 	program     *vexpr.Program[float64]
-	runners     sync.Pool
 	step        *Step
 	start, plan []vexpr.Node
 	lost        vexpr.Node
@@ -65,7 +63,6 @@ func NewScan(e Embedding, p *problem.Problem, law Law) *Scan {
 		s.totals, s.fails = append(s.totals, g.Total(fails)), append(s.fails, g.Final(fails))
 	}
 	s.program = vexpr.Compile[float64](g)
-	s.runners.New = func() any { return s.program.NewRunner() }
 	return s
 }
 
@@ -93,7 +90,8 @@ func (t *Tally) Add(other Tally) {
 func (s *Scan) Tally(ctx context.Context, cases []Case, bank *Bank, lo, hi int) ([]Tally, error) {
 	width := len(s.totals)
 	sums := make([]float64, len(cases)*width)
-	err := s.run(ctx, cases, bank, lo, hi, func(job *vexpr.Job[float64], first int) {
+	ctx = s.program.Choose(ctx, s.program.NewJob(len(cases), hi-lo, s.Problem.Horizon), 1)
+	err := s.run(ctx, s.program.Offload, cases, bank, lo, hi, func(job *vexpr.Job[float64], first int) {
 		job.ReceiveAll(s.totals, vexpr.View[float64]{Data: sums[first*width:], GroupStride: width}, 1)
 	})
 	tallies := make([]Tally, len(cases))
@@ -108,7 +106,7 @@ func (s *Scan) Tally(ctx context.Context, cases []Case, bank *Bank, lo, hi int) 
 func (s *Scan) Failures(ctx context.Context, cases []Case, bank *Bank, n int) ([]float64, error) {
 	width := len(s.fails) * n
 	fails := make([]float64, len(cases)*width)
-	return fails, s.run(ctx, cases, bank, 0, n, func(job *vexpr.Job[float64], first int) {
+	return fails, s.run(ctx, s.program.Run, cases, bank, 0, n, func(job *vexpr.Job[float64], first int) {
 		job.ReceiveAll(s.fails, vexpr.View[float64]{Data: fails[first*width:], GroupStride: width}, n)
 	})
 }
@@ -117,7 +115,7 @@ func (s *Scan) Failures(ctx context.Context, cases []Case, bank *Bank, n int) ([
 func (s *Scan) paths(ctx context.Context, dst []float64, cases []Case, bank *Bank, n int) error {
 	step := len(s.states) * n
 	width := (s.Problem.Horizon + 1) * step
-	return s.run(ctx, cases, bank, 0, n, func(job *vexpr.Job[float64], first int) {
+	return s.run(ctx, s.program.Run, cases, bank, 0, n, func(job *vexpr.Job[float64], first int) {
 		job.ReceiveAll(s.states, vexpr.View[float64]{Data: dst[first*width:], GroupStride: width, StepStride: step}, n)
 		job.ReceiveAll(s.ends, vexpr.View[float64]{Data: dst[(first+1)*width-step:], GroupStride: width}, n)
 	})
@@ -161,14 +159,13 @@ func (s *Scan) MeanPaths(ctx context.Context, cases []Case, bank *Bank, n int, p
 }
 
 // run replays the cases a batch at a time. receive says where a batch's outputs go, given its first case.
-func (s *Scan) run(ctx context.Context, cases []Case, bank *Bank, lo, hi int, receive func(job *vexpr.Job[float64], first int)) error {
+func (s *Scan) run(ctx context.Context, execute func(context.Context, *vexpr.Job[float64]) error,
+	cases []Case, bank *Bank, lo, hi int, receive func(job *vexpr.Job[float64], first int)) error {
 	states, steps := len(s.start), s.Problem.Horizon
 	plan, parameters := steps*len(s.plan), max(len(s.step.Parameters), steps*s.parameterStride)
 	width := states + plan + parameters
 	size := min(len(cases), max(batchValues/width, 2))
 	rows := make([]float64, size*width)
-	runner := s.runners.Get().(*vexpr.Runner[float64])
-	defer s.runners.Put(runner)
 	for first := 0; first < len(cases); first += size {
 		batch := cases[first:min(first+size, len(cases))]
 		for i, c := range batch {
@@ -183,7 +180,7 @@ func (s *Scan) run(ctx context.Context, cases []Case, bank *Bank, lo, hi int, re
 		job.Bind(s.lost, vexpr.View[float64]{Data: bank.Lost[lo:]})
 		s.step.Bind(job, bank.Records, lo)
 		receive(job, first)
-		if err := runner.Run(ctx, job); err != nil {
+		if err := execute(ctx, job); err != nil {
 			return err
 		}
 	}
