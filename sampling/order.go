@@ -37,14 +37,15 @@ func smallest(scratch, values []float64, k int) float64 {
 // shortlist copies to scratch some of the values, among them the k smallest. Of many, it keeps
 // only those under a bound that a sparse sample puts a little above the k-th.
 func shortlist(scratch, values []float64, k int) []float64 {
-	var sample [128]float64
-	stride := len(values) / len(sample)
+	const sampled = 128
+	stride := len(values) / sampled
 	if stride >= 8 && 2*k < len(values) && &scratch[0] != &values[0] {
+		sample := scratch[:sampled]
 		for i := range sample {
 			sample[i] = values[i*stride]
 		}
 		rank := float64(k) / float64(stride)
-		bound := smallest(sample[:], sample[:], int(rank+2*math.Sqrt(rank))+2)
+		bound := smallest(sample, sample, int(rank+2*math.Sqrt(rank))+2)
 		if kept := simd.Below(scratch, values, bound); kept >= k {
 			return scratch[:kept]
 		}
