@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"example.com/planner/internal/binomial"
 	"example.com/planner/planner/internal/audit"
@@ -56,6 +57,8 @@ type CertifiedBound struct {
 	// RunsNeeded is how many runs in all, drawn by the weights, would bring the bound
 	// within Delta if they failed at the rate Risk. It is nil if none would.
 	RunsNeeded *int `json:"runs_needed"`
+	// RunsAtEstimate is the same, if they failed at the rate that the policy estimates.
+	RunsAtEstimate *int `json:"runs_needed_at_estimate"`
 }
 
 // ProblemOf returns the problem that a policy is certified against: o.Problem or the policy's own, with its horizon set.
@@ -103,12 +106,20 @@ func Certify(ctx context.Context, m *policy.Mixed, runs trajectory.Source, o Cer
 	for i, constraint := range p.Constraints {
 		b := c.bound(m, counts.Failures[i])
 		b.Name, b.Delta, b.Certified = constraint.Name, constraint.Delta, b.RiskBound <= constraint.Delta
-		if needed := binomial.RunsNeededAt(b.Risk, b.Delta, confidence); needed != binomial.Never {
-			b.RunsNeeded = &needed
+		b.RunsNeeded = c.runsNeededAt(b.Risk, b.Delta)
+		if j := slices.IndexFunc(m.Constraints, func(rated policy.Constraint) bool { return rated.Name == b.Name }); j >= 0 {
+			b.RunsAtEstimate = c.runsNeededAt(m.Constraints[j].Risk, b.Delta)
 		}
 		c.Constraints, c.Certified = append(c.Constraints, b), c.Certified && b.Certified
 	}
 	return c, nil
+}
+
+func (c *Certificate) runsNeededAt(rate, delta float64) *int {
+	if needed := binomial.RunsNeededAt(rate, delta, c.Confidence); needed != binomial.Never {
+		return &needed
+	}
+	return nil
 }
 
 // bound turns the failures of each entry into one bound.

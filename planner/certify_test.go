@@ -15,8 +15,9 @@ import (
 
 var certified = &policy.Mixed{
 	Format: policy.Format, Controls: []string{"u"}, Confidence: 0.99,
-	Mixture: []policy.Entry{{Weight: 0.8, U: policy.Sequence{{1}, {1}}}, {Weight: 0.2, U: policy.Sequence{{2}, {0}}}},
-	Problem: "{states: [x], controls: [u], start: {x: 0}, constraints: [{delta: 0.05, reach: [expr: x > 1]}]}",
+	Mixture:     []policy.Entry{{Weight: 0.8, U: policy.Sequence{{1}, {1}}}, {Weight: 0.2, U: policy.Sequence{{2}, {0}}}},
+	Constraints: []policy.Constraint{{Name: "goal", Risk: 0.02}},
+	Problem:     "{states: [x], controls: [u], start: {x: 0}, constraints: [{name: goal, delta: 0.05, reach: [expr: x > 1]}]}",
 }
 
 // freshRuns returns runs of the first entry and then of the second, of which the first few fail.
@@ -48,6 +49,9 @@ func TestCertifyGivesTheExactBound(t *testing.T) {
 	assert.True(t, certify(t, freshRuns(72, 18, 0)).Certified)
 	assert.False(t, certify(t, freshRuns(71, 18, 0)).Certified)
 	assert.Equal(t, 90, *certify(t, nil).Constraints[0].RunsNeeded)
+	planned := *certify(t, nil).Constraints[0].RunsAtEstimate
+	assert.True(t, certify(t, freshRuns(planned-planned/5, planned/5, planned/50)).Certified)
+	assert.False(t, certify(t, freshRuns(planned*3/5, planned/7, planned/50)).Certified)
 	assert.Nil(t, certify(t, freshRuns(80, 20, 6)).Constraints[0].RunsNeeded)
 }
 

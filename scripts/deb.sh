@@ -11,7 +11,7 @@ trap 'rm -rf "$work"' EXIT
 root=$work/debian/planner
 planner=$root/usr/bin/planner
 umask 022
-go build -ldflags=-s -o "$planner" ./cmd/planner
+go build -buildvcs=auto -ldflags=-s -o "$planner" ./cmd/planner
 
 # put PATH COMMAND... installs a command's output under /usr/share.
 put() {

@@ -111,6 +111,8 @@ func summariseCertificate(w *strings.Builder, c *planner.Certificate) {
 			w.WriteString("That is within delta.\n")
 		case b.RunsNeeded == nil:
 			w.WriteString("At this rate of failure, no number of runs will do.\n")
+		case b.Failures == 0 && b.RunsAtEstimate != nil:
+			fmt.Fprintf(w, "It takes %d runs without a failure, or about %d if they fail at the policy's estimated risk.\n", *b.RunsNeeded, *b.RunsAtEstimate)
 		case b.Failures == 0:
 			fmt.Fprintf(w, "It takes %d runs without a failure.\n", *b.RunsNeeded)
 		default:
