@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/planner/internal/cli"
-	"example.com/planner/policy"
 	"example.com/planner/problem"
 	"example.com/planner/system"
 )
@@ -35,7 +34,7 @@ func init() {
 		},
 	}
 	f.system.flags(cmd)
-	cmd.Flags().StringVar(&f.policy, "policy", "", "the policy, as planner solve --out writes it")
+	cmd.Flags().StringVar(&f.policy, "policy", "", "the policy, as planner solve or planner dp writes it")
 	cmd.Flags().StringVar(&f.problem, "problem", "", "score by this problem (default: the policy's own, or else the system's task)")
 	cmd.Flags().IntVar(&f.options.Trials, "trials", system.DefaultTrials, "how many runs to simulate")
 	cmd.Flags().Float64Var(&f.options.Confidence, "confidence", system.DefaultConfidence, "the level of the intervals")
@@ -46,7 +45,7 @@ func init() {
 }
 
 func (f *evaluateFlags) evaluate(cmd *cobra.Command, s *system.System) error {
-	m, err := policy.Load(f.policy)
+	m, feedback, err := loadPolicy(f.policy)
 	if err != nil {
 		return err
 	}
@@ -55,7 +54,12 @@ func (f *evaluateFlags) evaluate(cmd *cobra.Command, s *system.System) error {
 			return err
 		}
 	}
-	e, err := s.Evaluate(cmd.Context(), m, f.options)
+	var e *system.Evaluation
+	if feedback != nil {
+		e, err = s.EvaluateFeedback(cmd.Context(), feedback, f.options)
+	} else {
+		e, err = s.Evaluate(cmd.Context(), m, f.options)
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.policy, err)
 	}

@@ -1,0 +1,197 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/planner/internal/cli"
+	"example.com/planner/internal/solved"
+	"example.com/planner/planner"
+	"example.com/planner/planner/dp"
+	"example.com/planner/system"
+	"example.com/planner/trajectory"
+)
+
+// dpStudy checks reach and dp against exact answers, and dp against solve.
+type dpStudy struct {
+	parts, systems        []string
+	steps, runs, datasets int
+	feedback              bool
+	seed                  uint64
+}
+
+func init() {
+	var s dpStudy
+	tables := map[string]func(context.Context) ([][]string, error){"reach": s.reach, "quadratic": s.quadratic, "systems": s.constrained}
+	cmd := &cobra.Command{
+		Use:     "dp",
+		Short:   "Reach probabilities against a grid, dp against Riccati's optimum, and dp against the open-loop planner",
+		Example: "  planner-bench dp --parts systems --systems vehicle,rendezvous --datasets 5",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			results := map[string][][]string{}
+			for _, part := range s.parts {
+				if tables[part] == nil {
+					return cli.Usagef("--parts takes reach, quadratic and systems, not %q", part)
+				}
+				var err error
+				if results[part], err = tables[part](cmd.Context()); err != nil {
+					return err
+				}
+			}
+			return cli.Print(cmd, results, func(w *strings.Builder) {
+				for _, part := range s.parts {
+					cli.Table(w, results[part])
+					fmt.Fprintln(w)
+				}
+			})
+		},
+	}
+	cmd.Flags().StringSliceVar(&s.parts, "parts", []string{"reach", "quadratic", "systems"}, "the tables to make")
+	cmd.Flags().StringSliceVar(&s.systems, "systems", []string{"quadrotor", "integrator", "vehicle", "rendezvous"}, "built-in names or YAML files")
+	cmd.Flags().IntVar(&s.steps, "steps", 3000, "single steps logged for the tasks with exact answers")
+	cmd.Flags().IntVar(&s.runs, "runs", 2500, "whole runs logged of each system")
+	cmd.Flags().IntVar(&s.datasets, "datasets", 1, "logs of each task")
+	cmd.Flags().BoolVar(&s.feedback, "feedback", false, "log the systems under feedback")
+	cli.SeedFlag(cmd, &s.seed)
+	root.AddCommand(cmd)
+}
+
+// eachLog calls do on each dataset.
+func (s *dpStudy) eachLog(ctx context.Context, sys *system.System, o system.CollectOptions, do func(runs *trajectory.Set, seed uint64) error) error {
+	for i := range max(s.datasets, 1) {
+		o.Seed = s.seed + uint64(i)
+		runs, err := sys.Collect(ctx, o)
+		if err != nil {
+			return err
+		}
+		if err := do(runs, o.Seed); err != nil {
+			return fmt.Errorf("%s, seed %d: %w", sys.Name, o.Seed, err)
+		}
+	}
+	return nil
+}
+
+func (s *dpStudy) reach(ctx context.Context) ([][]string, error) {
+	table := [][]string{{"task", "hitting", "mean error", "largest error", "seconds"}}
+	for _, task := range solved.Reaches() {
+		sys, err := task.System()
+		if err != nil {
+			return nil, err
+		}
+		for hitting, name := range []string{"terminal", "first"} {
+			points := task.Points()
+			exact := task.Exact(points, hitting == 1)
+			var mean, largest, seconds []float64
+			if err := s.eachLog(ctx, sys, system.CollectOptions{Runs: s.steps, Steps: 1}, func(runs *trajectory.Set, seed uint64) error {
+				began := time.Now()
+				reach, err := dp.NewReach(ctx, runs, sys.Task, points, dp.ReachOptions{FirstHit: hitting == 1, Seed: seed})
+				if err != nil {
+					return err
+				}
+				got, err := reach.At(ctx, points)
+				if err != nil {
+					return err
+				}
+				seconds = append(seconds, time.Since(began).Seconds())
+				mean, largest = append(mean, floats.Distance(got, exact, 1)/float64(len(got))), append(largest, floats.Distance(got, exact, math.Inf(1)))
+				return nil
+			}); err != nil {
+				return nil, err
+			}
+			table = append(table, []string{task.Name, name, span("%.3f", mean), span("%.3f", largest), span("%.1f", seconds)})
+		}
+	}
+	return table, nil
+}
+
+func (s *dpStudy) quadratic(ctx context.Context) ([][]string, error) {
+	table := [][]string{{"linear-quadratic task", "optimum", "true cost / optimum", "seconds"}}
+	for _, task := range solved.Quadratics() {
+		sys, systemErr := task.System()
+		optimum, optimumErr := task.Optimum()
+		if err := errors.Join(systemErr, optimumErr); err != nil {
+			return nil, err
+		}
+		var got dpOutcomes
+		if err := s.eachLog(ctx, sys, system.CollectOptions{Runs: s.steps, Steps: 1}, func(runs *trajectory.Set, seed uint64) error {
+			return got.add(ctx, sys, runs, seed)
+		}); err != nil {
+			return nil, err
+		}
+		floats.Scale(1/optimum, got.cost)
+		table = append(table, []string{task.Name, fmt.Sprintf("%.4g", optimum), span("%.3f", got.cost), span("%.1f", got.seconds)})
+	}
+	return table, nil
+}
+
+func (s *dpStudy) constrained(ctx context.Context) ([][]string, error) {
+	table := [][]string{{"system", "solve's true cost", "dp's true cost", "its true risk / delta", "violated", "declined", "seconds"}}
+	for _, name := range s.systems {
+		sys, err := system.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		var got dpOutcomes
+		var openLoop []float64
+		err = s.eachLog(ctx, sys, system.CollectOptions{Runs: s.runs, Feedback: s.feedback}, func(runs *trajectory.Set, seed uint64) error {
+			if result, err := planner.Solve(ctx, runs, sys.Task, planner.Options{Seed: seed}); err == nil {
+				truth, err := sys.Evaluate(ctx, result.Policy, system.EvaluateOptions{Trials: dpTrials, Seed: seed})
+				if err != nil {
+					return err
+				}
+				openLoop = append(openLoop, truth.Cost)
+			} else if !errors.As(err, new(*planner.InfeasibleError)) {
+				return err
+			}
+			return got.add(ctx, sys, runs, seed)
+		})
+		if err := errors.Join(err, sys.Close()); err != nil {
+			return nil, err
+		}
+		violated := slices.DeleteFunc(slices.Clone(got.risk), func(share float64) bool { return share <= 1 })
+		table = append(table, []string{name, span("%.4g", openLoop), span("%.4g", got.cost), span("%.2f", got.risk),
+			fmt.Sprint(len(violated)), fmt.Sprint(len(got.seconds) - len(got.cost)), span("%.1f", got.seconds)})
+	}
+	return table, nil
+}
+
+const dpTrials = 40_000
+
+// dpOutcomes holds the seconds of each attempt, and the true cost and worst risk over delta of each that was not declined.
+type dpOutcomes struct{ cost, risk, seconds []float64 }
+
+func (o *dpOutcomes) add(ctx context.Context, sys *system.System, runs *trajectory.Set, seed uint64) error {
+	began := time.Now()
+	result, err := dp.Solve(ctx, runs, sys.Task, dp.Options{Seed: seed})
+	if o.seconds = append(o.seconds, time.Since(began).Seconds()); errors.As(err, new(*planner.InfeasibleError)) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	truth, err := sys.EvaluateFeedback(ctx, result.Policy, system.EvaluateOptions{Trials: dpTrials, Seed: seed})
+	if err != nil {
+		return err
+	}
+	worst := 0.0
+	for _, c := range truth.Constraints {
+		worst = max(worst, c.Risk/c.Delta)
+	}
+	o.cost, o.risk = append(o.cost, truth.Cost), append(o.risk, worst)
+	return nil
+}
+
+// span formats the least and greatest of some values.
+func span(format string, values []float64) string {
+	if len(values) == 0 {
+		return "-"
+	}
+	return strings.Join(slices.Compact([]string{fmt.Sprintf(format, slices.Min(values)), fmt.Sprintf(format, slices.Max(values))}), " to ")
+}

@@ -1,0 +1,68 @@
+package dp
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"example.com/planner/internal/rng"
+	"example.com/planner/internal/vexpr"
+	"example.com/planner/planner/internal/replay"
+	"example.com/planner/planner/internal/support"
+	"example.com/planner/trajectory"
+)
+
+// fenceSlack is how far beyond the logged steps the fence stands, in standard deviations.
+const fenceSlack = 0.5
+
+// fence is an embedding that has strayed wherever the state and control together are far from
+// every logged step. An optimiser would otherwise seek out the places where the model is a guess.
+type fence struct {
+	replay.Embedding
+	// ranges are those of the states and then the controls; distances are in their standard deviations.
+	ranges []support.Range
+	posts  *mat.Dense
+	radius float64
+}
+
+func newFence(e replay.Embedding, runs *trajectory.Set, domain *support.Domain) *fence {
+	const samples, posts = 8192, 64
+	f := &fence{Embedding: e, ranges: slices.Concat(domain.States, domain.Controls)}
+	steps := moments(runs, 1)
+	rng.New(0, "fence").Shuffle(len(steps), func(a, b int) { steps[a], steps[b] = steps[b], steps[a] })
+	logged := mat.NewDense(min(len(steps), samples), len(f.ranges), nil)
+	for i, at := range steps[:height(logged)] {
+		for k, v := range append(support.Row(runs.States(at.step), at.run), support.Row(runs.Controls(at.step), at.run)...) {
+			if r := f.ranges[k]; r.Deviation > 0 {
+				logged.Set(i, k, support.Offset(v, r.Mean, r.Period)/r.Deviation)
+			}
+		}
+	}
+	f.posts, f.radius = cover(logged, posts)
+	f.radius += fenceSlack
+	return f
+}
+
+// Emit implements replay.Embedding.
+func (f *fence) Emit(g *vexpr.Graph, x, u []node, luck vexpr.Axes) *replay.Step {
+	step, z := f.Embedding.Emit(g, x, u, luck), slices.Concat(x, u)[:len(f.ranges)]
+	length := g.Const(0)
+	for k, r := range f.ranges {
+		if z[k] = replay.Wrap(g, g.Sub(z[k], g.Const(r.Mean)), r.Period); r.Deviation > 0 {
+			z[k] = g.Scale(1/r.Deviation, z[k])
+			length = g.FMA(z[k], z[k], length)
+		}
+	}
+	nearest := g.Const(math.MaxFloat64) // of |post|² − 2·post·z
+	for i := range height(f.posts) {
+		post := f.posts.RowView(i)
+		sum := g.Const(mat.Dot(post, post))
+		for k := range z {
+			sum = g.FMA(z[k], g.Const(-2*post.AtVec(k)), sum)
+		}
+		nearest = g.Min(nearest, sum)
+	}
+	step.Strayed = g.Or(step.Strayed, g.Greater(g.Add(nearest, length), g.Const(f.radius*f.radius)))
+	return step
+}
