@@ -74,7 +74,16 @@ func count(b bool) int {
 func systematic(picks []int, w []float64, offset float64) {
 	at, lastWeighted, reached := 0, 0, w[0]
 	for i := range picks {
-		for tooth := (float64(i) + offset) / float64(len(picks)); reached <= tooth && at+1 < len(w); {
+		tooth := (float64(i) + offset) / float64(len(picks))
+		// Where the teeth are far apart, pass over whole blocks.
+		for block := 128; len(w) > 2*block*len(picks) && at+block+1 < len(w); at += block {
+			further := reached + simd.Sum(w[at+1:][:block])
+			if further > tooth {
+				break
+			}
+			reached = further
+		}
+		for reached <= tooth && at+1 < len(w) {
 			at++
 			reached += w[at]
 			if w[at] > 0 {

@@ -143,9 +143,9 @@ func (g *GPU) Download(dst []byte, src Address) {
 }
 
 // Launch queues a kernel whose one parameter is an array of words.
-func (g *GPU) Launch(k Kernel, blocks, threads int, words []uint64) {
+func (g *GPU) Launch(k Kernel, blocksX, blocksY, threads int, words []uint64) {
 	parameters := []*uint64{&words[0]}
-	g.call("cuLaunchKernel", uintptr(k), uintptr(blocks), 1, 1, uintptr(threads), 1, 1, 0, 0, uintptr(unsafe.Pointer(&parameters[0])), 0)
+	g.call("cuLaunchKernel", uintptr(k), uintptr(blocksX), uintptr(blocksY), 1, uintptr(threads), 1, 1, 0, 0, uintptr(unsafe.Pointer(&parameters[0])), 0)
 }
 
 // Wait returns when the queue is empty.

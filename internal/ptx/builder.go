@@ -113,7 +113,7 @@ func (b *Builder) If(cond Value) (end func()) {
 }
 
 // For runs loop while the B64 register counter is below limit, adding stride each time.
-func (b *Builder) For(counter, limit Value, stride int, loop func()) {
+func (b *Builder) For(counter, limit Value, stride any, loop func()) {
 	end, top := b.If(b.Op(Pred, "setp.lt.s64", counter, limit)), b.Label()
 	b.Place(top)
 	loop()

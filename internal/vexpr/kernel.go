@@ -101,7 +101,7 @@ func (w *kernelWriter) scan(sums map[int]ptx.Value) {
 		roots[out.phase()] = append(roots[out.phase()], out.node)
 	}
 	w.step = w.integer("mov.u64", 0)
-	hoisted := w.invariants(roots[phaseLoop])
+	hoisted, streams := w.loopReads(roots[phaseLoop])
 	w.compute(phaseStart, append(roots[phaseStart], hoisted...))
 	kept := map[Node]ptx.Value{}
 	for _, n := range hoisted {
@@ -110,27 +110,36 @@ func (w *kernelWriter) scan(sums map[int]ptx.Value) {
 	for _, c := range w.g.carries {
 		kept[c.node] = w.Real("mov.F", w.values[c.init])
 	}
-	restart := func(phase int) {
-		w.values, w.truths = maps.Clone(kept), map[Node]ptx.Value{}
+	restart := func(phase int, known map[Node]ptx.Value) {
+		w.values, w.truths = known, map[Node]ptx.Value{}
 		w.compute(phase, roots[phase])
 		w.writeOutputs(sums)
 	}
-	w.For(w.step, w.word(wordSteps), 1, func() {
-		restart(phaseLoop)
+	// A scan that has only traces may be launched with several blocks along y, which share out the steps.
+	w.step = w.integer("cvt.u64.u32", w.Op(ptx.B32, "mov.u32", "%ctaid.y"))
+	stride := w.integer("cvt.u64.u32", w.Op(ptx.B32, "mov.u32", "%nctaid.y"))
+	ahead := w.readAhead(streams)
+	w.For(w.step, w.word(wordSteps), stride, func() {
+		known := maps.Clone(kept)
+		ahead(known, stride)
+		restart(phaseLoop, known)
 		for _, c := range w.g.carries {
 			w.Emit("mov.F", kept[c.node], w.values[c.next])
 		}
 	})
-	restart(phaseEnd)
+	restart(phaseEnd, kept)
 }
 
-// invariants returns the nodes that the loop reads and that do not vary by step.
+// loopReads returns the nodes that the loop reads and that do not vary by step, and the inputs that do.
 // Fixed inputs are left out, because instructions read them from the parameter at no cost.
-func (w *kernelWriter) invariants(roots []Node) (found []Node) {
+func (w *kernelWriter) loopReads(roots []Node) (found, streams []Node) {
 	seen := map[Node]bool{}
 	children := func(n Node) []Node {
 		v := w.g.at(n)
 		if v.axes&PerStep != 0 {
+			if v.kind == kindInput {
+				streams = append(streams, n)
+			}
 			return w.g.args(n)
 		}
 		if v.kind != kindInput || v.axes != Fixed {
@@ -141,7 +150,7 @@ func (w *kernelWriter) invariants(roots []Node) (found []Node) {
 	for _, root := range roots {
 		w.g.walk(root, seen, children, func(Node) {})
 	}
-	return found
+	return found, streams
 }
 
 func (w *kernelWriter) compute(phase int, roots []Node) {

@@ -24,6 +24,33 @@ func (w *kernelWriter) leaf(v *node) ptx.Value {
 	return w.Real("ld.global.nc.F", w.address(word, v.axes))
 }
 
+// readAhead loads a few inputs one step early, since a small job has too few warps to hide the wait for memory.
+// It returns the code for the top of the loop, which adds this step's values to known.
+func (w *kernelWriter) readAhead(inputs []Node) func(known map[Node]ptx.Value, stride ptx.Value) {
+	const most = 8
+	inputs, w.phase = inputs[:min(len(inputs), most)], phaseLoop
+	registers, current := make([]ptx.Value, len(inputs)), w.step
+	for i := range registers {
+		registers[i] = w.Real("mov.F", w.Number(0))
+	}
+	load := func(step ptx.Value) {
+		within := w.Op(ptx.Pred, "setp.lt.s64", step, w.word(wordSteps))
+		w.step = step
+		for i, n := range inputs {
+			v := w.g.at(n)
+			w.Emit("@"+string(within)+" ld.global.nc.F", registers[i], w.address(w.port(&w.inputs, int(v.data), v.axes), v.axes))
+		}
+		w.step = current
+	}
+	load(current)
+	return func(known map[Node]ptx.Value, stride ptx.Value) {
+		for i, n := range inputs {
+			known[n] = w.Real("mov.F", registers[i])
+		}
+		load(w.integer("add.u64", current, stride))
+	}
+}
+
 // number returns the number of the group, step or lane, and 0 for no axis.
 func (w *kernelWriter) number(axis Axes) ptx.Value {
 	switch axis {

@@ -216,13 +216,19 @@ func (l *launch[T]) start(ctx context.Context, spanLanes, warps int) {
 	if l.kernel.compiled == 0 {
 		l.kernel.compiled = l.gpu.Compile(l.kernel.source, ptx.Entry)
 	}
-	blocks := ceilDiv(warps, warpsPerBlock)
+	blocks, stepBlocks := ceilDiv(warps, warpsPerBlock), 1
+	if l.program.onlyTraces() {
+		stepBlocks = max(min(leastBlocks/blocks, l.job.Steps/4), 1)
+	}
 	part := max(instructionsPerPart/(warpsPerBlock*spanLanes/warpSize*l.program.tileCost(l.job.Steps)), leastBlocks)
 	for first := 0; first < blocks && ctx.Err() == nil; first += part {
 		if first > 0 {
 			l.gpu.Wait()
 		}
 		l.words[wordFirstWarp] = uint64(first * warpsPerBlock)
-		l.gpu.Launch(l.kernel.compiled, min(part, blocks-first), warpSize*warpsPerBlock, l.words)
+		l.gpu.Launch(l.kernel.compiled, min(part, blocks-first), stepBlocks, warpSize*warpsPerBlock, l.words)
 	}
 }
+
+// onlyTraces reports whether the steps of a scan are independent, and all that it outputs.
+func (l *layout) onlyTraces() bool { return len(l.g.carries) == 0 && len(l.phases[phaseEnd].drains) == 0 }
