@@ -93,7 +93,7 @@ func deviceTimings(ctx context.Context, runs int) ([]deviceTiming, error) {
 		}
 	}
 	return []deviceTiming{
-		{"cart-pole MPPI iteration, 16,384 samples, horizon 50", 2000, control(16_384, 100, 20)},
+		{"cart-pole MPPI iteration, 16,384 samples, horizon 50", 4000, control(16_384, 40, 100)},
 		{"the same, with the plan's check and the plant's step", 2000, control(16_384, 2000, 1)},
 		{"cart-pole MPPI iteration, 262,144 samples", 100, control(1<<18, 10, 10)},
 		{"100 quadrotor plans rated on 1,000,000 trials each", 1, func(ctx context.Context) error {

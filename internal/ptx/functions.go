@@ -75,7 +75,7 @@ func (b *Builder) powerOfTwo(biased Value) Value {
 
 // Exp returns eˣ.
 func (b *Builder) Exp(x Value) Value {
-	limit := by(b, 110.0, 760)
+	limit := by(b, 104.0, 746)
 	x = b.Bounded(b.Bounded(x, "gt", b.Number(-limit)), "lt", b.Number(limit))
 	r, n := b.reduce(x, math.Ln2, b.series().Ln2, 2*b.bias())
 	half := b.integer("shr.uN", n, 1)

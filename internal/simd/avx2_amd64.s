@@ -2182,46 +2182,42 @@ vectors:
 	VMOVUPS      constants<>+128(SB), Y2
 	VMOVUPS      constants<>+128(SB), Y3
 	VMOVUPS      constants<>+128(SB), Y1
-	VMAXPS       (DX)(CX*1), Y0, Y0
-	VMAXPS       32(DX)(CX*1), Y2, Y2
-	VMAXPS       64(DX)(CX*1), Y3, Y4
-	VMAXPS       96(DX)(CX*1), Y1, Y6
-	VMOVUPS      constants<>+160(SB), Y1
-	VMOVUPS      constants<>+160(SB), Y3
-	VMOVUPS      constants<>+160(SB), Y5
-	VMOVUPS      constants<>+160(SB), Y7
-	VMINPS       Y0, Y1, Y0
-	VMINPS       Y2, Y3, Y2
-	VMINPS       Y4, Y5, Y4
-	VMINPS       Y6, Y7, Y6
-	VMOVUPS      constants<>+192(SB), Y1
-	VMOVUPS      constants<>+192(SB), Y5
-	VMOVUPS      constants<>+192(SB), Y8
-	VMOVUPS      constants<>+192(SB), Y10
-	VFMADD231PS  constants<>+224(SB), Y0, Y1
-	VFMADD231PS  constants<>+224(SB), Y2, Y5
-	VFMADD231PS  constants<>+224(SB), Y4, Y8
-	VFMADD231PS  constants<>+224(SB), Y6, Y10
-	VSUBPS       constants<>+192(SB), Y1, Y3
-	VSUBPS       constants<>+192(SB), Y5, Y7
-	VSUBPS       constants<>+192(SB), Y8, Y9
-	VSUBPS       constants<>+192(SB), Y10, Y11
-	VFNMADD231PS constants<>+256(SB), Y3, Y0
-	VFNMADD231PS constants<>+256(SB), Y7, Y2
-	VFNMADD231PS constants<>+256(SB), Y9, Y4
-	VFNMADD231PS constants<>+256(SB), Y11, Y6
+	VMINPS       (DX)(CX*1), Y0, Y0
+	VMINPS       32(DX)(CX*1), Y2, Y2
+	VMINPS       64(DX)(CX*1), Y3, Y4
+	VMINPS       96(DX)(CX*1), Y1, Y6
+	VCMPPS       $0x11, constants<>+160(SB), Y0, Y1
+	VCMPPS       $0x11, constants<>+160(SB), Y2, Y3
+	VCMPPS       $0x11, constants<>+160(SB), Y4, Y5
+	VCMPPS       $0x11, constants<>+160(SB), Y6, Y7
+	VBLENDVPS    Y1, constants<>+192(SB), Y0, Y0
+	VBLENDVPS    Y3, constants<>+192(SB), Y2, Y2
+	VBLENDVPS    Y5, constants<>+192(SB), Y4, Y4
+	VBLENDVPS    Y7, constants<>+192(SB), Y6, Y6
+	VMOVUPS      constants<>+224(SB), Y1
+	VMOVUPS      constants<>+224(SB), Y5
+	VMOVUPS      constants<>+224(SB), Y8
+	VMOVUPS      constants<>+224(SB), Y10
+	VFMADD231PS  constants<>+256(SB), Y0, Y1
+	VFMADD231PS  constants<>+256(SB), Y2, Y5
+	VFMADD231PS  constants<>+256(SB), Y4, Y8
+	VFMADD231PS  constants<>+256(SB), Y6, Y10
+	VSUBPS       constants<>+224(SB), Y1, Y3
+	VSUBPS       constants<>+224(SB), Y5, Y7
+	VSUBPS       constants<>+224(SB), Y8, Y9
+	VSUBPS       constants<>+224(SB), Y10, Y11
 	VFNMADD231PS constants<>+288(SB), Y3, Y0
 	VFNMADD231PS constants<>+288(SB), Y7, Y2
 	VFNMADD231PS constants<>+288(SB), Y9, Y4
 	VFNMADD231PS constants<>+288(SB), Y11, Y6
-	VMOVUPS      constants<>+320(SB), Y3
-	VMOVUPS      constants<>+320(SB), Y7
-	VMOVUPS      constants<>+320(SB), Y9
-	VMOVUPS      constants<>+320(SB), Y11
-	VFMADD213PS  constants<>+352(SB), Y0, Y3
-	VFMADD213PS  constants<>+352(SB), Y2, Y7
-	VFMADD213PS  constants<>+352(SB), Y4, Y9
-	VFMADD213PS  constants<>+352(SB), Y6, Y11
+	VFNMADD231PS constants<>+320(SB), Y3, Y0
+	VFNMADD231PS constants<>+320(SB), Y7, Y2
+	VFNMADD231PS constants<>+320(SB), Y9, Y4
+	VFNMADD231PS constants<>+320(SB), Y11, Y6
+	VMOVUPS      constants<>+352(SB), Y3
+	VMOVUPS      constants<>+352(SB), Y7
+	VMOVUPS      constants<>+352(SB), Y9
+	VMOVUPS      constants<>+352(SB), Y11
 	VFMADD213PS  constants<>+384(SB), Y0, Y3
 	VFMADD213PS  constants<>+384(SB), Y2, Y7
 	VFMADD213PS  constants<>+384(SB), Y4, Y9
@@ -2238,6 +2234,10 @@ vectors:
 	VFMADD213PS  constants<>+480(SB), Y2, Y7
 	VFMADD213PS  constants<>+480(SB), Y4, Y9
 	VFMADD213PS  constants<>+480(SB), Y6, Y11
+	VFMADD213PS  constants<>+512(SB), Y0, Y3
+	VFMADD213PS  constants<>+512(SB), Y2, Y7
+	VFMADD213PS  constants<>+512(SB), Y4, Y9
+	VFMADD213PS  constants<>+512(SB), Y6, Y11
 	VFMADD213PS  constants<>+96(SB), Y0, Y3
 	VFMADD213PS  constants<>+96(SB), Y2, Y7
 	VFMADD213PS  constants<>+96(SB), Y4, Y9
@@ -2301,66 +2301,66 @@ TEXT ·avx2_Log_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 vectors:
 	VMOVUPS      (DX)(CX*1), Y0
 	VMOVUPS      32(DX)(CX*1), Y3
-	VCMPPS       $0x11, constants<>+512(SB), Y0, Y1
-	VCMPPS       $0x11, constants<>+512(SB), Y3, Y4
-	VMULPS       constants<>+544(SB), Y0, Y2
-	VMULPS       constants<>+544(SB), Y3, Y5
+	VCMPPS       $0x11, constants<>+544(SB), Y0, Y1
+	VCMPPS       $0x11, constants<>+544(SB), Y3, Y4
+	VMULPS       constants<>+576(SB), Y0, Y2
+	VMULPS       constants<>+576(SB), Y3, Y5
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VBLENDVPS    Y4, Y5, Y3, Y3
-	VPADDD       constants<>+576(SB), Y0, Y0
-	VPADDD       constants<>+576(SB), Y3, Y3
+	VPADDD       constants<>+608(SB), Y0, Y0
+	VPADDD       constants<>+608(SB), Y3, Y3
 	VPSRLD       $0x17, Y0, Y2
 	VPSRLD       $0x17, Y3, Y5
-	VORPS        constants<>+544(SB), Y2, Y2
-	VORPS        constants<>+544(SB), Y5, Y5
-	VSUBPS       constants<>+608(SB), Y2, Y2
-	VSUBPS       constants<>+608(SB), Y5, Y5
-	VANDPS       constants<>+640(SB), Y1, Y1
-	VANDPS       constants<>+640(SB), Y4, Y4
+	VORPS        constants<>+576(SB), Y2, Y2
+	VORPS        constants<>+576(SB), Y5, Y5
+	VSUBPS       constants<>+640(SB), Y2, Y2
+	VSUBPS       constants<>+640(SB), Y5, Y5
+	VANDPS       constants<>+672(SB), Y1, Y1
+	VANDPS       constants<>+672(SB), Y4, Y4
 	VSUBPS       Y1, Y2, Y2
 	VSUBPS       Y4, Y5, Y5
-	VANDPS       constants<>+672(SB), Y0, Y0
-	VANDPS       constants<>+672(SB), Y3, Y3
-	VPADDD       constants<>+704(SB), Y0, Y0
-	VPADDD       constants<>+704(SB), Y3, Y3
+	VANDPS       constants<>+704(SB), Y0, Y0
+	VANDPS       constants<>+704(SB), Y3, Y3
+	VPADDD       constants<>+736(SB), Y0, Y0
+	VPADDD       constants<>+736(SB), Y3, Y3
 	VSUBPS       constants<>+96(SB), Y0, Y0
 	VSUBPS       constants<>+96(SB), Y3, Y3
-	VADDPS       constants<>+736(SB), Y0, Y1
-	VADDPS       constants<>+736(SB), Y3, Y4
+	VADDPS       constants<>+768(SB), Y0, Y1
+	VADDPS       constants<>+768(SB), Y3, Y4
 	VDIVPS       Y1, Y0, Y1
 	VDIVPS       Y4, Y3, Y7
 	VMULPS       Y1, Y1, Y4
 	VMULPS       Y7, Y7, Y8
-	VMOVUPS      constants<>+768(SB), Y6
-	VMOVUPS      constants<>+768(SB), Y9
-	VFMADD213PS  constants<>+800(SB), Y4, Y6
-	VFMADD213PS  constants<>+800(SB), Y8, Y9
+	VMOVUPS      constants<>+800(SB), Y6
+	VMOVUPS      constants<>+800(SB), Y9
 	VFMADD213PS  constants<>+832(SB), Y4, Y6
 	VFMADD213PS  constants<>+832(SB), Y8, Y9
 	VFMADD213PS  constants<>+864(SB), Y4, Y6
 	VFMADD213PS  constants<>+864(SB), Y8, Y9
+	VFMADD213PS  constants<>+896(SB), Y4, Y6
+	VFMADD213PS  constants<>+896(SB), Y8, Y9
 	VFMADD213PS  Y0, Y4, Y6
 	VFMADD213PS  Y3, Y8, Y9
 	VFNMADD231PS Y6, Y1, Y0
 	VFNMADD231PS Y9, Y7, Y3
+	VFMADD231PS  constants<>+320(SB), Y2, Y0
+	VFMADD231PS  constants<>+320(SB), Y5, Y3
 	VFMADD231PS  constants<>+288(SB), Y2, Y0
 	VFMADD231PS  constants<>+288(SB), Y5, Y3
-	VFMADD231PS  constants<>+256(SB), Y2, Y0
-	VFMADD231PS  constants<>+256(SB), Y5, Y3
 	VMOVUPS      (DX)(CX*1), Y1
 	VMOVUPS      32(DX)(CX*1), Y4
-	VCMPPS       $0x11, constants<>+896(SB), Y1, Y2
-	VCMPPS       $0x11, constants<>+896(SB), Y4, Y5
+	VCMPPS       $0x11, constants<>+928(SB), Y1, Y2
+	VCMPPS       $0x11, constants<>+928(SB), Y4, Y5
 	VBLENDVPS    Y2, Y0, Y1, Y0
 	VBLENDVPS    Y5, Y3, Y4, Y3
 	VCMPPS       $0x00, constants<>+0(SB), Y1, Y2
 	VCMPPS       $0x00, constants<>+0(SB), Y4, Y5
-	VBLENDVPS    Y2, constants<>+928(SB), Y0, Y0
-	VBLENDVPS    Y5, constants<>+928(SB), Y3, Y3
+	VBLENDVPS    Y2, constants<>+960(SB), Y0, Y0
+	VBLENDVPS    Y5, constants<>+960(SB), Y3, Y3
 	VCMPPS       $0x11, constants<>+0(SB), Y1, Y1
 	VCMPPS       $0x11, constants<>+0(SB), Y4, Y2
-	VBLENDVPS    Y1, constants<>+960(SB), Y0, Y0
-	VBLENDVPS    Y2, constants<>+960(SB), Y3, Y3
+	VBLENDVPS    Y1, constants<>+992(SB), Y0, Y0
+	VBLENDVPS    Y2, constants<>+992(SB), Y3, Y3
 	VMOVUPS      Y0, (DX)(CX*1)
 	VMOVUPS      Y3, 32(DX)(CX*1)
 	ADDL         $0x00000040, CX
@@ -2400,46 +2400,42 @@ vectors:
 	VADDPS       Y2, Y2, Y2
 	VADDPS       Y4, Y4, Y4
 	VADDPS       Y6, Y6, Y6
-	VMOVUPS      constants<>+992(SB), Y1
-	VMOVUPS      constants<>+992(SB), Y3
-	VMOVUPS      constants<>+992(SB), Y5
-	VMOVUPS      constants<>+992(SB), Y7
+	VMOVUPS      constants<>+1024(SB), Y1
+	VMOVUPS      constants<>+1024(SB), Y3
+	VMOVUPS      constants<>+1024(SB), Y5
+	VMOVUPS      constants<>+1024(SB), Y7
 	VMINPS       Y0, Y1, Y0
 	VMINPS       Y2, Y3, Y2
 	VMINPS       Y4, Y5, Y4
 	VMINPS       Y6, Y7, Y6
-	VMOVUPS      constants<>+1024(SB), Y1
-	VMOVUPS      constants<>+1024(SB), Y5
-	VMOVUPS      constants<>+1024(SB), Y8
-	VMOVUPS      constants<>+1024(SB), Y10
-	VFMADD231PS  constants<>+224(SB), Y0, Y1
-	VFMADD231PS  constants<>+224(SB), Y2, Y5
-	VFMADD231PS  constants<>+224(SB), Y4, Y8
-	VFMADD231PS  constants<>+224(SB), Y6, Y10
-	VSUBPS       constants<>+1024(SB), Y1, Y3
-	VSUBPS       constants<>+1024(SB), Y5, Y7
-	VSUBPS       constants<>+1024(SB), Y8, Y9
-	VSUBPS       constants<>+1024(SB), Y10, Y11
-	VFNMADD231PS constants<>+256(SB), Y3, Y0
-	VFNMADD231PS constants<>+256(SB), Y7, Y2
-	VFNMADD231PS constants<>+256(SB), Y9, Y4
-	VFNMADD231PS constants<>+256(SB), Y11, Y6
+	VMOVUPS      constants<>+1056(SB), Y1
+	VMOVUPS      constants<>+1056(SB), Y5
+	VMOVUPS      constants<>+1056(SB), Y8
+	VMOVUPS      constants<>+1056(SB), Y10
+	VFMADD231PS  constants<>+256(SB), Y0, Y1
+	VFMADD231PS  constants<>+256(SB), Y2, Y5
+	VFMADD231PS  constants<>+256(SB), Y4, Y8
+	VFMADD231PS  constants<>+256(SB), Y6, Y10
+	VSUBPS       constants<>+1056(SB), Y1, Y3
+	VSUBPS       constants<>+1056(SB), Y5, Y7
+	VSUBPS       constants<>+1056(SB), Y8, Y9
+	VSUBPS       constants<>+1056(SB), Y10, Y11
 	VFNMADD231PS constants<>+288(SB), Y3, Y0
 	VFNMADD231PS constants<>+288(SB), Y7, Y2
 	VFNMADD231PS constants<>+288(SB), Y9, Y4
 	VFNMADD231PS constants<>+288(SB), Y11, Y6
+	VFNMADD231PS constants<>+320(SB), Y3, Y0
+	VFNMADD231PS constants<>+320(SB), Y7, Y2
+	VFNMADD231PS constants<>+320(SB), Y9, Y4
+	VFNMADD231PS constants<>+320(SB), Y11, Y6
 	VPSLLD       $0x17, Y1, Y1
 	VPSLLD       $0x17, Y5, Y5
 	VPSLLD       $0x17, Y8, Y8
 	VPSLLD       $0x17, Y10, Y10
-	VMOVUPS      constants<>+320(SB), Y3
-	VMOVUPS      constants<>+320(SB), Y7
-	VMOVUPS      constants<>+320(SB), Y9
-	VMOVUPS      constants<>+320(SB), Y11
-	VFMADD213PS  constants<>+352(SB), Y0, Y3
-	VFMADD213PS  constants<>+352(SB), Y2, Y7
-	VFMADD213PS  constants<>+352(SB), Y4, Y9
-	VFMADD213PS  constants<>+352(SB), Y6, Y11
+	VMOVUPS      constants<>+352(SB), Y3
+	VMOVUPS      constants<>+352(SB), Y7
+	VMOVUPS      constants<>+352(SB), Y9
+	VMOVUPS      constants<>+352(SB), Y11
 	VFMADD213PS  constants<>+384(SB), Y0, Y3
 	VFMADD213PS  constants<>+384(SB), Y2, Y7
 	VFMADD213PS  constants<>+384(SB), Y4, Y9
@@ -2456,6 +2452,10 @@ vectors:
 	VFMADD213PS  constants<>+480(SB), Y2, Y7
 	VFMADD213PS  constants<>+480(SB), Y4, Y9
 	VFMADD213PS  constants<>+480(SB), Y6, Y11
+	VFMADD213PS  constants<>+512(SB), Y0, Y3
+	VFMADD213PS  constants<>+512(SB), Y2, Y7
+	VFMADD213PS  constants<>+512(SB), Y4, Y9
+	VFMADD213PS  constants<>+512(SB), Y6, Y11
 	VFMADD213PS  constants<>+96(SB), Y0, Y3
 	VFMADD213PS  constants<>+96(SB), Y2, Y7
 	VFMADD213PS  constants<>+96(SB), Y4, Y9
@@ -2472,10 +2472,10 @@ vectors:
 	VFMADD213PS  Y2, Y5, Y7
 	VFMADD213PS  Y4, Y8, Y9
 	VFMADD213PS  Y6, Y10, Y11
-	VADDPS       constants<>+736(SB), Y3, Y0
-	VADDPS       constants<>+736(SB), Y7, Y1
-	VADDPS       constants<>+736(SB), Y9, Y2
-	VADDPS       constants<>+736(SB), Y11, Y4
+	VADDPS       constants<>+768(SB), Y3, Y0
+	VADDPS       constants<>+768(SB), Y7, Y1
+	VADDPS       constants<>+768(SB), Y9, Y2
+	VADDPS       constants<>+768(SB), Y11, Y4
 	VDIVPS       Y0, Y3, Y3
 	VDIVPS       Y1, Y7, Y7
 	VDIVPS       Y2, Y9, Y9
@@ -2535,7 +2535,7 @@ TEXT ·avx2_Sin_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMAXPS  Y8, Y6, Y8
 	VANDPS  constants<>+64(SB), Y7, Y7
 	VMAXPS  Y8, Y7, Y8
-	VCMPPS  $0x1e, constants<>+1056(SB), Y8, Y0
+	VCMPPS  $0x1e, constants<>+1088(SB), Y8, Y0
 	VTESTPS Y0, Y0
 	JNE     huge
 	XORL    CX, CX
@@ -2545,22 +2545,18 @@ vectors:
 	VMOVUPS      32(DX)(CX*1), Y3
 	VMOVUPS      64(DX)(CX*1), Y6
 	VMOVUPS      96(DX)(CX*1), Y9
-	VMOVUPS      constants<>+1088(SB), Y1
-	VMOVUPS      constants<>+1088(SB), Y4
-	VMOVUPS      constants<>+1088(SB), Y7
-	VMOVUPS      constants<>+1088(SB), Y10
-	VFMADD231PS  constants<>+1120(SB), Y0, Y1
-	VFMADD231PS  constants<>+1120(SB), Y3, Y4
-	VFMADD231PS  constants<>+1120(SB), Y6, Y7
-	VFMADD231PS  constants<>+1120(SB), Y9, Y10
-	VSUBPS       constants<>+1088(SB), Y1, Y2
-	VSUBPS       constants<>+1088(SB), Y4, Y5
-	VSUBPS       constants<>+1088(SB), Y7, Y8
-	VSUBPS       constants<>+1088(SB), Y10, Y11
-	VFNMADD231PS constants<>+1152(SB), Y2, Y0
-	VFNMADD231PS constants<>+1152(SB), Y5, Y3
-	VFNMADD231PS constants<>+1152(SB), Y8, Y6
-	VFNMADD231PS constants<>+1152(SB), Y11, Y9
+	VMOVUPS      constants<>+1120(SB), Y1
+	VMOVUPS      constants<>+1120(SB), Y4
+	VMOVUPS      constants<>+1120(SB), Y7
+	VMOVUPS      constants<>+1120(SB), Y10
+	VFMADD231PS  constants<>+1152(SB), Y0, Y1
+	VFMADD231PS  constants<>+1152(SB), Y3, Y4
+	VFMADD231PS  constants<>+1152(SB), Y6, Y7
+	VFMADD231PS  constants<>+1152(SB), Y9, Y10
+	VSUBPS       constants<>+1120(SB), Y1, Y2
+	VSUBPS       constants<>+1120(SB), Y4, Y5
+	VSUBPS       constants<>+1120(SB), Y7, Y8
+	VSUBPS       constants<>+1120(SB), Y10, Y11
 	VFNMADD231PS constants<>+1184(SB), Y2, Y0
 	VFNMADD231PS constants<>+1184(SB), Y5, Y3
 	VFNMADD231PS constants<>+1184(SB), Y8, Y6
@@ -2569,26 +2565,30 @@ vectors:
 	VFNMADD231PS constants<>+1216(SB), Y5, Y3
 	VFNMADD231PS constants<>+1216(SB), Y8, Y6
 	VFNMADD231PS constants<>+1216(SB), Y11, Y9
+	VFNMADD231PS constants<>+1248(SB), Y2, Y0
+	VFNMADD231PS constants<>+1248(SB), Y5, Y3
+	VFNMADD231PS constants<>+1248(SB), Y8, Y6
+	VFNMADD231PS constants<>+1248(SB), Y11, Y9
 	VMULPS       Y0, Y0, Y2
 	VMULPS       Y3, Y3, Y8
 	VMULPS       Y6, Y6, Y12
 	VMULPS       Y9, Y9, Y14
-	VMOVUPS      constants<>+1248(SB), Y5
-	VMOVUPS      constants<>+1248(SB), Y11
-	VMOVUPS      constants<>+1248(SB), Y13
-	VMOVUPS      constants<>+1248(SB), Y15
-	VFMADD213PS  constants<>+1280(SB), Y2, Y5
-	VFMADD213PS  constants<>+1280(SB), Y8, Y11
-	VFMADD213PS  constants<>+1280(SB), Y12, Y13
-	VFMADD213PS  constants<>+1280(SB), Y14, Y15
-	VFMADD213PS  constants<>+384(SB), Y2, Y5
-	VFMADD213PS  constants<>+384(SB), Y8, Y11
-	VFMADD213PS  constants<>+384(SB), Y12, Y13
-	VFMADD213PS  constants<>+384(SB), Y14, Y15
+	VMOVUPS      constants<>+1280(SB), Y5
+	VMOVUPS      constants<>+1280(SB), Y11
+	VMOVUPS      constants<>+1280(SB), Y13
+	VMOVUPS      constants<>+1280(SB), Y15
 	VFMADD213PS  constants<>+1312(SB), Y2, Y5
 	VFMADD213PS  constants<>+1312(SB), Y8, Y11
 	VFMADD213PS  constants<>+1312(SB), Y12, Y13
 	VFMADD213PS  constants<>+1312(SB), Y14, Y15
+	VFMADD213PS  constants<>+416(SB), Y2, Y5
+	VFMADD213PS  constants<>+416(SB), Y8, Y11
+	VFMADD213PS  constants<>+416(SB), Y12, Y13
+	VFMADD213PS  constants<>+416(SB), Y14, Y15
+	VFMADD213PS  constants<>+1344(SB), Y2, Y5
+	VFMADD213PS  constants<>+1344(SB), Y8, Y11
+	VFMADD213PS  constants<>+1344(SB), Y12, Y13
+	VFMADD213PS  constants<>+1344(SB), Y14, Y15
 	VMULPS       Y2, Y5, Y5
 	VMULPS       Y8, Y11, Y11
 	VMULPS       Y12, Y13, Y13
@@ -2597,22 +2597,22 @@ vectors:
 	VFMADD213PS  Y3, Y3, Y11
 	VFMADD213PS  Y6, Y6, Y13
 	VFMADD213PS  Y9, Y9, Y15
-	VMOVUPS      constants<>+1344(SB), Y0
-	VMOVUPS      constants<>+1344(SB), Y3
-	VMOVUPS      constants<>+1344(SB), Y6
-	VMOVUPS      constants<>+1344(SB), Y9
-	VFMADD213PS  constants<>+1376(SB), Y2, Y0
-	VFMADD213PS  constants<>+1376(SB), Y8, Y3
-	VFMADD213PS  constants<>+1376(SB), Y12, Y6
-	VFMADD213PS  constants<>+1376(SB), Y14, Y9
-	VFMADD213PS  constants<>+416(SB), Y2, Y0
-	VFMADD213PS  constants<>+416(SB), Y8, Y3
-	VFMADD213PS  constants<>+416(SB), Y12, Y6
-	VFMADD213PS  constants<>+416(SB), Y14, Y9
+	VMOVUPS      constants<>+1376(SB), Y0
+	VMOVUPS      constants<>+1376(SB), Y3
+	VMOVUPS      constants<>+1376(SB), Y6
+	VMOVUPS      constants<>+1376(SB), Y9
 	VFMADD213PS  constants<>+1408(SB), Y2, Y0
 	VFMADD213PS  constants<>+1408(SB), Y8, Y3
 	VFMADD213PS  constants<>+1408(SB), Y12, Y6
 	VFMADD213PS  constants<>+1408(SB), Y14, Y9
+	VFMADD213PS  constants<>+448(SB), Y2, Y0
+	VFMADD213PS  constants<>+448(SB), Y8, Y3
+	VFMADD213PS  constants<>+448(SB), Y12, Y6
+	VFMADD213PS  constants<>+448(SB), Y14, Y9
+	VFMADD213PS  constants<>+1440(SB), Y2, Y0
+	VFMADD213PS  constants<>+1440(SB), Y8, Y3
+	VFMADD213PS  constants<>+1440(SB), Y12, Y6
+	VFMADD213PS  constants<>+1440(SB), Y14, Y9
 	VFMADD213PS  constants<>+96(SB), Y2, Y0
 	VFMADD213PS  constants<>+96(SB), Y8, Y3
 	VFMADD213PS  constants<>+96(SB), Y12, Y6
@@ -2687,7 +2687,7 @@ TEXT ·avx2_Cos_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMAXPS  Y8, Y6, Y8
 	VANDPS  constants<>+64(SB), Y7, Y7
 	VMAXPS  Y8, Y7, Y8
-	VCMPPS  $0x1e, constants<>+1056(SB), Y8, Y0
+	VCMPPS  $0x1e, constants<>+1088(SB), Y8, Y0
 	VTESTPS Y0, Y0
 	JNE     huge
 	XORL    CX, CX
@@ -2697,22 +2697,18 @@ vectors:
 	VMOVUPS      32(DX)(CX*1), Y3
 	VMOVUPS      64(DX)(CX*1), Y6
 	VMOVUPS      96(DX)(CX*1), Y9
-	VMOVUPS      constants<>+1088(SB), Y1
-	VMOVUPS      constants<>+1088(SB), Y4
-	VMOVUPS      constants<>+1088(SB), Y7
-	VMOVUPS      constants<>+1088(SB), Y10
-	VFMADD231PS  constants<>+1120(SB), Y0, Y1
-	VFMADD231PS  constants<>+1120(SB), Y3, Y4
-	VFMADD231PS  constants<>+1120(SB), Y6, Y7
-	VFMADD231PS  constants<>+1120(SB), Y9, Y10
-	VSUBPS       constants<>+1088(SB), Y1, Y2
-	VSUBPS       constants<>+1088(SB), Y4, Y5
-	VSUBPS       constants<>+1088(SB), Y7, Y8
-	VSUBPS       constants<>+1088(SB), Y10, Y11
-	VFNMADD231PS constants<>+1152(SB), Y2, Y0
-	VFNMADD231PS constants<>+1152(SB), Y5, Y3
-	VFNMADD231PS constants<>+1152(SB), Y8, Y6
-	VFNMADD231PS constants<>+1152(SB), Y11, Y9
+	VMOVUPS      constants<>+1120(SB), Y1
+	VMOVUPS      constants<>+1120(SB), Y4
+	VMOVUPS      constants<>+1120(SB), Y7
+	VMOVUPS      constants<>+1120(SB), Y10
+	VFMADD231PS  constants<>+1152(SB), Y0, Y1
+	VFMADD231PS  constants<>+1152(SB), Y3, Y4
+	VFMADD231PS  constants<>+1152(SB), Y6, Y7
+	VFMADD231PS  constants<>+1152(SB), Y9, Y10
+	VSUBPS       constants<>+1120(SB), Y1, Y2
+	VSUBPS       constants<>+1120(SB), Y4, Y5
+	VSUBPS       constants<>+1120(SB), Y7, Y8
+	VSUBPS       constants<>+1120(SB), Y10, Y11
 	VFNMADD231PS constants<>+1184(SB), Y2, Y0
 	VFNMADD231PS constants<>+1184(SB), Y5, Y3
 	VFNMADD231PS constants<>+1184(SB), Y8, Y6
@@ -2721,26 +2717,30 @@ vectors:
 	VFNMADD231PS constants<>+1216(SB), Y5, Y3
 	VFNMADD231PS constants<>+1216(SB), Y8, Y6
 	VFNMADD231PS constants<>+1216(SB), Y11, Y9
+	VFNMADD231PS constants<>+1248(SB), Y2, Y0
+	VFNMADD231PS constants<>+1248(SB), Y5, Y3
+	VFNMADD231PS constants<>+1248(SB), Y8, Y6
+	VFNMADD231PS constants<>+1248(SB), Y11, Y9
 	VMULPS       Y0, Y0, Y2
 	VMULPS       Y3, Y3, Y8
 	VMULPS       Y6, Y6, Y12
 	VMULPS       Y9, Y9, Y14
-	VMOVUPS      constants<>+1248(SB), Y5
-	VMOVUPS      constants<>+1248(SB), Y11
-	VMOVUPS      constants<>+1248(SB), Y13
-	VMOVUPS      constants<>+1248(SB), Y15
-	VFMADD213PS  constants<>+1280(SB), Y2, Y5
-	VFMADD213PS  constants<>+1280(SB), Y8, Y11
-	VFMADD213PS  constants<>+1280(SB), Y12, Y13
-	VFMADD213PS  constants<>+1280(SB), Y14, Y15
-	VFMADD213PS  constants<>+384(SB), Y2, Y5
-	VFMADD213PS  constants<>+384(SB), Y8, Y11
-	VFMADD213PS  constants<>+384(SB), Y12, Y13
-	VFMADD213PS  constants<>+384(SB), Y14, Y15
+	VMOVUPS      constants<>+1280(SB), Y5
+	VMOVUPS      constants<>+1280(SB), Y11
+	VMOVUPS      constants<>+1280(SB), Y13
+	VMOVUPS      constants<>+1280(SB), Y15
 	VFMADD213PS  constants<>+1312(SB), Y2, Y5
 	VFMADD213PS  constants<>+1312(SB), Y8, Y11
 	VFMADD213PS  constants<>+1312(SB), Y12, Y13
 	VFMADD213PS  constants<>+1312(SB), Y14, Y15
+	VFMADD213PS  constants<>+416(SB), Y2, Y5
+	VFMADD213PS  constants<>+416(SB), Y8, Y11
+	VFMADD213PS  constants<>+416(SB), Y12, Y13
+	VFMADD213PS  constants<>+416(SB), Y14, Y15
+	VFMADD213PS  constants<>+1344(SB), Y2, Y5
+	VFMADD213PS  constants<>+1344(SB), Y8, Y11
+	VFMADD213PS  constants<>+1344(SB), Y12, Y13
+	VFMADD213PS  constants<>+1344(SB), Y14, Y15
 	VMULPS       Y2, Y5, Y5
 	VMULPS       Y8, Y11, Y11
 	VMULPS       Y12, Y13, Y13
@@ -2749,22 +2749,22 @@ vectors:
 	VFMADD213PS  Y3, Y3, Y11
 	VFMADD213PS  Y6, Y6, Y13
 	VFMADD213PS  Y9, Y9, Y15
-	VMOVUPS      constants<>+1344(SB), Y0
-	VMOVUPS      constants<>+1344(SB), Y3
-	VMOVUPS      constants<>+1344(SB), Y6
-	VMOVUPS      constants<>+1344(SB), Y9
-	VFMADD213PS  constants<>+1376(SB), Y2, Y0
-	VFMADD213PS  constants<>+1376(SB), Y8, Y3
-	VFMADD213PS  constants<>+1376(SB), Y12, Y6
-	VFMADD213PS  constants<>+1376(SB), Y14, Y9
-	VFMADD213PS  constants<>+416(SB), Y2, Y0
-	VFMADD213PS  constants<>+416(SB), Y8, Y3
-	VFMADD213PS  constants<>+416(SB), Y12, Y6
-	VFMADD213PS  constants<>+416(SB), Y14, Y9
+	VMOVUPS      constants<>+1376(SB), Y0
+	VMOVUPS      constants<>+1376(SB), Y3
+	VMOVUPS      constants<>+1376(SB), Y6
+	VMOVUPS      constants<>+1376(SB), Y9
 	VFMADD213PS  constants<>+1408(SB), Y2, Y0
 	VFMADD213PS  constants<>+1408(SB), Y8, Y3
 	VFMADD213PS  constants<>+1408(SB), Y12, Y6
 	VFMADD213PS  constants<>+1408(SB), Y14, Y9
+	VFMADD213PS  constants<>+448(SB), Y2, Y0
+	VFMADD213PS  constants<>+448(SB), Y8, Y3
+	VFMADD213PS  constants<>+448(SB), Y12, Y6
+	VFMADD213PS  constants<>+448(SB), Y14, Y9
+	VFMADD213PS  constants<>+1440(SB), Y2, Y0
+	VFMADD213PS  constants<>+1440(SB), Y8, Y3
+	VFMADD213PS  constants<>+1440(SB), Y12, Y6
+	VFMADD213PS  constants<>+1440(SB), Y14, Y9
 	VFMADD213PS  constants<>+96(SB), Y2, Y0
 	VFMADD213PS  constants<>+96(SB), Y8, Y3
 	VFMADD213PS  constants<>+96(SB), Y12, Y6
@@ -2843,7 +2843,7 @@ TEXT ·avx2_SinCos_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMAXPS  Y8, Y6, Y8
 	VANDPS  constants<>+64(SB), Y7, Y7
 	VMAXPS  Y8, Y7, Y8
-	VCMPPS  $0x1e, constants<>+1056(SB), Y8, Y0
+	VCMPPS  $0x1e, constants<>+1088(SB), Y8, Y0
 	VTESTPS Y0, Y0
 	JNE     huge
 	MOVL    20(SI), AX
@@ -2857,22 +2857,18 @@ vectors:
 	VMOVUPS      32(DX)(CX*1), Y3
 	VMOVUPS      64(DX)(CX*1), Y6
 	VMOVUPS      96(DX)(CX*1), Y9
-	VMOVUPS      constants<>+1088(SB), Y1
-	VMOVUPS      constants<>+1088(SB), Y4
-	VMOVUPS      constants<>+1088(SB), Y7
-	VMOVUPS      constants<>+1088(SB), Y10
-	VFMADD231PS  constants<>+1120(SB), Y0, Y1
-	VFMADD231PS  constants<>+1120(SB), Y3, Y4
-	VFMADD231PS  constants<>+1120(SB), Y6, Y7
-	VFMADD231PS  constants<>+1120(SB), Y9, Y10
-	VSUBPS       constants<>+1088(SB), Y1, Y2
-	VSUBPS       constants<>+1088(SB), Y4, Y5
-	VSUBPS       constants<>+1088(SB), Y7, Y8
-	VSUBPS       constants<>+1088(SB), Y10, Y11
-	VFNMADD231PS constants<>+1152(SB), Y2, Y0
-	VFNMADD231PS constants<>+1152(SB), Y5, Y3
-	VFNMADD231PS constants<>+1152(SB), Y8, Y6
-	VFNMADD231PS constants<>+1152(SB), Y11, Y9
+	VMOVUPS      constants<>+1120(SB), Y1
+	VMOVUPS      constants<>+1120(SB), Y4
+	VMOVUPS      constants<>+1120(SB), Y7
+	VMOVUPS      constants<>+1120(SB), Y10
+	VFMADD231PS  constants<>+1152(SB), Y0, Y1
+	VFMADD231PS  constants<>+1152(SB), Y3, Y4
+	VFMADD231PS  constants<>+1152(SB), Y6, Y7
+	VFMADD231PS  constants<>+1152(SB), Y9, Y10
+	VSUBPS       constants<>+1120(SB), Y1, Y2
+	VSUBPS       constants<>+1120(SB), Y4, Y5
+	VSUBPS       constants<>+1120(SB), Y7, Y8
+	VSUBPS       constants<>+1120(SB), Y10, Y11
 	VFNMADD231PS constants<>+1184(SB), Y2, Y0
 	VFNMADD231PS constants<>+1184(SB), Y5, Y3
 	VFNMADD231PS constants<>+1184(SB), Y8, Y6
@@ -2881,26 +2877,30 @@ vectors:
 	VFNMADD231PS constants<>+1216(SB), Y5, Y3
 	VFNMADD231PS constants<>+1216(SB), Y8, Y6
 	VFNMADD231PS constants<>+1216(SB), Y11, Y9
+	VFNMADD231PS constants<>+1248(SB), Y2, Y0
+	VFNMADD231PS constants<>+1248(SB), Y5, Y3
+	VFNMADD231PS constants<>+1248(SB), Y8, Y6
+	VFNMADD231PS constants<>+1248(SB), Y11, Y9
 	VMULPS       Y0, Y0, Y2
 	VMULPS       Y3, Y3, Y8
 	VMULPS       Y6, Y6, Y12
 	VMULPS       Y9, Y9, Y14
-	VMOVUPS      constants<>+1248(SB), Y5
-	VMOVUPS      constants<>+1248(SB), Y11
-	VMOVUPS      constants<>+1248(SB), Y13
-	VMOVUPS      constants<>+1248(SB), Y15
-	VFMADD213PS  constants<>+1280(SB), Y2, Y5
-	VFMADD213PS  constants<>+1280(SB), Y8, Y11
-	VFMADD213PS  constants<>+1280(SB), Y12, Y13
-	VFMADD213PS  constants<>+1280(SB), Y14, Y15
-	VFMADD213PS  constants<>+384(SB), Y2, Y5
-	VFMADD213PS  constants<>+384(SB), Y8, Y11
-	VFMADD213PS  constants<>+384(SB), Y12, Y13
-	VFMADD213PS  constants<>+384(SB), Y14, Y15
+	VMOVUPS      constants<>+1280(SB), Y5
+	VMOVUPS      constants<>+1280(SB), Y11
+	VMOVUPS      constants<>+1280(SB), Y13
+	VMOVUPS      constants<>+1280(SB), Y15
 	VFMADD213PS  constants<>+1312(SB), Y2, Y5
 	VFMADD213PS  constants<>+1312(SB), Y8, Y11
 	VFMADD213PS  constants<>+1312(SB), Y12, Y13
 	VFMADD213PS  constants<>+1312(SB), Y14, Y15
+	VFMADD213PS  constants<>+416(SB), Y2, Y5
+	VFMADD213PS  constants<>+416(SB), Y8, Y11
+	VFMADD213PS  constants<>+416(SB), Y12, Y13
+	VFMADD213PS  constants<>+416(SB), Y14, Y15
+	VFMADD213PS  constants<>+1344(SB), Y2, Y5
+	VFMADD213PS  constants<>+1344(SB), Y8, Y11
+	VFMADD213PS  constants<>+1344(SB), Y12, Y13
+	VFMADD213PS  constants<>+1344(SB), Y14, Y15
 	VMULPS       Y2, Y5, Y5
 	VMULPS       Y8, Y11, Y11
 	VMULPS       Y12, Y13, Y13
@@ -2909,22 +2909,22 @@ vectors:
 	VFMADD213PS  Y3, Y3, Y11
 	VFMADD213PS  Y6, Y6, Y13
 	VFMADD213PS  Y9, Y9, Y15
-	VMOVUPS      constants<>+1344(SB), Y0
-	VMOVUPS      constants<>+1344(SB), Y3
-	VMOVUPS      constants<>+1344(SB), Y6
-	VMOVUPS      constants<>+1344(SB), Y9
-	VFMADD213PS  constants<>+1376(SB), Y2, Y0
-	VFMADD213PS  constants<>+1376(SB), Y8, Y3
-	VFMADD213PS  constants<>+1376(SB), Y12, Y6
-	VFMADD213PS  constants<>+1376(SB), Y14, Y9
-	VFMADD213PS  constants<>+416(SB), Y2, Y0
-	VFMADD213PS  constants<>+416(SB), Y8, Y3
-	VFMADD213PS  constants<>+416(SB), Y12, Y6
-	VFMADD213PS  constants<>+416(SB), Y14, Y9
+	VMOVUPS      constants<>+1376(SB), Y0
+	VMOVUPS      constants<>+1376(SB), Y3
+	VMOVUPS      constants<>+1376(SB), Y6
+	VMOVUPS      constants<>+1376(SB), Y9
 	VFMADD213PS  constants<>+1408(SB), Y2, Y0
 	VFMADD213PS  constants<>+1408(SB), Y8, Y3
 	VFMADD213PS  constants<>+1408(SB), Y12, Y6
 	VFMADD213PS  constants<>+1408(SB), Y14, Y9
+	VFMADD213PS  constants<>+448(SB), Y2, Y0
+	VFMADD213PS  constants<>+448(SB), Y8, Y3
+	VFMADD213PS  constants<>+448(SB), Y12, Y6
+	VFMADD213PS  constants<>+448(SB), Y14, Y9
+	VFMADD213PS  constants<>+1440(SB), Y2, Y0
+	VFMADD213PS  constants<>+1440(SB), Y8, Y3
+	VFMADD213PS  constants<>+1440(SB), Y12, Y6
+	VFMADD213PS  constants<>+1440(SB), Y14, Y9
 	VFMADD213PS  constants<>+96(SB), Y2, Y0
 	VFMADD213PS  constants<>+96(SB), Y8, Y3
 	VFMADD213PS  constants<>+96(SB), Y12, Y6
@@ -3004,10 +3004,10 @@ batch:
 	VBROADCASTSS 4(AX), Y1
 	VMOVD        BX, X0
 	VBROADCASTSS X0, Y0
-	VPADDD       constants<>+1440(SB), Y0, Y2
-	VPADDD       constants<>+1600(SB), Y0, Y3
-	VPADDD       constants<>+1632(SB), Y0, Y4
-	VPADDD       constants<>+1664(SB), Y0, Y7
+	VPADDD       constants<>+1472(SB), Y0, Y2
+	VPADDD       constants<>+1632(SB), Y0, Y3
+	VPADDD       constants<>+1664(SB), Y0, Y4
+	VPADDD       constants<>+1696(SB), Y0, Y7
 	VPSRLD       $0x11, Y2, Y0
 	VPSRLD       $0x11, Y3, Y5
 	VPSRLD       $0x11, Y4, Y6
@@ -3016,10 +3016,10 @@ batch:
 	VXORPS       Y5, Y3, Y3
 	VXORPS       Y6, Y4, Y4
 	VXORPS       Y8, Y7, Y7
-	VPMULLD      constants<>+1472(SB), Y2, Y2
-	VPMULLD      constants<>+1472(SB), Y3, Y3
-	VPMULLD      constants<>+1472(SB), Y4, Y4
-	VPMULLD      constants<>+1472(SB), Y7, Y7
+	VPMULLD      constants<>+1504(SB), Y2, Y2
+	VPMULLD      constants<>+1504(SB), Y3, Y3
+	VPMULLD      constants<>+1504(SB), Y4, Y4
+	VPMULLD      constants<>+1504(SB), Y7, Y7
 	VPADDD       Y1, Y2, Y2
 	VPADDD       Y1, Y3, Y3
 	VPADDD       Y1, Y4, Y4
@@ -3032,10 +3032,10 @@ batch:
 	VXORPS       Y1, Y3, Y3
 	VXORPS       Y5, Y4, Y4
 	VXORPS       Y6, Y7, Y7
-	VPMULLD      constants<>+1504(SB), Y2, Y2
-	VPMULLD      constants<>+1504(SB), Y3, Y3
-	VPMULLD      constants<>+1504(SB), Y4, Y4
-	VPMULLD      constants<>+1504(SB), Y7, Y7
+	VPMULLD      constants<>+1536(SB), Y2, Y2
+	VPMULLD      constants<>+1536(SB), Y3, Y3
+	VPMULLD      constants<>+1536(SB), Y4, Y4
+	VPMULLD      constants<>+1536(SB), Y7, Y7
 	VPSRLD       $0x0f, Y2, Y0
 	VPSRLD       $0x0f, Y3, Y1
 	VPSRLD       $0x0f, Y4, Y5
@@ -3044,10 +3044,10 @@ batch:
 	VXORPS       Y1, Y3, Y3
 	VXORPS       Y5, Y4, Y4
 	VXORPS       Y6, Y7, Y7
-	VPMULLD      constants<>+1536(SB), Y2, Y2
-	VPMULLD      constants<>+1536(SB), Y3, Y3
-	VPMULLD      constants<>+1536(SB), Y4, Y4
-	VPMULLD      constants<>+1536(SB), Y7, Y7
+	VPMULLD      constants<>+1568(SB), Y2, Y2
+	VPMULLD      constants<>+1568(SB), Y3, Y3
+	VPMULLD      constants<>+1568(SB), Y4, Y4
+	VPMULLD      constants<>+1568(SB), Y7, Y7
 	VPSRLD       $0x0e, Y2, Y0
 	VPSRLD       $0x0e, Y3, Y1
 	VPSRLD       $0x0e, Y4, Y5
@@ -3064,14 +3064,14 @@ batch:
 	VCVTDQ2PS    Y3, Y3
 	VCVTDQ2PS    Y4, Y4
 	VCVTDQ2PS    Y7, Y7
-	VADDPS       constants<>+480(SB), Y2, Y2
-	VADDPS       constants<>+480(SB), Y3, Y3
-	VADDPS       constants<>+480(SB), Y4, Y4
-	VADDPS       constants<>+480(SB), Y7, Y7
-	VMULPS       constants<>+1568(SB), Y2, Y2
-	VMULPS       constants<>+1568(SB), Y3, Y3
-	VMULPS       constants<>+1568(SB), Y4, Y4
-	VMULPS       constants<>+1568(SB), Y7, Y7
+	VADDPS       constants<>+512(SB), Y2, Y2
+	VADDPS       constants<>+512(SB), Y3, Y3
+	VADDPS       constants<>+512(SB), Y4, Y4
+	VADDPS       constants<>+512(SB), Y7, Y7
+	VMULPS       constants<>+1600(SB), Y2, Y2
+	VMULPS       constants<>+1600(SB), Y3, Y3
+	VMULPS       constants<>+1600(SB), Y4, Y4
+	VMULPS       constants<>+1600(SB), Y7, Y7
 	VMOVUPS      Y2, (DX)
 	VMOVUPS      Y3, 32(DX)
 	VMOVUPS      Y4, 64(DX)
@@ -3109,10 +3109,10 @@ batch:
 	VBROADCASTSS 4(AX), Y1
 	VMOVD        BX, X0
 	VBROADCASTSS X0, Y0
-	VPADDD       constants<>+1440(SB), Y0, Y2
-	VPADDD       constants<>+1600(SB), Y0, Y3
-	VPADDD       constants<>+1632(SB), Y0, Y4
-	VPADDD       constants<>+1664(SB), Y0, Y7
+	VPADDD       constants<>+1472(SB), Y0, Y2
+	VPADDD       constants<>+1632(SB), Y0, Y3
+	VPADDD       constants<>+1664(SB), Y0, Y4
+	VPADDD       constants<>+1696(SB), Y0, Y7
 	VPSRLD       $0x11, Y2, Y0
 	VPSRLD       $0x11, Y3, Y5
 	VPSRLD       $0x11, Y4, Y6
@@ -3121,10 +3121,10 @@ batch:
 	VXORPS       Y5, Y3, Y3
 	VXORPS       Y6, Y4, Y4
 	VXORPS       Y8, Y7, Y7
-	VPMULLD      constants<>+1472(SB), Y2, Y2
-	VPMULLD      constants<>+1472(SB), Y3, Y3
-	VPMULLD      constants<>+1472(SB), Y4, Y4
-	VPMULLD      constants<>+1472(SB), Y7, Y7
+	VPMULLD      constants<>+1504(SB), Y2, Y2
+	VPMULLD      constants<>+1504(SB), Y3, Y3
+	VPMULLD      constants<>+1504(SB), Y4, Y4
+	VPMULLD      constants<>+1504(SB), Y7, Y7
 	VPADDD       Y1, Y2, Y2
 	VPADDD       Y1, Y3, Y3
 	VPADDD       Y1, Y4, Y4
@@ -3137,10 +3137,10 @@ batch:
 	VXORPS       Y1, Y3, Y3
 	VXORPS       Y5, Y4, Y4
 	VXORPS       Y6, Y7, Y7
-	VPMULLD      constants<>+1504(SB), Y2, Y2
-	VPMULLD      constants<>+1504(SB), Y3, Y3
-	VPMULLD      constants<>+1504(SB), Y4, Y4
-	VPMULLD      constants<>+1504(SB), Y7, Y7
+	VPMULLD      constants<>+1536(SB), Y2, Y2
+	VPMULLD      constants<>+1536(SB), Y3, Y3
+	VPMULLD      constants<>+1536(SB), Y4, Y4
+	VPMULLD      constants<>+1536(SB), Y7, Y7
 	VPSRLD       $0x0f, Y2, Y0
 	VPSRLD       $0x0f, Y3, Y1
 	VPSRLD       $0x0f, Y4, Y5
@@ -3149,10 +3149,10 @@ batch:
 	VXORPS       Y1, Y3, Y3
 	VXORPS       Y5, Y4, Y4
 	VXORPS       Y6, Y7, Y7
-	VPMULLD      constants<>+1536(SB), Y2, Y2
-	VPMULLD      constants<>+1536(SB), Y3, Y3
-	VPMULLD      constants<>+1536(SB), Y4, Y4
-	VPMULLD      constants<>+1536(SB), Y7, Y7
+	VPMULLD      constants<>+1568(SB), Y2, Y2
+	VPMULLD      constants<>+1568(SB), Y3, Y3
+	VPMULLD      constants<>+1568(SB), Y4, Y4
+	VPMULLD      constants<>+1568(SB), Y7, Y7
 	VPSRLD       $0x0e, Y2, Y0
 	VPSRLD       $0x0e, Y3, Y1
 	VPSRLD       $0x0e, Y4, Y5
@@ -3169,14 +3169,14 @@ batch:
 	VCVTDQ2PS    Y5, Y5
 	VCVTDQ2PS    Y8, Y8
 	VCVTDQ2PS    Y10, Y10
-	VADDPS       constants<>+480(SB), Y0, Y0
-	VADDPS       constants<>+480(SB), Y5, Y5
-	VADDPS       constants<>+480(SB), Y8, Y8
-	VADDPS       constants<>+480(SB), Y10, Y10
-	VMULPS       constants<>+1696(SB), Y0, Y0
-	VMULPS       constants<>+1696(SB), Y5, Y5
-	VMULPS       constants<>+1696(SB), Y8, Y8
-	VMULPS       constants<>+1696(SB), Y10, Y10
+	VADDPS       constants<>+512(SB), Y0, Y0
+	VADDPS       constants<>+512(SB), Y5, Y5
+	VADDPS       constants<>+512(SB), Y8, Y8
+	VADDPS       constants<>+512(SB), Y10, Y10
+	VMULPS       constants<>+1728(SB), Y0, Y0
+	VMULPS       constants<>+1728(SB), Y5, Y5
+	VMULPS       constants<>+1728(SB), Y8, Y8
+	VMULPS       constants<>+1728(SB), Y10, Y10
 	VMOVUPS      constants<>+96(SB), Y1
 	VMOVUPS      constants<>+96(SB), Y6
 	VMOVUPS      constants<>+96(SB), Y9
@@ -3197,26 +3197,26 @@ batch:
 	VORPS        Y3, Y6, Y6
 	VORPS        Y4, Y9, Y9
 	VORPS        Y7, Y11, Y11
-	VANDPS       constants<>+672(SB), Y0, Y2
-	VANDPS       constants<>+672(SB), Y5, Y4
-	VANDPS       constants<>+672(SB), Y8, Y12
-	VANDPS       constants<>+672(SB), Y10, Y14
+	VANDPS       constants<>+704(SB), Y0, Y2
+	VANDPS       constants<>+704(SB), Y5, Y4
+	VANDPS       constants<>+704(SB), Y8, Y12
+	VANDPS       constants<>+704(SB), Y10, Y14
 	VORPS        constants<>+96(SB), Y2, Y2
 	VORPS        constants<>+96(SB), Y4, Y4
 	VORPS        constants<>+96(SB), Y12, Y12
 	VORPS        constants<>+96(SB), Y14, Y14
-	VSUBPS       constants<>+1728(SB), Y2, Y2
-	VSUBPS       constants<>+1728(SB), Y4, Y4
-	VSUBPS       constants<>+1728(SB), Y12, Y12
-	VSUBPS       constants<>+1728(SB), Y14, Y14
+	VSUBPS       constants<>+1760(SB), Y2, Y2
+	VSUBPS       constants<>+1760(SB), Y4, Y4
+	VSUBPS       constants<>+1760(SB), Y12, Y12
+	VSUBPS       constants<>+1760(SB), Y14, Y14
 	VPSRLD       $0x17, Y0, Y0
 	VPSRLD       $0x17, Y5, Y5
 	VPSRLD       $0x17, Y8, Y8
 	VPSRLD       $0x17, Y10, Y10
-	VMOVUPS      constants<>+1760(SB), Y3
-	VMOVUPS      constants<>+1760(SB), Y7
-	VMOVUPS      constants<>+1760(SB), Y13
-	VMOVUPS      constants<>+1760(SB), Y15
+	VMOVUPS      constants<>+1792(SB), Y3
+	VMOVUPS      constants<>+1792(SB), Y7
+	VMOVUPS      constants<>+1792(SB), Y13
+	VMOVUPS      constants<>+1792(SB), Y15
 	VPSUBD       Y0, Y3, Y0
 	VPSUBD       Y5, Y7, Y5
 	VPSUBD       Y8, Y13, Y8
@@ -3225,14 +3225,10 @@ batch:
 	VCVTDQ2PS    Y5, Y5
 	VCVTDQ2PS    Y8, Y8
 	VCVTDQ2PS    Y10, Y10
-	VMOVUPS      constants<>+1792(SB), Y3
-	VMOVUPS      constants<>+1792(SB), Y7
-	VMOVUPS      constants<>+1792(SB), Y13
-	VMOVUPS      constants<>+1792(SB), Y15
-	VFMADD213PS  constants<>+1824(SB), Y2, Y3
-	VFMADD213PS  constants<>+1824(SB), Y4, Y7
-	VFMADD213PS  constants<>+1824(SB), Y12, Y13
-	VFMADD213PS  constants<>+1824(SB), Y14, Y15
+	VMOVUPS      constants<>+1824(SB), Y3
+	VMOVUPS      constants<>+1824(SB), Y7
+	VMOVUPS      constants<>+1824(SB), Y13
+	VMOVUPS      constants<>+1824(SB), Y15
 	VFMADD213PS  constants<>+1856(SB), Y2, Y3
 	VFMADD213PS  constants<>+1856(SB), Y4, Y7
 	VFMADD213PS  constants<>+1856(SB), Y12, Y13
@@ -3253,6 +3249,10 @@ batch:
 	VFMADD213PS  constants<>+1984(SB), Y4, Y7
 	VFMADD213PS  constants<>+1984(SB), Y12, Y13
 	VFMADD213PS  constants<>+1984(SB), Y14, Y15
+	VFMADD213PS  constants<>+2016(SB), Y2, Y3
+	VFMADD213PS  constants<>+2016(SB), Y4, Y7
+	VFMADD213PS  constants<>+2016(SB), Y12, Y13
+	VFMADD213PS  constants<>+2016(SB), Y14, Y15
 	VADDPS       Y0, Y3, Y3
 	VADDPS       Y5, Y7, Y7
 	VADDPS       Y8, Y13, Y13
@@ -3261,18 +3261,14 @@ batch:
 	VSQRTPS      Y7, Y7
 	VSQRTPS      Y13, Y13
 	VSQRTPS      Y15, Y15
-	VSUBPS       constants<>+2016(SB), Y3, Y3
-	VSUBPS       constants<>+2016(SB), Y7, Y7
-	VSUBPS       constants<>+2016(SB), Y13, Y13
-	VSUBPS       constants<>+2016(SB), Y15, Y15
-	VMOVUPS      constants<>+2048(SB), Y0
-	VMOVUPS      constants<>+2048(SB), Y2
-	VMOVUPS      constants<>+2048(SB), Y4
-	VMOVUPS      constants<>+2048(SB), Y5
-	VFMADD213PS  constants<>+2080(SB), Y3, Y0
-	VFMADD213PS  constants<>+2080(SB), Y7, Y2
-	VFMADD213PS  constants<>+2080(SB), Y13, Y4
-	VFMADD213PS  constants<>+2080(SB), Y15, Y5
+	VSUBPS       constants<>+2048(SB), Y3, Y3
+	VSUBPS       constants<>+2048(SB), Y7, Y7
+	VSUBPS       constants<>+2048(SB), Y13, Y13
+	VSUBPS       constants<>+2048(SB), Y15, Y15
+	VMOVUPS      constants<>+2080(SB), Y0
+	VMOVUPS      constants<>+2080(SB), Y2
+	VMOVUPS      constants<>+2080(SB), Y4
+	VMOVUPS      constants<>+2080(SB), Y5
 	VFMADD213PS  constants<>+2112(SB), Y3, Y0
 	VFMADD213PS  constants<>+2112(SB), Y7, Y2
 	VFMADD213PS  constants<>+2112(SB), Y13, Y4
@@ -3309,6 +3305,10 @@ batch:
 	VFMADD213PS  constants<>+2368(SB), Y7, Y2
 	VFMADD213PS  constants<>+2368(SB), Y13, Y4
 	VFMADD213PS  constants<>+2368(SB), Y15, Y5
+	VFMADD213PS  constants<>+2400(SB), Y3, Y0
+	VFMADD213PS  constants<>+2400(SB), Y7, Y2
+	VFMADD213PS  constants<>+2400(SB), Y13, Y4
+	VFMADD213PS  constants<>+2400(SB), Y15, Y5
 	VMULPS       Y0, Y1, Y1
 	VMULPS       Y2, Y6, Y6
 	VMULPS       Y4, Y9, Y9
@@ -3423,14 +3423,14 @@ done:
 // func avx2_MinMax_f32_0<>()
 // Requires: AVX
 TEXT ·avx2_MinMax_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+896(SB), Y0
-	VMOVUPS constants<>+896(SB), Y1
-	VMOVUPS constants<>+896(SB), Y2
-	VMOVUPS constants<>+896(SB), Y3
-	VMOVUPS constants<>+928(SB), Y4
-	VMOVUPS constants<>+928(SB), Y5
-	VMOVUPS constants<>+928(SB), Y6
-	VMOVUPS constants<>+928(SB), Y7
+	VMOVUPS constants<>+928(SB), Y0
+	VMOVUPS constants<>+928(SB), Y1
+	VMOVUPS constants<>+928(SB), Y2
+	VMOVUPS constants<>+928(SB), Y3
+	VMOVUPS constants<>+960(SB), Y4
+	VMOVUPS constants<>+960(SB), Y5
+	VMOVUPS constants<>+960(SB), Y6
+	VMOVUPS constants<>+960(SB), Y7
 	XORL    CX, CX
 	LEAQ    -32(R9), AX
 	CMPQ    CX, AX
@@ -3731,7 +3731,7 @@ needed:
 // func avx2_Neg_f64_0<>()
 // Requires: AVX
 TEXT ·avx2_Neg_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+2400(SB), Y8
+	VMOVUPS constants<>+2432(SB), Y8
 	VXORPD  Y8, Y0, Y0
 	VXORPD  Y8, Y1, Y1
 	VXORPD  Y8, Y2, Y2
@@ -3747,7 +3747,7 @@ TEXT ·avx2_Neg_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 // func avx2_Abs_f64_0<>()
 // Requires: AVX
 TEXT ·avx2_Abs_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+2432(SB), Y8
+	VMOVUPS constants<>+2464(SB), Y8
 	VANDPD  Y8, Y0, Y0
 	VANDPD  Y8, Y1, Y1
 	VANDPD  Y8, Y2, Y2
@@ -4313,7 +4313,7 @@ TEXT ·avx2_Less_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL   R8, AX
 	ADDL    8(SI), AX
 	ADDQ    R12, AX
-	VMOVUPS constants<>+2464(SB), Y8
+	VMOVUPS constants<>+2496(SB), Y8
 	VCMPPD  $0x11, (AX), Y0, Y0
 	VANDPD  Y8, Y0, Y0
 	VCMPPD  $0x11, 32(AX), Y1, Y1
@@ -4342,7 +4342,7 @@ TEXT ·avx2_Less_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Y8
-	VMOVUPS      constants<>+2464(SB), Y9
+	VMOVUPS      constants<>+2496(SB), Y9
 	VCMPPD       $0x11, Y8, Y0, Y0
 	VANDPD       Y9, Y0, Y0
 	VCMPPD       $0x11, Y8, Y1, Y1
@@ -4370,7 +4370,7 @@ TEXT ·avx2_LessEq_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL   R8, AX
 	ADDL    8(SI), AX
 	ADDQ    R12, AX
-	VMOVUPS constants<>+2464(SB), Y8
+	VMOVUPS constants<>+2496(SB), Y8
 	VCMPPD  $0x12, (AX), Y0, Y0
 	VANDPD  Y8, Y0, Y0
 	VCMPPD  $0x12, 32(AX), Y1, Y1
@@ -4399,7 +4399,7 @@ TEXT ·avx2_LessEq_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Y8
-	VMOVUPS      constants<>+2464(SB), Y9
+	VMOVUPS      constants<>+2496(SB), Y9
 	VCMPPD       $0x12, Y8, Y0, Y0
 	VANDPD       Y9, Y0, Y0
 	VCMPPD       $0x12, Y8, Y1, Y1
@@ -4427,7 +4427,7 @@ TEXT ·avx2_Greater_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL   R8, AX
 	ADDL    8(SI), AX
 	ADDQ    R12, AX
-	VMOVUPS constants<>+2464(SB), Y8
+	VMOVUPS constants<>+2496(SB), Y8
 	VCMPPD  $0x1e, (AX), Y0, Y0
 	VANDPD  Y8, Y0, Y0
 	VCMPPD  $0x1e, 32(AX), Y1, Y1
@@ -4456,7 +4456,7 @@ TEXT ·avx2_Greater_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Y8
-	VMOVUPS      constants<>+2464(SB), Y9
+	VMOVUPS      constants<>+2496(SB), Y9
 	VCMPPD       $0x1e, Y8, Y0, Y0
 	VANDPD       Y9, Y0, Y0
 	VCMPPD       $0x1e, Y8, Y1, Y1
@@ -4484,7 +4484,7 @@ TEXT ·avx2_GreaterEq_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL   R8, AX
 	ADDL    8(SI), AX
 	ADDQ    R12, AX
-	VMOVUPS constants<>+2464(SB), Y8
+	VMOVUPS constants<>+2496(SB), Y8
 	VCMPPD  $0x1d, (AX), Y0, Y0
 	VANDPD  Y8, Y0, Y0
 	VCMPPD  $0x1d, 32(AX), Y1, Y1
@@ -4513,7 +4513,7 @@ TEXT ·avx2_GreaterEq_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Y8
-	VMOVUPS      constants<>+2464(SB), Y9
+	VMOVUPS      constants<>+2496(SB), Y9
 	VCMPPD       $0x1d, Y8, Y0, Y0
 	VANDPD       Y9, Y0, Y0
 	VCMPPD       $0x1d, Y8, Y1, Y1
@@ -4541,7 +4541,7 @@ TEXT ·avx2_Eq_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL   R8, AX
 	ADDL    8(SI), AX
 	ADDQ    R12, AX
-	VMOVUPS constants<>+2464(SB), Y8
+	VMOVUPS constants<>+2496(SB), Y8
 	VCMPPD  $0x00, (AX), Y0, Y0
 	VANDPD  Y8, Y0, Y0
 	VCMPPD  $0x00, 32(AX), Y1, Y1
@@ -4570,7 +4570,7 @@ TEXT ·avx2_Eq_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Y8
-	VMOVUPS      constants<>+2464(SB), Y9
+	VMOVUPS      constants<>+2496(SB), Y9
 	VCMPPD       $0x00, Y8, Y0, Y0
 	VANDPD       Y9, Y0, Y0
 	VCMPPD       $0x00, Y8, Y1, Y1
@@ -4598,7 +4598,7 @@ TEXT ·avx2_NotEq_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL   R8, AX
 	ADDL    8(SI), AX
 	ADDQ    R12, AX
-	VMOVUPS constants<>+2464(SB), Y8
+	VMOVUPS constants<>+2496(SB), Y8
 	VCMPPD  $0x04, (AX), Y0, Y0
 	VANDPD  Y8, Y0, Y0
 	VCMPPD  $0x04, 32(AX), Y1, Y1
@@ -4627,7 +4627,7 @@ TEXT ·avx2_NotEq_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Y8
-	VMOVUPS      constants<>+2464(SB), Y9
+	VMOVUPS      constants<>+2496(SB), Y9
 	VCMPPD       $0x04, Y8, Y0, Y0
 	VANDPD       Y9, Y0, Y0
 	VCMPPD       $0x04, Y8, Y1, Y1
@@ -4829,7 +4829,7 @@ TEXT ·avx2_CopySign_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL   R8, AX
 	ADDL    8(SI), AX
 	ADDQ    R12, AX
-	VMOVUPS constants<>+2400(SB), Y8
+	VMOVUPS constants<>+2432(SB), Y8
 	VXORPD  (AX), Y0, Y9
 	VANDPD  Y8, Y9, Y9
 	VXORPD  Y9, Y0, Y0
@@ -4866,7 +4866,7 @@ TEXT ·avx2_CopySign_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Y8
-	VMOVUPS      constants<>+2400(SB), Y9
+	VMOVUPS      constants<>+2432(SB), Y9
 	VXORPD       Y8, Y0, Y10
 	VANDPD       Y9, Y10, Y10
 	VXORPD       Y10, Y0, Y0
@@ -5724,54 +5724,46 @@ TEXT ·avx2_Exp_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	XORL    CX, CX
 
 vectors:
-	VMOVUPS      constants<>+2496(SB), Y0
-	VMOVUPS      constants<>+2496(SB), Y2
-	VMOVUPS      constants<>+2496(SB), Y3
-	VMOVUPS      constants<>+2496(SB), Y1
-	VMAXPD       (DX)(CX*1), Y0, Y0
-	VMAXPD       32(DX)(CX*1), Y2, Y2
-	VMAXPD       64(DX)(CX*1), Y3, Y4
-	VMAXPD       96(DX)(CX*1), Y1, Y6
-	VMOVUPS      constants<>+2528(SB), Y1
+	VMOVUPS      constants<>+2528(SB), Y0
+	VMOVUPS      constants<>+2528(SB), Y2
 	VMOVUPS      constants<>+2528(SB), Y3
-	VMOVUPS      constants<>+2528(SB), Y5
-	VMOVUPS      constants<>+2528(SB), Y7
-	VMINPD       Y0, Y1, Y0
-	VMINPD       Y2, Y3, Y2
-	VMINPD       Y4, Y5, Y4
-	VMINPD       Y6, Y7, Y6
-	VMOVUPS      constants<>+2560(SB), Y1
-	VMOVUPS      constants<>+2560(SB), Y5
-	VMOVUPS      constants<>+2560(SB), Y8
-	VMOVUPS      constants<>+2560(SB), Y10
-	VFMADD231PD  constants<>+2592(SB), Y0, Y1
-	VFMADD231PD  constants<>+2592(SB), Y2, Y5
-	VFMADD231PD  constants<>+2592(SB), Y4, Y8
-	VFMADD231PD  constants<>+2592(SB), Y6, Y10
-	VSUBPD       constants<>+2560(SB), Y1, Y3
-	VSUBPD       constants<>+2560(SB), Y5, Y7
-	VSUBPD       constants<>+2560(SB), Y8, Y9
-	VSUBPD       constants<>+2560(SB), Y10, Y11
-	VFNMADD231PD constants<>+2624(SB), Y3, Y0
-	VFNMADD231PD constants<>+2624(SB), Y7, Y2
-	VFNMADD231PD constants<>+2624(SB), Y9, Y4
-	VFNMADD231PD constants<>+2624(SB), Y11, Y6
-	VFNMADD231PD constants<>+2656(SB), Y3, Y0
-	VFNMADD231PD constants<>+2656(SB), Y7, Y2
-	VFNMADD231PD constants<>+2656(SB), Y9, Y4
-	VFNMADD231PD constants<>+2656(SB), Y11, Y6
-	VMOVUPS      constants<>+2688(SB), Y3
-	VMOVUPS      constants<>+2688(SB), Y7
-	VMOVUPS      constants<>+2688(SB), Y9
-	VMOVUPS      constants<>+2688(SB), Y11
-	VFMADD213PD  constants<>+2720(SB), Y0, Y3
-	VFMADD213PD  constants<>+2720(SB), Y2, Y7
-	VFMADD213PD  constants<>+2720(SB), Y4, Y9
-	VFMADD213PD  constants<>+2720(SB), Y6, Y11
-	VFMADD213PD  constants<>+2752(SB), Y0, Y3
-	VFMADD213PD  constants<>+2752(SB), Y2, Y7
-	VFMADD213PD  constants<>+2752(SB), Y4, Y9
-	VFMADD213PD  constants<>+2752(SB), Y6, Y11
+	VMOVUPS      constants<>+2528(SB), Y1
+	VMINPD       (DX)(CX*1), Y0, Y0
+	VMINPD       32(DX)(CX*1), Y2, Y2
+	VMINPD       64(DX)(CX*1), Y3, Y4
+	VMINPD       96(DX)(CX*1), Y1, Y6
+	VCMPPD       $0x11, constants<>+2560(SB), Y0, Y1
+	VCMPPD       $0x11, constants<>+2560(SB), Y2, Y3
+	VCMPPD       $0x11, constants<>+2560(SB), Y4, Y5
+	VCMPPD       $0x11, constants<>+2560(SB), Y6, Y7
+	VBLENDVPD    Y1, constants<>+2592(SB), Y0, Y0
+	VBLENDVPD    Y3, constants<>+2592(SB), Y2, Y2
+	VBLENDVPD    Y5, constants<>+2592(SB), Y4, Y4
+	VBLENDVPD    Y7, constants<>+2592(SB), Y6, Y6
+	VMOVUPS      constants<>+2624(SB), Y1
+	VMOVUPS      constants<>+2624(SB), Y5
+	VMOVUPS      constants<>+2624(SB), Y8
+	VMOVUPS      constants<>+2624(SB), Y10
+	VFMADD231PD  constants<>+2656(SB), Y0, Y1
+	VFMADD231PD  constants<>+2656(SB), Y2, Y5
+	VFMADD231PD  constants<>+2656(SB), Y4, Y8
+	VFMADD231PD  constants<>+2656(SB), Y6, Y10
+	VSUBPD       constants<>+2624(SB), Y1, Y3
+	VSUBPD       constants<>+2624(SB), Y5, Y7
+	VSUBPD       constants<>+2624(SB), Y8, Y9
+	VSUBPD       constants<>+2624(SB), Y10, Y11
+	VFNMADD231PD constants<>+2688(SB), Y3, Y0
+	VFNMADD231PD constants<>+2688(SB), Y7, Y2
+	VFNMADD231PD constants<>+2688(SB), Y9, Y4
+	VFNMADD231PD constants<>+2688(SB), Y11, Y6
+	VFNMADD231PD constants<>+2720(SB), Y3, Y0
+	VFNMADD231PD constants<>+2720(SB), Y7, Y2
+	VFNMADD231PD constants<>+2720(SB), Y9, Y4
+	VFNMADD231PD constants<>+2720(SB), Y11, Y6
+	VMOVUPS      constants<>+2752(SB), Y3
+	VMOVUPS      constants<>+2752(SB), Y7
+	VMOVUPS      constants<>+2752(SB), Y9
+	VMOVUPS      constants<>+2752(SB), Y11
 	VFMADD213PD  constants<>+2784(SB), Y0, Y3
 	VFMADD213PD  constants<>+2784(SB), Y2, Y7
 	VFMADD213PD  constants<>+2784(SB), Y4, Y9
@@ -5808,14 +5800,22 @@ vectors:
 	VFMADD213PD  constants<>+3040(SB), Y2, Y7
 	VFMADD213PD  constants<>+3040(SB), Y4, Y9
 	VFMADD213PD  constants<>+3040(SB), Y6, Y11
-	VFMADD213PD  constants<>+2464(SB), Y0, Y3
-	VFMADD213PD  constants<>+2464(SB), Y2, Y7
-	VFMADD213PD  constants<>+2464(SB), Y4, Y9
-	VFMADD213PD  constants<>+2464(SB), Y6, Y11
-	VFMADD213PD  constants<>+2464(SB), Y0, Y3
-	VFMADD213PD  constants<>+2464(SB), Y2, Y7
-	VFMADD213PD  constants<>+2464(SB), Y4, Y9
-	VFMADD213PD  constants<>+2464(SB), Y6, Y11
+	VFMADD213PD  constants<>+3072(SB), Y0, Y3
+	VFMADD213PD  constants<>+3072(SB), Y2, Y7
+	VFMADD213PD  constants<>+3072(SB), Y4, Y9
+	VFMADD213PD  constants<>+3072(SB), Y6, Y11
+	VFMADD213PD  constants<>+3104(SB), Y0, Y3
+	VFMADD213PD  constants<>+3104(SB), Y2, Y7
+	VFMADD213PD  constants<>+3104(SB), Y4, Y9
+	VFMADD213PD  constants<>+3104(SB), Y6, Y11
+	VFMADD213PD  constants<>+2496(SB), Y0, Y3
+	VFMADD213PD  constants<>+2496(SB), Y2, Y7
+	VFMADD213PD  constants<>+2496(SB), Y4, Y9
+	VFMADD213PD  constants<>+2496(SB), Y6, Y11
+	VFMADD213PD  constants<>+2496(SB), Y0, Y3
+	VFMADD213PD  constants<>+2496(SB), Y2, Y7
+	VFMADD213PD  constants<>+2496(SB), Y4, Y9
+	VFMADD213PD  constants<>+2496(SB), Y6, Y11
 	VPSRLQ       $0x01, Y1, Y0
 	VPSRLQ       $0x01, Y5, Y2
 	VPSRLQ       $0x01, Y8, Y4
@@ -5871,42 +5871,38 @@ TEXT ·avx2_Log_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 vectors:
 	VMOVUPS      (DX)(CX*1), Y0
 	VMOVUPS      32(DX)(CX*1), Y3
-	VCMPPD       $0x11, constants<>+3072(SB), Y0, Y1
-	VCMPPD       $0x11, constants<>+3072(SB), Y3, Y4
-	VMULPD       constants<>+3104(SB), Y0, Y2
-	VMULPD       constants<>+3104(SB), Y3, Y5
+	VCMPPD       $0x11, constants<>+3136(SB), Y0, Y1
+	VCMPPD       $0x11, constants<>+3136(SB), Y3, Y4
+	VMULPD       constants<>+3168(SB), Y0, Y2
+	VMULPD       constants<>+3168(SB), Y3, Y5
 	VBLENDVPD    Y1, Y2, Y0, Y0
 	VBLENDVPD    Y4, Y5, Y3, Y3
-	VPADDQ       constants<>+3136(SB), Y0, Y0
-	VPADDQ       constants<>+3136(SB), Y3, Y3
+	VPADDQ       constants<>+3200(SB), Y0, Y0
+	VPADDQ       constants<>+3200(SB), Y3, Y3
 	VPSRLQ       $0x34, Y0, Y2
 	VPSRLQ       $0x34, Y3, Y5
-	VORPD        constants<>+3104(SB), Y2, Y2
-	VORPD        constants<>+3104(SB), Y5, Y5
-	VSUBPD       constants<>+3168(SB), Y2, Y2
-	VSUBPD       constants<>+3168(SB), Y5, Y5
-	VANDPD       constants<>+3200(SB), Y1, Y1
-	VANDPD       constants<>+3200(SB), Y4, Y4
+	VORPD        constants<>+3168(SB), Y2, Y2
+	VORPD        constants<>+3168(SB), Y5, Y5
+	VSUBPD       constants<>+3232(SB), Y2, Y2
+	VSUBPD       constants<>+3232(SB), Y5, Y5
+	VANDPD       constants<>+3264(SB), Y1, Y1
+	VANDPD       constants<>+3264(SB), Y4, Y4
 	VSUBPD       Y1, Y2, Y2
 	VSUBPD       Y4, Y5, Y5
-	VANDPD       constants<>+3232(SB), Y0, Y0
-	VANDPD       constants<>+3232(SB), Y3, Y3
-	VPADDQ       constants<>+3264(SB), Y0, Y0
-	VPADDQ       constants<>+3264(SB), Y3, Y3
-	VSUBPD       constants<>+2464(SB), Y0, Y0
-	VSUBPD       constants<>+2464(SB), Y3, Y3
-	VADDPD       constants<>+3296(SB), Y0, Y1
-	VADDPD       constants<>+3296(SB), Y3, Y4
+	VANDPD       constants<>+3296(SB), Y0, Y0
+	VANDPD       constants<>+3296(SB), Y3, Y3
+	VPADDQ       constants<>+3328(SB), Y0, Y0
+	VPADDQ       constants<>+3328(SB), Y3, Y3
+	VSUBPD       constants<>+2496(SB), Y0, Y0
+	VSUBPD       constants<>+2496(SB), Y3, Y3
+	VADDPD       constants<>+3360(SB), Y0, Y1
+	VADDPD       constants<>+3360(SB), Y3, Y4
 	VDIVPD       Y1, Y0, Y1
 	VDIVPD       Y4, Y3, Y7
 	VMULPD       Y1, Y1, Y4
 	VMULPD       Y7, Y7, Y8
-	VMOVUPS      constants<>+3328(SB), Y6
-	VMOVUPS      constants<>+3328(SB), Y9
-	VFMADD213PD  constants<>+3360(SB), Y4, Y6
-	VFMADD213PD  constants<>+3360(SB), Y8, Y9
-	VFMADD213PD  constants<>+3392(SB), Y4, Y6
-	VFMADD213PD  constants<>+3392(SB), Y8, Y9
+	VMOVUPS      constants<>+3392(SB), Y6
+	VMOVUPS      constants<>+3392(SB), Y9
 	VFMADD213PD  constants<>+3424(SB), Y4, Y6
 	VFMADD213PD  constants<>+3424(SB), Y8, Y9
 	VFMADD213PD  constants<>+3456(SB), Y4, Y6
@@ -5919,28 +5915,32 @@ vectors:
 	VFMADD213PD  constants<>+3552(SB), Y8, Y9
 	VFMADD213PD  constants<>+3584(SB), Y4, Y6
 	VFMADD213PD  constants<>+3584(SB), Y8, Y9
+	VFMADD213PD  constants<>+3616(SB), Y4, Y6
+	VFMADD213PD  constants<>+3616(SB), Y8, Y9
+	VFMADD213PD  constants<>+3648(SB), Y4, Y6
+	VFMADD213PD  constants<>+3648(SB), Y8, Y9
 	VFMADD213PD  Y0, Y4, Y6
 	VFMADD213PD  Y3, Y8, Y9
 	VFNMADD231PD Y6, Y1, Y0
 	VFNMADD231PD Y9, Y7, Y3
-	VFMADD231PD  constants<>+2656(SB), Y2, Y0
-	VFMADD231PD  constants<>+2656(SB), Y5, Y3
-	VFMADD231PD  constants<>+2624(SB), Y2, Y0
-	VFMADD231PD  constants<>+2624(SB), Y5, Y3
+	VFMADD231PD  constants<>+2720(SB), Y2, Y0
+	VFMADD231PD  constants<>+2720(SB), Y5, Y3
+	VFMADD231PD  constants<>+2688(SB), Y2, Y0
+	VFMADD231PD  constants<>+2688(SB), Y5, Y3
 	VMOVUPS      (DX)(CX*1), Y1
 	VMOVUPS      32(DX)(CX*1), Y4
-	VCMPPD       $0x11, constants<>+3616(SB), Y1, Y2
-	VCMPPD       $0x11, constants<>+3616(SB), Y4, Y5
+	VCMPPD       $0x11, constants<>+3680(SB), Y1, Y2
+	VCMPPD       $0x11, constants<>+3680(SB), Y4, Y5
 	VBLENDVPD    Y2, Y0, Y1, Y0
 	VBLENDVPD    Y5, Y3, Y4, Y3
 	VCMPPD       $0x00, constants<>+0(SB), Y1, Y2
 	VCMPPD       $0x00, constants<>+0(SB), Y4, Y5
-	VBLENDVPD    Y2, constants<>+3648(SB), Y0, Y0
-	VBLENDVPD    Y5, constants<>+3648(SB), Y3, Y3
+	VBLENDVPD    Y2, constants<>+3712(SB), Y0, Y0
+	VBLENDVPD    Y5, constants<>+3712(SB), Y3, Y3
 	VCMPPD       $0x11, constants<>+0(SB), Y1, Y1
 	VCMPPD       $0x11, constants<>+0(SB), Y4, Y2
-	VBLENDVPD    Y1, constants<>+3680(SB), Y0, Y0
-	VBLENDVPD    Y2, constants<>+3680(SB), Y3, Y3
+	VBLENDVPD    Y1, constants<>+3744(SB), Y0, Y0
+	VBLENDVPD    Y2, constants<>+3744(SB), Y3, Y3
 	VMOVUPS      Y0, (DX)(CX*1)
 	VMOVUPS      Y3, 32(DX)(CX*1)
 	ADDL         $0x00000040, CX
@@ -5972,58 +5972,50 @@ vectors:
 	VMOVUPS      32(DX)(CX*1), Y2
 	VMOVUPS      64(DX)(CX*1), Y3
 	VMOVUPS      96(DX)(CX*1), Y1
-	VANDPD       constants<>+2432(SB), Y0, Y0
-	VANDPD       constants<>+2432(SB), Y2, Y2
-	VANDPD       constants<>+2432(SB), Y3, Y4
-	VANDPD       constants<>+2432(SB), Y1, Y6
+	VANDPD       constants<>+2464(SB), Y0, Y0
+	VANDPD       constants<>+2464(SB), Y2, Y2
+	VANDPD       constants<>+2464(SB), Y3, Y4
+	VANDPD       constants<>+2464(SB), Y1, Y6
 	VADDPD       Y0, Y0, Y0
 	VADDPD       Y2, Y2, Y2
 	VADDPD       Y4, Y4, Y4
 	VADDPD       Y6, Y6, Y6
-	VMOVUPS      constants<>+3712(SB), Y1
-	VMOVUPS      constants<>+3712(SB), Y3
-	VMOVUPS      constants<>+3712(SB), Y5
-	VMOVUPS      constants<>+3712(SB), Y7
+	VMOVUPS      constants<>+3776(SB), Y1
+	VMOVUPS      constants<>+3776(SB), Y3
+	VMOVUPS      constants<>+3776(SB), Y5
+	VMOVUPS      constants<>+3776(SB), Y7
 	VMINPD       Y0, Y1, Y0
 	VMINPD       Y2, Y3, Y2
 	VMINPD       Y4, Y5, Y4
 	VMINPD       Y6, Y7, Y6
-	VMOVUPS      constants<>+3744(SB), Y1
-	VMOVUPS      constants<>+3744(SB), Y5
-	VMOVUPS      constants<>+3744(SB), Y8
-	VMOVUPS      constants<>+3744(SB), Y10
-	VFMADD231PD  constants<>+2592(SB), Y0, Y1
-	VFMADD231PD  constants<>+2592(SB), Y2, Y5
-	VFMADD231PD  constants<>+2592(SB), Y4, Y8
-	VFMADD231PD  constants<>+2592(SB), Y6, Y10
-	VSUBPD       constants<>+3744(SB), Y1, Y3
-	VSUBPD       constants<>+3744(SB), Y5, Y7
-	VSUBPD       constants<>+3744(SB), Y8, Y9
-	VSUBPD       constants<>+3744(SB), Y10, Y11
-	VFNMADD231PD constants<>+2624(SB), Y3, Y0
-	VFNMADD231PD constants<>+2624(SB), Y7, Y2
-	VFNMADD231PD constants<>+2624(SB), Y9, Y4
-	VFNMADD231PD constants<>+2624(SB), Y11, Y6
-	VFNMADD231PD constants<>+2656(SB), Y3, Y0
-	VFNMADD231PD constants<>+2656(SB), Y7, Y2
-	VFNMADD231PD constants<>+2656(SB), Y9, Y4
-	VFNMADD231PD constants<>+2656(SB), Y11, Y6
+	VMOVUPS      constants<>+3808(SB), Y1
+	VMOVUPS      constants<>+3808(SB), Y5
+	VMOVUPS      constants<>+3808(SB), Y8
+	VMOVUPS      constants<>+3808(SB), Y10
+	VFMADD231PD  constants<>+2656(SB), Y0, Y1
+	VFMADD231PD  constants<>+2656(SB), Y2, Y5
+	VFMADD231PD  constants<>+2656(SB), Y4, Y8
+	VFMADD231PD  constants<>+2656(SB), Y6, Y10
+	VSUBPD       constants<>+3808(SB), Y1, Y3
+	VSUBPD       constants<>+3808(SB), Y5, Y7
+	VSUBPD       constants<>+3808(SB), Y8, Y9
+	VSUBPD       constants<>+3808(SB), Y10, Y11
+	VFNMADD231PD constants<>+2688(SB), Y3, Y0
+	VFNMADD231PD constants<>+2688(SB), Y7, Y2
+	VFNMADD231PD constants<>+2688(SB), Y9, Y4
+	VFNMADD231PD constants<>+2688(SB), Y11, Y6
+	VFNMADD231PD constants<>+2720(SB), Y3, Y0
+	VFNMADD231PD constants<>+2720(SB), Y7, Y2
+	VFNMADD231PD constants<>+2720(SB), Y9, Y4
+	VFNMADD231PD constants<>+2720(SB), Y11, Y6
 	VPSLLQ       $0x34, Y1, Y1
 	VPSLLQ       $0x34, Y5, Y5
 	VPSLLQ       $0x34, Y8, Y8
 	VPSLLQ       $0x34, Y10, Y10
-	VMOVUPS      constants<>+2688(SB), Y3
-	VMOVUPS      constants<>+2688(SB), Y7
-	VMOVUPS      constants<>+2688(SB), Y9
-	VMOVUPS      constants<>+2688(SB), Y11
-	VFMADD213PD  constants<>+2720(SB), Y0, Y3
-	VFMADD213PD  constants<>+2720(SB), Y2, Y7
-	VFMADD213PD  constants<>+2720(SB), Y4, Y9
-	VFMADD213PD  constants<>+2720(SB), Y6, Y11
-	VFMADD213PD  constants<>+2752(SB), Y0, Y3
-	VFMADD213PD  constants<>+2752(SB), Y2, Y7
-	VFMADD213PD  constants<>+2752(SB), Y4, Y9
-	VFMADD213PD  constants<>+2752(SB), Y6, Y11
+	VMOVUPS      constants<>+2752(SB), Y3
+	VMOVUPS      constants<>+2752(SB), Y7
+	VMOVUPS      constants<>+2752(SB), Y9
+	VMOVUPS      constants<>+2752(SB), Y11
 	VFMADD213PD  constants<>+2784(SB), Y0, Y3
 	VFMADD213PD  constants<>+2784(SB), Y2, Y7
 	VFMADD213PD  constants<>+2784(SB), Y4, Y9
@@ -6060,34 +6052,42 @@ vectors:
 	VFMADD213PD  constants<>+3040(SB), Y2, Y7
 	VFMADD213PD  constants<>+3040(SB), Y4, Y9
 	VFMADD213PD  constants<>+3040(SB), Y6, Y11
-	VFMADD213PD  constants<>+2464(SB), Y0, Y3
-	VFMADD213PD  constants<>+2464(SB), Y2, Y7
-	VFMADD213PD  constants<>+2464(SB), Y4, Y9
-	VFMADD213PD  constants<>+2464(SB), Y6, Y11
+	VFMADD213PD  constants<>+3072(SB), Y0, Y3
+	VFMADD213PD  constants<>+3072(SB), Y2, Y7
+	VFMADD213PD  constants<>+3072(SB), Y4, Y9
+	VFMADD213PD  constants<>+3072(SB), Y6, Y11
+	VFMADD213PD  constants<>+3104(SB), Y0, Y3
+	VFMADD213PD  constants<>+3104(SB), Y2, Y7
+	VFMADD213PD  constants<>+3104(SB), Y4, Y9
+	VFMADD213PD  constants<>+3104(SB), Y6, Y11
+	VFMADD213PD  constants<>+2496(SB), Y0, Y3
+	VFMADD213PD  constants<>+2496(SB), Y2, Y7
+	VFMADD213PD  constants<>+2496(SB), Y4, Y9
+	VFMADD213PD  constants<>+2496(SB), Y6, Y11
 	VMULPD       Y0, Y3, Y3
 	VMULPD       Y2, Y7, Y7
 	VMULPD       Y4, Y9, Y9
 	VMULPD       Y6, Y11, Y11
-	VSUBPD       constants<>+2464(SB), Y1, Y0
-	VSUBPD       constants<>+2464(SB), Y5, Y2
-	VSUBPD       constants<>+2464(SB), Y8, Y4
-	VSUBPD       constants<>+2464(SB), Y10, Y6
+	VSUBPD       constants<>+2496(SB), Y1, Y0
+	VSUBPD       constants<>+2496(SB), Y5, Y2
+	VSUBPD       constants<>+2496(SB), Y8, Y4
+	VSUBPD       constants<>+2496(SB), Y10, Y6
 	VFMADD213PD  Y0, Y1, Y3
 	VFMADD213PD  Y2, Y5, Y7
 	VFMADD213PD  Y4, Y8, Y9
 	VFMADD213PD  Y6, Y10, Y11
-	VADDPD       constants<>+3296(SB), Y3, Y0
-	VADDPD       constants<>+3296(SB), Y7, Y1
-	VADDPD       constants<>+3296(SB), Y9, Y2
-	VADDPD       constants<>+3296(SB), Y11, Y4
+	VADDPD       constants<>+3360(SB), Y3, Y0
+	VADDPD       constants<>+3360(SB), Y7, Y1
+	VADDPD       constants<>+3360(SB), Y9, Y2
+	VADDPD       constants<>+3360(SB), Y11, Y4
 	VDIVPD       Y0, Y3, Y3
 	VDIVPD       Y1, Y7, Y7
 	VDIVPD       Y2, Y9, Y9
 	VDIVPD       Y4, Y11, Y11
-	VMOVUPS      constants<>+2400(SB), Y0
-	VMOVUPS      constants<>+2400(SB), Y1
-	VMOVUPS      constants<>+2400(SB), Y2
-	VMOVUPS      constants<>+2400(SB), Y4
+	VMOVUPS      constants<>+2432(SB), Y0
+	VMOVUPS      constants<>+2432(SB), Y1
+	VMOVUPS      constants<>+2432(SB), Y2
+	VMOVUPS      constants<>+2432(SB), Y4
 	VANDPD       (DX)(CX*1), Y0, Y0
 	VANDPD       32(DX)(CX*1), Y1, Y1
 	VANDPD       64(DX)(CX*1), Y2, Y2
@@ -6123,23 +6123,23 @@ TEXT ·avx2_Sin_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y6, 192(DX)
 	VMOVUPS Y7, 224(DX)
 	VMOVUPS constants<>+0(SB), Y8
-	VANDPD  constants<>+2432(SB), Y0, Y0
+	VANDPD  constants<>+2464(SB), Y0, Y0
 	VMAXPD  Y8, Y0, Y8
-	VANDPD  constants<>+2432(SB), Y1, Y1
+	VANDPD  constants<>+2464(SB), Y1, Y1
 	VMAXPD  Y8, Y1, Y8
-	VANDPD  constants<>+2432(SB), Y2, Y2
+	VANDPD  constants<>+2464(SB), Y2, Y2
 	VMAXPD  Y8, Y2, Y8
-	VANDPD  constants<>+2432(SB), Y3, Y3
+	VANDPD  constants<>+2464(SB), Y3, Y3
 	VMAXPD  Y8, Y3, Y8
-	VANDPD  constants<>+2432(SB), Y4, Y4
+	VANDPD  constants<>+2464(SB), Y4, Y4
 	VMAXPD  Y8, Y4, Y8
-	VANDPD  constants<>+2432(SB), Y5, Y5
+	VANDPD  constants<>+2464(SB), Y5, Y5
 	VMAXPD  Y8, Y5, Y8
-	VANDPD  constants<>+2432(SB), Y6, Y6
+	VANDPD  constants<>+2464(SB), Y6, Y6
 	VMAXPD  Y8, Y6, Y8
-	VANDPD  constants<>+2432(SB), Y7, Y7
+	VANDPD  constants<>+2464(SB), Y7, Y7
 	VMAXPD  Y8, Y7, Y8
-	VCMPPD  $0x1e, constants<>+3776(SB), Y8, Y0
+	VCMPPD  $0x1e, constants<>+3840(SB), Y8, Y0
 	VTESTPS Y0, Y0
 	JNE     huge
 	XORL    CX, CX
@@ -6149,62 +6149,62 @@ vectors:
 	VMOVUPS      32(DX)(CX*1), Y3
 	VMOVUPS      64(DX)(CX*1), Y6
 	VMOVUPS      96(DX)(CX*1), Y9
-	VMOVUPS      constants<>+3808(SB), Y1
-	VMOVUPS      constants<>+3808(SB), Y4
-	VMOVUPS      constants<>+3808(SB), Y7
-	VMOVUPS      constants<>+3808(SB), Y10
-	VFMADD231PD  constants<>+3840(SB), Y0, Y1
-	VFMADD231PD  constants<>+3840(SB), Y3, Y4
-	VFMADD231PD  constants<>+3840(SB), Y6, Y7
-	VFMADD231PD  constants<>+3840(SB), Y9, Y10
-	VSUBPD       constants<>+3808(SB), Y1, Y2
-	VSUBPD       constants<>+3808(SB), Y4, Y5
-	VSUBPD       constants<>+3808(SB), Y7, Y8
-	VSUBPD       constants<>+3808(SB), Y10, Y11
-	VFNMADD231PD constants<>+3872(SB), Y2, Y0
-	VFNMADD231PD constants<>+3872(SB), Y5, Y3
-	VFNMADD231PD constants<>+3872(SB), Y8, Y6
-	VFNMADD231PD constants<>+3872(SB), Y11, Y9
-	VFNMADD231PD constants<>+3904(SB), Y2, Y0
-	VFNMADD231PD constants<>+3904(SB), Y5, Y3
-	VFNMADD231PD constants<>+3904(SB), Y8, Y6
-	VFNMADD231PD constants<>+3904(SB), Y11, Y9
+	VMOVUPS      constants<>+3872(SB), Y1
+	VMOVUPS      constants<>+3872(SB), Y4
+	VMOVUPS      constants<>+3872(SB), Y7
+	VMOVUPS      constants<>+3872(SB), Y10
+	VFMADD231PD  constants<>+3904(SB), Y0, Y1
+	VFMADD231PD  constants<>+3904(SB), Y3, Y4
+	VFMADD231PD  constants<>+3904(SB), Y6, Y7
+	VFMADD231PD  constants<>+3904(SB), Y9, Y10
+	VSUBPD       constants<>+3872(SB), Y1, Y2
+	VSUBPD       constants<>+3872(SB), Y4, Y5
+	VSUBPD       constants<>+3872(SB), Y7, Y8
+	VSUBPD       constants<>+3872(SB), Y10, Y11
 	VFNMADD231PD constants<>+3936(SB), Y2, Y0
 	VFNMADD231PD constants<>+3936(SB), Y5, Y3
 	VFNMADD231PD constants<>+3936(SB), Y8, Y6
 	VFNMADD231PD constants<>+3936(SB), Y11, Y9
+	VFNMADD231PD constants<>+3968(SB), Y2, Y0
+	VFNMADD231PD constants<>+3968(SB), Y5, Y3
+	VFNMADD231PD constants<>+3968(SB), Y8, Y6
+	VFNMADD231PD constants<>+3968(SB), Y11, Y9
+	VFNMADD231PD constants<>+4000(SB), Y2, Y0
+	VFNMADD231PD constants<>+4000(SB), Y5, Y3
+	VFNMADD231PD constants<>+4000(SB), Y8, Y6
+	VFNMADD231PD constants<>+4000(SB), Y11, Y9
 	VMULPD       Y0, Y0, Y2
 	VMULPD       Y3, Y3, Y8
 	VMULPD       Y6, Y6, Y12
 	VMULPD       Y9, Y9, Y14
-	VMOVUPS      constants<>+3968(SB), Y5
-	VMOVUPS      constants<>+3968(SB), Y11
-	VMOVUPS      constants<>+3968(SB), Y13
-	VMOVUPS      constants<>+3968(SB), Y15
-	VFMADD213PD  constants<>+2688(SB), Y2, Y5
-	VFMADD213PD  constants<>+2688(SB), Y8, Y11
-	VFMADD213PD  constants<>+2688(SB), Y12, Y13
-	VFMADD213PD  constants<>+2688(SB), Y14, Y15
-	VFMADD213PD  constants<>+4000(SB), Y2, Y5
-	VFMADD213PD  constants<>+4000(SB), Y8, Y11
-	VFMADD213PD  constants<>+4000(SB), Y12, Y13
-	VFMADD213PD  constants<>+4000(SB), Y14, Y15
-	VFMADD213PD  constants<>+2816(SB), Y2, Y5
-	VFMADD213PD  constants<>+2816(SB), Y8, Y11
-	VFMADD213PD  constants<>+2816(SB), Y12, Y13
-	VFMADD213PD  constants<>+2816(SB), Y14, Y15
-	VFMADD213PD  constants<>+4032(SB), Y2, Y5
-	VFMADD213PD  constants<>+4032(SB), Y8, Y11
-	VFMADD213PD  constants<>+4032(SB), Y12, Y13
-	VFMADD213PD  constants<>+4032(SB), Y14, Y15
-	VFMADD213PD  constants<>+2944(SB), Y2, Y5
-	VFMADD213PD  constants<>+2944(SB), Y8, Y11
-	VFMADD213PD  constants<>+2944(SB), Y12, Y13
-	VFMADD213PD  constants<>+2944(SB), Y14, Y15
+	VMOVUPS      constants<>+4032(SB), Y5
+	VMOVUPS      constants<>+4032(SB), Y11
+	VMOVUPS      constants<>+4032(SB), Y13
+	VMOVUPS      constants<>+4032(SB), Y15
+	VFMADD213PD  constants<>+2752(SB), Y2, Y5
+	VFMADD213PD  constants<>+2752(SB), Y8, Y11
+	VFMADD213PD  constants<>+2752(SB), Y12, Y13
+	VFMADD213PD  constants<>+2752(SB), Y14, Y15
 	VFMADD213PD  constants<>+4064(SB), Y2, Y5
 	VFMADD213PD  constants<>+4064(SB), Y8, Y11
 	VFMADD213PD  constants<>+4064(SB), Y12, Y13
 	VFMADD213PD  constants<>+4064(SB), Y14, Y15
+	VFMADD213PD  constants<>+2880(SB), Y2, Y5
+	VFMADD213PD  constants<>+2880(SB), Y8, Y11
+	VFMADD213PD  constants<>+2880(SB), Y12, Y13
+	VFMADD213PD  constants<>+2880(SB), Y14, Y15
+	VFMADD213PD  constants<>+4096(SB), Y2, Y5
+	VFMADD213PD  constants<>+4096(SB), Y8, Y11
+	VFMADD213PD  constants<>+4096(SB), Y12, Y13
+	VFMADD213PD  constants<>+4096(SB), Y14, Y15
+	VFMADD213PD  constants<>+3008(SB), Y2, Y5
+	VFMADD213PD  constants<>+3008(SB), Y8, Y11
+	VFMADD213PD  constants<>+3008(SB), Y12, Y13
+	VFMADD213PD  constants<>+3008(SB), Y14, Y15
+	VFMADD213PD  constants<>+4128(SB), Y2, Y5
+	VFMADD213PD  constants<>+4128(SB), Y8, Y11
+	VFMADD213PD  constants<>+4128(SB), Y12, Y13
+	VFMADD213PD  constants<>+4128(SB), Y14, Y15
 	VMULPD       Y2, Y5, Y5
 	VMULPD       Y8, Y11, Y11
 	VMULPD       Y12, Y13, Y13
@@ -6213,50 +6213,50 @@ vectors:
 	VFMADD213PD  Y3, Y3, Y11
 	VFMADD213PD  Y6, Y6, Y13
 	VFMADD213PD  Y9, Y9, Y15
-	VMOVUPS      constants<>+4096(SB), Y0
-	VMOVUPS      constants<>+4096(SB), Y3
-	VMOVUPS      constants<>+4096(SB), Y6
-	VMOVUPS      constants<>+4096(SB), Y9
-	VFMADD213PD  constants<>+4128(SB), Y2, Y0
-	VFMADD213PD  constants<>+4128(SB), Y8, Y3
-	VFMADD213PD  constants<>+4128(SB), Y12, Y6
-	VFMADD213PD  constants<>+4128(SB), Y14, Y9
-	VFMADD213PD  constants<>+2720(SB), Y2, Y0
-	VFMADD213PD  constants<>+2720(SB), Y8, Y3
-	VFMADD213PD  constants<>+2720(SB), Y12, Y6
-	VFMADD213PD  constants<>+2720(SB), Y14, Y9
-	VFMADD213PD  constants<>+4160(SB), Y2, Y0
-	VFMADD213PD  constants<>+4160(SB), Y8, Y3
-	VFMADD213PD  constants<>+4160(SB), Y12, Y6
-	VFMADD213PD  constants<>+4160(SB), Y14, Y9
-	VFMADD213PD  constants<>+2848(SB), Y2, Y0
-	VFMADD213PD  constants<>+2848(SB), Y8, Y3
-	VFMADD213PD  constants<>+2848(SB), Y12, Y6
-	VFMADD213PD  constants<>+2848(SB), Y14, Y9
+	VMOVUPS      constants<>+4160(SB), Y0
+	VMOVUPS      constants<>+4160(SB), Y3
+	VMOVUPS      constants<>+4160(SB), Y6
+	VMOVUPS      constants<>+4160(SB), Y9
 	VFMADD213PD  constants<>+4192(SB), Y2, Y0
 	VFMADD213PD  constants<>+4192(SB), Y8, Y3
 	VFMADD213PD  constants<>+4192(SB), Y12, Y6
 	VFMADD213PD  constants<>+4192(SB), Y14, Y9
-	VFMADD213PD  constants<>+2976(SB), Y2, Y0
-	VFMADD213PD  constants<>+2976(SB), Y8, Y3
-	VFMADD213PD  constants<>+2976(SB), Y12, Y6
-	VFMADD213PD  constants<>+2976(SB), Y14, Y9
+	VFMADD213PD  constants<>+2784(SB), Y2, Y0
+	VFMADD213PD  constants<>+2784(SB), Y8, Y3
+	VFMADD213PD  constants<>+2784(SB), Y12, Y6
+	VFMADD213PD  constants<>+2784(SB), Y14, Y9
 	VFMADD213PD  constants<>+4224(SB), Y2, Y0
 	VFMADD213PD  constants<>+4224(SB), Y8, Y3
 	VFMADD213PD  constants<>+4224(SB), Y12, Y6
 	VFMADD213PD  constants<>+4224(SB), Y14, Y9
-	VFMADD213PD  constants<>+2464(SB), Y2, Y0
-	VFMADD213PD  constants<>+2464(SB), Y8, Y3
-	VFMADD213PD  constants<>+2464(SB), Y12, Y6
-	VFMADD213PD  constants<>+2464(SB), Y14, Y9
+	VFMADD213PD  constants<>+2912(SB), Y2, Y0
+	VFMADD213PD  constants<>+2912(SB), Y8, Y3
+	VFMADD213PD  constants<>+2912(SB), Y12, Y6
+	VFMADD213PD  constants<>+2912(SB), Y14, Y9
+	VFMADD213PD  constants<>+4256(SB), Y2, Y0
+	VFMADD213PD  constants<>+4256(SB), Y8, Y3
+	VFMADD213PD  constants<>+4256(SB), Y12, Y6
+	VFMADD213PD  constants<>+4256(SB), Y14, Y9
+	VFMADD213PD  constants<>+3040(SB), Y2, Y0
+	VFMADD213PD  constants<>+3040(SB), Y8, Y3
+	VFMADD213PD  constants<>+3040(SB), Y12, Y6
+	VFMADD213PD  constants<>+3040(SB), Y14, Y9
+	VFMADD213PD  constants<>+4288(SB), Y2, Y0
+	VFMADD213PD  constants<>+4288(SB), Y8, Y3
+	VFMADD213PD  constants<>+4288(SB), Y12, Y6
+	VFMADD213PD  constants<>+4288(SB), Y14, Y9
+	VFMADD213PD  constants<>+2496(SB), Y2, Y0
+	VFMADD213PD  constants<>+2496(SB), Y8, Y3
+	VFMADD213PD  constants<>+2496(SB), Y12, Y6
+	VFMADD213PD  constants<>+2496(SB), Y14, Y9
 	VPSLLQ       $0x3e, Y1, Y2
 	VPSLLQ       $0x3e, Y4, Y8
 	VPSLLQ       $0x3e, Y7, Y12
 	VPSLLQ       $0x3e, Y10, Y14
-	VANDPD       constants<>+2400(SB), Y2, Y2
-	VANDPD       constants<>+2400(SB), Y8, Y8
-	VANDPD       constants<>+2400(SB), Y12, Y12
-	VANDPD       constants<>+2400(SB), Y14, Y14
+	VANDPD       constants<>+2432(SB), Y2, Y2
+	VANDPD       constants<>+2432(SB), Y8, Y8
+	VANDPD       constants<>+2432(SB), Y12, Y12
+	VANDPD       constants<>+2432(SB), Y14, Y14
 	VXORPD       Y2, Y5, Y5
 	VXORPD       Y8, Y11, Y11
 	VXORPD       Y12, Y13, Y13
@@ -6303,23 +6303,23 @@ TEXT ·avx2_Cos_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y6, 192(DX)
 	VMOVUPS Y7, 224(DX)
 	VMOVUPS constants<>+0(SB), Y8
-	VANDPD  constants<>+2432(SB), Y0, Y0
+	VANDPD  constants<>+2464(SB), Y0, Y0
 	VMAXPD  Y8, Y0, Y8
-	VANDPD  constants<>+2432(SB), Y1, Y1
+	VANDPD  constants<>+2464(SB), Y1, Y1
 	VMAXPD  Y8, Y1, Y8
-	VANDPD  constants<>+2432(SB), Y2, Y2
+	VANDPD  constants<>+2464(SB), Y2, Y2
 	VMAXPD  Y8, Y2, Y8
-	VANDPD  constants<>+2432(SB), Y3, Y3
+	VANDPD  constants<>+2464(SB), Y3, Y3
 	VMAXPD  Y8, Y3, Y8
-	VANDPD  constants<>+2432(SB), Y4, Y4
+	VANDPD  constants<>+2464(SB), Y4, Y4
 	VMAXPD  Y8, Y4, Y8
-	VANDPD  constants<>+2432(SB), Y5, Y5
+	VANDPD  constants<>+2464(SB), Y5, Y5
 	VMAXPD  Y8, Y5, Y8
-	VANDPD  constants<>+2432(SB), Y6, Y6
+	VANDPD  constants<>+2464(SB), Y6, Y6
 	VMAXPD  Y8, Y6, Y8
-	VANDPD  constants<>+2432(SB), Y7, Y7
+	VANDPD  constants<>+2464(SB), Y7, Y7
 	VMAXPD  Y8, Y7, Y8
-	VCMPPD  $0x1e, constants<>+3776(SB), Y8, Y0
+	VCMPPD  $0x1e, constants<>+3840(SB), Y8, Y0
 	VTESTPS Y0, Y0
 	JNE     huge
 	XORL    CX, CX
@@ -6329,62 +6329,62 @@ vectors:
 	VMOVUPS      32(DX)(CX*1), Y3
 	VMOVUPS      64(DX)(CX*1), Y6
 	VMOVUPS      96(DX)(CX*1), Y9
-	VMOVUPS      constants<>+3808(SB), Y1
-	VMOVUPS      constants<>+3808(SB), Y4
-	VMOVUPS      constants<>+3808(SB), Y7
-	VMOVUPS      constants<>+3808(SB), Y10
-	VFMADD231PD  constants<>+3840(SB), Y0, Y1
-	VFMADD231PD  constants<>+3840(SB), Y3, Y4
-	VFMADD231PD  constants<>+3840(SB), Y6, Y7
-	VFMADD231PD  constants<>+3840(SB), Y9, Y10
-	VSUBPD       constants<>+3808(SB), Y1, Y2
-	VSUBPD       constants<>+3808(SB), Y4, Y5
-	VSUBPD       constants<>+3808(SB), Y7, Y8
-	VSUBPD       constants<>+3808(SB), Y10, Y11
-	VFNMADD231PD constants<>+3872(SB), Y2, Y0
-	VFNMADD231PD constants<>+3872(SB), Y5, Y3
-	VFNMADD231PD constants<>+3872(SB), Y8, Y6
-	VFNMADD231PD constants<>+3872(SB), Y11, Y9
-	VFNMADD231PD constants<>+3904(SB), Y2, Y0
-	VFNMADD231PD constants<>+3904(SB), Y5, Y3
-	VFNMADD231PD constants<>+3904(SB), Y8, Y6
-	VFNMADD231PD constants<>+3904(SB), Y11, Y9
+	VMOVUPS      constants<>+3872(SB), Y1
+	VMOVUPS      constants<>+3872(SB), Y4
+	VMOVUPS      constants<>+3872(SB), Y7
+	VMOVUPS      constants<>+3872(SB), Y10
+	VFMADD231PD  constants<>+3904(SB), Y0, Y1
+	VFMADD231PD  constants<>+3904(SB), Y3, Y4
+	VFMADD231PD  constants<>+3904(SB), Y6, Y7
+	VFMADD231PD  constants<>+3904(SB), Y9, Y10
+	VSUBPD       constants<>+3872(SB), Y1, Y2
+	VSUBPD       constants<>+3872(SB), Y4, Y5
+	VSUBPD       constants<>+3872(SB), Y7, Y8
+	VSUBPD       constants<>+3872(SB), Y10, Y11
 	VFNMADD231PD constants<>+3936(SB), Y2, Y0
 	VFNMADD231PD constants<>+3936(SB), Y5, Y3
 	VFNMADD231PD constants<>+3936(SB), Y8, Y6
 	VFNMADD231PD constants<>+3936(SB), Y11, Y9
+	VFNMADD231PD constants<>+3968(SB), Y2, Y0
+	VFNMADD231PD constants<>+3968(SB), Y5, Y3
+	VFNMADD231PD constants<>+3968(SB), Y8, Y6
+	VFNMADD231PD constants<>+3968(SB), Y11, Y9
+	VFNMADD231PD constants<>+4000(SB), Y2, Y0
+	VFNMADD231PD constants<>+4000(SB), Y5, Y3
+	VFNMADD231PD constants<>+4000(SB), Y8, Y6
+	VFNMADD231PD constants<>+4000(SB), Y11, Y9
 	VMULPD       Y0, Y0, Y2
 	VMULPD       Y3, Y3, Y8
 	VMULPD       Y6, Y6, Y12
 	VMULPD       Y9, Y9, Y14
-	VMOVUPS      constants<>+3968(SB), Y5
-	VMOVUPS      constants<>+3968(SB), Y11
-	VMOVUPS      constants<>+3968(SB), Y13
-	VMOVUPS      constants<>+3968(SB), Y15
-	VFMADD213PD  constants<>+2688(SB), Y2, Y5
-	VFMADD213PD  constants<>+2688(SB), Y8, Y11
-	VFMADD213PD  constants<>+2688(SB), Y12, Y13
-	VFMADD213PD  constants<>+2688(SB), Y14, Y15
-	VFMADD213PD  constants<>+4000(SB), Y2, Y5
-	VFMADD213PD  constants<>+4000(SB), Y8, Y11
-	VFMADD213PD  constants<>+4000(SB), Y12, Y13
-	VFMADD213PD  constants<>+4000(SB), Y14, Y15
-	VFMADD213PD  constants<>+2816(SB), Y2, Y5
-	VFMADD213PD  constants<>+2816(SB), Y8, Y11
-	VFMADD213PD  constants<>+2816(SB), Y12, Y13
-	VFMADD213PD  constants<>+2816(SB), Y14, Y15
-	VFMADD213PD  constants<>+4032(SB), Y2, Y5
-	VFMADD213PD  constants<>+4032(SB), Y8, Y11
-	VFMADD213PD  constants<>+4032(SB), Y12, Y13
-	VFMADD213PD  constants<>+4032(SB), Y14, Y15
-	VFMADD213PD  constants<>+2944(SB), Y2, Y5
-	VFMADD213PD  constants<>+2944(SB), Y8, Y11
-	VFMADD213PD  constants<>+2944(SB), Y12, Y13
-	VFMADD213PD  constants<>+2944(SB), Y14, Y15
+	VMOVUPS      constants<>+4032(SB), Y5
+	VMOVUPS      constants<>+4032(SB), Y11
+	VMOVUPS      constants<>+4032(SB), Y13
+	VMOVUPS      constants<>+4032(SB), Y15
+	VFMADD213PD  constants<>+2752(SB), Y2, Y5
+	VFMADD213PD  constants<>+2752(SB), Y8, Y11
+	VFMADD213PD  constants<>+2752(SB), Y12, Y13
+	VFMADD213PD  constants<>+2752(SB), Y14, Y15
 	VFMADD213PD  constants<>+4064(SB), Y2, Y5
 	VFMADD213PD  constants<>+4064(SB), Y8, Y11
 	VFMADD213PD  constants<>+4064(SB), Y12, Y13
 	VFMADD213PD  constants<>+4064(SB), Y14, Y15
+	VFMADD213PD  constants<>+2880(SB), Y2, Y5
+	VFMADD213PD  constants<>+2880(SB), Y8, Y11
+	VFMADD213PD  constants<>+2880(SB), Y12, Y13
+	VFMADD213PD  constants<>+2880(SB), Y14, Y15
+	VFMADD213PD  constants<>+4096(SB), Y2, Y5
+	VFMADD213PD  constants<>+4096(SB), Y8, Y11
+	VFMADD213PD  constants<>+4096(SB), Y12, Y13
+	VFMADD213PD  constants<>+4096(SB), Y14, Y15
+	VFMADD213PD  constants<>+3008(SB), Y2, Y5
+	VFMADD213PD  constants<>+3008(SB), Y8, Y11
+	VFMADD213PD  constants<>+3008(SB), Y12, Y13
+	VFMADD213PD  constants<>+3008(SB), Y14, Y15
+	VFMADD213PD  constants<>+4128(SB), Y2, Y5
+	VFMADD213PD  constants<>+4128(SB), Y8, Y11
+	VFMADD213PD  constants<>+4128(SB), Y12, Y13
+	VFMADD213PD  constants<>+4128(SB), Y14, Y15
 	VMULPD       Y2, Y5, Y5
 	VMULPD       Y8, Y11, Y11
 	VMULPD       Y12, Y13, Y13
@@ -6393,50 +6393,50 @@ vectors:
 	VFMADD213PD  Y3, Y3, Y11
 	VFMADD213PD  Y6, Y6, Y13
 	VFMADD213PD  Y9, Y9, Y15
-	VMOVUPS      constants<>+4096(SB), Y0
-	VMOVUPS      constants<>+4096(SB), Y3
-	VMOVUPS      constants<>+4096(SB), Y6
-	VMOVUPS      constants<>+4096(SB), Y9
-	VFMADD213PD  constants<>+4128(SB), Y2, Y0
-	VFMADD213PD  constants<>+4128(SB), Y8, Y3
-	VFMADD213PD  constants<>+4128(SB), Y12, Y6
-	VFMADD213PD  constants<>+4128(SB), Y14, Y9
-	VFMADD213PD  constants<>+2720(SB), Y2, Y0
-	VFMADD213PD  constants<>+2720(SB), Y8, Y3
-	VFMADD213PD  constants<>+2720(SB), Y12, Y6
-	VFMADD213PD  constants<>+2720(SB), Y14, Y9
-	VFMADD213PD  constants<>+4160(SB), Y2, Y0
-	VFMADD213PD  constants<>+4160(SB), Y8, Y3
-	VFMADD213PD  constants<>+4160(SB), Y12, Y6
-	VFMADD213PD  constants<>+4160(SB), Y14, Y9
-	VFMADD213PD  constants<>+2848(SB), Y2, Y0
-	VFMADD213PD  constants<>+2848(SB), Y8, Y3
-	VFMADD213PD  constants<>+2848(SB), Y12, Y6
-	VFMADD213PD  constants<>+2848(SB), Y14, Y9
+	VMOVUPS      constants<>+4160(SB), Y0
+	VMOVUPS      constants<>+4160(SB), Y3
+	VMOVUPS      constants<>+4160(SB), Y6
+	VMOVUPS      constants<>+4160(SB), Y9
 	VFMADD213PD  constants<>+4192(SB), Y2, Y0
 	VFMADD213PD  constants<>+4192(SB), Y8, Y3
 	VFMADD213PD  constants<>+4192(SB), Y12, Y6
 	VFMADD213PD  constants<>+4192(SB), Y14, Y9
-	VFMADD213PD  constants<>+2976(SB), Y2, Y0
-	VFMADD213PD  constants<>+2976(SB), Y8, Y3
-	VFMADD213PD  constants<>+2976(SB), Y12, Y6
-	VFMADD213PD  constants<>+2976(SB), Y14, Y9
+	VFMADD213PD  constants<>+2784(SB), Y2, Y0
+	VFMADD213PD  constants<>+2784(SB), Y8, Y3
+	VFMADD213PD  constants<>+2784(SB), Y12, Y6
+	VFMADD213PD  constants<>+2784(SB), Y14, Y9
 	VFMADD213PD  constants<>+4224(SB), Y2, Y0
 	VFMADD213PD  constants<>+4224(SB), Y8, Y3
 	VFMADD213PD  constants<>+4224(SB), Y12, Y6
 	VFMADD213PD  constants<>+4224(SB), Y14, Y9
-	VFMADD213PD  constants<>+2464(SB), Y2, Y0
-	VFMADD213PD  constants<>+2464(SB), Y8, Y3
-	VFMADD213PD  constants<>+2464(SB), Y12, Y6
-	VFMADD213PD  constants<>+2464(SB), Y14, Y9
+	VFMADD213PD  constants<>+2912(SB), Y2, Y0
+	VFMADD213PD  constants<>+2912(SB), Y8, Y3
+	VFMADD213PD  constants<>+2912(SB), Y12, Y6
+	VFMADD213PD  constants<>+2912(SB), Y14, Y9
+	VFMADD213PD  constants<>+4256(SB), Y2, Y0
+	VFMADD213PD  constants<>+4256(SB), Y8, Y3
+	VFMADD213PD  constants<>+4256(SB), Y12, Y6
+	VFMADD213PD  constants<>+4256(SB), Y14, Y9
+	VFMADD213PD  constants<>+3040(SB), Y2, Y0
+	VFMADD213PD  constants<>+3040(SB), Y8, Y3
+	VFMADD213PD  constants<>+3040(SB), Y12, Y6
+	VFMADD213PD  constants<>+3040(SB), Y14, Y9
+	VFMADD213PD  constants<>+4288(SB), Y2, Y0
+	VFMADD213PD  constants<>+4288(SB), Y8, Y3
+	VFMADD213PD  constants<>+4288(SB), Y12, Y6
+	VFMADD213PD  constants<>+4288(SB), Y14, Y9
+	VFMADD213PD  constants<>+2496(SB), Y2, Y0
+	VFMADD213PD  constants<>+2496(SB), Y8, Y3
+	VFMADD213PD  constants<>+2496(SB), Y12, Y6
+	VFMADD213PD  constants<>+2496(SB), Y14, Y9
 	VPSLLQ       $0x3e, Y1, Y2
 	VPSLLQ       $0x3e, Y4, Y8
 	VPSLLQ       $0x3e, Y7, Y12
 	VPSLLQ       $0x3e, Y10, Y14
-	VANDPD       constants<>+2400(SB), Y2, Y2
-	VANDPD       constants<>+2400(SB), Y8, Y8
-	VANDPD       constants<>+2400(SB), Y12, Y12
-	VANDPD       constants<>+2400(SB), Y14, Y14
+	VANDPD       constants<>+2432(SB), Y2, Y2
+	VANDPD       constants<>+2432(SB), Y8, Y8
+	VANDPD       constants<>+2432(SB), Y12, Y12
+	VANDPD       constants<>+2432(SB), Y14, Y14
 	VXORPD       Y2, Y5, Y5
 	VXORPD       Y8, Y11, Y11
 	VXORPD       Y12, Y13, Y13
@@ -6449,10 +6449,10 @@ vectors:
 	VPSLLQ       $0x3f, Y4, Y4
 	VPSLLQ       $0x3f, Y7, Y7
 	VPSLLQ       $0x3f, Y10, Y10
-	VXORPD       constants<>+2400(SB), Y5, Y5
-	VXORPD       constants<>+2400(SB), Y11, Y11
-	VXORPD       constants<>+2400(SB), Y13, Y13
-	VXORPD       constants<>+2400(SB), Y15, Y15
+	VXORPD       constants<>+2432(SB), Y5, Y5
+	VXORPD       constants<>+2432(SB), Y11, Y11
+	VXORPD       constants<>+2432(SB), Y13, Y13
+	VXORPD       constants<>+2432(SB), Y15, Y15
 	VBLENDVPD    Y1, Y5, Y0, Y0
 	VBLENDVPD    Y4, Y11, Y3, Y3
 	VBLENDVPD    Y7, Y13, Y6, Y6
@@ -6487,23 +6487,23 @@ TEXT ·avx2_SinCos_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y6, 192(DX)
 	VMOVUPS Y7, 224(DX)
 	VMOVUPS constants<>+0(SB), Y8
-	VANDPD  constants<>+2432(SB), Y0, Y0
+	VANDPD  constants<>+2464(SB), Y0, Y0
 	VMAXPD  Y8, Y0, Y8
-	VANDPD  constants<>+2432(SB), Y1, Y1
+	VANDPD  constants<>+2464(SB), Y1, Y1
 	VMAXPD  Y8, Y1, Y8
-	VANDPD  constants<>+2432(SB), Y2, Y2
+	VANDPD  constants<>+2464(SB), Y2, Y2
 	VMAXPD  Y8, Y2, Y8
-	VANDPD  constants<>+2432(SB), Y3, Y3
+	VANDPD  constants<>+2464(SB), Y3, Y3
 	VMAXPD  Y8, Y3, Y8
-	VANDPD  constants<>+2432(SB), Y4, Y4
+	VANDPD  constants<>+2464(SB), Y4, Y4
 	VMAXPD  Y8, Y4, Y8
-	VANDPD  constants<>+2432(SB), Y5, Y5
+	VANDPD  constants<>+2464(SB), Y5, Y5
 	VMAXPD  Y8, Y5, Y8
-	VANDPD  constants<>+2432(SB), Y6, Y6
+	VANDPD  constants<>+2464(SB), Y6, Y6
 	VMAXPD  Y8, Y6, Y8
-	VANDPD  constants<>+2432(SB), Y7, Y7
+	VANDPD  constants<>+2464(SB), Y7, Y7
 	VMAXPD  Y8, Y7, Y8
-	VCMPPD  $0x1e, constants<>+3776(SB), Y8, Y0
+	VCMPPD  $0x1e, constants<>+3840(SB), Y8, Y0
 	VTESTPS Y0, Y0
 	JNE     huge
 	MOVL    20(SI), AX
@@ -6517,62 +6517,62 @@ vectors:
 	VMOVUPS      32(DX)(CX*1), Y3
 	VMOVUPS      64(DX)(CX*1), Y6
 	VMOVUPS      96(DX)(CX*1), Y9
-	VMOVUPS      constants<>+3808(SB), Y1
-	VMOVUPS      constants<>+3808(SB), Y4
-	VMOVUPS      constants<>+3808(SB), Y7
-	VMOVUPS      constants<>+3808(SB), Y10
-	VFMADD231PD  constants<>+3840(SB), Y0, Y1
-	VFMADD231PD  constants<>+3840(SB), Y3, Y4
-	VFMADD231PD  constants<>+3840(SB), Y6, Y7
-	VFMADD231PD  constants<>+3840(SB), Y9, Y10
-	VSUBPD       constants<>+3808(SB), Y1, Y2
-	VSUBPD       constants<>+3808(SB), Y4, Y5
-	VSUBPD       constants<>+3808(SB), Y7, Y8
-	VSUBPD       constants<>+3808(SB), Y10, Y11
-	VFNMADD231PD constants<>+3872(SB), Y2, Y0
-	VFNMADD231PD constants<>+3872(SB), Y5, Y3
-	VFNMADD231PD constants<>+3872(SB), Y8, Y6
-	VFNMADD231PD constants<>+3872(SB), Y11, Y9
-	VFNMADD231PD constants<>+3904(SB), Y2, Y0
-	VFNMADD231PD constants<>+3904(SB), Y5, Y3
-	VFNMADD231PD constants<>+3904(SB), Y8, Y6
-	VFNMADD231PD constants<>+3904(SB), Y11, Y9
+	VMOVUPS      constants<>+3872(SB), Y1
+	VMOVUPS      constants<>+3872(SB), Y4
+	VMOVUPS      constants<>+3872(SB), Y7
+	VMOVUPS      constants<>+3872(SB), Y10
+	VFMADD231PD  constants<>+3904(SB), Y0, Y1
+	VFMADD231PD  constants<>+3904(SB), Y3, Y4
+	VFMADD231PD  constants<>+3904(SB), Y6, Y7
+	VFMADD231PD  constants<>+3904(SB), Y9, Y10
+	VSUBPD       constants<>+3872(SB), Y1, Y2
+	VSUBPD       constants<>+3872(SB), Y4, Y5
+	VSUBPD       constants<>+3872(SB), Y7, Y8
+	VSUBPD       constants<>+3872(SB), Y10, Y11
 	VFNMADD231PD constants<>+3936(SB), Y2, Y0
 	VFNMADD231PD constants<>+3936(SB), Y5, Y3
 	VFNMADD231PD constants<>+3936(SB), Y8, Y6
 	VFNMADD231PD constants<>+3936(SB), Y11, Y9
+	VFNMADD231PD constants<>+3968(SB), Y2, Y0
+	VFNMADD231PD constants<>+3968(SB), Y5, Y3
+	VFNMADD231PD constants<>+3968(SB), Y8, Y6
+	VFNMADD231PD constants<>+3968(SB), Y11, Y9
+	VFNMADD231PD constants<>+4000(SB), Y2, Y0
+	VFNMADD231PD constants<>+4000(SB), Y5, Y3
+	VFNMADD231PD constants<>+4000(SB), Y8, Y6
+	VFNMADD231PD constants<>+4000(SB), Y11, Y9
 	VMULPD       Y0, Y0, Y2
 	VMULPD       Y3, Y3, Y8
 	VMULPD       Y6, Y6, Y12
 	VMULPD       Y9, Y9, Y14
-	VMOVUPS      constants<>+3968(SB), Y5
-	VMOVUPS      constants<>+3968(SB), Y11
-	VMOVUPS      constants<>+3968(SB), Y13
-	VMOVUPS      constants<>+3968(SB), Y15
-	VFMADD213PD  constants<>+2688(SB), Y2, Y5
-	VFMADD213PD  constants<>+2688(SB), Y8, Y11
-	VFMADD213PD  constants<>+2688(SB), Y12, Y13
-	VFMADD213PD  constants<>+2688(SB), Y14, Y15
-	VFMADD213PD  constants<>+4000(SB), Y2, Y5
-	VFMADD213PD  constants<>+4000(SB), Y8, Y11
-	VFMADD213PD  constants<>+4000(SB), Y12, Y13
-	VFMADD213PD  constants<>+4000(SB), Y14, Y15
-	VFMADD213PD  constants<>+2816(SB), Y2, Y5
-	VFMADD213PD  constants<>+2816(SB), Y8, Y11
-	VFMADD213PD  constants<>+2816(SB), Y12, Y13
-	VFMADD213PD  constants<>+2816(SB), Y14, Y15
-	VFMADD213PD  constants<>+4032(SB), Y2, Y5
-	VFMADD213PD  constants<>+4032(SB), Y8, Y11
-	VFMADD213PD  constants<>+4032(SB), Y12, Y13
-	VFMADD213PD  constants<>+4032(SB), Y14, Y15
-	VFMADD213PD  constants<>+2944(SB), Y2, Y5
-	VFMADD213PD  constants<>+2944(SB), Y8, Y11
-	VFMADD213PD  constants<>+2944(SB), Y12, Y13
-	VFMADD213PD  constants<>+2944(SB), Y14, Y15
+	VMOVUPS      constants<>+4032(SB), Y5
+	VMOVUPS      constants<>+4032(SB), Y11
+	VMOVUPS      constants<>+4032(SB), Y13
+	VMOVUPS      constants<>+4032(SB), Y15
+	VFMADD213PD  constants<>+2752(SB), Y2, Y5
+	VFMADD213PD  constants<>+2752(SB), Y8, Y11
+	VFMADD213PD  constants<>+2752(SB), Y12, Y13
+	VFMADD213PD  constants<>+2752(SB), Y14, Y15
 	VFMADD213PD  constants<>+4064(SB), Y2, Y5
 	VFMADD213PD  constants<>+4064(SB), Y8, Y11
 	VFMADD213PD  constants<>+4064(SB), Y12, Y13
 	VFMADD213PD  constants<>+4064(SB), Y14, Y15
+	VFMADD213PD  constants<>+2880(SB), Y2, Y5
+	VFMADD213PD  constants<>+2880(SB), Y8, Y11
+	VFMADD213PD  constants<>+2880(SB), Y12, Y13
+	VFMADD213PD  constants<>+2880(SB), Y14, Y15
+	VFMADD213PD  constants<>+4096(SB), Y2, Y5
+	VFMADD213PD  constants<>+4096(SB), Y8, Y11
+	VFMADD213PD  constants<>+4096(SB), Y12, Y13
+	VFMADD213PD  constants<>+4096(SB), Y14, Y15
+	VFMADD213PD  constants<>+3008(SB), Y2, Y5
+	VFMADD213PD  constants<>+3008(SB), Y8, Y11
+	VFMADD213PD  constants<>+3008(SB), Y12, Y13
+	VFMADD213PD  constants<>+3008(SB), Y14, Y15
+	VFMADD213PD  constants<>+4128(SB), Y2, Y5
+	VFMADD213PD  constants<>+4128(SB), Y8, Y11
+	VFMADD213PD  constants<>+4128(SB), Y12, Y13
+	VFMADD213PD  constants<>+4128(SB), Y14, Y15
 	VMULPD       Y2, Y5, Y5
 	VMULPD       Y8, Y11, Y11
 	VMULPD       Y12, Y13, Y13
@@ -6581,50 +6581,50 @@ vectors:
 	VFMADD213PD  Y3, Y3, Y11
 	VFMADD213PD  Y6, Y6, Y13
 	VFMADD213PD  Y9, Y9, Y15
-	VMOVUPS      constants<>+4096(SB), Y0
-	VMOVUPS      constants<>+4096(SB), Y3
-	VMOVUPS      constants<>+4096(SB), Y6
-	VMOVUPS      constants<>+4096(SB), Y9
-	VFMADD213PD  constants<>+4128(SB), Y2, Y0
-	VFMADD213PD  constants<>+4128(SB), Y8, Y3
-	VFMADD213PD  constants<>+4128(SB), Y12, Y6
-	VFMADD213PD  constants<>+4128(SB), Y14, Y9
-	VFMADD213PD  constants<>+2720(SB), Y2, Y0
-	VFMADD213PD  constants<>+2720(SB), Y8, Y3
-	VFMADD213PD  constants<>+2720(SB), Y12, Y6
-	VFMADD213PD  constants<>+2720(SB), Y14, Y9
-	VFMADD213PD  constants<>+4160(SB), Y2, Y0
-	VFMADD213PD  constants<>+4160(SB), Y8, Y3
-	VFMADD213PD  constants<>+4160(SB), Y12, Y6
-	VFMADD213PD  constants<>+4160(SB), Y14, Y9
-	VFMADD213PD  constants<>+2848(SB), Y2, Y0
-	VFMADD213PD  constants<>+2848(SB), Y8, Y3
-	VFMADD213PD  constants<>+2848(SB), Y12, Y6
-	VFMADD213PD  constants<>+2848(SB), Y14, Y9
+	VMOVUPS      constants<>+4160(SB), Y0
+	VMOVUPS      constants<>+4160(SB), Y3
+	VMOVUPS      constants<>+4160(SB), Y6
+	VMOVUPS      constants<>+4160(SB), Y9
 	VFMADD213PD  constants<>+4192(SB), Y2, Y0
 	VFMADD213PD  constants<>+4192(SB), Y8, Y3
 	VFMADD213PD  constants<>+4192(SB), Y12, Y6
 	VFMADD213PD  constants<>+4192(SB), Y14, Y9
-	VFMADD213PD  constants<>+2976(SB), Y2, Y0
-	VFMADD213PD  constants<>+2976(SB), Y8, Y3
-	VFMADD213PD  constants<>+2976(SB), Y12, Y6
-	VFMADD213PD  constants<>+2976(SB), Y14, Y9
+	VFMADD213PD  constants<>+2784(SB), Y2, Y0
+	VFMADD213PD  constants<>+2784(SB), Y8, Y3
+	VFMADD213PD  constants<>+2784(SB), Y12, Y6
+	VFMADD213PD  constants<>+2784(SB), Y14, Y9
 	VFMADD213PD  constants<>+4224(SB), Y2, Y0
 	VFMADD213PD  constants<>+4224(SB), Y8, Y3
 	VFMADD213PD  constants<>+4224(SB), Y12, Y6
 	VFMADD213PD  constants<>+4224(SB), Y14, Y9
-	VFMADD213PD  constants<>+2464(SB), Y2, Y0
-	VFMADD213PD  constants<>+2464(SB), Y8, Y3
-	VFMADD213PD  constants<>+2464(SB), Y12, Y6
-	VFMADD213PD  constants<>+2464(SB), Y14, Y9
+	VFMADD213PD  constants<>+2912(SB), Y2, Y0
+	VFMADD213PD  constants<>+2912(SB), Y8, Y3
+	VFMADD213PD  constants<>+2912(SB), Y12, Y6
+	VFMADD213PD  constants<>+2912(SB), Y14, Y9
+	VFMADD213PD  constants<>+4256(SB), Y2, Y0
+	VFMADD213PD  constants<>+4256(SB), Y8, Y3
+	VFMADD213PD  constants<>+4256(SB), Y12, Y6
+	VFMADD213PD  constants<>+4256(SB), Y14, Y9
+	VFMADD213PD  constants<>+3040(SB), Y2, Y0
+	VFMADD213PD  constants<>+3040(SB), Y8, Y3
+	VFMADD213PD  constants<>+3040(SB), Y12, Y6
+	VFMADD213PD  constants<>+3040(SB), Y14, Y9
+	VFMADD213PD  constants<>+4288(SB), Y2, Y0
+	VFMADD213PD  constants<>+4288(SB), Y8, Y3
+	VFMADD213PD  constants<>+4288(SB), Y12, Y6
+	VFMADD213PD  constants<>+4288(SB), Y14, Y9
+	VFMADD213PD  constants<>+2496(SB), Y2, Y0
+	VFMADD213PD  constants<>+2496(SB), Y8, Y3
+	VFMADD213PD  constants<>+2496(SB), Y12, Y6
+	VFMADD213PD  constants<>+2496(SB), Y14, Y9
 	VPSLLQ       $0x3e, Y1, Y2
 	VPSLLQ       $0x3e, Y4, Y8
 	VPSLLQ       $0x3e, Y7, Y12
 	VPSLLQ       $0x3e, Y10, Y14
-	VANDPD       constants<>+2400(SB), Y2, Y2
-	VANDPD       constants<>+2400(SB), Y8, Y8
-	VANDPD       constants<>+2400(SB), Y12, Y12
-	VANDPD       constants<>+2400(SB), Y14, Y14
+	VANDPD       constants<>+2432(SB), Y2, Y2
+	VANDPD       constants<>+2432(SB), Y8, Y8
+	VANDPD       constants<>+2432(SB), Y12, Y12
+	VANDPD       constants<>+2432(SB), Y14, Y14
 	VXORPD       Y2, Y5, Y5
 	VXORPD       Y8, Y11, Y11
 	VXORPD       Y12, Y13, Y13
@@ -6645,10 +6645,10 @@ vectors:
 	VMOVUPS      Y8, 32(DX)(CX*1)
 	VMOVUPS      Y12, 64(DX)(CX*1)
 	VMOVUPS      Y14, 96(DX)(CX*1)
-	VXORPD       constants<>+2400(SB), Y5, Y5
-	VXORPD       constants<>+2400(SB), Y11, Y11
-	VXORPD       constants<>+2400(SB), Y13, Y13
-	VXORPD       constants<>+2400(SB), Y15, Y15
+	VXORPD       constants<>+2432(SB), Y5, Y5
+	VXORPD       constants<>+2432(SB), Y11, Y11
+	VXORPD       constants<>+2432(SB), Y13, Y13
+	VXORPD       constants<>+2432(SB), Y15, Y15
 	VBLENDVPD    Y1, Y5, Y0, Y0
 	VBLENDVPD    Y4, Y11, Y3, Y3
 	VBLENDVPD    Y7, Y13, Y6, Y6
@@ -6692,10 +6692,10 @@ batch:
 	VBROADCASTSS 4(AX), Y1
 	VMOVD        BX, X0
 	VBROADCASTSS X0, Y0
-	VPADDD       constants<>+1440(SB), Y0, Y2
-	VPADDD       constants<>+1600(SB), Y0, Y3
-	VPADDD       constants<>+1632(SB), Y0, Y4
-	VPADDD       constants<>+1664(SB), Y0, Y7
+	VPADDD       constants<>+1472(SB), Y0, Y2
+	VPADDD       constants<>+1632(SB), Y0, Y3
+	VPADDD       constants<>+1664(SB), Y0, Y4
+	VPADDD       constants<>+1696(SB), Y0, Y7
 	VPSRLD       $0x11, Y2, Y0
 	VPSRLD       $0x11, Y3, Y5
 	VPSRLD       $0x11, Y4, Y6
@@ -6704,10 +6704,10 @@ batch:
 	VXORPS       Y5, Y3, Y3
 	VXORPS       Y6, Y4, Y4
 	VXORPS       Y8, Y7, Y7
-	VPMULLD      constants<>+1472(SB), Y2, Y2
-	VPMULLD      constants<>+1472(SB), Y3, Y3
-	VPMULLD      constants<>+1472(SB), Y4, Y4
-	VPMULLD      constants<>+1472(SB), Y7, Y7
+	VPMULLD      constants<>+1504(SB), Y2, Y2
+	VPMULLD      constants<>+1504(SB), Y3, Y3
+	VPMULLD      constants<>+1504(SB), Y4, Y4
+	VPMULLD      constants<>+1504(SB), Y7, Y7
 	VPADDD       Y1, Y2, Y2
 	VPADDD       Y1, Y3, Y3
 	VPADDD       Y1, Y4, Y4
@@ -6720,10 +6720,10 @@ batch:
 	VXORPS       Y1, Y3, Y3
 	VXORPS       Y5, Y4, Y4
 	VXORPS       Y6, Y7, Y7
-	VPMULLD      constants<>+1504(SB), Y2, Y2
-	VPMULLD      constants<>+1504(SB), Y3, Y3
-	VPMULLD      constants<>+1504(SB), Y4, Y4
-	VPMULLD      constants<>+1504(SB), Y7, Y7
+	VPMULLD      constants<>+1536(SB), Y2, Y2
+	VPMULLD      constants<>+1536(SB), Y3, Y3
+	VPMULLD      constants<>+1536(SB), Y4, Y4
+	VPMULLD      constants<>+1536(SB), Y7, Y7
 	VPSRLD       $0x0f, Y2, Y0
 	VPSRLD       $0x0f, Y3, Y1
 	VPSRLD       $0x0f, Y4, Y5
@@ -6732,10 +6732,10 @@ batch:
 	VXORPS       Y1, Y3, Y3
 	VXORPS       Y5, Y4, Y4
 	VXORPS       Y6, Y7, Y7
-	VPMULLD      constants<>+1536(SB), Y2, Y2
-	VPMULLD      constants<>+1536(SB), Y3, Y3
-	VPMULLD      constants<>+1536(SB), Y4, Y4
-	VPMULLD      constants<>+1536(SB), Y7, Y7
+	VPMULLD      constants<>+1568(SB), Y2, Y2
+	VPMULLD      constants<>+1568(SB), Y3, Y3
+	VPMULLD      constants<>+1568(SB), Y4, Y4
+	VPMULLD      constants<>+1568(SB), Y7, Y7
 	VPSRLD       $0x0e, Y2, Y0
 	VPSRLD       $0x0e, Y3, Y1
 	VPSRLD       $0x0e, Y4, Y5
@@ -6752,14 +6752,14 @@ batch:
 	VCVTDQ2PS    Y3, Y3
 	VCVTDQ2PS    Y4, Y4
 	VCVTDQ2PS    Y7, Y7
-	VADDPS       constants<>+480(SB), Y2, Y2
-	VADDPS       constants<>+480(SB), Y3, Y3
-	VADDPS       constants<>+480(SB), Y4, Y4
-	VADDPS       constants<>+480(SB), Y7, Y7
-	VMULPS       constants<>+1568(SB), Y2, Y2
-	VMULPS       constants<>+1568(SB), Y3, Y3
-	VMULPS       constants<>+1568(SB), Y4, Y4
-	VMULPS       constants<>+1568(SB), Y7, Y7
+	VADDPS       constants<>+512(SB), Y2, Y2
+	VADDPS       constants<>+512(SB), Y3, Y3
+	VADDPS       constants<>+512(SB), Y4, Y4
+	VADDPS       constants<>+512(SB), Y7, Y7
+	VMULPS       constants<>+1600(SB), Y2, Y2
+	VMULPS       constants<>+1600(SB), Y3, Y3
+	VMULPS       constants<>+1600(SB), Y4, Y4
+	VMULPS       constants<>+1600(SB), Y7, Y7
 	VEXTRACTF128 $0x01, Y2, X0
 	VEXTRACTF128 $0x01, Y3, X1
 	VEXTRACTF128 $0x01, Y4, X5
@@ -6813,10 +6813,10 @@ batch:
 	VBROADCASTSS 4(AX), Y1
 	VMOVD        BX, X0
 	VBROADCASTSS X0, Y0
-	VPADDD       constants<>+1440(SB), Y0, Y2
-	VPADDD       constants<>+1600(SB), Y0, Y3
-	VPADDD       constants<>+1632(SB), Y0, Y4
-	VPADDD       constants<>+1664(SB), Y0, Y7
+	VPADDD       constants<>+1472(SB), Y0, Y2
+	VPADDD       constants<>+1632(SB), Y0, Y3
+	VPADDD       constants<>+1664(SB), Y0, Y4
+	VPADDD       constants<>+1696(SB), Y0, Y7
 	VPSRLD       $0x11, Y2, Y0
 	VPSRLD       $0x11, Y3, Y5
 	VPSRLD       $0x11, Y4, Y6
@@ -6825,10 +6825,10 @@ batch:
 	VXORPS       Y5, Y3, Y3
 	VXORPS       Y6, Y4, Y4
 	VXORPS       Y8, Y7, Y7
-	VPMULLD      constants<>+1472(SB), Y2, Y2
-	VPMULLD      constants<>+1472(SB), Y3, Y3
-	VPMULLD      constants<>+1472(SB), Y4, Y4
-	VPMULLD      constants<>+1472(SB), Y7, Y7
+	VPMULLD      constants<>+1504(SB), Y2, Y2
+	VPMULLD      constants<>+1504(SB), Y3, Y3
+	VPMULLD      constants<>+1504(SB), Y4, Y4
+	VPMULLD      constants<>+1504(SB), Y7, Y7
 	VPADDD       Y1, Y2, Y2
 	VPADDD       Y1, Y3, Y3
 	VPADDD       Y1, Y4, Y4
@@ -6841,10 +6841,10 @@ batch:
 	VXORPS       Y1, Y3, Y3
 	VXORPS       Y5, Y4, Y4
 	VXORPS       Y6, Y7, Y7
-	VPMULLD      constants<>+1504(SB), Y2, Y2
-	VPMULLD      constants<>+1504(SB), Y3, Y3
-	VPMULLD      constants<>+1504(SB), Y4, Y4
-	VPMULLD      constants<>+1504(SB), Y7, Y7
+	VPMULLD      constants<>+1536(SB), Y2, Y2
+	VPMULLD      constants<>+1536(SB), Y3, Y3
+	VPMULLD      constants<>+1536(SB), Y4, Y4
+	VPMULLD      constants<>+1536(SB), Y7, Y7
 	VPSRLD       $0x0f, Y2, Y0
 	VPSRLD       $0x0f, Y3, Y1
 	VPSRLD       $0x0f, Y4, Y5
@@ -6853,10 +6853,10 @@ batch:
 	VXORPS       Y1, Y3, Y3
 	VXORPS       Y5, Y4, Y4
 	VXORPS       Y6, Y7, Y7
-	VPMULLD      constants<>+1536(SB), Y2, Y2
-	VPMULLD      constants<>+1536(SB), Y3, Y3
-	VPMULLD      constants<>+1536(SB), Y4, Y4
-	VPMULLD      constants<>+1536(SB), Y7, Y7
+	VPMULLD      constants<>+1568(SB), Y2, Y2
+	VPMULLD      constants<>+1568(SB), Y3, Y3
+	VPMULLD      constants<>+1568(SB), Y4, Y4
+	VPMULLD      constants<>+1568(SB), Y7, Y7
 	VPSRLD       $0x0e, Y2, Y0
 	VPSRLD       $0x0e, Y3, Y1
 	VPSRLD       $0x0e, Y4, Y5
@@ -6873,14 +6873,14 @@ batch:
 	VCVTDQ2PS    Y5, Y5
 	VCVTDQ2PS    Y8, Y8
 	VCVTDQ2PS    Y10, Y10
-	VADDPS       constants<>+480(SB), Y0, Y0
-	VADDPS       constants<>+480(SB), Y5, Y5
-	VADDPS       constants<>+480(SB), Y8, Y8
-	VADDPS       constants<>+480(SB), Y10, Y10
-	VMULPS       constants<>+1696(SB), Y0, Y0
-	VMULPS       constants<>+1696(SB), Y5, Y5
-	VMULPS       constants<>+1696(SB), Y8, Y8
-	VMULPS       constants<>+1696(SB), Y10, Y10
+	VADDPS       constants<>+512(SB), Y0, Y0
+	VADDPS       constants<>+512(SB), Y5, Y5
+	VADDPS       constants<>+512(SB), Y8, Y8
+	VADDPS       constants<>+512(SB), Y10, Y10
+	VMULPS       constants<>+1728(SB), Y0, Y0
+	VMULPS       constants<>+1728(SB), Y5, Y5
+	VMULPS       constants<>+1728(SB), Y8, Y8
+	VMULPS       constants<>+1728(SB), Y10, Y10
 	VMOVUPS      constants<>+96(SB), Y1
 	VMOVUPS      constants<>+96(SB), Y6
 	VMOVUPS      constants<>+96(SB), Y9
@@ -6901,26 +6901,26 @@ batch:
 	VORPS        Y3, Y6, Y6
 	VORPS        Y4, Y9, Y9
 	VORPS        Y7, Y11, Y11
-	VANDPS       constants<>+672(SB), Y0, Y2
-	VANDPS       constants<>+672(SB), Y5, Y4
-	VANDPS       constants<>+672(SB), Y8, Y12
-	VANDPS       constants<>+672(SB), Y10, Y14
+	VANDPS       constants<>+704(SB), Y0, Y2
+	VANDPS       constants<>+704(SB), Y5, Y4
+	VANDPS       constants<>+704(SB), Y8, Y12
+	VANDPS       constants<>+704(SB), Y10, Y14
 	VORPS        constants<>+96(SB), Y2, Y2
 	VORPS        constants<>+96(SB), Y4, Y4
 	VORPS        constants<>+96(SB), Y12, Y12
 	VORPS        constants<>+96(SB), Y14, Y14
-	VSUBPS       constants<>+1728(SB), Y2, Y2
-	VSUBPS       constants<>+1728(SB), Y4, Y4
-	VSUBPS       constants<>+1728(SB), Y12, Y12
-	VSUBPS       constants<>+1728(SB), Y14, Y14
+	VSUBPS       constants<>+1760(SB), Y2, Y2
+	VSUBPS       constants<>+1760(SB), Y4, Y4
+	VSUBPS       constants<>+1760(SB), Y12, Y12
+	VSUBPS       constants<>+1760(SB), Y14, Y14
 	VPSRLD       $0x17, Y0, Y0
 	VPSRLD       $0x17, Y5, Y5
 	VPSRLD       $0x17, Y8, Y8
 	VPSRLD       $0x17, Y10, Y10
-	VMOVUPS      constants<>+1760(SB), Y3
-	VMOVUPS      constants<>+1760(SB), Y7
-	VMOVUPS      constants<>+1760(SB), Y13
-	VMOVUPS      constants<>+1760(SB), Y15
+	VMOVUPS      constants<>+1792(SB), Y3
+	VMOVUPS      constants<>+1792(SB), Y7
+	VMOVUPS      constants<>+1792(SB), Y13
+	VMOVUPS      constants<>+1792(SB), Y15
 	VPSUBD       Y0, Y3, Y0
 	VPSUBD       Y5, Y7, Y5
 	VPSUBD       Y8, Y13, Y8
@@ -6929,14 +6929,10 @@ batch:
 	VCVTDQ2PS    Y5, Y5
 	VCVTDQ2PS    Y8, Y8
 	VCVTDQ2PS    Y10, Y10
-	VMOVUPS      constants<>+1792(SB), Y3
-	VMOVUPS      constants<>+1792(SB), Y7
-	VMOVUPS      constants<>+1792(SB), Y13
-	VMOVUPS      constants<>+1792(SB), Y15
-	VFMADD213PS  constants<>+1824(SB), Y2, Y3
-	VFMADD213PS  constants<>+1824(SB), Y4, Y7
-	VFMADD213PS  constants<>+1824(SB), Y12, Y13
-	VFMADD213PS  constants<>+1824(SB), Y14, Y15
+	VMOVUPS      constants<>+1824(SB), Y3
+	VMOVUPS      constants<>+1824(SB), Y7
+	VMOVUPS      constants<>+1824(SB), Y13
+	VMOVUPS      constants<>+1824(SB), Y15
 	VFMADD213PS  constants<>+1856(SB), Y2, Y3
 	VFMADD213PS  constants<>+1856(SB), Y4, Y7
 	VFMADD213PS  constants<>+1856(SB), Y12, Y13
@@ -6957,6 +6953,10 @@ batch:
 	VFMADD213PS  constants<>+1984(SB), Y4, Y7
 	VFMADD213PS  constants<>+1984(SB), Y12, Y13
 	VFMADD213PS  constants<>+1984(SB), Y14, Y15
+	VFMADD213PS  constants<>+2016(SB), Y2, Y3
+	VFMADD213PS  constants<>+2016(SB), Y4, Y7
+	VFMADD213PS  constants<>+2016(SB), Y12, Y13
+	VFMADD213PS  constants<>+2016(SB), Y14, Y15
 	VADDPS       Y0, Y3, Y3
 	VADDPS       Y5, Y7, Y7
 	VADDPS       Y8, Y13, Y13
@@ -6965,18 +6965,14 @@ batch:
 	VSQRTPS      Y7, Y7
 	VSQRTPS      Y13, Y13
 	VSQRTPS      Y15, Y15
-	VSUBPS       constants<>+2016(SB), Y3, Y3
-	VSUBPS       constants<>+2016(SB), Y7, Y7
-	VSUBPS       constants<>+2016(SB), Y13, Y13
-	VSUBPS       constants<>+2016(SB), Y15, Y15
-	VMOVUPS      constants<>+2048(SB), Y0
-	VMOVUPS      constants<>+2048(SB), Y2
-	VMOVUPS      constants<>+2048(SB), Y4
-	VMOVUPS      constants<>+2048(SB), Y5
-	VFMADD213PS  constants<>+2080(SB), Y3, Y0
-	VFMADD213PS  constants<>+2080(SB), Y7, Y2
-	VFMADD213PS  constants<>+2080(SB), Y13, Y4
-	VFMADD213PS  constants<>+2080(SB), Y15, Y5
+	VSUBPS       constants<>+2048(SB), Y3, Y3
+	VSUBPS       constants<>+2048(SB), Y7, Y7
+	VSUBPS       constants<>+2048(SB), Y13, Y13
+	VSUBPS       constants<>+2048(SB), Y15, Y15
+	VMOVUPS      constants<>+2080(SB), Y0
+	VMOVUPS      constants<>+2080(SB), Y2
+	VMOVUPS      constants<>+2080(SB), Y4
+	VMOVUPS      constants<>+2080(SB), Y5
 	VFMADD213PS  constants<>+2112(SB), Y3, Y0
 	VFMADD213PS  constants<>+2112(SB), Y7, Y2
 	VFMADD213PS  constants<>+2112(SB), Y13, Y4
@@ -7013,6 +7009,10 @@ batch:
 	VFMADD213PS  constants<>+2368(SB), Y7, Y2
 	VFMADD213PS  constants<>+2368(SB), Y13, Y4
 	VFMADD213PS  constants<>+2368(SB), Y15, Y5
+	VFMADD213PS  constants<>+2400(SB), Y3, Y0
+	VFMADD213PS  constants<>+2400(SB), Y7, Y2
+	VFMADD213PS  constants<>+2400(SB), Y13, Y4
+	VFMADD213PS  constants<>+2400(SB), Y15, Y5
 	VMULPS       Y0, Y1, Y1
 	VMULPS       Y2, Y6, Y6
 	VMULPS       Y4, Y9, Y9
@@ -7139,14 +7139,14 @@ done:
 // func avx2_MinMax_f64_0<>()
 // Requires: AVX
 TEXT ·avx2_MinMax_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+3616(SB), Y0
-	VMOVUPS constants<>+3616(SB), Y1
-	VMOVUPS constants<>+3616(SB), Y2
-	VMOVUPS constants<>+3616(SB), Y3
-	VMOVUPS constants<>+3648(SB), Y4
-	VMOVUPS constants<>+3648(SB), Y5
-	VMOVUPS constants<>+3648(SB), Y6
-	VMOVUPS constants<>+3648(SB), Y7
+	VMOVUPS constants<>+3680(SB), Y0
+	VMOVUPS constants<>+3680(SB), Y1
+	VMOVUPS constants<>+3680(SB), Y2
+	VMOVUPS constants<>+3680(SB), Y3
+	VMOVUPS constants<>+3712(SB), Y4
+	VMOVUPS constants<>+3712(SB), Y5
+	VMOVUPS constants<>+3712(SB), Y6
+	VMOVUPS constants<>+3712(SB), Y7
 	XORL    CX, CX
 	LEAQ    -16(R9), AX
 	CMPQ    CX, AX
@@ -7248,7 +7248,7 @@ done:
 TEXT ·avx2_Below_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VBROADCASTSD (R12), Y0
 	XORL         BX, BX
-	LEAQ         constants<>+4256(SB), R13
+	LEAQ         constants<>+4320(SB), R13
 	XORL         CX, CX
 	LEAQ         -16(R9), AX
 	CMPQ         CX, AX
@@ -7365,539 +7365,547 @@ DATA constants<>+96(SB)/8, $0x3f8000003f800000
 DATA constants<>+104(SB)/8, $0x3f8000003f800000
 DATA constants<>+112(SB)/8, $0x3f8000003f800000
 DATA constants<>+120(SB)/8, $0x3f8000003f800000
-DATA constants<>+128(SB)/8, $0xc2dc0000c2dc0000
-DATA constants<>+136(SB)/8, $0xc2dc0000c2dc0000
-DATA constants<>+144(SB)/8, $0xc2dc0000c2dc0000
-DATA constants<>+152(SB)/8, $0xc2dc0000c2dc0000
-DATA constants<>+160(SB)/8, $0x42dc000042dc0000
-DATA constants<>+168(SB)/8, $0x42dc000042dc0000
-DATA constants<>+176(SB)/8, $0x42dc000042dc0000
-DATA constants<>+184(SB)/8, $0x42dc000042dc0000
-DATA constants<>+192(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+200(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+208(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+216(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+224(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+232(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+240(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+248(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+256(SB)/8, $0x3f3172183f317218
-DATA constants<>+264(SB)/8, $0x3f3172183f317218
-DATA constants<>+272(SB)/8, $0x3f3172183f317218
-DATA constants<>+280(SB)/8, $0x3f3172183f317218
-DATA constants<>+288(SB)/8, $0xb102e308b102e308
-DATA constants<>+296(SB)/8, $0xb102e308b102e308
-DATA constants<>+304(SB)/8, $0xb102e308b102e308
-DATA constants<>+312(SB)/8, $0xb102e308b102e308
-DATA constants<>+320(SB)/8, $0x39500d0139500d01
-DATA constants<>+328(SB)/8, $0x39500d0139500d01
-DATA constants<>+336(SB)/8, $0x39500d0139500d01
-DATA constants<>+344(SB)/8, $0x39500d0139500d01
-DATA constants<>+352(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+360(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+368(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+376(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+384(SB)/8, $0x3c0888893c088889
-DATA constants<>+392(SB)/8, $0x3c0888893c088889
-DATA constants<>+400(SB)/8, $0x3c0888893c088889
-DATA constants<>+408(SB)/8, $0x3c0888893c088889
-DATA constants<>+416(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+424(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+432(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+440(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+448(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+456(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+464(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+472(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+480(SB)/8, $0x3f0000003f000000
-DATA constants<>+488(SB)/8, $0x3f0000003f000000
-DATA constants<>+496(SB)/8, $0x3f0000003f000000
-DATA constants<>+504(SB)/8, $0x3f0000003f000000
-DATA constants<>+512(SB)/8, $0x0080000000800000
-DATA constants<>+520(SB)/8, $0x0080000000800000
-DATA constants<>+528(SB)/8, $0x0080000000800000
-DATA constants<>+536(SB)/8, $0x0080000000800000
-DATA constants<>+544(SB)/8, $0x4b0000004b000000
-DATA constants<>+552(SB)/8, $0x4b0000004b000000
-DATA constants<>+560(SB)/8, $0x4b0000004b000000
-DATA constants<>+568(SB)/8, $0x4b0000004b000000
-DATA constants<>+576(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+584(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+592(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+600(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+608(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+616(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+624(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+632(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+640(SB)/8, $0x41b8000041b80000
-DATA constants<>+648(SB)/8, $0x41b8000041b80000
-DATA constants<>+656(SB)/8, $0x41b8000041b80000
-DATA constants<>+664(SB)/8, $0x41b8000041b80000
-DATA constants<>+672(SB)/8, $0x007fffff007fffff
-DATA constants<>+680(SB)/8, $0x007fffff007fffff
-DATA constants<>+688(SB)/8, $0x007fffff007fffff
-DATA constants<>+696(SB)/8, $0x007fffff007fffff
-DATA constants<>+704(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+712(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+720(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+728(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+736(SB)/8, $0x4000000040000000
-DATA constants<>+744(SB)/8, $0x4000000040000000
-DATA constants<>+752(SB)/8, $0x4000000040000000
-DATA constants<>+760(SB)/8, $0x4000000040000000
-DATA constants<>+768(SB)/8, $0xbe638e39be638e39
-DATA constants<>+776(SB)/8, $0xbe638e39be638e39
-DATA constants<>+784(SB)/8, $0xbe638e39be638e39
-DATA constants<>+792(SB)/8, $0xbe638e39be638e39
-DATA constants<>+800(SB)/8, $0xbe924925be924925
-DATA constants<>+808(SB)/8, $0xbe924925be924925
-DATA constants<>+816(SB)/8, $0xbe924925be924925
-DATA constants<>+824(SB)/8, $0xbe924925be924925
-DATA constants<>+832(SB)/8, $0xbecccccdbecccccd
-DATA constants<>+840(SB)/8, $0xbecccccdbecccccd
-DATA constants<>+848(SB)/8, $0xbecccccdbecccccd
-DATA constants<>+856(SB)/8, $0xbecccccdbecccccd
-DATA constants<>+864(SB)/8, $0xbf2aaaabbf2aaaab
-DATA constants<>+872(SB)/8, $0xbf2aaaabbf2aaaab
-DATA constants<>+880(SB)/8, $0xbf2aaaabbf2aaaab
-DATA constants<>+888(SB)/8, $0xbf2aaaabbf2aaaab
-DATA constants<>+896(SB)/8, $0x7f8000007f800000
-DATA constants<>+904(SB)/8, $0x7f8000007f800000
-DATA constants<>+912(SB)/8, $0x7f8000007f800000
-DATA constants<>+920(SB)/8, $0x7f8000007f800000
-DATA constants<>+928(SB)/8, $0xff800000ff800000
-DATA constants<>+936(SB)/8, $0xff800000ff800000
-DATA constants<>+944(SB)/8, $0xff800000ff800000
-DATA constants<>+952(SB)/8, $0xff800000ff800000
-DATA constants<>+960(SB)/8, $0x7fc000007fc00000
-DATA constants<>+968(SB)/8, $0x7fc000007fc00000
-DATA constants<>+976(SB)/8, $0x7fc000007fc00000
-DATA constants<>+984(SB)/8, $0x7fc000007fc00000
-DATA constants<>+992(SB)/8, $0x4220000042200000
-DATA constants<>+1000(SB)/8, $0x4220000042200000
-DATA constants<>+1008(SB)/8, $0x4220000042200000
-DATA constants<>+1016(SB)/8, $0x4220000042200000
-DATA constants<>+1024(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+1032(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+1040(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+1048(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+1056(SB)/8, $0x47c3500047c35000
-DATA constants<>+1064(SB)/8, $0x47c3500047c35000
-DATA constants<>+1072(SB)/8, $0x47c3500047c35000
-DATA constants<>+1080(SB)/8, $0x47c3500047c35000
-DATA constants<>+1088(SB)/8, $0x4b4000004b400000
-DATA constants<>+1096(SB)/8, $0x4b4000004b400000
-DATA constants<>+1104(SB)/8, $0x4b4000004b400000
-DATA constants<>+1112(SB)/8, $0x4b4000004b400000
-DATA constants<>+1120(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+1128(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+1136(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+1144(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+1152(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+1160(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+1168(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+1176(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+1184(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+1192(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+1200(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+1208(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+1216(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+1224(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+1232(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+1240(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+1248(SB)/8, $0x3638ef1d3638ef1d
-DATA constants<>+1256(SB)/8, $0x3638ef1d3638ef1d
-DATA constants<>+1264(SB)/8, $0x3638ef1d3638ef1d
-DATA constants<>+1272(SB)/8, $0x3638ef1d3638ef1d
-DATA constants<>+1280(SB)/8, $0xb9500d01b9500d01
-DATA constants<>+1288(SB)/8, $0xb9500d01b9500d01
-DATA constants<>+1296(SB)/8, $0xb9500d01b9500d01
-DATA constants<>+1304(SB)/8, $0xb9500d01b9500d01
-DATA constants<>+1312(SB)/8, $0xbe2aaaabbe2aaaab
-DATA constants<>+1320(SB)/8, $0xbe2aaaabbe2aaaab
-DATA constants<>+1328(SB)/8, $0xbe2aaaabbe2aaaab
-DATA constants<>+1336(SB)/8, $0xbe2aaaabbe2aaaab
-DATA constants<>+1344(SB)/8, $0x37d00d0137d00d01
-DATA constants<>+1352(SB)/8, $0x37d00d0137d00d01
-DATA constants<>+1360(SB)/8, $0x37d00d0137d00d01
-DATA constants<>+1368(SB)/8, $0x37d00d0137d00d01
-DATA constants<>+1376(SB)/8, $0xbab60b61bab60b61
-DATA constants<>+1384(SB)/8, $0xbab60b61bab60b61
-DATA constants<>+1392(SB)/8, $0xbab60b61bab60b61
-DATA constants<>+1400(SB)/8, $0xbab60b61bab60b61
-DATA constants<>+1408(SB)/8, $0xbf000000bf000000
-DATA constants<>+1416(SB)/8, $0xbf000000bf000000
-DATA constants<>+1424(SB)/8, $0xbf000000bf000000
-DATA constants<>+1432(SB)/8, $0xbf000000bf000000
-DATA constants<>+1440(SB)/8, $0x0000000100000000
-DATA constants<>+1448(SB)/8, $0x0000000300000002
-DATA constants<>+1456(SB)/8, $0x0000000500000004
-DATA constants<>+1464(SB)/8, $0x0000000700000006
-DATA constants<>+1472(SB)/8, $0xed5ad4bbed5ad4bb
-DATA constants<>+1480(SB)/8, $0xed5ad4bbed5ad4bb
-DATA constants<>+1488(SB)/8, $0xed5ad4bbed5ad4bb
-DATA constants<>+1496(SB)/8, $0xed5ad4bbed5ad4bb
-DATA constants<>+1504(SB)/8, $0xac4c1b51ac4c1b51
-DATA constants<>+1512(SB)/8, $0xac4c1b51ac4c1b51
-DATA constants<>+1520(SB)/8, $0xac4c1b51ac4c1b51
-DATA constants<>+1528(SB)/8, $0xac4c1b51ac4c1b51
-DATA constants<>+1536(SB)/8, $0x31848bab31848bab
-DATA constants<>+1544(SB)/8, $0x31848bab31848bab
-DATA constants<>+1552(SB)/8, $0x31848bab31848bab
-DATA constants<>+1560(SB)/8, $0x31848bab31848bab
-DATA constants<>+1568(SB)/8, $0x3400000034000000
-DATA constants<>+1576(SB)/8, $0x3400000034000000
-DATA constants<>+1584(SB)/8, $0x3400000034000000
-DATA constants<>+1592(SB)/8, $0x3400000034000000
-DATA constants<>+1600(SB)/8, $0x0000000900000008
-DATA constants<>+1608(SB)/8, $0x0000000b0000000a
-DATA constants<>+1616(SB)/8, $0x0000000d0000000c
-DATA constants<>+1624(SB)/8, $0x0000000f0000000e
-DATA constants<>+1632(SB)/8, $0x0000001100000010
-DATA constants<>+1640(SB)/8, $0x0000001300000012
-DATA constants<>+1648(SB)/8, $0x0000001500000014
-DATA constants<>+1656(SB)/8, $0x0000001700000016
-DATA constants<>+1664(SB)/8, $0x0000001900000018
-DATA constants<>+1672(SB)/8, $0x0000001b0000001a
-DATA constants<>+1680(SB)/8, $0x0000001d0000001c
-DATA constants<>+1688(SB)/8, $0x0000001f0000001e
-DATA constants<>+1696(SB)/8, $0x3000000030000000
-DATA constants<>+1704(SB)/8, $0x3000000030000000
-DATA constants<>+1712(SB)/8, $0x3000000030000000
-DATA constants<>+1720(SB)/8, $0x3000000030000000
-DATA constants<>+1728(SB)/8, $0x3fc000003fc00000
-DATA constants<>+1736(SB)/8, $0x3fc000003fc00000
-DATA constants<>+1744(SB)/8, $0x3fc000003fc00000
-DATA constants<>+1752(SB)/8, $0x3fc000003fc00000
-DATA constants<>+1760(SB)/8, $0x0000007f0000007f
-DATA constants<>+1768(SB)/8, $0x0000007f0000007f
-DATA constants<>+1776(SB)/8, $0x0000007f0000007f
-DATA constants<>+1784(SB)/8, $0x0000007f0000007f
-DATA constants<>+1792(SB)/8, $0x3cc943f43cc943f4
-DATA constants<>+1800(SB)/8, $0x3cc943f43cc943f4
-DATA constants<>+1808(SB)/8, $0x3cc943f43cc943f4
-DATA constants<>+1816(SB)/8, $0x3cc943f43cc943f4
-DATA constants<>+1824(SB)/8, $0xbd33d854bd33d854
-DATA constants<>+1832(SB)/8, $0xbd33d854bd33d854
-DATA constants<>+1840(SB)/8, $0xbd33d854bd33d854
-DATA constants<>+1848(SB)/8, $0xbd33d854bd33d854
-DATA constants<>+1856(SB)/8, $0x3d90fdf23d90fdf2
-DATA constants<>+1864(SB)/8, $0x3d90fdf23d90fdf2
-DATA constants<>+1872(SB)/8, $0x3d90fdf23d90fdf2
-DATA constants<>+1880(SB)/8, $0x3d90fdf23d90fdf2
-DATA constants<>+1888(SB)/8, $0xbe11204abe11204a
-DATA constants<>+1896(SB)/8, $0xbe11204abe11204a
-DATA constants<>+1904(SB)/8, $0xbe11204abe11204a
-DATA constants<>+1912(SB)/8, $0xbe11204abe11204a
-DATA constants<>+1920(SB)/8, $0x3ea427643ea42764
-DATA constants<>+1928(SB)/8, $0x3ea427643ea42764
-DATA constants<>+1936(SB)/8, $0x3ea427643ea42764
-DATA constants<>+1944(SB)/8, $0x3ea427643ea42764
-DATA constants<>+1952(SB)/8, $0xbf7639e4bf7639e4
-DATA constants<>+1960(SB)/8, $0xbf7639e4bf7639e4
-DATA constants<>+1968(SB)/8, $0xbf7639e4bf7639e4
-DATA constants<>+1976(SB)/8, $0xbf7639e4bf7639e4
-DATA constants<>+1984(SB)/8, $0x3fb51ff33fb51ff3
-DATA constants<>+1992(SB)/8, $0x3fb51ff33fb51ff3
-DATA constants<>+2000(SB)/8, $0x3fb51ff33fb51ff3
-DATA constants<>+2008(SB)/8, $0x3fb51ff33fb51ff3
-DATA constants<>+2016(SB)/8, $0x406514b2406514b2
-DATA constants<>+2024(SB)/8, $0x406514b2406514b2
-DATA constants<>+2032(SB)/8, $0x406514b2406514b2
-DATA constants<>+2040(SB)/8, $0x406514b2406514b2
-DATA constants<>+2048(SB)/8, $0x37e0ac2137e0ac21
-DATA constants<>+2056(SB)/8, $0x37e0ac2137e0ac21
-DATA constants<>+2064(SB)/8, $0x37e0ac2137e0ac21
-DATA constants<>+2072(SB)/8, $0x37e0ac2137e0ac21
-DATA constants<>+2080(SB)/8, $0xb8375453b8375453
-DATA constants<>+2088(SB)/8, $0xb8375453b8375453
-DATA constants<>+2096(SB)/8, $0xb8375453b8375453
-DATA constants<>+2104(SB)/8, $0xb8375453b8375453
-DATA constants<>+2112(SB)/8, $0xb9c2b0e2b9c2b0e2
-DATA constants<>+2120(SB)/8, $0xb9c2b0e2b9c2b0e2
-DATA constants<>+2128(SB)/8, $0xb9c2b0e2b9c2b0e2
-DATA constants<>+2136(SB)/8, $0xb9c2b0e2b9c2b0e2
-DATA constants<>+2144(SB)/8, $0x3a6570043a657004
-DATA constants<>+2152(SB)/8, $0x3a6570043a657004
-DATA constants<>+2160(SB)/8, $0x3a6570043a657004
-DATA constants<>+2168(SB)/8, $0x3a6570043a657004
-DATA constants<>+2176(SB)/8, $0x3a9a7fb43a9a7fb4
-DATA constants<>+2184(SB)/8, $0x3a9a7fb43a9a7fb4
-DATA constants<>+2192(SB)/8, $0x3a9a7fb43a9a7fb4
-DATA constants<>+2200(SB)/8, $0x3a9a7fb43a9a7fb4
-DATA constants<>+2208(SB)/8, $0xbbcae640bbcae640
-DATA constants<>+2216(SB)/8, $0xbbcae640bbcae640
-DATA constants<>+2224(SB)/8, $0xbbcae640bbcae640
-DATA constants<>+2232(SB)/8, $0xbbcae640bbcae640
-DATA constants<>+2240(SB)/8, $0x3c1d214f3c1d214f
-DATA constants<>+2248(SB)/8, $0x3c1d214f3c1d214f
-DATA constants<>+2256(SB)/8, $0x3c1d214f3c1d214f
-DATA constants<>+2264(SB)/8, $0x3c1d214f3c1d214f
-DATA constants<>+2272(SB)/8, $0xbbea1976bbea1976
-DATA constants<>+2280(SB)/8, $0xbbea1976bbea1976
-DATA constants<>+2288(SB)/8, $0xbbea1976bbea1976
-DATA constants<>+2296(SB)/8, $0xbbea1976bbea1976
-DATA constants<>+2304(SB)/8, $0xbc3b9e35bc3b9e35
-DATA constants<>+2312(SB)/8, $0xbc3b9e35bc3b9e35
-DATA constants<>+2320(SB)/8, $0xbc3b9e35bc3b9e35
-DATA constants<>+2328(SB)/8, $0xbc3b9e35bc3b9e35
-DATA constants<>+2336(SB)/8, $0x3fa329473fa32947
-DATA constants<>+2344(SB)/8, $0x3fa329473fa32947
-DATA constants<>+2352(SB)/8, $0x3fa329473fa32947
-DATA constants<>+2360(SB)/8, $0x3fa329473fa32947
-DATA constants<>+2368(SB)/8, $0x4068b1bf4068b1bf
-DATA constants<>+2376(SB)/8, $0x4068b1bf4068b1bf
-DATA constants<>+2384(SB)/8, $0x4068b1bf4068b1bf
-DATA constants<>+2392(SB)/8, $0x4068b1bf4068b1bf
-DATA constants<>+2400(SB)/8, $0x8000000000000000
-DATA constants<>+2408(SB)/8, $0x8000000000000000
-DATA constants<>+2416(SB)/8, $0x8000000000000000
-DATA constants<>+2424(SB)/8, $0x8000000000000000
-DATA constants<>+2432(SB)/8, $0x7fffffffffffffff
-DATA constants<>+2440(SB)/8, $0x7fffffffffffffff
-DATA constants<>+2448(SB)/8, $0x7fffffffffffffff
-DATA constants<>+2456(SB)/8, $0x7fffffffffffffff
-DATA constants<>+2464(SB)/8, $0x3ff0000000000000
-DATA constants<>+2472(SB)/8, $0x3ff0000000000000
-DATA constants<>+2480(SB)/8, $0x3ff0000000000000
-DATA constants<>+2488(SB)/8, $0x3ff0000000000000
-DATA constants<>+2496(SB)/8, $0xc087c00000000000
-DATA constants<>+2504(SB)/8, $0xc087c00000000000
-DATA constants<>+2512(SB)/8, $0xc087c00000000000
-DATA constants<>+2520(SB)/8, $0xc087c00000000000
-DATA constants<>+2528(SB)/8, $0x4087c00000000000
-DATA constants<>+2536(SB)/8, $0x4087c00000000000
-DATA constants<>+2544(SB)/8, $0x4087c00000000000
-DATA constants<>+2552(SB)/8, $0x4087c00000000000
-DATA constants<>+2560(SB)/8, $0x43380000000007fe
-DATA constants<>+2568(SB)/8, $0x43380000000007fe
-DATA constants<>+2576(SB)/8, $0x43380000000007fe
-DATA constants<>+2584(SB)/8, $0x43380000000007fe
-DATA constants<>+2592(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+2600(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+2608(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+2616(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+2624(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2632(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2640(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2648(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2656(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+2664(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+2672(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+2680(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+2688(SB)/8, $0x3de6124613a86d09
-DATA constants<>+2696(SB)/8, $0x3de6124613a86d09
-DATA constants<>+2704(SB)/8, $0x3de6124613a86d09
-DATA constants<>+2712(SB)/8, $0x3de6124613a86d09
-DATA constants<>+2720(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+2728(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+2736(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+2744(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+2752(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+2760(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+2768(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+2776(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+2784(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+2792(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+2800(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+2808(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+2816(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+2824(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+2832(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+2840(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+2848(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+2856(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+2864(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+2872(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+2880(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+2888(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+2896(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+2904(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+2912(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+2920(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+2928(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+2936(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+2944(SB)/8, $0x3f81111111111111
-DATA constants<>+2952(SB)/8, $0x3f81111111111111
-DATA constants<>+2960(SB)/8, $0x3f81111111111111
-DATA constants<>+2968(SB)/8, $0x3f81111111111111
-DATA constants<>+2976(SB)/8, $0x3fa5555555555555
-DATA constants<>+2984(SB)/8, $0x3fa5555555555555
-DATA constants<>+2992(SB)/8, $0x3fa5555555555555
-DATA constants<>+3000(SB)/8, $0x3fa5555555555555
-DATA constants<>+3008(SB)/8, $0x3fc5555555555555
-DATA constants<>+3016(SB)/8, $0x3fc5555555555555
-DATA constants<>+3024(SB)/8, $0x3fc5555555555555
-DATA constants<>+3032(SB)/8, $0x3fc5555555555555
-DATA constants<>+3040(SB)/8, $0x3fe0000000000000
-DATA constants<>+3048(SB)/8, $0x3fe0000000000000
-DATA constants<>+3056(SB)/8, $0x3fe0000000000000
-DATA constants<>+3064(SB)/8, $0x3fe0000000000000
-DATA constants<>+3072(SB)/8, $0x0010000000000000
-DATA constants<>+3080(SB)/8, $0x0010000000000000
-DATA constants<>+3088(SB)/8, $0x0010000000000000
-DATA constants<>+3096(SB)/8, $0x0010000000000000
-DATA constants<>+3104(SB)/8, $0x4330000000000000
-DATA constants<>+3112(SB)/8, $0x4330000000000000
-DATA constants<>+3120(SB)/8, $0x4330000000000000
-DATA constants<>+3128(SB)/8, $0x4330000000000000
-DATA constants<>+3136(SB)/8, $0x00095f619980c433
-DATA constants<>+3144(SB)/8, $0x00095f619980c433
-DATA constants<>+3152(SB)/8, $0x00095f619980c433
-DATA constants<>+3160(SB)/8, $0x00095f619980c433
-DATA constants<>+3168(SB)/8, $0x43300000000003ff
-DATA constants<>+3176(SB)/8, $0x43300000000003ff
-DATA constants<>+3184(SB)/8, $0x43300000000003ff
-DATA constants<>+3192(SB)/8, $0x43300000000003ff
-DATA constants<>+3200(SB)/8, $0x404a000000000000
-DATA constants<>+3208(SB)/8, $0x404a000000000000
-DATA constants<>+3216(SB)/8, $0x404a000000000000
-DATA constants<>+3224(SB)/8, $0x404a000000000000
-DATA constants<>+3232(SB)/8, $0x000fffffffffffff
-DATA constants<>+3240(SB)/8, $0x000fffffffffffff
-DATA constants<>+3248(SB)/8, $0x000fffffffffffff
-DATA constants<>+3256(SB)/8, $0x000fffffffffffff
-DATA constants<>+3264(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+3272(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+3280(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+3288(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+3296(SB)/8, $0x4000000000000000
-DATA constants<>+3304(SB)/8, $0x4000000000000000
-DATA constants<>+3312(SB)/8, $0x4000000000000000
-DATA constants<>+3320(SB)/8, $0x4000000000000000
-DATA constants<>+3328(SB)/8, $0xbfbaf286bca1af28
-DATA constants<>+3336(SB)/8, $0xbfbaf286bca1af28
-DATA constants<>+3344(SB)/8, $0xbfbaf286bca1af28
-DATA constants<>+3352(SB)/8, $0xbfbaf286bca1af28
-DATA constants<>+3360(SB)/8, $0xbfbe1e1e1e1e1e1e
-DATA constants<>+3368(SB)/8, $0xbfbe1e1e1e1e1e1e
-DATA constants<>+3376(SB)/8, $0xbfbe1e1e1e1e1e1e
-DATA constants<>+3384(SB)/8, $0xbfbe1e1e1e1e1e1e
-DATA constants<>+3392(SB)/8, $0xbfc1111111111111
-DATA constants<>+3400(SB)/8, $0xbfc1111111111111
-DATA constants<>+3408(SB)/8, $0xbfc1111111111111
-DATA constants<>+3416(SB)/8, $0xbfc1111111111111
-DATA constants<>+3424(SB)/8, $0xbfc3b13b13b13b14
-DATA constants<>+3432(SB)/8, $0xbfc3b13b13b13b14
-DATA constants<>+3440(SB)/8, $0xbfc3b13b13b13b14
-DATA constants<>+3448(SB)/8, $0xbfc3b13b13b13b14
-DATA constants<>+3456(SB)/8, $0xbfc745d1745d1746
-DATA constants<>+3464(SB)/8, $0xbfc745d1745d1746
-DATA constants<>+3472(SB)/8, $0xbfc745d1745d1746
-DATA constants<>+3480(SB)/8, $0xbfc745d1745d1746
-DATA constants<>+3488(SB)/8, $0xbfcc71c71c71c71c
-DATA constants<>+3496(SB)/8, $0xbfcc71c71c71c71c
-DATA constants<>+3504(SB)/8, $0xbfcc71c71c71c71c
-DATA constants<>+3512(SB)/8, $0xbfcc71c71c71c71c
-DATA constants<>+3520(SB)/8, $0xbfd2492492492492
-DATA constants<>+3528(SB)/8, $0xbfd2492492492492
-DATA constants<>+3536(SB)/8, $0xbfd2492492492492
-DATA constants<>+3544(SB)/8, $0xbfd2492492492492
-DATA constants<>+3552(SB)/8, $0xbfd999999999999a
-DATA constants<>+3560(SB)/8, $0xbfd999999999999a
-DATA constants<>+3568(SB)/8, $0xbfd999999999999a
-DATA constants<>+3576(SB)/8, $0xbfd999999999999a
-DATA constants<>+3584(SB)/8, $0xbfe5555555555555
-DATA constants<>+3592(SB)/8, $0xbfe5555555555555
-DATA constants<>+3600(SB)/8, $0xbfe5555555555555
-DATA constants<>+3608(SB)/8, $0xbfe5555555555555
-DATA constants<>+3616(SB)/8, $0x7ff0000000000000
-DATA constants<>+3624(SB)/8, $0x7ff0000000000000
-DATA constants<>+3632(SB)/8, $0x7ff0000000000000
-DATA constants<>+3640(SB)/8, $0x7ff0000000000000
-DATA constants<>+3648(SB)/8, $0xfff0000000000000
-DATA constants<>+3656(SB)/8, $0xfff0000000000000
-DATA constants<>+3664(SB)/8, $0xfff0000000000000
-DATA constants<>+3672(SB)/8, $0xfff0000000000000
-DATA constants<>+3680(SB)/8, $0x7ff8000000000001
-DATA constants<>+3688(SB)/8, $0x7ff8000000000001
-DATA constants<>+3696(SB)/8, $0x7ff8000000000001
-DATA constants<>+3704(SB)/8, $0x7ff8000000000001
-DATA constants<>+3712(SB)/8, $0x4044000000000000
-DATA constants<>+3720(SB)/8, $0x4044000000000000
-DATA constants<>+3728(SB)/8, $0x4044000000000000
-DATA constants<>+3736(SB)/8, $0x4044000000000000
-DATA constants<>+3744(SB)/8, $0x43380000000003ff
-DATA constants<>+3752(SB)/8, $0x43380000000003ff
-DATA constants<>+3760(SB)/8, $0x43380000000003ff
-DATA constants<>+3768(SB)/8, $0x43380000000003ff
-DATA constants<>+3776(SB)/8, $0x426d1a94a2000000
-DATA constants<>+3784(SB)/8, $0x426d1a94a2000000
-DATA constants<>+3792(SB)/8, $0x426d1a94a2000000
-DATA constants<>+3800(SB)/8, $0x426d1a94a2000000
-DATA constants<>+3808(SB)/8, $0x4338000000000000
-DATA constants<>+3816(SB)/8, $0x4338000000000000
-DATA constants<>+3824(SB)/8, $0x4338000000000000
-DATA constants<>+3832(SB)/8, $0x4338000000000000
-DATA constants<>+3840(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+3848(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+3856(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+3864(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+3872(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+3880(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+3888(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+3896(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+3904(SB)/8, $0x3c91a62633145c07
-DATA constants<>+3912(SB)/8, $0x3c91a62633145c07
-DATA constants<>+3920(SB)/8, $0x3c91a62633145c07
-DATA constants<>+3928(SB)/8, $0x3c91a62633145c07
-DATA constants<>+3936(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+3944(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+3952(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+3960(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+3968(SB)/8, $0xbd6ae7f3e733b81f
-DATA constants<>+3976(SB)/8, $0xbd6ae7f3e733b81f
-DATA constants<>+3984(SB)/8, $0xbd6ae7f3e733b81f
-DATA constants<>+3992(SB)/8, $0xbd6ae7f3e733b81f
-DATA constants<>+4000(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+4008(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+4016(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+4024(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+4032(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+4040(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+4048(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+4056(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+4064(SB)/8, $0xbfc5555555555555
-DATA constants<>+4072(SB)/8, $0xbfc5555555555555
-DATA constants<>+4080(SB)/8, $0xbfc5555555555555
-DATA constants<>+4088(SB)/8, $0xbfc5555555555555
-DATA constants<>+4096(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+4104(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+4112(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+4120(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+4128(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+4136(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+4144(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+4152(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+4160(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+4168(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+4176(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+4184(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+4192(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+4200(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+4208(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+4216(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+4224(SB)/8, $0xbfe0000000000000
-DATA constants<>+4232(SB)/8, $0xbfe0000000000000
-DATA constants<>+4240(SB)/8, $0xbfe0000000000000
-DATA constants<>+4248(SB)/8, $0xbfe0000000000000
-DATA constants<>+4256(SB)/8, $0x0000000000000000
-DATA constants<>+4264(SB)/8, $0x0000000000000100
-DATA constants<>+4272(SB)/8, $0x0000000000000302
-DATA constants<>+4280(SB)/8, $0x0000000003020100
-DATA constants<>+4288(SB)/8, $0x0000000000000504
-DATA constants<>+4296(SB)/8, $0x0000000005040100
-DATA constants<>+4304(SB)/8, $0x0000000005040302
-DATA constants<>+4312(SB)/8, $0x0000050403020100
-DATA constants<>+4320(SB)/8, $0x0000000000000706
-DATA constants<>+4328(SB)/8, $0x0000000007060100
-DATA constants<>+4336(SB)/8, $0x0000000007060302
-DATA constants<>+4344(SB)/8, $0x0000070603020100
-DATA constants<>+4352(SB)/8, $0x0000000007060504
-DATA constants<>+4360(SB)/8, $0x0000070605040100
-DATA constants<>+4368(SB)/8, $0x0000070605040302
-DATA constants<>+4376(SB)/8, $0x0706050403020100
-GLOBL constants<>(SB), RODATA|NOPTR, $4384
+DATA constants<>+128(SB)/8, $0x42d0000042d00000
+DATA constants<>+136(SB)/8, $0x42d0000042d00000
+DATA constants<>+144(SB)/8, $0x42d0000042d00000
+DATA constants<>+152(SB)/8, $0x42d0000042d00000
+DATA constants<>+160(SB)/8, $0xc2d00000c2d00000
+DATA constants<>+168(SB)/8, $0xc2d00000c2d00000
+DATA constants<>+176(SB)/8, $0xc2d00000c2d00000
+DATA constants<>+184(SB)/8, $0xc2d00000c2d00000
+DATA constants<>+192(SB)/8, $0xc3300f34c3300f34
+DATA constants<>+200(SB)/8, $0xc3300f34c3300f34
+DATA constants<>+208(SB)/8, $0xc3300f34c3300f34
+DATA constants<>+216(SB)/8, $0xc3300f34c3300f34
+DATA constants<>+224(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+232(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+240(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+248(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+256(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+264(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+272(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+280(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+288(SB)/8, $0x3f3172183f317218
+DATA constants<>+296(SB)/8, $0x3f3172183f317218
+DATA constants<>+304(SB)/8, $0x3f3172183f317218
+DATA constants<>+312(SB)/8, $0x3f3172183f317218
+DATA constants<>+320(SB)/8, $0xb102e308b102e308
+DATA constants<>+328(SB)/8, $0xb102e308b102e308
+DATA constants<>+336(SB)/8, $0xb102e308b102e308
+DATA constants<>+344(SB)/8, $0xb102e308b102e308
+DATA constants<>+352(SB)/8, $0x39500d0139500d01
+DATA constants<>+360(SB)/8, $0x39500d0139500d01
+DATA constants<>+368(SB)/8, $0x39500d0139500d01
+DATA constants<>+376(SB)/8, $0x39500d0139500d01
+DATA constants<>+384(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+392(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+400(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+408(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+416(SB)/8, $0x3c0888893c088889
+DATA constants<>+424(SB)/8, $0x3c0888893c088889
+DATA constants<>+432(SB)/8, $0x3c0888893c088889
+DATA constants<>+440(SB)/8, $0x3c0888893c088889
+DATA constants<>+448(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+456(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+464(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+472(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+480(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+488(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+496(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+504(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+512(SB)/8, $0x3f0000003f000000
+DATA constants<>+520(SB)/8, $0x3f0000003f000000
+DATA constants<>+528(SB)/8, $0x3f0000003f000000
+DATA constants<>+536(SB)/8, $0x3f0000003f000000
+DATA constants<>+544(SB)/8, $0x0080000000800000
+DATA constants<>+552(SB)/8, $0x0080000000800000
+DATA constants<>+560(SB)/8, $0x0080000000800000
+DATA constants<>+568(SB)/8, $0x0080000000800000
+DATA constants<>+576(SB)/8, $0x4b0000004b000000
+DATA constants<>+584(SB)/8, $0x4b0000004b000000
+DATA constants<>+592(SB)/8, $0x4b0000004b000000
+DATA constants<>+600(SB)/8, $0x4b0000004b000000
+DATA constants<>+608(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+616(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+624(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+632(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+640(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+648(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+656(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+664(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+672(SB)/8, $0x41b8000041b80000
+DATA constants<>+680(SB)/8, $0x41b8000041b80000
+DATA constants<>+688(SB)/8, $0x41b8000041b80000
+DATA constants<>+696(SB)/8, $0x41b8000041b80000
+DATA constants<>+704(SB)/8, $0x007fffff007fffff
+DATA constants<>+712(SB)/8, $0x007fffff007fffff
+DATA constants<>+720(SB)/8, $0x007fffff007fffff
+DATA constants<>+728(SB)/8, $0x007fffff007fffff
+DATA constants<>+736(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+744(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+752(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+760(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+768(SB)/8, $0x4000000040000000
+DATA constants<>+776(SB)/8, $0x4000000040000000
+DATA constants<>+784(SB)/8, $0x4000000040000000
+DATA constants<>+792(SB)/8, $0x4000000040000000
+DATA constants<>+800(SB)/8, $0xbe638e39be638e39
+DATA constants<>+808(SB)/8, $0xbe638e39be638e39
+DATA constants<>+816(SB)/8, $0xbe638e39be638e39
+DATA constants<>+824(SB)/8, $0xbe638e39be638e39
+DATA constants<>+832(SB)/8, $0xbe924925be924925
+DATA constants<>+840(SB)/8, $0xbe924925be924925
+DATA constants<>+848(SB)/8, $0xbe924925be924925
+DATA constants<>+856(SB)/8, $0xbe924925be924925
+DATA constants<>+864(SB)/8, $0xbecccccdbecccccd
+DATA constants<>+872(SB)/8, $0xbecccccdbecccccd
+DATA constants<>+880(SB)/8, $0xbecccccdbecccccd
+DATA constants<>+888(SB)/8, $0xbecccccdbecccccd
+DATA constants<>+896(SB)/8, $0xbf2aaaabbf2aaaab
+DATA constants<>+904(SB)/8, $0xbf2aaaabbf2aaaab
+DATA constants<>+912(SB)/8, $0xbf2aaaabbf2aaaab
+DATA constants<>+920(SB)/8, $0xbf2aaaabbf2aaaab
+DATA constants<>+928(SB)/8, $0x7f8000007f800000
+DATA constants<>+936(SB)/8, $0x7f8000007f800000
+DATA constants<>+944(SB)/8, $0x7f8000007f800000
+DATA constants<>+952(SB)/8, $0x7f8000007f800000
+DATA constants<>+960(SB)/8, $0xff800000ff800000
+DATA constants<>+968(SB)/8, $0xff800000ff800000
+DATA constants<>+976(SB)/8, $0xff800000ff800000
+DATA constants<>+984(SB)/8, $0xff800000ff800000
+DATA constants<>+992(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1000(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1008(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1016(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1024(SB)/8, $0x4220000042200000
+DATA constants<>+1032(SB)/8, $0x4220000042200000
+DATA constants<>+1040(SB)/8, $0x4220000042200000
+DATA constants<>+1048(SB)/8, $0x4220000042200000
+DATA constants<>+1056(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+1064(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+1072(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+1080(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+1088(SB)/8, $0x47c3500047c35000
+DATA constants<>+1096(SB)/8, $0x47c3500047c35000
+DATA constants<>+1104(SB)/8, $0x47c3500047c35000
+DATA constants<>+1112(SB)/8, $0x47c3500047c35000
+DATA constants<>+1120(SB)/8, $0x4b4000004b400000
+DATA constants<>+1128(SB)/8, $0x4b4000004b400000
+DATA constants<>+1136(SB)/8, $0x4b4000004b400000
+DATA constants<>+1144(SB)/8, $0x4b4000004b400000
+DATA constants<>+1152(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+1160(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+1168(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+1176(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+1184(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+1192(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+1200(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+1208(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+1216(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+1224(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+1232(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+1240(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+1248(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+1256(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+1264(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+1272(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+1280(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+1288(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+1296(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+1304(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+1312(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+1320(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+1328(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+1336(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+1344(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+1352(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+1360(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+1368(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+1376(SB)/8, $0x37d00d0137d00d01
+DATA constants<>+1384(SB)/8, $0x37d00d0137d00d01
+DATA constants<>+1392(SB)/8, $0x37d00d0137d00d01
+DATA constants<>+1400(SB)/8, $0x37d00d0137d00d01
+DATA constants<>+1408(SB)/8, $0xbab60b61bab60b61
+DATA constants<>+1416(SB)/8, $0xbab60b61bab60b61
+DATA constants<>+1424(SB)/8, $0xbab60b61bab60b61
+DATA constants<>+1432(SB)/8, $0xbab60b61bab60b61
+DATA constants<>+1440(SB)/8, $0xbf000000bf000000
+DATA constants<>+1448(SB)/8, $0xbf000000bf000000
+DATA constants<>+1456(SB)/8, $0xbf000000bf000000
+DATA constants<>+1464(SB)/8, $0xbf000000bf000000
+DATA constants<>+1472(SB)/8, $0x0000000100000000
+DATA constants<>+1480(SB)/8, $0x0000000300000002
+DATA constants<>+1488(SB)/8, $0x0000000500000004
+DATA constants<>+1496(SB)/8, $0x0000000700000006
+DATA constants<>+1504(SB)/8, $0xed5ad4bbed5ad4bb
+DATA constants<>+1512(SB)/8, $0xed5ad4bbed5ad4bb
+DATA constants<>+1520(SB)/8, $0xed5ad4bbed5ad4bb
+DATA constants<>+1528(SB)/8, $0xed5ad4bbed5ad4bb
+DATA constants<>+1536(SB)/8, $0xac4c1b51ac4c1b51
+DATA constants<>+1544(SB)/8, $0xac4c1b51ac4c1b51
+DATA constants<>+1552(SB)/8, $0xac4c1b51ac4c1b51
+DATA constants<>+1560(SB)/8, $0xac4c1b51ac4c1b51
+DATA constants<>+1568(SB)/8, $0x31848bab31848bab
+DATA constants<>+1576(SB)/8, $0x31848bab31848bab
+DATA constants<>+1584(SB)/8, $0x31848bab31848bab
+DATA constants<>+1592(SB)/8, $0x31848bab31848bab
+DATA constants<>+1600(SB)/8, $0x3400000034000000
+DATA constants<>+1608(SB)/8, $0x3400000034000000
+DATA constants<>+1616(SB)/8, $0x3400000034000000
+DATA constants<>+1624(SB)/8, $0x3400000034000000
+DATA constants<>+1632(SB)/8, $0x0000000900000008
+DATA constants<>+1640(SB)/8, $0x0000000b0000000a
+DATA constants<>+1648(SB)/8, $0x0000000d0000000c
+DATA constants<>+1656(SB)/8, $0x0000000f0000000e
+DATA constants<>+1664(SB)/8, $0x0000001100000010
+DATA constants<>+1672(SB)/8, $0x0000001300000012
+DATA constants<>+1680(SB)/8, $0x0000001500000014
+DATA constants<>+1688(SB)/8, $0x0000001700000016
+DATA constants<>+1696(SB)/8, $0x0000001900000018
+DATA constants<>+1704(SB)/8, $0x0000001b0000001a
+DATA constants<>+1712(SB)/8, $0x0000001d0000001c
+DATA constants<>+1720(SB)/8, $0x0000001f0000001e
+DATA constants<>+1728(SB)/8, $0x3000000030000000
+DATA constants<>+1736(SB)/8, $0x3000000030000000
+DATA constants<>+1744(SB)/8, $0x3000000030000000
+DATA constants<>+1752(SB)/8, $0x3000000030000000
+DATA constants<>+1760(SB)/8, $0x3fc000003fc00000
+DATA constants<>+1768(SB)/8, $0x3fc000003fc00000
+DATA constants<>+1776(SB)/8, $0x3fc000003fc00000
+DATA constants<>+1784(SB)/8, $0x3fc000003fc00000
+DATA constants<>+1792(SB)/8, $0x0000007f0000007f
+DATA constants<>+1800(SB)/8, $0x0000007f0000007f
+DATA constants<>+1808(SB)/8, $0x0000007f0000007f
+DATA constants<>+1816(SB)/8, $0x0000007f0000007f
+DATA constants<>+1824(SB)/8, $0x3cc943f43cc943f4
+DATA constants<>+1832(SB)/8, $0x3cc943f43cc943f4
+DATA constants<>+1840(SB)/8, $0x3cc943f43cc943f4
+DATA constants<>+1848(SB)/8, $0x3cc943f43cc943f4
+DATA constants<>+1856(SB)/8, $0xbd33d854bd33d854
+DATA constants<>+1864(SB)/8, $0xbd33d854bd33d854
+DATA constants<>+1872(SB)/8, $0xbd33d854bd33d854
+DATA constants<>+1880(SB)/8, $0xbd33d854bd33d854
+DATA constants<>+1888(SB)/8, $0x3d90fdf23d90fdf2
+DATA constants<>+1896(SB)/8, $0x3d90fdf23d90fdf2
+DATA constants<>+1904(SB)/8, $0x3d90fdf23d90fdf2
+DATA constants<>+1912(SB)/8, $0x3d90fdf23d90fdf2
+DATA constants<>+1920(SB)/8, $0xbe11204abe11204a
+DATA constants<>+1928(SB)/8, $0xbe11204abe11204a
+DATA constants<>+1936(SB)/8, $0xbe11204abe11204a
+DATA constants<>+1944(SB)/8, $0xbe11204abe11204a
+DATA constants<>+1952(SB)/8, $0x3ea427643ea42764
+DATA constants<>+1960(SB)/8, $0x3ea427643ea42764
+DATA constants<>+1968(SB)/8, $0x3ea427643ea42764
+DATA constants<>+1976(SB)/8, $0x3ea427643ea42764
+DATA constants<>+1984(SB)/8, $0xbf7639e4bf7639e4
+DATA constants<>+1992(SB)/8, $0xbf7639e4bf7639e4
+DATA constants<>+2000(SB)/8, $0xbf7639e4bf7639e4
+DATA constants<>+2008(SB)/8, $0xbf7639e4bf7639e4
+DATA constants<>+2016(SB)/8, $0x3fb51ff33fb51ff3
+DATA constants<>+2024(SB)/8, $0x3fb51ff33fb51ff3
+DATA constants<>+2032(SB)/8, $0x3fb51ff33fb51ff3
+DATA constants<>+2040(SB)/8, $0x3fb51ff33fb51ff3
+DATA constants<>+2048(SB)/8, $0x406514b2406514b2
+DATA constants<>+2056(SB)/8, $0x406514b2406514b2
+DATA constants<>+2064(SB)/8, $0x406514b2406514b2
+DATA constants<>+2072(SB)/8, $0x406514b2406514b2
+DATA constants<>+2080(SB)/8, $0x37e0ac2137e0ac21
+DATA constants<>+2088(SB)/8, $0x37e0ac2137e0ac21
+DATA constants<>+2096(SB)/8, $0x37e0ac2137e0ac21
+DATA constants<>+2104(SB)/8, $0x37e0ac2137e0ac21
+DATA constants<>+2112(SB)/8, $0xb8375453b8375453
+DATA constants<>+2120(SB)/8, $0xb8375453b8375453
+DATA constants<>+2128(SB)/8, $0xb8375453b8375453
+DATA constants<>+2136(SB)/8, $0xb8375453b8375453
+DATA constants<>+2144(SB)/8, $0xb9c2b0e2b9c2b0e2
+DATA constants<>+2152(SB)/8, $0xb9c2b0e2b9c2b0e2
+DATA constants<>+2160(SB)/8, $0xb9c2b0e2b9c2b0e2
+DATA constants<>+2168(SB)/8, $0xb9c2b0e2b9c2b0e2
+DATA constants<>+2176(SB)/8, $0x3a6570043a657004
+DATA constants<>+2184(SB)/8, $0x3a6570043a657004
+DATA constants<>+2192(SB)/8, $0x3a6570043a657004
+DATA constants<>+2200(SB)/8, $0x3a6570043a657004
+DATA constants<>+2208(SB)/8, $0x3a9a7fb43a9a7fb4
+DATA constants<>+2216(SB)/8, $0x3a9a7fb43a9a7fb4
+DATA constants<>+2224(SB)/8, $0x3a9a7fb43a9a7fb4
+DATA constants<>+2232(SB)/8, $0x3a9a7fb43a9a7fb4
+DATA constants<>+2240(SB)/8, $0xbbcae640bbcae640
+DATA constants<>+2248(SB)/8, $0xbbcae640bbcae640
+DATA constants<>+2256(SB)/8, $0xbbcae640bbcae640
+DATA constants<>+2264(SB)/8, $0xbbcae640bbcae640
+DATA constants<>+2272(SB)/8, $0x3c1d214f3c1d214f
+DATA constants<>+2280(SB)/8, $0x3c1d214f3c1d214f
+DATA constants<>+2288(SB)/8, $0x3c1d214f3c1d214f
+DATA constants<>+2296(SB)/8, $0x3c1d214f3c1d214f
+DATA constants<>+2304(SB)/8, $0xbbea1976bbea1976
+DATA constants<>+2312(SB)/8, $0xbbea1976bbea1976
+DATA constants<>+2320(SB)/8, $0xbbea1976bbea1976
+DATA constants<>+2328(SB)/8, $0xbbea1976bbea1976
+DATA constants<>+2336(SB)/8, $0xbc3b9e35bc3b9e35
+DATA constants<>+2344(SB)/8, $0xbc3b9e35bc3b9e35
+DATA constants<>+2352(SB)/8, $0xbc3b9e35bc3b9e35
+DATA constants<>+2360(SB)/8, $0xbc3b9e35bc3b9e35
+DATA constants<>+2368(SB)/8, $0x3fa329473fa32947
+DATA constants<>+2376(SB)/8, $0x3fa329473fa32947
+DATA constants<>+2384(SB)/8, $0x3fa329473fa32947
+DATA constants<>+2392(SB)/8, $0x3fa329473fa32947
+DATA constants<>+2400(SB)/8, $0x4068b1bf4068b1bf
+DATA constants<>+2408(SB)/8, $0x4068b1bf4068b1bf
+DATA constants<>+2416(SB)/8, $0x4068b1bf4068b1bf
+DATA constants<>+2424(SB)/8, $0x4068b1bf4068b1bf
+DATA constants<>+2432(SB)/8, $0x8000000000000000
+DATA constants<>+2440(SB)/8, $0x8000000000000000
+DATA constants<>+2448(SB)/8, $0x8000000000000000
+DATA constants<>+2456(SB)/8, $0x8000000000000000
+DATA constants<>+2464(SB)/8, $0x7fffffffffffffff
+DATA constants<>+2472(SB)/8, $0x7fffffffffffffff
+DATA constants<>+2480(SB)/8, $0x7fffffffffffffff
+DATA constants<>+2488(SB)/8, $0x7fffffffffffffff
+DATA constants<>+2496(SB)/8, $0x3ff0000000000000
+DATA constants<>+2504(SB)/8, $0x3ff0000000000000
+DATA constants<>+2512(SB)/8, $0x3ff0000000000000
+DATA constants<>+2520(SB)/8, $0x3ff0000000000000
+DATA constants<>+2528(SB)/8, $0x4087500000000000
+DATA constants<>+2536(SB)/8, $0x4087500000000000
+DATA constants<>+2544(SB)/8, $0x4087500000000000
+DATA constants<>+2552(SB)/8, $0x4087500000000000
+DATA constants<>+2560(SB)/8, $0xc087500000000000
+DATA constants<>+2568(SB)/8, $0xc087500000000000
+DATA constants<>+2576(SB)/8, $0xc087500000000000
+DATA constants<>+2584(SB)/8, $0xc087500000000000
+DATA constants<>+2592(SB)/8, $0xc09628b76e3a7b61
+DATA constants<>+2600(SB)/8, $0xc09628b76e3a7b61
+DATA constants<>+2608(SB)/8, $0xc09628b76e3a7b61
+DATA constants<>+2616(SB)/8, $0xc09628b76e3a7b61
+DATA constants<>+2624(SB)/8, $0x43380000000007fe
+DATA constants<>+2632(SB)/8, $0x43380000000007fe
+DATA constants<>+2640(SB)/8, $0x43380000000007fe
+DATA constants<>+2648(SB)/8, $0x43380000000007fe
+DATA constants<>+2656(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+2664(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+2672(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+2680(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+2688(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2696(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2704(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2712(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2720(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+2728(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+2736(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+2744(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+2752(SB)/8, $0x3de6124613a86d09
+DATA constants<>+2760(SB)/8, $0x3de6124613a86d09
+DATA constants<>+2768(SB)/8, $0x3de6124613a86d09
+DATA constants<>+2776(SB)/8, $0x3de6124613a86d09
+DATA constants<>+2784(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+2792(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+2800(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+2808(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+2816(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+2824(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+2832(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+2840(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+2848(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+2856(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+2864(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+2872(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+2880(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+2888(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+2896(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+2904(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+2912(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+2920(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+2928(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+2936(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+2944(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+2952(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+2960(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+2968(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+2976(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+2984(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+2992(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+3000(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+3008(SB)/8, $0x3f81111111111111
+DATA constants<>+3016(SB)/8, $0x3f81111111111111
+DATA constants<>+3024(SB)/8, $0x3f81111111111111
+DATA constants<>+3032(SB)/8, $0x3f81111111111111
+DATA constants<>+3040(SB)/8, $0x3fa5555555555555
+DATA constants<>+3048(SB)/8, $0x3fa5555555555555
+DATA constants<>+3056(SB)/8, $0x3fa5555555555555
+DATA constants<>+3064(SB)/8, $0x3fa5555555555555
+DATA constants<>+3072(SB)/8, $0x3fc5555555555555
+DATA constants<>+3080(SB)/8, $0x3fc5555555555555
+DATA constants<>+3088(SB)/8, $0x3fc5555555555555
+DATA constants<>+3096(SB)/8, $0x3fc5555555555555
+DATA constants<>+3104(SB)/8, $0x3fe0000000000000
+DATA constants<>+3112(SB)/8, $0x3fe0000000000000
+DATA constants<>+3120(SB)/8, $0x3fe0000000000000
+DATA constants<>+3128(SB)/8, $0x3fe0000000000000
+DATA constants<>+3136(SB)/8, $0x0010000000000000
+DATA constants<>+3144(SB)/8, $0x0010000000000000
+DATA constants<>+3152(SB)/8, $0x0010000000000000
+DATA constants<>+3160(SB)/8, $0x0010000000000000
+DATA constants<>+3168(SB)/8, $0x4330000000000000
+DATA constants<>+3176(SB)/8, $0x4330000000000000
+DATA constants<>+3184(SB)/8, $0x4330000000000000
+DATA constants<>+3192(SB)/8, $0x4330000000000000
+DATA constants<>+3200(SB)/8, $0x00095f619980c433
+DATA constants<>+3208(SB)/8, $0x00095f619980c433
+DATA constants<>+3216(SB)/8, $0x00095f619980c433
+DATA constants<>+3224(SB)/8, $0x00095f619980c433
+DATA constants<>+3232(SB)/8, $0x43300000000003ff
+DATA constants<>+3240(SB)/8, $0x43300000000003ff
+DATA constants<>+3248(SB)/8, $0x43300000000003ff
+DATA constants<>+3256(SB)/8, $0x43300000000003ff
+DATA constants<>+3264(SB)/8, $0x404a000000000000
+DATA constants<>+3272(SB)/8, $0x404a000000000000
+DATA constants<>+3280(SB)/8, $0x404a000000000000
+DATA constants<>+3288(SB)/8, $0x404a000000000000
+DATA constants<>+3296(SB)/8, $0x000fffffffffffff
+DATA constants<>+3304(SB)/8, $0x000fffffffffffff
+DATA constants<>+3312(SB)/8, $0x000fffffffffffff
+DATA constants<>+3320(SB)/8, $0x000fffffffffffff
+DATA constants<>+3328(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+3336(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+3344(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+3352(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+3360(SB)/8, $0x4000000000000000
+DATA constants<>+3368(SB)/8, $0x4000000000000000
+DATA constants<>+3376(SB)/8, $0x4000000000000000
+DATA constants<>+3384(SB)/8, $0x4000000000000000
+DATA constants<>+3392(SB)/8, $0xbfbaf286bca1af28
+DATA constants<>+3400(SB)/8, $0xbfbaf286bca1af28
+DATA constants<>+3408(SB)/8, $0xbfbaf286bca1af28
+DATA constants<>+3416(SB)/8, $0xbfbaf286bca1af28
+DATA constants<>+3424(SB)/8, $0xbfbe1e1e1e1e1e1e
+DATA constants<>+3432(SB)/8, $0xbfbe1e1e1e1e1e1e
+DATA constants<>+3440(SB)/8, $0xbfbe1e1e1e1e1e1e
+DATA constants<>+3448(SB)/8, $0xbfbe1e1e1e1e1e1e
+DATA constants<>+3456(SB)/8, $0xbfc1111111111111
+DATA constants<>+3464(SB)/8, $0xbfc1111111111111
+DATA constants<>+3472(SB)/8, $0xbfc1111111111111
+DATA constants<>+3480(SB)/8, $0xbfc1111111111111
+DATA constants<>+3488(SB)/8, $0xbfc3b13b13b13b14
+DATA constants<>+3496(SB)/8, $0xbfc3b13b13b13b14
+DATA constants<>+3504(SB)/8, $0xbfc3b13b13b13b14
+DATA constants<>+3512(SB)/8, $0xbfc3b13b13b13b14
+DATA constants<>+3520(SB)/8, $0xbfc745d1745d1746
+DATA constants<>+3528(SB)/8, $0xbfc745d1745d1746
+DATA constants<>+3536(SB)/8, $0xbfc745d1745d1746
+DATA constants<>+3544(SB)/8, $0xbfc745d1745d1746
+DATA constants<>+3552(SB)/8, $0xbfcc71c71c71c71c
+DATA constants<>+3560(SB)/8, $0xbfcc71c71c71c71c
+DATA constants<>+3568(SB)/8, $0xbfcc71c71c71c71c
+DATA constants<>+3576(SB)/8, $0xbfcc71c71c71c71c
+DATA constants<>+3584(SB)/8, $0xbfd2492492492492
+DATA constants<>+3592(SB)/8, $0xbfd2492492492492
+DATA constants<>+3600(SB)/8, $0xbfd2492492492492
+DATA constants<>+3608(SB)/8, $0xbfd2492492492492
+DATA constants<>+3616(SB)/8, $0xbfd999999999999a
+DATA constants<>+3624(SB)/8, $0xbfd999999999999a
+DATA constants<>+3632(SB)/8, $0xbfd999999999999a
+DATA constants<>+3640(SB)/8, $0xbfd999999999999a
+DATA constants<>+3648(SB)/8, $0xbfe5555555555555
+DATA constants<>+3656(SB)/8, $0xbfe5555555555555
+DATA constants<>+3664(SB)/8, $0xbfe5555555555555
+DATA constants<>+3672(SB)/8, $0xbfe5555555555555
+DATA constants<>+3680(SB)/8, $0x7ff0000000000000
+DATA constants<>+3688(SB)/8, $0x7ff0000000000000
+DATA constants<>+3696(SB)/8, $0x7ff0000000000000
+DATA constants<>+3704(SB)/8, $0x7ff0000000000000
+DATA constants<>+3712(SB)/8, $0xfff0000000000000
+DATA constants<>+3720(SB)/8, $0xfff0000000000000
+DATA constants<>+3728(SB)/8, $0xfff0000000000000
+DATA constants<>+3736(SB)/8, $0xfff0000000000000
+DATA constants<>+3744(SB)/8, $0x7ff8000000000001
+DATA constants<>+3752(SB)/8, $0x7ff8000000000001
+DATA constants<>+3760(SB)/8, $0x7ff8000000000001
+DATA constants<>+3768(SB)/8, $0x7ff8000000000001
+DATA constants<>+3776(SB)/8, $0x4044000000000000
+DATA constants<>+3784(SB)/8, $0x4044000000000000
+DATA constants<>+3792(SB)/8, $0x4044000000000000
+DATA constants<>+3800(SB)/8, $0x4044000000000000
+DATA constants<>+3808(SB)/8, $0x43380000000003ff
+DATA constants<>+3816(SB)/8, $0x43380000000003ff
+DATA constants<>+3824(SB)/8, $0x43380000000003ff
+DATA constants<>+3832(SB)/8, $0x43380000000003ff
+DATA constants<>+3840(SB)/8, $0x426d1a94a2000000
+DATA constants<>+3848(SB)/8, $0x426d1a94a2000000
+DATA constants<>+3856(SB)/8, $0x426d1a94a2000000
+DATA constants<>+3864(SB)/8, $0x426d1a94a2000000
+DATA constants<>+3872(SB)/8, $0x4338000000000000
+DATA constants<>+3880(SB)/8, $0x4338000000000000
+DATA constants<>+3888(SB)/8, $0x4338000000000000
+DATA constants<>+3896(SB)/8, $0x4338000000000000
+DATA constants<>+3904(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3912(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3920(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3928(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3936(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+3944(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+3952(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+3960(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+3968(SB)/8, $0x3c91a62633145c07
+DATA constants<>+3976(SB)/8, $0x3c91a62633145c07
+DATA constants<>+3984(SB)/8, $0x3c91a62633145c07
+DATA constants<>+3992(SB)/8, $0x3c91a62633145c07
+DATA constants<>+4000(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+4008(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+4016(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+4024(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+4032(SB)/8, $0xbd6ae7f3e733b81f
+DATA constants<>+4040(SB)/8, $0xbd6ae7f3e733b81f
+DATA constants<>+4048(SB)/8, $0xbd6ae7f3e733b81f
+DATA constants<>+4056(SB)/8, $0xbd6ae7f3e733b81f
+DATA constants<>+4064(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+4072(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+4080(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+4088(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+4096(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+4104(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+4112(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+4120(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+4128(SB)/8, $0xbfc5555555555555
+DATA constants<>+4136(SB)/8, $0xbfc5555555555555
+DATA constants<>+4144(SB)/8, $0xbfc5555555555555
+DATA constants<>+4152(SB)/8, $0xbfc5555555555555
+DATA constants<>+4160(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+4168(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+4176(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+4184(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+4192(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+4200(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+4208(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+4216(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+4224(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+4232(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+4240(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+4248(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+4256(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+4264(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+4272(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+4280(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+4288(SB)/8, $0xbfe0000000000000
+DATA constants<>+4296(SB)/8, $0xbfe0000000000000
+DATA constants<>+4304(SB)/8, $0xbfe0000000000000
+DATA constants<>+4312(SB)/8, $0xbfe0000000000000
+DATA constants<>+4320(SB)/8, $0x0000000000000000
+DATA constants<>+4328(SB)/8, $0x0000000000000100
+DATA constants<>+4336(SB)/8, $0x0000000000000302
+DATA constants<>+4344(SB)/8, $0x0000000003020100
+DATA constants<>+4352(SB)/8, $0x0000000000000504
+DATA constants<>+4360(SB)/8, $0x0000000005040100
+DATA constants<>+4368(SB)/8, $0x0000000005040302
+DATA constants<>+4376(SB)/8, $0x0000050403020100
+DATA constants<>+4384(SB)/8, $0x0000000000000706
+DATA constants<>+4392(SB)/8, $0x0000000007060100
+DATA constants<>+4400(SB)/8, $0x0000000007060302
+DATA constants<>+4408(SB)/8, $0x0000070603020100
+DATA constants<>+4416(SB)/8, $0x0000000007060504
+DATA constants<>+4424(SB)/8, $0x0000070605040100
+DATA constants<>+4432(SB)/8, $0x0000070605040302
+DATA constants<>+4440(SB)/8, $0x0706050403020100
+GLOBL constants<>(SB), RODATA|NOPTR, $4448
 
 DATA ·avx2Handlers+0(SB)/8, $·avx2_Load_f32_0<>(SB)
 DATA ·avx2Handlers+8(SB)/8, $·avx2_Load_f32_1<>(SB)

@@ -2158,100 +2158,100 @@ TEXT ·avx512_Exp_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 
 vectors:
 	VMOVUPS      constants<>+256(SB), Z0
-	VMOVUPS      constants<>+256(SB), Z2
 	VMOVUPS      constants<>+256(SB), Z3
+	VMOVUPS      constants<>+256(SB), Z2
 	VMOVUPS      constants<>+256(SB), Z1
-	VMAXPS       (DX)(CX*1), Z0, Z0
-	VMAXPS       64(DX)(CX*1), Z2, Z2
-	VMAXPS       128(DX)(CX*1), Z3, Z4
-	VMAXPS       192(DX)(CX*1), Z1, Z6
-	VMOVUPS      constants<>+320(SB), Z1
-	VMOVUPS      constants<>+320(SB), Z3
-	VMOVUPS      constants<>+320(SB), Z5
-	VMOVUPS      constants<>+320(SB), Z7
-	VMINPS       Z0, Z1, Z0
-	VMINPS       Z2, Z3, Z2
-	VMINPS       Z4, Z5, Z4
-	VMINPS       Z6, Z7, Z6
-	VMOVUPS      constants<>+384(SB), Z1
-	VMOVUPS      constants<>+384(SB), Z5
-	VMOVUPS      constants<>+384(SB), Z8
-	VMOVUPS      constants<>+384(SB), Z10
-	VFMADD231PS  constants<>+448(SB), Z0, Z1
-	VFMADD231PS  constants<>+448(SB), Z2, Z5
-	VFMADD231PS  constants<>+448(SB), Z4, Z8
-	VFMADD231PS  constants<>+448(SB), Z6, Z10
-	VSUBPS       constants<>+384(SB), Z1, Z3
-	VSUBPS       constants<>+384(SB), Z5, Z7
-	VSUBPS       constants<>+384(SB), Z8, Z9
-	VSUBPS       constants<>+384(SB), Z10, Z11
-	VFNMADD231PS constants<>+512(SB), Z3, Z0
-	VFNMADD231PS constants<>+512(SB), Z7, Z2
-	VFNMADD231PS constants<>+512(SB), Z9, Z4
-	VFNMADD231PS constants<>+512(SB), Z11, Z6
-	VFNMADD231PS constants<>+576(SB), Z3, Z0
-	VFNMADD231PS constants<>+576(SB), Z7, Z2
-	VFNMADD231PS constants<>+576(SB), Z9, Z4
-	VFNMADD231PS constants<>+576(SB), Z11, Z6
-	VMOVUPS      constants<>+640(SB), Z3
-	VMOVUPS      constants<>+640(SB), Z7
-	VMOVUPS      constants<>+640(SB), Z9
-	VMOVUPS      constants<>+640(SB), Z11
-	VFMADD213PS  constants<>+704(SB), Z0, Z3
-	VFMADD213PS  constants<>+704(SB), Z2, Z7
-	VFMADD213PS  constants<>+704(SB), Z4, Z9
-	VFMADD213PS  constants<>+704(SB), Z6, Z11
-	VFMADD213PS  constants<>+768(SB), Z0, Z3
-	VFMADD213PS  constants<>+768(SB), Z2, Z7
-	VFMADD213PS  constants<>+768(SB), Z4, Z9
-	VFMADD213PS  constants<>+768(SB), Z6, Z11
-	VFMADD213PS  constants<>+832(SB), Z0, Z3
-	VFMADD213PS  constants<>+832(SB), Z2, Z7
-	VFMADD213PS  constants<>+832(SB), Z4, Z9
-	VFMADD213PS  constants<>+832(SB), Z6, Z11
-	VFMADD213PS  constants<>+896(SB), Z0, Z3
-	VFMADD213PS  constants<>+896(SB), Z2, Z7
-	VFMADD213PS  constants<>+896(SB), Z4, Z9
-	VFMADD213PS  constants<>+896(SB), Z6, Z11
-	VFMADD213PS  constants<>+960(SB), Z0, Z3
-	VFMADD213PS  constants<>+960(SB), Z2, Z7
-	VFMADD213PS  constants<>+960(SB), Z4, Z9
-	VFMADD213PS  constants<>+960(SB), Z6, Z11
-	VFMADD213PS  constants<>+192(SB), Z0, Z3
-	VFMADD213PS  constants<>+192(SB), Z2, Z7
-	VFMADD213PS  constants<>+192(SB), Z4, Z9
-	VFMADD213PS  constants<>+192(SB), Z6, Z11
-	VFMADD213PS  constants<>+192(SB), Z0, Z3
-	VFMADD213PS  constants<>+192(SB), Z2, Z7
-	VFMADD213PS  constants<>+192(SB), Z4, Z9
-	VFMADD213PS  constants<>+192(SB), Z6, Z11
+	VMINPS       (DX)(CX*1), Z0, Z0
+	VMINPS       64(DX)(CX*1), Z3, Z3
+	VMINPS       128(DX)(CX*1), Z2, Z6
+	VMINPS       192(DX)(CX*1), Z1, Z9
+	VCMPPS       $0x11, constants<>+320(SB), Z0, K1
+	VCMPPS       $0x11, constants<>+320(SB), Z3, K2
+	VCMPPS       $0x11, constants<>+320(SB), Z6, K3
+	VCMPPS       $0x11, constants<>+320(SB), Z9, K4
+	VBLENDMPS    constants<>+384(SB), Z0, K1, Z0
+	VBLENDMPS    constants<>+384(SB), Z3, K2, Z3
+	VBLENDMPS    constants<>+384(SB), Z6, K3, Z6
+	VBLENDMPS    constants<>+384(SB), Z9, K4, Z9
+	VMOVUPS      constants<>+448(SB), Z1
+	VMOVUPS      constants<>+448(SB), Z4
+	VMOVUPS      constants<>+448(SB), Z7
+	VMOVUPS      constants<>+448(SB), Z10
+	VFMADD231PS  constants<>+512(SB), Z0, Z1
+	VFMADD231PS  constants<>+512(SB), Z3, Z4
+	VFMADD231PS  constants<>+512(SB), Z6, Z7
+	VFMADD231PS  constants<>+512(SB), Z9, Z10
+	VSUBPS       constants<>+448(SB), Z1, Z2
+	VSUBPS       constants<>+448(SB), Z4, Z5
+	VSUBPS       constants<>+448(SB), Z7, Z8
+	VSUBPS       constants<>+448(SB), Z10, Z11
+	VFNMADD231PS constants<>+576(SB), Z2, Z0
+	VFNMADD231PS constants<>+576(SB), Z5, Z3
+	VFNMADD231PS constants<>+576(SB), Z8, Z6
+	VFNMADD231PS constants<>+576(SB), Z11, Z9
+	VFNMADD231PS constants<>+640(SB), Z2, Z0
+	VFNMADD231PS constants<>+640(SB), Z5, Z3
+	VFNMADD231PS constants<>+640(SB), Z8, Z6
+	VFNMADD231PS constants<>+640(SB), Z11, Z9
+	VMOVUPS      constants<>+704(SB), Z2
+	VMOVUPS      constants<>+704(SB), Z5
+	VMOVUPS      constants<>+704(SB), Z8
+	VMOVUPS      constants<>+704(SB), Z11
+	VFMADD213PS  constants<>+768(SB), Z0, Z2
+	VFMADD213PS  constants<>+768(SB), Z3, Z5
+	VFMADD213PS  constants<>+768(SB), Z6, Z8
+	VFMADD213PS  constants<>+768(SB), Z9, Z11
+	VFMADD213PS  constants<>+832(SB), Z0, Z2
+	VFMADD213PS  constants<>+832(SB), Z3, Z5
+	VFMADD213PS  constants<>+832(SB), Z6, Z8
+	VFMADD213PS  constants<>+832(SB), Z9, Z11
+	VFMADD213PS  constants<>+896(SB), Z0, Z2
+	VFMADD213PS  constants<>+896(SB), Z3, Z5
+	VFMADD213PS  constants<>+896(SB), Z6, Z8
+	VFMADD213PS  constants<>+896(SB), Z9, Z11
+	VFMADD213PS  constants<>+960(SB), Z0, Z2
+	VFMADD213PS  constants<>+960(SB), Z3, Z5
+	VFMADD213PS  constants<>+960(SB), Z6, Z8
+	VFMADD213PS  constants<>+960(SB), Z9, Z11
+	VFMADD213PS  constants<>+1024(SB), Z0, Z2
+	VFMADD213PS  constants<>+1024(SB), Z3, Z5
+	VFMADD213PS  constants<>+1024(SB), Z6, Z8
+	VFMADD213PS  constants<>+1024(SB), Z9, Z11
+	VFMADD213PS  constants<>+192(SB), Z0, Z2
+	VFMADD213PS  constants<>+192(SB), Z3, Z5
+	VFMADD213PS  constants<>+192(SB), Z6, Z8
+	VFMADD213PS  constants<>+192(SB), Z9, Z11
+	VFMADD213PS  constants<>+192(SB), Z0, Z2
+	VFMADD213PS  constants<>+192(SB), Z3, Z5
+	VFMADD213PS  constants<>+192(SB), Z6, Z8
+	VFMADD213PS  constants<>+192(SB), Z9, Z11
 	VPSRLD       $0x01, Z1, Z0
-	VPSRLD       $0x01, Z5, Z2
-	VPSRLD       $0x01, Z8, Z4
-	VPSRLD       $0x01, Z10, Z6
+	VPSRLD       $0x01, Z4, Z3
+	VPSRLD       $0x01, Z7, Z6
+	VPSRLD       $0x01, Z10, Z9
 	VPSUBD       Z0, Z1, Z1
-	VPSUBD       Z2, Z5, Z5
-	VPSUBD       Z4, Z8, Z8
-	VPSUBD       Z6, Z10, Z10
+	VPSUBD       Z3, Z4, Z4
+	VPSUBD       Z6, Z7, Z7
+	VPSUBD       Z9, Z10, Z10
 	VPSLLD       $0x17, Z0, Z0
-	VPSLLD       $0x17, Z2, Z2
-	VPSLLD       $0x17, Z4, Z4
+	VPSLLD       $0x17, Z3, Z3
 	VPSLLD       $0x17, Z6, Z6
-	VMULPS       Z0, Z3, Z3
-	VMULPS       Z2, Z7, Z7
-	VMULPS       Z4, Z9, Z9
-	VMULPS       Z6, Z11, Z11
+	VPSLLD       $0x17, Z9, Z9
+	VMULPS       Z0, Z2, Z2
+	VMULPS       Z3, Z5, Z5
+	VMULPS       Z6, Z8, Z8
+	VMULPS       Z9, Z11, Z11
 	VPSLLD       $0x17, Z1, Z1
-	VPSLLD       $0x17, Z5, Z5
-	VPSLLD       $0x17, Z8, Z8
+	VPSLLD       $0x17, Z4, Z4
+	VPSLLD       $0x17, Z7, Z7
 	VPSLLD       $0x17, Z10, Z10
-	VMULPS       Z1, Z3, Z3
-	VMULPS       Z5, Z7, Z7
-	VMULPS       Z8, Z9, Z9
+	VMULPS       Z1, Z2, Z2
+	VMULPS       Z4, Z5, Z5
+	VMULPS       Z7, Z8, Z8
 	VMULPS       Z10, Z11, Z11
-	VMOVUPS      Z3, (DX)(CX*1)
-	VMOVUPS      Z7, 64(DX)(CX*1)
-	VMOVUPS      Z9, 128(DX)(CX*1)
+	VMOVUPS      Z2, (DX)(CX*1)
+	VMOVUPS      Z5, 64(DX)(CX*1)
+	VMOVUPS      Z8, 128(DX)(CX*1)
 	VMOVUPS      Z11, 192(DX)(CX*1)
 	ADDL         $0x00000100, CX
 	CMPL         CX, $0x00000200
@@ -2282,58 +2282,58 @@ vectors:
 	VMOVUPS      64(DX)(CX*1), Z2
 	VMOVUPS      128(DX)(CX*1), Z4
 	VMOVUPS      192(DX)(CX*1), Z6
-	VCMPPS       $0x11, constants<>+1024(SB), Z0, K1
-	VCMPPS       $0x11, constants<>+1024(SB), Z2, K2
-	VCMPPS       $0x11, constants<>+1024(SB), Z4, K3
-	VCMPPS       $0x11, constants<>+1024(SB), Z6, K4
-	VMULPS       constants<>+1088(SB), Z0, Z1
-	VMULPS       constants<>+1088(SB), Z2, Z3
-	VMULPS       constants<>+1088(SB), Z4, Z5
-	VMULPS       constants<>+1088(SB), Z6, Z7
+	VCMPPS       $0x11, constants<>+1088(SB), Z0, K1
+	VCMPPS       $0x11, constants<>+1088(SB), Z2, K2
+	VCMPPS       $0x11, constants<>+1088(SB), Z4, K3
+	VCMPPS       $0x11, constants<>+1088(SB), Z6, K4
+	VMULPS       constants<>+1152(SB), Z0, Z1
+	VMULPS       constants<>+1152(SB), Z2, Z3
+	VMULPS       constants<>+1152(SB), Z4, Z5
+	VMULPS       constants<>+1152(SB), Z6, Z7
 	VBLENDMPS    Z1, Z0, K1, Z0
 	VBLENDMPS    Z3, Z2, K2, Z2
 	VBLENDMPS    Z5, Z4, K3, Z4
 	VBLENDMPS    Z7, Z6, K4, Z6
-	VPADDD       constants<>+1152(SB), Z0, Z0
-	VPADDD       constants<>+1152(SB), Z2, Z2
-	VPADDD       constants<>+1152(SB), Z4, Z4
-	VPADDD       constants<>+1152(SB), Z6, Z6
+	VPADDD       constants<>+1216(SB), Z0, Z0
+	VPADDD       constants<>+1216(SB), Z2, Z2
+	VPADDD       constants<>+1216(SB), Z4, Z4
+	VPADDD       constants<>+1216(SB), Z6, Z6
 	VPSRLD       $0x17, Z0, Z1
 	VPSRLD       $0x17, Z2, Z5
 	VPSRLD       $0x17, Z4, Z8
 	VPSRLD       $0x17, Z6, Z10
-	VORPS        constants<>+1088(SB), Z1, Z1
-	VORPS        constants<>+1088(SB), Z5, Z5
-	VORPS        constants<>+1088(SB), Z8, Z8
-	VORPS        constants<>+1088(SB), Z10, Z10
-	VSUBPS       constants<>+1216(SB), Z1, Z1
-	VSUBPS       constants<>+1216(SB), Z5, Z5
-	VSUBPS       constants<>+1216(SB), Z8, Z8
-	VSUBPS       constants<>+1216(SB), Z10, Z10
-	VMOVUPS.Z    constants<>+1280(SB), K1, Z3
-	VMOVUPS.Z    constants<>+1280(SB), K2, Z7
-	VMOVUPS.Z    constants<>+1280(SB), K3, Z9
-	VMOVUPS.Z    constants<>+1280(SB), K4, Z11
+	VORPS        constants<>+1152(SB), Z1, Z1
+	VORPS        constants<>+1152(SB), Z5, Z5
+	VORPS        constants<>+1152(SB), Z8, Z8
+	VORPS        constants<>+1152(SB), Z10, Z10
+	VSUBPS       constants<>+1280(SB), Z1, Z1
+	VSUBPS       constants<>+1280(SB), Z5, Z5
+	VSUBPS       constants<>+1280(SB), Z8, Z8
+	VSUBPS       constants<>+1280(SB), Z10, Z10
+	VMOVUPS.Z    constants<>+1344(SB), K1, Z3
+	VMOVUPS.Z    constants<>+1344(SB), K2, Z7
+	VMOVUPS.Z    constants<>+1344(SB), K3, Z9
+	VMOVUPS.Z    constants<>+1344(SB), K4, Z11
 	VSUBPS       Z3, Z1, Z1
 	VSUBPS       Z7, Z5, Z5
 	VSUBPS       Z9, Z8, Z8
 	VSUBPS       Z11, Z10, Z10
-	VANDPS       constants<>+1344(SB), Z0, Z0
-	VANDPS       constants<>+1344(SB), Z2, Z2
-	VANDPS       constants<>+1344(SB), Z4, Z4
-	VANDPS       constants<>+1344(SB), Z6, Z6
-	VPADDD       constants<>+1408(SB), Z0, Z0
-	VPADDD       constants<>+1408(SB), Z2, Z2
-	VPADDD       constants<>+1408(SB), Z4, Z4
-	VPADDD       constants<>+1408(SB), Z6, Z6
+	VANDPS       constants<>+1408(SB), Z0, Z0
+	VANDPS       constants<>+1408(SB), Z2, Z2
+	VANDPS       constants<>+1408(SB), Z4, Z4
+	VANDPS       constants<>+1408(SB), Z6, Z6
+	VPADDD       constants<>+1472(SB), Z0, Z0
+	VPADDD       constants<>+1472(SB), Z2, Z2
+	VPADDD       constants<>+1472(SB), Z4, Z4
+	VPADDD       constants<>+1472(SB), Z6, Z6
 	VSUBPS       constants<>+192(SB), Z0, Z0
 	VSUBPS       constants<>+192(SB), Z2, Z2
 	VSUBPS       constants<>+192(SB), Z4, Z4
 	VSUBPS       constants<>+192(SB), Z6, Z6
-	VADDPS       constants<>+1472(SB), Z0, Z3
-	VADDPS       constants<>+1472(SB), Z2, Z11
-	VADDPS       constants<>+1472(SB), Z4, Z9
-	VADDPS       constants<>+1472(SB), Z6, Z7
+	VADDPS       constants<>+1536(SB), Z0, Z3
+	VADDPS       constants<>+1536(SB), Z2, Z11
+	VADDPS       constants<>+1536(SB), Z4, Z9
+	VADDPS       constants<>+1536(SB), Z6, Z7
 	VDIVPS       Z3, Z0, Z3
 	VDIVPS       Z11, Z2, Z11
 	VDIVPS       Z9, Z4, Z14
@@ -2342,14 +2342,10 @@ vectors:
 	VMULPS       Z11, Z11, Z12
 	VMULPS       Z14, Z14, Z15
 	VMULPS       Z17, Z17, Z18
-	VMOVUPS      constants<>+1536(SB), Z9
-	VMOVUPS      constants<>+1536(SB), Z13
-	VMOVUPS      constants<>+1536(SB), Z16
-	VMOVUPS      constants<>+1536(SB), Z19
-	VFMADD213PS  constants<>+1600(SB), Z7, Z9
-	VFMADD213PS  constants<>+1600(SB), Z12, Z13
-	VFMADD213PS  constants<>+1600(SB), Z15, Z16
-	VFMADD213PS  constants<>+1600(SB), Z18, Z19
+	VMOVUPS      constants<>+1600(SB), Z9
+	VMOVUPS      constants<>+1600(SB), Z13
+	VMOVUPS      constants<>+1600(SB), Z16
+	VMOVUPS      constants<>+1600(SB), Z19
 	VFMADD213PS  constants<>+1664(SB), Z7, Z9
 	VFMADD213PS  constants<>+1664(SB), Z12, Z13
 	VFMADD213PS  constants<>+1664(SB), Z15, Z16
@@ -2358,6 +2354,10 @@ vectors:
 	VFMADD213PS  constants<>+1728(SB), Z12, Z13
 	VFMADD213PS  constants<>+1728(SB), Z15, Z16
 	VFMADD213PS  constants<>+1728(SB), Z18, Z19
+	VFMADD213PS  constants<>+1792(SB), Z7, Z9
+	VFMADD213PS  constants<>+1792(SB), Z12, Z13
+	VFMADD213PS  constants<>+1792(SB), Z15, Z16
+	VFMADD213PS  constants<>+1792(SB), Z18, Z19
 	VFMADD213PS  Z0, Z7, Z9
 	VFMADD213PS  Z2, Z12, Z13
 	VFMADD213PS  Z4, Z15, Z16
@@ -2366,22 +2366,22 @@ vectors:
 	VFNMADD231PS Z13, Z11, Z2
 	VFNMADD231PS Z16, Z14, Z4
 	VFNMADD231PS Z19, Z17, Z6
+	VFMADD231PS  constants<>+640(SB), Z1, Z0
+	VFMADD231PS  constants<>+640(SB), Z5, Z2
+	VFMADD231PS  constants<>+640(SB), Z8, Z4
+	VFMADD231PS  constants<>+640(SB), Z10, Z6
 	VFMADD231PS  constants<>+576(SB), Z1, Z0
 	VFMADD231PS  constants<>+576(SB), Z5, Z2
 	VFMADD231PS  constants<>+576(SB), Z8, Z4
 	VFMADD231PS  constants<>+576(SB), Z10, Z6
-	VFMADD231PS  constants<>+512(SB), Z1, Z0
-	VFMADD231PS  constants<>+512(SB), Z5, Z2
-	VFMADD231PS  constants<>+512(SB), Z8, Z4
-	VFMADD231PS  constants<>+512(SB), Z10, Z6
 	VMOVUPS      (DX)(CX*1), Z1
 	VMOVUPS      64(DX)(CX*1), Z3
 	VMOVUPS      128(DX)(CX*1), Z5
 	VMOVUPS      192(DX)(CX*1), Z7
-	VCMPPS       $0x11, constants<>+1792(SB), Z1, K1
-	VCMPPS       $0x11, constants<>+1792(SB), Z3, K2
-	VCMPPS       $0x11, constants<>+1792(SB), Z5, K3
-	VCMPPS       $0x11, constants<>+1792(SB), Z7, K4
+	VCMPPS       $0x11, constants<>+1856(SB), Z1, K1
+	VCMPPS       $0x11, constants<>+1856(SB), Z3, K2
+	VCMPPS       $0x11, constants<>+1856(SB), Z5, K3
+	VCMPPS       $0x11, constants<>+1856(SB), Z7, K4
 	VBLENDMPS    Z0, Z1, K1, Z0
 	VBLENDMPS    Z2, Z3, K2, Z2
 	VBLENDMPS    Z4, Z5, K3, Z4
@@ -2390,18 +2390,18 @@ vectors:
 	VCMPPS       $0x00, constants<>+0(SB), Z3, K2
 	VCMPPS       $0x00, constants<>+0(SB), Z5, K3
 	VCMPPS       $0x00, constants<>+0(SB), Z7, K4
-	VBLENDMPS    constants<>+1856(SB), Z0, K1, Z0
-	VBLENDMPS    constants<>+1856(SB), Z2, K2, Z2
-	VBLENDMPS    constants<>+1856(SB), Z4, K3, Z4
-	VBLENDMPS    constants<>+1856(SB), Z6, K4, Z6
-	VCMPPS       $0x11, constants<>+0(SB), Z1, K1
-	VCMPPS       $0x11, constants<>+0(SB), Z3, K2
-	VCMPPS       $0x11, constants<>+0(SB), Z5, K3
-	VCMPPS       $0x11, constants<>+0(SB), Z7, K4
 	VBLENDMPS    constants<>+1920(SB), Z0, K1, Z0
 	VBLENDMPS    constants<>+1920(SB), Z2, K2, Z2
 	VBLENDMPS    constants<>+1920(SB), Z4, K3, Z4
 	VBLENDMPS    constants<>+1920(SB), Z6, K4, Z6
+	VCMPPS       $0x11, constants<>+0(SB), Z1, K1
+	VCMPPS       $0x11, constants<>+0(SB), Z3, K2
+	VCMPPS       $0x11, constants<>+0(SB), Z5, K3
+	VCMPPS       $0x11, constants<>+0(SB), Z7, K4
+	VBLENDMPS    constants<>+1984(SB), Z0, K1, Z0
+	VBLENDMPS    constants<>+1984(SB), Z2, K2, Z2
+	VBLENDMPS    constants<>+1984(SB), Z4, K3, Z4
+	VBLENDMPS    constants<>+1984(SB), Z6, K4, Z6
 	VMOVUPS      Z0, (DX)(CX*1)
 	VMOVUPS      Z2, 64(DX)(CX*1)
 	VMOVUPS      Z4, 128(DX)(CX*1)
@@ -2443,46 +2443,42 @@ vectors:
 	VADDPS       Z2, Z2, Z2
 	VADDPS       Z4, Z4, Z4
 	VADDPS       Z6, Z6, Z6
-	VMOVUPS      constants<>+1984(SB), Z1
-	VMOVUPS      constants<>+1984(SB), Z3
-	VMOVUPS      constants<>+1984(SB), Z5
-	VMOVUPS      constants<>+1984(SB), Z7
+	VMOVUPS      constants<>+2048(SB), Z1
+	VMOVUPS      constants<>+2048(SB), Z3
+	VMOVUPS      constants<>+2048(SB), Z5
+	VMOVUPS      constants<>+2048(SB), Z7
 	VMINPS       Z0, Z1, Z0
 	VMINPS       Z2, Z3, Z2
 	VMINPS       Z4, Z5, Z4
 	VMINPS       Z6, Z7, Z6
-	VMOVUPS      constants<>+2048(SB), Z1
-	VMOVUPS      constants<>+2048(SB), Z5
-	VMOVUPS      constants<>+2048(SB), Z8
-	VMOVUPS      constants<>+2048(SB), Z10
-	VFMADD231PS  constants<>+448(SB), Z0, Z1
-	VFMADD231PS  constants<>+448(SB), Z2, Z5
-	VFMADD231PS  constants<>+448(SB), Z4, Z8
-	VFMADD231PS  constants<>+448(SB), Z6, Z10
-	VSUBPS       constants<>+2048(SB), Z1, Z3
-	VSUBPS       constants<>+2048(SB), Z5, Z7
-	VSUBPS       constants<>+2048(SB), Z8, Z9
-	VSUBPS       constants<>+2048(SB), Z10, Z11
-	VFNMADD231PS constants<>+512(SB), Z3, Z0
-	VFNMADD231PS constants<>+512(SB), Z7, Z2
-	VFNMADD231PS constants<>+512(SB), Z9, Z4
-	VFNMADD231PS constants<>+512(SB), Z11, Z6
+	VMOVUPS      constants<>+2112(SB), Z1
+	VMOVUPS      constants<>+2112(SB), Z5
+	VMOVUPS      constants<>+2112(SB), Z8
+	VMOVUPS      constants<>+2112(SB), Z10
+	VFMADD231PS  constants<>+512(SB), Z0, Z1
+	VFMADD231PS  constants<>+512(SB), Z2, Z5
+	VFMADD231PS  constants<>+512(SB), Z4, Z8
+	VFMADD231PS  constants<>+512(SB), Z6, Z10
+	VSUBPS       constants<>+2112(SB), Z1, Z3
+	VSUBPS       constants<>+2112(SB), Z5, Z7
+	VSUBPS       constants<>+2112(SB), Z8, Z9
+	VSUBPS       constants<>+2112(SB), Z10, Z11
 	VFNMADD231PS constants<>+576(SB), Z3, Z0
 	VFNMADD231PS constants<>+576(SB), Z7, Z2
 	VFNMADD231PS constants<>+576(SB), Z9, Z4
 	VFNMADD231PS constants<>+576(SB), Z11, Z6
+	VFNMADD231PS constants<>+640(SB), Z3, Z0
+	VFNMADD231PS constants<>+640(SB), Z7, Z2
+	VFNMADD231PS constants<>+640(SB), Z9, Z4
+	VFNMADD231PS constants<>+640(SB), Z11, Z6
 	VPSLLD       $0x17, Z1, Z1
 	VPSLLD       $0x17, Z5, Z5
 	VPSLLD       $0x17, Z8, Z8
 	VPSLLD       $0x17, Z10, Z10
-	VMOVUPS      constants<>+640(SB), Z3
-	VMOVUPS      constants<>+640(SB), Z7
-	VMOVUPS      constants<>+640(SB), Z9
-	VMOVUPS      constants<>+640(SB), Z11
-	VFMADD213PS  constants<>+704(SB), Z0, Z3
-	VFMADD213PS  constants<>+704(SB), Z2, Z7
-	VFMADD213PS  constants<>+704(SB), Z4, Z9
-	VFMADD213PS  constants<>+704(SB), Z6, Z11
+	VMOVUPS      constants<>+704(SB), Z3
+	VMOVUPS      constants<>+704(SB), Z7
+	VMOVUPS      constants<>+704(SB), Z9
+	VMOVUPS      constants<>+704(SB), Z11
 	VFMADD213PS  constants<>+768(SB), Z0, Z3
 	VFMADD213PS  constants<>+768(SB), Z2, Z7
 	VFMADD213PS  constants<>+768(SB), Z4, Z9
@@ -2499,6 +2495,10 @@ vectors:
 	VFMADD213PS  constants<>+960(SB), Z2, Z7
 	VFMADD213PS  constants<>+960(SB), Z4, Z9
 	VFMADD213PS  constants<>+960(SB), Z6, Z11
+	VFMADD213PS  constants<>+1024(SB), Z0, Z3
+	VFMADD213PS  constants<>+1024(SB), Z2, Z7
+	VFMADD213PS  constants<>+1024(SB), Z4, Z9
+	VFMADD213PS  constants<>+1024(SB), Z6, Z11
 	VFMADD213PS  constants<>+192(SB), Z0, Z3
 	VFMADD213PS  constants<>+192(SB), Z2, Z7
 	VFMADD213PS  constants<>+192(SB), Z4, Z9
@@ -2515,10 +2515,10 @@ vectors:
 	VFMADD213PS  Z2, Z5, Z7
 	VFMADD213PS  Z4, Z8, Z9
 	VFMADD213PS  Z6, Z10, Z11
-	VADDPS       constants<>+1472(SB), Z3, Z0
-	VADDPS       constants<>+1472(SB), Z7, Z1
-	VADDPS       constants<>+1472(SB), Z9, Z2
-	VADDPS       constants<>+1472(SB), Z11, Z4
+	VADDPS       constants<>+1536(SB), Z3, Z0
+	VADDPS       constants<>+1536(SB), Z7, Z1
+	VADDPS       constants<>+1536(SB), Z9, Z2
+	VADDPS       constants<>+1536(SB), Z11, Z4
 	VDIVPS       Z0, Z3, Z3
 	VDIVPS       Z1, Z7, Z7
 	VDIVPS       Z2, Z9, Z9
@@ -2578,7 +2578,7 @@ TEXT ·avx512_Sin_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMAXPS   Z8, Z6, Z8
 	VANDPS   constants<>+128(SB), Z7, Z7
 	VMAXPS   Z8, Z7, Z8
-	VCMPPS   $0x1e, constants<>+2112(SB), Z8, K1
+	VCMPPS   $0x1e, constants<>+2176(SB), Z8, K1
 	KORTESTW K1, K1
 	JNE      huge
 	XORL     CX, CX
@@ -2588,22 +2588,18 @@ vectors:
 	VMOVUPS      64(DX)(CX*1), Z3
 	VMOVUPS      128(DX)(CX*1), Z6
 	VMOVUPS      192(DX)(CX*1), Z13
-	VMOVUPS      constants<>+2176(SB), Z1
-	VMOVUPS      constants<>+2176(SB), Z4
-	VMOVUPS      constants<>+2176(SB), Z7
-	VMOVUPS      constants<>+2176(SB), Z14
-	VFMADD231PS  constants<>+2240(SB), Z0, Z1
-	VFMADD231PS  constants<>+2240(SB), Z3, Z4
-	VFMADD231PS  constants<>+2240(SB), Z6, Z7
-	VFMADD231PS  constants<>+2240(SB), Z13, Z14
-	VSUBPS       constants<>+2176(SB), Z1, Z2
-	VSUBPS       constants<>+2176(SB), Z4, Z5
-	VSUBPS       constants<>+2176(SB), Z7, Z8
-	VSUBPS       constants<>+2176(SB), Z14, Z15
-	VFNMADD231PS constants<>+2304(SB), Z2, Z0
-	VFNMADD231PS constants<>+2304(SB), Z5, Z3
-	VFNMADD231PS constants<>+2304(SB), Z8, Z6
-	VFNMADD231PS constants<>+2304(SB), Z15, Z13
+	VMOVUPS      constants<>+2240(SB), Z1
+	VMOVUPS      constants<>+2240(SB), Z4
+	VMOVUPS      constants<>+2240(SB), Z7
+	VMOVUPS      constants<>+2240(SB), Z14
+	VFMADD231PS  constants<>+2304(SB), Z0, Z1
+	VFMADD231PS  constants<>+2304(SB), Z3, Z4
+	VFMADD231PS  constants<>+2304(SB), Z6, Z7
+	VFMADD231PS  constants<>+2304(SB), Z13, Z14
+	VSUBPS       constants<>+2240(SB), Z1, Z2
+	VSUBPS       constants<>+2240(SB), Z4, Z5
+	VSUBPS       constants<>+2240(SB), Z7, Z8
+	VSUBPS       constants<>+2240(SB), Z14, Z15
 	VFNMADD231PS constants<>+2368(SB), Z2, Z0
 	VFNMADD231PS constants<>+2368(SB), Z5, Z3
 	VFNMADD231PS constants<>+2368(SB), Z8, Z6
@@ -2612,26 +2608,30 @@ vectors:
 	VFNMADD231PS constants<>+2432(SB), Z5, Z3
 	VFNMADD231PS constants<>+2432(SB), Z8, Z6
 	VFNMADD231PS constants<>+2432(SB), Z15, Z13
+	VFNMADD231PS constants<>+2496(SB), Z2, Z0
+	VFNMADD231PS constants<>+2496(SB), Z5, Z3
+	VFNMADD231PS constants<>+2496(SB), Z8, Z6
+	VFNMADD231PS constants<>+2496(SB), Z15, Z13
 	VMULPS       Z0, Z0, Z2
 	VMULPS       Z3, Z3, Z8
 	VMULPS       Z6, Z6, Z16
 	VMULPS       Z13, Z13, Z18
-	VMOVUPS      constants<>+2496(SB), Z5
-	VMOVUPS      constants<>+2496(SB), Z15
-	VMOVUPS      constants<>+2496(SB), Z17
-	VMOVUPS      constants<>+2496(SB), Z19
-	VFMADD213PS  constants<>+2560(SB), Z2, Z5
-	VFMADD213PS  constants<>+2560(SB), Z8, Z15
-	VFMADD213PS  constants<>+2560(SB), Z16, Z17
-	VFMADD213PS  constants<>+2560(SB), Z18, Z19
-	VFMADD213PS  constants<>+768(SB), Z2, Z5
-	VFMADD213PS  constants<>+768(SB), Z8, Z15
-	VFMADD213PS  constants<>+768(SB), Z16, Z17
-	VFMADD213PS  constants<>+768(SB), Z18, Z19
+	VMOVUPS      constants<>+2560(SB), Z5
+	VMOVUPS      constants<>+2560(SB), Z15
+	VMOVUPS      constants<>+2560(SB), Z17
+	VMOVUPS      constants<>+2560(SB), Z19
 	VFMADD213PS  constants<>+2624(SB), Z2, Z5
 	VFMADD213PS  constants<>+2624(SB), Z8, Z15
 	VFMADD213PS  constants<>+2624(SB), Z16, Z17
 	VFMADD213PS  constants<>+2624(SB), Z18, Z19
+	VFMADD213PS  constants<>+832(SB), Z2, Z5
+	VFMADD213PS  constants<>+832(SB), Z8, Z15
+	VFMADD213PS  constants<>+832(SB), Z16, Z17
+	VFMADD213PS  constants<>+832(SB), Z18, Z19
+	VFMADD213PS  constants<>+2688(SB), Z2, Z5
+	VFMADD213PS  constants<>+2688(SB), Z8, Z15
+	VFMADD213PS  constants<>+2688(SB), Z16, Z17
+	VFMADD213PS  constants<>+2688(SB), Z18, Z19
 	VMULPS       Z2, Z5, Z5
 	VMULPS       Z8, Z15, Z15
 	VMULPS       Z16, Z17, Z17
@@ -2640,22 +2640,22 @@ vectors:
 	VFMADD213PS  Z3, Z3, Z15
 	VFMADD213PS  Z6, Z6, Z17
 	VFMADD213PS  Z13, Z13, Z19
-	VMOVUPS      constants<>+2688(SB), Z0
-	VMOVUPS      constants<>+2688(SB), Z3
-	VMOVUPS      constants<>+2688(SB), Z6
-	VMOVUPS      constants<>+2688(SB), Z13
-	VFMADD213PS  constants<>+2752(SB), Z2, Z0
-	VFMADD213PS  constants<>+2752(SB), Z8, Z3
-	VFMADD213PS  constants<>+2752(SB), Z16, Z6
-	VFMADD213PS  constants<>+2752(SB), Z18, Z13
-	VFMADD213PS  constants<>+832(SB), Z2, Z0
-	VFMADD213PS  constants<>+832(SB), Z8, Z3
-	VFMADD213PS  constants<>+832(SB), Z16, Z6
-	VFMADD213PS  constants<>+832(SB), Z18, Z13
+	VMOVUPS      constants<>+2752(SB), Z0
+	VMOVUPS      constants<>+2752(SB), Z3
+	VMOVUPS      constants<>+2752(SB), Z6
+	VMOVUPS      constants<>+2752(SB), Z13
 	VFMADD213PS  constants<>+2816(SB), Z2, Z0
 	VFMADD213PS  constants<>+2816(SB), Z8, Z3
 	VFMADD213PS  constants<>+2816(SB), Z16, Z6
 	VFMADD213PS  constants<>+2816(SB), Z18, Z13
+	VFMADD213PS  constants<>+896(SB), Z2, Z0
+	VFMADD213PS  constants<>+896(SB), Z8, Z3
+	VFMADD213PS  constants<>+896(SB), Z16, Z6
+	VFMADD213PS  constants<>+896(SB), Z18, Z13
+	VFMADD213PS  constants<>+2880(SB), Z2, Z0
+	VFMADD213PS  constants<>+2880(SB), Z8, Z3
+	VFMADD213PS  constants<>+2880(SB), Z16, Z6
+	VFMADD213PS  constants<>+2880(SB), Z18, Z13
 	VFMADD213PS  constants<>+192(SB), Z2, Z0
 	VFMADD213PS  constants<>+192(SB), Z8, Z3
 	VFMADD213PS  constants<>+192(SB), Z16, Z6
@@ -2734,7 +2734,7 @@ TEXT ·avx512_Cos_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMAXPS   Z8, Z6, Z8
 	VANDPS   constants<>+128(SB), Z7, Z7
 	VMAXPS   Z8, Z7, Z8
-	VCMPPS   $0x1e, constants<>+2112(SB), Z8, K1
+	VCMPPS   $0x1e, constants<>+2176(SB), Z8, K1
 	KORTESTW K1, K1
 	JNE      huge
 	XORL     CX, CX
@@ -2744,22 +2744,18 @@ vectors:
 	VMOVUPS      64(DX)(CX*1), Z3
 	VMOVUPS      128(DX)(CX*1), Z6
 	VMOVUPS      192(DX)(CX*1), Z9
-	VMOVUPS      constants<>+2176(SB), Z1
-	VMOVUPS      constants<>+2176(SB), Z4
-	VMOVUPS      constants<>+2176(SB), Z7
-	VMOVUPS      constants<>+2176(SB), Z10
-	VFMADD231PS  constants<>+2240(SB), Z0, Z1
-	VFMADD231PS  constants<>+2240(SB), Z3, Z4
-	VFMADD231PS  constants<>+2240(SB), Z6, Z7
-	VFMADD231PS  constants<>+2240(SB), Z9, Z10
-	VSUBPS       constants<>+2176(SB), Z1, Z2
-	VSUBPS       constants<>+2176(SB), Z4, Z5
-	VSUBPS       constants<>+2176(SB), Z7, Z8
-	VSUBPS       constants<>+2176(SB), Z10, Z11
-	VFNMADD231PS constants<>+2304(SB), Z2, Z0
-	VFNMADD231PS constants<>+2304(SB), Z5, Z3
-	VFNMADD231PS constants<>+2304(SB), Z8, Z6
-	VFNMADD231PS constants<>+2304(SB), Z11, Z9
+	VMOVUPS      constants<>+2240(SB), Z1
+	VMOVUPS      constants<>+2240(SB), Z4
+	VMOVUPS      constants<>+2240(SB), Z7
+	VMOVUPS      constants<>+2240(SB), Z10
+	VFMADD231PS  constants<>+2304(SB), Z0, Z1
+	VFMADD231PS  constants<>+2304(SB), Z3, Z4
+	VFMADD231PS  constants<>+2304(SB), Z6, Z7
+	VFMADD231PS  constants<>+2304(SB), Z9, Z10
+	VSUBPS       constants<>+2240(SB), Z1, Z2
+	VSUBPS       constants<>+2240(SB), Z4, Z5
+	VSUBPS       constants<>+2240(SB), Z7, Z8
+	VSUBPS       constants<>+2240(SB), Z10, Z11
 	VFNMADD231PS constants<>+2368(SB), Z2, Z0
 	VFNMADD231PS constants<>+2368(SB), Z5, Z3
 	VFNMADD231PS constants<>+2368(SB), Z8, Z6
@@ -2768,26 +2764,30 @@ vectors:
 	VFNMADD231PS constants<>+2432(SB), Z5, Z3
 	VFNMADD231PS constants<>+2432(SB), Z8, Z6
 	VFNMADD231PS constants<>+2432(SB), Z11, Z9
+	VFNMADD231PS constants<>+2496(SB), Z2, Z0
+	VFNMADD231PS constants<>+2496(SB), Z5, Z3
+	VFNMADD231PS constants<>+2496(SB), Z8, Z6
+	VFNMADD231PS constants<>+2496(SB), Z11, Z9
 	VMULPS       Z0, Z0, Z2
 	VMULPS       Z3, Z3, Z8
 	VMULPS       Z6, Z6, Z12
 	VMULPS       Z9, Z9, Z14
-	VMOVUPS      constants<>+2496(SB), Z5
-	VMOVUPS      constants<>+2496(SB), Z11
-	VMOVUPS      constants<>+2496(SB), Z13
-	VMOVUPS      constants<>+2496(SB), Z15
-	VFMADD213PS  constants<>+2560(SB), Z2, Z5
-	VFMADD213PS  constants<>+2560(SB), Z8, Z11
-	VFMADD213PS  constants<>+2560(SB), Z12, Z13
-	VFMADD213PS  constants<>+2560(SB), Z14, Z15
-	VFMADD213PS  constants<>+768(SB), Z2, Z5
-	VFMADD213PS  constants<>+768(SB), Z8, Z11
-	VFMADD213PS  constants<>+768(SB), Z12, Z13
-	VFMADD213PS  constants<>+768(SB), Z14, Z15
+	VMOVUPS      constants<>+2560(SB), Z5
+	VMOVUPS      constants<>+2560(SB), Z11
+	VMOVUPS      constants<>+2560(SB), Z13
+	VMOVUPS      constants<>+2560(SB), Z15
 	VFMADD213PS  constants<>+2624(SB), Z2, Z5
 	VFMADD213PS  constants<>+2624(SB), Z8, Z11
 	VFMADD213PS  constants<>+2624(SB), Z12, Z13
 	VFMADD213PS  constants<>+2624(SB), Z14, Z15
+	VFMADD213PS  constants<>+832(SB), Z2, Z5
+	VFMADD213PS  constants<>+832(SB), Z8, Z11
+	VFMADD213PS  constants<>+832(SB), Z12, Z13
+	VFMADD213PS  constants<>+832(SB), Z14, Z15
+	VFMADD213PS  constants<>+2688(SB), Z2, Z5
+	VFMADD213PS  constants<>+2688(SB), Z8, Z11
+	VFMADD213PS  constants<>+2688(SB), Z12, Z13
+	VFMADD213PS  constants<>+2688(SB), Z14, Z15
 	VMULPS       Z2, Z5, Z5
 	VMULPS       Z8, Z11, Z11
 	VMULPS       Z12, Z13, Z13
@@ -2796,22 +2796,22 @@ vectors:
 	VFMADD213PS  Z3, Z3, Z11
 	VFMADD213PS  Z6, Z6, Z13
 	VFMADD213PS  Z9, Z9, Z15
-	VMOVUPS      constants<>+2688(SB), Z0
-	VMOVUPS      constants<>+2688(SB), Z3
-	VMOVUPS      constants<>+2688(SB), Z6
-	VMOVUPS      constants<>+2688(SB), Z9
-	VFMADD213PS  constants<>+2752(SB), Z2, Z0
-	VFMADD213PS  constants<>+2752(SB), Z8, Z3
-	VFMADD213PS  constants<>+2752(SB), Z12, Z6
-	VFMADD213PS  constants<>+2752(SB), Z14, Z9
-	VFMADD213PS  constants<>+832(SB), Z2, Z0
-	VFMADD213PS  constants<>+832(SB), Z8, Z3
-	VFMADD213PS  constants<>+832(SB), Z12, Z6
-	VFMADD213PS  constants<>+832(SB), Z14, Z9
+	VMOVUPS      constants<>+2752(SB), Z0
+	VMOVUPS      constants<>+2752(SB), Z3
+	VMOVUPS      constants<>+2752(SB), Z6
+	VMOVUPS      constants<>+2752(SB), Z9
 	VFMADD213PS  constants<>+2816(SB), Z2, Z0
 	VFMADD213PS  constants<>+2816(SB), Z8, Z3
 	VFMADD213PS  constants<>+2816(SB), Z12, Z6
 	VFMADD213PS  constants<>+2816(SB), Z14, Z9
+	VFMADD213PS  constants<>+896(SB), Z2, Z0
+	VFMADD213PS  constants<>+896(SB), Z8, Z3
+	VFMADD213PS  constants<>+896(SB), Z12, Z6
+	VFMADD213PS  constants<>+896(SB), Z14, Z9
+	VFMADD213PS  constants<>+2880(SB), Z2, Z0
+	VFMADD213PS  constants<>+2880(SB), Z8, Z3
+	VFMADD213PS  constants<>+2880(SB), Z12, Z6
+	VFMADD213PS  constants<>+2880(SB), Z14, Z9
 	VFMADD213PS  constants<>+192(SB), Z2, Z0
 	VFMADD213PS  constants<>+192(SB), Z8, Z3
 	VFMADD213PS  constants<>+192(SB), Z12, Z6
@@ -2894,7 +2894,7 @@ TEXT ·avx512_SinCos_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMAXPS   Z8, Z6, Z8
 	VANDPS   constants<>+128(SB), Z7, Z7
 	VMAXPS   Z8, Z7, Z8
-	VCMPPS   $0x1e, constants<>+2112(SB), Z8, K1
+	VCMPPS   $0x1e, constants<>+2176(SB), Z8, K1
 	KORTESTW K1, K1
 	JNE      huge
 	MOVL     20(SI), AX
@@ -2908,22 +2908,18 @@ vectors:
 	VMOVUPS      64(DX)(CX*1), Z3
 	VMOVUPS      128(DX)(CX*1), Z6
 	VMOVUPS      192(DX)(CX*1), Z13
-	VMOVUPS      constants<>+2176(SB), Z1
-	VMOVUPS      constants<>+2176(SB), Z4
-	VMOVUPS      constants<>+2176(SB), Z7
-	VMOVUPS      constants<>+2176(SB), Z14
-	VFMADD231PS  constants<>+2240(SB), Z0, Z1
-	VFMADD231PS  constants<>+2240(SB), Z3, Z4
-	VFMADD231PS  constants<>+2240(SB), Z6, Z7
-	VFMADD231PS  constants<>+2240(SB), Z13, Z14
-	VSUBPS       constants<>+2176(SB), Z1, Z2
-	VSUBPS       constants<>+2176(SB), Z4, Z5
-	VSUBPS       constants<>+2176(SB), Z7, Z8
-	VSUBPS       constants<>+2176(SB), Z14, Z15
-	VFNMADD231PS constants<>+2304(SB), Z2, Z0
-	VFNMADD231PS constants<>+2304(SB), Z5, Z3
-	VFNMADD231PS constants<>+2304(SB), Z8, Z6
-	VFNMADD231PS constants<>+2304(SB), Z15, Z13
+	VMOVUPS      constants<>+2240(SB), Z1
+	VMOVUPS      constants<>+2240(SB), Z4
+	VMOVUPS      constants<>+2240(SB), Z7
+	VMOVUPS      constants<>+2240(SB), Z14
+	VFMADD231PS  constants<>+2304(SB), Z0, Z1
+	VFMADD231PS  constants<>+2304(SB), Z3, Z4
+	VFMADD231PS  constants<>+2304(SB), Z6, Z7
+	VFMADD231PS  constants<>+2304(SB), Z13, Z14
+	VSUBPS       constants<>+2240(SB), Z1, Z2
+	VSUBPS       constants<>+2240(SB), Z4, Z5
+	VSUBPS       constants<>+2240(SB), Z7, Z8
+	VSUBPS       constants<>+2240(SB), Z14, Z15
 	VFNMADD231PS constants<>+2368(SB), Z2, Z0
 	VFNMADD231PS constants<>+2368(SB), Z5, Z3
 	VFNMADD231PS constants<>+2368(SB), Z8, Z6
@@ -2932,26 +2928,30 @@ vectors:
 	VFNMADD231PS constants<>+2432(SB), Z5, Z3
 	VFNMADD231PS constants<>+2432(SB), Z8, Z6
 	VFNMADD231PS constants<>+2432(SB), Z15, Z13
+	VFNMADD231PS constants<>+2496(SB), Z2, Z0
+	VFNMADD231PS constants<>+2496(SB), Z5, Z3
+	VFNMADD231PS constants<>+2496(SB), Z8, Z6
+	VFNMADD231PS constants<>+2496(SB), Z15, Z13
 	VMULPS       Z0, Z0, Z2
 	VMULPS       Z3, Z3, Z8
 	VMULPS       Z6, Z6, Z16
 	VMULPS       Z13, Z13, Z18
-	VMOVUPS      constants<>+2496(SB), Z5
-	VMOVUPS      constants<>+2496(SB), Z15
-	VMOVUPS      constants<>+2496(SB), Z17
-	VMOVUPS      constants<>+2496(SB), Z19
-	VFMADD213PS  constants<>+2560(SB), Z2, Z5
-	VFMADD213PS  constants<>+2560(SB), Z8, Z15
-	VFMADD213PS  constants<>+2560(SB), Z16, Z17
-	VFMADD213PS  constants<>+2560(SB), Z18, Z19
-	VFMADD213PS  constants<>+768(SB), Z2, Z5
-	VFMADD213PS  constants<>+768(SB), Z8, Z15
-	VFMADD213PS  constants<>+768(SB), Z16, Z17
-	VFMADD213PS  constants<>+768(SB), Z18, Z19
+	VMOVUPS      constants<>+2560(SB), Z5
+	VMOVUPS      constants<>+2560(SB), Z15
+	VMOVUPS      constants<>+2560(SB), Z17
+	VMOVUPS      constants<>+2560(SB), Z19
 	VFMADD213PS  constants<>+2624(SB), Z2, Z5
 	VFMADD213PS  constants<>+2624(SB), Z8, Z15
 	VFMADD213PS  constants<>+2624(SB), Z16, Z17
 	VFMADD213PS  constants<>+2624(SB), Z18, Z19
+	VFMADD213PS  constants<>+832(SB), Z2, Z5
+	VFMADD213PS  constants<>+832(SB), Z8, Z15
+	VFMADD213PS  constants<>+832(SB), Z16, Z17
+	VFMADD213PS  constants<>+832(SB), Z18, Z19
+	VFMADD213PS  constants<>+2688(SB), Z2, Z5
+	VFMADD213PS  constants<>+2688(SB), Z8, Z15
+	VFMADD213PS  constants<>+2688(SB), Z16, Z17
+	VFMADD213PS  constants<>+2688(SB), Z18, Z19
 	VMULPS       Z2, Z5, Z5
 	VMULPS       Z8, Z15, Z15
 	VMULPS       Z16, Z17, Z17
@@ -2960,22 +2960,22 @@ vectors:
 	VFMADD213PS  Z3, Z3, Z15
 	VFMADD213PS  Z6, Z6, Z17
 	VFMADD213PS  Z13, Z13, Z19
-	VMOVUPS      constants<>+2688(SB), Z0
-	VMOVUPS      constants<>+2688(SB), Z3
-	VMOVUPS      constants<>+2688(SB), Z6
-	VMOVUPS      constants<>+2688(SB), Z13
-	VFMADD213PS  constants<>+2752(SB), Z2, Z0
-	VFMADD213PS  constants<>+2752(SB), Z8, Z3
-	VFMADD213PS  constants<>+2752(SB), Z16, Z6
-	VFMADD213PS  constants<>+2752(SB), Z18, Z13
-	VFMADD213PS  constants<>+832(SB), Z2, Z0
-	VFMADD213PS  constants<>+832(SB), Z8, Z3
-	VFMADD213PS  constants<>+832(SB), Z16, Z6
-	VFMADD213PS  constants<>+832(SB), Z18, Z13
+	VMOVUPS      constants<>+2752(SB), Z0
+	VMOVUPS      constants<>+2752(SB), Z3
+	VMOVUPS      constants<>+2752(SB), Z6
+	VMOVUPS      constants<>+2752(SB), Z13
 	VFMADD213PS  constants<>+2816(SB), Z2, Z0
 	VFMADD213PS  constants<>+2816(SB), Z8, Z3
 	VFMADD213PS  constants<>+2816(SB), Z16, Z6
 	VFMADD213PS  constants<>+2816(SB), Z18, Z13
+	VFMADD213PS  constants<>+896(SB), Z2, Z0
+	VFMADD213PS  constants<>+896(SB), Z8, Z3
+	VFMADD213PS  constants<>+896(SB), Z16, Z6
+	VFMADD213PS  constants<>+896(SB), Z18, Z13
+	VFMADD213PS  constants<>+2880(SB), Z2, Z0
+	VFMADD213PS  constants<>+2880(SB), Z8, Z3
+	VFMADD213PS  constants<>+2880(SB), Z16, Z6
+	VFMADD213PS  constants<>+2880(SB), Z18, Z13
 	VFMADD213PS  constants<>+192(SB), Z2, Z0
 	VFMADD213PS  constants<>+192(SB), Z8, Z3
 	VFMADD213PS  constants<>+192(SB), Z16, Z6
@@ -3059,10 +3059,10 @@ batch:
 	VBROADCASTSS 4(AX), Z1
 	VMOVD        BX, X0
 	VBROADCASTSS X0, Z0
-	VPADDD       constants<>+2880(SB), Z0, Z2
-	VPADDD       constants<>+3200(SB), Z0, Z3
-	VPADDD       constants<>+3264(SB), Z0, Z4
-	VPADDD       constants<>+3328(SB), Z0, Z7
+	VPADDD       constants<>+2944(SB), Z0, Z2
+	VPADDD       constants<>+3264(SB), Z0, Z3
+	VPADDD       constants<>+3328(SB), Z0, Z4
+	VPADDD       constants<>+3392(SB), Z0, Z7
 	VPSRLD       $0x11, Z2, Z0
 	VPSRLD       $0x11, Z3, Z5
 	VPSRLD       $0x11, Z4, Z6
@@ -3071,10 +3071,10 @@ batch:
 	VXORPS       Z5, Z3, Z3
 	VXORPS       Z6, Z4, Z4
 	VXORPS       Z8, Z7, Z7
-	VPMULLD      constants<>+2944(SB), Z2, Z2
-	VPMULLD      constants<>+2944(SB), Z3, Z3
-	VPMULLD      constants<>+2944(SB), Z4, Z4
-	VPMULLD      constants<>+2944(SB), Z7, Z7
+	VPMULLD      constants<>+3008(SB), Z2, Z2
+	VPMULLD      constants<>+3008(SB), Z3, Z3
+	VPMULLD      constants<>+3008(SB), Z4, Z4
+	VPMULLD      constants<>+3008(SB), Z7, Z7
 	VPADDD       Z1, Z2, Z2
 	VPADDD       Z1, Z3, Z3
 	VPADDD       Z1, Z4, Z4
@@ -3087,10 +3087,10 @@ batch:
 	VXORPS       Z1, Z3, Z3
 	VXORPS       Z5, Z4, Z4
 	VXORPS       Z6, Z7, Z7
-	VPMULLD      constants<>+3008(SB), Z2, Z2
-	VPMULLD      constants<>+3008(SB), Z3, Z3
-	VPMULLD      constants<>+3008(SB), Z4, Z4
-	VPMULLD      constants<>+3008(SB), Z7, Z7
+	VPMULLD      constants<>+3072(SB), Z2, Z2
+	VPMULLD      constants<>+3072(SB), Z3, Z3
+	VPMULLD      constants<>+3072(SB), Z4, Z4
+	VPMULLD      constants<>+3072(SB), Z7, Z7
 	VPSRLD       $0x0f, Z2, Z0
 	VPSRLD       $0x0f, Z3, Z1
 	VPSRLD       $0x0f, Z4, Z5
@@ -3099,10 +3099,10 @@ batch:
 	VXORPS       Z1, Z3, Z3
 	VXORPS       Z5, Z4, Z4
 	VXORPS       Z6, Z7, Z7
-	VPMULLD      constants<>+3072(SB), Z2, Z2
-	VPMULLD      constants<>+3072(SB), Z3, Z3
-	VPMULLD      constants<>+3072(SB), Z4, Z4
-	VPMULLD      constants<>+3072(SB), Z7, Z7
+	VPMULLD      constants<>+3136(SB), Z2, Z2
+	VPMULLD      constants<>+3136(SB), Z3, Z3
+	VPMULLD      constants<>+3136(SB), Z4, Z4
+	VPMULLD      constants<>+3136(SB), Z7, Z7
 	VPSRLD       $0x0e, Z2, Z0
 	VPSRLD       $0x0e, Z3, Z1
 	VPSRLD       $0x0e, Z4, Z5
@@ -3119,14 +3119,14 @@ batch:
 	VCVTDQ2PS    Z3, Z3
 	VCVTDQ2PS    Z4, Z4
 	VCVTDQ2PS    Z7, Z7
-	VADDPS       constants<>+960(SB), Z2, Z2
-	VADDPS       constants<>+960(SB), Z3, Z3
-	VADDPS       constants<>+960(SB), Z4, Z4
-	VADDPS       constants<>+960(SB), Z7, Z7
-	VMULPS       constants<>+3136(SB), Z2, Z2
-	VMULPS       constants<>+3136(SB), Z3, Z3
-	VMULPS       constants<>+3136(SB), Z4, Z4
-	VMULPS       constants<>+3136(SB), Z7, Z7
+	VADDPS       constants<>+1024(SB), Z2, Z2
+	VADDPS       constants<>+1024(SB), Z3, Z3
+	VADDPS       constants<>+1024(SB), Z4, Z4
+	VADDPS       constants<>+1024(SB), Z7, Z7
+	VMULPS       constants<>+3200(SB), Z2, Z2
+	VMULPS       constants<>+3200(SB), Z3, Z3
+	VMULPS       constants<>+3200(SB), Z4, Z4
+	VMULPS       constants<>+3200(SB), Z7, Z7
 	VMOVUPS      Z2, (DX)
 	VMOVUPS      Z3, 64(DX)
 	VMOVUPS      Z4, 128(DX)
@@ -3164,10 +3164,10 @@ batch:
 	VBROADCASTSS 4(AX), Z1
 	VMOVD        BX, X0
 	VBROADCASTSS X0, Z0
-	VPADDD       constants<>+2880(SB), Z0, Z2
-	VPADDD       constants<>+3200(SB), Z0, Z3
-	VPADDD       constants<>+3264(SB), Z0, Z4
-	VPADDD       constants<>+3328(SB), Z0, Z7
+	VPADDD       constants<>+2944(SB), Z0, Z2
+	VPADDD       constants<>+3264(SB), Z0, Z3
+	VPADDD       constants<>+3328(SB), Z0, Z4
+	VPADDD       constants<>+3392(SB), Z0, Z7
 	VPSRLD       $0x11, Z2, Z0
 	VPSRLD       $0x11, Z3, Z5
 	VPSRLD       $0x11, Z4, Z6
@@ -3176,10 +3176,10 @@ batch:
 	VXORPS       Z5, Z3, Z3
 	VXORPS       Z6, Z4, Z4
 	VXORPS       Z8, Z7, Z7
-	VPMULLD      constants<>+2944(SB), Z2, Z2
-	VPMULLD      constants<>+2944(SB), Z3, Z3
-	VPMULLD      constants<>+2944(SB), Z4, Z4
-	VPMULLD      constants<>+2944(SB), Z7, Z7
+	VPMULLD      constants<>+3008(SB), Z2, Z2
+	VPMULLD      constants<>+3008(SB), Z3, Z3
+	VPMULLD      constants<>+3008(SB), Z4, Z4
+	VPMULLD      constants<>+3008(SB), Z7, Z7
 	VPADDD       Z1, Z2, Z2
 	VPADDD       Z1, Z3, Z3
 	VPADDD       Z1, Z4, Z4
@@ -3192,10 +3192,10 @@ batch:
 	VXORPS       Z1, Z3, Z3
 	VXORPS       Z5, Z4, Z4
 	VXORPS       Z6, Z7, Z7
-	VPMULLD      constants<>+3008(SB), Z2, Z2
-	VPMULLD      constants<>+3008(SB), Z3, Z3
-	VPMULLD      constants<>+3008(SB), Z4, Z4
-	VPMULLD      constants<>+3008(SB), Z7, Z7
+	VPMULLD      constants<>+3072(SB), Z2, Z2
+	VPMULLD      constants<>+3072(SB), Z3, Z3
+	VPMULLD      constants<>+3072(SB), Z4, Z4
+	VPMULLD      constants<>+3072(SB), Z7, Z7
 	VPSRLD       $0x0f, Z2, Z0
 	VPSRLD       $0x0f, Z3, Z1
 	VPSRLD       $0x0f, Z4, Z5
@@ -3204,10 +3204,10 @@ batch:
 	VXORPS       Z1, Z3, Z3
 	VXORPS       Z5, Z4, Z4
 	VXORPS       Z6, Z7, Z7
-	VPMULLD      constants<>+3072(SB), Z2, Z2
-	VPMULLD      constants<>+3072(SB), Z3, Z3
-	VPMULLD      constants<>+3072(SB), Z4, Z4
-	VPMULLD      constants<>+3072(SB), Z7, Z7
+	VPMULLD      constants<>+3136(SB), Z2, Z2
+	VPMULLD      constants<>+3136(SB), Z3, Z3
+	VPMULLD      constants<>+3136(SB), Z4, Z4
+	VPMULLD      constants<>+3136(SB), Z7, Z7
 	VPSRLD       $0x0e, Z2, Z0
 	VPSRLD       $0x0e, Z3, Z1
 	VPSRLD       $0x0e, Z4, Z5
@@ -3224,14 +3224,14 @@ batch:
 	VCVTDQ2PS    Z5, Z5
 	VCVTDQ2PS    Z8, Z8
 	VCVTDQ2PS    Z10, Z10
-	VADDPS       constants<>+960(SB), Z0, Z0
-	VADDPS       constants<>+960(SB), Z5, Z5
-	VADDPS       constants<>+960(SB), Z8, Z8
-	VADDPS       constants<>+960(SB), Z10, Z10
-	VMULPS       constants<>+3392(SB), Z0, Z0
-	VMULPS       constants<>+3392(SB), Z5, Z5
-	VMULPS       constants<>+3392(SB), Z8, Z8
-	VMULPS       constants<>+3392(SB), Z10, Z10
+	VADDPS       constants<>+1024(SB), Z0, Z0
+	VADDPS       constants<>+1024(SB), Z5, Z5
+	VADDPS       constants<>+1024(SB), Z8, Z8
+	VADDPS       constants<>+1024(SB), Z10, Z10
+	VMULPS       constants<>+3456(SB), Z0, Z0
+	VMULPS       constants<>+3456(SB), Z5, Z5
+	VMULPS       constants<>+3456(SB), Z8, Z8
+	VMULPS       constants<>+3456(SB), Z10, Z10
 	VMOVUPS      constants<>+192(SB), Z1
 	VMOVUPS      constants<>+192(SB), Z6
 	VMOVUPS      constants<>+192(SB), Z9
@@ -3252,26 +3252,26 @@ batch:
 	VORPS        Z3, Z6, Z6
 	VORPS        Z4, Z9, Z9
 	VORPS        Z7, Z11, Z11
-	VANDPS       constants<>+1344(SB), Z0, Z2
-	VANDPS       constants<>+1344(SB), Z5, Z4
-	VANDPS       constants<>+1344(SB), Z8, Z12
-	VANDPS       constants<>+1344(SB), Z10, Z14
+	VANDPS       constants<>+1408(SB), Z0, Z2
+	VANDPS       constants<>+1408(SB), Z5, Z4
+	VANDPS       constants<>+1408(SB), Z8, Z12
+	VANDPS       constants<>+1408(SB), Z10, Z14
 	VORPS        constants<>+192(SB), Z2, Z2
 	VORPS        constants<>+192(SB), Z4, Z4
 	VORPS        constants<>+192(SB), Z12, Z12
 	VORPS        constants<>+192(SB), Z14, Z14
-	VSUBPS       constants<>+3456(SB), Z2, Z2
-	VSUBPS       constants<>+3456(SB), Z4, Z4
-	VSUBPS       constants<>+3456(SB), Z12, Z12
-	VSUBPS       constants<>+3456(SB), Z14, Z14
+	VSUBPS       constants<>+3520(SB), Z2, Z2
+	VSUBPS       constants<>+3520(SB), Z4, Z4
+	VSUBPS       constants<>+3520(SB), Z12, Z12
+	VSUBPS       constants<>+3520(SB), Z14, Z14
 	VPSRLD       $0x17, Z0, Z0
 	VPSRLD       $0x17, Z5, Z5
 	VPSRLD       $0x17, Z8, Z8
 	VPSRLD       $0x17, Z10, Z10
-	VMOVUPS      constants<>+3520(SB), Z3
-	VMOVUPS      constants<>+3520(SB), Z7
-	VMOVUPS      constants<>+3520(SB), Z13
-	VMOVUPS      constants<>+3520(SB), Z15
+	VMOVUPS      constants<>+3584(SB), Z3
+	VMOVUPS      constants<>+3584(SB), Z7
+	VMOVUPS      constants<>+3584(SB), Z13
+	VMOVUPS      constants<>+3584(SB), Z15
 	VPSUBD       Z0, Z3, Z0
 	VPSUBD       Z5, Z7, Z5
 	VPSUBD       Z8, Z13, Z8
@@ -3280,14 +3280,10 @@ batch:
 	VCVTDQ2PS    Z5, Z5
 	VCVTDQ2PS    Z8, Z8
 	VCVTDQ2PS    Z10, Z10
-	VMOVUPS      constants<>+3584(SB), Z3
-	VMOVUPS      constants<>+3584(SB), Z7
-	VMOVUPS      constants<>+3584(SB), Z13
-	VMOVUPS      constants<>+3584(SB), Z15
-	VFMADD213PS  constants<>+3648(SB), Z2, Z3
-	VFMADD213PS  constants<>+3648(SB), Z4, Z7
-	VFMADD213PS  constants<>+3648(SB), Z12, Z13
-	VFMADD213PS  constants<>+3648(SB), Z14, Z15
+	VMOVUPS      constants<>+3648(SB), Z3
+	VMOVUPS      constants<>+3648(SB), Z7
+	VMOVUPS      constants<>+3648(SB), Z13
+	VMOVUPS      constants<>+3648(SB), Z15
 	VFMADD213PS  constants<>+3712(SB), Z2, Z3
 	VFMADD213PS  constants<>+3712(SB), Z4, Z7
 	VFMADD213PS  constants<>+3712(SB), Z12, Z13
@@ -3308,6 +3304,10 @@ batch:
 	VFMADD213PS  constants<>+3968(SB), Z4, Z7
 	VFMADD213PS  constants<>+3968(SB), Z12, Z13
 	VFMADD213PS  constants<>+3968(SB), Z14, Z15
+	VFMADD213PS  constants<>+4032(SB), Z2, Z3
+	VFMADD213PS  constants<>+4032(SB), Z4, Z7
+	VFMADD213PS  constants<>+4032(SB), Z12, Z13
+	VFMADD213PS  constants<>+4032(SB), Z14, Z15
 	VADDPS       Z0, Z3, Z3
 	VADDPS       Z5, Z7, Z7
 	VADDPS       Z8, Z13, Z13
@@ -3316,18 +3316,14 @@ batch:
 	VSQRTPS      Z7, Z7
 	VSQRTPS      Z13, Z13
 	VSQRTPS      Z15, Z15
-	VSUBPS       constants<>+4032(SB), Z3, Z3
-	VSUBPS       constants<>+4032(SB), Z7, Z7
-	VSUBPS       constants<>+4032(SB), Z13, Z13
-	VSUBPS       constants<>+4032(SB), Z15, Z15
-	VMOVUPS      constants<>+4096(SB), Z0
-	VMOVUPS      constants<>+4096(SB), Z2
-	VMOVUPS      constants<>+4096(SB), Z4
-	VMOVUPS      constants<>+4096(SB), Z5
-	VFMADD213PS  constants<>+4160(SB), Z3, Z0
-	VFMADD213PS  constants<>+4160(SB), Z7, Z2
-	VFMADD213PS  constants<>+4160(SB), Z13, Z4
-	VFMADD213PS  constants<>+4160(SB), Z15, Z5
+	VSUBPS       constants<>+4096(SB), Z3, Z3
+	VSUBPS       constants<>+4096(SB), Z7, Z7
+	VSUBPS       constants<>+4096(SB), Z13, Z13
+	VSUBPS       constants<>+4096(SB), Z15, Z15
+	VMOVUPS      constants<>+4160(SB), Z0
+	VMOVUPS      constants<>+4160(SB), Z2
+	VMOVUPS      constants<>+4160(SB), Z4
+	VMOVUPS      constants<>+4160(SB), Z5
 	VFMADD213PS  constants<>+4224(SB), Z3, Z0
 	VFMADD213PS  constants<>+4224(SB), Z7, Z2
 	VFMADD213PS  constants<>+4224(SB), Z13, Z4
@@ -3364,6 +3360,10 @@ batch:
 	VFMADD213PS  constants<>+4736(SB), Z7, Z2
 	VFMADD213PS  constants<>+4736(SB), Z13, Z4
 	VFMADD213PS  constants<>+4736(SB), Z15, Z5
+	VFMADD213PS  constants<>+4800(SB), Z3, Z0
+	VFMADD213PS  constants<>+4800(SB), Z7, Z2
+	VFMADD213PS  constants<>+4800(SB), Z13, Z4
+	VFMADD213PS  constants<>+4800(SB), Z15, Z5
 	VMULPS       Z0, Z1, Z1
 	VMULPS       Z2, Z6, Z6
 	VMULPS       Z4, Z9, Z9
@@ -3482,14 +3482,14 @@ done:
 // func avx512_MinMax_f32_0<>()
 // Requires: AVX, AVX512F
 TEXT ·avx512_MinMax_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+1792(SB), Z0
-	VMOVUPS constants<>+1792(SB), Z1
-	VMOVUPS constants<>+1792(SB), Z2
-	VMOVUPS constants<>+1792(SB), Z3
-	VMOVUPS constants<>+1856(SB), Z4
-	VMOVUPS constants<>+1856(SB), Z5
-	VMOVUPS constants<>+1856(SB), Z6
-	VMOVUPS constants<>+1856(SB), Z7
+	VMOVUPS constants<>+1856(SB), Z0
+	VMOVUPS constants<>+1856(SB), Z1
+	VMOVUPS constants<>+1856(SB), Z2
+	VMOVUPS constants<>+1856(SB), Z3
+	VMOVUPS constants<>+1920(SB), Z4
+	VMOVUPS constants<>+1920(SB), Z5
+	VMOVUPS constants<>+1920(SB), Z6
+	VMOVUPS constants<>+1920(SB), Z7
 	XORL    CX, CX
 	LEAQ    -64(R9), AX
 	CMPQ    CX, AX
@@ -3794,7 +3794,7 @@ needed:
 // func avx512_Neg_f64_0<>()
 // Requires: AVX512DQ, AVX512F
 TEXT ·avx512_Neg_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+4800(SB), Z8
+	VMOVUPS constants<>+4864(SB), Z8
 	VXORPD  Z8, Z0, Z0
 	VXORPD  Z8, Z1, Z1
 	VXORPD  Z8, Z2, Z2
@@ -3810,7 +3810,7 @@ TEXT ·avx512_Neg_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_Abs_f64_0<>()
 // Requires: AVX512DQ, AVX512F
 TEXT ·avx512_Abs_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+4864(SB), Z8
+	VMOVUPS constants<>+4928(SB), Z8
 	VANDPD  Z8, Z0, Z0
 	VANDPD  Z8, Z1, Z1
 	VANDPD  Z8, Z2, Z2
@@ -4376,7 +4376,7 @@ TEXT ·avx512_Less_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL     R8, AX
 	ADDL      8(SI), AX
 	ADDQ      R12, AX
-	VMOVUPS   constants<>+4928(SB), Z8
+	VMOVUPS   constants<>+4992(SB), Z8
 	VCMPPD    $0x11, (AX), Z0, K1
 	VMOVUPD.Z Z8, K1, Z0
 	VCMPPD    $0x11, 64(AX), Z1, K1
@@ -4405,7 +4405,7 @@ TEXT ·avx512_Less_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Z8
-	VMOVUPS      constants<>+4928(SB), Z9
+	VMOVUPS      constants<>+4992(SB), Z9
 	VCMPPD       $0x11, Z8, Z0, K1
 	VMOVUPD.Z    Z9, K1, Z0
 	VCMPPD       $0x11, Z8, Z1, K1
@@ -4433,7 +4433,7 @@ TEXT ·avx512_LessEq_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL     R8, AX
 	ADDL      8(SI), AX
 	ADDQ      R12, AX
-	VMOVUPS   constants<>+4928(SB), Z8
+	VMOVUPS   constants<>+4992(SB), Z8
 	VCMPPD    $0x12, (AX), Z0, K1
 	VMOVUPD.Z Z8, K1, Z0
 	VCMPPD    $0x12, 64(AX), Z1, K1
@@ -4462,7 +4462,7 @@ TEXT ·avx512_LessEq_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Z8
-	VMOVUPS      constants<>+4928(SB), Z9
+	VMOVUPS      constants<>+4992(SB), Z9
 	VCMPPD       $0x12, Z8, Z0, K1
 	VMOVUPD.Z    Z9, K1, Z0
 	VCMPPD       $0x12, Z8, Z1, K1
@@ -4490,7 +4490,7 @@ TEXT ·avx512_Greater_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL     R8, AX
 	ADDL      8(SI), AX
 	ADDQ      R12, AX
-	VMOVUPS   constants<>+4928(SB), Z8
+	VMOVUPS   constants<>+4992(SB), Z8
 	VCMPPD    $0x1e, (AX), Z0, K1
 	VMOVUPD.Z Z8, K1, Z0
 	VCMPPD    $0x1e, 64(AX), Z1, K1
@@ -4519,7 +4519,7 @@ TEXT ·avx512_Greater_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Z8
-	VMOVUPS      constants<>+4928(SB), Z9
+	VMOVUPS      constants<>+4992(SB), Z9
 	VCMPPD       $0x1e, Z8, Z0, K1
 	VMOVUPD.Z    Z9, K1, Z0
 	VCMPPD       $0x1e, Z8, Z1, K1
@@ -4547,7 +4547,7 @@ TEXT ·avx512_GreaterEq_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL     R8, AX
 	ADDL      8(SI), AX
 	ADDQ      R12, AX
-	VMOVUPS   constants<>+4928(SB), Z8
+	VMOVUPS   constants<>+4992(SB), Z8
 	VCMPPD    $0x1d, (AX), Z0, K1
 	VMOVUPD.Z Z8, K1, Z0
 	VCMPPD    $0x1d, 64(AX), Z1, K1
@@ -4576,7 +4576,7 @@ TEXT ·avx512_GreaterEq_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Z8
-	VMOVUPS      constants<>+4928(SB), Z9
+	VMOVUPS      constants<>+4992(SB), Z9
 	VCMPPD       $0x1d, Z8, Z0, K1
 	VMOVUPD.Z    Z9, K1, Z0
 	VCMPPD       $0x1d, Z8, Z1, K1
@@ -4604,7 +4604,7 @@ TEXT ·avx512_Eq_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL     R8, AX
 	ADDL      8(SI), AX
 	ADDQ      R12, AX
-	VMOVUPS   constants<>+4928(SB), Z8
+	VMOVUPS   constants<>+4992(SB), Z8
 	VCMPPD    $0x00, (AX), Z0, K1
 	VMOVUPD.Z Z8, K1, Z0
 	VCMPPD    $0x00, 64(AX), Z1, K1
@@ -4633,7 +4633,7 @@ TEXT ·avx512_Eq_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Z8
-	VMOVUPS      constants<>+4928(SB), Z9
+	VMOVUPS      constants<>+4992(SB), Z9
 	VCMPPD       $0x00, Z8, Z0, K1
 	VMOVUPD.Z    Z9, K1, Z0
 	VCMPPD       $0x00, Z8, Z1, K1
@@ -4661,7 +4661,7 @@ TEXT ·avx512_NotEq_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL     R8, AX
 	ADDL      8(SI), AX
 	ADDQ      R12, AX
-	VMOVUPS   constants<>+4928(SB), Z8
+	VMOVUPS   constants<>+4992(SB), Z8
 	VCMPPD    $0x04, (AX), Z0, K1
 	VMOVUPD.Z Z8, K1, Z0
 	VCMPPD    $0x04, 64(AX), Z1, K1
@@ -4690,7 +4690,7 @@ TEXT ·avx512_NotEq_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Z8
-	VMOVUPS      constants<>+4928(SB), Z9
+	VMOVUPS      constants<>+4992(SB), Z9
 	VCMPPD       $0x04, Z8, Z0, K1
 	VMOVUPD.Z    Z9, K1, Z0
 	VCMPPD       $0x04, Z8, Z1, K1
@@ -4892,7 +4892,7 @@ TEXT ·avx512_CopySign_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL   R8, AX
 	ADDL    8(SI), AX
 	ADDQ    R12, AX
-	VMOVUPS constants<>+4800(SB), Z8
+	VMOVUPS constants<>+4864(SB), Z8
 	VXORPD  (AX), Z0, Z9
 	VANDPD  Z8, Z9, Z9
 	VXORPD  Z9, Z0, Z0
@@ -4929,7 +4929,7 @@ TEXT ·avx512_CopySign_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Z8
-	VMOVUPS      constants<>+4800(SB), Z9
+	VMOVUPS      constants<>+4864(SB), Z9
 	VXORPD       Z8, Z0, Z10
 	VANDPD       Z9, Z10, Z10
 	VXORPD       Z10, Z0, Z0
@@ -5787,125 +5787,125 @@ TEXT ·avx512_Exp_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	XORL    CX, CX
 
 vectors:
-	VMOVUPS      constants<>+4992(SB), Z0
-	VMOVUPS      constants<>+4992(SB), Z2
-	VMOVUPS      constants<>+4992(SB), Z3
-	VMOVUPS      constants<>+4992(SB), Z1
-	VMAXPD       (DX)(CX*1), Z0, Z0
-	VMAXPD       64(DX)(CX*1), Z2, Z2
-	VMAXPD       128(DX)(CX*1), Z3, Z4
-	VMAXPD       192(DX)(CX*1), Z1, Z6
-	VMOVUPS      constants<>+5056(SB), Z1
+	VMOVUPS      constants<>+5056(SB), Z0
 	VMOVUPS      constants<>+5056(SB), Z3
-	VMOVUPS      constants<>+5056(SB), Z5
-	VMOVUPS      constants<>+5056(SB), Z7
-	VMINPD       Z0, Z1, Z0
-	VMINPD       Z2, Z3, Z2
-	VMINPD       Z4, Z5, Z4
-	VMINPD       Z6, Z7, Z6
-	VMOVUPS      constants<>+5120(SB), Z1
-	VMOVUPS      constants<>+5120(SB), Z5
-	VMOVUPS      constants<>+5120(SB), Z8
-	VMOVUPS      constants<>+5120(SB), Z10
-	VFMADD231PD  constants<>+5184(SB), Z0, Z1
-	VFMADD231PD  constants<>+5184(SB), Z2, Z5
-	VFMADD231PD  constants<>+5184(SB), Z4, Z8
-	VFMADD231PD  constants<>+5184(SB), Z6, Z10
-	VSUBPD       constants<>+5120(SB), Z1, Z3
-	VSUBPD       constants<>+5120(SB), Z5, Z7
-	VSUBPD       constants<>+5120(SB), Z8, Z9
-	VSUBPD       constants<>+5120(SB), Z10, Z11
-	VFNMADD231PD constants<>+5248(SB), Z3, Z0
-	VFNMADD231PD constants<>+5248(SB), Z7, Z2
-	VFNMADD231PD constants<>+5248(SB), Z9, Z4
-	VFNMADD231PD constants<>+5248(SB), Z11, Z6
-	VFNMADD231PD constants<>+5312(SB), Z3, Z0
-	VFNMADD231PD constants<>+5312(SB), Z7, Z2
-	VFNMADD231PD constants<>+5312(SB), Z9, Z4
-	VFNMADD231PD constants<>+5312(SB), Z11, Z6
-	VMOVUPS      constants<>+5376(SB), Z3
-	VMOVUPS      constants<>+5376(SB), Z7
-	VMOVUPS      constants<>+5376(SB), Z9
-	VMOVUPS      constants<>+5376(SB), Z11
-	VFMADD213PD  constants<>+5440(SB), Z0, Z3
-	VFMADD213PD  constants<>+5440(SB), Z2, Z7
-	VFMADD213PD  constants<>+5440(SB), Z4, Z9
-	VFMADD213PD  constants<>+5440(SB), Z6, Z11
-	VFMADD213PD  constants<>+5504(SB), Z0, Z3
-	VFMADD213PD  constants<>+5504(SB), Z2, Z7
-	VFMADD213PD  constants<>+5504(SB), Z4, Z9
-	VFMADD213PD  constants<>+5504(SB), Z6, Z11
-	VFMADD213PD  constants<>+5568(SB), Z0, Z3
-	VFMADD213PD  constants<>+5568(SB), Z2, Z7
-	VFMADD213PD  constants<>+5568(SB), Z4, Z9
-	VFMADD213PD  constants<>+5568(SB), Z6, Z11
-	VFMADD213PD  constants<>+5632(SB), Z0, Z3
-	VFMADD213PD  constants<>+5632(SB), Z2, Z7
-	VFMADD213PD  constants<>+5632(SB), Z4, Z9
-	VFMADD213PD  constants<>+5632(SB), Z6, Z11
-	VFMADD213PD  constants<>+5696(SB), Z0, Z3
-	VFMADD213PD  constants<>+5696(SB), Z2, Z7
-	VFMADD213PD  constants<>+5696(SB), Z4, Z9
-	VFMADD213PD  constants<>+5696(SB), Z6, Z11
-	VFMADD213PD  constants<>+5760(SB), Z0, Z3
-	VFMADD213PD  constants<>+5760(SB), Z2, Z7
-	VFMADD213PD  constants<>+5760(SB), Z4, Z9
-	VFMADD213PD  constants<>+5760(SB), Z6, Z11
-	VFMADD213PD  constants<>+5824(SB), Z0, Z3
-	VFMADD213PD  constants<>+5824(SB), Z2, Z7
-	VFMADD213PD  constants<>+5824(SB), Z4, Z9
-	VFMADD213PD  constants<>+5824(SB), Z6, Z11
-	VFMADD213PD  constants<>+5888(SB), Z0, Z3
-	VFMADD213PD  constants<>+5888(SB), Z2, Z7
-	VFMADD213PD  constants<>+5888(SB), Z4, Z9
-	VFMADD213PD  constants<>+5888(SB), Z6, Z11
-	VFMADD213PD  constants<>+5952(SB), Z0, Z3
-	VFMADD213PD  constants<>+5952(SB), Z2, Z7
-	VFMADD213PD  constants<>+5952(SB), Z4, Z9
-	VFMADD213PD  constants<>+5952(SB), Z6, Z11
-	VFMADD213PD  constants<>+6016(SB), Z0, Z3
-	VFMADD213PD  constants<>+6016(SB), Z2, Z7
-	VFMADD213PD  constants<>+6016(SB), Z4, Z9
-	VFMADD213PD  constants<>+6016(SB), Z6, Z11
-	VFMADD213PD  constants<>+6080(SB), Z0, Z3
-	VFMADD213PD  constants<>+6080(SB), Z2, Z7
-	VFMADD213PD  constants<>+6080(SB), Z4, Z9
-	VFMADD213PD  constants<>+6080(SB), Z6, Z11
-	VFMADD213PD  constants<>+4928(SB), Z0, Z3
-	VFMADD213PD  constants<>+4928(SB), Z2, Z7
-	VFMADD213PD  constants<>+4928(SB), Z4, Z9
-	VFMADD213PD  constants<>+4928(SB), Z6, Z11
-	VFMADD213PD  constants<>+4928(SB), Z0, Z3
-	VFMADD213PD  constants<>+4928(SB), Z2, Z7
-	VFMADD213PD  constants<>+4928(SB), Z4, Z9
-	VFMADD213PD  constants<>+4928(SB), Z6, Z11
+	VMOVUPS      constants<>+5056(SB), Z2
+	VMOVUPS      constants<>+5056(SB), Z1
+	VMINPD       (DX)(CX*1), Z0, Z0
+	VMINPD       64(DX)(CX*1), Z3, Z3
+	VMINPD       128(DX)(CX*1), Z2, Z6
+	VMINPD       192(DX)(CX*1), Z1, Z9
+	VCMPPD       $0x11, constants<>+5120(SB), Z0, K1
+	VCMPPD       $0x11, constants<>+5120(SB), Z3, K2
+	VCMPPD       $0x11, constants<>+5120(SB), Z6, K3
+	VCMPPD       $0x11, constants<>+5120(SB), Z9, K4
+	VBLENDMPD    constants<>+5184(SB), Z0, K1, Z0
+	VBLENDMPD    constants<>+5184(SB), Z3, K2, Z3
+	VBLENDMPD    constants<>+5184(SB), Z6, K3, Z6
+	VBLENDMPD    constants<>+5184(SB), Z9, K4, Z9
+	VMOVUPS      constants<>+5248(SB), Z1
+	VMOVUPS      constants<>+5248(SB), Z4
+	VMOVUPS      constants<>+5248(SB), Z7
+	VMOVUPS      constants<>+5248(SB), Z10
+	VFMADD231PD  constants<>+5312(SB), Z0, Z1
+	VFMADD231PD  constants<>+5312(SB), Z3, Z4
+	VFMADD231PD  constants<>+5312(SB), Z6, Z7
+	VFMADD231PD  constants<>+5312(SB), Z9, Z10
+	VSUBPD       constants<>+5248(SB), Z1, Z2
+	VSUBPD       constants<>+5248(SB), Z4, Z5
+	VSUBPD       constants<>+5248(SB), Z7, Z8
+	VSUBPD       constants<>+5248(SB), Z10, Z11
+	VFNMADD231PD constants<>+5376(SB), Z2, Z0
+	VFNMADD231PD constants<>+5376(SB), Z5, Z3
+	VFNMADD231PD constants<>+5376(SB), Z8, Z6
+	VFNMADD231PD constants<>+5376(SB), Z11, Z9
+	VFNMADD231PD constants<>+5440(SB), Z2, Z0
+	VFNMADD231PD constants<>+5440(SB), Z5, Z3
+	VFNMADD231PD constants<>+5440(SB), Z8, Z6
+	VFNMADD231PD constants<>+5440(SB), Z11, Z9
+	VMOVUPS      constants<>+5504(SB), Z2
+	VMOVUPS      constants<>+5504(SB), Z5
+	VMOVUPS      constants<>+5504(SB), Z8
+	VMOVUPS      constants<>+5504(SB), Z11
+	VFMADD213PD  constants<>+5568(SB), Z0, Z2
+	VFMADD213PD  constants<>+5568(SB), Z3, Z5
+	VFMADD213PD  constants<>+5568(SB), Z6, Z8
+	VFMADD213PD  constants<>+5568(SB), Z9, Z11
+	VFMADD213PD  constants<>+5632(SB), Z0, Z2
+	VFMADD213PD  constants<>+5632(SB), Z3, Z5
+	VFMADD213PD  constants<>+5632(SB), Z6, Z8
+	VFMADD213PD  constants<>+5632(SB), Z9, Z11
+	VFMADD213PD  constants<>+5696(SB), Z0, Z2
+	VFMADD213PD  constants<>+5696(SB), Z3, Z5
+	VFMADD213PD  constants<>+5696(SB), Z6, Z8
+	VFMADD213PD  constants<>+5696(SB), Z9, Z11
+	VFMADD213PD  constants<>+5760(SB), Z0, Z2
+	VFMADD213PD  constants<>+5760(SB), Z3, Z5
+	VFMADD213PD  constants<>+5760(SB), Z6, Z8
+	VFMADD213PD  constants<>+5760(SB), Z9, Z11
+	VFMADD213PD  constants<>+5824(SB), Z0, Z2
+	VFMADD213PD  constants<>+5824(SB), Z3, Z5
+	VFMADD213PD  constants<>+5824(SB), Z6, Z8
+	VFMADD213PD  constants<>+5824(SB), Z9, Z11
+	VFMADD213PD  constants<>+5888(SB), Z0, Z2
+	VFMADD213PD  constants<>+5888(SB), Z3, Z5
+	VFMADD213PD  constants<>+5888(SB), Z6, Z8
+	VFMADD213PD  constants<>+5888(SB), Z9, Z11
+	VFMADD213PD  constants<>+5952(SB), Z0, Z2
+	VFMADD213PD  constants<>+5952(SB), Z3, Z5
+	VFMADD213PD  constants<>+5952(SB), Z6, Z8
+	VFMADD213PD  constants<>+5952(SB), Z9, Z11
+	VFMADD213PD  constants<>+6016(SB), Z0, Z2
+	VFMADD213PD  constants<>+6016(SB), Z3, Z5
+	VFMADD213PD  constants<>+6016(SB), Z6, Z8
+	VFMADD213PD  constants<>+6016(SB), Z9, Z11
+	VFMADD213PD  constants<>+6080(SB), Z0, Z2
+	VFMADD213PD  constants<>+6080(SB), Z3, Z5
+	VFMADD213PD  constants<>+6080(SB), Z6, Z8
+	VFMADD213PD  constants<>+6080(SB), Z9, Z11
+	VFMADD213PD  constants<>+6144(SB), Z0, Z2
+	VFMADD213PD  constants<>+6144(SB), Z3, Z5
+	VFMADD213PD  constants<>+6144(SB), Z6, Z8
+	VFMADD213PD  constants<>+6144(SB), Z9, Z11
+	VFMADD213PD  constants<>+6208(SB), Z0, Z2
+	VFMADD213PD  constants<>+6208(SB), Z3, Z5
+	VFMADD213PD  constants<>+6208(SB), Z6, Z8
+	VFMADD213PD  constants<>+6208(SB), Z9, Z11
+	VFMADD213PD  constants<>+4992(SB), Z0, Z2
+	VFMADD213PD  constants<>+4992(SB), Z3, Z5
+	VFMADD213PD  constants<>+4992(SB), Z6, Z8
+	VFMADD213PD  constants<>+4992(SB), Z9, Z11
+	VFMADD213PD  constants<>+4992(SB), Z0, Z2
+	VFMADD213PD  constants<>+4992(SB), Z3, Z5
+	VFMADD213PD  constants<>+4992(SB), Z6, Z8
+	VFMADD213PD  constants<>+4992(SB), Z9, Z11
 	VPSRLQ       $0x01, Z1, Z0
-	VPSRLQ       $0x01, Z5, Z2
-	VPSRLQ       $0x01, Z8, Z4
-	VPSRLQ       $0x01, Z10, Z6
+	VPSRLQ       $0x01, Z4, Z3
+	VPSRLQ       $0x01, Z7, Z6
+	VPSRLQ       $0x01, Z10, Z9
 	VPSUBQ       Z0, Z1, Z1
-	VPSUBQ       Z2, Z5, Z5
-	VPSUBQ       Z4, Z8, Z8
-	VPSUBQ       Z6, Z10, Z10
+	VPSUBQ       Z3, Z4, Z4
+	VPSUBQ       Z6, Z7, Z7
+	VPSUBQ       Z9, Z10, Z10
 	VPSLLQ       $0x34, Z0, Z0
-	VPSLLQ       $0x34, Z2, Z2
-	VPSLLQ       $0x34, Z4, Z4
+	VPSLLQ       $0x34, Z3, Z3
 	VPSLLQ       $0x34, Z6, Z6
-	VMULPD       Z0, Z3, Z3
-	VMULPD       Z2, Z7, Z7
-	VMULPD       Z4, Z9, Z9
-	VMULPD       Z6, Z11, Z11
+	VPSLLQ       $0x34, Z9, Z9
+	VMULPD       Z0, Z2, Z2
+	VMULPD       Z3, Z5, Z5
+	VMULPD       Z6, Z8, Z8
+	VMULPD       Z9, Z11, Z11
 	VPSLLQ       $0x34, Z1, Z1
-	VPSLLQ       $0x34, Z5, Z5
-	VPSLLQ       $0x34, Z8, Z8
+	VPSLLQ       $0x34, Z4, Z4
+	VPSLLQ       $0x34, Z7, Z7
 	VPSLLQ       $0x34, Z10, Z10
-	VMULPD       Z1, Z3, Z3
-	VMULPD       Z5, Z7, Z7
-	VMULPD       Z8, Z9, Z9
+	VMULPD       Z1, Z2, Z2
+	VMULPD       Z4, Z5, Z5
+	VMULPD       Z7, Z8, Z8
 	VMULPD       Z10, Z11, Z11
-	VMOVUPS      Z3, (DX)(CX*1)
-	VMOVUPS      Z7, 64(DX)(CX*1)
-	VMOVUPS      Z9, 128(DX)(CX*1)
+	VMOVUPS      Z2, (DX)(CX*1)
+	VMOVUPS      Z5, 64(DX)(CX*1)
+	VMOVUPS      Z8, 128(DX)(CX*1)
 	VMOVUPS      Z11, 192(DX)(CX*1)
 	ADDL         $0x00000100, CX
 	CMPL         CX, $0x00000200
@@ -5936,58 +5936,58 @@ vectors:
 	VMOVUPS      64(DX)(CX*1), Z2
 	VMOVUPS      128(DX)(CX*1), Z4
 	VMOVUPS      192(DX)(CX*1), Z6
-	VCMPPD       $0x11, constants<>+6144(SB), Z0, K1
-	VCMPPD       $0x11, constants<>+6144(SB), Z2, K2
-	VCMPPD       $0x11, constants<>+6144(SB), Z4, K3
-	VCMPPD       $0x11, constants<>+6144(SB), Z6, K4
-	VMULPD       constants<>+6208(SB), Z0, Z1
-	VMULPD       constants<>+6208(SB), Z2, Z3
-	VMULPD       constants<>+6208(SB), Z4, Z5
-	VMULPD       constants<>+6208(SB), Z6, Z7
+	VCMPPD       $0x11, constants<>+6272(SB), Z0, K1
+	VCMPPD       $0x11, constants<>+6272(SB), Z2, K2
+	VCMPPD       $0x11, constants<>+6272(SB), Z4, K3
+	VCMPPD       $0x11, constants<>+6272(SB), Z6, K4
+	VMULPD       constants<>+6336(SB), Z0, Z1
+	VMULPD       constants<>+6336(SB), Z2, Z3
+	VMULPD       constants<>+6336(SB), Z4, Z5
+	VMULPD       constants<>+6336(SB), Z6, Z7
 	VBLENDMPD    Z1, Z0, K1, Z0
 	VBLENDMPD    Z3, Z2, K2, Z2
 	VBLENDMPD    Z5, Z4, K3, Z4
 	VBLENDMPD    Z7, Z6, K4, Z6
-	VPADDQ       constants<>+6272(SB), Z0, Z0
-	VPADDQ       constants<>+6272(SB), Z2, Z2
-	VPADDQ       constants<>+6272(SB), Z4, Z4
-	VPADDQ       constants<>+6272(SB), Z6, Z6
+	VPADDQ       constants<>+6400(SB), Z0, Z0
+	VPADDQ       constants<>+6400(SB), Z2, Z2
+	VPADDQ       constants<>+6400(SB), Z4, Z4
+	VPADDQ       constants<>+6400(SB), Z6, Z6
 	VPSRLQ       $0x34, Z0, Z1
 	VPSRLQ       $0x34, Z2, Z5
 	VPSRLQ       $0x34, Z4, Z8
 	VPSRLQ       $0x34, Z6, Z10
-	VORPD        constants<>+6208(SB), Z1, Z1
-	VORPD        constants<>+6208(SB), Z5, Z5
-	VORPD        constants<>+6208(SB), Z8, Z8
-	VORPD        constants<>+6208(SB), Z10, Z10
-	VSUBPD       constants<>+6336(SB), Z1, Z1
-	VSUBPD       constants<>+6336(SB), Z5, Z5
-	VSUBPD       constants<>+6336(SB), Z8, Z8
-	VSUBPD       constants<>+6336(SB), Z10, Z10
-	VMOVUPD.Z    constants<>+6400(SB), K1, Z3
-	VMOVUPD.Z    constants<>+6400(SB), K2, Z7
-	VMOVUPD.Z    constants<>+6400(SB), K3, Z9
-	VMOVUPD.Z    constants<>+6400(SB), K4, Z11
+	VORPD        constants<>+6336(SB), Z1, Z1
+	VORPD        constants<>+6336(SB), Z5, Z5
+	VORPD        constants<>+6336(SB), Z8, Z8
+	VORPD        constants<>+6336(SB), Z10, Z10
+	VSUBPD       constants<>+6464(SB), Z1, Z1
+	VSUBPD       constants<>+6464(SB), Z5, Z5
+	VSUBPD       constants<>+6464(SB), Z8, Z8
+	VSUBPD       constants<>+6464(SB), Z10, Z10
+	VMOVUPD.Z    constants<>+6528(SB), K1, Z3
+	VMOVUPD.Z    constants<>+6528(SB), K2, Z7
+	VMOVUPD.Z    constants<>+6528(SB), K3, Z9
+	VMOVUPD.Z    constants<>+6528(SB), K4, Z11
 	VSUBPD       Z3, Z1, Z1
 	VSUBPD       Z7, Z5, Z5
 	VSUBPD       Z9, Z8, Z8
 	VSUBPD       Z11, Z10, Z10
-	VANDPD       constants<>+6464(SB), Z0, Z0
-	VANDPD       constants<>+6464(SB), Z2, Z2
-	VANDPD       constants<>+6464(SB), Z4, Z4
-	VANDPD       constants<>+6464(SB), Z6, Z6
-	VPADDQ       constants<>+6528(SB), Z0, Z0
-	VPADDQ       constants<>+6528(SB), Z2, Z2
-	VPADDQ       constants<>+6528(SB), Z4, Z4
-	VPADDQ       constants<>+6528(SB), Z6, Z6
-	VSUBPD       constants<>+4928(SB), Z0, Z0
-	VSUBPD       constants<>+4928(SB), Z2, Z2
-	VSUBPD       constants<>+4928(SB), Z4, Z4
-	VSUBPD       constants<>+4928(SB), Z6, Z6
-	VADDPD       constants<>+6592(SB), Z0, Z3
-	VADDPD       constants<>+6592(SB), Z2, Z11
-	VADDPD       constants<>+6592(SB), Z4, Z9
-	VADDPD       constants<>+6592(SB), Z6, Z7
+	VANDPD       constants<>+6592(SB), Z0, Z0
+	VANDPD       constants<>+6592(SB), Z2, Z2
+	VANDPD       constants<>+6592(SB), Z4, Z4
+	VANDPD       constants<>+6592(SB), Z6, Z6
+	VPADDQ       constants<>+6656(SB), Z0, Z0
+	VPADDQ       constants<>+6656(SB), Z2, Z2
+	VPADDQ       constants<>+6656(SB), Z4, Z4
+	VPADDQ       constants<>+6656(SB), Z6, Z6
+	VSUBPD       constants<>+4992(SB), Z0, Z0
+	VSUBPD       constants<>+4992(SB), Z2, Z2
+	VSUBPD       constants<>+4992(SB), Z4, Z4
+	VSUBPD       constants<>+4992(SB), Z6, Z6
+	VADDPD       constants<>+6720(SB), Z0, Z3
+	VADDPD       constants<>+6720(SB), Z2, Z11
+	VADDPD       constants<>+6720(SB), Z4, Z9
+	VADDPD       constants<>+6720(SB), Z6, Z7
 	VDIVPD       Z3, Z0, Z3
 	VDIVPD       Z11, Z2, Z11
 	VDIVPD       Z9, Z4, Z14
@@ -5996,18 +5996,10 @@ vectors:
 	VMULPD       Z11, Z11, Z12
 	VMULPD       Z14, Z14, Z15
 	VMULPD       Z17, Z17, Z18
-	VMOVUPS      constants<>+6656(SB), Z9
-	VMOVUPS      constants<>+6656(SB), Z13
-	VMOVUPS      constants<>+6656(SB), Z16
-	VMOVUPS      constants<>+6656(SB), Z19
-	VFMADD213PD  constants<>+6720(SB), Z7, Z9
-	VFMADD213PD  constants<>+6720(SB), Z12, Z13
-	VFMADD213PD  constants<>+6720(SB), Z15, Z16
-	VFMADD213PD  constants<>+6720(SB), Z18, Z19
-	VFMADD213PD  constants<>+6784(SB), Z7, Z9
-	VFMADD213PD  constants<>+6784(SB), Z12, Z13
-	VFMADD213PD  constants<>+6784(SB), Z15, Z16
-	VFMADD213PD  constants<>+6784(SB), Z18, Z19
+	VMOVUPS      constants<>+6784(SB), Z9
+	VMOVUPS      constants<>+6784(SB), Z13
+	VMOVUPS      constants<>+6784(SB), Z16
+	VMOVUPS      constants<>+6784(SB), Z19
 	VFMADD213PD  constants<>+6848(SB), Z7, Z9
 	VFMADD213PD  constants<>+6848(SB), Z12, Z13
 	VFMADD213PD  constants<>+6848(SB), Z15, Z16
@@ -6032,6 +6024,14 @@ vectors:
 	VFMADD213PD  constants<>+7168(SB), Z12, Z13
 	VFMADD213PD  constants<>+7168(SB), Z15, Z16
 	VFMADD213PD  constants<>+7168(SB), Z18, Z19
+	VFMADD213PD  constants<>+7232(SB), Z7, Z9
+	VFMADD213PD  constants<>+7232(SB), Z12, Z13
+	VFMADD213PD  constants<>+7232(SB), Z15, Z16
+	VFMADD213PD  constants<>+7232(SB), Z18, Z19
+	VFMADD213PD  constants<>+7296(SB), Z7, Z9
+	VFMADD213PD  constants<>+7296(SB), Z12, Z13
+	VFMADD213PD  constants<>+7296(SB), Z15, Z16
+	VFMADD213PD  constants<>+7296(SB), Z18, Z19
 	VFMADD213PD  Z0, Z7, Z9
 	VFMADD213PD  Z2, Z12, Z13
 	VFMADD213PD  Z4, Z15, Z16
@@ -6040,22 +6040,22 @@ vectors:
 	VFNMADD231PD Z13, Z11, Z2
 	VFNMADD231PD Z16, Z14, Z4
 	VFNMADD231PD Z19, Z17, Z6
-	VFMADD231PD  constants<>+5312(SB), Z1, Z0
-	VFMADD231PD  constants<>+5312(SB), Z5, Z2
-	VFMADD231PD  constants<>+5312(SB), Z8, Z4
-	VFMADD231PD  constants<>+5312(SB), Z10, Z6
-	VFMADD231PD  constants<>+5248(SB), Z1, Z0
-	VFMADD231PD  constants<>+5248(SB), Z5, Z2
-	VFMADD231PD  constants<>+5248(SB), Z8, Z4
-	VFMADD231PD  constants<>+5248(SB), Z10, Z6
+	VFMADD231PD  constants<>+5440(SB), Z1, Z0
+	VFMADD231PD  constants<>+5440(SB), Z5, Z2
+	VFMADD231PD  constants<>+5440(SB), Z8, Z4
+	VFMADD231PD  constants<>+5440(SB), Z10, Z6
+	VFMADD231PD  constants<>+5376(SB), Z1, Z0
+	VFMADD231PD  constants<>+5376(SB), Z5, Z2
+	VFMADD231PD  constants<>+5376(SB), Z8, Z4
+	VFMADD231PD  constants<>+5376(SB), Z10, Z6
 	VMOVUPS      (DX)(CX*1), Z1
 	VMOVUPS      64(DX)(CX*1), Z3
 	VMOVUPS      128(DX)(CX*1), Z5
 	VMOVUPS      192(DX)(CX*1), Z7
-	VCMPPD       $0x11, constants<>+7232(SB), Z1, K1
-	VCMPPD       $0x11, constants<>+7232(SB), Z3, K2
-	VCMPPD       $0x11, constants<>+7232(SB), Z5, K3
-	VCMPPD       $0x11, constants<>+7232(SB), Z7, K4
+	VCMPPD       $0x11, constants<>+7360(SB), Z1, K1
+	VCMPPD       $0x11, constants<>+7360(SB), Z3, K2
+	VCMPPD       $0x11, constants<>+7360(SB), Z5, K3
+	VCMPPD       $0x11, constants<>+7360(SB), Z7, K4
 	VBLENDMPD    Z0, Z1, K1, Z0
 	VBLENDMPD    Z2, Z3, K2, Z2
 	VBLENDMPD    Z4, Z5, K3, Z4
@@ -6064,18 +6064,18 @@ vectors:
 	VCMPPD       $0x00, constants<>+0(SB), Z3, K2
 	VCMPPD       $0x00, constants<>+0(SB), Z5, K3
 	VCMPPD       $0x00, constants<>+0(SB), Z7, K4
-	VBLENDMPD    constants<>+7296(SB), Z0, K1, Z0
-	VBLENDMPD    constants<>+7296(SB), Z2, K2, Z2
-	VBLENDMPD    constants<>+7296(SB), Z4, K3, Z4
-	VBLENDMPD    constants<>+7296(SB), Z6, K4, Z6
+	VBLENDMPD    constants<>+7424(SB), Z0, K1, Z0
+	VBLENDMPD    constants<>+7424(SB), Z2, K2, Z2
+	VBLENDMPD    constants<>+7424(SB), Z4, K3, Z4
+	VBLENDMPD    constants<>+7424(SB), Z6, K4, Z6
 	VCMPPD       $0x11, constants<>+0(SB), Z1, K1
 	VCMPPD       $0x11, constants<>+0(SB), Z3, K2
 	VCMPPD       $0x11, constants<>+0(SB), Z5, K3
 	VCMPPD       $0x11, constants<>+0(SB), Z7, K4
-	VBLENDMPD    constants<>+7360(SB), Z0, K1, Z0
-	VBLENDMPD    constants<>+7360(SB), Z2, K2, Z2
-	VBLENDMPD    constants<>+7360(SB), Z4, K3, Z4
-	VBLENDMPD    constants<>+7360(SB), Z6, K4, Z6
+	VBLENDMPD    constants<>+7488(SB), Z0, K1, Z0
+	VBLENDMPD    constants<>+7488(SB), Z2, K2, Z2
+	VBLENDMPD    constants<>+7488(SB), Z4, K3, Z4
+	VBLENDMPD    constants<>+7488(SB), Z6, K4, Z6
 	VMOVUPS      Z0, (DX)(CX*1)
 	VMOVUPS      Z2, 64(DX)(CX*1)
 	VMOVUPS      Z4, 128(DX)(CX*1)
@@ -6109,58 +6109,50 @@ vectors:
 	VMOVUPS      64(DX)(CX*1), Z2
 	VMOVUPS      128(DX)(CX*1), Z3
 	VMOVUPS      192(DX)(CX*1), Z1
-	VANDPD       constants<>+4864(SB), Z0, Z0
-	VANDPD       constants<>+4864(SB), Z2, Z2
-	VANDPD       constants<>+4864(SB), Z3, Z4
-	VANDPD       constants<>+4864(SB), Z1, Z6
+	VANDPD       constants<>+4928(SB), Z0, Z0
+	VANDPD       constants<>+4928(SB), Z2, Z2
+	VANDPD       constants<>+4928(SB), Z3, Z4
+	VANDPD       constants<>+4928(SB), Z1, Z6
 	VADDPD       Z0, Z0, Z0
 	VADDPD       Z2, Z2, Z2
 	VADDPD       Z4, Z4, Z4
 	VADDPD       Z6, Z6, Z6
-	VMOVUPS      constants<>+7424(SB), Z1
-	VMOVUPS      constants<>+7424(SB), Z3
-	VMOVUPS      constants<>+7424(SB), Z5
-	VMOVUPS      constants<>+7424(SB), Z7
+	VMOVUPS      constants<>+7552(SB), Z1
+	VMOVUPS      constants<>+7552(SB), Z3
+	VMOVUPS      constants<>+7552(SB), Z5
+	VMOVUPS      constants<>+7552(SB), Z7
 	VMINPD       Z0, Z1, Z0
 	VMINPD       Z2, Z3, Z2
 	VMINPD       Z4, Z5, Z4
 	VMINPD       Z6, Z7, Z6
-	VMOVUPS      constants<>+7488(SB), Z1
-	VMOVUPS      constants<>+7488(SB), Z5
-	VMOVUPS      constants<>+7488(SB), Z8
-	VMOVUPS      constants<>+7488(SB), Z10
-	VFMADD231PD  constants<>+5184(SB), Z0, Z1
-	VFMADD231PD  constants<>+5184(SB), Z2, Z5
-	VFMADD231PD  constants<>+5184(SB), Z4, Z8
-	VFMADD231PD  constants<>+5184(SB), Z6, Z10
-	VSUBPD       constants<>+7488(SB), Z1, Z3
-	VSUBPD       constants<>+7488(SB), Z5, Z7
-	VSUBPD       constants<>+7488(SB), Z8, Z9
-	VSUBPD       constants<>+7488(SB), Z10, Z11
-	VFNMADD231PD constants<>+5248(SB), Z3, Z0
-	VFNMADD231PD constants<>+5248(SB), Z7, Z2
-	VFNMADD231PD constants<>+5248(SB), Z9, Z4
-	VFNMADD231PD constants<>+5248(SB), Z11, Z6
-	VFNMADD231PD constants<>+5312(SB), Z3, Z0
-	VFNMADD231PD constants<>+5312(SB), Z7, Z2
-	VFNMADD231PD constants<>+5312(SB), Z9, Z4
-	VFNMADD231PD constants<>+5312(SB), Z11, Z6
+	VMOVUPS      constants<>+7616(SB), Z1
+	VMOVUPS      constants<>+7616(SB), Z5
+	VMOVUPS      constants<>+7616(SB), Z8
+	VMOVUPS      constants<>+7616(SB), Z10
+	VFMADD231PD  constants<>+5312(SB), Z0, Z1
+	VFMADD231PD  constants<>+5312(SB), Z2, Z5
+	VFMADD231PD  constants<>+5312(SB), Z4, Z8
+	VFMADD231PD  constants<>+5312(SB), Z6, Z10
+	VSUBPD       constants<>+7616(SB), Z1, Z3
+	VSUBPD       constants<>+7616(SB), Z5, Z7
+	VSUBPD       constants<>+7616(SB), Z8, Z9
+	VSUBPD       constants<>+7616(SB), Z10, Z11
+	VFNMADD231PD constants<>+5376(SB), Z3, Z0
+	VFNMADD231PD constants<>+5376(SB), Z7, Z2
+	VFNMADD231PD constants<>+5376(SB), Z9, Z4
+	VFNMADD231PD constants<>+5376(SB), Z11, Z6
+	VFNMADD231PD constants<>+5440(SB), Z3, Z0
+	VFNMADD231PD constants<>+5440(SB), Z7, Z2
+	VFNMADD231PD constants<>+5440(SB), Z9, Z4
+	VFNMADD231PD constants<>+5440(SB), Z11, Z6
 	VPSLLQ       $0x34, Z1, Z1
 	VPSLLQ       $0x34, Z5, Z5
 	VPSLLQ       $0x34, Z8, Z8
 	VPSLLQ       $0x34, Z10, Z10
-	VMOVUPS      constants<>+5376(SB), Z3
-	VMOVUPS      constants<>+5376(SB), Z7
-	VMOVUPS      constants<>+5376(SB), Z9
-	VMOVUPS      constants<>+5376(SB), Z11
-	VFMADD213PD  constants<>+5440(SB), Z0, Z3
-	VFMADD213PD  constants<>+5440(SB), Z2, Z7
-	VFMADD213PD  constants<>+5440(SB), Z4, Z9
-	VFMADD213PD  constants<>+5440(SB), Z6, Z11
-	VFMADD213PD  constants<>+5504(SB), Z0, Z3
-	VFMADD213PD  constants<>+5504(SB), Z2, Z7
-	VFMADD213PD  constants<>+5504(SB), Z4, Z9
-	VFMADD213PD  constants<>+5504(SB), Z6, Z11
+	VMOVUPS      constants<>+5504(SB), Z3
+	VMOVUPS      constants<>+5504(SB), Z7
+	VMOVUPS      constants<>+5504(SB), Z9
+	VMOVUPS      constants<>+5504(SB), Z11
 	VFMADD213PD  constants<>+5568(SB), Z0, Z3
 	VFMADD213PD  constants<>+5568(SB), Z2, Z7
 	VFMADD213PD  constants<>+5568(SB), Z4, Z9
@@ -6197,34 +6189,42 @@ vectors:
 	VFMADD213PD  constants<>+6080(SB), Z2, Z7
 	VFMADD213PD  constants<>+6080(SB), Z4, Z9
 	VFMADD213PD  constants<>+6080(SB), Z6, Z11
-	VFMADD213PD  constants<>+4928(SB), Z0, Z3
-	VFMADD213PD  constants<>+4928(SB), Z2, Z7
-	VFMADD213PD  constants<>+4928(SB), Z4, Z9
-	VFMADD213PD  constants<>+4928(SB), Z6, Z11
+	VFMADD213PD  constants<>+6144(SB), Z0, Z3
+	VFMADD213PD  constants<>+6144(SB), Z2, Z7
+	VFMADD213PD  constants<>+6144(SB), Z4, Z9
+	VFMADD213PD  constants<>+6144(SB), Z6, Z11
+	VFMADD213PD  constants<>+6208(SB), Z0, Z3
+	VFMADD213PD  constants<>+6208(SB), Z2, Z7
+	VFMADD213PD  constants<>+6208(SB), Z4, Z9
+	VFMADD213PD  constants<>+6208(SB), Z6, Z11
+	VFMADD213PD  constants<>+4992(SB), Z0, Z3
+	VFMADD213PD  constants<>+4992(SB), Z2, Z7
+	VFMADD213PD  constants<>+4992(SB), Z4, Z9
+	VFMADD213PD  constants<>+4992(SB), Z6, Z11
 	VMULPD       Z0, Z3, Z3
 	VMULPD       Z2, Z7, Z7
 	VMULPD       Z4, Z9, Z9
 	VMULPD       Z6, Z11, Z11
-	VSUBPD       constants<>+4928(SB), Z1, Z0
-	VSUBPD       constants<>+4928(SB), Z5, Z2
-	VSUBPD       constants<>+4928(SB), Z8, Z4
-	VSUBPD       constants<>+4928(SB), Z10, Z6
+	VSUBPD       constants<>+4992(SB), Z1, Z0
+	VSUBPD       constants<>+4992(SB), Z5, Z2
+	VSUBPD       constants<>+4992(SB), Z8, Z4
+	VSUBPD       constants<>+4992(SB), Z10, Z6
 	VFMADD213PD  Z0, Z1, Z3
 	VFMADD213PD  Z2, Z5, Z7
 	VFMADD213PD  Z4, Z8, Z9
 	VFMADD213PD  Z6, Z10, Z11
-	VADDPD       constants<>+6592(SB), Z3, Z0
-	VADDPD       constants<>+6592(SB), Z7, Z1
-	VADDPD       constants<>+6592(SB), Z9, Z2
-	VADDPD       constants<>+6592(SB), Z11, Z4
+	VADDPD       constants<>+6720(SB), Z3, Z0
+	VADDPD       constants<>+6720(SB), Z7, Z1
+	VADDPD       constants<>+6720(SB), Z9, Z2
+	VADDPD       constants<>+6720(SB), Z11, Z4
 	VDIVPD       Z0, Z3, Z3
 	VDIVPD       Z1, Z7, Z7
 	VDIVPD       Z2, Z9, Z9
 	VDIVPD       Z4, Z11, Z11
-	VMOVUPS      constants<>+4800(SB), Z0
-	VMOVUPS      constants<>+4800(SB), Z1
-	VMOVUPS      constants<>+4800(SB), Z2
-	VMOVUPS      constants<>+4800(SB), Z4
+	VMOVUPS      constants<>+4864(SB), Z0
+	VMOVUPS      constants<>+4864(SB), Z1
+	VMOVUPS      constants<>+4864(SB), Z2
+	VMOVUPS      constants<>+4864(SB), Z4
 	VANDPD       (DX)(CX*1), Z0, Z0
 	VANDPD       64(DX)(CX*1), Z1, Z1
 	VANDPD       128(DX)(CX*1), Z2, Z2
@@ -6260,23 +6260,23 @@ TEXT ·avx512_Sin_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS  Z6, 384(DX)
 	VMOVUPS  Z7, 448(DX)
 	VMOVUPS  constants<>+0(SB), Z8
-	VANDPD   constants<>+4864(SB), Z0, Z0
+	VANDPD   constants<>+4928(SB), Z0, Z0
 	VMAXPD   Z8, Z0, Z8
-	VANDPD   constants<>+4864(SB), Z1, Z1
+	VANDPD   constants<>+4928(SB), Z1, Z1
 	VMAXPD   Z8, Z1, Z8
-	VANDPD   constants<>+4864(SB), Z2, Z2
+	VANDPD   constants<>+4928(SB), Z2, Z2
 	VMAXPD   Z8, Z2, Z8
-	VANDPD   constants<>+4864(SB), Z3, Z3
+	VANDPD   constants<>+4928(SB), Z3, Z3
 	VMAXPD   Z8, Z3, Z8
-	VANDPD   constants<>+4864(SB), Z4, Z4
+	VANDPD   constants<>+4928(SB), Z4, Z4
 	VMAXPD   Z8, Z4, Z8
-	VANDPD   constants<>+4864(SB), Z5, Z5
+	VANDPD   constants<>+4928(SB), Z5, Z5
 	VMAXPD   Z8, Z5, Z8
-	VANDPD   constants<>+4864(SB), Z6, Z6
+	VANDPD   constants<>+4928(SB), Z6, Z6
 	VMAXPD   Z8, Z6, Z8
-	VANDPD   constants<>+4864(SB), Z7, Z7
+	VANDPD   constants<>+4928(SB), Z7, Z7
 	VMAXPD   Z8, Z7, Z8
-	VCMPPD   $0x1e, constants<>+7552(SB), Z8, K1
+	VCMPPD   $0x1e, constants<>+7680(SB), Z8, K1
 	KORTESTW K1, K1
 	JNE      huge
 	XORL     CX, CX
@@ -6286,62 +6286,62 @@ vectors:
 	VMOVUPS      64(DX)(CX*1), Z3
 	VMOVUPS      128(DX)(CX*1), Z6
 	VMOVUPS      192(DX)(CX*1), Z13
-	VMOVUPS      constants<>+7616(SB), Z1
-	VMOVUPS      constants<>+7616(SB), Z4
-	VMOVUPS      constants<>+7616(SB), Z7
-	VMOVUPS      constants<>+7616(SB), Z14
-	VFMADD231PD  constants<>+7680(SB), Z0, Z1
-	VFMADD231PD  constants<>+7680(SB), Z3, Z4
-	VFMADD231PD  constants<>+7680(SB), Z6, Z7
-	VFMADD231PD  constants<>+7680(SB), Z13, Z14
-	VSUBPD       constants<>+7616(SB), Z1, Z2
-	VSUBPD       constants<>+7616(SB), Z4, Z5
-	VSUBPD       constants<>+7616(SB), Z7, Z8
-	VSUBPD       constants<>+7616(SB), Z14, Z15
-	VFNMADD231PD constants<>+7744(SB), Z2, Z0
-	VFNMADD231PD constants<>+7744(SB), Z5, Z3
-	VFNMADD231PD constants<>+7744(SB), Z8, Z6
-	VFNMADD231PD constants<>+7744(SB), Z15, Z13
-	VFNMADD231PD constants<>+7808(SB), Z2, Z0
-	VFNMADD231PD constants<>+7808(SB), Z5, Z3
-	VFNMADD231PD constants<>+7808(SB), Z8, Z6
-	VFNMADD231PD constants<>+7808(SB), Z15, Z13
+	VMOVUPS      constants<>+7744(SB), Z1
+	VMOVUPS      constants<>+7744(SB), Z4
+	VMOVUPS      constants<>+7744(SB), Z7
+	VMOVUPS      constants<>+7744(SB), Z14
+	VFMADD231PD  constants<>+7808(SB), Z0, Z1
+	VFMADD231PD  constants<>+7808(SB), Z3, Z4
+	VFMADD231PD  constants<>+7808(SB), Z6, Z7
+	VFMADD231PD  constants<>+7808(SB), Z13, Z14
+	VSUBPD       constants<>+7744(SB), Z1, Z2
+	VSUBPD       constants<>+7744(SB), Z4, Z5
+	VSUBPD       constants<>+7744(SB), Z7, Z8
+	VSUBPD       constants<>+7744(SB), Z14, Z15
 	VFNMADD231PD constants<>+7872(SB), Z2, Z0
 	VFNMADD231PD constants<>+7872(SB), Z5, Z3
 	VFNMADD231PD constants<>+7872(SB), Z8, Z6
 	VFNMADD231PD constants<>+7872(SB), Z15, Z13
+	VFNMADD231PD constants<>+7936(SB), Z2, Z0
+	VFNMADD231PD constants<>+7936(SB), Z5, Z3
+	VFNMADD231PD constants<>+7936(SB), Z8, Z6
+	VFNMADD231PD constants<>+7936(SB), Z15, Z13
+	VFNMADD231PD constants<>+8000(SB), Z2, Z0
+	VFNMADD231PD constants<>+8000(SB), Z5, Z3
+	VFNMADD231PD constants<>+8000(SB), Z8, Z6
+	VFNMADD231PD constants<>+8000(SB), Z15, Z13
 	VMULPD       Z0, Z0, Z2
 	VMULPD       Z3, Z3, Z8
 	VMULPD       Z6, Z6, Z16
 	VMULPD       Z13, Z13, Z18
-	VMOVUPS      constants<>+7936(SB), Z5
-	VMOVUPS      constants<>+7936(SB), Z15
-	VMOVUPS      constants<>+7936(SB), Z17
-	VMOVUPS      constants<>+7936(SB), Z19
-	VFMADD213PD  constants<>+5376(SB), Z2, Z5
-	VFMADD213PD  constants<>+5376(SB), Z8, Z15
-	VFMADD213PD  constants<>+5376(SB), Z16, Z17
-	VFMADD213PD  constants<>+5376(SB), Z18, Z19
-	VFMADD213PD  constants<>+8000(SB), Z2, Z5
-	VFMADD213PD  constants<>+8000(SB), Z8, Z15
-	VFMADD213PD  constants<>+8000(SB), Z16, Z17
-	VFMADD213PD  constants<>+8000(SB), Z18, Z19
-	VFMADD213PD  constants<>+5632(SB), Z2, Z5
-	VFMADD213PD  constants<>+5632(SB), Z8, Z15
-	VFMADD213PD  constants<>+5632(SB), Z16, Z17
-	VFMADD213PD  constants<>+5632(SB), Z18, Z19
-	VFMADD213PD  constants<>+8064(SB), Z2, Z5
-	VFMADD213PD  constants<>+8064(SB), Z8, Z15
-	VFMADD213PD  constants<>+8064(SB), Z16, Z17
-	VFMADD213PD  constants<>+8064(SB), Z18, Z19
-	VFMADD213PD  constants<>+5888(SB), Z2, Z5
-	VFMADD213PD  constants<>+5888(SB), Z8, Z15
-	VFMADD213PD  constants<>+5888(SB), Z16, Z17
-	VFMADD213PD  constants<>+5888(SB), Z18, Z19
+	VMOVUPS      constants<>+8064(SB), Z5
+	VMOVUPS      constants<>+8064(SB), Z15
+	VMOVUPS      constants<>+8064(SB), Z17
+	VMOVUPS      constants<>+8064(SB), Z19
+	VFMADD213PD  constants<>+5504(SB), Z2, Z5
+	VFMADD213PD  constants<>+5504(SB), Z8, Z15
+	VFMADD213PD  constants<>+5504(SB), Z16, Z17
+	VFMADD213PD  constants<>+5504(SB), Z18, Z19
 	VFMADD213PD  constants<>+8128(SB), Z2, Z5
 	VFMADD213PD  constants<>+8128(SB), Z8, Z15
 	VFMADD213PD  constants<>+8128(SB), Z16, Z17
 	VFMADD213PD  constants<>+8128(SB), Z18, Z19
+	VFMADD213PD  constants<>+5760(SB), Z2, Z5
+	VFMADD213PD  constants<>+5760(SB), Z8, Z15
+	VFMADD213PD  constants<>+5760(SB), Z16, Z17
+	VFMADD213PD  constants<>+5760(SB), Z18, Z19
+	VFMADD213PD  constants<>+8192(SB), Z2, Z5
+	VFMADD213PD  constants<>+8192(SB), Z8, Z15
+	VFMADD213PD  constants<>+8192(SB), Z16, Z17
+	VFMADD213PD  constants<>+8192(SB), Z18, Z19
+	VFMADD213PD  constants<>+6016(SB), Z2, Z5
+	VFMADD213PD  constants<>+6016(SB), Z8, Z15
+	VFMADD213PD  constants<>+6016(SB), Z16, Z17
+	VFMADD213PD  constants<>+6016(SB), Z18, Z19
+	VFMADD213PD  constants<>+8256(SB), Z2, Z5
+	VFMADD213PD  constants<>+8256(SB), Z8, Z15
+	VFMADD213PD  constants<>+8256(SB), Z16, Z17
+	VFMADD213PD  constants<>+8256(SB), Z18, Z19
 	VMULPD       Z2, Z5, Z5
 	VMULPD       Z8, Z15, Z15
 	VMULPD       Z16, Z17, Z17
@@ -6350,50 +6350,50 @@ vectors:
 	VFMADD213PD  Z3, Z3, Z15
 	VFMADD213PD  Z6, Z6, Z17
 	VFMADD213PD  Z13, Z13, Z19
-	VMOVUPS      constants<>+8192(SB), Z0
-	VMOVUPS      constants<>+8192(SB), Z3
-	VMOVUPS      constants<>+8192(SB), Z6
-	VMOVUPS      constants<>+8192(SB), Z13
-	VFMADD213PD  constants<>+8256(SB), Z2, Z0
-	VFMADD213PD  constants<>+8256(SB), Z8, Z3
-	VFMADD213PD  constants<>+8256(SB), Z16, Z6
-	VFMADD213PD  constants<>+8256(SB), Z18, Z13
-	VFMADD213PD  constants<>+5440(SB), Z2, Z0
-	VFMADD213PD  constants<>+5440(SB), Z8, Z3
-	VFMADD213PD  constants<>+5440(SB), Z16, Z6
-	VFMADD213PD  constants<>+5440(SB), Z18, Z13
-	VFMADD213PD  constants<>+8320(SB), Z2, Z0
-	VFMADD213PD  constants<>+8320(SB), Z8, Z3
-	VFMADD213PD  constants<>+8320(SB), Z16, Z6
-	VFMADD213PD  constants<>+8320(SB), Z18, Z13
-	VFMADD213PD  constants<>+5696(SB), Z2, Z0
-	VFMADD213PD  constants<>+5696(SB), Z8, Z3
-	VFMADD213PD  constants<>+5696(SB), Z16, Z6
-	VFMADD213PD  constants<>+5696(SB), Z18, Z13
+	VMOVUPS      constants<>+8320(SB), Z0
+	VMOVUPS      constants<>+8320(SB), Z3
+	VMOVUPS      constants<>+8320(SB), Z6
+	VMOVUPS      constants<>+8320(SB), Z13
 	VFMADD213PD  constants<>+8384(SB), Z2, Z0
 	VFMADD213PD  constants<>+8384(SB), Z8, Z3
 	VFMADD213PD  constants<>+8384(SB), Z16, Z6
 	VFMADD213PD  constants<>+8384(SB), Z18, Z13
-	VFMADD213PD  constants<>+5952(SB), Z2, Z0
-	VFMADD213PD  constants<>+5952(SB), Z8, Z3
-	VFMADD213PD  constants<>+5952(SB), Z16, Z6
-	VFMADD213PD  constants<>+5952(SB), Z18, Z13
+	VFMADD213PD  constants<>+5568(SB), Z2, Z0
+	VFMADD213PD  constants<>+5568(SB), Z8, Z3
+	VFMADD213PD  constants<>+5568(SB), Z16, Z6
+	VFMADD213PD  constants<>+5568(SB), Z18, Z13
 	VFMADD213PD  constants<>+8448(SB), Z2, Z0
 	VFMADD213PD  constants<>+8448(SB), Z8, Z3
 	VFMADD213PD  constants<>+8448(SB), Z16, Z6
 	VFMADD213PD  constants<>+8448(SB), Z18, Z13
-	VFMADD213PD  constants<>+4928(SB), Z2, Z0
-	VFMADD213PD  constants<>+4928(SB), Z8, Z3
-	VFMADD213PD  constants<>+4928(SB), Z16, Z6
-	VFMADD213PD  constants<>+4928(SB), Z18, Z13
+	VFMADD213PD  constants<>+5824(SB), Z2, Z0
+	VFMADD213PD  constants<>+5824(SB), Z8, Z3
+	VFMADD213PD  constants<>+5824(SB), Z16, Z6
+	VFMADD213PD  constants<>+5824(SB), Z18, Z13
+	VFMADD213PD  constants<>+8512(SB), Z2, Z0
+	VFMADD213PD  constants<>+8512(SB), Z8, Z3
+	VFMADD213PD  constants<>+8512(SB), Z16, Z6
+	VFMADD213PD  constants<>+8512(SB), Z18, Z13
+	VFMADD213PD  constants<>+6080(SB), Z2, Z0
+	VFMADD213PD  constants<>+6080(SB), Z8, Z3
+	VFMADD213PD  constants<>+6080(SB), Z16, Z6
+	VFMADD213PD  constants<>+6080(SB), Z18, Z13
+	VFMADD213PD  constants<>+8576(SB), Z2, Z0
+	VFMADD213PD  constants<>+8576(SB), Z8, Z3
+	VFMADD213PD  constants<>+8576(SB), Z16, Z6
+	VFMADD213PD  constants<>+8576(SB), Z18, Z13
+	VFMADD213PD  constants<>+4992(SB), Z2, Z0
+	VFMADD213PD  constants<>+4992(SB), Z8, Z3
+	VFMADD213PD  constants<>+4992(SB), Z16, Z6
+	VFMADD213PD  constants<>+4992(SB), Z18, Z13
 	VPSLLQ       $0x3e, Z1, Z2
 	VPSLLQ       $0x3e, Z4, Z8
 	VPSLLQ       $0x3e, Z7, Z16
 	VPSLLQ       $0x3e, Z14, Z18
-	VANDPD       constants<>+4800(SB), Z2, Z2
-	VANDPD       constants<>+4800(SB), Z8, Z8
-	VANDPD       constants<>+4800(SB), Z16, Z16
-	VANDPD       constants<>+4800(SB), Z18, Z18
+	VANDPD       constants<>+4864(SB), Z2, Z2
+	VANDPD       constants<>+4864(SB), Z8, Z8
+	VANDPD       constants<>+4864(SB), Z16, Z16
+	VANDPD       constants<>+4864(SB), Z18, Z18
 	VXORPD       Z2, Z5, Z5
 	VXORPD       Z8, Z15, Z15
 	VXORPD       Z16, Z17, Z17
@@ -6444,23 +6444,23 @@ TEXT ·avx512_Cos_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS  Z6, 384(DX)
 	VMOVUPS  Z7, 448(DX)
 	VMOVUPS  constants<>+0(SB), Z8
-	VANDPD   constants<>+4864(SB), Z0, Z0
+	VANDPD   constants<>+4928(SB), Z0, Z0
 	VMAXPD   Z8, Z0, Z8
-	VANDPD   constants<>+4864(SB), Z1, Z1
+	VANDPD   constants<>+4928(SB), Z1, Z1
 	VMAXPD   Z8, Z1, Z8
-	VANDPD   constants<>+4864(SB), Z2, Z2
+	VANDPD   constants<>+4928(SB), Z2, Z2
 	VMAXPD   Z8, Z2, Z8
-	VANDPD   constants<>+4864(SB), Z3, Z3
+	VANDPD   constants<>+4928(SB), Z3, Z3
 	VMAXPD   Z8, Z3, Z8
-	VANDPD   constants<>+4864(SB), Z4, Z4
+	VANDPD   constants<>+4928(SB), Z4, Z4
 	VMAXPD   Z8, Z4, Z8
-	VANDPD   constants<>+4864(SB), Z5, Z5
+	VANDPD   constants<>+4928(SB), Z5, Z5
 	VMAXPD   Z8, Z5, Z8
-	VANDPD   constants<>+4864(SB), Z6, Z6
+	VANDPD   constants<>+4928(SB), Z6, Z6
 	VMAXPD   Z8, Z6, Z8
-	VANDPD   constants<>+4864(SB), Z7, Z7
+	VANDPD   constants<>+4928(SB), Z7, Z7
 	VMAXPD   Z8, Z7, Z8
-	VCMPPD   $0x1e, constants<>+7552(SB), Z8, K1
+	VCMPPD   $0x1e, constants<>+7680(SB), Z8, K1
 	KORTESTW K1, K1
 	JNE      huge
 	XORL     CX, CX
@@ -6470,62 +6470,62 @@ vectors:
 	VMOVUPS      64(DX)(CX*1), Z3
 	VMOVUPS      128(DX)(CX*1), Z6
 	VMOVUPS      192(DX)(CX*1), Z9
-	VMOVUPS      constants<>+7616(SB), Z1
-	VMOVUPS      constants<>+7616(SB), Z4
-	VMOVUPS      constants<>+7616(SB), Z7
-	VMOVUPS      constants<>+7616(SB), Z10
-	VFMADD231PD  constants<>+7680(SB), Z0, Z1
-	VFMADD231PD  constants<>+7680(SB), Z3, Z4
-	VFMADD231PD  constants<>+7680(SB), Z6, Z7
-	VFMADD231PD  constants<>+7680(SB), Z9, Z10
-	VSUBPD       constants<>+7616(SB), Z1, Z2
-	VSUBPD       constants<>+7616(SB), Z4, Z5
-	VSUBPD       constants<>+7616(SB), Z7, Z8
-	VSUBPD       constants<>+7616(SB), Z10, Z11
-	VFNMADD231PD constants<>+7744(SB), Z2, Z0
-	VFNMADD231PD constants<>+7744(SB), Z5, Z3
-	VFNMADD231PD constants<>+7744(SB), Z8, Z6
-	VFNMADD231PD constants<>+7744(SB), Z11, Z9
-	VFNMADD231PD constants<>+7808(SB), Z2, Z0
-	VFNMADD231PD constants<>+7808(SB), Z5, Z3
-	VFNMADD231PD constants<>+7808(SB), Z8, Z6
-	VFNMADD231PD constants<>+7808(SB), Z11, Z9
+	VMOVUPS      constants<>+7744(SB), Z1
+	VMOVUPS      constants<>+7744(SB), Z4
+	VMOVUPS      constants<>+7744(SB), Z7
+	VMOVUPS      constants<>+7744(SB), Z10
+	VFMADD231PD  constants<>+7808(SB), Z0, Z1
+	VFMADD231PD  constants<>+7808(SB), Z3, Z4
+	VFMADD231PD  constants<>+7808(SB), Z6, Z7
+	VFMADD231PD  constants<>+7808(SB), Z9, Z10
+	VSUBPD       constants<>+7744(SB), Z1, Z2
+	VSUBPD       constants<>+7744(SB), Z4, Z5
+	VSUBPD       constants<>+7744(SB), Z7, Z8
+	VSUBPD       constants<>+7744(SB), Z10, Z11
 	VFNMADD231PD constants<>+7872(SB), Z2, Z0
 	VFNMADD231PD constants<>+7872(SB), Z5, Z3
 	VFNMADD231PD constants<>+7872(SB), Z8, Z6
 	VFNMADD231PD constants<>+7872(SB), Z11, Z9
+	VFNMADD231PD constants<>+7936(SB), Z2, Z0
+	VFNMADD231PD constants<>+7936(SB), Z5, Z3
+	VFNMADD231PD constants<>+7936(SB), Z8, Z6
+	VFNMADD231PD constants<>+7936(SB), Z11, Z9
+	VFNMADD231PD constants<>+8000(SB), Z2, Z0
+	VFNMADD231PD constants<>+8000(SB), Z5, Z3
+	VFNMADD231PD constants<>+8000(SB), Z8, Z6
+	VFNMADD231PD constants<>+8000(SB), Z11, Z9
 	VMULPD       Z0, Z0, Z2
 	VMULPD       Z3, Z3, Z8
 	VMULPD       Z6, Z6, Z12
 	VMULPD       Z9, Z9, Z14
-	VMOVUPS      constants<>+7936(SB), Z5
-	VMOVUPS      constants<>+7936(SB), Z11
-	VMOVUPS      constants<>+7936(SB), Z13
-	VMOVUPS      constants<>+7936(SB), Z15
-	VFMADD213PD  constants<>+5376(SB), Z2, Z5
-	VFMADD213PD  constants<>+5376(SB), Z8, Z11
-	VFMADD213PD  constants<>+5376(SB), Z12, Z13
-	VFMADD213PD  constants<>+5376(SB), Z14, Z15
-	VFMADD213PD  constants<>+8000(SB), Z2, Z5
-	VFMADD213PD  constants<>+8000(SB), Z8, Z11
-	VFMADD213PD  constants<>+8000(SB), Z12, Z13
-	VFMADD213PD  constants<>+8000(SB), Z14, Z15
-	VFMADD213PD  constants<>+5632(SB), Z2, Z5
-	VFMADD213PD  constants<>+5632(SB), Z8, Z11
-	VFMADD213PD  constants<>+5632(SB), Z12, Z13
-	VFMADD213PD  constants<>+5632(SB), Z14, Z15
-	VFMADD213PD  constants<>+8064(SB), Z2, Z5
-	VFMADD213PD  constants<>+8064(SB), Z8, Z11
-	VFMADD213PD  constants<>+8064(SB), Z12, Z13
-	VFMADD213PD  constants<>+8064(SB), Z14, Z15
-	VFMADD213PD  constants<>+5888(SB), Z2, Z5
-	VFMADD213PD  constants<>+5888(SB), Z8, Z11
-	VFMADD213PD  constants<>+5888(SB), Z12, Z13
-	VFMADD213PD  constants<>+5888(SB), Z14, Z15
+	VMOVUPS      constants<>+8064(SB), Z5
+	VMOVUPS      constants<>+8064(SB), Z11
+	VMOVUPS      constants<>+8064(SB), Z13
+	VMOVUPS      constants<>+8064(SB), Z15
+	VFMADD213PD  constants<>+5504(SB), Z2, Z5
+	VFMADD213PD  constants<>+5504(SB), Z8, Z11
+	VFMADD213PD  constants<>+5504(SB), Z12, Z13
+	VFMADD213PD  constants<>+5504(SB), Z14, Z15
 	VFMADD213PD  constants<>+8128(SB), Z2, Z5
 	VFMADD213PD  constants<>+8128(SB), Z8, Z11
 	VFMADD213PD  constants<>+8128(SB), Z12, Z13
 	VFMADD213PD  constants<>+8128(SB), Z14, Z15
+	VFMADD213PD  constants<>+5760(SB), Z2, Z5
+	VFMADD213PD  constants<>+5760(SB), Z8, Z11
+	VFMADD213PD  constants<>+5760(SB), Z12, Z13
+	VFMADD213PD  constants<>+5760(SB), Z14, Z15
+	VFMADD213PD  constants<>+8192(SB), Z2, Z5
+	VFMADD213PD  constants<>+8192(SB), Z8, Z11
+	VFMADD213PD  constants<>+8192(SB), Z12, Z13
+	VFMADD213PD  constants<>+8192(SB), Z14, Z15
+	VFMADD213PD  constants<>+6016(SB), Z2, Z5
+	VFMADD213PD  constants<>+6016(SB), Z8, Z11
+	VFMADD213PD  constants<>+6016(SB), Z12, Z13
+	VFMADD213PD  constants<>+6016(SB), Z14, Z15
+	VFMADD213PD  constants<>+8256(SB), Z2, Z5
+	VFMADD213PD  constants<>+8256(SB), Z8, Z11
+	VFMADD213PD  constants<>+8256(SB), Z12, Z13
+	VFMADD213PD  constants<>+8256(SB), Z14, Z15
 	VMULPD       Z2, Z5, Z5
 	VMULPD       Z8, Z11, Z11
 	VMULPD       Z12, Z13, Z13
@@ -6534,50 +6534,50 @@ vectors:
 	VFMADD213PD  Z3, Z3, Z11
 	VFMADD213PD  Z6, Z6, Z13
 	VFMADD213PD  Z9, Z9, Z15
-	VMOVUPS      constants<>+8192(SB), Z0
-	VMOVUPS      constants<>+8192(SB), Z3
-	VMOVUPS      constants<>+8192(SB), Z6
-	VMOVUPS      constants<>+8192(SB), Z9
-	VFMADD213PD  constants<>+8256(SB), Z2, Z0
-	VFMADD213PD  constants<>+8256(SB), Z8, Z3
-	VFMADD213PD  constants<>+8256(SB), Z12, Z6
-	VFMADD213PD  constants<>+8256(SB), Z14, Z9
-	VFMADD213PD  constants<>+5440(SB), Z2, Z0
-	VFMADD213PD  constants<>+5440(SB), Z8, Z3
-	VFMADD213PD  constants<>+5440(SB), Z12, Z6
-	VFMADD213PD  constants<>+5440(SB), Z14, Z9
-	VFMADD213PD  constants<>+8320(SB), Z2, Z0
-	VFMADD213PD  constants<>+8320(SB), Z8, Z3
-	VFMADD213PD  constants<>+8320(SB), Z12, Z6
-	VFMADD213PD  constants<>+8320(SB), Z14, Z9
-	VFMADD213PD  constants<>+5696(SB), Z2, Z0
-	VFMADD213PD  constants<>+5696(SB), Z8, Z3
-	VFMADD213PD  constants<>+5696(SB), Z12, Z6
-	VFMADD213PD  constants<>+5696(SB), Z14, Z9
+	VMOVUPS      constants<>+8320(SB), Z0
+	VMOVUPS      constants<>+8320(SB), Z3
+	VMOVUPS      constants<>+8320(SB), Z6
+	VMOVUPS      constants<>+8320(SB), Z9
 	VFMADD213PD  constants<>+8384(SB), Z2, Z0
 	VFMADD213PD  constants<>+8384(SB), Z8, Z3
 	VFMADD213PD  constants<>+8384(SB), Z12, Z6
 	VFMADD213PD  constants<>+8384(SB), Z14, Z9
-	VFMADD213PD  constants<>+5952(SB), Z2, Z0
-	VFMADD213PD  constants<>+5952(SB), Z8, Z3
-	VFMADD213PD  constants<>+5952(SB), Z12, Z6
-	VFMADD213PD  constants<>+5952(SB), Z14, Z9
+	VFMADD213PD  constants<>+5568(SB), Z2, Z0
+	VFMADD213PD  constants<>+5568(SB), Z8, Z3
+	VFMADD213PD  constants<>+5568(SB), Z12, Z6
+	VFMADD213PD  constants<>+5568(SB), Z14, Z9
 	VFMADD213PD  constants<>+8448(SB), Z2, Z0
 	VFMADD213PD  constants<>+8448(SB), Z8, Z3
 	VFMADD213PD  constants<>+8448(SB), Z12, Z6
 	VFMADD213PD  constants<>+8448(SB), Z14, Z9
-	VFMADD213PD  constants<>+4928(SB), Z2, Z0
-	VFMADD213PD  constants<>+4928(SB), Z8, Z3
-	VFMADD213PD  constants<>+4928(SB), Z12, Z6
-	VFMADD213PD  constants<>+4928(SB), Z14, Z9
+	VFMADD213PD  constants<>+5824(SB), Z2, Z0
+	VFMADD213PD  constants<>+5824(SB), Z8, Z3
+	VFMADD213PD  constants<>+5824(SB), Z12, Z6
+	VFMADD213PD  constants<>+5824(SB), Z14, Z9
+	VFMADD213PD  constants<>+8512(SB), Z2, Z0
+	VFMADD213PD  constants<>+8512(SB), Z8, Z3
+	VFMADD213PD  constants<>+8512(SB), Z12, Z6
+	VFMADD213PD  constants<>+8512(SB), Z14, Z9
+	VFMADD213PD  constants<>+6080(SB), Z2, Z0
+	VFMADD213PD  constants<>+6080(SB), Z8, Z3
+	VFMADD213PD  constants<>+6080(SB), Z12, Z6
+	VFMADD213PD  constants<>+6080(SB), Z14, Z9
+	VFMADD213PD  constants<>+8576(SB), Z2, Z0
+	VFMADD213PD  constants<>+8576(SB), Z8, Z3
+	VFMADD213PD  constants<>+8576(SB), Z12, Z6
+	VFMADD213PD  constants<>+8576(SB), Z14, Z9
+	VFMADD213PD  constants<>+4992(SB), Z2, Z0
+	VFMADD213PD  constants<>+4992(SB), Z8, Z3
+	VFMADD213PD  constants<>+4992(SB), Z12, Z6
+	VFMADD213PD  constants<>+4992(SB), Z14, Z9
 	VPSLLQ       $0x3e, Z1, Z2
 	VPSLLQ       $0x3e, Z4, Z8
 	VPSLLQ       $0x3e, Z7, Z12
 	VPSLLQ       $0x3e, Z10, Z14
-	VANDPD       constants<>+4800(SB), Z2, Z2
-	VANDPD       constants<>+4800(SB), Z8, Z8
-	VANDPD       constants<>+4800(SB), Z12, Z12
-	VANDPD       constants<>+4800(SB), Z14, Z14
+	VANDPD       constants<>+4864(SB), Z2, Z2
+	VANDPD       constants<>+4864(SB), Z8, Z8
+	VANDPD       constants<>+4864(SB), Z12, Z12
+	VANDPD       constants<>+4864(SB), Z14, Z14
 	VXORPD       Z2, Z5, Z5
 	VXORPD       Z8, Z11, Z11
 	VXORPD       Z12, Z13, Z13
@@ -6594,10 +6594,10 @@ vectors:
 	VPMOVQ2M     Z4, K2
 	VPMOVQ2M     Z7, K3
 	VPMOVQ2M     Z10, K4
-	VXORPD       constants<>+4800(SB), Z5, Z5
-	VXORPD       constants<>+4800(SB), Z11, Z11
-	VXORPD       constants<>+4800(SB), Z13, Z13
-	VXORPD       constants<>+4800(SB), Z15, Z15
+	VXORPD       constants<>+4864(SB), Z5, Z5
+	VXORPD       constants<>+4864(SB), Z11, Z11
+	VXORPD       constants<>+4864(SB), Z13, Z13
+	VXORPD       constants<>+4864(SB), Z15, Z15
 	VBLENDMPD    Z5, Z0, K1, Z0
 	VBLENDMPD    Z11, Z3, K2, Z3
 	VBLENDMPD    Z13, Z6, K3, Z6
@@ -6632,23 +6632,23 @@ TEXT ·avx512_SinCos_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS  Z6, 384(DX)
 	VMOVUPS  Z7, 448(DX)
 	VMOVUPS  constants<>+0(SB), Z8
-	VANDPD   constants<>+4864(SB), Z0, Z0
+	VANDPD   constants<>+4928(SB), Z0, Z0
 	VMAXPD   Z8, Z0, Z8
-	VANDPD   constants<>+4864(SB), Z1, Z1
+	VANDPD   constants<>+4928(SB), Z1, Z1
 	VMAXPD   Z8, Z1, Z8
-	VANDPD   constants<>+4864(SB), Z2, Z2
+	VANDPD   constants<>+4928(SB), Z2, Z2
 	VMAXPD   Z8, Z2, Z8
-	VANDPD   constants<>+4864(SB), Z3, Z3
+	VANDPD   constants<>+4928(SB), Z3, Z3
 	VMAXPD   Z8, Z3, Z8
-	VANDPD   constants<>+4864(SB), Z4, Z4
+	VANDPD   constants<>+4928(SB), Z4, Z4
 	VMAXPD   Z8, Z4, Z8
-	VANDPD   constants<>+4864(SB), Z5, Z5
+	VANDPD   constants<>+4928(SB), Z5, Z5
 	VMAXPD   Z8, Z5, Z8
-	VANDPD   constants<>+4864(SB), Z6, Z6
+	VANDPD   constants<>+4928(SB), Z6, Z6
 	VMAXPD   Z8, Z6, Z8
-	VANDPD   constants<>+4864(SB), Z7, Z7
+	VANDPD   constants<>+4928(SB), Z7, Z7
 	VMAXPD   Z8, Z7, Z8
-	VCMPPD   $0x1e, constants<>+7552(SB), Z8, K1
+	VCMPPD   $0x1e, constants<>+7680(SB), Z8, K1
 	KORTESTW K1, K1
 	JNE      huge
 	MOVL     20(SI), AX
@@ -6662,62 +6662,62 @@ vectors:
 	VMOVUPS      64(DX)(CX*1), Z3
 	VMOVUPS      128(DX)(CX*1), Z6
 	VMOVUPS      192(DX)(CX*1), Z13
-	VMOVUPS      constants<>+7616(SB), Z1
-	VMOVUPS      constants<>+7616(SB), Z4
-	VMOVUPS      constants<>+7616(SB), Z7
-	VMOVUPS      constants<>+7616(SB), Z14
-	VFMADD231PD  constants<>+7680(SB), Z0, Z1
-	VFMADD231PD  constants<>+7680(SB), Z3, Z4
-	VFMADD231PD  constants<>+7680(SB), Z6, Z7
-	VFMADD231PD  constants<>+7680(SB), Z13, Z14
-	VSUBPD       constants<>+7616(SB), Z1, Z2
-	VSUBPD       constants<>+7616(SB), Z4, Z5
-	VSUBPD       constants<>+7616(SB), Z7, Z8
-	VSUBPD       constants<>+7616(SB), Z14, Z15
-	VFNMADD231PD constants<>+7744(SB), Z2, Z0
-	VFNMADD231PD constants<>+7744(SB), Z5, Z3
-	VFNMADD231PD constants<>+7744(SB), Z8, Z6
-	VFNMADD231PD constants<>+7744(SB), Z15, Z13
-	VFNMADD231PD constants<>+7808(SB), Z2, Z0
-	VFNMADD231PD constants<>+7808(SB), Z5, Z3
-	VFNMADD231PD constants<>+7808(SB), Z8, Z6
-	VFNMADD231PD constants<>+7808(SB), Z15, Z13
+	VMOVUPS      constants<>+7744(SB), Z1
+	VMOVUPS      constants<>+7744(SB), Z4
+	VMOVUPS      constants<>+7744(SB), Z7
+	VMOVUPS      constants<>+7744(SB), Z14
+	VFMADD231PD  constants<>+7808(SB), Z0, Z1
+	VFMADD231PD  constants<>+7808(SB), Z3, Z4
+	VFMADD231PD  constants<>+7808(SB), Z6, Z7
+	VFMADD231PD  constants<>+7808(SB), Z13, Z14
+	VSUBPD       constants<>+7744(SB), Z1, Z2
+	VSUBPD       constants<>+7744(SB), Z4, Z5
+	VSUBPD       constants<>+7744(SB), Z7, Z8
+	VSUBPD       constants<>+7744(SB), Z14, Z15
 	VFNMADD231PD constants<>+7872(SB), Z2, Z0
 	VFNMADD231PD constants<>+7872(SB), Z5, Z3
 	VFNMADD231PD constants<>+7872(SB), Z8, Z6
 	VFNMADD231PD constants<>+7872(SB), Z15, Z13
+	VFNMADD231PD constants<>+7936(SB), Z2, Z0
+	VFNMADD231PD constants<>+7936(SB), Z5, Z3
+	VFNMADD231PD constants<>+7936(SB), Z8, Z6
+	VFNMADD231PD constants<>+7936(SB), Z15, Z13
+	VFNMADD231PD constants<>+8000(SB), Z2, Z0
+	VFNMADD231PD constants<>+8000(SB), Z5, Z3
+	VFNMADD231PD constants<>+8000(SB), Z8, Z6
+	VFNMADD231PD constants<>+8000(SB), Z15, Z13
 	VMULPD       Z0, Z0, Z2
 	VMULPD       Z3, Z3, Z8
 	VMULPD       Z6, Z6, Z16
 	VMULPD       Z13, Z13, Z18
-	VMOVUPS      constants<>+7936(SB), Z5
-	VMOVUPS      constants<>+7936(SB), Z15
-	VMOVUPS      constants<>+7936(SB), Z17
-	VMOVUPS      constants<>+7936(SB), Z19
-	VFMADD213PD  constants<>+5376(SB), Z2, Z5
-	VFMADD213PD  constants<>+5376(SB), Z8, Z15
-	VFMADD213PD  constants<>+5376(SB), Z16, Z17
-	VFMADD213PD  constants<>+5376(SB), Z18, Z19
-	VFMADD213PD  constants<>+8000(SB), Z2, Z5
-	VFMADD213PD  constants<>+8000(SB), Z8, Z15
-	VFMADD213PD  constants<>+8000(SB), Z16, Z17
-	VFMADD213PD  constants<>+8000(SB), Z18, Z19
-	VFMADD213PD  constants<>+5632(SB), Z2, Z5
-	VFMADD213PD  constants<>+5632(SB), Z8, Z15
-	VFMADD213PD  constants<>+5632(SB), Z16, Z17
-	VFMADD213PD  constants<>+5632(SB), Z18, Z19
-	VFMADD213PD  constants<>+8064(SB), Z2, Z5
-	VFMADD213PD  constants<>+8064(SB), Z8, Z15
-	VFMADD213PD  constants<>+8064(SB), Z16, Z17
-	VFMADD213PD  constants<>+8064(SB), Z18, Z19
-	VFMADD213PD  constants<>+5888(SB), Z2, Z5
-	VFMADD213PD  constants<>+5888(SB), Z8, Z15
-	VFMADD213PD  constants<>+5888(SB), Z16, Z17
-	VFMADD213PD  constants<>+5888(SB), Z18, Z19
+	VMOVUPS      constants<>+8064(SB), Z5
+	VMOVUPS      constants<>+8064(SB), Z15
+	VMOVUPS      constants<>+8064(SB), Z17
+	VMOVUPS      constants<>+8064(SB), Z19
+	VFMADD213PD  constants<>+5504(SB), Z2, Z5
+	VFMADD213PD  constants<>+5504(SB), Z8, Z15
+	VFMADD213PD  constants<>+5504(SB), Z16, Z17
+	VFMADD213PD  constants<>+5504(SB), Z18, Z19
 	VFMADD213PD  constants<>+8128(SB), Z2, Z5
 	VFMADD213PD  constants<>+8128(SB), Z8, Z15
 	VFMADD213PD  constants<>+8128(SB), Z16, Z17
 	VFMADD213PD  constants<>+8128(SB), Z18, Z19
+	VFMADD213PD  constants<>+5760(SB), Z2, Z5
+	VFMADD213PD  constants<>+5760(SB), Z8, Z15
+	VFMADD213PD  constants<>+5760(SB), Z16, Z17
+	VFMADD213PD  constants<>+5760(SB), Z18, Z19
+	VFMADD213PD  constants<>+8192(SB), Z2, Z5
+	VFMADD213PD  constants<>+8192(SB), Z8, Z15
+	VFMADD213PD  constants<>+8192(SB), Z16, Z17
+	VFMADD213PD  constants<>+8192(SB), Z18, Z19
+	VFMADD213PD  constants<>+6016(SB), Z2, Z5
+	VFMADD213PD  constants<>+6016(SB), Z8, Z15
+	VFMADD213PD  constants<>+6016(SB), Z16, Z17
+	VFMADD213PD  constants<>+6016(SB), Z18, Z19
+	VFMADD213PD  constants<>+8256(SB), Z2, Z5
+	VFMADD213PD  constants<>+8256(SB), Z8, Z15
+	VFMADD213PD  constants<>+8256(SB), Z16, Z17
+	VFMADD213PD  constants<>+8256(SB), Z18, Z19
 	VMULPD       Z2, Z5, Z5
 	VMULPD       Z8, Z15, Z15
 	VMULPD       Z16, Z17, Z17
@@ -6726,50 +6726,50 @@ vectors:
 	VFMADD213PD  Z3, Z3, Z15
 	VFMADD213PD  Z6, Z6, Z17
 	VFMADD213PD  Z13, Z13, Z19
-	VMOVUPS      constants<>+8192(SB), Z0
-	VMOVUPS      constants<>+8192(SB), Z3
-	VMOVUPS      constants<>+8192(SB), Z6
-	VMOVUPS      constants<>+8192(SB), Z13
-	VFMADD213PD  constants<>+8256(SB), Z2, Z0
-	VFMADD213PD  constants<>+8256(SB), Z8, Z3
-	VFMADD213PD  constants<>+8256(SB), Z16, Z6
-	VFMADD213PD  constants<>+8256(SB), Z18, Z13
-	VFMADD213PD  constants<>+5440(SB), Z2, Z0
-	VFMADD213PD  constants<>+5440(SB), Z8, Z3
-	VFMADD213PD  constants<>+5440(SB), Z16, Z6
-	VFMADD213PD  constants<>+5440(SB), Z18, Z13
-	VFMADD213PD  constants<>+8320(SB), Z2, Z0
-	VFMADD213PD  constants<>+8320(SB), Z8, Z3
-	VFMADD213PD  constants<>+8320(SB), Z16, Z6
-	VFMADD213PD  constants<>+8320(SB), Z18, Z13
-	VFMADD213PD  constants<>+5696(SB), Z2, Z0
-	VFMADD213PD  constants<>+5696(SB), Z8, Z3
-	VFMADD213PD  constants<>+5696(SB), Z16, Z6
-	VFMADD213PD  constants<>+5696(SB), Z18, Z13
+	VMOVUPS      constants<>+8320(SB), Z0
+	VMOVUPS      constants<>+8320(SB), Z3
+	VMOVUPS      constants<>+8320(SB), Z6
+	VMOVUPS      constants<>+8320(SB), Z13
 	VFMADD213PD  constants<>+8384(SB), Z2, Z0
 	VFMADD213PD  constants<>+8384(SB), Z8, Z3
 	VFMADD213PD  constants<>+8384(SB), Z16, Z6
 	VFMADD213PD  constants<>+8384(SB), Z18, Z13
-	VFMADD213PD  constants<>+5952(SB), Z2, Z0
-	VFMADD213PD  constants<>+5952(SB), Z8, Z3
-	VFMADD213PD  constants<>+5952(SB), Z16, Z6
-	VFMADD213PD  constants<>+5952(SB), Z18, Z13
+	VFMADD213PD  constants<>+5568(SB), Z2, Z0
+	VFMADD213PD  constants<>+5568(SB), Z8, Z3
+	VFMADD213PD  constants<>+5568(SB), Z16, Z6
+	VFMADD213PD  constants<>+5568(SB), Z18, Z13
 	VFMADD213PD  constants<>+8448(SB), Z2, Z0
 	VFMADD213PD  constants<>+8448(SB), Z8, Z3
 	VFMADD213PD  constants<>+8448(SB), Z16, Z6
 	VFMADD213PD  constants<>+8448(SB), Z18, Z13
-	VFMADD213PD  constants<>+4928(SB), Z2, Z0
-	VFMADD213PD  constants<>+4928(SB), Z8, Z3
-	VFMADD213PD  constants<>+4928(SB), Z16, Z6
-	VFMADD213PD  constants<>+4928(SB), Z18, Z13
+	VFMADD213PD  constants<>+5824(SB), Z2, Z0
+	VFMADD213PD  constants<>+5824(SB), Z8, Z3
+	VFMADD213PD  constants<>+5824(SB), Z16, Z6
+	VFMADD213PD  constants<>+5824(SB), Z18, Z13
+	VFMADD213PD  constants<>+8512(SB), Z2, Z0
+	VFMADD213PD  constants<>+8512(SB), Z8, Z3
+	VFMADD213PD  constants<>+8512(SB), Z16, Z6
+	VFMADD213PD  constants<>+8512(SB), Z18, Z13
+	VFMADD213PD  constants<>+6080(SB), Z2, Z0
+	VFMADD213PD  constants<>+6080(SB), Z8, Z3
+	VFMADD213PD  constants<>+6080(SB), Z16, Z6
+	VFMADD213PD  constants<>+6080(SB), Z18, Z13
+	VFMADD213PD  constants<>+8576(SB), Z2, Z0
+	VFMADD213PD  constants<>+8576(SB), Z8, Z3
+	VFMADD213PD  constants<>+8576(SB), Z16, Z6
+	VFMADD213PD  constants<>+8576(SB), Z18, Z13
+	VFMADD213PD  constants<>+4992(SB), Z2, Z0
+	VFMADD213PD  constants<>+4992(SB), Z8, Z3
+	VFMADD213PD  constants<>+4992(SB), Z16, Z6
+	VFMADD213PD  constants<>+4992(SB), Z18, Z13
 	VPSLLQ       $0x3e, Z1, Z2
 	VPSLLQ       $0x3e, Z4, Z8
 	VPSLLQ       $0x3e, Z7, Z16
 	VPSLLQ       $0x3e, Z14, Z18
-	VANDPD       constants<>+4800(SB), Z2, Z2
-	VANDPD       constants<>+4800(SB), Z8, Z8
-	VANDPD       constants<>+4800(SB), Z16, Z16
-	VANDPD       constants<>+4800(SB), Z18, Z18
+	VANDPD       constants<>+4864(SB), Z2, Z2
+	VANDPD       constants<>+4864(SB), Z8, Z8
+	VANDPD       constants<>+4864(SB), Z16, Z16
+	VANDPD       constants<>+4864(SB), Z18, Z18
 	VXORPD       Z2, Z5, Z5
 	VXORPD       Z8, Z15, Z15
 	VXORPD       Z16, Z17, Z17
@@ -6794,10 +6794,10 @@ vectors:
 	VMOVUPS      Z10, 64(DX)(CX*1)
 	VMOVUPS      Z11, 128(DX)(CX*1)
 	VMOVUPS      Z12, 192(DX)(CX*1)
-	VXORPD       constants<>+4800(SB), Z5, Z5
-	VXORPD       constants<>+4800(SB), Z15, Z15
-	VXORPD       constants<>+4800(SB), Z17, Z17
-	VXORPD       constants<>+4800(SB), Z19, Z19
+	VXORPD       constants<>+4864(SB), Z5, Z5
+	VXORPD       constants<>+4864(SB), Z15, Z15
+	VXORPD       constants<>+4864(SB), Z17, Z17
+	VXORPD       constants<>+4864(SB), Z19, Z19
 	VBLENDMPD    Z5, Z0, K1, Z0
 	VBLENDMPD    Z15, Z3, K2, Z3
 	VBLENDMPD    Z17, Z6, K3, Z6
@@ -6841,10 +6841,10 @@ batch:
 	VBROADCASTSS  4(AX), Z1
 	VMOVD         BX, X0
 	VBROADCASTSS  X0, Z0
-	VPADDD        constants<>+2880(SB), Z0, Z2
-	VPADDD        constants<>+3200(SB), Z0, Z3
-	VPADDD        constants<>+3264(SB), Z0, Z4
-	VPADDD        constants<>+3328(SB), Z0, Z7
+	VPADDD        constants<>+2944(SB), Z0, Z2
+	VPADDD        constants<>+3264(SB), Z0, Z3
+	VPADDD        constants<>+3328(SB), Z0, Z4
+	VPADDD        constants<>+3392(SB), Z0, Z7
 	VPSRLD        $0x11, Z2, Z0
 	VPSRLD        $0x11, Z3, Z5
 	VPSRLD        $0x11, Z4, Z6
@@ -6853,10 +6853,10 @@ batch:
 	VXORPS        Z5, Z3, Z3
 	VXORPS        Z6, Z4, Z4
 	VXORPS        Z8, Z7, Z7
-	VPMULLD       constants<>+2944(SB), Z2, Z2
-	VPMULLD       constants<>+2944(SB), Z3, Z3
-	VPMULLD       constants<>+2944(SB), Z4, Z4
-	VPMULLD       constants<>+2944(SB), Z7, Z7
+	VPMULLD       constants<>+3008(SB), Z2, Z2
+	VPMULLD       constants<>+3008(SB), Z3, Z3
+	VPMULLD       constants<>+3008(SB), Z4, Z4
+	VPMULLD       constants<>+3008(SB), Z7, Z7
 	VPADDD        Z1, Z2, Z2
 	VPADDD        Z1, Z3, Z3
 	VPADDD        Z1, Z4, Z4
@@ -6869,10 +6869,10 @@ batch:
 	VXORPS        Z1, Z3, Z3
 	VXORPS        Z5, Z4, Z4
 	VXORPS        Z6, Z7, Z7
-	VPMULLD       constants<>+3008(SB), Z2, Z2
-	VPMULLD       constants<>+3008(SB), Z3, Z3
-	VPMULLD       constants<>+3008(SB), Z4, Z4
-	VPMULLD       constants<>+3008(SB), Z7, Z7
+	VPMULLD       constants<>+3072(SB), Z2, Z2
+	VPMULLD       constants<>+3072(SB), Z3, Z3
+	VPMULLD       constants<>+3072(SB), Z4, Z4
+	VPMULLD       constants<>+3072(SB), Z7, Z7
 	VPSRLD        $0x0f, Z2, Z0
 	VPSRLD        $0x0f, Z3, Z1
 	VPSRLD        $0x0f, Z4, Z5
@@ -6881,10 +6881,10 @@ batch:
 	VXORPS        Z1, Z3, Z3
 	VXORPS        Z5, Z4, Z4
 	VXORPS        Z6, Z7, Z7
-	VPMULLD       constants<>+3072(SB), Z2, Z2
-	VPMULLD       constants<>+3072(SB), Z3, Z3
-	VPMULLD       constants<>+3072(SB), Z4, Z4
-	VPMULLD       constants<>+3072(SB), Z7, Z7
+	VPMULLD       constants<>+3136(SB), Z2, Z2
+	VPMULLD       constants<>+3136(SB), Z3, Z3
+	VPMULLD       constants<>+3136(SB), Z4, Z4
+	VPMULLD       constants<>+3136(SB), Z7, Z7
 	VPSRLD        $0x0e, Z2, Z0
 	VPSRLD        $0x0e, Z3, Z1
 	VPSRLD        $0x0e, Z4, Z5
@@ -6901,14 +6901,14 @@ batch:
 	VCVTDQ2PS     Z3, Z3
 	VCVTDQ2PS     Z4, Z4
 	VCVTDQ2PS     Z7, Z7
-	VADDPS        constants<>+960(SB), Z2, Z2
-	VADDPS        constants<>+960(SB), Z3, Z3
-	VADDPS        constants<>+960(SB), Z4, Z4
-	VADDPS        constants<>+960(SB), Z7, Z7
-	VMULPS        constants<>+3136(SB), Z2, Z2
-	VMULPS        constants<>+3136(SB), Z3, Z3
-	VMULPS        constants<>+3136(SB), Z4, Z4
-	VMULPS        constants<>+3136(SB), Z7, Z7
+	VADDPS        constants<>+1024(SB), Z2, Z2
+	VADDPS        constants<>+1024(SB), Z3, Z3
+	VADDPS        constants<>+1024(SB), Z4, Z4
+	VADDPS        constants<>+1024(SB), Z7, Z7
+	VMULPS        constants<>+3200(SB), Z2, Z2
+	VMULPS        constants<>+3200(SB), Z3, Z3
+	VMULPS        constants<>+3200(SB), Z4, Z4
+	VMULPS        constants<>+3200(SB), Z7, Z7
 	VEXTRACTF64X4 $0x01, Z2, Y0
 	VEXTRACTF64X4 $0x01, Z3, Y1
 	VEXTRACTF64X4 $0x01, Z4, Y5
@@ -6962,10 +6962,10 @@ batch:
 	VBROADCASTSS  4(AX), Z1
 	VMOVD         BX, X0
 	VBROADCASTSS  X0, Z0
-	VPADDD        constants<>+2880(SB), Z0, Z2
-	VPADDD        constants<>+3200(SB), Z0, Z3
-	VPADDD        constants<>+3264(SB), Z0, Z4
-	VPADDD        constants<>+3328(SB), Z0, Z7
+	VPADDD        constants<>+2944(SB), Z0, Z2
+	VPADDD        constants<>+3264(SB), Z0, Z3
+	VPADDD        constants<>+3328(SB), Z0, Z4
+	VPADDD        constants<>+3392(SB), Z0, Z7
 	VPSRLD        $0x11, Z2, Z0
 	VPSRLD        $0x11, Z3, Z5
 	VPSRLD        $0x11, Z4, Z6
@@ -6974,10 +6974,10 @@ batch:
 	VXORPS        Z5, Z3, Z3
 	VXORPS        Z6, Z4, Z4
 	VXORPS        Z8, Z7, Z7
-	VPMULLD       constants<>+2944(SB), Z2, Z2
-	VPMULLD       constants<>+2944(SB), Z3, Z3
-	VPMULLD       constants<>+2944(SB), Z4, Z4
-	VPMULLD       constants<>+2944(SB), Z7, Z7
+	VPMULLD       constants<>+3008(SB), Z2, Z2
+	VPMULLD       constants<>+3008(SB), Z3, Z3
+	VPMULLD       constants<>+3008(SB), Z4, Z4
+	VPMULLD       constants<>+3008(SB), Z7, Z7
 	VPADDD        Z1, Z2, Z2
 	VPADDD        Z1, Z3, Z3
 	VPADDD        Z1, Z4, Z4
@@ -6990,10 +6990,10 @@ batch:
 	VXORPS        Z1, Z3, Z3
 	VXORPS        Z5, Z4, Z4
 	VXORPS        Z6, Z7, Z7
-	VPMULLD       constants<>+3008(SB), Z2, Z2
-	VPMULLD       constants<>+3008(SB), Z3, Z3
-	VPMULLD       constants<>+3008(SB), Z4, Z4
-	VPMULLD       constants<>+3008(SB), Z7, Z7
+	VPMULLD       constants<>+3072(SB), Z2, Z2
+	VPMULLD       constants<>+3072(SB), Z3, Z3
+	VPMULLD       constants<>+3072(SB), Z4, Z4
+	VPMULLD       constants<>+3072(SB), Z7, Z7
 	VPSRLD        $0x0f, Z2, Z0
 	VPSRLD        $0x0f, Z3, Z1
 	VPSRLD        $0x0f, Z4, Z5
@@ -7002,10 +7002,10 @@ batch:
 	VXORPS        Z1, Z3, Z3
 	VXORPS        Z5, Z4, Z4
 	VXORPS        Z6, Z7, Z7
-	VPMULLD       constants<>+3072(SB), Z2, Z2
-	VPMULLD       constants<>+3072(SB), Z3, Z3
-	VPMULLD       constants<>+3072(SB), Z4, Z4
-	VPMULLD       constants<>+3072(SB), Z7, Z7
+	VPMULLD       constants<>+3136(SB), Z2, Z2
+	VPMULLD       constants<>+3136(SB), Z3, Z3
+	VPMULLD       constants<>+3136(SB), Z4, Z4
+	VPMULLD       constants<>+3136(SB), Z7, Z7
 	VPSRLD        $0x0e, Z2, Z0
 	VPSRLD        $0x0e, Z3, Z1
 	VPSRLD        $0x0e, Z4, Z5
@@ -7022,14 +7022,14 @@ batch:
 	VCVTDQ2PS     Z5, Z5
 	VCVTDQ2PS     Z8, Z8
 	VCVTDQ2PS     Z10, Z10
-	VADDPS        constants<>+960(SB), Z0, Z0
-	VADDPS        constants<>+960(SB), Z5, Z5
-	VADDPS        constants<>+960(SB), Z8, Z8
-	VADDPS        constants<>+960(SB), Z10, Z10
-	VMULPS        constants<>+3392(SB), Z0, Z0
-	VMULPS        constants<>+3392(SB), Z5, Z5
-	VMULPS        constants<>+3392(SB), Z8, Z8
-	VMULPS        constants<>+3392(SB), Z10, Z10
+	VADDPS        constants<>+1024(SB), Z0, Z0
+	VADDPS        constants<>+1024(SB), Z5, Z5
+	VADDPS        constants<>+1024(SB), Z8, Z8
+	VADDPS        constants<>+1024(SB), Z10, Z10
+	VMULPS        constants<>+3456(SB), Z0, Z0
+	VMULPS        constants<>+3456(SB), Z5, Z5
+	VMULPS        constants<>+3456(SB), Z8, Z8
+	VMULPS        constants<>+3456(SB), Z10, Z10
 	VMOVUPS       constants<>+192(SB), Z1
 	VMOVUPS       constants<>+192(SB), Z6
 	VMOVUPS       constants<>+192(SB), Z9
@@ -7050,26 +7050,26 @@ batch:
 	VORPS         Z3, Z6, Z6
 	VORPS         Z4, Z9, Z9
 	VORPS         Z7, Z11, Z11
-	VANDPS        constants<>+1344(SB), Z0, Z2
-	VANDPS        constants<>+1344(SB), Z5, Z4
-	VANDPS        constants<>+1344(SB), Z8, Z12
-	VANDPS        constants<>+1344(SB), Z10, Z14
+	VANDPS        constants<>+1408(SB), Z0, Z2
+	VANDPS        constants<>+1408(SB), Z5, Z4
+	VANDPS        constants<>+1408(SB), Z8, Z12
+	VANDPS        constants<>+1408(SB), Z10, Z14
 	VORPS         constants<>+192(SB), Z2, Z2
 	VORPS         constants<>+192(SB), Z4, Z4
 	VORPS         constants<>+192(SB), Z12, Z12
 	VORPS         constants<>+192(SB), Z14, Z14
-	VSUBPS        constants<>+3456(SB), Z2, Z2
-	VSUBPS        constants<>+3456(SB), Z4, Z4
-	VSUBPS        constants<>+3456(SB), Z12, Z12
-	VSUBPS        constants<>+3456(SB), Z14, Z14
+	VSUBPS        constants<>+3520(SB), Z2, Z2
+	VSUBPS        constants<>+3520(SB), Z4, Z4
+	VSUBPS        constants<>+3520(SB), Z12, Z12
+	VSUBPS        constants<>+3520(SB), Z14, Z14
 	VPSRLD        $0x17, Z0, Z0
 	VPSRLD        $0x17, Z5, Z5
 	VPSRLD        $0x17, Z8, Z8
 	VPSRLD        $0x17, Z10, Z10
-	VMOVUPS       constants<>+3520(SB), Z3
-	VMOVUPS       constants<>+3520(SB), Z7
-	VMOVUPS       constants<>+3520(SB), Z13
-	VMOVUPS       constants<>+3520(SB), Z15
+	VMOVUPS       constants<>+3584(SB), Z3
+	VMOVUPS       constants<>+3584(SB), Z7
+	VMOVUPS       constants<>+3584(SB), Z13
+	VMOVUPS       constants<>+3584(SB), Z15
 	VPSUBD        Z0, Z3, Z0
 	VPSUBD        Z5, Z7, Z5
 	VPSUBD        Z8, Z13, Z8
@@ -7078,14 +7078,10 @@ batch:
 	VCVTDQ2PS     Z5, Z5
 	VCVTDQ2PS     Z8, Z8
 	VCVTDQ2PS     Z10, Z10
-	VMOVUPS       constants<>+3584(SB), Z3
-	VMOVUPS       constants<>+3584(SB), Z7
-	VMOVUPS       constants<>+3584(SB), Z13
-	VMOVUPS       constants<>+3584(SB), Z15
-	VFMADD213PS   constants<>+3648(SB), Z2, Z3
-	VFMADD213PS   constants<>+3648(SB), Z4, Z7
-	VFMADD213PS   constants<>+3648(SB), Z12, Z13
-	VFMADD213PS   constants<>+3648(SB), Z14, Z15
+	VMOVUPS       constants<>+3648(SB), Z3
+	VMOVUPS       constants<>+3648(SB), Z7
+	VMOVUPS       constants<>+3648(SB), Z13
+	VMOVUPS       constants<>+3648(SB), Z15
 	VFMADD213PS   constants<>+3712(SB), Z2, Z3
 	VFMADD213PS   constants<>+3712(SB), Z4, Z7
 	VFMADD213PS   constants<>+3712(SB), Z12, Z13
@@ -7106,6 +7102,10 @@ batch:
 	VFMADD213PS   constants<>+3968(SB), Z4, Z7
 	VFMADD213PS   constants<>+3968(SB), Z12, Z13
 	VFMADD213PS   constants<>+3968(SB), Z14, Z15
+	VFMADD213PS   constants<>+4032(SB), Z2, Z3
+	VFMADD213PS   constants<>+4032(SB), Z4, Z7
+	VFMADD213PS   constants<>+4032(SB), Z12, Z13
+	VFMADD213PS   constants<>+4032(SB), Z14, Z15
 	VADDPS        Z0, Z3, Z3
 	VADDPS        Z5, Z7, Z7
 	VADDPS        Z8, Z13, Z13
@@ -7114,18 +7114,14 @@ batch:
 	VSQRTPS       Z7, Z7
 	VSQRTPS       Z13, Z13
 	VSQRTPS       Z15, Z15
-	VSUBPS        constants<>+4032(SB), Z3, Z3
-	VSUBPS        constants<>+4032(SB), Z7, Z7
-	VSUBPS        constants<>+4032(SB), Z13, Z13
-	VSUBPS        constants<>+4032(SB), Z15, Z15
-	VMOVUPS       constants<>+4096(SB), Z0
-	VMOVUPS       constants<>+4096(SB), Z2
-	VMOVUPS       constants<>+4096(SB), Z4
-	VMOVUPS       constants<>+4096(SB), Z5
-	VFMADD213PS   constants<>+4160(SB), Z3, Z0
-	VFMADD213PS   constants<>+4160(SB), Z7, Z2
-	VFMADD213PS   constants<>+4160(SB), Z13, Z4
-	VFMADD213PS   constants<>+4160(SB), Z15, Z5
+	VSUBPS        constants<>+4096(SB), Z3, Z3
+	VSUBPS        constants<>+4096(SB), Z7, Z7
+	VSUBPS        constants<>+4096(SB), Z13, Z13
+	VSUBPS        constants<>+4096(SB), Z15, Z15
+	VMOVUPS       constants<>+4160(SB), Z0
+	VMOVUPS       constants<>+4160(SB), Z2
+	VMOVUPS       constants<>+4160(SB), Z4
+	VMOVUPS       constants<>+4160(SB), Z5
 	VFMADD213PS   constants<>+4224(SB), Z3, Z0
 	VFMADD213PS   constants<>+4224(SB), Z7, Z2
 	VFMADD213PS   constants<>+4224(SB), Z13, Z4
@@ -7162,6 +7158,10 @@ batch:
 	VFMADD213PS   constants<>+4736(SB), Z7, Z2
 	VFMADD213PS   constants<>+4736(SB), Z13, Z4
 	VFMADD213PS   constants<>+4736(SB), Z15, Z5
+	VFMADD213PS   constants<>+4800(SB), Z3, Z0
+	VFMADD213PS   constants<>+4800(SB), Z7, Z2
+	VFMADD213PS   constants<>+4800(SB), Z13, Z4
+	VFMADD213PS   constants<>+4800(SB), Z15, Z5
 	VMULPS        Z0, Z1, Z1
 	VMULPS        Z2, Z6, Z6
 	VMULPS        Z4, Z9, Z9
@@ -7292,14 +7292,14 @@ done:
 // func avx512_MinMax_f64_0<>()
 // Requires: AVX, AVX512F
 TEXT ·avx512_MinMax_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+7232(SB), Z0
-	VMOVUPS constants<>+7232(SB), Z1
-	VMOVUPS constants<>+7232(SB), Z2
-	VMOVUPS constants<>+7232(SB), Z3
-	VMOVUPS constants<>+7296(SB), Z4
-	VMOVUPS constants<>+7296(SB), Z5
-	VMOVUPS constants<>+7296(SB), Z6
-	VMOVUPS constants<>+7296(SB), Z7
+	VMOVUPS constants<>+7360(SB), Z0
+	VMOVUPS constants<>+7360(SB), Z1
+	VMOVUPS constants<>+7360(SB), Z2
+	VMOVUPS constants<>+7360(SB), Z3
+	VMOVUPS constants<>+7424(SB), Z4
+	VMOVUPS constants<>+7424(SB), Z5
+	VMOVUPS constants<>+7424(SB), Z6
+	VMOVUPS constants<>+7424(SB), Z7
 	XORL    CX, CX
 	LEAQ    -32(R9), AX
 	CMPQ    CX, AX
@@ -7532,1039 +7532,1055 @@ DATA constants<>+224(SB)/8, $0x3f8000003f800000
 DATA constants<>+232(SB)/8, $0x3f8000003f800000
 DATA constants<>+240(SB)/8, $0x3f8000003f800000
 DATA constants<>+248(SB)/8, $0x3f8000003f800000
-DATA constants<>+256(SB)/8, $0xc2dc0000c2dc0000
-DATA constants<>+264(SB)/8, $0xc2dc0000c2dc0000
-DATA constants<>+272(SB)/8, $0xc2dc0000c2dc0000
-DATA constants<>+280(SB)/8, $0xc2dc0000c2dc0000
-DATA constants<>+288(SB)/8, $0xc2dc0000c2dc0000
-DATA constants<>+296(SB)/8, $0xc2dc0000c2dc0000
-DATA constants<>+304(SB)/8, $0xc2dc0000c2dc0000
-DATA constants<>+312(SB)/8, $0xc2dc0000c2dc0000
-DATA constants<>+320(SB)/8, $0x42dc000042dc0000
-DATA constants<>+328(SB)/8, $0x42dc000042dc0000
-DATA constants<>+336(SB)/8, $0x42dc000042dc0000
-DATA constants<>+344(SB)/8, $0x42dc000042dc0000
-DATA constants<>+352(SB)/8, $0x42dc000042dc0000
-DATA constants<>+360(SB)/8, $0x42dc000042dc0000
-DATA constants<>+368(SB)/8, $0x42dc000042dc0000
-DATA constants<>+376(SB)/8, $0x42dc000042dc0000
-DATA constants<>+384(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+392(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+400(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+408(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+416(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+424(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+432(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+440(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+448(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+456(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+464(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+472(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+480(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+488(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+496(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+504(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+512(SB)/8, $0x3f3172183f317218
-DATA constants<>+520(SB)/8, $0x3f3172183f317218
-DATA constants<>+528(SB)/8, $0x3f3172183f317218
-DATA constants<>+536(SB)/8, $0x3f3172183f317218
-DATA constants<>+544(SB)/8, $0x3f3172183f317218
-DATA constants<>+552(SB)/8, $0x3f3172183f317218
-DATA constants<>+560(SB)/8, $0x3f3172183f317218
-DATA constants<>+568(SB)/8, $0x3f3172183f317218
-DATA constants<>+576(SB)/8, $0xb102e308b102e308
-DATA constants<>+584(SB)/8, $0xb102e308b102e308
-DATA constants<>+592(SB)/8, $0xb102e308b102e308
-DATA constants<>+600(SB)/8, $0xb102e308b102e308
-DATA constants<>+608(SB)/8, $0xb102e308b102e308
-DATA constants<>+616(SB)/8, $0xb102e308b102e308
-DATA constants<>+624(SB)/8, $0xb102e308b102e308
-DATA constants<>+632(SB)/8, $0xb102e308b102e308
-DATA constants<>+640(SB)/8, $0x39500d0139500d01
-DATA constants<>+648(SB)/8, $0x39500d0139500d01
-DATA constants<>+656(SB)/8, $0x39500d0139500d01
-DATA constants<>+664(SB)/8, $0x39500d0139500d01
-DATA constants<>+672(SB)/8, $0x39500d0139500d01
-DATA constants<>+680(SB)/8, $0x39500d0139500d01
-DATA constants<>+688(SB)/8, $0x39500d0139500d01
-DATA constants<>+696(SB)/8, $0x39500d0139500d01
-DATA constants<>+704(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+712(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+720(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+728(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+736(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+744(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+752(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+760(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+768(SB)/8, $0x3c0888893c088889
-DATA constants<>+776(SB)/8, $0x3c0888893c088889
-DATA constants<>+784(SB)/8, $0x3c0888893c088889
-DATA constants<>+792(SB)/8, $0x3c0888893c088889
-DATA constants<>+800(SB)/8, $0x3c0888893c088889
-DATA constants<>+808(SB)/8, $0x3c0888893c088889
-DATA constants<>+816(SB)/8, $0x3c0888893c088889
-DATA constants<>+824(SB)/8, $0x3c0888893c088889
-DATA constants<>+832(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+840(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+848(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+856(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+864(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+872(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+880(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+888(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+896(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+904(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+912(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+920(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+928(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+936(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+944(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+952(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+960(SB)/8, $0x3f0000003f000000
-DATA constants<>+968(SB)/8, $0x3f0000003f000000
-DATA constants<>+976(SB)/8, $0x3f0000003f000000
-DATA constants<>+984(SB)/8, $0x3f0000003f000000
-DATA constants<>+992(SB)/8, $0x3f0000003f000000
-DATA constants<>+1000(SB)/8, $0x3f0000003f000000
-DATA constants<>+1008(SB)/8, $0x3f0000003f000000
-DATA constants<>+1016(SB)/8, $0x3f0000003f000000
-DATA constants<>+1024(SB)/8, $0x0080000000800000
-DATA constants<>+1032(SB)/8, $0x0080000000800000
-DATA constants<>+1040(SB)/8, $0x0080000000800000
-DATA constants<>+1048(SB)/8, $0x0080000000800000
-DATA constants<>+1056(SB)/8, $0x0080000000800000
-DATA constants<>+1064(SB)/8, $0x0080000000800000
-DATA constants<>+1072(SB)/8, $0x0080000000800000
-DATA constants<>+1080(SB)/8, $0x0080000000800000
-DATA constants<>+1088(SB)/8, $0x4b0000004b000000
-DATA constants<>+1096(SB)/8, $0x4b0000004b000000
-DATA constants<>+1104(SB)/8, $0x4b0000004b000000
-DATA constants<>+1112(SB)/8, $0x4b0000004b000000
-DATA constants<>+1120(SB)/8, $0x4b0000004b000000
-DATA constants<>+1128(SB)/8, $0x4b0000004b000000
-DATA constants<>+1136(SB)/8, $0x4b0000004b000000
-DATA constants<>+1144(SB)/8, $0x4b0000004b000000
-DATA constants<>+1152(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1160(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1168(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1176(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1184(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1192(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1200(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1208(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1216(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1224(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1232(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1240(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1248(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1256(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1264(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1272(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1280(SB)/8, $0x41b8000041b80000
-DATA constants<>+1288(SB)/8, $0x41b8000041b80000
-DATA constants<>+1296(SB)/8, $0x41b8000041b80000
-DATA constants<>+1304(SB)/8, $0x41b8000041b80000
-DATA constants<>+1312(SB)/8, $0x41b8000041b80000
-DATA constants<>+1320(SB)/8, $0x41b8000041b80000
-DATA constants<>+1328(SB)/8, $0x41b8000041b80000
-DATA constants<>+1336(SB)/8, $0x41b8000041b80000
-DATA constants<>+1344(SB)/8, $0x007fffff007fffff
-DATA constants<>+1352(SB)/8, $0x007fffff007fffff
-DATA constants<>+1360(SB)/8, $0x007fffff007fffff
-DATA constants<>+1368(SB)/8, $0x007fffff007fffff
-DATA constants<>+1376(SB)/8, $0x007fffff007fffff
-DATA constants<>+1384(SB)/8, $0x007fffff007fffff
-DATA constants<>+1392(SB)/8, $0x007fffff007fffff
-DATA constants<>+1400(SB)/8, $0x007fffff007fffff
-DATA constants<>+1408(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1416(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1424(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1432(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1440(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1448(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1456(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1464(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1472(SB)/8, $0x4000000040000000
-DATA constants<>+1480(SB)/8, $0x4000000040000000
-DATA constants<>+1488(SB)/8, $0x4000000040000000
-DATA constants<>+1496(SB)/8, $0x4000000040000000
-DATA constants<>+1504(SB)/8, $0x4000000040000000
-DATA constants<>+1512(SB)/8, $0x4000000040000000
-DATA constants<>+1520(SB)/8, $0x4000000040000000
-DATA constants<>+1528(SB)/8, $0x4000000040000000
-DATA constants<>+1536(SB)/8, $0xbe638e39be638e39
-DATA constants<>+1544(SB)/8, $0xbe638e39be638e39
-DATA constants<>+1552(SB)/8, $0xbe638e39be638e39
-DATA constants<>+1560(SB)/8, $0xbe638e39be638e39
-DATA constants<>+1568(SB)/8, $0xbe638e39be638e39
-DATA constants<>+1576(SB)/8, $0xbe638e39be638e39
-DATA constants<>+1584(SB)/8, $0xbe638e39be638e39
-DATA constants<>+1592(SB)/8, $0xbe638e39be638e39
-DATA constants<>+1600(SB)/8, $0xbe924925be924925
-DATA constants<>+1608(SB)/8, $0xbe924925be924925
-DATA constants<>+1616(SB)/8, $0xbe924925be924925
-DATA constants<>+1624(SB)/8, $0xbe924925be924925
-DATA constants<>+1632(SB)/8, $0xbe924925be924925
-DATA constants<>+1640(SB)/8, $0xbe924925be924925
-DATA constants<>+1648(SB)/8, $0xbe924925be924925
-DATA constants<>+1656(SB)/8, $0xbe924925be924925
-DATA constants<>+1664(SB)/8, $0xbecccccdbecccccd
-DATA constants<>+1672(SB)/8, $0xbecccccdbecccccd
-DATA constants<>+1680(SB)/8, $0xbecccccdbecccccd
-DATA constants<>+1688(SB)/8, $0xbecccccdbecccccd
-DATA constants<>+1696(SB)/8, $0xbecccccdbecccccd
-DATA constants<>+1704(SB)/8, $0xbecccccdbecccccd
-DATA constants<>+1712(SB)/8, $0xbecccccdbecccccd
-DATA constants<>+1720(SB)/8, $0xbecccccdbecccccd
-DATA constants<>+1728(SB)/8, $0xbf2aaaabbf2aaaab
-DATA constants<>+1736(SB)/8, $0xbf2aaaabbf2aaaab
-DATA constants<>+1744(SB)/8, $0xbf2aaaabbf2aaaab
-DATA constants<>+1752(SB)/8, $0xbf2aaaabbf2aaaab
-DATA constants<>+1760(SB)/8, $0xbf2aaaabbf2aaaab
-DATA constants<>+1768(SB)/8, $0xbf2aaaabbf2aaaab
-DATA constants<>+1776(SB)/8, $0xbf2aaaabbf2aaaab
-DATA constants<>+1784(SB)/8, $0xbf2aaaabbf2aaaab
-DATA constants<>+1792(SB)/8, $0x7f8000007f800000
-DATA constants<>+1800(SB)/8, $0x7f8000007f800000
-DATA constants<>+1808(SB)/8, $0x7f8000007f800000
-DATA constants<>+1816(SB)/8, $0x7f8000007f800000
-DATA constants<>+1824(SB)/8, $0x7f8000007f800000
-DATA constants<>+1832(SB)/8, $0x7f8000007f800000
-DATA constants<>+1840(SB)/8, $0x7f8000007f800000
-DATA constants<>+1848(SB)/8, $0x7f8000007f800000
-DATA constants<>+1856(SB)/8, $0xff800000ff800000
-DATA constants<>+1864(SB)/8, $0xff800000ff800000
-DATA constants<>+1872(SB)/8, $0xff800000ff800000
-DATA constants<>+1880(SB)/8, $0xff800000ff800000
-DATA constants<>+1888(SB)/8, $0xff800000ff800000
-DATA constants<>+1896(SB)/8, $0xff800000ff800000
-DATA constants<>+1904(SB)/8, $0xff800000ff800000
-DATA constants<>+1912(SB)/8, $0xff800000ff800000
-DATA constants<>+1920(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1928(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1936(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1944(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1952(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1960(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1968(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1976(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1984(SB)/8, $0x4220000042200000
-DATA constants<>+1992(SB)/8, $0x4220000042200000
-DATA constants<>+2000(SB)/8, $0x4220000042200000
-DATA constants<>+2008(SB)/8, $0x4220000042200000
-DATA constants<>+2016(SB)/8, $0x4220000042200000
-DATA constants<>+2024(SB)/8, $0x4220000042200000
-DATA constants<>+2032(SB)/8, $0x4220000042200000
-DATA constants<>+2040(SB)/8, $0x4220000042200000
-DATA constants<>+2048(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+2056(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+2064(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+2072(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+2080(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+2088(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+2096(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+2104(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+2112(SB)/8, $0x47c3500047c35000
-DATA constants<>+2120(SB)/8, $0x47c3500047c35000
-DATA constants<>+2128(SB)/8, $0x47c3500047c35000
-DATA constants<>+2136(SB)/8, $0x47c3500047c35000
-DATA constants<>+2144(SB)/8, $0x47c3500047c35000
-DATA constants<>+2152(SB)/8, $0x47c3500047c35000
-DATA constants<>+2160(SB)/8, $0x47c3500047c35000
-DATA constants<>+2168(SB)/8, $0x47c3500047c35000
-DATA constants<>+2176(SB)/8, $0x4b4000004b400000
-DATA constants<>+2184(SB)/8, $0x4b4000004b400000
-DATA constants<>+2192(SB)/8, $0x4b4000004b400000
-DATA constants<>+2200(SB)/8, $0x4b4000004b400000
-DATA constants<>+2208(SB)/8, $0x4b4000004b400000
-DATA constants<>+2216(SB)/8, $0x4b4000004b400000
-DATA constants<>+2224(SB)/8, $0x4b4000004b400000
-DATA constants<>+2232(SB)/8, $0x4b4000004b400000
-DATA constants<>+2240(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+2248(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+2256(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+2264(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+2272(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+2280(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+2288(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+2296(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+2304(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+2312(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+2320(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+2328(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+2336(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+2344(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+2352(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+2360(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+2368(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+2376(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+2384(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+2392(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+2400(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+2408(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+2416(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+2424(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+2432(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+2440(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+2448(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+2456(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+2464(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+2472(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+2480(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+2488(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+2496(SB)/8, $0x3638ef1d3638ef1d
-DATA constants<>+2504(SB)/8, $0x3638ef1d3638ef1d
-DATA constants<>+2512(SB)/8, $0x3638ef1d3638ef1d
-DATA constants<>+2520(SB)/8, $0x3638ef1d3638ef1d
-DATA constants<>+2528(SB)/8, $0x3638ef1d3638ef1d
-DATA constants<>+2536(SB)/8, $0x3638ef1d3638ef1d
-DATA constants<>+2544(SB)/8, $0x3638ef1d3638ef1d
-DATA constants<>+2552(SB)/8, $0x3638ef1d3638ef1d
-DATA constants<>+2560(SB)/8, $0xb9500d01b9500d01
-DATA constants<>+2568(SB)/8, $0xb9500d01b9500d01
-DATA constants<>+2576(SB)/8, $0xb9500d01b9500d01
-DATA constants<>+2584(SB)/8, $0xb9500d01b9500d01
-DATA constants<>+2592(SB)/8, $0xb9500d01b9500d01
-DATA constants<>+2600(SB)/8, $0xb9500d01b9500d01
-DATA constants<>+2608(SB)/8, $0xb9500d01b9500d01
-DATA constants<>+2616(SB)/8, $0xb9500d01b9500d01
-DATA constants<>+2624(SB)/8, $0xbe2aaaabbe2aaaab
-DATA constants<>+2632(SB)/8, $0xbe2aaaabbe2aaaab
-DATA constants<>+2640(SB)/8, $0xbe2aaaabbe2aaaab
-DATA constants<>+2648(SB)/8, $0xbe2aaaabbe2aaaab
-DATA constants<>+2656(SB)/8, $0xbe2aaaabbe2aaaab
-DATA constants<>+2664(SB)/8, $0xbe2aaaabbe2aaaab
-DATA constants<>+2672(SB)/8, $0xbe2aaaabbe2aaaab
-DATA constants<>+2680(SB)/8, $0xbe2aaaabbe2aaaab
-DATA constants<>+2688(SB)/8, $0x37d00d0137d00d01
-DATA constants<>+2696(SB)/8, $0x37d00d0137d00d01
-DATA constants<>+2704(SB)/8, $0x37d00d0137d00d01
-DATA constants<>+2712(SB)/8, $0x37d00d0137d00d01
-DATA constants<>+2720(SB)/8, $0x37d00d0137d00d01
-DATA constants<>+2728(SB)/8, $0x37d00d0137d00d01
-DATA constants<>+2736(SB)/8, $0x37d00d0137d00d01
-DATA constants<>+2744(SB)/8, $0x37d00d0137d00d01
-DATA constants<>+2752(SB)/8, $0xbab60b61bab60b61
-DATA constants<>+2760(SB)/8, $0xbab60b61bab60b61
-DATA constants<>+2768(SB)/8, $0xbab60b61bab60b61
-DATA constants<>+2776(SB)/8, $0xbab60b61bab60b61
-DATA constants<>+2784(SB)/8, $0xbab60b61bab60b61
-DATA constants<>+2792(SB)/8, $0xbab60b61bab60b61
-DATA constants<>+2800(SB)/8, $0xbab60b61bab60b61
-DATA constants<>+2808(SB)/8, $0xbab60b61bab60b61
-DATA constants<>+2816(SB)/8, $0xbf000000bf000000
-DATA constants<>+2824(SB)/8, $0xbf000000bf000000
-DATA constants<>+2832(SB)/8, $0xbf000000bf000000
-DATA constants<>+2840(SB)/8, $0xbf000000bf000000
-DATA constants<>+2848(SB)/8, $0xbf000000bf000000
-DATA constants<>+2856(SB)/8, $0xbf000000bf000000
-DATA constants<>+2864(SB)/8, $0xbf000000bf000000
-DATA constants<>+2872(SB)/8, $0xbf000000bf000000
-DATA constants<>+2880(SB)/8, $0x0000000100000000
-DATA constants<>+2888(SB)/8, $0x0000000300000002
-DATA constants<>+2896(SB)/8, $0x0000000500000004
-DATA constants<>+2904(SB)/8, $0x0000000700000006
-DATA constants<>+2912(SB)/8, $0x0000000900000008
-DATA constants<>+2920(SB)/8, $0x0000000b0000000a
-DATA constants<>+2928(SB)/8, $0x0000000d0000000c
-DATA constants<>+2936(SB)/8, $0x0000000f0000000e
-DATA constants<>+2944(SB)/8, $0xed5ad4bbed5ad4bb
-DATA constants<>+2952(SB)/8, $0xed5ad4bbed5ad4bb
-DATA constants<>+2960(SB)/8, $0xed5ad4bbed5ad4bb
-DATA constants<>+2968(SB)/8, $0xed5ad4bbed5ad4bb
-DATA constants<>+2976(SB)/8, $0xed5ad4bbed5ad4bb
-DATA constants<>+2984(SB)/8, $0xed5ad4bbed5ad4bb
-DATA constants<>+2992(SB)/8, $0xed5ad4bbed5ad4bb
-DATA constants<>+3000(SB)/8, $0xed5ad4bbed5ad4bb
-DATA constants<>+3008(SB)/8, $0xac4c1b51ac4c1b51
-DATA constants<>+3016(SB)/8, $0xac4c1b51ac4c1b51
-DATA constants<>+3024(SB)/8, $0xac4c1b51ac4c1b51
-DATA constants<>+3032(SB)/8, $0xac4c1b51ac4c1b51
-DATA constants<>+3040(SB)/8, $0xac4c1b51ac4c1b51
-DATA constants<>+3048(SB)/8, $0xac4c1b51ac4c1b51
-DATA constants<>+3056(SB)/8, $0xac4c1b51ac4c1b51
-DATA constants<>+3064(SB)/8, $0xac4c1b51ac4c1b51
-DATA constants<>+3072(SB)/8, $0x31848bab31848bab
-DATA constants<>+3080(SB)/8, $0x31848bab31848bab
-DATA constants<>+3088(SB)/8, $0x31848bab31848bab
-DATA constants<>+3096(SB)/8, $0x31848bab31848bab
-DATA constants<>+3104(SB)/8, $0x31848bab31848bab
-DATA constants<>+3112(SB)/8, $0x31848bab31848bab
-DATA constants<>+3120(SB)/8, $0x31848bab31848bab
-DATA constants<>+3128(SB)/8, $0x31848bab31848bab
-DATA constants<>+3136(SB)/8, $0x3400000034000000
-DATA constants<>+3144(SB)/8, $0x3400000034000000
-DATA constants<>+3152(SB)/8, $0x3400000034000000
-DATA constants<>+3160(SB)/8, $0x3400000034000000
-DATA constants<>+3168(SB)/8, $0x3400000034000000
-DATA constants<>+3176(SB)/8, $0x3400000034000000
-DATA constants<>+3184(SB)/8, $0x3400000034000000
-DATA constants<>+3192(SB)/8, $0x3400000034000000
-DATA constants<>+3200(SB)/8, $0x0000001100000010
-DATA constants<>+3208(SB)/8, $0x0000001300000012
-DATA constants<>+3216(SB)/8, $0x0000001500000014
-DATA constants<>+3224(SB)/8, $0x0000001700000016
-DATA constants<>+3232(SB)/8, $0x0000001900000018
-DATA constants<>+3240(SB)/8, $0x0000001b0000001a
-DATA constants<>+3248(SB)/8, $0x0000001d0000001c
-DATA constants<>+3256(SB)/8, $0x0000001f0000001e
-DATA constants<>+3264(SB)/8, $0x0000002100000020
-DATA constants<>+3272(SB)/8, $0x0000002300000022
-DATA constants<>+3280(SB)/8, $0x0000002500000024
-DATA constants<>+3288(SB)/8, $0x0000002700000026
-DATA constants<>+3296(SB)/8, $0x0000002900000028
-DATA constants<>+3304(SB)/8, $0x0000002b0000002a
-DATA constants<>+3312(SB)/8, $0x0000002d0000002c
-DATA constants<>+3320(SB)/8, $0x0000002f0000002e
-DATA constants<>+3328(SB)/8, $0x0000003100000030
-DATA constants<>+3336(SB)/8, $0x0000003300000032
-DATA constants<>+3344(SB)/8, $0x0000003500000034
-DATA constants<>+3352(SB)/8, $0x0000003700000036
-DATA constants<>+3360(SB)/8, $0x0000003900000038
-DATA constants<>+3368(SB)/8, $0x0000003b0000003a
-DATA constants<>+3376(SB)/8, $0x0000003d0000003c
-DATA constants<>+3384(SB)/8, $0x0000003f0000003e
-DATA constants<>+3392(SB)/8, $0x3000000030000000
-DATA constants<>+3400(SB)/8, $0x3000000030000000
-DATA constants<>+3408(SB)/8, $0x3000000030000000
-DATA constants<>+3416(SB)/8, $0x3000000030000000
-DATA constants<>+3424(SB)/8, $0x3000000030000000
-DATA constants<>+3432(SB)/8, $0x3000000030000000
-DATA constants<>+3440(SB)/8, $0x3000000030000000
-DATA constants<>+3448(SB)/8, $0x3000000030000000
-DATA constants<>+3456(SB)/8, $0x3fc000003fc00000
-DATA constants<>+3464(SB)/8, $0x3fc000003fc00000
-DATA constants<>+3472(SB)/8, $0x3fc000003fc00000
-DATA constants<>+3480(SB)/8, $0x3fc000003fc00000
-DATA constants<>+3488(SB)/8, $0x3fc000003fc00000
-DATA constants<>+3496(SB)/8, $0x3fc000003fc00000
-DATA constants<>+3504(SB)/8, $0x3fc000003fc00000
-DATA constants<>+3512(SB)/8, $0x3fc000003fc00000
-DATA constants<>+3520(SB)/8, $0x0000007f0000007f
-DATA constants<>+3528(SB)/8, $0x0000007f0000007f
-DATA constants<>+3536(SB)/8, $0x0000007f0000007f
-DATA constants<>+3544(SB)/8, $0x0000007f0000007f
-DATA constants<>+3552(SB)/8, $0x0000007f0000007f
-DATA constants<>+3560(SB)/8, $0x0000007f0000007f
-DATA constants<>+3568(SB)/8, $0x0000007f0000007f
-DATA constants<>+3576(SB)/8, $0x0000007f0000007f
-DATA constants<>+3584(SB)/8, $0x3cc943f43cc943f4
-DATA constants<>+3592(SB)/8, $0x3cc943f43cc943f4
-DATA constants<>+3600(SB)/8, $0x3cc943f43cc943f4
-DATA constants<>+3608(SB)/8, $0x3cc943f43cc943f4
-DATA constants<>+3616(SB)/8, $0x3cc943f43cc943f4
-DATA constants<>+3624(SB)/8, $0x3cc943f43cc943f4
-DATA constants<>+3632(SB)/8, $0x3cc943f43cc943f4
-DATA constants<>+3640(SB)/8, $0x3cc943f43cc943f4
-DATA constants<>+3648(SB)/8, $0xbd33d854bd33d854
-DATA constants<>+3656(SB)/8, $0xbd33d854bd33d854
-DATA constants<>+3664(SB)/8, $0xbd33d854bd33d854
-DATA constants<>+3672(SB)/8, $0xbd33d854bd33d854
-DATA constants<>+3680(SB)/8, $0xbd33d854bd33d854
-DATA constants<>+3688(SB)/8, $0xbd33d854bd33d854
-DATA constants<>+3696(SB)/8, $0xbd33d854bd33d854
-DATA constants<>+3704(SB)/8, $0xbd33d854bd33d854
-DATA constants<>+3712(SB)/8, $0x3d90fdf23d90fdf2
-DATA constants<>+3720(SB)/8, $0x3d90fdf23d90fdf2
-DATA constants<>+3728(SB)/8, $0x3d90fdf23d90fdf2
-DATA constants<>+3736(SB)/8, $0x3d90fdf23d90fdf2
-DATA constants<>+3744(SB)/8, $0x3d90fdf23d90fdf2
-DATA constants<>+3752(SB)/8, $0x3d90fdf23d90fdf2
-DATA constants<>+3760(SB)/8, $0x3d90fdf23d90fdf2
-DATA constants<>+3768(SB)/8, $0x3d90fdf23d90fdf2
-DATA constants<>+3776(SB)/8, $0xbe11204abe11204a
-DATA constants<>+3784(SB)/8, $0xbe11204abe11204a
-DATA constants<>+3792(SB)/8, $0xbe11204abe11204a
-DATA constants<>+3800(SB)/8, $0xbe11204abe11204a
-DATA constants<>+3808(SB)/8, $0xbe11204abe11204a
-DATA constants<>+3816(SB)/8, $0xbe11204abe11204a
-DATA constants<>+3824(SB)/8, $0xbe11204abe11204a
-DATA constants<>+3832(SB)/8, $0xbe11204abe11204a
-DATA constants<>+3840(SB)/8, $0x3ea427643ea42764
-DATA constants<>+3848(SB)/8, $0x3ea427643ea42764
-DATA constants<>+3856(SB)/8, $0x3ea427643ea42764
-DATA constants<>+3864(SB)/8, $0x3ea427643ea42764
-DATA constants<>+3872(SB)/8, $0x3ea427643ea42764
-DATA constants<>+3880(SB)/8, $0x3ea427643ea42764
-DATA constants<>+3888(SB)/8, $0x3ea427643ea42764
-DATA constants<>+3896(SB)/8, $0x3ea427643ea42764
-DATA constants<>+3904(SB)/8, $0xbf7639e4bf7639e4
-DATA constants<>+3912(SB)/8, $0xbf7639e4bf7639e4
-DATA constants<>+3920(SB)/8, $0xbf7639e4bf7639e4
-DATA constants<>+3928(SB)/8, $0xbf7639e4bf7639e4
-DATA constants<>+3936(SB)/8, $0xbf7639e4bf7639e4
-DATA constants<>+3944(SB)/8, $0xbf7639e4bf7639e4
-DATA constants<>+3952(SB)/8, $0xbf7639e4bf7639e4
-DATA constants<>+3960(SB)/8, $0xbf7639e4bf7639e4
-DATA constants<>+3968(SB)/8, $0x3fb51ff33fb51ff3
-DATA constants<>+3976(SB)/8, $0x3fb51ff33fb51ff3
-DATA constants<>+3984(SB)/8, $0x3fb51ff33fb51ff3
-DATA constants<>+3992(SB)/8, $0x3fb51ff33fb51ff3
-DATA constants<>+4000(SB)/8, $0x3fb51ff33fb51ff3
-DATA constants<>+4008(SB)/8, $0x3fb51ff33fb51ff3
-DATA constants<>+4016(SB)/8, $0x3fb51ff33fb51ff3
-DATA constants<>+4024(SB)/8, $0x3fb51ff33fb51ff3
-DATA constants<>+4032(SB)/8, $0x406514b2406514b2
-DATA constants<>+4040(SB)/8, $0x406514b2406514b2
-DATA constants<>+4048(SB)/8, $0x406514b2406514b2
-DATA constants<>+4056(SB)/8, $0x406514b2406514b2
-DATA constants<>+4064(SB)/8, $0x406514b2406514b2
-DATA constants<>+4072(SB)/8, $0x406514b2406514b2
-DATA constants<>+4080(SB)/8, $0x406514b2406514b2
-DATA constants<>+4088(SB)/8, $0x406514b2406514b2
-DATA constants<>+4096(SB)/8, $0x37e0ac2137e0ac21
-DATA constants<>+4104(SB)/8, $0x37e0ac2137e0ac21
-DATA constants<>+4112(SB)/8, $0x37e0ac2137e0ac21
-DATA constants<>+4120(SB)/8, $0x37e0ac2137e0ac21
-DATA constants<>+4128(SB)/8, $0x37e0ac2137e0ac21
-DATA constants<>+4136(SB)/8, $0x37e0ac2137e0ac21
-DATA constants<>+4144(SB)/8, $0x37e0ac2137e0ac21
-DATA constants<>+4152(SB)/8, $0x37e0ac2137e0ac21
-DATA constants<>+4160(SB)/8, $0xb8375453b8375453
-DATA constants<>+4168(SB)/8, $0xb8375453b8375453
-DATA constants<>+4176(SB)/8, $0xb8375453b8375453
-DATA constants<>+4184(SB)/8, $0xb8375453b8375453
-DATA constants<>+4192(SB)/8, $0xb8375453b8375453
-DATA constants<>+4200(SB)/8, $0xb8375453b8375453
-DATA constants<>+4208(SB)/8, $0xb8375453b8375453
-DATA constants<>+4216(SB)/8, $0xb8375453b8375453
-DATA constants<>+4224(SB)/8, $0xb9c2b0e2b9c2b0e2
-DATA constants<>+4232(SB)/8, $0xb9c2b0e2b9c2b0e2
-DATA constants<>+4240(SB)/8, $0xb9c2b0e2b9c2b0e2
-DATA constants<>+4248(SB)/8, $0xb9c2b0e2b9c2b0e2
-DATA constants<>+4256(SB)/8, $0xb9c2b0e2b9c2b0e2
-DATA constants<>+4264(SB)/8, $0xb9c2b0e2b9c2b0e2
-DATA constants<>+4272(SB)/8, $0xb9c2b0e2b9c2b0e2
-DATA constants<>+4280(SB)/8, $0xb9c2b0e2b9c2b0e2
-DATA constants<>+4288(SB)/8, $0x3a6570043a657004
-DATA constants<>+4296(SB)/8, $0x3a6570043a657004
-DATA constants<>+4304(SB)/8, $0x3a6570043a657004
-DATA constants<>+4312(SB)/8, $0x3a6570043a657004
-DATA constants<>+4320(SB)/8, $0x3a6570043a657004
-DATA constants<>+4328(SB)/8, $0x3a6570043a657004
-DATA constants<>+4336(SB)/8, $0x3a6570043a657004
-DATA constants<>+4344(SB)/8, $0x3a6570043a657004
-DATA constants<>+4352(SB)/8, $0x3a9a7fb43a9a7fb4
-DATA constants<>+4360(SB)/8, $0x3a9a7fb43a9a7fb4
-DATA constants<>+4368(SB)/8, $0x3a9a7fb43a9a7fb4
-DATA constants<>+4376(SB)/8, $0x3a9a7fb43a9a7fb4
-DATA constants<>+4384(SB)/8, $0x3a9a7fb43a9a7fb4
-DATA constants<>+4392(SB)/8, $0x3a9a7fb43a9a7fb4
-DATA constants<>+4400(SB)/8, $0x3a9a7fb43a9a7fb4
-DATA constants<>+4408(SB)/8, $0x3a9a7fb43a9a7fb4
-DATA constants<>+4416(SB)/8, $0xbbcae640bbcae640
-DATA constants<>+4424(SB)/8, $0xbbcae640bbcae640
-DATA constants<>+4432(SB)/8, $0xbbcae640bbcae640
-DATA constants<>+4440(SB)/8, $0xbbcae640bbcae640
-DATA constants<>+4448(SB)/8, $0xbbcae640bbcae640
-DATA constants<>+4456(SB)/8, $0xbbcae640bbcae640
-DATA constants<>+4464(SB)/8, $0xbbcae640bbcae640
-DATA constants<>+4472(SB)/8, $0xbbcae640bbcae640
-DATA constants<>+4480(SB)/8, $0x3c1d214f3c1d214f
-DATA constants<>+4488(SB)/8, $0x3c1d214f3c1d214f
-DATA constants<>+4496(SB)/8, $0x3c1d214f3c1d214f
-DATA constants<>+4504(SB)/8, $0x3c1d214f3c1d214f
-DATA constants<>+4512(SB)/8, $0x3c1d214f3c1d214f
-DATA constants<>+4520(SB)/8, $0x3c1d214f3c1d214f
-DATA constants<>+4528(SB)/8, $0x3c1d214f3c1d214f
-DATA constants<>+4536(SB)/8, $0x3c1d214f3c1d214f
-DATA constants<>+4544(SB)/8, $0xbbea1976bbea1976
-DATA constants<>+4552(SB)/8, $0xbbea1976bbea1976
-DATA constants<>+4560(SB)/8, $0xbbea1976bbea1976
-DATA constants<>+4568(SB)/8, $0xbbea1976bbea1976
-DATA constants<>+4576(SB)/8, $0xbbea1976bbea1976
-DATA constants<>+4584(SB)/8, $0xbbea1976bbea1976
-DATA constants<>+4592(SB)/8, $0xbbea1976bbea1976
-DATA constants<>+4600(SB)/8, $0xbbea1976bbea1976
-DATA constants<>+4608(SB)/8, $0xbc3b9e35bc3b9e35
-DATA constants<>+4616(SB)/8, $0xbc3b9e35bc3b9e35
-DATA constants<>+4624(SB)/8, $0xbc3b9e35bc3b9e35
-DATA constants<>+4632(SB)/8, $0xbc3b9e35bc3b9e35
-DATA constants<>+4640(SB)/8, $0xbc3b9e35bc3b9e35
-DATA constants<>+4648(SB)/8, $0xbc3b9e35bc3b9e35
-DATA constants<>+4656(SB)/8, $0xbc3b9e35bc3b9e35
-DATA constants<>+4664(SB)/8, $0xbc3b9e35bc3b9e35
-DATA constants<>+4672(SB)/8, $0x3fa329473fa32947
-DATA constants<>+4680(SB)/8, $0x3fa329473fa32947
-DATA constants<>+4688(SB)/8, $0x3fa329473fa32947
-DATA constants<>+4696(SB)/8, $0x3fa329473fa32947
-DATA constants<>+4704(SB)/8, $0x3fa329473fa32947
-DATA constants<>+4712(SB)/8, $0x3fa329473fa32947
-DATA constants<>+4720(SB)/8, $0x3fa329473fa32947
-DATA constants<>+4728(SB)/8, $0x3fa329473fa32947
-DATA constants<>+4736(SB)/8, $0x4068b1bf4068b1bf
-DATA constants<>+4744(SB)/8, $0x4068b1bf4068b1bf
-DATA constants<>+4752(SB)/8, $0x4068b1bf4068b1bf
-DATA constants<>+4760(SB)/8, $0x4068b1bf4068b1bf
-DATA constants<>+4768(SB)/8, $0x4068b1bf4068b1bf
-DATA constants<>+4776(SB)/8, $0x4068b1bf4068b1bf
-DATA constants<>+4784(SB)/8, $0x4068b1bf4068b1bf
-DATA constants<>+4792(SB)/8, $0x4068b1bf4068b1bf
-DATA constants<>+4800(SB)/8, $0x8000000000000000
-DATA constants<>+4808(SB)/8, $0x8000000000000000
-DATA constants<>+4816(SB)/8, $0x8000000000000000
-DATA constants<>+4824(SB)/8, $0x8000000000000000
-DATA constants<>+4832(SB)/8, $0x8000000000000000
-DATA constants<>+4840(SB)/8, $0x8000000000000000
-DATA constants<>+4848(SB)/8, $0x8000000000000000
-DATA constants<>+4856(SB)/8, $0x8000000000000000
-DATA constants<>+4864(SB)/8, $0x7fffffffffffffff
-DATA constants<>+4872(SB)/8, $0x7fffffffffffffff
-DATA constants<>+4880(SB)/8, $0x7fffffffffffffff
-DATA constants<>+4888(SB)/8, $0x7fffffffffffffff
-DATA constants<>+4896(SB)/8, $0x7fffffffffffffff
-DATA constants<>+4904(SB)/8, $0x7fffffffffffffff
-DATA constants<>+4912(SB)/8, $0x7fffffffffffffff
-DATA constants<>+4920(SB)/8, $0x7fffffffffffffff
-DATA constants<>+4928(SB)/8, $0x3ff0000000000000
-DATA constants<>+4936(SB)/8, $0x3ff0000000000000
-DATA constants<>+4944(SB)/8, $0x3ff0000000000000
-DATA constants<>+4952(SB)/8, $0x3ff0000000000000
-DATA constants<>+4960(SB)/8, $0x3ff0000000000000
-DATA constants<>+4968(SB)/8, $0x3ff0000000000000
-DATA constants<>+4976(SB)/8, $0x3ff0000000000000
-DATA constants<>+4984(SB)/8, $0x3ff0000000000000
-DATA constants<>+4992(SB)/8, $0xc087c00000000000
-DATA constants<>+5000(SB)/8, $0xc087c00000000000
-DATA constants<>+5008(SB)/8, $0xc087c00000000000
-DATA constants<>+5016(SB)/8, $0xc087c00000000000
-DATA constants<>+5024(SB)/8, $0xc087c00000000000
-DATA constants<>+5032(SB)/8, $0xc087c00000000000
-DATA constants<>+5040(SB)/8, $0xc087c00000000000
-DATA constants<>+5048(SB)/8, $0xc087c00000000000
-DATA constants<>+5056(SB)/8, $0x4087c00000000000
-DATA constants<>+5064(SB)/8, $0x4087c00000000000
-DATA constants<>+5072(SB)/8, $0x4087c00000000000
-DATA constants<>+5080(SB)/8, $0x4087c00000000000
-DATA constants<>+5088(SB)/8, $0x4087c00000000000
-DATA constants<>+5096(SB)/8, $0x4087c00000000000
-DATA constants<>+5104(SB)/8, $0x4087c00000000000
-DATA constants<>+5112(SB)/8, $0x4087c00000000000
-DATA constants<>+5120(SB)/8, $0x43380000000007fe
-DATA constants<>+5128(SB)/8, $0x43380000000007fe
-DATA constants<>+5136(SB)/8, $0x43380000000007fe
-DATA constants<>+5144(SB)/8, $0x43380000000007fe
-DATA constants<>+5152(SB)/8, $0x43380000000007fe
-DATA constants<>+5160(SB)/8, $0x43380000000007fe
-DATA constants<>+5168(SB)/8, $0x43380000000007fe
-DATA constants<>+5176(SB)/8, $0x43380000000007fe
-DATA constants<>+5184(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5192(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5200(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5208(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5216(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5224(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5232(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5240(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5248(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5256(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5264(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5272(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5280(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5288(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5296(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5304(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5312(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5320(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5328(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5336(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5344(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5352(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5360(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5368(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5376(SB)/8, $0x3de6124613a86d09
-DATA constants<>+5384(SB)/8, $0x3de6124613a86d09
-DATA constants<>+5392(SB)/8, $0x3de6124613a86d09
-DATA constants<>+5400(SB)/8, $0x3de6124613a86d09
-DATA constants<>+5408(SB)/8, $0x3de6124613a86d09
-DATA constants<>+5416(SB)/8, $0x3de6124613a86d09
-DATA constants<>+5424(SB)/8, $0x3de6124613a86d09
-DATA constants<>+5432(SB)/8, $0x3de6124613a86d09
-DATA constants<>+5440(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+5448(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+5456(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+5464(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+5472(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+5480(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+5488(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+5496(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+5504(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+5512(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+5520(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+5528(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+5536(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+5544(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+5552(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+5560(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+5568(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+5576(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+5584(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+5592(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+5600(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+5608(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+5616(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+5624(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+5632(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+5640(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+5648(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+5656(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+5664(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+5672(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+5680(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+5688(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+5696(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+5704(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+5712(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+5720(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+5728(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+5736(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+5744(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+5752(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+5760(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+5768(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+5776(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+5784(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+5792(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+5800(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+5808(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+5816(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+5824(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+5832(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+5840(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+5848(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+5856(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+5864(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+5872(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+5880(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+5888(SB)/8, $0x3f81111111111111
-DATA constants<>+5896(SB)/8, $0x3f81111111111111
-DATA constants<>+5904(SB)/8, $0x3f81111111111111
-DATA constants<>+5912(SB)/8, $0x3f81111111111111
-DATA constants<>+5920(SB)/8, $0x3f81111111111111
-DATA constants<>+5928(SB)/8, $0x3f81111111111111
-DATA constants<>+5936(SB)/8, $0x3f81111111111111
-DATA constants<>+5944(SB)/8, $0x3f81111111111111
-DATA constants<>+5952(SB)/8, $0x3fa5555555555555
-DATA constants<>+5960(SB)/8, $0x3fa5555555555555
-DATA constants<>+5968(SB)/8, $0x3fa5555555555555
-DATA constants<>+5976(SB)/8, $0x3fa5555555555555
-DATA constants<>+5984(SB)/8, $0x3fa5555555555555
-DATA constants<>+5992(SB)/8, $0x3fa5555555555555
-DATA constants<>+6000(SB)/8, $0x3fa5555555555555
-DATA constants<>+6008(SB)/8, $0x3fa5555555555555
-DATA constants<>+6016(SB)/8, $0x3fc5555555555555
-DATA constants<>+6024(SB)/8, $0x3fc5555555555555
-DATA constants<>+6032(SB)/8, $0x3fc5555555555555
-DATA constants<>+6040(SB)/8, $0x3fc5555555555555
-DATA constants<>+6048(SB)/8, $0x3fc5555555555555
-DATA constants<>+6056(SB)/8, $0x3fc5555555555555
-DATA constants<>+6064(SB)/8, $0x3fc5555555555555
-DATA constants<>+6072(SB)/8, $0x3fc5555555555555
-DATA constants<>+6080(SB)/8, $0x3fe0000000000000
-DATA constants<>+6088(SB)/8, $0x3fe0000000000000
-DATA constants<>+6096(SB)/8, $0x3fe0000000000000
-DATA constants<>+6104(SB)/8, $0x3fe0000000000000
-DATA constants<>+6112(SB)/8, $0x3fe0000000000000
-DATA constants<>+6120(SB)/8, $0x3fe0000000000000
-DATA constants<>+6128(SB)/8, $0x3fe0000000000000
-DATA constants<>+6136(SB)/8, $0x3fe0000000000000
-DATA constants<>+6144(SB)/8, $0x0010000000000000
-DATA constants<>+6152(SB)/8, $0x0010000000000000
-DATA constants<>+6160(SB)/8, $0x0010000000000000
-DATA constants<>+6168(SB)/8, $0x0010000000000000
-DATA constants<>+6176(SB)/8, $0x0010000000000000
-DATA constants<>+6184(SB)/8, $0x0010000000000000
-DATA constants<>+6192(SB)/8, $0x0010000000000000
-DATA constants<>+6200(SB)/8, $0x0010000000000000
-DATA constants<>+6208(SB)/8, $0x4330000000000000
-DATA constants<>+6216(SB)/8, $0x4330000000000000
-DATA constants<>+6224(SB)/8, $0x4330000000000000
-DATA constants<>+6232(SB)/8, $0x4330000000000000
-DATA constants<>+6240(SB)/8, $0x4330000000000000
-DATA constants<>+6248(SB)/8, $0x4330000000000000
-DATA constants<>+6256(SB)/8, $0x4330000000000000
-DATA constants<>+6264(SB)/8, $0x4330000000000000
-DATA constants<>+6272(SB)/8, $0x00095f619980c433
-DATA constants<>+6280(SB)/8, $0x00095f619980c433
-DATA constants<>+6288(SB)/8, $0x00095f619980c433
-DATA constants<>+6296(SB)/8, $0x00095f619980c433
-DATA constants<>+6304(SB)/8, $0x00095f619980c433
-DATA constants<>+6312(SB)/8, $0x00095f619980c433
-DATA constants<>+6320(SB)/8, $0x00095f619980c433
-DATA constants<>+6328(SB)/8, $0x00095f619980c433
-DATA constants<>+6336(SB)/8, $0x43300000000003ff
-DATA constants<>+6344(SB)/8, $0x43300000000003ff
-DATA constants<>+6352(SB)/8, $0x43300000000003ff
-DATA constants<>+6360(SB)/8, $0x43300000000003ff
-DATA constants<>+6368(SB)/8, $0x43300000000003ff
-DATA constants<>+6376(SB)/8, $0x43300000000003ff
-DATA constants<>+6384(SB)/8, $0x43300000000003ff
-DATA constants<>+6392(SB)/8, $0x43300000000003ff
-DATA constants<>+6400(SB)/8, $0x404a000000000000
-DATA constants<>+6408(SB)/8, $0x404a000000000000
-DATA constants<>+6416(SB)/8, $0x404a000000000000
-DATA constants<>+6424(SB)/8, $0x404a000000000000
-DATA constants<>+6432(SB)/8, $0x404a000000000000
-DATA constants<>+6440(SB)/8, $0x404a000000000000
-DATA constants<>+6448(SB)/8, $0x404a000000000000
-DATA constants<>+6456(SB)/8, $0x404a000000000000
-DATA constants<>+6464(SB)/8, $0x000fffffffffffff
-DATA constants<>+6472(SB)/8, $0x000fffffffffffff
-DATA constants<>+6480(SB)/8, $0x000fffffffffffff
-DATA constants<>+6488(SB)/8, $0x000fffffffffffff
-DATA constants<>+6496(SB)/8, $0x000fffffffffffff
-DATA constants<>+6504(SB)/8, $0x000fffffffffffff
-DATA constants<>+6512(SB)/8, $0x000fffffffffffff
-DATA constants<>+6520(SB)/8, $0x000fffffffffffff
-DATA constants<>+6528(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+6536(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+6544(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+6552(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+6560(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+6568(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+6576(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+6584(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+6592(SB)/8, $0x4000000000000000
-DATA constants<>+6600(SB)/8, $0x4000000000000000
-DATA constants<>+6608(SB)/8, $0x4000000000000000
-DATA constants<>+6616(SB)/8, $0x4000000000000000
-DATA constants<>+6624(SB)/8, $0x4000000000000000
-DATA constants<>+6632(SB)/8, $0x4000000000000000
-DATA constants<>+6640(SB)/8, $0x4000000000000000
-DATA constants<>+6648(SB)/8, $0x4000000000000000
-DATA constants<>+6656(SB)/8, $0xbfbaf286bca1af28
-DATA constants<>+6664(SB)/8, $0xbfbaf286bca1af28
-DATA constants<>+6672(SB)/8, $0xbfbaf286bca1af28
-DATA constants<>+6680(SB)/8, $0xbfbaf286bca1af28
-DATA constants<>+6688(SB)/8, $0xbfbaf286bca1af28
-DATA constants<>+6696(SB)/8, $0xbfbaf286bca1af28
-DATA constants<>+6704(SB)/8, $0xbfbaf286bca1af28
-DATA constants<>+6712(SB)/8, $0xbfbaf286bca1af28
-DATA constants<>+6720(SB)/8, $0xbfbe1e1e1e1e1e1e
-DATA constants<>+6728(SB)/8, $0xbfbe1e1e1e1e1e1e
-DATA constants<>+6736(SB)/8, $0xbfbe1e1e1e1e1e1e
-DATA constants<>+6744(SB)/8, $0xbfbe1e1e1e1e1e1e
-DATA constants<>+6752(SB)/8, $0xbfbe1e1e1e1e1e1e
-DATA constants<>+6760(SB)/8, $0xbfbe1e1e1e1e1e1e
-DATA constants<>+6768(SB)/8, $0xbfbe1e1e1e1e1e1e
-DATA constants<>+6776(SB)/8, $0xbfbe1e1e1e1e1e1e
-DATA constants<>+6784(SB)/8, $0xbfc1111111111111
-DATA constants<>+6792(SB)/8, $0xbfc1111111111111
-DATA constants<>+6800(SB)/8, $0xbfc1111111111111
-DATA constants<>+6808(SB)/8, $0xbfc1111111111111
-DATA constants<>+6816(SB)/8, $0xbfc1111111111111
-DATA constants<>+6824(SB)/8, $0xbfc1111111111111
-DATA constants<>+6832(SB)/8, $0xbfc1111111111111
-DATA constants<>+6840(SB)/8, $0xbfc1111111111111
-DATA constants<>+6848(SB)/8, $0xbfc3b13b13b13b14
-DATA constants<>+6856(SB)/8, $0xbfc3b13b13b13b14
-DATA constants<>+6864(SB)/8, $0xbfc3b13b13b13b14
-DATA constants<>+6872(SB)/8, $0xbfc3b13b13b13b14
-DATA constants<>+6880(SB)/8, $0xbfc3b13b13b13b14
-DATA constants<>+6888(SB)/8, $0xbfc3b13b13b13b14
-DATA constants<>+6896(SB)/8, $0xbfc3b13b13b13b14
-DATA constants<>+6904(SB)/8, $0xbfc3b13b13b13b14
-DATA constants<>+6912(SB)/8, $0xbfc745d1745d1746
-DATA constants<>+6920(SB)/8, $0xbfc745d1745d1746
-DATA constants<>+6928(SB)/8, $0xbfc745d1745d1746
-DATA constants<>+6936(SB)/8, $0xbfc745d1745d1746
-DATA constants<>+6944(SB)/8, $0xbfc745d1745d1746
-DATA constants<>+6952(SB)/8, $0xbfc745d1745d1746
-DATA constants<>+6960(SB)/8, $0xbfc745d1745d1746
-DATA constants<>+6968(SB)/8, $0xbfc745d1745d1746
-DATA constants<>+6976(SB)/8, $0xbfcc71c71c71c71c
-DATA constants<>+6984(SB)/8, $0xbfcc71c71c71c71c
-DATA constants<>+6992(SB)/8, $0xbfcc71c71c71c71c
-DATA constants<>+7000(SB)/8, $0xbfcc71c71c71c71c
-DATA constants<>+7008(SB)/8, $0xbfcc71c71c71c71c
-DATA constants<>+7016(SB)/8, $0xbfcc71c71c71c71c
-DATA constants<>+7024(SB)/8, $0xbfcc71c71c71c71c
-DATA constants<>+7032(SB)/8, $0xbfcc71c71c71c71c
-DATA constants<>+7040(SB)/8, $0xbfd2492492492492
-DATA constants<>+7048(SB)/8, $0xbfd2492492492492
-DATA constants<>+7056(SB)/8, $0xbfd2492492492492
-DATA constants<>+7064(SB)/8, $0xbfd2492492492492
-DATA constants<>+7072(SB)/8, $0xbfd2492492492492
-DATA constants<>+7080(SB)/8, $0xbfd2492492492492
-DATA constants<>+7088(SB)/8, $0xbfd2492492492492
-DATA constants<>+7096(SB)/8, $0xbfd2492492492492
-DATA constants<>+7104(SB)/8, $0xbfd999999999999a
-DATA constants<>+7112(SB)/8, $0xbfd999999999999a
-DATA constants<>+7120(SB)/8, $0xbfd999999999999a
-DATA constants<>+7128(SB)/8, $0xbfd999999999999a
-DATA constants<>+7136(SB)/8, $0xbfd999999999999a
-DATA constants<>+7144(SB)/8, $0xbfd999999999999a
-DATA constants<>+7152(SB)/8, $0xbfd999999999999a
-DATA constants<>+7160(SB)/8, $0xbfd999999999999a
-DATA constants<>+7168(SB)/8, $0xbfe5555555555555
-DATA constants<>+7176(SB)/8, $0xbfe5555555555555
-DATA constants<>+7184(SB)/8, $0xbfe5555555555555
-DATA constants<>+7192(SB)/8, $0xbfe5555555555555
-DATA constants<>+7200(SB)/8, $0xbfe5555555555555
-DATA constants<>+7208(SB)/8, $0xbfe5555555555555
-DATA constants<>+7216(SB)/8, $0xbfe5555555555555
-DATA constants<>+7224(SB)/8, $0xbfe5555555555555
-DATA constants<>+7232(SB)/8, $0x7ff0000000000000
-DATA constants<>+7240(SB)/8, $0x7ff0000000000000
-DATA constants<>+7248(SB)/8, $0x7ff0000000000000
-DATA constants<>+7256(SB)/8, $0x7ff0000000000000
-DATA constants<>+7264(SB)/8, $0x7ff0000000000000
-DATA constants<>+7272(SB)/8, $0x7ff0000000000000
-DATA constants<>+7280(SB)/8, $0x7ff0000000000000
-DATA constants<>+7288(SB)/8, $0x7ff0000000000000
-DATA constants<>+7296(SB)/8, $0xfff0000000000000
-DATA constants<>+7304(SB)/8, $0xfff0000000000000
-DATA constants<>+7312(SB)/8, $0xfff0000000000000
-DATA constants<>+7320(SB)/8, $0xfff0000000000000
-DATA constants<>+7328(SB)/8, $0xfff0000000000000
-DATA constants<>+7336(SB)/8, $0xfff0000000000000
-DATA constants<>+7344(SB)/8, $0xfff0000000000000
-DATA constants<>+7352(SB)/8, $0xfff0000000000000
-DATA constants<>+7360(SB)/8, $0x7ff8000000000001
-DATA constants<>+7368(SB)/8, $0x7ff8000000000001
-DATA constants<>+7376(SB)/8, $0x7ff8000000000001
-DATA constants<>+7384(SB)/8, $0x7ff8000000000001
-DATA constants<>+7392(SB)/8, $0x7ff8000000000001
-DATA constants<>+7400(SB)/8, $0x7ff8000000000001
-DATA constants<>+7408(SB)/8, $0x7ff8000000000001
-DATA constants<>+7416(SB)/8, $0x7ff8000000000001
-DATA constants<>+7424(SB)/8, $0x4044000000000000
-DATA constants<>+7432(SB)/8, $0x4044000000000000
-DATA constants<>+7440(SB)/8, $0x4044000000000000
-DATA constants<>+7448(SB)/8, $0x4044000000000000
-DATA constants<>+7456(SB)/8, $0x4044000000000000
-DATA constants<>+7464(SB)/8, $0x4044000000000000
-DATA constants<>+7472(SB)/8, $0x4044000000000000
-DATA constants<>+7480(SB)/8, $0x4044000000000000
-DATA constants<>+7488(SB)/8, $0x43380000000003ff
-DATA constants<>+7496(SB)/8, $0x43380000000003ff
-DATA constants<>+7504(SB)/8, $0x43380000000003ff
-DATA constants<>+7512(SB)/8, $0x43380000000003ff
-DATA constants<>+7520(SB)/8, $0x43380000000003ff
-DATA constants<>+7528(SB)/8, $0x43380000000003ff
-DATA constants<>+7536(SB)/8, $0x43380000000003ff
-DATA constants<>+7544(SB)/8, $0x43380000000003ff
-DATA constants<>+7552(SB)/8, $0x426d1a94a2000000
-DATA constants<>+7560(SB)/8, $0x426d1a94a2000000
-DATA constants<>+7568(SB)/8, $0x426d1a94a2000000
-DATA constants<>+7576(SB)/8, $0x426d1a94a2000000
-DATA constants<>+7584(SB)/8, $0x426d1a94a2000000
-DATA constants<>+7592(SB)/8, $0x426d1a94a2000000
-DATA constants<>+7600(SB)/8, $0x426d1a94a2000000
-DATA constants<>+7608(SB)/8, $0x426d1a94a2000000
-DATA constants<>+7616(SB)/8, $0x4338000000000000
-DATA constants<>+7624(SB)/8, $0x4338000000000000
-DATA constants<>+7632(SB)/8, $0x4338000000000000
-DATA constants<>+7640(SB)/8, $0x4338000000000000
-DATA constants<>+7648(SB)/8, $0x4338000000000000
-DATA constants<>+7656(SB)/8, $0x4338000000000000
-DATA constants<>+7664(SB)/8, $0x4338000000000000
-DATA constants<>+7672(SB)/8, $0x4338000000000000
-DATA constants<>+7680(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7688(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7696(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7704(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7712(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7720(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7728(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7736(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7744(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7752(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7760(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7768(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7776(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7784(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7792(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7800(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7808(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7816(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7824(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7832(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7840(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7848(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7856(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7864(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7872(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+7880(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+7888(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+7896(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+7904(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+7912(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+7920(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+7928(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+7936(SB)/8, $0xbd6ae7f3e733b81f
-DATA constants<>+7944(SB)/8, $0xbd6ae7f3e733b81f
-DATA constants<>+7952(SB)/8, $0xbd6ae7f3e733b81f
-DATA constants<>+7960(SB)/8, $0xbd6ae7f3e733b81f
-DATA constants<>+7968(SB)/8, $0xbd6ae7f3e733b81f
-DATA constants<>+7976(SB)/8, $0xbd6ae7f3e733b81f
-DATA constants<>+7984(SB)/8, $0xbd6ae7f3e733b81f
-DATA constants<>+7992(SB)/8, $0xbd6ae7f3e733b81f
-DATA constants<>+8000(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+8008(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+8016(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+8024(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+8032(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+8040(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+8048(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+8056(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+8064(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+8072(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+8080(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+8088(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+8096(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+8104(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+8112(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+8120(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+8128(SB)/8, $0xbfc5555555555555
-DATA constants<>+8136(SB)/8, $0xbfc5555555555555
-DATA constants<>+8144(SB)/8, $0xbfc5555555555555
-DATA constants<>+8152(SB)/8, $0xbfc5555555555555
-DATA constants<>+8160(SB)/8, $0xbfc5555555555555
-DATA constants<>+8168(SB)/8, $0xbfc5555555555555
-DATA constants<>+8176(SB)/8, $0xbfc5555555555555
-DATA constants<>+8184(SB)/8, $0xbfc5555555555555
-DATA constants<>+8192(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+8200(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+8208(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+8216(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+8224(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+8232(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+8240(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+8248(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+8256(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+8264(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+8272(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+8280(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+8288(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+8296(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+8304(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+8312(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+8320(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+8328(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+8336(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+8344(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+8352(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+8360(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+8368(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+8376(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+8384(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+8392(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+8400(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+8408(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+8416(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+8424(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+8432(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+8440(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+8448(SB)/8, $0xbfe0000000000000
-DATA constants<>+8456(SB)/8, $0xbfe0000000000000
-DATA constants<>+8464(SB)/8, $0xbfe0000000000000
-DATA constants<>+8472(SB)/8, $0xbfe0000000000000
-DATA constants<>+8480(SB)/8, $0xbfe0000000000000
-DATA constants<>+8488(SB)/8, $0xbfe0000000000000
-DATA constants<>+8496(SB)/8, $0xbfe0000000000000
-DATA constants<>+8504(SB)/8, $0xbfe0000000000000
-GLOBL constants<>(SB), RODATA|NOPTR, $8512
+DATA constants<>+256(SB)/8, $0x42d0000042d00000
+DATA constants<>+264(SB)/8, $0x42d0000042d00000
+DATA constants<>+272(SB)/8, $0x42d0000042d00000
+DATA constants<>+280(SB)/8, $0x42d0000042d00000
+DATA constants<>+288(SB)/8, $0x42d0000042d00000
+DATA constants<>+296(SB)/8, $0x42d0000042d00000
+DATA constants<>+304(SB)/8, $0x42d0000042d00000
+DATA constants<>+312(SB)/8, $0x42d0000042d00000
+DATA constants<>+320(SB)/8, $0xc2d00000c2d00000
+DATA constants<>+328(SB)/8, $0xc2d00000c2d00000
+DATA constants<>+336(SB)/8, $0xc2d00000c2d00000
+DATA constants<>+344(SB)/8, $0xc2d00000c2d00000
+DATA constants<>+352(SB)/8, $0xc2d00000c2d00000
+DATA constants<>+360(SB)/8, $0xc2d00000c2d00000
+DATA constants<>+368(SB)/8, $0xc2d00000c2d00000
+DATA constants<>+376(SB)/8, $0xc2d00000c2d00000
+DATA constants<>+384(SB)/8, $0xc3300f34c3300f34
+DATA constants<>+392(SB)/8, $0xc3300f34c3300f34
+DATA constants<>+400(SB)/8, $0xc3300f34c3300f34
+DATA constants<>+408(SB)/8, $0xc3300f34c3300f34
+DATA constants<>+416(SB)/8, $0xc3300f34c3300f34
+DATA constants<>+424(SB)/8, $0xc3300f34c3300f34
+DATA constants<>+432(SB)/8, $0xc3300f34c3300f34
+DATA constants<>+440(SB)/8, $0xc3300f34c3300f34
+DATA constants<>+448(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+456(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+464(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+472(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+480(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+488(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+496(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+504(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+512(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+520(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+528(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+536(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+544(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+552(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+560(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+568(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+576(SB)/8, $0x3f3172183f317218
+DATA constants<>+584(SB)/8, $0x3f3172183f317218
+DATA constants<>+592(SB)/8, $0x3f3172183f317218
+DATA constants<>+600(SB)/8, $0x3f3172183f317218
+DATA constants<>+608(SB)/8, $0x3f3172183f317218
+DATA constants<>+616(SB)/8, $0x3f3172183f317218
+DATA constants<>+624(SB)/8, $0x3f3172183f317218
+DATA constants<>+632(SB)/8, $0x3f3172183f317218
+DATA constants<>+640(SB)/8, $0xb102e308b102e308
+DATA constants<>+648(SB)/8, $0xb102e308b102e308
+DATA constants<>+656(SB)/8, $0xb102e308b102e308
+DATA constants<>+664(SB)/8, $0xb102e308b102e308
+DATA constants<>+672(SB)/8, $0xb102e308b102e308
+DATA constants<>+680(SB)/8, $0xb102e308b102e308
+DATA constants<>+688(SB)/8, $0xb102e308b102e308
+DATA constants<>+696(SB)/8, $0xb102e308b102e308
+DATA constants<>+704(SB)/8, $0x39500d0139500d01
+DATA constants<>+712(SB)/8, $0x39500d0139500d01
+DATA constants<>+720(SB)/8, $0x39500d0139500d01
+DATA constants<>+728(SB)/8, $0x39500d0139500d01
+DATA constants<>+736(SB)/8, $0x39500d0139500d01
+DATA constants<>+744(SB)/8, $0x39500d0139500d01
+DATA constants<>+752(SB)/8, $0x39500d0139500d01
+DATA constants<>+760(SB)/8, $0x39500d0139500d01
+DATA constants<>+768(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+776(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+784(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+792(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+800(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+808(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+816(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+824(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+832(SB)/8, $0x3c0888893c088889
+DATA constants<>+840(SB)/8, $0x3c0888893c088889
+DATA constants<>+848(SB)/8, $0x3c0888893c088889
+DATA constants<>+856(SB)/8, $0x3c0888893c088889
+DATA constants<>+864(SB)/8, $0x3c0888893c088889
+DATA constants<>+872(SB)/8, $0x3c0888893c088889
+DATA constants<>+880(SB)/8, $0x3c0888893c088889
+DATA constants<>+888(SB)/8, $0x3c0888893c088889
+DATA constants<>+896(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+904(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+912(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+920(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+928(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+936(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+944(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+952(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+960(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+968(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+976(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+984(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+992(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+1000(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+1008(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+1016(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+1024(SB)/8, $0x3f0000003f000000
+DATA constants<>+1032(SB)/8, $0x3f0000003f000000
+DATA constants<>+1040(SB)/8, $0x3f0000003f000000
+DATA constants<>+1048(SB)/8, $0x3f0000003f000000
+DATA constants<>+1056(SB)/8, $0x3f0000003f000000
+DATA constants<>+1064(SB)/8, $0x3f0000003f000000
+DATA constants<>+1072(SB)/8, $0x3f0000003f000000
+DATA constants<>+1080(SB)/8, $0x3f0000003f000000
+DATA constants<>+1088(SB)/8, $0x0080000000800000
+DATA constants<>+1096(SB)/8, $0x0080000000800000
+DATA constants<>+1104(SB)/8, $0x0080000000800000
+DATA constants<>+1112(SB)/8, $0x0080000000800000
+DATA constants<>+1120(SB)/8, $0x0080000000800000
+DATA constants<>+1128(SB)/8, $0x0080000000800000
+DATA constants<>+1136(SB)/8, $0x0080000000800000
+DATA constants<>+1144(SB)/8, $0x0080000000800000
+DATA constants<>+1152(SB)/8, $0x4b0000004b000000
+DATA constants<>+1160(SB)/8, $0x4b0000004b000000
+DATA constants<>+1168(SB)/8, $0x4b0000004b000000
+DATA constants<>+1176(SB)/8, $0x4b0000004b000000
+DATA constants<>+1184(SB)/8, $0x4b0000004b000000
+DATA constants<>+1192(SB)/8, $0x4b0000004b000000
+DATA constants<>+1200(SB)/8, $0x4b0000004b000000
+DATA constants<>+1208(SB)/8, $0x4b0000004b000000
+DATA constants<>+1216(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1224(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1232(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1240(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1248(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1256(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1264(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1272(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1280(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1288(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1296(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1304(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1312(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1320(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1328(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1336(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1344(SB)/8, $0x41b8000041b80000
+DATA constants<>+1352(SB)/8, $0x41b8000041b80000
+DATA constants<>+1360(SB)/8, $0x41b8000041b80000
+DATA constants<>+1368(SB)/8, $0x41b8000041b80000
+DATA constants<>+1376(SB)/8, $0x41b8000041b80000
+DATA constants<>+1384(SB)/8, $0x41b8000041b80000
+DATA constants<>+1392(SB)/8, $0x41b8000041b80000
+DATA constants<>+1400(SB)/8, $0x41b8000041b80000
+DATA constants<>+1408(SB)/8, $0x007fffff007fffff
+DATA constants<>+1416(SB)/8, $0x007fffff007fffff
+DATA constants<>+1424(SB)/8, $0x007fffff007fffff
+DATA constants<>+1432(SB)/8, $0x007fffff007fffff
+DATA constants<>+1440(SB)/8, $0x007fffff007fffff
+DATA constants<>+1448(SB)/8, $0x007fffff007fffff
+DATA constants<>+1456(SB)/8, $0x007fffff007fffff
+DATA constants<>+1464(SB)/8, $0x007fffff007fffff
+DATA constants<>+1472(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1480(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1488(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1496(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1504(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1512(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1520(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1528(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1536(SB)/8, $0x4000000040000000
+DATA constants<>+1544(SB)/8, $0x4000000040000000
+DATA constants<>+1552(SB)/8, $0x4000000040000000
+DATA constants<>+1560(SB)/8, $0x4000000040000000
+DATA constants<>+1568(SB)/8, $0x4000000040000000
+DATA constants<>+1576(SB)/8, $0x4000000040000000
+DATA constants<>+1584(SB)/8, $0x4000000040000000
+DATA constants<>+1592(SB)/8, $0x4000000040000000
+DATA constants<>+1600(SB)/8, $0xbe638e39be638e39
+DATA constants<>+1608(SB)/8, $0xbe638e39be638e39
+DATA constants<>+1616(SB)/8, $0xbe638e39be638e39
+DATA constants<>+1624(SB)/8, $0xbe638e39be638e39
+DATA constants<>+1632(SB)/8, $0xbe638e39be638e39
+DATA constants<>+1640(SB)/8, $0xbe638e39be638e39
+DATA constants<>+1648(SB)/8, $0xbe638e39be638e39
+DATA constants<>+1656(SB)/8, $0xbe638e39be638e39
+DATA constants<>+1664(SB)/8, $0xbe924925be924925
+DATA constants<>+1672(SB)/8, $0xbe924925be924925
+DATA constants<>+1680(SB)/8, $0xbe924925be924925
+DATA constants<>+1688(SB)/8, $0xbe924925be924925
+DATA constants<>+1696(SB)/8, $0xbe924925be924925
+DATA constants<>+1704(SB)/8, $0xbe924925be924925
+DATA constants<>+1712(SB)/8, $0xbe924925be924925
+DATA constants<>+1720(SB)/8, $0xbe924925be924925
+DATA constants<>+1728(SB)/8, $0xbecccccdbecccccd
+DATA constants<>+1736(SB)/8, $0xbecccccdbecccccd
+DATA constants<>+1744(SB)/8, $0xbecccccdbecccccd
+DATA constants<>+1752(SB)/8, $0xbecccccdbecccccd
+DATA constants<>+1760(SB)/8, $0xbecccccdbecccccd
+DATA constants<>+1768(SB)/8, $0xbecccccdbecccccd
+DATA constants<>+1776(SB)/8, $0xbecccccdbecccccd
+DATA constants<>+1784(SB)/8, $0xbecccccdbecccccd
+DATA constants<>+1792(SB)/8, $0xbf2aaaabbf2aaaab
+DATA constants<>+1800(SB)/8, $0xbf2aaaabbf2aaaab
+DATA constants<>+1808(SB)/8, $0xbf2aaaabbf2aaaab
+DATA constants<>+1816(SB)/8, $0xbf2aaaabbf2aaaab
+DATA constants<>+1824(SB)/8, $0xbf2aaaabbf2aaaab
+DATA constants<>+1832(SB)/8, $0xbf2aaaabbf2aaaab
+DATA constants<>+1840(SB)/8, $0xbf2aaaabbf2aaaab
+DATA constants<>+1848(SB)/8, $0xbf2aaaabbf2aaaab
+DATA constants<>+1856(SB)/8, $0x7f8000007f800000
+DATA constants<>+1864(SB)/8, $0x7f8000007f800000
+DATA constants<>+1872(SB)/8, $0x7f8000007f800000
+DATA constants<>+1880(SB)/8, $0x7f8000007f800000
+DATA constants<>+1888(SB)/8, $0x7f8000007f800000
+DATA constants<>+1896(SB)/8, $0x7f8000007f800000
+DATA constants<>+1904(SB)/8, $0x7f8000007f800000
+DATA constants<>+1912(SB)/8, $0x7f8000007f800000
+DATA constants<>+1920(SB)/8, $0xff800000ff800000
+DATA constants<>+1928(SB)/8, $0xff800000ff800000
+DATA constants<>+1936(SB)/8, $0xff800000ff800000
+DATA constants<>+1944(SB)/8, $0xff800000ff800000
+DATA constants<>+1952(SB)/8, $0xff800000ff800000
+DATA constants<>+1960(SB)/8, $0xff800000ff800000
+DATA constants<>+1968(SB)/8, $0xff800000ff800000
+DATA constants<>+1976(SB)/8, $0xff800000ff800000
+DATA constants<>+1984(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1992(SB)/8, $0x7fc000007fc00000
+DATA constants<>+2000(SB)/8, $0x7fc000007fc00000
+DATA constants<>+2008(SB)/8, $0x7fc000007fc00000
+DATA constants<>+2016(SB)/8, $0x7fc000007fc00000
+DATA constants<>+2024(SB)/8, $0x7fc000007fc00000
+DATA constants<>+2032(SB)/8, $0x7fc000007fc00000
+DATA constants<>+2040(SB)/8, $0x7fc000007fc00000
+DATA constants<>+2048(SB)/8, $0x4220000042200000
+DATA constants<>+2056(SB)/8, $0x4220000042200000
+DATA constants<>+2064(SB)/8, $0x4220000042200000
+DATA constants<>+2072(SB)/8, $0x4220000042200000
+DATA constants<>+2080(SB)/8, $0x4220000042200000
+DATA constants<>+2088(SB)/8, $0x4220000042200000
+DATA constants<>+2096(SB)/8, $0x4220000042200000
+DATA constants<>+2104(SB)/8, $0x4220000042200000
+DATA constants<>+2112(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+2120(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+2128(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+2136(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+2144(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+2152(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+2160(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+2168(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+2176(SB)/8, $0x47c3500047c35000
+DATA constants<>+2184(SB)/8, $0x47c3500047c35000
+DATA constants<>+2192(SB)/8, $0x47c3500047c35000
+DATA constants<>+2200(SB)/8, $0x47c3500047c35000
+DATA constants<>+2208(SB)/8, $0x47c3500047c35000
+DATA constants<>+2216(SB)/8, $0x47c3500047c35000
+DATA constants<>+2224(SB)/8, $0x47c3500047c35000
+DATA constants<>+2232(SB)/8, $0x47c3500047c35000
+DATA constants<>+2240(SB)/8, $0x4b4000004b400000
+DATA constants<>+2248(SB)/8, $0x4b4000004b400000
+DATA constants<>+2256(SB)/8, $0x4b4000004b400000
+DATA constants<>+2264(SB)/8, $0x4b4000004b400000
+DATA constants<>+2272(SB)/8, $0x4b4000004b400000
+DATA constants<>+2280(SB)/8, $0x4b4000004b400000
+DATA constants<>+2288(SB)/8, $0x4b4000004b400000
+DATA constants<>+2296(SB)/8, $0x4b4000004b400000
+DATA constants<>+2304(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+2312(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+2320(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+2328(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+2336(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+2344(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+2352(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+2360(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+2368(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+2376(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+2384(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+2392(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+2400(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+2408(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+2416(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+2424(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+2432(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+2440(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+2448(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+2456(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+2464(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+2472(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+2480(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+2488(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+2496(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+2504(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+2512(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+2520(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+2528(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+2536(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+2544(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+2552(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+2560(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+2568(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+2576(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+2584(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+2592(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+2600(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+2608(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+2616(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+2624(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+2632(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+2640(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+2648(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+2656(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+2664(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+2672(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+2680(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+2688(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+2696(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+2704(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+2712(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+2720(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+2728(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+2736(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+2744(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+2752(SB)/8, $0x37d00d0137d00d01
+DATA constants<>+2760(SB)/8, $0x37d00d0137d00d01
+DATA constants<>+2768(SB)/8, $0x37d00d0137d00d01
+DATA constants<>+2776(SB)/8, $0x37d00d0137d00d01
+DATA constants<>+2784(SB)/8, $0x37d00d0137d00d01
+DATA constants<>+2792(SB)/8, $0x37d00d0137d00d01
+DATA constants<>+2800(SB)/8, $0x37d00d0137d00d01
+DATA constants<>+2808(SB)/8, $0x37d00d0137d00d01
+DATA constants<>+2816(SB)/8, $0xbab60b61bab60b61
+DATA constants<>+2824(SB)/8, $0xbab60b61bab60b61
+DATA constants<>+2832(SB)/8, $0xbab60b61bab60b61
+DATA constants<>+2840(SB)/8, $0xbab60b61bab60b61
+DATA constants<>+2848(SB)/8, $0xbab60b61bab60b61
+DATA constants<>+2856(SB)/8, $0xbab60b61bab60b61
+DATA constants<>+2864(SB)/8, $0xbab60b61bab60b61
+DATA constants<>+2872(SB)/8, $0xbab60b61bab60b61
+DATA constants<>+2880(SB)/8, $0xbf000000bf000000
+DATA constants<>+2888(SB)/8, $0xbf000000bf000000
+DATA constants<>+2896(SB)/8, $0xbf000000bf000000
+DATA constants<>+2904(SB)/8, $0xbf000000bf000000
+DATA constants<>+2912(SB)/8, $0xbf000000bf000000
+DATA constants<>+2920(SB)/8, $0xbf000000bf000000
+DATA constants<>+2928(SB)/8, $0xbf000000bf000000
+DATA constants<>+2936(SB)/8, $0xbf000000bf000000
+DATA constants<>+2944(SB)/8, $0x0000000100000000
+DATA constants<>+2952(SB)/8, $0x0000000300000002
+DATA constants<>+2960(SB)/8, $0x0000000500000004
+DATA constants<>+2968(SB)/8, $0x0000000700000006
+DATA constants<>+2976(SB)/8, $0x0000000900000008
+DATA constants<>+2984(SB)/8, $0x0000000b0000000a
+DATA constants<>+2992(SB)/8, $0x0000000d0000000c
+DATA constants<>+3000(SB)/8, $0x0000000f0000000e
+DATA constants<>+3008(SB)/8, $0xed5ad4bbed5ad4bb
+DATA constants<>+3016(SB)/8, $0xed5ad4bbed5ad4bb
+DATA constants<>+3024(SB)/8, $0xed5ad4bbed5ad4bb
+DATA constants<>+3032(SB)/8, $0xed5ad4bbed5ad4bb
+DATA constants<>+3040(SB)/8, $0xed5ad4bbed5ad4bb
+DATA constants<>+3048(SB)/8, $0xed5ad4bbed5ad4bb
+DATA constants<>+3056(SB)/8, $0xed5ad4bbed5ad4bb
+DATA constants<>+3064(SB)/8, $0xed5ad4bbed5ad4bb
+DATA constants<>+3072(SB)/8, $0xac4c1b51ac4c1b51
+DATA constants<>+3080(SB)/8, $0xac4c1b51ac4c1b51
+DATA constants<>+3088(SB)/8, $0xac4c1b51ac4c1b51
+DATA constants<>+3096(SB)/8, $0xac4c1b51ac4c1b51
+DATA constants<>+3104(SB)/8, $0xac4c1b51ac4c1b51
+DATA constants<>+3112(SB)/8, $0xac4c1b51ac4c1b51
+DATA constants<>+3120(SB)/8, $0xac4c1b51ac4c1b51
+DATA constants<>+3128(SB)/8, $0xac4c1b51ac4c1b51
+DATA constants<>+3136(SB)/8, $0x31848bab31848bab
+DATA constants<>+3144(SB)/8, $0x31848bab31848bab
+DATA constants<>+3152(SB)/8, $0x31848bab31848bab
+DATA constants<>+3160(SB)/8, $0x31848bab31848bab
+DATA constants<>+3168(SB)/8, $0x31848bab31848bab
+DATA constants<>+3176(SB)/8, $0x31848bab31848bab
+DATA constants<>+3184(SB)/8, $0x31848bab31848bab
+DATA constants<>+3192(SB)/8, $0x31848bab31848bab
+DATA constants<>+3200(SB)/8, $0x3400000034000000
+DATA constants<>+3208(SB)/8, $0x3400000034000000
+DATA constants<>+3216(SB)/8, $0x3400000034000000
+DATA constants<>+3224(SB)/8, $0x3400000034000000
+DATA constants<>+3232(SB)/8, $0x3400000034000000
+DATA constants<>+3240(SB)/8, $0x3400000034000000
+DATA constants<>+3248(SB)/8, $0x3400000034000000
+DATA constants<>+3256(SB)/8, $0x3400000034000000
+DATA constants<>+3264(SB)/8, $0x0000001100000010
+DATA constants<>+3272(SB)/8, $0x0000001300000012
+DATA constants<>+3280(SB)/8, $0x0000001500000014
+DATA constants<>+3288(SB)/8, $0x0000001700000016
+DATA constants<>+3296(SB)/8, $0x0000001900000018
+DATA constants<>+3304(SB)/8, $0x0000001b0000001a
+DATA constants<>+3312(SB)/8, $0x0000001d0000001c
+DATA constants<>+3320(SB)/8, $0x0000001f0000001e
+DATA constants<>+3328(SB)/8, $0x0000002100000020
+DATA constants<>+3336(SB)/8, $0x0000002300000022
+DATA constants<>+3344(SB)/8, $0x0000002500000024
+DATA constants<>+3352(SB)/8, $0x0000002700000026
+DATA constants<>+3360(SB)/8, $0x0000002900000028
+DATA constants<>+3368(SB)/8, $0x0000002b0000002a
+DATA constants<>+3376(SB)/8, $0x0000002d0000002c
+DATA constants<>+3384(SB)/8, $0x0000002f0000002e
+DATA constants<>+3392(SB)/8, $0x0000003100000030
+DATA constants<>+3400(SB)/8, $0x0000003300000032
+DATA constants<>+3408(SB)/8, $0x0000003500000034
+DATA constants<>+3416(SB)/8, $0x0000003700000036
+DATA constants<>+3424(SB)/8, $0x0000003900000038
+DATA constants<>+3432(SB)/8, $0x0000003b0000003a
+DATA constants<>+3440(SB)/8, $0x0000003d0000003c
+DATA constants<>+3448(SB)/8, $0x0000003f0000003e
+DATA constants<>+3456(SB)/8, $0x3000000030000000
+DATA constants<>+3464(SB)/8, $0x3000000030000000
+DATA constants<>+3472(SB)/8, $0x3000000030000000
+DATA constants<>+3480(SB)/8, $0x3000000030000000
+DATA constants<>+3488(SB)/8, $0x3000000030000000
+DATA constants<>+3496(SB)/8, $0x3000000030000000
+DATA constants<>+3504(SB)/8, $0x3000000030000000
+DATA constants<>+3512(SB)/8, $0x3000000030000000
+DATA constants<>+3520(SB)/8, $0x3fc000003fc00000
+DATA constants<>+3528(SB)/8, $0x3fc000003fc00000
+DATA constants<>+3536(SB)/8, $0x3fc000003fc00000
+DATA constants<>+3544(SB)/8, $0x3fc000003fc00000
+DATA constants<>+3552(SB)/8, $0x3fc000003fc00000
+DATA constants<>+3560(SB)/8, $0x3fc000003fc00000
+DATA constants<>+3568(SB)/8, $0x3fc000003fc00000
+DATA constants<>+3576(SB)/8, $0x3fc000003fc00000
+DATA constants<>+3584(SB)/8, $0x0000007f0000007f
+DATA constants<>+3592(SB)/8, $0x0000007f0000007f
+DATA constants<>+3600(SB)/8, $0x0000007f0000007f
+DATA constants<>+3608(SB)/8, $0x0000007f0000007f
+DATA constants<>+3616(SB)/8, $0x0000007f0000007f
+DATA constants<>+3624(SB)/8, $0x0000007f0000007f
+DATA constants<>+3632(SB)/8, $0x0000007f0000007f
+DATA constants<>+3640(SB)/8, $0x0000007f0000007f
+DATA constants<>+3648(SB)/8, $0x3cc943f43cc943f4
+DATA constants<>+3656(SB)/8, $0x3cc943f43cc943f4
+DATA constants<>+3664(SB)/8, $0x3cc943f43cc943f4
+DATA constants<>+3672(SB)/8, $0x3cc943f43cc943f4
+DATA constants<>+3680(SB)/8, $0x3cc943f43cc943f4
+DATA constants<>+3688(SB)/8, $0x3cc943f43cc943f4
+DATA constants<>+3696(SB)/8, $0x3cc943f43cc943f4
+DATA constants<>+3704(SB)/8, $0x3cc943f43cc943f4
+DATA constants<>+3712(SB)/8, $0xbd33d854bd33d854
+DATA constants<>+3720(SB)/8, $0xbd33d854bd33d854
+DATA constants<>+3728(SB)/8, $0xbd33d854bd33d854
+DATA constants<>+3736(SB)/8, $0xbd33d854bd33d854
+DATA constants<>+3744(SB)/8, $0xbd33d854bd33d854
+DATA constants<>+3752(SB)/8, $0xbd33d854bd33d854
+DATA constants<>+3760(SB)/8, $0xbd33d854bd33d854
+DATA constants<>+3768(SB)/8, $0xbd33d854bd33d854
+DATA constants<>+3776(SB)/8, $0x3d90fdf23d90fdf2
+DATA constants<>+3784(SB)/8, $0x3d90fdf23d90fdf2
+DATA constants<>+3792(SB)/8, $0x3d90fdf23d90fdf2
+DATA constants<>+3800(SB)/8, $0x3d90fdf23d90fdf2
+DATA constants<>+3808(SB)/8, $0x3d90fdf23d90fdf2
+DATA constants<>+3816(SB)/8, $0x3d90fdf23d90fdf2
+DATA constants<>+3824(SB)/8, $0x3d90fdf23d90fdf2
+DATA constants<>+3832(SB)/8, $0x3d90fdf23d90fdf2
+DATA constants<>+3840(SB)/8, $0xbe11204abe11204a
+DATA constants<>+3848(SB)/8, $0xbe11204abe11204a
+DATA constants<>+3856(SB)/8, $0xbe11204abe11204a
+DATA constants<>+3864(SB)/8, $0xbe11204abe11204a
+DATA constants<>+3872(SB)/8, $0xbe11204abe11204a
+DATA constants<>+3880(SB)/8, $0xbe11204abe11204a
+DATA constants<>+3888(SB)/8, $0xbe11204abe11204a
+DATA constants<>+3896(SB)/8, $0xbe11204abe11204a
+DATA constants<>+3904(SB)/8, $0x3ea427643ea42764
+DATA constants<>+3912(SB)/8, $0x3ea427643ea42764
+DATA constants<>+3920(SB)/8, $0x3ea427643ea42764
+DATA constants<>+3928(SB)/8, $0x3ea427643ea42764
+DATA constants<>+3936(SB)/8, $0x3ea427643ea42764
+DATA constants<>+3944(SB)/8, $0x3ea427643ea42764
+DATA constants<>+3952(SB)/8, $0x3ea427643ea42764
+DATA constants<>+3960(SB)/8, $0x3ea427643ea42764
+DATA constants<>+3968(SB)/8, $0xbf7639e4bf7639e4
+DATA constants<>+3976(SB)/8, $0xbf7639e4bf7639e4
+DATA constants<>+3984(SB)/8, $0xbf7639e4bf7639e4
+DATA constants<>+3992(SB)/8, $0xbf7639e4bf7639e4
+DATA constants<>+4000(SB)/8, $0xbf7639e4bf7639e4
+DATA constants<>+4008(SB)/8, $0xbf7639e4bf7639e4
+DATA constants<>+4016(SB)/8, $0xbf7639e4bf7639e4
+DATA constants<>+4024(SB)/8, $0xbf7639e4bf7639e4
+DATA constants<>+4032(SB)/8, $0x3fb51ff33fb51ff3
+DATA constants<>+4040(SB)/8, $0x3fb51ff33fb51ff3
+DATA constants<>+4048(SB)/8, $0x3fb51ff33fb51ff3
+DATA constants<>+4056(SB)/8, $0x3fb51ff33fb51ff3
+DATA constants<>+4064(SB)/8, $0x3fb51ff33fb51ff3
+DATA constants<>+4072(SB)/8, $0x3fb51ff33fb51ff3
+DATA constants<>+4080(SB)/8, $0x3fb51ff33fb51ff3
+DATA constants<>+4088(SB)/8, $0x3fb51ff33fb51ff3
+DATA constants<>+4096(SB)/8, $0x406514b2406514b2
+DATA constants<>+4104(SB)/8, $0x406514b2406514b2
+DATA constants<>+4112(SB)/8, $0x406514b2406514b2
+DATA constants<>+4120(SB)/8, $0x406514b2406514b2
+DATA constants<>+4128(SB)/8, $0x406514b2406514b2
+DATA constants<>+4136(SB)/8, $0x406514b2406514b2
+DATA constants<>+4144(SB)/8, $0x406514b2406514b2
+DATA constants<>+4152(SB)/8, $0x406514b2406514b2
+DATA constants<>+4160(SB)/8, $0x37e0ac2137e0ac21
+DATA constants<>+4168(SB)/8, $0x37e0ac2137e0ac21
+DATA constants<>+4176(SB)/8, $0x37e0ac2137e0ac21
+DATA constants<>+4184(SB)/8, $0x37e0ac2137e0ac21
+DATA constants<>+4192(SB)/8, $0x37e0ac2137e0ac21
+DATA constants<>+4200(SB)/8, $0x37e0ac2137e0ac21
+DATA constants<>+4208(SB)/8, $0x37e0ac2137e0ac21
+DATA constants<>+4216(SB)/8, $0x37e0ac2137e0ac21
+DATA constants<>+4224(SB)/8, $0xb8375453b8375453
+DATA constants<>+4232(SB)/8, $0xb8375453b8375453
+DATA constants<>+4240(SB)/8, $0xb8375453b8375453
+DATA constants<>+4248(SB)/8, $0xb8375453b8375453
+DATA constants<>+4256(SB)/8, $0xb8375453b8375453
+DATA constants<>+4264(SB)/8, $0xb8375453b8375453
+DATA constants<>+4272(SB)/8, $0xb8375453b8375453
+DATA constants<>+4280(SB)/8, $0xb8375453b8375453
+DATA constants<>+4288(SB)/8, $0xb9c2b0e2b9c2b0e2
+DATA constants<>+4296(SB)/8, $0xb9c2b0e2b9c2b0e2
+DATA constants<>+4304(SB)/8, $0xb9c2b0e2b9c2b0e2
+DATA constants<>+4312(SB)/8, $0xb9c2b0e2b9c2b0e2
+DATA constants<>+4320(SB)/8, $0xb9c2b0e2b9c2b0e2
+DATA constants<>+4328(SB)/8, $0xb9c2b0e2b9c2b0e2
+DATA constants<>+4336(SB)/8, $0xb9c2b0e2b9c2b0e2
+DATA constants<>+4344(SB)/8, $0xb9c2b0e2b9c2b0e2
+DATA constants<>+4352(SB)/8, $0x3a6570043a657004
+DATA constants<>+4360(SB)/8, $0x3a6570043a657004
+DATA constants<>+4368(SB)/8, $0x3a6570043a657004
+DATA constants<>+4376(SB)/8, $0x3a6570043a657004
+DATA constants<>+4384(SB)/8, $0x3a6570043a657004
+DATA constants<>+4392(SB)/8, $0x3a6570043a657004
+DATA constants<>+4400(SB)/8, $0x3a6570043a657004
+DATA constants<>+4408(SB)/8, $0x3a6570043a657004
+DATA constants<>+4416(SB)/8, $0x3a9a7fb43a9a7fb4
+DATA constants<>+4424(SB)/8, $0x3a9a7fb43a9a7fb4
+DATA constants<>+4432(SB)/8, $0x3a9a7fb43a9a7fb4
+DATA constants<>+4440(SB)/8, $0x3a9a7fb43a9a7fb4
+DATA constants<>+4448(SB)/8, $0x3a9a7fb43a9a7fb4
+DATA constants<>+4456(SB)/8, $0x3a9a7fb43a9a7fb4
+DATA constants<>+4464(SB)/8, $0x3a9a7fb43a9a7fb4
+DATA constants<>+4472(SB)/8, $0x3a9a7fb43a9a7fb4
+DATA constants<>+4480(SB)/8, $0xbbcae640bbcae640
+DATA constants<>+4488(SB)/8, $0xbbcae640bbcae640
+DATA constants<>+4496(SB)/8, $0xbbcae640bbcae640
+DATA constants<>+4504(SB)/8, $0xbbcae640bbcae640
+DATA constants<>+4512(SB)/8, $0xbbcae640bbcae640
+DATA constants<>+4520(SB)/8, $0xbbcae640bbcae640
+DATA constants<>+4528(SB)/8, $0xbbcae640bbcae640
+DATA constants<>+4536(SB)/8, $0xbbcae640bbcae640
+DATA constants<>+4544(SB)/8, $0x3c1d214f3c1d214f
+DATA constants<>+4552(SB)/8, $0x3c1d214f3c1d214f
+DATA constants<>+4560(SB)/8, $0x3c1d214f3c1d214f
+DATA constants<>+4568(SB)/8, $0x3c1d214f3c1d214f
+DATA constants<>+4576(SB)/8, $0x3c1d214f3c1d214f
+DATA constants<>+4584(SB)/8, $0x3c1d214f3c1d214f
+DATA constants<>+4592(SB)/8, $0x3c1d214f3c1d214f
+DATA constants<>+4600(SB)/8, $0x3c1d214f3c1d214f
+DATA constants<>+4608(SB)/8, $0xbbea1976bbea1976
+DATA constants<>+4616(SB)/8, $0xbbea1976bbea1976
+DATA constants<>+4624(SB)/8, $0xbbea1976bbea1976
+DATA constants<>+4632(SB)/8, $0xbbea1976bbea1976
+DATA constants<>+4640(SB)/8, $0xbbea1976bbea1976
+DATA constants<>+4648(SB)/8, $0xbbea1976bbea1976
+DATA constants<>+4656(SB)/8, $0xbbea1976bbea1976
+DATA constants<>+4664(SB)/8, $0xbbea1976bbea1976
+DATA constants<>+4672(SB)/8, $0xbc3b9e35bc3b9e35
+DATA constants<>+4680(SB)/8, $0xbc3b9e35bc3b9e35
+DATA constants<>+4688(SB)/8, $0xbc3b9e35bc3b9e35
+DATA constants<>+4696(SB)/8, $0xbc3b9e35bc3b9e35
+DATA constants<>+4704(SB)/8, $0xbc3b9e35bc3b9e35
+DATA constants<>+4712(SB)/8, $0xbc3b9e35bc3b9e35
+DATA constants<>+4720(SB)/8, $0xbc3b9e35bc3b9e35
+DATA constants<>+4728(SB)/8, $0xbc3b9e35bc3b9e35
+DATA constants<>+4736(SB)/8, $0x3fa329473fa32947
+DATA constants<>+4744(SB)/8, $0x3fa329473fa32947
+DATA constants<>+4752(SB)/8, $0x3fa329473fa32947
+DATA constants<>+4760(SB)/8, $0x3fa329473fa32947
+DATA constants<>+4768(SB)/8, $0x3fa329473fa32947
+DATA constants<>+4776(SB)/8, $0x3fa329473fa32947
+DATA constants<>+4784(SB)/8, $0x3fa329473fa32947
+DATA constants<>+4792(SB)/8, $0x3fa329473fa32947
+DATA constants<>+4800(SB)/8, $0x4068b1bf4068b1bf
+DATA constants<>+4808(SB)/8, $0x4068b1bf4068b1bf
+DATA constants<>+4816(SB)/8, $0x4068b1bf4068b1bf
+DATA constants<>+4824(SB)/8, $0x4068b1bf4068b1bf
+DATA constants<>+4832(SB)/8, $0x4068b1bf4068b1bf
+DATA constants<>+4840(SB)/8, $0x4068b1bf4068b1bf
+DATA constants<>+4848(SB)/8, $0x4068b1bf4068b1bf
+DATA constants<>+4856(SB)/8, $0x4068b1bf4068b1bf
+DATA constants<>+4864(SB)/8, $0x8000000000000000
+DATA constants<>+4872(SB)/8, $0x8000000000000000
+DATA constants<>+4880(SB)/8, $0x8000000000000000
+DATA constants<>+4888(SB)/8, $0x8000000000000000
+DATA constants<>+4896(SB)/8, $0x8000000000000000
+DATA constants<>+4904(SB)/8, $0x8000000000000000
+DATA constants<>+4912(SB)/8, $0x8000000000000000
+DATA constants<>+4920(SB)/8, $0x8000000000000000
+DATA constants<>+4928(SB)/8, $0x7fffffffffffffff
+DATA constants<>+4936(SB)/8, $0x7fffffffffffffff
+DATA constants<>+4944(SB)/8, $0x7fffffffffffffff
+DATA constants<>+4952(SB)/8, $0x7fffffffffffffff
+DATA constants<>+4960(SB)/8, $0x7fffffffffffffff
+DATA constants<>+4968(SB)/8, $0x7fffffffffffffff
+DATA constants<>+4976(SB)/8, $0x7fffffffffffffff
+DATA constants<>+4984(SB)/8, $0x7fffffffffffffff
+DATA constants<>+4992(SB)/8, $0x3ff0000000000000
+DATA constants<>+5000(SB)/8, $0x3ff0000000000000
+DATA constants<>+5008(SB)/8, $0x3ff0000000000000
+DATA constants<>+5016(SB)/8, $0x3ff0000000000000
+DATA constants<>+5024(SB)/8, $0x3ff0000000000000
+DATA constants<>+5032(SB)/8, $0x3ff0000000000000
+DATA constants<>+5040(SB)/8, $0x3ff0000000000000
+DATA constants<>+5048(SB)/8, $0x3ff0000000000000
+DATA constants<>+5056(SB)/8, $0x4087500000000000
+DATA constants<>+5064(SB)/8, $0x4087500000000000
+DATA constants<>+5072(SB)/8, $0x4087500000000000
+DATA constants<>+5080(SB)/8, $0x4087500000000000
+DATA constants<>+5088(SB)/8, $0x4087500000000000
+DATA constants<>+5096(SB)/8, $0x4087500000000000
+DATA constants<>+5104(SB)/8, $0x4087500000000000
+DATA constants<>+5112(SB)/8, $0x4087500000000000
+DATA constants<>+5120(SB)/8, $0xc087500000000000
+DATA constants<>+5128(SB)/8, $0xc087500000000000
+DATA constants<>+5136(SB)/8, $0xc087500000000000
+DATA constants<>+5144(SB)/8, $0xc087500000000000
+DATA constants<>+5152(SB)/8, $0xc087500000000000
+DATA constants<>+5160(SB)/8, $0xc087500000000000
+DATA constants<>+5168(SB)/8, $0xc087500000000000
+DATA constants<>+5176(SB)/8, $0xc087500000000000
+DATA constants<>+5184(SB)/8, $0xc09628b76e3a7b61
+DATA constants<>+5192(SB)/8, $0xc09628b76e3a7b61
+DATA constants<>+5200(SB)/8, $0xc09628b76e3a7b61
+DATA constants<>+5208(SB)/8, $0xc09628b76e3a7b61
+DATA constants<>+5216(SB)/8, $0xc09628b76e3a7b61
+DATA constants<>+5224(SB)/8, $0xc09628b76e3a7b61
+DATA constants<>+5232(SB)/8, $0xc09628b76e3a7b61
+DATA constants<>+5240(SB)/8, $0xc09628b76e3a7b61
+DATA constants<>+5248(SB)/8, $0x43380000000007fe
+DATA constants<>+5256(SB)/8, $0x43380000000007fe
+DATA constants<>+5264(SB)/8, $0x43380000000007fe
+DATA constants<>+5272(SB)/8, $0x43380000000007fe
+DATA constants<>+5280(SB)/8, $0x43380000000007fe
+DATA constants<>+5288(SB)/8, $0x43380000000007fe
+DATA constants<>+5296(SB)/8, $0x43380000000007fe
+DATA constants<>+5304(SB)/8, $0x43380000000007fe
+DATA constants<>+5312(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5320(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5328(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5336(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5344(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5352(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5360(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5368(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5376(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5384(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5392(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5400(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5408(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5416(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5424(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5432(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5440(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5448(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5456(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5464(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5472(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5480(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5488(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5496(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5504(SB)/8, $0x3de6124613a86d09
+DATA constants<>+5512(SB)/8, $0x3de6124613a86d09
+DATA constants<>+5520(SB)/8, $0x3de6124613a86d09
+DATA constants<>+5528(SB)/8, $0x3de6124613a86d09
+DATA constants<>+5536(SB)/8, $0x3de6124613a86d09
+DATA constants<>+5544(SB)/8, $0x3de6124613a86d09
+DATA constants<>+5552(SB)/8, $0x3de6124613a86d09
+DATA constants<>+5560(SB)/8, $0x3de6124613a86d09
+DATA constants<>+5568(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+5576(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+5584(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+5592(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+5600(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+5608(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+5616(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+5624(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+5632(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+5640(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+5648(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+5656(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+5664(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+5672(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+5680(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+5688(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+5696(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+5704(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+5712(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+5720(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+5728(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+5736(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+5744(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+5752(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+5760(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+5768(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+5776(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+5784(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+5792(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+5800(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+5808(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+5816(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+5824(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+5832(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+5840(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+5848(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+5856(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+5864(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+5872(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+5880(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+5888(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+5896(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+5904(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+5912(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+5920(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+5928(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+5936(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+5944(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+5952(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+5960(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+5968(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+5976(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+5984(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+5992(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+6000(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+6008(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+6016(SB)/8, $0x3f81111111111111
+DATA constants<>+6024(SB)/8, $0x3f81111111111111
+DATA constants<>+6032(SB)/8, $0x3f81111111111111
+DATA constants<>+6040(SB)/8, $0x3f81111111111111
+DATA constants<>+6048(SB)/8, $0x3f81111111111111
+DATA constants<>+6056(SB)/8, $0x3f81111111111111
+DATA constants<>+6064(SB)/8, $0x3f81111111111111
+DATA constants<>+6072(SB)/8, $0x3f81111111111111
+DATA constants<>+6080(SB)/8, $0x3fa5555555555555
+DATA constants<>+6088(SB)/8, $0x3fa5555555555555
+DATA constants<>+6096(SB)/8, $0x3fa5555555555555
+DATA constants<>+6104(SB)/8, $0x3fa5555555555555
+DATA constants<>+6112(SB)/8, $0x3fa5555555555555
+DATA constants<>+6120(SB)/8, $0x3fa5555555555555
+DATA constants<>+6128(SB)/8, $0x3fa5555555555555
+DATA constants<>+6136(SB)/8, $0x3fa5555555555555
+DATA constants<>+6144(SB)/8, $0x3fc5555555555555
+DATA constants<>+6152(SB)/8, $0x3fc5555555555555
+DATA constants<>+6160(SB)/8, $0x3fc5555555555555
+DATA constants<>+6168(SB)/8, $0x3fc5555555555555
+DATA constants<>+6176(SB)/8, $0x3fc5555555555555
+DATA constants<>+6184(SB)/8, $0x3fc5555555555555
+DATA constants<>+6192(SB)/8, $0x3fc5555555555555
+DATA constants<>+6200(SB)/8, $0x3fc5555555555555
+DATA constants<>+6208(SB)/8, $0x3fe0000000000000
+DATA constants<>+6216(SB)/8, $0x3fe0000000000000
+DATA constants<>+6224(SB)/8, $0x3fe0000000000000
+DATA constants<>+6232(SB)/8, $0x3fe0000000000000
+DATA constants<>+6240(SB)/8, $0x3fe0000000000000
+DATA constants<>+6248(SB)/8, $0x3fe0000000000000
+DATA constants<>+6256(SB)/8, $0x3fe0000000000000
+DATA constants<>+6264(SB)/8, $0x3fe0000000000000
+DATA constants<>+6272(SB)/8, $0x0010000000000000
+DATA constants<>+6280(SB)/8, $0x0010000000000000
+DATA constants<>+6288(SB)/8, $0x0010000000000000
+DATA constants<>+6296(SB)/8, $0x0010000000000000
+DATA constants<>+6304(SB)/8, $0x0010000000000000
+DATA constants<>+6312(SB)/8, $0x0010000000000000
+DATA constants<>+6320(SB)/8, $0x0010000000000000
+DATA constants<>+6328(SB)/8, $0x0010000000000000
+DATA constants<>+6336(SB)/8, $0x4330000000000000
+DATA constants<>+6344(SB)/8, $0x4330000000000000
+DATA constants<>+6352(SB)/8, $0x4330000000000000
+DATA constants<>+6360(SB)/8, $0x4330000000000000
+DATA constants<>+6368(SB)/8, $0x4330000000000000
+DATA constants<>+6376(SB)/8, $0x4330000000000000
+DATA constants<>+6384(SB)/8, $0x4330000000000000
+DATA constants<>+6392(SB)/8, $0x4330000000000000
+DATA constants<>+6400(SB)/8, $0x00095f619980c433
+DATA constants<>+6408(SB)/8, $0x00095f619980c433
+DATA constants<>+6416(SB)/8, $0x00095f619980c433
+DATA constants<>+6424(SB)/8, $0x00095f619980c433
+DATA constants<>+6432(SB)/8, $0x00095f619980c433
+DATA constants<>+6440(SB)/8, $0x00095f619980c433
+DATA constants<>+6448(SB)/8, $0x00095f619980c433
+DATA constants<>+6456(SB)/8, $0x00095f619980c433
+DATA constants<>+6464(SB)/8, $0x43300000000003ff
+DATA constants<>+6472(SB)/8, $0x43300000000003ff
+DATA constants<>+6480(SB)/8, $0x43300000000003ff
+DATA constants<>+6488(SB)/8, $0x43300000000003ff
+DATA constants<>+6496(SB)/8, $0x43300000000003ff
+DATA constants<>+6504(SB)/8, $0x43300000000003ff
+DATA constants<>+6512(SB)/8, $0x43300000000003ff
+DATA constants<>+6520(SB)/8, $0x43300000000003ff
+DATA constants<>+6528(SB)/8, $0x404a000000000000
+DATA constants<>+6536(SB)/8, $0x404a000000000000
+DATA constants<>+6544(SB)/8, $0x404a000000000000
+DATA constants<>+6552(SB)/8, $0x404a000000000000
+DATA constants<>+6560(SB)/8, $0x404a000000000000
+DATA constants<>+6568(SB)/8, $0x404a000000000000
+DATA constants<>+6576(SB)/8, $0x404a000000000000
+DATA constants<>+6584(SB)/8, $0x404a000000000000
+DATA constants<>+6592(SB)/8, $0x000fffffffffffff
+DATA constants<>+6600(SB)/8, $0x000fffffffffffff
+DATA constants<>+6608(SB)/8, $0x000fffffffffffff
+DATA constants<>+6616(SB)/8, $0x000fffffffffffff
+DATA constants<>+6624(SB)/8, $0x000fffffffffffff
+DATA constants<>+6632(SB)/8, $0x000fffffffffffff
+DATA constants<>+6640(SB)/8, $0x000fffffffffffff
+DATA constants<>+6648(SB)/8, $0x000fffffffffffff
+DATA constants<>+6656(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+6664(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+6672(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+6680(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+6688(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+6696(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+6704(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+6712(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+6720(SB)/8, $0x4000000000000000
+DATA constants<>+6728(SB)/8, $0x4000000000000000
+DATA constants<>+6736(SB)/8, $0x4000000000000000
+DATA constants<>+6744(SB)/8, $0x4000000000000000
+DATA constants<>+6752(SB)/8, $0x4000000000000000
+DATA constants<>+6760(SB)/8, $0x4000000000000000
+DATA constants<>+6768(SB)/8, $0x4000000000000000
+DATA constants<>+6776(SB)/8, $0x4000000000000000
+DATA constants<>+6784(SB)/8, $0xbfbaf286bca1af28
+DATA constants<>+6792(SB)/8, $0xbfbaf286bca1af28
+DATA constants<>+6800(SB)/8, $0xbfbaf286bca1af28
+DATA constants<>+6808(SB)/8, $0xbfbaf286bca1af28
+DATA constants<>+6816(SB)/8, $0xbfbaf286bca1af28
+DATA constants<>+6824(SB)/8, $0xbfbaf286bca1af28
+DATA constants<>+6832(SB)/8, $0xbfbaf286bca1af28
+DATA constants<>+6840(SB)/8, $0xbfbaf286bca1af28
+DATA constants<>+6848(SB)/8, $0xbfbe1e1e1e1e1e1e
+DATA constants<>+6856(SB)/8, $0xbfbe1e1e1e1e1e1e
+DATA constants<>+6864(SB)/8, $0xbfbe1e1e1e1e1e1e
+DATA constants<>+6872(SB)/8, $0xbfbe1e1e1e1e1e1e
+DATA constants<>+6880(SB)/8, $0xbfbe1e1e1e1e1e1e
+DATA constants<>+6888(SB)/8, $0xbfbe1e1e1e1e1e1e
+DATA constants<>+6896(SB)/8, $0xbfbe1e1e1e1e1e1e
+DATA constants<>+6904(SB)/8, $0xbfbe1e1e1e1e1e1e
+DATA constants<>+6912(SB)/8, $0xbfc1111111111111
+DATA constants<>+6920(SB)/8, $0xbfc1111111111111
+DATA constants<>+6928(SB)/8, $0xbfc1111111111111
+DATA constants<>+6936(SB)/8, $0xbfc1111111111111
+DATA constants<>+6944(SB)/8, $0xbfc1111111111111
+DATA constants<>+6952(SB)/8, $0xbfc1111111111111
+DATA constants<>+6960(SB)/8, $0xbfc1111111111111
+DATA constants<>+6968(SB)/8, $0xbfc1111111111111
+DATA constants<>+6976(SB)/8, $0xbfc3b13b13b13b14
+DATA constants<>+6984(SB)/8, $0xbfc3b13b13b13b14
+DATA constants<>+6992(SB)/8, $0xbfc3b13b13b13b14
+DATA constants<>+7000(SB)/8, $0xbfc3b13b13b13b14
+DATA constants<>+7008(SB)/8, $0xbfc3b13b13b13b14
+DATA constants<>+7016(SB)/8, $0xbfc3b13b13b13b14
+DATA constants<>+7024(SB)/8, $0xbfc3b13b13b13b14
+DATA constants<>+7032(SB)/8, $0xbfc3b13b13b13b14
+DATA constants<>+7040(SB)/8, $0xbfc745d1745d1746
+DATA constants<>+7048(SB)/8, $0xbfc745d1745d1746
+DATA constants<>+7056(SB)/8, $0xbfc745d1745d1746
+DATA constants<>+7064(SB)/8, $0xbfc745d1745d1746
+DATA constants<>+7072(SB)/8, $0xbfc745d1745d1746
+DATA constants<>+7080(SB)/8, $0xbfc745d1745d1746
+DATA constants<>+7088(SB)/8, $0xbfc745d1745d1746
+DATA constants<>+7096(SB)/8, $0xbfc745d1745d1746
+DATA constants<>+7104(SB)/8, $0xbfcc71c71c71c71c
+DATA constants<>+7112(SB)/8, $0xbfcc71c71c71c71c
+DATA constants<>+7120(SB)/8, $0xbfcc71c71c71c71c
+DATA constants<>+7128(SB)/8, $0xbfcc71c71c71c71c
+DATA constants<>+7136(SB)/8, $0xbfcc71c71c71c71c
+DATA constants<>+7144(SB)/8, $0xbfcc71c71c71c71c
+DATA constants<>+7152(SB)/8, $0xbfcc71c71c71c71c
+DATA constants<>+7160(SB)/8, $0xbfcc71c71c71c71c
+DATA constants<>+7168(SB)/8, $0xbfd2492492492492
+DATA constants<>+7176(SB)/8, $0xbfd2492492492492
+DATA constants<>+7184(SB)/8, $0xbfd2492492492492
+DATA constants<>+7192(SB)/8, $0xbfd2492492492492
+DATA constants<>+7200(SB)/8, $0xbfd2492492492492
+DATA constants<>+7208(SB)/8, $0xbfd2492492492492
+DATA constants<>+7216(SB)/8, $0xbfd2492492492492
+DATA constants<>+7224(SB)/8, $0xbfd2492492492492
+DATA constants<>+7232(SB)/8, $0xbfd999999999999a
+DATA constants<>+7240(SB)/8, $0xbfd999999999999a
+DATA constants<>+7248(SB)/8, $0xbfd999999999999a
+DATA constants<>+7256(SB)/8, $0xbfd999999999999a
+DATA constants<>+7264(SB)/8, $0xbfd999999999999a
+DATA constants<>+7272(SB)/8, $0xbfd999999999999a
+DATA constants<>+7280(SB)/8, $0xbfd999999999999a
+DATA constants<>+7288(SB)/8, $0xbfd999999999999a
+DATA constants<>+7296(SB)/8, $0xbfe5555555555555
+DATA constants<>+7304(SB)/8, $0xbfe5555555555555
+DATA constants<>+7312(SB)/8, $0xbfe5555555555555
+DATA constants<>+7320(SB)/8, $0xbfe5555555555555
+DATA constants<>+7328(SB)/8, $0xbfe5555555555555
+DATA constants<>+7336(SB)/8, $0xbfe5555555555555
+DATA constants<>+7344(SB)/8, $0xbfe5555555555555
+DATA constants<>+7352(SB)/8, $0xbfe5555555555555
+DATA constants<>+7360(SB)/8, $0x7ff0000000000000
+DATA constants<>+7368(SB)/8, $0x7ff0000000000000
+DATA constants<>+7376(SB)/8, $0x7ff0000000000000
+DATA constants<>+7384(SB)/8, $0x7ff0000000000000
+DATA constants<>+7392(SB)/8, $0x7ff0000000000000
+DATA constants<>+7400(SB)/8, $0x7ff0000000000000
+DATA constants<>+7408(SB)/8, $0x7ff0000000000000
+DATA constants<>+7416(SB)/8, $0x7ff0000000000000
+DATA constants<>+7424(SB)/8, $0xfff0000000000000
+DATA constants<>+7432(SB)/8, $0xfff0000000000000
+DATA constants<>+7440(SB)/8, $0xfff0000000000000
+DATA constants<>+7448(SB)/8, $0xfff0000000000000
+DATA constants<>+7456(SB)/8, $0xfff0000000000000
+DATA constants<>+7464(SB)/8, $0xfff0000000000000
+DATA constants<>+7472(SB)/8, $0xfff0000000000000
+DATA constants<>+7480(SB)/8, $0xfff0000000000000
+DATA constants<>+7488(SB)/8, $0x7ff8000000000001
+DATA constants<>+7496(SB)/8, $0x7ff8000000000001
+DATA constants<>+7504(SB)/8, $0x7ff8000000000001
+DATA constants<>+7512(SB)/8, $0x7ff8000000000001
+DATA constants<>+7520(SB)/8, $0x7ff8000000000001
+DATA constants<>+7528(SB)/8, $0x7ff8000000000001
+DATA constants<>+7536(SB)/8, $0x7ff8000000000001
+DATA constants<>+7544(SB)/8, $0x7ff8000000000001
+DATA constants<>+7552(SB)/8, $0x4044000000000000
+DATA constants<>+7560(SB)/8, $0x4044000000000000
+DATA constants<>+7568(SB)/8, $0x4044000000000000
+DATA constants<>+7576(SB)/8, $0x4044000000000000
+DATA constants<>+7584(SB)/8, $0x4044000000000000
+DATA constants<>+7592(SB)/8, $0x4044000000000000
+DATA constants<>+7600(SB)/8, $0x4044000000000000
+DATA constants<>+7608(SB)/8, $0x4044000000000000
+DATA constants<>+7616(SB)/8, $0x43380000000003ff
+DATA constants<>+7624(SB)/8, $0x43380000000003ff
+DATA constants<>+7632(SB)/8, $0x43380000000003ff
+DATA constants<>+7640(SB)/8, $0x43380000000003ff
+DATA constants<>+7648(SB)/8, $0x43380000000003ff
+DATA constants<>+7656(SB)/8, $0x43380000000003ff
+DATA constants<>+7664(SB)/8, $0x43380000000003ff
+DATA constants<>+7672(SB)/8, $0x43380000000003ff
+DATA constants<>+7680(SB)/8, $0x426d1a94a2000000
+DATA constants<>+7688(SB)/8, $0x426d1a94a2000000
+DATA constants<>+7696(SB)/8, $0x426d1a94a2000000
+DATA constants<>+7704(SB)/8, $0x426d1a94a2000000
+DATA constants<>+7712(SB)/8, $0x426d1a94a2000000
+DATA constants<>+7720(SB)/8, $0x426d1a94a2000000
+DATA constants<>+7728(SB)/8, $0x426d1a94a2000000
+DATA constants<>+7736(SB)/8, $0x426d1a94a2000000
+DATA constants<>+7744(SB)/8, $0x4338000000000000
+DATA constants<>+7752(SB)/8, $0x4338000000000000
+DATA constants<>+7760(SB)/8, $0x4338000000000000
+DATA constants<>+7768(SB)/8, $0x4338000000000000
+DATA constants<>+7776(SB)/8, $0x4338000000000000
+DATA constants<>+7784(SB)/8, $0x4338000000000000
+DATA constants<>+7792(SB)/8, $0x4338000000000000
+DATA constants<>+7800(SB)/8, $0x4338000000000000
+DATA constants<>+7808(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+7816(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+7824(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+7832(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+7840(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+7848(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+7856(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+7864(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+7872(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+7880(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+7888(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+7896(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+7904(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+7912(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+7920(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+7928(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+7936(SB)/8, $0x3c91a62633145c07
+DATA constants<>+7944(SB)/8, $0x3c91a62633145c07
+DATA constants<>+7952(SB)/8, $0x3c91a62633145c07
+DATA constants<>+7960(SB)/8, $0x3c91a62633145c07
+DATA constants<>+7968(SB)/8, $0x3c91a62633145c07
+DATA constants<>+7976(SB)/8, $0x3c91a62633145c07
+DATA constants<>+7984(SB)/8, $0x3c91a62633145c07
+DATA constants<>+7992(SB)/8, $0x3c91a62633145c07
+DATA constants<>+8000(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+8008(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+8016(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+8024(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+8032(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+8040(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+8048(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+8056(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+8064(SB)/8, $0xbd6ae7f3e733b81f
+DATA constants<>+8072(SB)/8, $0xbd6ae7f3e733b81f
+DATA constants<>+8080(SB)/8, $0xbd6ae7f3e733b81f
+DATA constants<>+8088(SB)/8, $0xbd6ae7f3e733b81f
+DATA constants<>+8096(SB)/8, $0xbd6ae7f3e733b81f
+DATA constants<>+8104(SB)/8, $0xbd6ae7f3e733b81f
+DATA constants<>+8112(SB)/8, $0xbd6ae7f3e733b81f
+DATA constants<>+8120(SB)/8, $0xbd6ae7f3e733b81f
+DATA constants<>+8128(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+8136(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+8144(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+8152(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+8160(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+8168(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+8176(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+8184(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+8192(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+8200(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+8208(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+8216(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+8224(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+8232(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+8240(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+8248(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+8256(SB)/8, $0xbfc5555555555555
+DATA constants<>+8264(SB)/8, $0xbfc5555555555555
+DATA constants<>+8272(SB)/8, $0xbfc5555555555555
+DATA constants<>+8280(SB)/8, $0xbfc5555555555555
+DATA constants<>+8288(SB)/8, $0xbfc5555555555555
+DATA constants<>+8296(SB)/8, $0xbfc5555555555555
+DATA constants<>+8304(SB)/8, $0xbfc5555555555555
+DATA constants<>+8312(SB)/8, $0xbfc5555555555555
+DATA constants<>+8320(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+8328(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+8336(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+8344(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+8352(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+8360(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+8368(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+8376(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+8384(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+8392(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+8400(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+8408(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+8416(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+8424(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+8432(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+8440(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+8448(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+8456(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+8464(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+8472(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+8480(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+8488(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+8496(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+8504(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+8512(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+8520(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+8528(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+8536(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+8544(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+8552(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+8560(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+8568(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+8576(SB)/8, $0xbfe0000000000000
+DATA constants<>+8584(SB)/8, $0xbfe0000000000000
+DATA constants<>+8592(SB)/8, $0xbfe0000000000000
+DATA constants<>+8600(SB)/8, $0xbfe0000000000000
+DATA constants<>+8608(SB)/8, $0xbfe0000000000000
+DATA constants<>+8616(SB)/8, $0xbfe0000000000000
+DATA constants<>+8624(SB)/8, $0xbfe0000000000000
+DATA constants<>+8632(SB)/8, $0xbfe0000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $8640
 
 DATA ·avx512Handlers+0(SB)/8, $·avx512_Load_f32_0<>(SB)
 DATA ·avx512Handlers+8(SB)/8, $·avx512_Load_f32_1<>(SB)

@@ -62,8 +62,9 @@ func writeKernel(l *layout, size int) *kernel {
 	thread := w.integer("cvt.u64.u32", w.Op(ptx.B32, "mov.u32", "%tid.x"))
 	warp := w.integer("mad.wide.u32", w.Op(ptx.B32, "mov.u32", "%ctaid.x"), warpsPerBlock, w.integer("shr.u64", thread, 5))
 	warp = w.integer("add.u64", warp, w.word(wordFirstWarp))
-	thread, w.group = w.integer("and.b64", thread, warpSize-1), w.integer("rem.u64", warp, w.word(wordGroups))
-	first := w.integer("mul.lo.u64", w.integer("div.u64", warp, w.word(wordGroups)), w.word(wordSpanLanes))
+	span := w.integer("div.u64", warp, w.word(wordGroups))
+	thread, w.group = w.integer("and.b64", thread, warpSize-1), w.integer("sub.u64", warp, w.integer("mul.lo.u64", span, w.word(wordGroups)))
+	first := w.integer("mul.lo.u64", span, w.word(wordSpanLanes))
 	end := w.If(w.Op(ptx.Pred, "setp.lt.u64", first, w.word(wordLanes)))
 
 	sums := map[int]ptx.Value{}

@@ -54,9 +54,10 @@ func (k *kernel) reduce(x op, period float64, parts []float64, offset float64) o
 
 // exp is 2ⁿ·eʳ. 2ⁿ is applied in two halves, so that overflow and gradual underflow come out right.
 func (k *kernel) exp(x op) op {
-	limit := by(k, 110.0, 760)
-	r := k.max(k.fresh(), k.number(-limit), x)
-	k.min(r, k.number(limit), r)
+	limit := by(k, 104.0, 746)
+	r := k.min(k.fresh(), k.number(limit), x)
+	// Where the result is 0, make both halves 0: products that underflow are very slow on Intel's processors.
+	k.blend(r, k.compare(r, less, k.number(-limit)), r, k.number(-2*k.bias()*math.Ln2))
 	n := k.reduce(r, math.Ln2, k.series().Ln2, 2*k.bias())
 	result := k.polynomial(r, k.series().Exp)
 	half := k.shiftRight(k.fresh(), n, 1)
