@@ -1,0 +1,98 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"example.com/planner/sampling"
+	"example.com/planner/sampling/mpc"
+	"example.com/planner/system"
+)
+
+// A tunedTask is a system on which the comparedShapes are tuned alike and then measured.
+type tunedTask struct {
+	system    string
+	constants map[string]float64
+	// options is the base of every cell, which sets its own weighting, family, trials and seed.
+	options mpc.Options
+	// At effort 1, budget settings are each tried on tuningTrials, and the best is measured on trials.
+	budget, tuningTrials, trials int
+	// published holds the cost's "mean (std)" for each of tableFamilies and comparedShapes.
+	published [][3]string
+}
+
+var tableFamilies = []sampling.Kind{sampling.Gaussian, sampling.Mixture, sampling.Stein}
+
+// asPublished leaves out the check of the averaged plan, which the published methods do not have.
+var asPublished = mpc.Options{Method: sampling.Method{Samples: 256, Unchecked: true}}
+
+// familyTasks holds the systems of table 4.1. A file adds its own from init.
+var familyTasks = []tunedTask{
+	{system: "planar", options: asPublished, budget: 18, tuningTrials: 3, trials: 20, published: [][3]string{
+		{"30024 (3644)", "34618 (2523)", "28715 (570)"},
+		{"39314 (8925)", "53385 (5494)", "31369 (5683)"},
+		{"38225 (5170)", "38848 (6642)", "33325 (4006)"},
+	}},
+	{system: "quadcopter", options: asPublished, budget: 18, tuningTrials: 3, trials: 20, published: [][3]string{
+		{"15266 (1374)", "15757 (2707)", "14673 (1458)"},
+		{"22146 (4007)", "17654 (1594)", "16431 (1498)"},
+		{"29238 (5084)", "21065 (2218)", "15976 (1218)"},
+	}},
+}
+
+func init() {
+	publishedTables["3.4"] = publishedTable{"Table 3.4: a point mass and one obstacle", func(ctx context.Context, s tableStudy) ([][]string, error) {
+		return s.tunedTable(ctx, tunedTask{
+			system: "pointmass", constants: map[string]float64{"noise": 0}, options: asPublished, budget: 36, tuningTrials: 1, trials: 20,
+			published: [][3]string{{"329.0 (6.27)", "273.4 (2.3)", "272.5 (2.76)"}},
+		})
+	}}
+	publishedTables["4.1"] = publishedTable{"Table 4.1: methods and policy families", func(ctx context.Context, s tableStudy) ([][]string, error) {
+		return s.tunedTable(ctx, slices.DeleteFunc(slices.Clone(familyTasks), func(task tunedTask) bool {
+			return s.systems != nil && !slices.Contains(s.systems, task.system)
+		})...)
+	}}
+}
+
+func (s tableStudy) tunedTable(ctx context.Context, tasks ...tunedTask) ([][]string, error) {
+	rows := [][]string{{"system", "family", "method", "cost", "std", "success, %", "setting", "published cost (std)"}}
+	for _, task := range tasks {
+		more, err := s.tunedRows(ctx, task)
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, more...)
+	}
+	return rows, nil
+}
+
+func (s tableStudy) tunedRows(ctx context.Context, task tunedTask) (rows [][]string, err error) {
+	sys, err := system.Open(task.system)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = sys.Close() }() // the rows do not depend on it
+	plant, err := sys.With(task.constants)
+	if err != nil {
+		return nil, err
+	}
+	for f, published := range task.published {
+		for m, method := range comparedShapes {
+			o := task.options
+			o.Method.Weighting, o.Method.Family, o.Trials, o.Seed = method.shape, tableFamilies[f], s.scaled(task.trials), s.seed
+			if o, err = mpc.Tune(ctx, plant, o, s.scaled(task.budget), task.tuningTrials); err != nil {
+				return nil, err
+			}
+			r, err := mpc.Run(ctx, plant, o)
+			if err != nil {
+				return nil, err
+			}
+			rows = append(rows, []string{
+				task.system, string(tableFamilies[f]), method.name, costCell(r), fmt.Sprintf("%.*f", decimals(r.Cost), r.CostStd), successCell(r),
+				fmt.Sprintf("%s, std × %.2f", shapeCell(o.Method.Weighting), o.StdFactor), published[m],
+			})
+		}
+	}
+	return rows, nil
+}
