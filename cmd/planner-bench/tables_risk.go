@@ -90,45 +90,48 @@ var unknownParameters = []unknownParameter{
 	}},
 }
 
-func (p unknownParameter) systems() (plant, model *system.System, err error) {
+// systems returns the plant, a model that holds the prior, and a model that takes the prior's mean for the truth.
+func (p unknownParameter) systems() (plant, learning, fixed *system.System, err error) {
 	if plant, err = systemVariant(p.system, map[string]float64{p.name: p.truth}, p.edit); err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	d := plant.Definition
 	d.Constants = maps.Clone(d.Constants)
 	delete(d.Constants, p.name)
 	d.Parameters = map[string]string{p.name: fmt.Sprintf("0.01 + abs(normal(%v - 0.01, sqrt(%v)))", p.mean, p.variance)}
-	model, err = system.New(d)
-	return plant, model, err
+	if learning, err = system.New(d); err != nil {
+		return nil, nil, nil, err
+	}
+	fixed, err = plant.With(map[string]float64{p.name: p.mean})
+	return plant, learning, fixed, err
 }
 
 func unknownParameterTable(ctx context.Context, s tableStudy) ([][]string, error) {
-	rows := [][]string{{"system", "parameter", "prior", "filter", "estimate", "cost", "success, %"}}
+	o, err := s.rs3(20)
+	if err != nil {
+		return nil, err
+	}
+	rows := [][]string{{"system", "parameter", "prior", "estimate", "cost", "success, %"}}
 	for _, p := range unknownParameters {
-		plant, model, err := p.systems()
+		plant, learning, fixed, err := p.systems()
 		if err != nil {
 			return nil, err
 		}
-		observed := map[string]float64{}
+		o.Observation = map[string]float64{}
 		for _, name := range plant.States {
-			observed[name] = p.observationStd
+			o.Observation[name] = p.observationStd
 		}
-		for _, observation := range []map[string]float64{observed, nil} {
-			o, err := s.rs3(20)
-			if err != nil {
-				return nil, err
-			}
-			o.Model, o.Observation = model, observation
+		for _, o.Model = range []*system.System{learning, fixed} {
 			r, err := mpc.Run(ctx, plant, o)
 			if err != nil {
 				return nil, err
 			}
-			filter, estimate := "no", ""
-			if observation != nil {
-				filter, estimate = "yes", estimateCell(r, p.name)
+			estimate := "not learned"
+			if o.Model == learning {
+				estimate = estimateCell(r, p.name)
 			}
 			rows = append(rows, []string{
-				p.system, fmt.Sprint(p.name, " = ", p.truth), fmt.Sprintf("N(%v, %v)", p.mean, p.variance), filter, estimate, costCell(r), successCell(r),
+				p.system, fmt.Sprint(p.name, " = ", p.truth), fmt.Sprintf("N(%v, %v)", p.mean, p.variance), estimate, costCell(r), successCell(r),
 			})
 		}
 	}
