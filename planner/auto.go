@@ -20,6 +20,8 @@ const (
 	pathRuns, pathReplays = 768, 32
 	// tolerableBias is the share of the held-out error that may be predictable before Stepwise is doubted.
 	tolerableBias = 0.02
+	// negligibleError is an error that cannot matter, as a share of the state's spread.
+	negligibleError = 1e-3
 )
 
 // choose keeps the stepwise fit, or replaces it by a residual one. Stepwise leans on every step of
@@ -35,12 +37,11 @@ func (m *Model) choose(ctx context.Context) error {
 		return nil
 	}
 	cases := wholerun.Cases(f.Runs, f.Runs.Complete(0)[:min(f.Runs.Len(), pathRuns)])
-	stepErrors, err := f.pathErrors(ctx, cases)
+	bySteps, err := f.heldOut(ctx, cases)
 	if err != nil {
 		return err
 	}
-	inputs := wholerun.NewInputs(f.Domain, f.Runs.Steps, false, 64).Of(cases)
-	bias, err := predictableShare(ctx, inputs, stepErrors)
+	bias, err := bySteps.predictableShare(ctx, wholerun.NewInputs(f.Domain, f.Runs.Steps, false, 16).Of(cases))
 	if err != nil {
 		return err
 	}
@@ -52,11 +53,11 @@ func (m *Model) choose(ctx context.Context) error {
 	if err := rival.fitResidual(ctx); err != nil {
 		return err
 	}
-	pathErrors, err := rival.fit.pathErrors(ctx, cases)
+	byPaths, err := rival.fit.heldOut(ctx, cases)
 	if err != nil {
 		return err
 	}
-	ratio := math.Sqrt(errorRatio(pathErrors, stepErrors))
+	ratio := byPaths.sizeOver(bySteps)
 	if ratio < 1 {
 		*f = rival.fit
 		f.Reason = fmt.Sprintf("no feedback was detected, and its error on held-out runs is %.0f%% of the stepwise one", 100*ratio)
@@ -68,52 +69,62 @@ func (m *Model) choose(ctx context.Context) error {
 	return nil
 }
 
-// pathErrors returns a row for each logged case: its path less the mean of its replays, at a few steps, centred.
-func (f *fitted) pathErrors(ctx context.Context, cases []replay.Case) (*mat.Dense, error) {
+// pathErrors are the errors of an estimator's forecasts of held-out runs, for each state at a few steps.
+type pathErrors struct {
+	// standard has a row for each run: its errors over the spread of its replays, centred.
+	standard *mat.Dense
+	// logSize is each column's Gaussian log score, mean log σ + log rms(error/σ): the logarithm of a typical error.
+	logSize []float64
+}
+
+func (f *fitted) heldOut(ctx context.Context, cases []replay.Case) (pathErrors, error) {
 	p := &problem.Problem{States: f.Runs.StateNames, Controls: f.Runs.ControlNames, Horizon: f.Runs.Steps}
-	bank, periods := replay.WholeBank(f.Records), f.Domain.Periods()
-	means, err := replay.NewScan(f.replayer(), p, nil).MeanPaths(ctx, cases, bank, min(pathReplays, bank.Runs), periods)
+	steps, periods := []int{(p.Horizon + 2) / 3, (2*p.Horizon + 2) / 3, p.Horizon}, f.Domain.Periods()
+	forecasts, err := replay.NewScan(f.replayer(), p, nil).Forecasts(ctx, cases, replay.WholeBank(f.Records), min(pathReplays, f.Records.Runs), steps, periods)
 	if err != nil {
-		return nil, err
+		return pathErrors{}, err
 	}
-	const looks = 3
-	states := len(periods)
-	errors := mat.NewDense(looks*states, len(cases), nil)
-	for j := range looks * states {
-		t, k := (p.Horizon*(j/states+1)+looks-1)/looks, j%states
-		row := errors.RawRowView(j)
+	states, n := len(periods), float64(len(cases))
+	e := pathErrors{mat.NewDense(len(cases), len(steps)*states, nil), make([]float64, len(steps)*states)}
+	column := make([]float64, len(cases))
+	for j := range e.logSize {
+		t, k := steps[j/states], j%states
+		floor := max(math.Pow(negligibleError*f.Domain.States[k].Deviation, 2), 1e-300)
 		for i, c := range cases {
-			row[i] = support.Offset(c.Logged[(t-1)*states+k], means[i][t*states+k], periods[k])
+			variance := forecasts[i].Variance[j] + floor
+			column[i] = support.Offset(c.Logged[(t-1)*states+k], forecasts[i].Mean[j], periods[k]) / math.Sqrt(variance)
+			e.logSize[j] += math.Log(variance) / (2 * n)
 		}
-		simd.Affine(row, row, 1, -simd.Sum(row)/float64(len(row)))
-		if f.Domain.States[k].Deviation*1e-6 >= math.Sqrt(simd.Dot(row, row)/float64(len(row))) {
-			clear(row) // rounding
+		simd.Affine(column, column, 1, -simd.Sum(column)/n) // all runs share the error of a mean of few replays
+		const least = 0.1                                   // errors below the floor are rounding
+		if power := simd.Dot(column, column) / n; power > least && f.Domain.States[k].Deviation > 0 {
+			e.standard.SetCol(j, column)
+			e.logSize[j] += math.Log(power) / 2
 		}
 	}
-	return mat.DenseCopyOf(errors.T()), nil
+	return e, nil
+}
+
+// sizeOver returns the typical ratio of these errors to others.
+func (e pathErrors) sizeOver(other pathErrors) float64 {
+	return math.Exp((simd.Sum(e.logSize) - simd.Sum(other.logSize)) / float64(len(e.logSize)))
 }
 
 // predictableShare returns the share of the errors' variance that a regression on the inputs explains out of sample.
-func predictableShare(ctx context.Context, inputs, errors *mat.Dense) (float64, error) {
-	ridge, err := embed.FitRidge(ctx, inputs, errors, embed.RidgeOptions{Centres: 32, Sigma: embed.MedianDistance(inputs)})
+func (e pathErrors) predictableShare(ctx context.Context, inputs *mat.Dense) (float64, error) {
+	ridge, err := embed.FitRidge(ctx, inputs, e.standard, embed.RidgeOptions{Centres: 24, Sigma: embed.MedianDistance(inputs)})
 	if err != nil {
 		return 0, err
 	}
-	left, _, err := ridge.LeaveOneOut(ctx, inputs, errors)
+	left, _, err := ridge.LeaveOneOut(ctx, inputs, e.standard)
 	if err != nil {
 		return 0, err
 	}
-	return 1 - errorRatio(left, errors), nil
-}
-
-// errorRatio returns the geometric mean, over the columns in which b varies, of a's sum of squares over b's.
-func errorRatio(a, b *mat.Dense) float64 {
-	_, columns := b.Dims()
-	var logs, count float64
-	for j := range columns {
-		if below := mat.Dot(b.ColView(j), b.ColView(j)); below > 0 {
-			logs, count = logs+math.Log(max(mat.Dot(a.ColView(j), a.ColView(j))/below, 1e-2)), count+1
+	var shares, count float64
+	for j := range e.logSize {
+		if before := mat.Dot(e.standard.ColView(j), e.standard.ColView(j)); before > 0 {
+			shares, count = shares+1-mat.Dot(left.ColView(j), left.ColView(j))/before, count+1
 		}
 	}
-	return math.Exp(logs / max(count, 1))
+	return shares / max(count, 1), nil
 }

@@ -19,13 +19,17 @@ const (
 // finish gives candidates that have had every replay their bounds, or sets them aside.
 func (r *race) finish(ctx context.Context, candidates []*candidate) error {
 	f, confidence := &r.fit, r.options.Confidence
-	paths, err := r.scan.MeanPaths(ctx, casesOf(candidates), r.bank, min(meanReplays, r.bank.Runs), f.Domain.Periods())
+	steps := make([]int, r.result.Problem.Horizon)
+	for t := range steps {
+		steps[t] = t
+	}
+	paths, err := r.scan.Forecasts(ctx, casesOf(candidates), r.bank, min(meanReplays, r.bank.Runs), steps, f.Domain.Periods())
 	if err != nil {
 		return err
 	}
 	var supported []*candidate
 	for i, c := range candidates {
-		if f.Domain.CoversPath(f.Runs.Set, paths[i], c.Plan) {
+		if f.Domain.CoversPath(f.Runs.Set, paths[i].Mean, c.Plan) {
 			supported = append(supported, c)
 		} else {
 			c.unfit = &r.result.SetAside.OutsideData

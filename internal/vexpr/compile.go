@@ -6,8 +6,8 @@ import (
 	"example.com/planner/internal/simd"
 )
 
-// window is how many steps' inputs and traces a worker holds at once. It is a multiple of every tile size.
-const window = 128
+// longestWindow is the most steps whose inputs and traces a worker holds at once.
+const longestWindow = 128
 
 // Program is a compiled scan. It is read-only, and safe for concurrent use.
 type Program[T simd.Float] struct {
@@ -64,6 +64,7 @@ type site struct {
 type layout struct {
 	g         *Graph
 	tile      int // lanes
+	window    int // steps
 	size      int // elements
 	phases    [phaseCount]phase
 	constants []feed
@@ -73,9 +74,13 @@ type layout struct {
 }
 
 // Compile returns the program of a graph, in the precision T. Later changes to the graph do not affect it.
-func Compile[T simd.Float](g *Graph) *Program[T] {
+func Compile[T simd.Float](g *Graph) *Program[T] { return CompileWindow[T](g, longestWindow) }
+
+// CompileWindow is Compile for workers that hold only so many steps at once. It gives the same
+// results in less memory, which pays for short jobs and for graphs with many inputs or traces.
+func CompileWindow[T simd.Float](g *Graph, steps int) *Program[T] {
 	c := &compiler{
-		layout: &layout{g: g.simplified(sizeOf[T]() == 4), tile: simd.TileLanes[T]()},
+		layout: &layout{window: min(max(steps, 1), longestWindow), g: g.simplified(sizeOf[T]() == 4), tile: simd.TileLanes[T]()},
 		kept:   map[Node]simd.Operand{},
 	}
 	c.compile()
@@ -96,7 +101,7 @@ type compiler struct {
 
 func (c *compiler) compile() {
 	c.counter = c.reserve(simd.Scalar, 0, simd.KeyLen)
-	c.phases = [phaseCount]phase{{rows: 1}, {rows: window}, {rows: 1}}
+	c.phases = [phaseCount]phase{{rows: 1}, {rows: c.window}, {rows: 1}}
 	var targets [phaseCount][]target
 	for i, out := range c.g.outputs {
 		in := out.phase()
@@ -219,7 +224,7 @@ func (c *compiler) room(p *phase, axes Axes) simd.Operand {
 	case PerLane:
 		return c.reserve(simd.Tile, 0, c.tile)
 	case PerStep:
-		return c.reserve(simd.Scalar, 1, max(p.rows, c.tile)+cacheLine)
+		return c.reserve(simd.Scalar, 1, ceilDiv(p.rows, c.tile)*c.tile+cacheLine)
 	}
 	return c.reserve(simd.Scalar, 0, c.tile)
 }

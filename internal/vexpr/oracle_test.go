@@ -57,7 +57,7 @@ func newRandomScan(seed uint64, calls bool) *randomScan {
 	s := &randomScan{Rand: rand.New(rand.NewPCG(seed, 1)), g: NewGraph(), calls: calls, inputs: map[Node][]float64{}}
 	s.groups, s.lanes, s.steps = 1+s.IntN(3), []int{1, 5, 33, 130}[s.IntN(4)], s.IntN(4)
 	if seed%16 == 0 {
-		s.lanes, s.steps = min(s.lanes, 33), window+s.IntN(window/2)
+		s.lanes, s.steps = min(s.lanes, 33), longestWindow+s.IntN(longestWindow/2)
 	}
 	s.addLeaves()
 	s.grow(s.IntN(15))
@@ -195,7 +195,7 @@ func (s *randomScan) expected() [][]float64 {
 }
 
 func checkRandomScan[T simd.Float](ctx context.Context, t *testing.T, s *randomScan, want [][]float64) {
-	program := Compile[T](s.g)
+	program := CompileWindow[T](s.g, []int{2, 40, longestWindow}[s.IntN(3)])
 	job := program.NewJob(s.groups, s.lanes, s.steps)
 	job.Seed, job.FirstStep, job.FirstLane = 77, 2, 3
 	view := func(data []float64) View[T] {

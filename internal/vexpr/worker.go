@@ -11,9 +11,10 @@ import (
 // worker runs a scan for one group and one tile of lanes at a time, in memory of its own.
 type worker[T simd.Float] struct {
 	*Program[T]
-	job    *Job[T]
-	memory []T
-	blocks []Block // one for each site
+	job      *Job[T]
+	borrowed []T
+	memory   []T     // its aligned part
+	blocks   []Block // one for each site
 
 	group, lane, lanes int
 	step               int  // the first of the phase in progress
@@ -24,9 +25,9 @@ type worker[T simd.Float] struct {
 const newJob = carried
 
 func newWorker[T simd.Float](p *Program[T], index int) *worker[T] {
-	memory := make([]T, p.size+cacheLine)
+	memory := borrow[T](p.size + cacheLine)
 	skip := -uintptr(unsafe.Pointer(&memory[0])) % 64 / unsafe.Sizeof(memory[0])
-	w := &worker[T]{Program: p, memory: memory[skip:]}
+	w := &worker[T]{Program: p, borrowed: memory, memory: memory[skip:]}
 	for _, c := range p.constants {
 		w.memory[c.place.At] = T(c.value())
 	}
@@ -52,14 +53,14 @@ func (w *worker[T]) scan(ctx context.Context, group, lane int, sums []float64) e
 		w.stale |= PerLane
 	}
 	steps := w.job.Steps
-	if steps > window {
+	if steps > w.window {
 		w.stale |= PerStep
 	}
 	w.group, w.lane, w.lanes = group, lane, min(w.tile, w.job.Lanes-lane)
 	simd.PutCounter(w.memory[w.counter.At:], simd.Counter{First: uint32(w.job.FirstLane + lane)})
 	err := w.runPhase(ctx, phaseStart, 0, 1, nil)
-	for step := 0; step < steps && err == nil; step += window {
-		err = w.runPhase(ctx, phaseLoop, step, min(window, steps-step), nil)
+	for step := 0; step < steps && err == nil; step += w.window {
+		err = w.runPhase(ctx, phaseLoop, step, min(w.window, steps-step), nil)
 	}
 	if err == nil {
 		err = w.runPhase(ctx, phaseEnd, steps, 1, sums)

@@ -2,10 +2,10 @@ package replay
 
 import (
 	"context"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/planner/internal/par"
 	"example.com/planner/internal/score"
 	"example.com/planner/internal/simd"
 	"example.com/planner/internal/vexpr"
@@ -62,7 +62,7 @@ func NewScan(e Embedding, p *problem.Problem, law Law) *Scan {
 		fails = g.Any(fails, strayed, s.lost) // what cannot be known is not safe
 		s.totals, s.fails = append(s.totals, g.Total(fails)), append(s.fails, g.Final(fails))
 	}
-	s.program = vexpr.Compile[float64](g)
+	s.program = vexpr.CompileWindow[float64](g, p.Horizon)
 	return s
 }
 
@@ -130,32 +130,37 @@ func (s *Scan) Paths(ctx context.Context, c Case, bank *Bank, n int) (*trajector
 	return runs, s.paths(ctx, runs.X, []Case{c}, bank, n)
 }
 
-// MeanPaths returns each case's mean x_0..x_N over the first n records, laid out [step][state].
-// periods holds the period of each state that is an angle, or 0.
-func (s *Scan) MeanPaths(ctx context.Context, cases []Case, bank *Bank, n int, periods []float64) ([][]float64, error) {
-	width := (s.Problem.Horizon + 1) * len(s.states)
-	size := min(max(1<<16/(width*n), 2), len(cases))
-	paths := make([]float64, size*width*n)
-	var means [][]float64
-	for some := range slices.Chunk(cases, max(size, 1)) {
-		if err := s.paths(ctx, paths, some, bank, n); err != nil {
-			return nil, err
+// Forecast is the mean and the variance of a case's replays, at some steps, laid out [step][state].
+type Forecast struct{ Mean, Variance []float64 }
+
+// Forecasts replays each case with the first n records. periods holds the period of each state that is an angle, or 0.
+func (s *Scan) Forecasts(ctx context.Context, cases []Case, bank *Bank, n int, steps []int, periods []float64) ([]Forecast, error) {
+	states := len(s.states)
+	width := (s.Problem.Horizon + 1) * states * n
+	forecasts, scratch := make([]Forecast, len(cases)), make([][]float64, par.Workers())
+	size := max(1<<15/width, 1)
+	return forecasts, par.Chunks(ctx, len(cases), size, func(worker, lo, hi int) error {
+		if scratch[worker] == nil {
+			scratch[worker] = make([]float64, size*width)
 		}
-		for i := range some {
-			mean := make([]float64, width)
-			for at := range mean {
-				values := paths[(i*width+at)*n:][:n]
-				if period := periods[at%len(periods)]; period > 0 {
-					for j, v := range values {
-						values[j] = values[0] + support.Offset(v, values[0], period)
-					}
+		if err := s.paths(ctx, scratch[worker], cases[lo:hi], bank, n); err != nil {
+			return err
+		}
+		for i := range hi - lo {
+			f := Forecast{make([]float64, len(steps)*states), make([]float64, len(steps)*states)}
+			for at := range f.Mean {
+				values := scratch[worker][i*width+(steps[at/states]*states+at%states)*n:][:n]
+				origin, sum, squares := values[0], 0.0, 0.0
+				for _, v := range values {
+					d := support.Offset(v, origin, periods[at%states])
+					sum, squares = sum+d, squares+d*d
 				}
-				mean[at] = simd.Sum(values) / float64(n)
+				f.Mean[at], f.Variance[at] = origin+sum/float64(n), (squares-sum*sum/float64(n))/float64(n)
 			}
-			means = append(means, mean)
+			forecasts[lo+i] = f
 		}
-	}
-	return means, nil
+		return nil
+	})
 }
 
 // run replays the cases a batch at a time. receive says where a batch's outputs go, given its first case.

@@ -33,7 +33,7 @@ func (m *Model) Ahead(ctx context.Context, runs sample.Runs, p *problem.Problem)
 		l := m.withCoefficients(m.Refits[f]).newLogged(runs)
 		others := l.Inputs(len(m.Outputs), vexpr.PerGroup|vexpr.PerStep|vexpr.PerLane)
 		totals := l.emitAhead(p, others)
-		program := vexpr.Compile[float64](l.Graph)
+		program := l.compile()
 		job, sums := program.NewJob(draws, 0, 0), make([]float64, len(totals)*draws)
 		l.bind(job, spans[f])
 		job.Steps = p.Horizon
@@ -103,7 +103,7 @@ func (m *Model) innovations(ctx context.Context, runs sample.Runs, n int) ([]flo
 		}
 		traces[k] = l.Trace(e)
 	}
-	program := vexpr.Compile[float64](l.Graph)
+	program := l.compile()
 	job, innovations := program.NewJob(1, 0, 0), make([]float64, runs.Steps*len(traces)*n)
 	l.bind(job, span{0, n})
 	job.ReceiveAll(traces, vexpr.View[float64]{Data: innovations, StepStride: len(traces) * n}, n)

@@ -59,6 +59,9 @@ func (s *search) proposeEffect(ctx context.Context) ([]Output, error) {
 			cross += score*score - diagonal[i]
 			gain += (score*score - diagonal[i]) / (information[i] + typical/4)
 		}
+		if len(candidates[c].Terms) > 1 {
+			gain *= 0.9 // a sum would keep its terms alive even if they turn out to be spurious
+		}
 		if cross > suspicious*math.Sqrt(2*sumSquares(diagonal)) && gain > bestGain {
 			best, bestGain, variance = c, gain, cross/sumSquares(information)
 		}

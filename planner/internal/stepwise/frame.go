@@ -27,8 +27,12 @@ func (m *Model) newFrame(g *vexpr.Graph, x, u []vexpr.Node, held bool) *frame {
 	f := &frame{Graph: g, model: m, z: make([]vexpr.Node, len(m.Inputs)), strayed: g.Const(0)}
 	for j, in := range m.Inputs {
 		switch in.Kind {
-		case State:
-			f.z[j] = g.Scale(1/in.Scale, replay.Wrap(g, g.Sub(x[in.Variable], g.Const(in.Centre)), in.Period))
+		case State, Difference:
+			v := x[in.Variable]
+			if in.Kind == Difference {
+				v = g.Sub(v, x[in.Less])
+			}
+			f.z[j] = g.Scale(1/in.Scale, replay.Wrap(g, g.Sub(v, g.Const(in.Centre)), in.Period))
 			if held {
 				margin := reach * (in.Hi - in.Lo)
 				within := g.Clip(f.z[j], g.Const(in.Lo-margin), g.Const(in.Hi+margin))

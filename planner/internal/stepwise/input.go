@@ -17,6 +17,7 @@ type Kind uint8
 const (
 	State Kind = iota
 	Control
+	Difference // of two states that move together, such as the ends of a spring
 	Time
 	LastIncrement
 	LastControl
@@ -25,9 +26,10 @@ const (
 
 // Input is one variable that terms are built on: z = (value − Centre) / Scale.
 type Input struct {
-	Kind          Kind
-	Variable      int
-	Centre, Scale float64
+	Kind Kind
+	// Variable is a state or a control. Less is the state that a Difference takes from it.
+	Variable, Less int
+	Centre, Scale  float64
 	// Period is 0 unless the value is an angle, which is then wrapped around Centre.
 	Period float64
 	// Mean, Lo and Hi describe the logged z.
@@ -71,6 +73,7 @@ func newModel(runs sample.Runs, domain *support.Domain) *Model {
 			lagged = append(lagged, in)
 		}
 	}
+	m.Inputs = append(m.Inputs, differences(runs, domain)...)
 	if runs.Steps > 1 {
 		column := func(t int) []float64 { return []float64{float64(t)} }
 		steps := support.Describe(runs.Steps, column, 0)
@@ -78,6 +81,40 @@ func newModel(runs sample.Runs, domain *support.Domain) *Model {
 	}
 	m.Inputs = append(m.Inputs, lagged...)
 	return m
+}
+
+// differences pairs each state with the earlier one that it follows most closely, if any does. A function
+// of such a difference would take very many terms in the states themselves.
+func differences(runs sample.Runs, domain *support.Domain) []Input {
+	const closeness = 0.4
+	var inputs []Input
+	gaps := make([]float64, runs.Len())
+	gapOf := func(a, b, n int) func(t int) []float64 {
+		return func(t int) []float64 {
+			simd.Sub(gaps[:n], runs.State(t, a), runs.State(t, b))
+			return gaps[:n]
+		}
+	}
+	for a, first := range domain.States {
+		partner, least := -1, closeness
+		for b, second := range domain.States[:a] {
+			smaller := min(first.Deviation, second.Deviation)
+			if first.Period+second.Period > 0 || max(first.Deviation, second.Deviation) >= (1+closeness)*smaller {
+				continue
+			}
+			if spread := support.Describe(runs.Steps, gapOf(a, b, min(runs.Len(), 32)), 0).Deviation / smaller; spread < least && spread > 1e-6 {
+				partner, least = b, spread
+			}
+		}
+		if partner >= 0 {
+			column := gapOf(a, partner, runs.Len())
+			summary := support.Describe(runs.Steps+1, column, 0)
+			in := newInput(Difference, a, summary.Mean, summary, runs.Steps, column)
+			in.Less = partner
+			inputs = append(inputs, in)
+		}
+	}
+	return inputs
 }
 
 // incrementsOf returns a function that gives a state's increments at a step, in memory that it reuses.

@@ -2,7 +2,6 @@ package stepwise
 
 import (
 	"context"
-	"math"
 	"slices"
 	"sync/atomic"
 
@@ -138,10 +137,11 @@ func (s *search) grow(ctx context.Context, rounds int, first bool) error {
 // noisy is the screening score that chance alone seldom reaches.
 const noisy = 30
 
-// growMean adds terms for some rounds. Unless it must insist, a linear model stays as it is when no lead stands out.
-func (s *search) growMean(ctx context.Context, rounds int, insist bool) error {
+// growMean adds terms for some rounds. If thorough, it goes on while rounds pay, since the screen misses terms that
+// resemble those in use. Otherwise it follows only leads that stand out, after one round to refine an intricate mean.
+func (s *search) growMean(ctx context.Context, rounds int, thorough bool) error {
 	base, misses := len(s.model.baseTerms()), 0
-	for range rounds {
+	for round := range rounds {
 		l := s.logged()
 		w := l.newWhitener(&s.Output)
 		leads, err := l.screen(ctx, s.n, s.Mean, w.whiten(l.residual(s.state, &s.Output)), w.weight)
@@ -149,10 +149,11 @@ func (s *search) growMean(ctx context.Context, rounds int, insist bool) error {
 			return err
 		}
 		promising := len(leads) > 0 && leads[0].score > noisy
-		if !promising && !insist && len(s.Mean.Terms) == base {
+		if added := len(s.Mean.Terms) - base; !promising && (added == 0 || !thorough && (round > 0 || added < 3)) {
 			return nil
 		}
-		p := s.offer(s.Mean, leads, 2+btoi(promising))
+		followed := 1 + btoi(thorough) + btoi(promising && leads[0].score > 3*noisy)
+		p := s.offer(s.Mean, leads, followed)
 		for _, effect := range s.Effects {
 			p.add(effect.Terms...)
 		}
@@ -171,7 +172,7 @@ func (s *search) growMean(ctx context.Context, rounds int, insist bool) error {
 			}
 		}
 		// Knots move between rounds, so a strong lead gets a second chance.
-		if misses += btoi(!gain.matters); misses > btoi(promising && !s.negligible()) {
+		if misses += btoi(!gain.matters); misses > btoi(promising && !s.minor()) || !thorough && gain.share < 0.002 {
 			break
 		}
 	}
@@ -206,7 +207,7 @@ func (s *search) fitMean(ctx context.Context, p *pool) (gain, error) {
 	}
 	n, forced := float64(transitions(s.runs, s.n)), len(s.model.baseTerms())
 	least := relevance / floorShare * s.Floor / s.Typical
-	rule := subsetRule{forced: forced, most: forced + min(mostMeanTerms, int(n)/20), price: func(squares float64) float64 {
+	rule := subsetRule{weights: each(p.terms, s.model.weight), forced: forced, most: forced + min(mostMeanTerms, int(n)/20), price: func(squares float64) float64 {
 		return max(significance*squares/max(n-float64(forced), 1), n*least*least)
 	}}
 	present := len(s.Mean.Terms)
@@ -219,8 +220,7 @@ func (s *search) fitMean(ctx context.Context, p *pool) (gain, error) {
 
 // growScale adds terms to log s, and reports whether that changed it much.
 func (s *search) growScale(ctx context.Context, rounds int) (changed bool, err error) {
-	if s.negligible() {
-		s.LogScale = constant(math.Log(s.Typical))
+	if s.minor() {
 		return false, nil
 	}
 	for range rounds {
@@ -264,7 +264,7 @@ func (s *search) fitScale(ctx context.Context, p *pool) (gain, error) {
 		return gain{}, err
 	}
 	n := gram.At(0, 0)
-	rule := subsetRule{forced: 1, most: 1 + min(mostScaleTerms, int(n)/100), price: func(squares float64) float64 {
+	rule := subsetRule{weights: each(p.terms, s.model.weight), forced: 1, most: 1 + min(mostScaleTerms, int(n)/100), price: func(squares float64) float64 {
 		return significance * squares / n
 	}}
 	// The response's offset depends on the noise's distribution, and is no gain.

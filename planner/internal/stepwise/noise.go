@@ -19,7 +19,12 @@ const (
 )
 
 // negligible reports whether the noise is too small to be worth modelling.
-func (o *Output) negligible() bool { return o.Typical < 1.01*o.Floor }
+func (o *Output) negligible() bool { return len(o.LogScale.Terms) == 1 && o.Typical < 1.01*o.Floor }
+
+// minor reports whether the hidden parameters so outweigh the noise that its shape cannot matter.
+func (o *Output) minor() bool {
+	return o.negligible() || len(o.LogScale.Terms) == 1 && len(o.Effects) > 0 && o.Typical < 6*o.Floor
+}
 
 func (s *search) noiseRuns() int { return min(s.n, max(noiseSteps/s.runs.Steps, 2*firstRuns)) }
 
@@ -58,18 +63,23 @@ func (s *search) fitNoise(ctx context.Context, afresh bool) error {
 		if s.meanScore = present.meanScore; err != nil || s.negligible() {
 			break
 		}
-		var proposals []Output
-		if proposals, err = s.proposals(ctx, present); err != nil {
-			break
-		}
-		bar := present.deviance - significance*3/4
-		for _, o := range proposals {
-			d, err := s.fitLevel(ctx, &o)
+		bar, before := present.deviance-significance*3/4, *s
+		for _, propose := range []func(context.Context) ([]Output, error){before.proposeEffect, before.proposeARMA} {
+			proposals, err := propose(ctx)
 			if err != nil {
 				return err
 			}
-			if d.deviance < min(bar, present.deviance) {
-				s.Output, present = o, d
+			for _, o := range proposals {
+				d, err := s.fitLevel(ctx, &o)
+				if err != nil {
+					return err
+				}
+				if d.deviance < min(bar, present.deviance) {
+					s.Output, present = o, d
+				}
+			}
+			if s.minor() || present.correlation < suspicious && !s.correlated() {
+				break
 			}
 		}
 		if present.deviance > bar {
@@ -79,18 +89,15 @@ func (s *search) fitNoise(ctx context.Context, afresh bool) error {
 	return err
 }
 
-// proposals returns the richer noise models that the innovations hint at.
-func (s *search) proposals(ctx context.Context, present diagnosis) ([]Output, error) {
-	proposals, err := s.proposeEffect(ctx)
-	if err != nil || present.correlation < suspicious && !s.correlated() {
-		return proposals, err
+// proposeARMA returns the output with a better correlation in time, if there is one.
+func (s *search) proposeARMA(ctx context.Context) ([]Output, error) {
+	ar, ma, err := s.bestARMA(ctx)
+	if err != nil || ar == s.AR && ma == s.MA {
+		return nil, err
 	}
 	o := s.Output
-	o.AR, o.MA, err = s.bestARMA(ctx)
-	if o.AR != s.AR || o.MA != s.MA {
-		proposals = append(proposals, o)
-	}
-	return proposals, err
+	o.AR, o.MA = ar, ma
+	return []Output{o}, nil
 }
 
 // fitLevel fits the size of o's noise and the spread of its hidden parameters, by EM.
@@ -143,7 +150,7 @@ func (s *search) bestARMA(ctx context.Context) (ar, ma float64, err error) {
 	l.Next(squares, l.FMA(e, e, squares))
 	l.Next(logs, l.Add(logs, w.logVariance()))
 	totals := []vexpr.Output{l.Total(squares), l.Total(logs)}
-	program := vexpr.Compile[float64](l.Graph)
+	program := l.compile()
 	n := min(s.n, max(firstSteps/s.runs.Steps, firstRuns/2))
 	count := float64(transitions(s.runs, n))
 

@@ -37,7 +37,7 @@ func (m *Model) newLogged(runs sample.Runs) *logged {
 	mask := func(v vexpr.Node) vexpr.Node { return g.Select(l.present, v, g.Const(0)) }
 	l.frame = m.newFrame(g, l.x, l.u, false)
 	for j, in := range m.Inputs {
-		if in.Kind <= Control {
+		if in.Kind < Time {
 			l.z[j] = mask(l.z[j])
 		}
 	}
@@ -60,6 +60,11 @@ func (l *logged) target(k int) vexpr.Node {
 // residual returns what the mean of o leaves of the k-th target.
 func (l *logged) residual(k int, o *Output) vexpr.Node {
 	return l.keep(l.Sub(l.target(k), l.expand(o.Mean)))
+}
+
+func (l *logged) compile() *vexpr.Program[float64] {
+	const window = 16
+	return vexpr.CompileWindow[float64](l.Graph, min(l.runs.Steps, window))
 }
 
 // bind points a job at the runs of a span.
@@ -100,7 +105,7 @@ var blockMemory = sync.Pool{New: func() any { return new([]float64) }}
 // in parallel; the blocks of one part come in order.
 func (l *logged) visit(ctx context.Context, parts []span, nodes []vexpr.Node, use func(part int, b block)) error {
 	traces := each(nodes, l.Trace)
-	program := vexpr.Compile[float64](l.Graph)
+	program := l.compile()
 	tile := simd.TileLanes[float64]()
 	lanes := min(max(blockValues/(len(nodes)*l.runs.Steps*tile), 1), 8) * tile
 	return par.Each(ctx, len(parts), func(_, part int) error {
@@ -110,6 +115,7 @@ func (l *logged) visit(ctx context.Context, parts []span, nodes []vexpr.Node, us
 			*memory = make([]float64, max(need, blockValues))
 		}
 		job, runner := program.NewJob(1, 0, 0), program.NewRunner()
+		defer runner.Release()
 		for lo := parts[part].lo; lo < parts[part].hi; lo += lanes {
 			s := span{lo, min(lo+lanes, parts[part].hi)}
 			l.bind(job, s)

@@ -30,7 +30,7 @@ func (m *Model) Records(ctx context.Context, runs sample.Runs, seed uint64) (*re
 		}
 		noise[k], rest = l.Trace(eta), rest[len(o.Effects):]
 	}
-	program := vexpr.Compile[float64](l.Graph)
+	program := l.compile()
 	job := program.NewJob(1, 0, 0)
 	l.bind(job, span{0, n})
 	job.BindAll(hidden, vexpr.View[float64]{Data: r.Hidden}, n)

@@ -25,6 +25,16 @@ const (
 	mostParents = 28
 )
 
+// weight returns the price of a term over that of the plainest. There are far more terms of many
+// factors to choose from; and time or a lag is more often a stand-in for a cause than the cause.
+func (m *Model) weight(t Term) float64 {
+	weight := 0.9
+	for _, f := range t.factors() {
+		weight += 0.1 + 0.15*float64(btoi(f.Shape != Linear)) + float64(btoi(m.Inputs[f.Input].Kind >= Time))
+	}
+	return weight
+}
+
 // parents returns the terms that new factors may multiply, most promising first.
 func (m *Model) parents(e Expansion) []Term {
 	base := m.baseTerms()
@@ -100,7 +110,8 @@ func (l *logged) screen(ctx context.Context, n int, e Expansion, signal, weight 
 		row := sum.RawRowView(p)
 		for i, input := range inputs {
 			products := row[i*screenOrder : (i+1)*screenOrder]
-			leads = append(leads, lead{parent, input, 2 * simd.Dot(products, products) / (row[basis] + 1e-300)}) // E T_k² ≈ ½
+			score := 2 * simd.Dot(products, products) / (row[basis] + 1e-300) // E T_k² ≈ ½
+			leads = append(leads, lead{parent, input, score / l.model.weight(parent.times(linear(input)))})
 		}
 	}
 	slices.SortStableFunc(leads, func(a, b lead) int { return cmp.Compare(b.score, a.score) })
@@ -165,6 +176,8 @@ func (p *pool) refine(terms []Term, round int) {
 				p.add(rest.times(moved))
 			case Bump, Ramp:
 				p.add(rest.times(moved), rest.times(widened))
+			case Log:
+				p.add(rest.times(widened))
 			}
 		}
 	}

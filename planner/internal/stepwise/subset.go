@@ -71,19 +71,35 @@ func (r *regression) worth(k int) float64 {
 // subsetRule says which subset is best: the one with the least sum of squares plus a price per term.
 type subsetRule struct {
 	forced, most int
+	// weights multiply the price of each term.
+	weights []float64
 	// price returns the price of a term, given the residual sum of squares.
 	price func(squares float64) float64
 }
 
-// extreme returns the most valuable free term outside the subset, or the least valuable inside; −1 if there is none.
+// merit returns a term's worth for each unit of its price.
+func (r *regression) merit(rule subsetRule, k int) float64 { return r.worth(k) / rule.weights[k] }
+
+// extreme returns the free term of most merit outside the subset, or of least inside; −1 if there is none.
 func (r *regression) extreme(rule subsetRule, inside bool) int {
-	best := -1
+	best, bestMerit := -1, 0.0
 	for k := rule.forced; k < len(r.in); k++ {
-		if r.in[k] == inside && (best < 0 || (r.worth(k) < r.worth(best)) == inside) {
-			best = k
+		if r.in[k] != inside {
+			continue
+		}
+		if merit := r.merit(rule, k); best < 0 || (merit < bestMerit) == inside {
+			best, bestMerit = k, merit
 		}
 	}
 	return best
+}
+
+func (r *regression) weight(rule subsetRule) float64 {
+	weight := 0.0
+	for k, in := range r.in {
+		weight += rule.weights[k] * float64(btoi(in))
+	}
+	return weight
 }
 
 func (r *regression) size() int {
@@ -98,16 +114,16 @@ func (r *regression) size() int {
 func (r *regression) settle(rule subsetRule) {
 	for range 4 * rule.most {
 		price := rule.price(r.squares())
-		if k := r.extreme(rule, true); k >= 0 && (r.worth(k) < price || r.size() > rule.most) {
+		if k := r.extreme(rule, true); k >= 0 && (r.merit(rule, k) < price || r.size() > rule.most) {
 			r.toggle(k)
 			continue
 		}
 		added := r.extreme(rule, false)
-		if added < 0 || r.worth(added) < price/16 {
+		if added < 0 || r.merit(rule, added) < price/16 {
 			return
 		}
 		r.toggle(added)
-		if k := r.extreme(rule, true); k == added && (r.worth(k) < rule.price(r.squares()) || r.size() > rule.most) {
+		if k := r.extreme(rule, true); k == added && (r.merit(rule, k) < rule.price(r.squares()) || r.size() > rule.most) {
 			r.toggle(k)
 			return
 		}
@@ -125,6 +141,9 @@ func (r *regression) choose(rule subsetRule, first int, bundles [][]int) *regres
 	start := r.clone()
 	r.settle(rule)
 	for _, bundle := range bundles {
+		if !slices.ContainsFunc(bundle, func(k int) bool { return start.worth(k) > rule.price(r.squares())/2 }) {
+			continue
+		}
 		trial := start.clone()
 		for _, k := range bundle {
 			if !trial.in[k] && trial.worth(k) > 0 {
@@ -135,7 +154,7 @@ func (r *regression) choose(rule subsetRule, first int, bundles [][]int) *regres
 			continue
 		}
 		trial.settle(rule)
-		if r.squares()-trial.squares() > rule.price(r.squares())*float64(trial.size()-r.size()) {
+		if r.squares()-trial.squares() > rule.price(r.squares())*(trial.weight(rule)-r.weight(rule)) {
 			r = trial
 		}
 	}

@@ -19,6 +19,7 @@ const (
 	Bump                // exp(−d²): the Gaussian kernel
 	Ramp                // d, held within ±1: a switch
 	Sine                // sin d: the periodic kernel
+	Log                 // log(1 + |d|): saturation, or noise in proportion to a quantity
 )
 
 // Factor is a shape in one input.
@@ -43,6 +44,8 @@ func (f Factor) emit(g *vexpr.Graph, z vexpr.Node) vexpr.Node {
 		return g.Clip(d, g.Const(-1), g.Const(1))
 	case Sine:
 		return g.Sin(d)
+	case Log:
+		return g.Log(g.Add(g.Abs(d), g.Const(1)))
 	}
 	return d
 }
@@ -102,7 +105,7 @@ func (e Expansion) part(keep func(Term) bool) Expansion {
 func (in *Input) waves(index int) []Factor {
 	period := cmp.Or(in.Period, 2*math.Pi)
 	turns := (in.Hi - in.Lo) * in.Scale / period
-	if in.Kind != State || turns < 0.15 || in.Period == 0 && turns > 10 {
+	if in.Kind != State && in.Kind != Difference || turns < 0.15 || in.Period == 0 && turns > 10 {
 		return nil
 	}
 	width := period / (2 * math.Pi) / in.Scale
@@ -125,8 +128,11 @@ func (in *Input) sections(index, round int) []Factor {
 			Factor{index, Bump, knot, gap * [...]float64{1.2, 2.4, 0.6}[round%3]},
 			Factor{index, Ramp, knot, gap * [...]float64{0.5, 0.15, 1.5}[round%3]})
 	}
+	width := [...]float64{0.5, 2, 0.15}[round%3]
 	if in.Kind == Control && in.Lo < 0 && in.Hi > 0 {
-		factors = append(factors, Factor{index, Hinge, 0, 1}) // effort is often |u|
+		factors = append(factors, Factor{index, Hinge, 0, 1}, Factor{index, Log, 0, width}) // effort is often |u|
+	} else if in.Hi-in.Mean > 1.5*(in.Mean-in.Lo) { // skewed, as an amount is
+		factors = append(factors, Factor{index, Log, in.Lo - 0.01, width / 8}, Factor{index, Log, in.Lo - 0.01, width})
 	}
 	return factors
 }
