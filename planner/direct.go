@@ -8,6 +8,7 @@ import (
 
 	"example.com/planner/embed"
 	"example.com/planner/planner/internal/replay"
+	"example.com/planner/planner/internal/sample"
 	"example.com/planner/planner/internal/wholerun"
 	"example.com/planner/problem"
 	"example.com/planner/trajectory"
@@ -15,6 +16,9 @@ import (
 
 func (m *Model) fitDirect(ctx context.Context) (err error) {
 	o := m.options
+	if m.fit.Runs.Len() > embed.DefaultExactLimit { // the centres must not depend on the order of the runs
+		m.fit.Runs.Set = sample.Sorted(m.fit.Runs.Set)
+	}
 	direct, inputs := wholerun.NewDirect(m.fit.Runs.Set, m.fit.Domain, o.Sigma, o.Lambda, o.Seed)
 	if m.direct = direct; m.mapper == nil {
 		m.factored, err = embed.Fit(ctx, inputs, embed.Options{Kernel: direct.Basis.Kernel, Lambda: direct.Lambda, Seed: o.Seed})
@@ -29,7 +33,11 @@ func (m *Model) planDirect(ctx context.Context, r *Result, candidates []*candida
 	r.Notes = append(r.Notes, fmt.Sprintf("the direct estimator has no bound, so the true risk may well exceed delta; its published generalisation bound here is %.3g",
 		embed.GeneralisationBound(r.Runs.Distinct, m.direct.Lambda, 1, 1, m.options.Confidence)))
 	if _, exact := m.factored.(*embed.Exact); !exact {
-		r.Notes = append(r.Notes, fmt.Sprintf("the log is too large for the exact estimator, so a preconditioned Nyström solve on %d centres stands in", embed.DefaultCentres))
+		how := "preconditioned by a part of the log"
+		if m.mapper != nil {
+			how = "with its equations summed over the log and factored whole"
+		}
+		r.Notes = append(r.Notes, fmt.Sprintf("the log is too large for the exact estimator, so a Nyström solve on %d centres stands in, %s", m.direct.Basis.Centres.RawMatrix().Rows, how))
 	}
 	if len(candidates) == 0 {
 		return m.mix(ctx, r, nil)

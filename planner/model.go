@@ -18,7 +18,7 @@ type Model struct {
 	fit     fitted
 	options Options
 	// mapper is nil when fit.Runs holds every distinct run.
-	mapper Mapper
+	mapper *stream
 	direct *wholerun.Direct
 	// factored is the direct estimator's Gram matrix, unless the log is streamed.
 	factored embed.Embedding
@@ -62,26 +62,19 @@ func Fit(ctx context.Context, runs trajectory.Source, o Options) (*Model, error)
 	if err != nil {
 		return nil, err
 	}
-	held, census, err := sample.Gather(ctx, runs)
+	m := &Model{options: o}
+	held, err := m.survey(ctx, runs)
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{options: o}
 	f := &m.fit
-	f.Census, f.Estimator, f.Reason, f.Seed = census, o.Estimator, "it was asked for", o.Seed
-	if census.Distinct > held.Len() {
-		if m.mapper = o.Mapper; m.mapper == nil {
-			m.mapper = streamed{runs}
-		}
-	}
+	f.Estimator, f.Reason, f.Seed = o.Estimator, "it was asked for", o.Seed
 	if o.Estimator == Direct {
 		f.Runs, f.Domain = sample.Runs{Set: held, Keys: make([]uint64, held.Len())}, support.NewDomain(held, make([]float64, len(held.StateNames)))
 	} else {
 		f.Runs, f.Domain = sample.Prepare(held, o.Angles, o.Seed)
 	}
-	if m.mapper == nil {
-		f.Census.Distinct = f.Runs.Len()
-	}
+	m.weigh(held)
 	for _, start := range f.Domain.Starts {
 		f.MeanStart = append(f.MeanStart, start.InWindow(start.Mean))
 	}
@@ -89,7 +82,9 @@ func Fit(ctx context.Context, runs trajectory.Source, o Options) (*Model, error)
 	case o.Estimator == Direct:
 		err = m.fitDirect(ctx)
 	case len(f.Runs.Complete(1)) >= sample.Folds: // with fewer, Plan declines
-		err = m.fitReplayer(ctx)
+		if err = m.fitReplayer(ctx); err == nil {
+			err = m.fitAll(ctx)
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -121,13 +116,6 @@ func (m *Model) fitStepwise(ctx context.Context) (err error) {
 	f.Estimator = Stepwise
 	if f.Stepwise, err = stepwise.Fit(ctx, f.Runs, f.Domain); err != nil {
 		return err
-	}
-	if m.mapper != nil { // the sample chose the terms; all runs set their coefficients
-		sums, err := m.mapper.Map(ctx, &Task{task{Embedding: f.embedding}})
-		if err != nil {
-			return err
-		}
-		f.Stepwise.Solve(sums.sums.Moments)
 	}
 	if f.Feedback, err = feedbackOf(ctx, f.Stepwise, f.Runs); err != nil {
 		return err

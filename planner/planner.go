@@ -52,6 +52,9 @@ type Options struct {
 	// Angles names the states that are angles in radians. Solve adds the problem's.
 	Angles []string
 	Seed   uint64
+	// SampleRuns is the most runs held in memory; a longer log is streamed, in shards of no more
+	// than that. The default is 30,000, or as many as fit in 100 MB.
+	SampleRuns int
 	// Mapper spreads the work on a log too large for memory. By default this process streams it.
 	Mapper Mapper
 }

@@ -29,6 +29,7 @@ func (f *fitFlags) add(cmd *cobra.Command) {
 	flags.StringVar((*string)(&f.options.Estimator), "estimator", string(planner.Auto), "auto, stepwise, residual, or direct (as published: no bound, so no promise)")
 	flags.Float64Var(&f.options.Sigma, "sigma", 0, "bandwidth of the Gaussian kernel on the raw start and controls, for direct and residual (default: from the data)")
 	flags.Float64Var(&f.options.Lambda, "lambda", 0, "its regulariser (default: 1e-7 for direct, and from the data for residual)")
+	flags.IntVar(&f.options.SampleRuns, "sample-runs", 0, "the most runs to hold in memory; a longer log is streamed (default: 30000, or what fits in 100 MB)")
 	cli.SeedFlag(cmd, &f.options.Seed)
 	cli.Complete(cmd, "estimator", "auto", "stepwise", "residual", "direct")
 }

@@ -39,9 +39,8 @@ func (r Runs) FoldEnd(fold int) int {
 // sameWithin is the distance, in standard deviations, within which two runs are one run saved twice.
 const sameWithin = 1e-3
 
-// distinct drops copies, rounded ones included, and shuffles the rest. The order depends on the
-// values alone, and not on their units or origins, so neither does anything computed from it.
-func distinct(runs *trajectory.Set, domain *support.Domain, seed uint64) Runs {
+// group returns one run of each group of copies, rounded ones included, and the group's size.
+func group(runs *trajectory.Set, domain *support.Domain) (kept, sizes []int) {
 	type column struct {
 		values []float64
 		*support.Range
@@ -76,17 +75,33 @@ func distinct(runs *trajectory.Set, domain *support.Domain, seed uint64) Runs {
 		return runs.Length(a) == runs.Length(b) &&
 			!slices.ContainsFunc(columns, func(c column) bool { return math.Abs(c.values[a]-c.values[b]) > sameWithin*c.Deviation })
 	}
-	var kept []int
 	first := 0
 	for _, run := range order {
 		for first < len(kept) && projection[run]-projection[kept[first]] > window {
 			first++
 		}
-		if !slices.ContainsFunc(kept[first:], func(other int) bool { return same(run, other) }) {
-			kept = append(kept, run)
+		if at := slices.IndexFunc(kept[first:], func(other int) bool { return same(run, other) }); at >= 0 {
+			sizes[first+at]++
+		} else {
+			kept, sizes = append(kept, run), append(sizes, 1)
 		}
 	}
+	return kept, sizes
+}
 
+// CopyPairs counts the pairs of runs that are copies of each other.
+func CopyPairs(runs *trajectory.Set, domain *support.Domain) (pairs int) {
+	_, sizes := group(runs, domain)
+	for _, size := range sizes {
+		pairs += size * (size - 1) / 2
+	}
+	return pairs
+}
+
+// distinct drops copies and shuffles the rest. The order depends on the values alone,
+// and not on their units or origins, so neither does anything computed from it.
+func distinct(runs *trajectory.Set, domain *support.Domain, seed uint64) Runs {
+	kept, _ := group(runs, domain)
 	rng.New(seed, "order").Shuffle(len(kept), func(a, b int) { kept[a], kept[b] = kept[b], kept[a] })
 	keys := make([]uint64, len(kept))
 	for i := range keys {

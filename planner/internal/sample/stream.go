@@ -4,22 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"iter"
 	"math"
 	"slices"
 
+	"example.com/planner/internal/par"
 	"example.com/planner/internal/progress"
 	"example.com/planner/internal/rng"
-	"example.com/planner/internal/simd"
 	"example.com/planner/trajectory"
 )
-
-// Capacity returns how many runs of a block's shape are held in memory.
-func Capacity(block *trajectory.Set) int {
-	const values, fewest, most = 12 << 20, 1024, 32768
-	return min(max(values/((block.Steps+1)*(len(block.StateNames)+len(block.ControlNames))), fewest), most)
-}
 
 // Census counts the runs of a log.
 type Census struct {
@@ -27,133 +19,159 @@ type Census struct {
 	Logged, Distinct int
 }
 
-// Gather reads a log once. It returns all its runs if they are within Capacity. Otherwise it
-// returns that many distinct ones, chosen by their values so that the order of the file does not
-// matter, and counts the distinct runs.
+// Gather reads a log once. It returns all its runs if they fit in memory. Otherwise it returns a
+// sample of the distinct ones, chosen by their values so that their order does not matter, and counts them.
 func Gather(ctx context.Context, source trajectory.Source) (*trajectory.Set, Census, error) {
-	var (
-		held   []*trajectory.Set
-		count  int
-		census Census
-		copies = copyFilter{}
-		bar    = uint64(math.MaxUint64) // only runs whose rank is below it can enter the sample
-	)
-	shrink := func(capacity int) {
-		all := trajectory.Concat(held...)
-		ranks := all.Fingerprints()
-		for i := range ranks {
-			ranks[i] = rng.Mix(ranks[i])
-		}
-		order := sortedBy(ranks, indices(len(ranks)))
-		if order = order[:min(len(order), capacity)]; len(order) == capacity {
-			bar = ranks[order[capacity-1]]
-		}
-		held, count = []*trajectory.Set{all.Select(order)}, len(order)
-	}
-	large := false
-	for block, err := range source.Blocks(ctx) {
-		if err == nil {
-			err = check(block)
-		}
-		if err != nil {
-			return nil, census, err
-		}
-		census.Logged += block.Len()
-		pending := []*trajectory.Set{block}
-		if !large {
-			if held = append(held, block); census.Logged <= Capacity(block) {
-				continue
-			}
-			large, pending, held = true, held, nil
-		}
-		for _, part := range pending {
-			prints := part.Fingerprints()
-			entering := slices.DeleteFunc(copies.fresh(prints), func(run int) bool { return rng.Mix(prints[run]) > bar })
-			if held, count = append(held, part.Select(entering)), count+len(entering); count > 2*Capacity(block) {
-				shrink(Capacity(block))
-			}
-		}
-		progress.Report(ctx, "reading runs", census.Logged, -1)
-	}
-	switch {
-	case census.Logged == 0:
-		return nil, census, errors.New("there are no runs to learn from")
-	case large:
-		shrink(Capacity(held[0]))
-		census.Distinct = len(copies)
-	case len(held) > 1:
-		held[0] = trajectory.Concat(held...)
-	}
-	return held[0], census, nil
+	held, log, err := Survey(ctx, source, 0, nil)
+	return held, log.Census, err
 }
 
-// hugeValue is the largest magnitude whose square, summed over any log, stays finite.
-const hugeValue = 1e140
-
-// check refuses runs that are misshapen, or hold values that no estimate can use.
-func check(block *trajectory.Set) error {
-	n, states, controls := block.Len(), len(block.StateNames), len(block.ControlNames)
-	if block.Steps < 1 || states == 0 || controls == 0 || len(block.X) != (block.Steps+1)*states*n || len(block.U) != block.Steps*controls*n {
-		return errors.New("runs need at least one step, one state and one control: make them with trajectory.NewSet")
+// Survey is Gather that holds up to capacity runs, or a number that suits their size if that is 0.
+// If there are more, the Log can go through them again, and keep, unless nil, is given each of its Shards.
+func Survey(ctx context.Context, source trajectory.Source, capacity int, keep func(*trajectory.Set) error) (*trajectory.Set, *Log, error) {
+	s := &survey{Log: &Log{source: source, repeated: map[uint64]bool{}}, seen: copyFilter{}, keep: keep}
+	var waiting []*trajectory.Set
+	for block, err := range par.Ordered(ctx, source.Blocks, 0, checked) {
+		if err != nil {
+			return nil, s.Log, err
+		}
+		if s.Logged == 0 {
+			s.size(block, capacity)
+		}
+		if s.Logged, waiting = s.Logged+block.Len(), append(waiting, block); s.Logged <= s.sample.capacity {
+			continue
+		}
+		for _, block := range waiting {
+			if err := s.add(block); err != nil {
+				return nil, s.Log, err
+			}
+		}
+		waiting = nil
+		progress.Report(ctx, "reading runs", s.Logged, -1)
 	}
-	if block.Lengths == nil && simd.Dot(block.X, block.X)+simd.Dot(block.U, block.U) < hugeValue*hugeValue {
+	switch {
+	case s.Logged == 0:
+		return nil, s.Log, errors.New("there are no runs to learn from")
+	case waiting == nil:
+		return s.sample.shrink(), s.Log, s.hand(s.cutter.rest())
+	case len(waiting) == 1:
+		return waiting[0], s.Log, nil
+	}
+	return trajectory.Concat(waiting...), s.Log, nil
+}
+
+type survey struct {
+	*Log
+	seen   copyFilter
+	sample reservoir
+	cutter cutter
+	keep   func(*trajectory.Set) error
+}
+
+// size sets the sample to about 100 MB and shards to a third of that, within limits on their runs.
+func (s *survey) size(block *trajectory.Set, capacity int) {
+	const sampleValues, shardValues, fewest, most = 12 << 20, 4 << 20, 1000, 30000 // columns a power of two apart would fight for the cache
+	values := (block.Steps + 1) * (len(block.StateNames) + len(block.ControlNames))
+	s.sample = reservoir{capacity: cmp.Or(capacity, min(max(sampleValues/values, fewest), most)), bar: math.MaxUint64}
+	s.shardRuns = min(max(shardValues/values, fewest/4), s.sample.capacity)
+	s.cutter.size = s.shardRuns
+}
+
+func (s *survey) add(block *trajectory.Set) error {
+	fresh := piece{block, block.Fingerprints(), make([]int, 0, block.Len())}
+	for run, key := range fresh.keys {
+		if !s.seen.add(key) {
+			s.repeated[key] = true
+			continue
+		}
+		fresh.runs, s.Distinct, s.Digest = append(fresh.runs, run), s.Distinct+1, s.Digest+key
+		if block.Length(run) < block.Steps {
+			s.Short++
+		}
+	}
+	if s.sample.offer(fresh); s.keep == nil {
 		return nil
 	}
-	for t := range block.Steps + 1 {
-		names, columns := block.StateNames, block.States(t).Cols
-		if t < block.Steps {
-			names, columns = slices.Concat(names, block.ControlNames), append(columns, block.Controls(t).Cols...)
-		}
-		for k, column := range columns {
-			for run, v := range column {
-				if !(math.Abs(v) < hugeValue) && (t < block.Length(run) || t == block.Length(run) && k < states) {
-					return fmt.Errorf("run %s has %g for %s at step %d: correct that value, or remove the run", block.IDs[run], v, names[k], t)
-				}
-			}
+	return s.hand(s.cutter.cut(fresh))
+}
+
+func (s *survey) hand(shards []pieces) error {
+	for _, shard := range shards {
+		if err := s.keep(shard.join()); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+// reservoir holds the runs of lowest rank among those offered. A rank is a hash of a run's key.
+type reservoir struct {
+	capacity int
+	held     []*trajectory.Set
+	ranks    []uint64
+	// bar is a rank that no run of the final sample exceeds.
+	bar uint64
+}
+
+func (r *reservoir) offer(p piece) {
+	entering := func() []int {
+		return slices.DeleteFunc(slices.Clone(p.runs), func(run int) bool { return rng.Mix(p.keys[run]) > r.bar })
+	}
+	runs := entering()
+	if len(runs) == 0 {
+		return
+	}
+	if len(runs) > r.capacity { // a large block sets the bar by itself, and is not copied whole
+		ranks := ranksOf(p.keys, runs)
+		slices.Sort(ranks)
+		r.bar = ranks[r.capacity-1]
+		runs = entering()
+	}
+	r.held, r.ranks = append(r.held, p.block.Select(runs)), append(r.ranks, ranksOf(p.keys, runs)...)
+	if len(r.ranks) > 3*r.capacity/2 {
+		r.shrink()
+	}
+}
+
+// shrink keeps no more than the capacity, and returns those runs in order of rank.
+func (r *reservoir) shrink() *trajectory.Set {
+	sorted := slices.Sorted(slices.Values(r.ranks))
+	if sorted = sorted[:min(len(sorted), r.capacity)]; len(sorted) == r.capacity {
+		r.bar = sorted[r.capacity-1]
+	}
+	var kept pieces
+	for _, set := range r.held {
+		ranks := r.ranks[:set.Len()]
+		kept = append(kept, piece{set, ranks, slices.DeleteFunc(indices(set.Len()), func(run int) bool { return ranks[run] > r.bar })})
+		r.ranks = r.ranks[set.Len():]
+	}
+	r.held, r.ranks = []*trajectory.Set{kept.join()}, sorted
+	return r.held[0]
+}
+
+func ranksOf(keys []uint64, runs []int) []uint64 {
+	ranks := make([]uint64, len(runs))
+	for i, run := range runs {
+		ranks[i] = rng.Mix(keys[run])
+	}
+	return ranks
+}
+
 // copyFilter remembers the fingerprints of the runs seen so far.
 type copyFilter map[uint64]struct{}
 
-// fresh returns the runs that were not seen before.
-func (seen copyFilter) fresh(prints []uint64) []int {
-	var runs []int
-	for run, key := range prints {
-		if _, known := seen[key]; !known {
-			seen[key] = struct{}{}
-			runs = append(runs, run)
-		}
-	}
-	return runs
+// add reports whether a fingerprint is new.
+func (seen copyFilter) add(key uint64) bool {
+	before := len(seen)
+	seen[key] = struct{}{}
+	return len(seen) > before
 }
 
 // FirstOfEach returns the index of the first of each set of equal runs.
-func FirstOfEach(runs *trajectory.Set) []int { return copyFilter{}.fresh(runs.Fingerprints()) }
-
-// Shards yields the distinct runs of a log, in pieces that each fit in memory.
-func Shards(ctx context.Context, source trajectory.Source) iter.Seq2[*trajectory.Set, error] {
-	return func(yield func(*trajectory.Set, error) bool) {
-		copies := copyFilter{}
-		for block, err := range source.Blocks(ctx) {
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			prints := block.Fingerprints()
-			for runs := range slices.Chunk(copies.fresh(prints), Capacity(block)/4) {
-				if !yield(block.Select(sortedBy(prints, runs)), nil) {
-					return
-				}
-			}
-		}
-	}
+func FirstOfEach(runs *trajectory.Set) []int {
+	seen, keys := make(copyFilter, runs.Len()), runs.Fingerprints()
+	return firsts(len(keys), func(run int) bool { return seen.add(keys[run]) })
 }
-
-// Keyed returns a shard with its keys, which are its runs' fingerprints.
-func Keyed(shard *trajectory.Set) Runs { return Runs{shard, shard.Fingerprints()} }
 
 func indices(n int) []int {
 	all := make([]int, n)
@@ -163,7 +181,13 @@ func indices(n int) []int {
 	return all
 }
 
-func sortedBy(keys []uint64, runs []int) []int {
-	slices.SortFunc(runs, func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
+// firsts asks isNew once about each of n runs, in order, and returns those that are.
+func firsts(n int, isNew func(run int) bool) []int {
+	runs := make([]int, 0, n)
+	for run := range n {
+		if isNew(run) {
+			runs = append(runs, run)
+		}
+	}
 	return runs
 }

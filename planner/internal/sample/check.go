@@ -1,0 +1,44 @@
+package sample
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"example.com/planner/internal/simd"
+	"example.com/planner/trajectory"
+)
+
+// hugeValue is the largest magnitude whose square, summed over any log, stays finite.
+const hugeValue = 1e140
+
+// check refuses runs that are misshapen, or hold values that no estimate can use.
+func check(block *trajectory.Set) error {
+	n, states, controls := block.Len(), len(block.StateNames), len(block.ControlNames)
+	if block.Steps < 1 || states == 0 || controls == 0 || len(block.X) != (block.Steps+1)*states*n || len(block.U) != block.Steps*controls*n {
+		return errors.New("runs need at least one step, one state and one control: make them with trajectory.NewSet")
+	}
+	if block.Lengths == nil && simd.Dot(block.X, block.X)+simd.Dot(block.U, block.U) < hugeValue*hugeValue {
+		return nil
+	}
+	for t := range block.Steps + 1 {
+		names, columns := block.StateNames, block.States(t).Cols
+		if t < block.Steps {
+			names, columns = slices.Concat(names, block.ControlNames), append(columns, block.Controls(t).Cols...)
+		}
+		for k, column := range columns {
+			for run, v := range column {
+				if !(math.Abs(v) < hugeValue) && (t < block.Length(run) || t == block.Length(run) && k < states) {
+					return fmt.Errorf("run %s has %g for %s at step %d: correct that value, or remove the run", block.IDs[run], v, names[k], t)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func checked(_ context.Context, block *trajectory.Set) (*trajectory.Set, error) {
+	return block, check(block)
+}

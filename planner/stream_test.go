@@ -1,0 +1,228 @@
+package planner
+
+import (
+	"context"
+	"iter"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"example.com/planner/policy"
+	"example.com/planner/problem"
+	"example.com/planner/system"
+	"example.com/planner/trajectory"
+)
+
+// flights returns logged runs of the quadrotor, and options that stream them, with candidates from another log.
+func flights(t testing.TB, runs int) (*system.System, *trajectory.Set, Options) {
+	s, err := system.Open("quadrotor")
+	require.NoError(t, err)
+	log, err := s.Collect(t.Context(), system.CollectOptions{Runs: runs, Seed: 1})
+	require.NoError(t, err)
+	candidates, err := s.Collect(t.Context(), system.CollectOptions{Runs: 200, Seed: 2})
+	require.NoError(t, err)
+	return s, log, Options{SampleRuns: MinSampleRuns, Candidates: candidates}
+}
+
+// blocks is a source that counts its passes, and may change between them.
+type blocks struct {
+	sets   []*trajectory.Set
+	passes int
+	after  func(*blocks)
+}
+
+func inBlocks(runs *trajectory.Set, order []int, size int) *blocks {
+	b := &blocks{}
+	for some := range slices.Chunk(order, size) {
+		b.sets = append(b.sets, runs.Select(some))
+	}
+	return b
+}
+
+func (b *blocks) Blocks(context.Context) iter.Seq2[*trajectory.Set, error] {
+	return func(yield func(*trajectory.Set, error) bool) {
+		if b.passes++; b.passes > 1 && b.after != nil {
+			b.after(b)
+		}
+		for _, set := range b.sets {
+			if !yield(set, nil) {
+				return
+			}
+		}
+	}
+}
+
+func upTo(n int) (order []int) {
+	for i := range n {
+		order = append(order, i)
+	}
+	return order
+}
+
+func shuffled(n int) []int { return rand.New(rand.NewPCG(3, 4)).Perm(n) }
+
+func solved(t *testing.T, runs trajectory.Source, p *problem.Problem, o Options) *Result {
+	t.Helper()
+	r, err := Solve(t.Context(), runs, p, o)
+	require.NoError(t, err)
+	return r
+}
+
+func requireSameUpToRounding(t *testing.T, want, got *policy.Mixed) {
+	t.Helper()
+	require.Len(t, got.Mixture, len(want.Mixture))
+	for i, entry := range want.Mixture {
+		require.Equal(t, entry.Candidate, got.Mixture[i].Candidate)
+		require.InDelta(t, entry.Weight, got.Mixture[i].Weight, 1e-4)
+	}
+	require.InDelta(t, want.Constraints[0].Risk, got.Constraints[0].Risk, 1e-5)
+}
+
+func TestAStreamedLogSupportsADeltaThatItsSampleCannot(t *testing.T) {
+	s, log, o := flights(t, 12000)
+	p := s.Task.WithDelta(0.016) // 256 runs without a failure show only 0.018
+	source := inBlocks(log, upTo(log.Len()), 1000)
+	r := solved(t, source, p, o)
+	assert.Equal(t, RunCounts{Logged: 12000, Distinct: 12000}, r.Runs)
+	assert.LessOrEqual(t, source.passes, 4)
+	truth, err := s.Evaluate(t.Context(), r.Policy, system.EvaluateOptions{Trials: 100_000, Confidence: 0.99})
+	require.NoError(t, err)
+	assert.Less(t, truth.Risk, 0.016)
+	assert.InDelta(t, truth.Risk, r.Policy.Constraints[0].Risk, 0.004)
+}
+
+func TestStreamingIgnoresBlocksOrderAndCopies(t *testing.T) {
+	for _, estimator := range []Estimator{Stepwise, Residual, Direct} {
+		t.Run(string(estimator), func(t *testing.T) {
+			s, log, o := flights(t, 1500)
+			o.Estimator = estimator
+			p := s.Task.WithDelta(0.2)
+			want := solved(t, log, p, o)
+			require.Equal(t, want.Policy, solved(t, inBlocks(log, upTo(1500), 7), p, o).Policy)
+
+			got := solved(t, inBlocks(log, append(shuffled(1500), upTo(700)...), 400), p, o)
+			requireSameUpToRounding(t, want.Policy, got.Policy)
+			require.Equal(t, RunCounts{Logged: 2200, Distinct: 1500}, got.Runs)
+			if estimator == Direct {
+				require.Contains(t, got.Notes[len(got.Notes)-1], "Nyström solve on 256 centres")
+			}
+		})
+	}
+}
+
+func TestStreamedCoefficientsComeFromEveryRun(t *testing.T) {
+	s, log, o := flights(t, 3000)
+	o.Estimator = Residual
+	m, err := FitFor(t.Context(), log, s.Task, o)
+	require.NoError(t, err)
+	require.Equal(t, 3000, m.fit.Residual.Ridge.Count)
+
+	doubt := func(runs int) (squares float64) {
+		o.Estimator = Stepwise
+		m, err := FitFor(t.Context(), log.Select(upTo(runs)), s.Task, o)
+		require.NoError(t, err)
+		for _, deviation := range m.fit.Stepwise.Deviations {
+			squares += deviation[0] * deviation[0]
+		}
+		return squares
+	}
+	require.Less(t, doubt(3000), doubt(MinSampleRuns)/2)
+}
+
+func TestShortRunsMayAllComeLast(t *testing.T) {
+	s, log, o := flights(t, 3000)
+	for run := 2000; run < 3000; run++ { // they crash in plain view, by their first step
+		log.End(run, 1)
+		log.State(0, 0)[run] += 7
+		log.State(1, 0)[run] += 7
+		log.State(0, 2)[run] += 3
+		log.State(1, 2)[run] += 3
+	}
+	p := s.Task.WithDelta(0.3)
+	want := solved(t, log, p, o)
+	require.Positive(t, want.Runs.Short-want.Runs.Lost)
+	requireSameUpToRounding(t, want.Policy, solved(t, inBlocks(log, shuffled(3000), 500), p, o).Policy)
+}
+
+func TestRoundedCopiesInAStreamAreNotEvidence(t *testing.T) {
+	s, log, o := flights(t, 1000)
+	jittered := func(distinct, times int) *trajectory.Set {
+		copies := log.Select(slices.Repeat(upTo(distinct), times))
+		for i := range copies.X {
+			copies.X[i] += 1e-12 * float64(i%1009+i/1009%997)
+		}
+		return copies
+	}
+	_, err := Solve(t.Context(), jittered(20, 200), s.Task, o)
+	refusal := new(InfeasibleError)
+	require.ErrorAs(t, err, &refusal)
+	require.Equal(t, RunCounts{Logged: 4000, Distinct: 20}, refusal.Runs)
+
+	r := solved(t, jittered(1000, 4), s.Task.WithDelta(0.2), o)
+	require.InEpsilon(t, 1000, r.Runs.Distinct, 0.4)
+	for _, rating := range r.Ratings {
+		require.LessOrEqual(t, rating.Replays, r.Runs.Distinct)
+	}
+}
+
+func TestALogThatChangesBetweenPassesIsRefused(t *testing.T) {
+	s, log, o := flights(t, 1200)
+	for _, change := range []func(*blocks){
+		func(b *blocks) { b.sets = nil },
+		func(b *blocks) { b.sets[1].X[5]++ },
+	} {
+		source := inBlocks(log, upTo(1200), 400)
+		source.after = change
+		_, err := Solve(t.Context(), source, s.Task, o)
+		require.ErrorIs(t, err, errLogChanged)
+	}
+}
+
+// courier is a Mapper that sends everything through its encoding.
+type courier struct{ shards [][]byte }
+
+func (c *courier) Keep(_ context.Context, shard *trajectory.Set) error {
+	data, err := shard.MarshalBinary()
+	c.shards = append(c.shards, data)
+	return err
+}
+
+func (c *courier) Map(ctx context.Context, sent *Task) (*Partial, error) {
+	total, task := &Partial{}, &Task{}
+	if err := carry(task, sent); err != nil {
+		return nil, err
+	}
+	for _, data := range c.shards {
+		shard, received := &trajectory.Set{}, &Partial{}
+		if err := shard.UnmarshalBinary(data); err != nil {
+			return nil, err
+		}
+		part, err := task.Run(ctx, shard)
+		if err == nil {
+			err = carry(received, part)
+		}
+		if err != nil {
+			return nil, err
+		}
+		total.Add(received)
+	}
+	return total, nil
+}
+
+func TestTasksAndResultsSurviveTheirEncoding(t *testing.T) {
+	s, log, o := flights(t, 1000)
+	log.End(3, 5)
+	p := s.Task.WithDelta(0.3)
+	require.False(t, *p.Constraints[0].BetweenSteps, "the option that gob alone would lose")
+	for _, o.Estimator = range []Estimator{Stepwise, Residual, Direct} {
+		o.Mapper = nil
+		want := solved(t, log, p, o)
+		remote, source := &courier{}, inBlocks(log, upTo(1000), 256)
+		o.Mapper = remote
+		require.Equal(t, want, solved(t, source, p, o))
+		require.Equal(t, []int{4, 1}, []int{len(remote.shards), source.passes})
+	}
+}
