@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 
 	"example.com/planner/internal/cli"
 	"example.com/planner/problem"
+	"example.com/planner/report"
 	"example.com/planner/system"
 )
 
@@ -15,6 +17,7 @@ type evaluateFlags struct {
 	system          systemChoice
 	options         system.EvaluateOptions
 	policy, problem string
+	report          reportFlags
 }
 
 func init() {
@@ -27,7 +30,7 @@ func init() {
 			if f.options.Trials < 1 || f.options.Trials > system.MaxRuns {
 				return cli.Usagef("--trials must be from 1 to %d", system.MaxRuns)
 			}
-			if err := cli.CheckProbability(cmd, "confidence"); err != nil {
+			if err := errors.Join(cli.CheckProbability(cmd, "confidence"), f.report.check("", f.policy, f.problem, f.system.name)); err != nil {
 				return err
 			}
 			return f.system.use(func(s *system.System) error { return f.evaluate(cmd, s) })
@@ -40,6 +43,7 @@ func init() {
 	cmd.Flags().Float64Var(&f.options.Confidence, "confidence", system.DefaultConfidence, "the level of the intervals")
 	cli.SeedFlag(cmd, &f.options.Seed)
 	cli.Require(cmd, "policy")
+	f.report.add(cmd)
 	cli.DeviceFlag(cmd)
 	root.AddCommand(cmd)
 }
@@ -63,6 +67,15 @@ func (f *evaluateFlags) evaluate(cmd *cobra.Command, s *system.System) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.policy, err)
 	}
+	err = f.report.write(func() (*report.Page, error) {
+		if feedback != nil {
+			return report.FeedbackEvaluation(cmd.Context(), s, feedback, f.options, e)
+		}
+		return report.Evaluation(cmd.Context(), s, m, f.options, e)
+	})
+	if err != nil {
+		return err
+	}
 	if e.Diverged > 0 {
 		cli.Warnf(cmd, "%d trials had no finite cost; they count as failures, and the mean cost leaves them out", e.Diverged)
 	}
@@ -70,17 +83,9 @@ func (f *evaluateFlags) evaluate(cmd *cobra.Command, s *system.System) error {
 		fmt.Fprintf(w, "Measured on %d simulated runs of %s, with %.6g%% intervals:\n", e.Trials, s.Name, 100*e.Confidence)
 		fmt.Fprintf(w, "  cost %.5g (%.5g to %.5g)\n", e.Cost, e.CostInterval[0], e.CostInterval[1])
 		for _, c := range e.Constraints {
-			fmt.Fprintf(w, "  risk of %q %.4g (%.4g to %.4g): %s delta %v\n", c.Name, c.Risk, c.Interval[0], c.Interval[1], verdict(c), c.Delta)
+			fmt.Fprintf(w, "  risk of %q %.4g (%.4g to %.4g): %s delta %v\n", c.Name, c.Risk, c.Interval[0], c.Interval[1], verdictWords[c.Verdict()], c.Delta)
 		}
 	})
 }
 
-func verdict(c system.ConstraintRisk) string {
-	switch {
-	case c.Interval[1] <= c.Delta:
-		return "within"
-	case c.Interval[0] > c.Delta:
-		return "ABOVE"
-	}
-	return "too few trials to tell it from"
-}
+var verdictWords = map[system.Verdict]string{system.Held: "within", system.Broken: "ABOVE", system.Borderline: "too few trials to tell it from"}

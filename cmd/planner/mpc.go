@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/planner/internal/cli"
+	"example.com/planner/report"
 	"example.com/planner/sampling/mpc"
 	"example.com/planner/system"
 )
@@ -41,9 +42,14 @@ Defaults come from the system's mpc section, and otherwise from its task and its
 
 func init() {
 	f := addMPCFlags(mpcCommand)
+	var pages reportFlags
+	pages.add(mpcCommand)
 	mpcCommand.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := f.check(cmd); err != nil {
+		if err := cmp.Or(f.check(cmd), pages.check("", f.system.name, f.model)); err != nil {
 			return err
+		}
+		if pages.wanted() {
+			f.given.Paths = 100
 		}
 		run, own := mpcSystems[f.system.name]
 		if !own {
@@ -51,6 +57,9 @@ func init() {
 		}
 		result, err := run(cmd, f)
 		if err != nil {
+			return err
+		}
+		if err := pages.write(func() (*report.Page, error) { return report.MPC(cmd.Context(), f.method, result) }); err != nil {
 			return err
 		}
 		return printMPC(cmd, f.method, result)

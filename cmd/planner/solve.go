@@ -11,6 +11,7 @@ import (
 	"example.com/planner/planner"
 	"example.com/planner/policy"
 	"example.com/planner/problem"
+	"example.com/planner/report"
 )
 
 // fitFlags are the flags of the commands that fit a log and rate plans by it.
@@ -68,7 +69,8 @@ func (f *fitFlags) fit(cmd *cobra.Command) (*planner.Model, *problem.Problem, er
 
 type solveFlags struct {
 	fitFlags
-	out string
+	out    string
+	report reportFlags
 }
 
 func init() {
@@ -85,12 +87,13 @@ bounded by delta. If there is none, it exits with status 3 and says what would h
 	}
 	f.add(cmd)
 	cmd.Flags().StringVar(&f.out, "out", "", "write the policy to this JSON file")
+	f.report.add(cmd)
 	cli.DeviceFlag(cmd)
 	root.AddCommand(cmd)
 }
 
 func (f *solveFlags) solve(cmd *cobra.Command) error {
-	if err := errors.Join(f.check(cmd), cli.CheckOutput(f.out, f.paths()...)); err != nil {
+	if err := errors.Join(f.check(cmd), f.report.check(f.out, f.paths()...)); err != nil {
 		return err
 	}
 	m, p, err := f.fit(cmd)
@@ -106,10 +109,9 @@ func (f *solveFlags) solve(cmd *cobra.Command) error {
 	} else if err != nil {
 		return err
 	}
-	if f.out != "" {
-		if err := cli.WriteFile(f.out, result.Policy.Write); err != nil {
-			return err
-		}
+	page := func() (*report.Page, error) { return report.Solve(cmd.Context(), m, result) }
+	if err := f.report.write(page, cli.File{Path: f.out, Write: result.Policy.Write}); err != nil {
+		return err
 	}
 	return cli.Print(cmd, struct {
 		*policy.Mixed

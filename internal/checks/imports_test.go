@@ -19,6 +19,7 @@ var layers = [][]string{
 	{"dataset", "system", "planner"},
 	{"sampling"},
 	{"compare"},
+	{"report"},
 	{"cluster"},
 	{"cmd"},
 }
@@ -27,6 +28,7 @@ var layers = [][]string{
 var importers = map[string][]string{
 	"github.com/apache/arrow": {"dataset"},
 	"github.com/lanl/clp":     {"lp"},
+	"gonum.org/v1/plot":       {"report/figure"},
 	"go.temporal.io":          {"cluster", "cmd/planner-cluster"},
 	"github.com/spf13/cobra":  {"cmd", "internal/cli"},
 	"internal/cli":            {"cmd"},

@@ -1,0 +1,41 @@
+package report
+
+import (
+	"fmt"
+
+	"example.com/planner/internal/binomial"
+	"example.com/planner/planner"
+	"example.com/planner/report/figure"
+)
+
+func backtestFigure(tests []planner.Backtest) figure.Figure {
+	tests = tests[:min(len(tests), mostShown)]
+	f := figure.Figure{
+		Name: "backtest", Title: "Back-test on held-out runs", Columns: min(len(tests), 3), Aspect: 0.8, Width: min(400*float64(len(tests)), 720),
+		Caption: "Logged runs were rated without their own luck, grouped by that rating, and set against what happened to them. " +
+			"A bar wholly above the diagonal means that the ratings were too hopeful. Both scales are square roots.",
+	}
+	for _, test := range tests {
+		unit := figure.Axis{Span: figure.SpanOf(0, 1.04), Root: true}
+		panel := figure.Panel{Title: test.Constraint, X: unit, Y: unit}
+		panel.X.Label, panel.Y.Label = "risk as rated", "share that failed"
+		panel.Add(figure.Line{Points: []figure.XY{{}, {X: 1, Y: 1}}, Color: figure.Grey, Width: 1, Dashed: true, Label: "as rated"})
+		var notes figure.Notes
+		for _, bin := range test.Bins {
+			at := figure.XY{X: bin.Rated, Y: float64(bin.Failed) / float64(bin.Runs)}
+			low, high := binomial.Interval(bin.Failed, bin.Runs, 0.95)
+			panel.Add(figure.Line{Points: []figure.XY{{X: at.X, Y: low}, {X: at.X, Y: high}}, Color: figure.Hue(0), Label: "95% interval"},
+				figure.Points{At: []figure.XY{at}, Color: figure.Hue(0), Radius: 3.6, Label: "held-out runs"})
+			notes = append(notes, figure.Note{At: at, Text: fmt.Sprintf("%d of %d", bin.Failed, bin.Runs), Color: figure.Ink})
+		}
+		panel.Add(notes)
+		if test.Factor > 1 {
+			f.Caption += fmt.Sprintf(" More runs failed “%s” than chance explains, so its bounds were multiplied by %.2g.", test.Constraint, test.Factor)
+		}
+		f.Panels = append(f.Panels, panel)
+	}
+	if tests[0].ByStep {
+		f.Caption += " These logs hold feedback, so each step was rated from the run's past, and all runs form one group."
+	}
+	return f
+}

@@ -1,0 +1,102 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"example.com/planner/internal/progress"
+	"example.com/planner/policy"
+	"example.com/planner/report/figure"
+	"example.com/planner/system"
+)
+
+// Evaluation reports e, which s.Evaluate returned for m and o. It simulates a few more runs to draw.
+func Evaluation(ctx context.Context, s *system.System, m *policy.Mixed, o system.EvaluateOptions, e *system.Evaluation) (page *Page, err error) {
+	if o.Problem == nil {
+		if o.Problem, err = s.ProblemOf(m); err != nil {
+			return nil, err
+		}
+	}
+	o, groups := toDraw(o, m.Horizon()), entryGroups(m)
+	for i := range groups {
+		alone := policy.Mixed{Controls: m.Controls, Mixture: []policy.Entry{{Weight: 1, U: m.Mixture[i].U}}}
+		c, err := s.Follow(&alone, o.Problem.Horizon)
+		if err != nil {
+			return nil, err
+		}
+		if groups[i].Runs, err = s.Paths(ctx, c, o); err != nil {
+			return nil, err
+		}
+	}
+	page = measuredPage(s, e, m.Constraints)
+	page.Details = []Table{mixtureTable(m)}
+	return page, page.addBehaviour(ctx, o.Problem, groups, "Simulated runs of each plan of the mixture.")
+}
+
+// FeedbackEvaluation reports e, which s.EvaluateFeedback returned for f and o.
+func FeedbackEvaluation(ctx context.Context, s *system.System, f system.Feedback, o system.EvaluateOptions, e *system.Evaluation) (*Page, error) {
+	o.Problem = cmp.Or(o.Problem, f.Problem())
+	o = toDraw(o, f.Problem().Horizon)
+	c, err := s.ControllerOf(f)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := s.Paths(progress.With(ctx, nil), c, o)
+	if err != nil {
+		return nil, err
+	}
+	page := measuredPage(s, e, nil)
+	return page, page.addBehaviour(ctx, o.Problem, []Group{{"the feedback policy", figure.Hue(0), runs}}, "Simulated runs.")
+}
+
+// toDraw returns the options for a picture's runs. horizon is that of the policy.
+func toDraw(o system.EvaluateOptions, horizon int) system.EvaluateOptions {
+	o.Problem = o.Problem.Clone()
+	o.Problem.Horizon = cmp.Or(o.Problem.Horizon, horizon)
+	o.Trials = min(cmp.Or(o.Trials, system.DefaultTrials), RunsToDraw(o.Problem))
+	return o
+}
+
+// measuredPage states an evaluation, beside what the policy promised.
+func measuredPage(s *system.System, e *system.Evaluation, promised []policy.Constraint) *Page {
+	page := &Page{
+		Title:   "Policy on " + s.Name,
+		Summary: fmt.Sprintf("Measured on %d simulated runs, with %.6g%% intervals. They hold for the real system as far as the simulator is true to it.", e.Trials, 100*e.Confidence),
+		Facts:   []Fact{{Label: "Measured cost", Value: number(e.Cost), Detail: between(e.CostInterval, number)}},
+	}
+	for _, c := range e.Constraints {
+		page.Facts = append(page.Facts, Fact{
+			Label: fmt.Sprintf("Measured risk of “%s”", c.Name), Value: percent(c.Risk), Alarm: c.Verdict() == system.Broken,
+			Detail: fmt.Sprintf("%s; delta is %s: %s", between(c.Interval, percent), percent(c.Delta), c.Verdict()),
+		})
+	}
+	if e.Diverged > 0 {
+		page.Notes = append(page.Notes, fmt.Sprintf("%d runs had no finite cost. They count as failures, and the mean cost leaves them out.", e.Diverged))
+	}
+	if len(e.Constraints) > 0 {
+		page.Figures = append(page.Figures, riskFigure(e, promised))
+	}
+	return page
+}
+
+func riskFigure(e *system.Evaluation, promised []policy.Constraint) figure.Figure {
+	f := figure.Figure{Name: "risk", Title: "Risk", Columns: 1, Aspect: 0.15, Caption: "The share of runs that failed each constraint, with its exact interval."}
+	for _, c := range e.Constraints[:min(len(e.Constraints), mostShown)] {
+		panel := figure.Panel{Title: c.Name, X: figure.Axis{Label: "risk"}, Y: figure.Axis{Names: []string{"measured"}}}
+		most := max(c.Delta, c.Interval[1])
+		panel.Add(figure.Upright(c.Delta, figure.Red, "delta"),
+			figure.Line{Points: []figure.XY{{X: c.Interval[0]}, {X: c.Interval[1]}}, Color: figure.Hue(0), Width: 2},
+			figure.Points{At: []figure.XY{{X: c.Risk}}, Color: figure.Hue(0), Radius: 4, Label: "measured, with its interval"})
+		if k := slices.IndexFunc(promised, func(p policy.Constraint) bool { return p.Name == c.Name }); k >= 0 {
+			estimate, bound := promised[k].Risk, *cmp.Or(promised[k].RiskBound, &promised[k].Risk)
+			most, panel.Y.Names = max(most, bound), append(panel.Y.Names, "from logs")
+			panel.Add(figure.Line{Points: []figure.XY{{X: estimate, Y: 1}, {X: bound, Y: 1}}, Color: figure.Grey, Width: 2},
+				figure.Points{At: []figure.XY{{X: estimate, Y: 1}}, Color: figure.Grey, Shape: figure.Ring, Radius: 4, Label: "estimated from logs, up to its bound"})
+		}
+		panel.X.Span = figure.SpanOf(-0.01*most, 1.15*most)
+		f.Panels = append(f.Panels, panel)
+	}
+	return f
+}

@@ -1,0 +1,89 @@
+package report
+
+import (
+	"context"
+
+	"example.com/planner/problem"
+	"example.com/planner/report/figure"
+)
+
+// Map draws the runs of some groups among a problem's regions, with a panel for each plane.
+func Map(ctx context.Context, p *problem.Problem, planes []Plane, groups []Group) (figure.Figure, error) {
+	f := figure.Figure{Name: "paths", Title: "Paths", Columns: min(len(planes), 2)}
+	for _, plane := range planes {
+		panel, err := groundFor(ctx, p, plane, groups)
+		if err != nil {
+			return f, err
+		}
+		for _, g := range groups {
+			if err := addPaths(ctx, &panel, p, plane, g, max(120/len(groups), 10)); err != nil {
+				return f, err
+			}
+		}
+		for _, g := range groups {
+			addMedian(&panel, plane, g)
+		}
+		addStart(&panel, plane, groups[0])
+		f.Panels, f.Aspect = append(f.Panels, panel), max(f.Aspect, aspect(panel))
+	}
+	if len(planes) == 1 {
+		f.Width = min(440/f.Aspect, 720)
+	}
+	return f, nil
+}
+
+// groundFor returns an empty map that holds all but the wildest of the groups' runs.
+func groundFor(ctx context.Context, p *problem.Problem, plane Plane, groups []Group) (figure.Panel, error) {
+	var x, y figure.Span
+	for _, g := range groups {
+		widen(&x, g.state(plane[0]).quantiles(0.02, 0.98)...)
+		widen(&y, g.state(plane[1]).quantiles(0.02, 0.98)...)
+	}
+	return Ground(ctx, p, plane, x, y)
+}
+
+// addPaths draws a group's first runs, so that the share of red ones is a fair sample.
+func addPaths(ctx context.Context, panel *figure.Panel, p *problem.Problem, plane Plane, g Group, most int) error {
+	x, y := g.state(plane[0]), g.state(plane[1])
+	return addRuns(ctx, panel, p, g, most, func(run int) (points []figure.XY) {
+		for _, t := range x.shown() {
+			points = append(points, figure.XY{X: x.at(t)[run], Y: y.at(t)[run]})
+		}
+		return points
+	})
+}
+
+// addRuns draws a thin line for each of a group's first runs, with those that failed on top.
+func addRuns(ctx context.Context, panel *figure.Panel, p *problem.Problem, g Group, most int, line func(run int) []figure.XY) error {
+	failed, err := g.failed(ctx, p)
+	if err != nil {
+		return err
+	}
+	var red []figure.Mark
+	count := min(g.Runs.Len(), most)
+	for run := range count {
+		if failed[run] {
+			red = append(red, figure.Line{Points: line(run), Color: figure.Faded(figure.Red, 0.6), Width: 0.7, Label: "a run that fails"})
+		} else {
+			panel.Add(figure.Line{Points: line(run), Color: figure.Faded(g.Color, min(0.16+3/float64(count), 1)), Width: 0.7})
+		}
+	}
+	panel.Add(red...)
+	return nil
+}
+
+func addMedian(panel *figure.Panel, plane Plane, g Group) {
+	median := g.state(plane[1]).quantiles(0.5)[0]
+	for i, x := range g.state(plane[0]).quantiles(0.5)[0] {
+		median[i].X = x.Y
+	}
+	panel.Add(figure.Line{Points: median, Color: figure.Faded(figure.White, 0.8), Width: 3.8}, figure.Line{Points: median, Color: g.Color, Width: 2.2, Label: g.Label})
+	if len(median) <= 41 {
+		panel.Add(figure.Points{At: median, Color: g.Color, Radius: 2.6})
+	}
+}
+
+func addStart(panel *figure.Panel, plane Plane, g Group) {
+	start := figure.XY{X: g.state(plane[0]).at(0)[0], Y: g.state(plane[1]).at(0)[0]}
+	panel.Add(figure.Points{At: []figure.XY{start}, Color: figure.Ink, Shape: figure.Diamond, Label: "start"})
+}

@@ -1,0 +1,102 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"example.com/planner/planner"
+	"example.com/planner/policy"
+	"example.com/planner/report/figure"
+	"example.com/planner/system"
+)
+
+// mostShown is how many constraints, or entries of a mixture, get a picture of their own.
+const mostShown = 6
+
+// Solve reports a result of m.Plan. It plans again at a few other deltas, to show what safety costs.
+func Solve(ctx context.Context, m *planner.Model, r *planner.Result) (*Page, error) {
+	page := &Page{
+		Title:   "Policy from logs",
+		Summary: fmt.Sprintf("Every number here is estimated from logs, not measured on fresh runs. The estimator is %s, because %s.", r.Policy.Estimator, r.Reason),
+		Facts:   solveFacts(r),
+		Details: []Table{mixtureTable(r.Policy), evidenceTable(r)},
+		Notes:   append([]string(nil), r.Notes...),
+	}
+	direct := r.Policy.Estimator == string(planner.Direct)
+	if direct {
+		page.Notes = append(page.Notes, "The direct estimator predicts no paths and bounds no risk, so this policy may fail more often than delta.")
+	}
+	groups := entryGroups(r.Policy)
+	for i := 0; i < len(groups) && !direct; i++ {
+		var err error
+		if groups[i].Runs, err = m.Paths(ctx, r.Problem, r.Policy.Mixture[i].U, RunsToDraw(r.Problem)); err != nil {
+			return nil, err
+		}
+	}
+	if err := page.addBehaviour(ctx, r.Problem, groups, "Predicted runs: each plan of the mixture, replayed with the luck of logged runs."); err != nil {
+		return nil, err
+	}
+	if len(r.Problem.Constraints) == 0 {
+		return page, nil
+	}
+	tradeOff, err := tradeOffFigure(ctx, m, r)
+	if err != nil {
+		return nil, err
+	}
+	page.Figures = append(page.Figures, cloudFigure(r), tradeOff)
+	if len(r.Backtests) > 0 {
+		page.Figures = append(page.Figures, backtestFigure(r.Backtests))
+	}
+	return page, nil
+}
+
+// entryGroups returns a group for each of a policy's first entries, which holds its controls.
+func entryGroups(m *policy.Mixed) (groups []Group) {
+	for i, entry := range m.Mixture[:min(len(m.Mixture), mostShown)] {
+		label := fmt.Sprintf("%s: %s", percent(entry.Weight), entryName(entry))
+		groups = append(groups, Group{label, figure.Hue(i), system.Entries(m).Select([]int{i})})
+	}
+	return groups
+}
+
+func entryName(entry policy.Entry) string {
+	if entry.Candidate == nil {
+		return "a refined plan"
+	}
+	return fmt.Sprintf("candidate %v", entry.Candidate)
+}
+
+func solveFacts(r *planner.Result) []Fact {
+	facts := []Fact{{Label: "Expected cost", Value: number(r.Policy.Cost), Detail: fmt.Sprintf("a mixture of %d of %d candidates", len(r.Policy.Mixture), r.Candidates)}}
+	for _, c := range r.Policy.Constraints {
+		risk := Fact{Label: fmt.Sprintf("Estimated risk of “%s”", c.Name), Value: percent(c.Risk), Detail: "no bound; delta is " + percent(c.Delta), Alarm: true}
+		if c.RiskBound != nil {
+			risk.Alarm = false
+			risk.Detail = fmt.Sprintf("at most %s at %.6g%% confidence; delta is %s", percent(*c.RiskBound), 100*r.Policy.Confidence, percent(c.Delta))
+		}
+		price := Fact{Label: fmt.Sprintf("Price of risk in “%s”", c.Name), Value: fmt.Sprintf("%.3g", c.Price/100), Detail: "cost saved by one more percentage point of delta"}
+		facts = append(facts, risk, price)
+	}
+	return append(facts, Fact{Label: "Evidence", Value: fmt.Sprintf("%d runs", r.Runs.Distinct), Detail: fmt.Sprintf("distinct, of %d logged", r.Runs.Logged)})
+}
+
+func mixtureTable(m *policy.Mixed) Table {
+	table := Table{"The mixture: draw one plan before each run", [][]string{{"plan", "weight"}}}
+	for _, entry := range m.Mixture {
+		table.Rows = append(table.Rows, []string{entryName(entry), percent(entry.Weight)})
+	}
+	return table
+}
+
+func evidenceTable(r *planner.Result) Table {
+	return Table{"Evidence", [][]string{
+		{"what", "found"},
+		{"feedback in the log", r.Feedback.String()},
+		{"runs that end before the horizon", strconv.Itoa(r.Runs.Short)},
+		{"of those, counted as failures of every plan", strconv.Itoa(r.Runs.Lost)},
+		{"candidates outside the data's support", strconv.Itoa(r.SetAside.OutsideData)},
+		{"candidates outside the bounds on the controls", strconv.Itoa(r.SetAside.OutsideBounds)},
+		{"candidates with an undefined cost", strconv.Itoa(r.SetAside.UndefinedCost)},
+	}}
+}

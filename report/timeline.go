@@ -1,0 +1,220 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"example.com/planner/problem"
+	"example.com/planner/report/figure"
+)
+
+// mostPanels is the number of variables in one figure.
+const mostPanels = 48
+
+// Timelines draws the states of some groups over time, among the problem's limits, and then their controls.
+// Groups without states give the controls alone.
+func Timelines(ctx context.Context, p *problem.Problem, groups []Group) ([]figure.Figure, error) {
+	var states, controls []figure.Panel
+	if len(groups[0].Runs.StateNames) > 0 {
+		for _, name := range constrainedFirst(p)[:min(len(p.States), mostPanels)] {
+			panel, err := timeGround(ctx, p, name, groups)
+			if err != nil {
+				return nil, err
+			}
+			for _, g := range groups {
+				addBands(&panel, g, g.state(name).quantiles(bandLevels...))
+			}
+			states = append(states, panel)
+		}
+	}
+	for _, name := range p.Controls[:min(len(p.Controls), mostPanels)] {
+		controls = append(controls, controlPanel(p, name, groups))
+	}
+	figures := []figure.Figure{
+		overTime("states", "States over time", "The line is the median. The bands hold the middle 50% and 90% of the runs.", states, len(p.States)),
+		overTime("controls", "Controls over time", "Each value is held for one step. Where runs differ, the bands hold the middle 50% and 90%.", controls, len(p.Controls)),
+	}
+	return slices.DeleteFunc(figures, func(f figure.Figure) bool { return len(f.Panels) == 0 }), nil
+}
+
+func constrainedFirst(p *problem.Problem) []string {
+	var read, rest []string
+	regions := regionsOf(p)
+	for _, name := range p.States {
+		if slices.ContainsFunc(regions, func(r region) bool { return r.reads(name) }) {
+			read = append(read, name)
+		} else {
+			rest = append(rest, name)
+		}
+	}
+	return append(read, rest...)
+}
+
+func overTime(name, title, caption string, panels []figure.Panel, variables int) figure.Figure {
+	f := figure.Figure{Name: name, Title: title, Caption: caption, Panels: panels, Columns: 4, Aspect: 0.68}
+	switch n := len(panels); {
+	case n == 1:
+		f.Columns, f.Aspect = 1, 0.36
+	case n == 2 || n == 4:
+		f.Columns, f.Aspect = 2, 0.52
+	case n <= 9:
+		f.Columns = 3
+	}
+	for i := max(len(panels)-f.Columns, 0); i < len(panels); i++ {
+		panels[i].X.Label = "step"
+	}
+	if variables > len(panels) {
+		f.Caption += fmt.Sprintf(" Only %d of %d are shown.", len(panels), variables)
+	}
+	return f
+}
+
+var bandLevels = []float64{0.05, 0.25, 0.5, 0.75, 0.95}
+
+// addBands draws lines at the bandLevels.
+func addBands(panel *figure.Panel, g Group, q [][]figure.XY) {
+	panel.Add(
+		figure.Area{Rings: [][]figure.XY{figure.Between(q[0], q[4])}, Fill: figure.Faded(g.Color, 0.16)},
+		figure.Area{Rings: [][]figure.XY{figure.Between(q[1], q[3])}, Fill: figure.Faded(g.Color, 0.22)},
+		figure.Line{Points: q[2], Color: g.Color, Label: g.Label})
+}
+
+func controlPanel(p *problem.Problem, name string, groups []Group) figure.Panel {
+	panel := figure.Panel{Title: name, X: figure.Axis{Span: figure.SpanOf(0, float64(p.Horizon)), Whole: true}}
+	var span figure.Span
+	for _, g := range groups {
+		q := g.control(name).quantiles(bandLevels...)
+		for i, line := range q {
+			q[i] = staircase(line, float64(p.Horizon))
+		}
+		widen(&span, q...)
+		addBands(&panel, g, q)
+	}
+	bound := p.Bound(name)
+	admit(&span, bound[:]...)
+	for _, limit := range bound {
+		if limit >= span.Min && limit <= span.Max {
+			panel.Add(figure.Level(limit, figure.Grey, "bound"))
+		}
+	}
+	panel.Y.Span = span.Padded(0.08)
+	return panel
+}
+
+// staircase holds each value until the next, and the last until end.
+func staircase(line []figure.XY, end float64) (stairs []figure.XY) {
+	for i, point := range line {
+		until := end
+		if i+1 < len(line) {
+			until = line[i+1].X
+		}
+		stairs = append(stairs, point, figure.XY{X: until, Y: point.Y})
+	}
+	return stairs
+}
+
+// timeGround returns an empty panel for one state over time, with the regions that limit it.
+func timeGround(ctx context.Context, p *problem.Problem, state string, groups []Group) (figure.Panel, error) {
+	var span figure.Span
+	for _, g := range groups {
+		widen(&span, g.state(state).quantiles(0.05, 0.95)...)
+	}
+	horizon := float64(p.Horizon)
+	panel, limits := figure.Panel{Title: state, X: figure.Axis{Span: figure.SpanOf(0, 1.03*horizon), Whole: true}}, []float64{}
+	for _, r := range regionsOf(p) {
+		if !r.reads(state) || r.role == avoid && len(r.states) > 1 {
+			continue
+		}
+		cuts, err := cutsOf(ctx, p, r, state, span, groups[0])
+		if err != nil {
+			return panel, err
+		}
+		var rings [][]figure.XY
+		for _, c := range cuts {
+			from, to := float64(c.first), float64(c.last)
+			if c.first == c.last && r.role == reach {
+				from, to = from-horizon/80, to+horizon/80
+			} else {
+				from, to = from-0.5, to+0.5
+			}
+			for _, part := range c.parts {
+				rings, limits = append(rings, figure.Rectangle(from, to, part[0], part[1])), append(limits, part[:]...)
+			}
+		}
+		area := r.area(rings)
+		if len(cuts) > 1 {
+			area.Edge = figure.Color{}
+		}
+		panel.Add(area)
+	}
+	admit(&span, limits...)
+	panel.Y.Span = span.Padded(0.08)
+	return panel, nil
+}
+
+// cut is the values of a state that a region shades, over a stretch of steps.
+type cut struct {
+	first, last int
+	parts       []problem.Interval
+}
+
+// cutsOf returns the shadow of a shape. An expression is tested around the span, with the other states at the group's medians.
+func cutsOf(ctx context.Context, p *problem.Problem, r region, state string, span figure.Span, g Group) ([]cut, error) {
+	first, last := r.window(p.Horizon)
+	if r.shaped() {
+		extent, shift := r.extent(state), r.turns(p, state, g.state(state).at(min(last, g.Runs.Steps))[0])
+		parts := []problem.Interval{{extent[0] + shift, extent[1] + shift}}
+		if r.role == stay {
+			parts = []problem.Interval{{math.Inf(-1), parts[0][0]}, {parts[0][1], math.Inf(1)}}
+		}
+		return []cut{{first, last, parts}}, nil
+	}
+	const cells = 1024
+	grid, steps, medians := span.Padded(1.2), g.state(state).shown(), map[string][]figure.XY{}
+	for _, name := range r.states {
+		medians[name] = g.state(name).quantiles(0.5)[0]
+	}
+	shaded, err := r.shade(ctx, p, cells*len(steps), func(name string, i int) float64 {
+		if name == state {
+			return centre(grid, i%cells, cells)
+		}
+		return medians[name][i/cells].Y
+	}, func(i int) int { return steps[i/cells] })
+	var cuts []cut
+	for row, t := range steps {
+		if t < first || t > last {
+			continue
+		}
+		c := cut{first: max(steps[max(row-1, 0)]+1, first), last: t}
+		for _, ring := range figure.Cells(grid, grid, cells, 1, func(column, _ int) bool { return shaded[row*cells+column] }) {
+			c.parts = append(c.parts, problem.Interval{ring[0].X, ring[1].X})
+		}
+		if n := len(cuts); n > 0 && slices.Equal(cuts[n-1].parts, c.parts) {
+			cuts[n-1].last = t
+		} else {
+			cuts = append(cuts, c)
+		}
+	}
+	return cuts, err
+}
+
+// addBehaviour adds the figures of what some runs do. source says where the runs come from.
+func (page *Page) addBehaviour(ctx context.Context, p *problem.Problem, groups []Group, source string) error {
+	page.Problem, _ = p.YAML() // empty for a problem with Go functions
+	if planes := Planes(p); len(planes) > 0 && len(groups[0].Runs.StateNames) > 0 {
+		f, err := Map(ctx, p, planes[:min(len(planes), 4)], groups)
+		if err != nil {
+			return err
+		}
+		f.Caption = source + " A thick line is a median."
+		page.Figures = append(page.Figures, f)
+	}
+	timelines, err := Timelines(ctx, p, groups)
+	if len(page.Figures) == 0 && len(timelines) > 1 {
+		timelines[0].Caption = source + " " + timelines[0].Caption
+	}
+	page.Figures = append(page.Figures, timelines...)
+	return err
+}

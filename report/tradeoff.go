@@ -1,0 +1,94 @@
+package report
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"example.com/planner/internal/progress"
+	"example.com/planner/planner"
+	"example.com/planner/policy"
+	"example.com/planner/report/figure"
+)
+
+// deltaFactors multiply all deltas at once.
+var deltaFactors = []float64{0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4}
+
+func tradeOffFigure(ctx context.Context, m *planner.Model, r *planner.Result) (figure.Figure, error) {
+	constraints := r.Policy.Constraints
+	axis, unit := figure.Axis{Label: "delta"}, constraints[0].Delta
+	if len(constraints) > 1 {
+		axis, unit = figure.Axis{Label: "factor on every delta"}, 1
+	}
+	var costs, declined []figure.XY
+	prices := make([][]figure.XY, min(len(constraints), mostShown))
+	for i, factor := range deltaFactors {
+		if slices.ContainsFunc(constraints, func(c policy.Constraint) bool { return factor > 1 && factor*c.Delta >= 1 }) {
+			break
+		}
+		other, err := planScaled(progress.With(ctx, nil), m, r, factor)
+		if err != nil {
+			return figure.Figure{}, err
+		}
+		progress.Report(ctx, "planning at other deltas", i+1, len(deltaFactors))
+		if axis.Span.Add(0, 1.05*factor*unit); other == nil {
+			declined = append(declined, figure.XY{X: factor * unit})
+			continue
+		}
+		costs = append(costs, figure.XY{X: factor * unit, Y: other.Cost})
+		for k := range prices {
+			prices[k] = append(prices[k], figure.XY{X: factor * unit, Y: other.Constraints[k].Price / 100})
+		}
+	}
+	price := figure.Panel{Title: "Price of risk", X: axis, Y: figure.Axis{Label: "cost saved per percentage point"}}
+	price.Add(figure.Level(0, figure.Faded(figure.Grey, 0.5), ""))
+	for k, points := range prices {
+		line := figure.Line{Points: points, Color: figure.Hue(k + 2), Label: fmt.Sprintf("price in “%s”", constraints[k].Name)}
+		price.Add(line, figure.Points{At: points, Color: line.Color},
+			figure.Points{At: []figure.XY{{X: unit, Y: constraints[k].Price / 100}}, Color: figure.Ink, Shape: figure.Diamond, Radius: 3.6})
+	}
+	return figure.Figure{
+		Name: "cost-against-delta", Title: "What safety costs", Aspect: 0.7, Panels: []figure.Panel{costPanel(r.Policy, axis, unit, costs, declined), price},
+		Caption: "Each dot is a separate solve from the same logs. The price of risk is the linear program's dual value: the slope of the cost at that delta.",
+	}, nil
+}
+
+// planScaled returns the policy with every delta multiplied, or nil if the planner declines.
+func planScaled(ctx context.Context, m *planner.Model, r *planner.Result, factor float64) (*policy.Mixed, error) {
+	if factor == 1 {
+		return r.Policy, nil
+	}
+	p := r.Problem.Clone()
+	for k := range p.Constraints {
+		p.Constraints[k].Delta *= factor
+	}
+	other, err := m.Plan(ctx, p)
+	if _, declined := errors.AsType[*planner.InfeasibleError](err); declined {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return other.Policy, nil
+}
+
+// costPanel draws the costs, and the tangent that the duals give at the policy, which stands at x = unit.
+func costPanel(m *policy.Mixed, axis figure.Axis, unit float64, costs, declined []figure.XY) figure.Panel {
+	span, slope := figure.Span{}, 0.0
+	widen(&span, costs)
+	for _, c := range m.Constraints {
+		slope -= c.Price * c.Delta
+	}
+	panel := figure.Panel{Title: "Cost against delta", X: axis, Y: figure.Axis{Label: "cost", Span: span.Padded(0.15)}}
+	panel.Add(
+		figure.Line{Points: []figure.XY{{X: 0.3 * unit, Y: m.Cost - 0.7*slope}, {X: 1.7 * unit, Y: m.Cost + 0.7*slope}}, Color: figure.Grey, Width: 1, Dashed: true, Label: "slope from the duals"},
+		figure.Line{Points: costs, Color: figure.Hue(0), Label: "cost"}, figure.Points{At: costs, Color: figure.Hue(0)},
+		figure.Points{At: []figure.XY{{X: unit, Y: m.Cost}}, Color: figure.Ink, Shape: figure.Diamond, Radius: 3.6, Label: "this policy"})
+	if len(declined) > 0 {
+		for i := range declined {
+			declined[i].Y = span.Padded(0.08).Max
+		}
+		panel.Add(figure.Points{At: declined, Color: figure.Red, Shape: figure.Cross, Label: "declined"})
+	}
+	return panel
+}
