@@ -74,7 +74,7 @@ type Likelihood struct {
 }
 
 // MaxValues limits the numbers that one iteration draws, and the costs that it takes.
-const MaxValues = 1 << 29
+const MaxValues = 1 << 28
 
 var presets = map[string]Method{
 	"mppi": {Weighting: Exponential{Temperature: 0.3, Scale: ByElite}},

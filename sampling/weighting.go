@@ -29,6 +29,9 @@ const (
 	Unscaled
 )
 
+// String returns range, elite or none.
+func (s Scale) String() string { return [...]string{"range", "elite", "none"}[s] }
+
 // unit returns the best score and the length of one unit. It overwrites scratch.
 func (s Scale) unit(scratch, scores []float64) (best, unit float64) {
 	best, worst := simd.MinMax(scores)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -50,6 +51,10 @@ func init() {
 		}
 		if pages.wanted() {
 			f.given.Paths = 100
+		}
+		if f.given.Trials == 1 {
+			// One trial makes garbage only while it is set up, and collecting that takes a tenth of a short run.
+			debug.SetGCPercent(400)
 		}
 		run, own := mpcSystems[f.system.name]
 		if !own {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"math"
 	"slices"
 
@@ -15,67 +13,7 @@ import (
 	"example.com/planner/internal/rng"
 	"example.com/planner/internal/simd"
 	"example.com/planner/sampling"
-	"example.com/planner/system"
 )
-
-// chooseSpace sets the plans that are searched.
-func (s *Setup) chooseSpace(ctx context.Context) error {
-	if err := checkValues("control", s.Std, s.System.Controls, 0); err != nil {
-		return fmt.Errorf("the sampling deviation: %w", err)
-	}
-	stride := 1
-	if s.Knots < s.Horizon {
-		stride = (s.Horizon + s.Knots - 3) / (s.Knots - 1)
-		s.Knots = (s.Horizon+stride-2)/stride + 1
-	}
-	s.space = sampling.Space{Steps: s.Knots, Stride: stride}
-	std := map[string]float64{}
-	maps.Copy(std, s.Settings.Std)
-	maps.Copy(std, s.Std)
-	var logged []float64
-	for k, name := range s.System.Controls {
-		bound := s.Problem.Bound(name)
-		if limit, ok := s.System.Bounds[name]; ok {
-			bound[0], bound[1] = max(bound[0], limit[0]), min(bound[1], limit[1])
-		}
-		switch _, given := std[name]; {
-		case given:
-		case !math.IsInf(bound[1]-bound[0], 0):
-			std[name] = (bound[1] - bound[0]) / 6
-		default:
-			if logged == nil {
-				var err error
-				if logged, err = s.loggedSpread(ctx); err != nil {
-					return err
-				}
-			}
-			std[name] = logged[k]
-		}
-		std[name] *= s.StdFactor
-		s.space.Std, s.space.Start = append(s.space.Std, std[name]), append(s.space.Start, s.Settings.Guess[name])
-		s.space.Lo, s.space.Hi = append(s.space.Lo, bound[0]), append(s.space.Hi, bound[1])
-	}
-	s.Std, s.StdFactor = std, 1
-	return nil
-}
-
-// loggedSpread returns half the root mean square of each control under the logging controller, or 1 where that is 0.
-func (s *Setup) loggedSpread(ctx context.Context) ([]float64, error) {
-	runs, err := s.Model.Collect(ctx, system.CollectOptions{Runs: 32, Steps: s.Horizon, Feedback: true})
-	if err != nil {
-		return nil, fmt.Errorf("cannot find the size of the unbounded controls; give their sampling deviations: %w", err)
-	}
-	spread := make([]float64, len(s.System.Controls))
-	for k := range spread {
-		for t := range runs.Steps {
-			spread[k] += simd.Dot(runs.Control(t, k), runs.Control(t, k))
-		}
-		if spread[k] = math.Sqrt(spread[k]/float64(runs.Steps*runs.Len())) / 2; !(spread[k] > 0) {
-			spread[k] = 1
-		}
-	}
-	return spread, nil
-}
 
 // calibrate compiles the rollouts, and tries a batch of them to choose the precision and the penalty.
 func (s *Setup) calibrate(ctx context.Context) error {
@@ -138,15 +76,21 @@ func (s *Setup) trialBatch(ctx context.Context) (sampling.Batch[float64], *situa
 		return plans, nil, err
 	}
 	family.Draw(plans)
+	now, err := s.firstSituation(ctx, seed)
+	return plans, now, err
+}
+
+// firstSituation draws a start.
+func (s *Setup) firstSituation(ctx context.Context, seed uint64) (*situation, error) {
 	c, err := s.newController(ctx, seed)
 	if err != nil {
-		return plans, nil, err
+		return nil, err
 	}
 	x := make([]float64, len(s.System.States))
 	if _, err := s.plant.Begin(ctx, columns(x), dynamics.Runs{Seed: seed, Count: 1}); err != nil {
-		return plans, nil, err
+		return nil, err
 	}
-	return plans, &c.now, c.observe(ctx, x, 0)
+	return &c.now, c.observe(ctx, x, 0)
 }
 
 // tryBatch returns the costs of some plans in the first rollout, without the penalty.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync/atomic"
@@ -102,6 +103,15 @@ func TestCostIsNearRiccatisWhateverTheUnits(t *testing.T) {
 		assert.InEpsilon(t, 16*p, (r.Cost-6*c.base)/c.gain, 0.005, "%+v", c)
 		assert.Equal(t, c.precision, r.Precision, "%+v", c)
 	}
+}
+
+func TestAnUnboundedControlIsSampledInItsOwnUnit(t *testing.T) {
+	unbounded := func(unit float64) *Result {
+		return run(t, open(t, regexp.MustCompile("bounds.*").ReplaceAllString(regulator(0, unit, 1, 0), "")), Options{})
+	}
+	plain, milli := unbounded(1), unbounded(1000)
+	assert.InEpsilon(t, 1000*plain.Std["u"], milli.Std["u"], 0.02)
+	assert.InEpsilon(t, run(t, open(t, regulator(0, 1, 1, 0)), Options{}).Cost, milli.Cost, 0.005)
 }
 
 func TestSinglePrecisionLosesNothing(t *testing.T) {

@@ -20,7 +20,7 @@ import (
 // Options set up a controller. A zero field takes the system's Settings, and then the default stated on it.
 type Options struct {
 	// Method's Samples default to 1024, or 256 where a Simulator or several rollouts make them dear. Its Iterations default
-	// to 1, or 4 of half the StepSize for a task that ends at its horizon. Its Rollouts are noise paths that all samples
+	// to 1, or 4 of half the StepSize if the window covers the whole task. Its Rollouts are noise paths that all samples
 	// share. A single one is the model's nominal path, and the default unless the model's equations are random and the task has constraints.
 	Method sampling.Method
 	// Problem, if set, is the task, in place of the system's and of all its Settings.
@@ -29,12 +29,12 @@ type Options struct {
 	Model *system.System
 
 	Steps   int // of a trial; default: the task's horizon
-	Horizon int // the steps planned ahead; default: all, up to 200
+	Horizon int // the steps planned ahead; default: all, up to 50, or up to 200 if the task has a goal at its end
 	Warmup  int // the iterations of the first step; default: 8 times the others
 	Knots   int // of a linear spline over the horizon; default: one at every step
 
 	// Std holds the controls' sampling deviations. The default is a sixth of the range of a bounded
-	// control, and otherwise its spread under the logging controller. All are multiplied by StdFactor.
+	// control, and otherwise what changes the score by a tenth. All are multiplied by StdFactor.
 	Std       map[string]float64
 	StdFactor float64
 	// Penalty is what a rollout pays for each way in which it fails, and more the further it misses.
@@ -86,13 +86,13 @@ func Prepare(ctx context.Context, sys *system.System, o Options) (*Setup, error)
 	if err := s.chooseSizes(ctx); err != nil {
 		return nil, err
 	}
-	if err := s.chooseSpace(ctx); err != nil {
-		return nil, err
-	}
 	s.referee = s.compileReferee()
 	s.plant = unbounded(sys.StartingAt(s.Problem.Start)).NewStepper(ctx)
 	if s.Observation != nil {
 		s.predictor = unbounded(s.Model).NewStepper(ctx)
+	}
+	if err := s.chooseSpace(ctx); err != nil {
+		return nil, err
 	}
 	return s, s.calibrate(ctx)
 }
@@ -163,15 +163,13 @@ func (s *Setup) chooseSizes(ctx context.Context) (err error) {
 	if m.Rollouts = cmp.Or(m.Rollouts, given.Rollouts, rollouts); m.Rollouts > 1 || s.Model.Simulator != nil {
 		samples = 256
 	}
-	if !s.ongoing() {
+	if s.Horizon = cmp.Or(s.Horizon, given.Horizon, s.defaultHorizon()); !s.ongoing() && s.Horizon >= s.Steps {
+		s.Horizon = s.Steps
 		iterations, m.StepSize = 4, cmp.Or(m.StepSize, 0.5)
 	}
 	m.Samples, m.Iterations = cmp.Or(m.Samples, given.Samples, samples), cmp.Or(m.Iterations, given.Iterations, iterations)
 	if *m, err = m.Resolved(); err != nil {
 		return err
-	}
-	if s.Horizon = cmp.Or(s.Horizon, given.Horizon, min(s.Steps, 200)); !s.ongoing() {
-		s.Horizon = min(s.Horizon, s.Steps)
 	}
 	s.Warmup = cmp.Or(s.Warmup, given.Warmup, 8*m.Iterations)
 	s.Knots = min(cmp.Or(s.Knots, given.Knots, s.Horizon), s.Horizon)
@@ -186,6 +184,16 @@ func (s *Setup) chooseSizes(ctx context.Context) (err error) {
 		within("number of steps", s.Steps, 1, MaxSteps), within("horizon", s.Horizon, 1, sampling.MaxValues/m.Samples/len(s.System.Controls)),
 		within("number of warm-up iterations", s.Warmup, 1, MaxSteps), within("number of knots", s.Knots, min(2, s.Horizon), s.Horizon),
 		within("number of trials", s.Trials, 1, MaxTrials), within("number of particles", s.Particles, 2, MaxParticles))
+}
+
+// defaultHorizon looks far ahead only for a goal, since a long plan is harder to sample well.
+func (s *Setup) defaultHorizon() int {
+	p := s.Problem
+	if p.Cost.Terminal != "" && p.Cost.Terminal != "0" || p.Cost.TerminalFunc != nil ||
+		slices.ContainsFunc(p.Constraints, func(c problem.Constraint) bool { return len(c.Reach) > 0 }) {
+		return min(s.Steps, 200)
+	}
+	return min(s.Steps, 50)
 }
 
 func within(what string, value, least, most int) error {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"example.com/planner/device"
 	"example.com/planner/internal/dynamics"
@@ -46,7 +47,7 @@ func (s *Setup) RunWith(ctx context.Context, newActor func(seed uint64, serial b
 	m := s.Method
 	result.Problem = s.Problem
 	result.Used = Used{
-		System: s.System.Name, Family: m.Family, Weighting: fmt.Sprintf("%T%+v", m.Weighting, m.Weighting),
+		System: s.System.Name, Family: m.Family, Weighting: strings.TrimPrefix(fmt.Sprintf("%T%+v", m.Weighting, m.Weighting), "sampling."),
 		Samples: m.Samples, Rollouts: m.Rollouts, Horizon: s.Horizon, Iterations: m.Iterations, Warmup: s.Warmup, Steps: s.Steps,
 		Std: s.Std, Penalty: s.Penalty, Precision: s.Precision, Seed: s.Seed,
 	}
