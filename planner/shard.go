@@ -48,12 +48,17 @@ type sums struct {
 	Tallies    []replay.Tally
 }
 
-// Run does the task on one shard.
-func (t *Task) Run(ctx context.Context, shard *trajectory.Set) (*Partial, error) {
-	s, runs := sums{Runs: shard.Len()}, sample.Keyed(shard)
+func (s *sums) count(runs sample.Runs) {
+	s.Runs += runs.Len()
 	for _, key := range runs.Keys {
 		s.Digest += key
 	}
+}
+
+// Run does the task on one shard.
+func (t *Task) Run(ctx context.Context, shard *trajectory.Set) (*Partial, error) {
+	s, runs := sums{}, sample.Keyed(shard)
+	s.count(runs)
 	var err error
 	switch e := t.task.Embedding; {
 	case t.task.Direct != nil:
@@ -148,12 +153,3 @@ func encode(v any) ([]byte, error) {
 }
 
 func decode(data []byte, into any) error { return gob.NewDecoder(bytes.NewReader(data)).Decode(into) }
-
-// carry copies between values whose fields have the same names, by way of their encoding.
-func carry(into, from any) error {
-	data, err := encode(from)
-	if err != nil {
-		return err
-	}
-	return decode(data, into)
-}

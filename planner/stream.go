@@ -25,10 +25,16 @@ type stream struct {
 	// Evidence is the number of independent runs that they are worth.
 	Evidence int
 
-	shards trajectory.Source
+	shards shards
 	// remote is nil if this process does the work.
 	remote Mapper
 	donors *replay.Records
+}
+
+// shards is a source whose Len blocks are a log's shards.
+type shards interface {
+	trajectory.Source
+	Len() int
 }
 
 // survey reads a log once, and returns the runs to hold in memory. If they are not all, it sets the mapper.
@@ -106,11 +112,11 @@ func (s *stream) Map(ctx context.Context, t *Task) (total *Partial, err error) {
 	} else {
 		total, err = s.mapHere(ctx, t)
 	}
+	if err == nil {
+		err = s.check(total.sums)
+	}
 	if err != nil {
 		return nil, err
-	}
-	if total.sums.Runs != s.Runs || total.sums.Digest != s.Digest {
-		return nil, errLogChanged
 	}
 	worth := float64(s.Evidence) / float64(s.Runs)
 	for i := range total.sums.Tallies {
@@ -122,6 +128,14 @@ func (s *stream) Map(ctx context.Context, t *Task) (total *Partial, err error) {
 }
 
 var errLogChanged = errors.New("the log gave other runs when it was read again: one this large is read several times, so it must stay as it is")
+
+// check makes sure that a pass met the runs that were surveyed.
+func (s *stream) check(pass sums) error {
+	if pass.Runs != s.Runs || pass.Digest != s.Digest {
+		return errLogChanged
+	}
+	return nil
+}
 
 func (s *stream) mapHere(ctx context.Context, t *Task) (*Partial, error) {
 	total := &Partial{}

@@ -181,6 +181,14 @@ func TestALogThatChangesBetweenPassesIsRefused(t *testing.T) {
 	}
 }
 
+func carry(into, from any) error {
+	data, err := encode(from)
+	if err != nil {
+		return err
+	}
+	return decode(data, into)
+}
+
 // courier is a Mapper that sends everything through its encoding.
 type courier struct{ shards [][]byte }
 

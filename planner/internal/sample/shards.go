@@ -23,6 +23,9 @@ type Log struct {
 	repeated map[uint64]bool
 }
 
+// Len returns the number of shards.
+func (l *Log) Len() int { return (l.Distinct + l.shardRuns - 1) / l.shardRuns }
+
 // Blocks reads the log again, and yields its distinct runs as shards: all but the last are
 // of one size, however the source cuts its blocks, and each is in order of its runs' keys.
 func (l *Log) Blocks(ctx context.Context) iter.Seq2[*trajectory.Set, error] {

@@ -1,0 +1,173 @@
+package planner
+
+import (
+	"bytes"
+	"flag"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/mat"
+
+	"example.com/planner/planner/internal/saved"
+	"example.com/planner/planner/internal/stepwise"
+	"example.com/planner/problem"
+	"example.com/planner/system"
+)
+
+func savedBytes(t *testing.T, m *Model, p *problem.Problem) []byte {
+	var file bytes.Buffer
+	require.NoError(t, m.Save(t.Context(), &file, p))
+	return file.Bytes()
+}
+
+func loadBytes(t *testing.T, path string, data []byte) (*Model, *problem.Problem, error) {
+	require.NoError(t, os.WriteFile(path, data, 0o600))
+	return Load(t.Context(), path)
+}
+
+func TestALoadedModelPlansAsTheFittedOneDoes(t *testing.T) {
+	s, log, o := flights(t, 600)
+	log.End(7, 9)
+	p, moved := s.Task.WithDelta(0.2), s.Task.WithDelta(0.3)
+	moved.Start["px"] = 0.2
+	for name, o := range map[string]Options{
+		"in memory":         {Seed: 3, Confidence: 0.95},
+		"streamed":          o,
+		"streamed residual": {Estimator: Residual, SampleRuns: o.SampleRuns, Candidates: o.Candidates},
+		"direct":            {Estimator: Direct, Sigma: 2, Lambda: 1e-5},
+	} {
+		t.Run(name, func(t *testing.T) {
+			fitted, err := FitFor(t.Context(), log, p, o)
+			require.NoError(t, err)
+			data := savedBytes(t, fitted, p)
+			loaded, itsProblem, err := loadBytes(t, filepath.Join(t.TempDir(), "model"), data)
+			require.NoError(t, err)
+			require.Equal(t, p, itsProblem)
+			require.True(t, bytes.Equal(data, savedBytes(t, loaded, p)))
+
+			want, err := fitted.Plan(t.Context(), moved)
+			require.NoError(t, err)
+			got, err := loaded.Plan(t.Context(), moved)
+			require.NoError(t, err)
+			require.Equal(t, want, got)
+		})
+	}
+}
+
+// missingFields lists the exported fields within live that wire does not have.
+func missingFields(path string, live, wire reflect.Type) (missing []string) {
+	switch {
+	case live == reflect.TypeFor[*mat.Dense]():
+	case live.Kind() == reflect.Pointer || live.Kind() == reflect.Slice || live.Kind() == reflect.Array:
+		return missingFields(path, live.Elem(), wire.Elem())
+	case live.Kind() == reflect.Struct:
+		for _, field := range reflect.VisibleFields(live) {
+			if field.Anonymous || !field.IsExported() {
+				continue
+			}
+			if twin, ok := wire.FieldByName(field.Name); ok {
+				missing = append(missing, missingFields(path+"."+field.Name, field.Type, twin.Type)...)
+			} else {
+				missing = append(missing, path+"."+field.Name)
+			}
+		}
+	}
+	return missing
+}
+
+func TestTheFileCarriesEveryField(t *testing.T) {
+	var d saved.Model
+	missing := slices.Concat(
+		missingFields("fit", reflect.TypeFor[fitted](), reflect.TypeOf(d.Fit)),
+		missingFields("options", reflect.TypeFor[Options](), reflect.TypeOf(d.Options)),
+		missingFields("stream", reflect.TypeFor[*stream](), reflect.TypeOf(d.Stream)))
+	assert.ElementsMatch(t, []string{
+		"fit.Runs", "options.Candidates", // parts of their own
+		"fit.Records",                          // inferred again
+		"options.SampleRuns", "options.Mapper", // of no use after Fit
+	}, missing, "add new fields to internal/saved/model.go")
+
+	assert.Equal(t, []stepwise.Kind{0, 1, 2, 3, 4, 5},
+		[]stepwise.Kind{stepwise.State, stepwise.Control, stepwise.Time, stepwise.LastIncrement, stepwise.LastControl, stepwise.EarlierControl})
+	assert.Equal(t, []stepwise.Shape{0, 1, 2, 3, 4, 5},
+		[]stepwise.Shape{stepwise.Linear, stepwise.Hinge, stepwise.Bend, stepwise.Bump, stepwise.Ramp, stepwise.Sine})
+}
+
+var writeModels = flag.Bool("write-models", false, "write the files of a new format to testdata; those of a released format must stay")
+
+// drifter has two steps, so that its models are small. Under a plan (u₀, u₁) it ends at
+// Normal(g(u₀) + g(u₁), 2·0.1²), where g(u) = u + u²/2.
+const drifter = `
+states: [x]
+controls: [u]
+start: {x: "uniform(-0.2, 0.2)"}
+next: {x: "x + u + u^2 / 2 + normal(0, 0.1)"}
+logging: {controls: {u: "uniform(0, 1)"}}
+task:
+  start: {x: 0}
+  horizon: 2
+  cost: {running: u^2}
+  constraints: [{name: far, delta: 0.2, reach: [expr: x > 1]}]
+`
+
+func writeModel(t *testing.T, s *system.System, path string, o Options) {
+	log, err := s.Collect(t.Context(), system.CollectOptions{Runs: 300})
+	require.NoError(t, err)
+	m, err := FitFor(t.Context(), log, s.Task, o)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(path, savedBytes(t, m, s.Task), 0o644))
+}
+
+func TestModelsOfFormat1StillPlan(t *testing.T) {
+	s, err := system.Parse([]byte(drifter))
+	require.NoError(t, err)
+	for _, o := range []Options{{Estimator: Stepwise, SampleRuns: MinSampleRuns}, {Estimator: Residual}} {
+		path := filepath.Join("testdata", "format1-"+string(o.Estimator)+".model")
+		if *writeModels {
+			writeModel(t, s, path, o)
+		}
+		m, p, err := Load(t.Context(), path)
+		require.NoError(t, err)
+		r, err := m.Plan(t.Context(), p)
+		require.NoError(t, err)
+		assert.Equal(t, RunCounts{Logged: 300, Distinct: 300}, r.Runs)
+		truth, err := s.Evaluate(t.Context(), r.Policy, system.EvaluateOptions{Trials: 20_000})
+		require.NoError(t, err)
+		assert.InDelta(t, truth.Risk, r.Policy.Constraints[0].Risk, 0.05)
+		// At best both controls are u, with 2·g(u) = 1 + 0.84·0.1·√2, which costs 2u² = 0.415.
+		assert.InDelta(t, 0.46, r.Policy.Cost, 0.045)
+	}
+}
+
+func TestDamagedModelsAreRefused(t *testing.T) {
+	good, err := os.ReadFile("testdata/format1-stepwise.model")
+	require.NoError(t, err)
+	path := filepath.Join(t.TempDir(), "damaged.model")
+	refused := func(data []byte, why string) {
+		t.Helper()
+		_, _, err := loadBytes(t, path, data)
+		require.ErrorContains(t, err, path)
+		require.ErrorContains(t, err, why)
+	}
+	for at := 0; at < len(good); at += 1 + at/40*7%211 {
+		refused(good[:at], "cut short")
+		flipped := bytes.Clone(good)
+		flipped[at] ^= 4
+		refused(flipped, "model")
+	}
+	refused(good[:len(good)-1], "cut short")
+	refused(append(bytes.Clone(good), 0), "1 bytes follow")
+	refused([]byte(`{"format": 1}`), "not a saved model")
+	refused([]byte("planner model\n\x02\x00\x00\x00"), "format 2")
+
+	m, p, err := loadBytes(t, path, good)
+	require.NoError(t, err)
+	require.NoError(t, os.Truncate(path, int64(len(good)-100)))
+	_, err = m.Plan(t.Context(), p)
+	require.ErrorContains(t, err, "cut short")
+}
