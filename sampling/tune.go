@@ -65,9 +65,9 @@ type Setting struct {
 	Score     float64
 }
 
-// Tune returns the setting of least score among exactly budget of them. Whatever the weighting, it tries the same
-// points of the unit cube for two thirds of the budget, and spends the rest near the best so far. Deviations are
-// scaled by 1/stdRange to stdRange. score should use the same seeds for every setting, and not those of the final measurement.
+// Tune returns the setting of least score among exactly budget of them. The first is the given one. Whatever the weighting,
+// it then tries the same points of the unit cube up to two thirds of the budget, and spends the rest near the best so far.
+// Deviations are scaled by 1/stdRange to stdRange. score should use the same seeds for every setting, and not those of the final measurement.
 func Tune(ctx context.Context, w Weighting, budget int, stdRange float64, score func(Setting) (float64, error)) (Setting, error) {
 	tunable, ok := w.(Tunable)
 	if !ok || budget < 1 {
@@ -83,6 +83,9 @@ func Tune(ctx context.Context, w Weighting, budget int, stdRange float64, score 
 			}
 		}
 		s := Setting{Weighting: tunable.At(point[0], point[1]), StdFactor: between(1/stdRange, stdRange, point[2])}
+		if i == 0 {
+			s.Weighting = w
+		}
 		var err error
 		if s.Score, err = score(s); err != nil {
 			return Setting{}, err

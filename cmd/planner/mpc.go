@@ -130,6 +130,11 @@ func printMPC(cmd *cobra.Command, method string, r *mpc.Result) error {
 		fmt.Fprintf(w, "\n  search   %d samples × %d rollout(s) × %d iteration(s), %d steps ahead; %.3g effective samples\n",
 			r.Samples, r.Rollouts, r.Iterations, r.Horizon, r.EffectiveSamples)
 		fmt.Fprintf(w, "  weights  %s, family %s\n", r.Weighting, r.Family)
+		if cmd.Flags().Changed("tune") {
+			for _, name := range slices.Sorted(maps.Keys(r.Std)) {
+				fmt.Fprintf(w, "  tuned    --std %s=%.4g\n", name, r.Std[name])
+			}
+		}
 		estimates := r.Outcomes[0].Estimates
 		for _, name := range slices.Sorted(maps.Keys(estimates)) {
 			fmt.Fprintf(w, "  learned  %s = %.4g ± %.2g in the first trial\n", name, estimates[name].Mean, estimates[name].Std)
