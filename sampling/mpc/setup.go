@@ -37,6 +37,8 @@ type Options struct {
 	// control, and otherwise what changes the score by a tenth. All are multiplied by StdFactor.
 	Std       map[string]float64
 	StdFactor float64
+	// FirstPlan is where the search starts: a row of controls for each step. The default is Settings.Guess at every step.
+	FirstPlan [][]float64
 	// Penalty is what a rollout pays for each way in which it fails, and more the further it misses.
 	// The default is Settings.Crash, or else high enough to put the constraints first.
 	Penalty float64

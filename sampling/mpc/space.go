@@ -58,7 +58,7 @@ func (s *Setup) chooseSpace(ctx context.Context) (err error) {
 		space.Std = append(space.Std, std[name])
 	}
 	s.Std, s.StdFactor = std, 1
-	return nil
+	return s.startAtFirstPlan()
 }
 
 // scaleProbe finds the size of an unbounded control, whatever its unit, by trying noise on it alone.
