@@ -19,6 +19,8 @@ type Model struct {
 	options Options
 	// mapper is nil when fit.Runs holds every distinct run.
 	mapper *stream
+	// local is a second opinion on an intricate stepwise fit, or nil.
+	local  *stepwise.Local
 	direct *wholerun.Direct
 	// factored is the direct estimator's Gram matrix, unless the log is streamed.
 	factored embed.Embedding
@@ -86,6 +88,9 @@ func Fit(ctx context.Context, runs trajectory.Source, o Options) (*Model, error)
 			err = m.fitAll(ctx)
 		}
 	}
+	if err == nil {
+		err = m.fitLocal(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -121,6 +126,14 @@ func (m *Model) fitStepwise(ctx context.Context) (err error) {
 		return err
 	}
 	f.Records, err = f.Stepwise.Records(ctx, f.Runs, f.Seed)
+	return err
+}
+
+// fitLocal derives the second opinion from the fit.
+func (m *Model) fitLocal(ctx context.Context) (err error) {
+	if f := &m.fit; f.Stepwise != nil {
+		m.local, err = f.Stepwise.Local(ctx, f.Runs, f.Records)
+	}
 	return err
 }
 

@@ -4,6 +4,7 @@ package replay
 
 import (
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -39,6 +40,17 @@ type Records struct {
 	Hidden, Noise []float64
 	// Completed says that the records of short runs go on with the luck of others.
 	Completed bool
+}
+
+// Head returns a copy of the first n records.
+func (r *Records) Head(n int) *Records {
+	head := func(all []float64) (some []float64) {
+		for row := range slices.Chunk(all, r.Runs) {
+			some = append(some, row[:n]...)
+		}
+		return some
+	}
+	return &Records{Runs: n, Steps: r.Steps, Hidden: head(r.Hidden), Noise: head(r.Noise), Completed: r.Completed}
 }
 
 // Bind gives a job's lanes the records from first on.

@@ -95,17 +95,12 @@ func (m *Model) withCoefficients(coefs []float64) *Model {
 // innovations returns those of the first n runs, indexed [step][state][run].
 func (m *Model) innovations(ctx context.Context, runs sample.Runs, n int) ([]float64, error) {
 	l := m.newLogged(runs)
-	traces := make([]vexpr.Output, len(m.Outputs))
+	nodes := make([]vexpr.Node, len(m.Outputs))
 	for k := range m.Outputs {
-		e := l.Const(0)
+		nodes[k] = l.Const(0)
 		if o := &m.Outputs[k]; o.Unit != 0 {
-			e = l.newWhitener(o).whiten(l.residual(k, o))
+			nodes[k] = l.newWhitener(o).whiten(l.residual(k, o))
 		}
-		traces[k] = l.Trace(e)
 	}
-	program := l.compile()
-	job, innovations := program.NewJob(1, 0, 0), make([]float64, runs.Steps*len(traces)*n)
-	l.bind(job, span{0, n})
-	job.ReceiveAll(traces, vexpr.View[float64]{Data: innovations, StepStride: len(traces) * n}, n)
-	return innovations, program.Run(ctx, job)
+	return l.trace(ctx, n, nodes, true)
 }

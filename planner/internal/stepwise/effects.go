@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/planner/internal/simd"
+	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/sample"
 )
 
@@ -30,7 +31,7 @@ func (s *search) effectCandidates() []Expansion {
 // proposeEffect returns the output with one more hidden parameter, if any candidate g passes the
 // score test of a variance component. Only products of different steps count,
 // Σ_s≠t (g·e)_s (g·e)_t, so that noise of varying size cannot pass for one.
-func (s *search) proposeEffect(ctx context.Context) ([]Output, error) {
+func (s *search) proposeEffect(ctx context.Context) (*Output, error) {
 	if len(s.Effects) == mostEffects || s.runs.Steps < 2 {
 		return nil, nil
 	}
@@ -72,7 +73,45 @@ func (s *search) proposeEffect(ctx context.Context) ([]Output, error) {
 	o := s.Output
 	o.Effects = append(slices.Clone(o.Effects), candidates[best])
 	o.Spread = blockDiagonal(o.Spread, []float64{variance})
-	return []Output{o}, nil
+	return &o, nil
+}
+
+// proposeShapes returns the output with better shapes for its effects, if the innovations call for any. Were an effect
+// g + δ·φ, they would have the mean δ·θ·φ, whitened; so they are regressed on each term φ of the
+// mean times the estimate of θ from the run's earlier steps.
+func (s *search) proposeShapes(ctx context.Context) (*Output, error) {
+	l, n, o := s.logged(), s.noiseRuns(), s.Output
+	w := l.newWhitener(&o)
+	e, theta := w.track(l.residual(s.state, &o))
+	terms, q := o.Mean.Terms, len(theta)
+	var nodes []vexpr.Node
+	var weights []float64
+	white := each(l.terms(terms), w.whiten)
+	for a := range theta {
+		for j, t := range terms {
+			nodes = append(nodes, l.Mul(l.Scale(1/math.Sqrt(o.Spread[a*q+a]), theta[a]), white[j]))
+			weights = append(weights, s.model.weight(t))
+		}
+	}
+	gram, err := l.gram(ctx, n, append(nodes, e))
+	if err != nil {
+		return nil, err
+	}
+	rule := s.meanRule(n, 0, weights)
+	price := rule.price
+	rule.price = func(squares float64) float64 { return price(squares) / 2 } // the pool is small
+	r := newRegression(gram)
+	before := r.squares()
+	if r = r.choose(rule, 0, nil); before-r.squares() < 2*rule.price(before) {
+		return nil, nil
+	}
+	o.Effects = slices.Clone(o.Effects)
+	for at, in := range r.in {
+		if a := at / len(terms); in {
+			o.Effects[a] = o.Effects[a].plus(terms[at%len(terms)], r.coefficient(at)/math.Sqrt(o.Spread[a*q+a]))
+		}
+	}
+	return &o, nil
 }
 
 // blockDiagonal joins square row-major matrices.

@@ -20,7 +20,7 @@ const (
 	// leastScale is the least noise that the fit assumes, as a share of the increment's spread.
 	leastScale = 1e-3
 
-	mostMeanTerms, mostScaleTerms = 32, 10
+	mostMeanTerms, mostScaleTerms = 32, 14
 
 	// The search starts on firstSteps transitions, and goes on with ten times as many, up to mostSteps.
 	firstSteps, mostSteps = 4000, 200_000
@@ -66,8 +66,8 @@ type search struct {
 	state int
 	// n is how many runs are in use, and round counts the pools offered so far.
 	n, round int
-	// meanScore is the mean of sizeScore at the last fit of the noise.
-	meanScore float64
+	// fit describes the innovations at the last fit of the noise.
+	fit diagnosis
 }
 
 func (s *search) logged() *logged { return s.model.newLogged(s.runs) }
@@ -198,6 +198,14 @@ func (l *logged) meanNodes(k int, o *Output, terms []Term) []vexpr.Node {
 	return each(append(l.terms(terms), l.target(k)), l.newWhitener(o).whiten)
 }
 
+// meanRule keeps the terms that are both significant and relevant, in a regression on whitened steps of some runs.
+func (s *search) meanRule(runs, forced int, weights []float64) subsetRule {
+	n, least := float64(transitions(s.runs, runs)), relevance/floorShare*s.Floor/s.Typical
+	return subsetRule{weights: weights, forced: forced, most: forced + min(mostMeanTerms, int(n)/20), price: func(squares float64) float64 {
+		return max(significance*squares/max(n-float64(forced), 1), n*least*least)
+	}}
+}
+
 // fitMean chooses the mean from a pool that starts with its present terms.
 func (s *search) fitMean(ctx context.Context, p *pool) (gain, error) {
 	l := s.logged()
@@ -205,11 +213,7 @@ func (s *search) fitMean(ctx context.Context, p *pool) (gain, error) {
 	if err != nil {
 		return gain{}, err
 	}
-	n, forced := float64(transitions(s.runs, s.n)), len(s.model.baseTerms())
-	least := relevance / floorShare * s.Floor / s.Typical
-	rule := subsetRule{weights: each(p.terms, s.model.weight), forced: forced, most: forced + min(mostMeanTerms, int(n)/20), price: func(squares float64) float64 {
-		return max(significance*squares/max(n-float64(forced), 1), n*least*least)
-	}}
+	n, rule := float64(transitions(s.runs, s.n)), s.meanRule(s.n, len(s.model.baseTerms()), each(p.terms, s.model.weight))
 	present := len(s.Mean.Terms)
 	before := squaresOf(gram, s.Mean.Coefs)
 	best := newRegression(gram).choose(rule, present, p.bundles)
@@ -227,7 +231,7 @@ func (s *search) growScale(ctx context.Context, rounds int) (changed bool, err e
 		l := s.logged()
 		w := l.newWhitener(&s.Output)
 		score := w.sizeScore(w.whiten(l.residual(s.state, &s.Output)))
-		leads, err := l.screen(ctx, s.n, s.LogScale, l.keep(l.Sub(score, l.Const(s.meanScore))), l.Const(1))
+		leads, err := l.screen(ctx, s.n, s.LogScale, l.keep(l.Sub(score, l.Const(s.fit.meanScore))), l.Const(1))
 		if err != nil {
 			return false, err
 		}
@@ -238,11 +242,9 @@ func (s *search) growScale(ctx context.Context, rounds int) (changed bool, err e
 		if err != nil {
 			return false, err
 		}
-		d, err := s.fitLevel(ctx, &s.Output)
-		if err != nil {
+		if s.fit, err = s.fitLevel(ctx, &s.Output); err != nil {
 			return false, err
 		}
-		s.meanScore = d.meanScore
 		if changed = changed || gain.share > 0.02; !gain.matters {
 			break
 		}

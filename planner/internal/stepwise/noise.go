@@ -54,50 +54,68 @@ func (s *search) diagnose(ctx context.Context, o *Output, n int) (diagnosis, err
 
 // fitNoise adds hidden parameters and correlation in time, one at a time, while
 // the likelihood rises enough. Afresh, it first forgets those that it had.
-func (s *search) fitNoise(ctx context.Context, afresh bool) error {
+func (s *search) fitNoise(ctx context.Context, afresh bool) (err error) {
 	if afresh {
 		s.Effects, s.Spread, s.AR, s.MA = nil, nil, 0, 0
 	}
-	present, err := s.fitLevel(ctx, &s.Output)
-	for range mostEffects + 3 {
-		if s.meanScore = present.meanScore; err != nil || s.negligible() {
-			break
+	if s.fit, err = s.fitLevel(ctx, &s.Output); err != nil {
+		return err
+	}
+	if err := s.reshapeEffects(ctx); err != nil {
+		return err
+	}
+	for round := 0; round < mostEffects+3 && !s.negligible(); round++ {
+		before := *s
+		added, err := s.try(ctx, before.proposeEffect)
+		if added {
+			err = s.reshapeEffects(ctx)
 		}
-		bar, before := present.deviance-significance*3/4, *s
-		for _, propose := range []func(context.Context) ([]Output, error){before.proposeEffect, before.proposeARMA} {
-			proposals, err := propose(ctx)
-			if err != nil {
-				return err
-			}
-			for _, o := range proposals {
-				d, err := s.fitLevel(ctx, &o)
-				if err != nil {
-					return err
-				}
-				if d.deviance < min(bar, present.deviance) {
-					s.Output, present = o, d
-				}
-			}
-			if s.minor() || present.correlation < suspicious && !s.correlated() {
-				break
-			}
+		// Either may pass for the other, so both start from the same model, and the likelier wins.
+		if err == nil && !s.minor() && (s.fit.correlation > suspicious || s.correlated()) {
+			var correlated bool
+			correlated, err = s.try(ctx, before.proposeARMA)
+			added = added || correlated
 		}
-		if present.deviance > bar {
-			break
+		if err != nil || !added {
+			return err
 		}
 	}
-	return err
+	return nil
+}
+
+// try takes up a proposal, if one is made and it is significantly likelier than the present output.
+func (s *search) try(ctx context.Context, propose func(context.Context) (*Output, error)) (bool, error) {
+	o, err := propose(ctx)
+	if o == nil || err != nil {
+		return false, err
+	}
+	fit, err := s.fitLevel(ctx, o)
+	if err != nil || !(fit.deviance < s.fit.deviance-significance*3/4) {
+		return false, err
+	}
+	s.Output, s.fit = *o, fit
+	return true, nil
+}
+
+func (s *search) reshapeEffects(ctx context.Context) error {
+	const mostSteps = 4
+	for step := 0; step < mostSteps && len(s.Effects) > 0 && !s.minor(); step++ {
+		if better, err := s.try(ctx, s.proposeShapes); err != nil || !better {
+			return err
+		}
+	}
+	return nil
 }
 
 // proposeARMA returns the output with a better correlation in time, if there is one.
-func (s *search) proposeARMA(ctx context.Context) ([]Output, error) {
+func (s *search) proposeARMA(ctx context.Context) (*Output, error) {
 	ar, ma, err := s.bestARMA(ctx)
 	if err != nil || ar == s.AR && ma == s.MA {
 		return nil, err
 	}
 	o := s.Output
 	o.AR, o.MA = ar, ma
-	return []Output{o}, nil
+	return &o, nil
 }
 
 // fitLevel fits the size of o's noise and the spread of its hidden parameters, by EM.

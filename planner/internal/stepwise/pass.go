@@ -76,6 +76,20 @@ func (l *logged) bind(job *vexpr.Job[float64], s span) {
 	job.BindAll(l.u, vexpr.View[float64]{Data: l.runs.U[s.lo:], StepStride: len(l.u) * n}, n)
 }
 
+// trace returns the nodes' values over the first n runs, indexed [node][step][run] or, byStep, [step][node][run].
+func (l *logged) trace(ctx context.Context, n int, nodes []vexpr.Node, byStep bool) ([]float64, error) {
+	traces := each(nodes, l.Trace)
+	program := l.compile()
+	job, values := program.NewJob(1, 0, 0), make([]float64, l.runs.Steps*len(nodes)*n)
+	l.bind(job, span{0, n})
+	if byStep {
+		job.ReceiveAll(traces, vexpr.View[float64]{Data: values, StepStride: len(nodes) * n}, n)
+	} else {
+		job.ReceiveAll(traces, vexpr.View[float64]{Data: values, StepStride: n}, l.runs.Steps*n)
+	}
+	return values, program.Run(ctx, job)
+}
+
 // block holds some nodes' values over a span of runs: a row per node, laid out [step][run].
 type block struct {
 	*mat.Dense

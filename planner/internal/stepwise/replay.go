@@ -10,6 +10,11 @@ import (
 
 // Emit implements replay.Embedding. The parameters are the coefficients.
 func (m *Model) Emit(g *vexpr.Graph, x, u []vexpr.Node, luck vexpr.Axes) *replay.Step {
+	return m.emit(g, x, u, luck, func(_ *frame, _ int, recorded vexpr.Node) vexpr.Node { return recorded })
+}
+
+// emit takes a function that turns the k-th state's recorded noise into its η.
+func (m *Model) emit(g *vexpr.Graph, x, u []vexpr.Node, luck vexpr.Axes, eta func(f *frame, k int, recorded vexpr.Node) vexpr.Node) *replay.Step {
 	f := m.newFrame(g, x, u, true)
 	r := &replay.Step{
 		Strayed: f.strayed, Parameters: g.Inputs(len(m.Coefficients()), vexpr.PerGroup),
@@ -21,7 +26,7 @@ func (m *Model) Emit(g *vexpr.Graph, x, u []vexpr.Node, luck vexpr.Axes) *replay
 		o := &m.Outputs[k]
 		y := g.Add(f.combine(o.Mean.Terms, coefs), f.dot(hidden, each(o.Effects, f.expand)))
 		coefs, hidden = coefs[len(o.Mean.Terms):], hidden[len(o.Effects):]
-		y = g.FMA(g.Exp(f.logScale(o, coefs)), r.Noise[k], y)
+		y = g.FMA(g.Exp(f.logScale(o, coefs)), eta(f, k, r.Noise[k]), y)
 		coefs = coefs[len(o.LogScale.Terms):]
 		increments[k] = g.FMA(y, g.Const(o.Unit), g.Const(o.Centre))
 		next := g.Add(x[k], increments[k])

@@ -90,6 +90,16 @@ func (e Expansion) uses(input int) bool {
 	return slices.ContainsFunc(e.Terms, func(t Term) bool { return t.uses(input) })
 }
 
+// plus returns a copy of the expansion with coef·t added.
+func (e Expansion) plus(t Term, coef float64) Expansion {
+	e.Terms, e.Coefs = slices.Clone(e.Terms), slices.Clone(e.Coefs)
+	if !slices.Contains(e.Terms, t) {
+		e.Terms, e.Coefs = append(e.Terms, t), append(e.Coefs, 0)
+	}
+	e.Coefs[slices.Index(e.Terms, t)] += coef
+	return e
+}
+
 // part returns the expansion's terms that pass a test.
 func (e Expansion) part(keep func(Term) bool) Expansion {
 	var out Expansion

@@ -86,7 +86,13 @@ func (w *whitener) filter(v vexpr.Node) vexpr.Node {
 
 // whiten returns the innovations of v.
 func (w *whitener) whiten(v vexpr.Node) vexpr.Node {
-	theta := each(w.effects, func(vexpr.Node) vexpr.Node { return w.Carry(w.Const(0)) })
+	innovation, _ := w.track(v)
+	return innovation
+}
+
+// track returns the innovations of v, and the mean of θ given v's earlier steps.
+func (w *whitener) track(v vexpr.Node) (innovation vexpr.Node, theta []vexpr.Node) {
+	theta = each(w.effects, func(vexpr.Node) vexpr.Node { return w.Carry(w.Const(0)) })
 	v = w.filter(v)
 	for r, effect := range w.effects {
 		v = w.Sub(v, w.Mul(theta[r], effect))
@@ -95,7 +101,7 @@ func (w *whitener) whiten(v vexpr.Node) vexpr.Node {
 	for r := range theta {
 		w.Next(theta[r], w.FMA(w.gains[r], v, theta[r]))
 	}
-	return v
+	return v, theta
 }
 
 // logVariance returns the logarithm of this step's variance given the past.

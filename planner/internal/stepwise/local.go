@@ -1,0 +1,140 @@
+package stepwise
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sort"
+
+	"example.com/planner/internal/par"
+	"example.com/planner/internal/rng"
+	"example.com/planner/internal/vexpr"
+	"example.com/planner/planner/internal/replay"
+	"example.com/planner/planner/internal/sample"
+)
+
+const (
+	treeCount = 8
+	// localSteps is the most transitions that the trees hold, given at least localRuns runs.
+	localSteps, localRuns = 80_000, 1024
+)
+
+// Local is a second opinion on a model whose shape took many terms to find, and so is only
+// approximate. It embeds the leftover noise η in a forest kernel. A record keeps the rank of its η among
+// those logged in the same leaf, and a replay takes the η of that rank in the leaf where it is. So a
+// bias, a sharp rise in the noise or a heavier tail acts where it was logged, whatever the model made of it.
+type Local struct {
+	*Model
+	// Ranks are the records of the first runs. Where an output has a forest, its noise is the run's tree plus a rank in (0, 1).
+	Ranks *replay.Records
+
+	forests [][]tree
+}
+
+// Intricate reports whether the shape of any output is in doubt.
+func (m *Model) Intricate() bool { return slices.ContainsFunc(m.Outputs, m.intricate) }
+
+func (m *Model) intricate(o Output) bool {
+	return o.Unit != 0 && !o.minor() && (len(o.LogScale.Terms) > 1 || len(o.Mean.Terms) > len(m.baseTerms())+2)
+}
+
+// needsForest leaves out noise that is correlated in time. It is tied to the state by that alone, which a forest would count twice.
+func (m *Model) needsForest(o Output) bool { return m.intricate(o) && math.Abs(o.AR+o.MA) < 0.2 }
+
+// Local returns the second opinion, or nil if the model is too plain to need one.
+func (m *Model) Local(ctx context.Context, runs sample.Runs, records *replay.Records) (*Local, error) {
+	if !slices.ContainsFunc(m.Outputs, m.needsForest) {
+		return nil, nil
+	}
+	n, states := min(runs.Len(), max(localSteps/runs.Steps, localRuns)), len(m.Outputs)
+	logged := m.newLogged(runs)
+	flat, err := logged.trace(ctx, n, logged.z[:m.present()], false)
+	if err != nil {
+		return nil, err
+	}
+	z := slices.Collect(slices.Chunk(flat, runs.Steps*n))
+	var present []int32
+	for i := range runs.Steps * n {
+		if runs.Length(i%n) > i/n {
+			present = append(present, int32(i))
+		}
+	}
+	l := &Local{Model: m, Ranks: records.Head(n), forests: make([][]tree, states)}
+	grid := newGrid(z, present)
+	return l, par.Each(ctx, states, func(_, k int) error {
+		if !m.needsForest(m.Outputs[k]) {
+			return nil
+		}
+		noise := make([]float64, runs.Steps*n)
+		for t := range runs.Steps {
+			copy(noise[t*n:], l.Ranks.Noise[(t*states+k)*n:][:n])
+		}
+		all, inputs := traitsOf(noise, present), m.likelyInputs(&m.Outputs[k])
+		for number := range treeCount {
+			// Half of the runs shape the tree, so that its leaves do not only gather chance extremes.
+			half := slices.DeleteFunc(slices.Clone(present), func(i int32) bool { return (int(i)%n>>(number/2)+number)%2 == 0 })
+			t := grid.grow(half, all, inputs, rng.New(0, "tree", k, number))
+			t.fill(z, noise, present)
+			for i := range noise {
+				if run := i % n; run%treeCount == number {
+					leaf := *t.leaf(z, i)
+					rank := min(sort.SearchFloat64s(leaf, noise[i]), len(leaf)-1)
+					l.Ranks.Noise[(i/n*states+k)*n+run] = float64(number) + (float64(rank)+0.5)/float64(len(leaf))
+				}
+			}
+			l.forests[k] = append(l.forests[k], t)
+		}
+		return nil
+	})
+}
+
+func (t tree) fill(z [][]float64, noise []float64, present []int32) {
+	for _, i := range present {
+		leaf := t.leaf(z, int(i))
+		*leaf = append(*leaf, noise[i])
+	}
+	for _, f := range t {
+		slices.Sort(f.noise)
+	}
+}
+
+// present returns how many inputs, from the first, describe the present state and control.
+func (m *Model) present() int {
+	count := 0
+	for _, in := range m.Inputs {
+		count += btoi(in.Kind < Time)
+	}
+	return count
+}
+
+// likelyInputs lists each present input once, and again for each term beyond the base that uses it.
+func (m *Model) likelyInputs(o *Output) []int {
+	var inputs []int
+	for j := range m.present() {
+		inputs = append(inputs, j)
+		for _, t := range slices.Concat(o.Mean.Terms[len(m.baseTerms()):], o.LogScale.Terms) {
+			if t.uses(j) {
+				inputs = append(inputs, j)
+			}
+		}
+	}
+	return inputs
+}
+
+// Emit is the model's, for Ranks in place of its records.
+func (l *Local) Emit(g *vexpr.Graph, x, u []vexpr.Node, luck vexpr.Axes) *replay.Step {
+	return l.emit(g, x, u, luck, func(f *frame, k int, rank vexpr.Node) vexpr.Node {
+		forest := l.forests[k]
+		if forest == nil {
+			return rank
+		}
+		return g.Call(func(b *vexpr.Block) error {
+			for i, rank := range b.In[0] {
+				number := int(rank)
+				leaf := *forest[number].leaf(b.In[1:], i)
+				b.Out[0][i] = leaf[int((rank-float64(number))*float64(len(leaf)))]
+			}
+			return nil
+		}, 1, append([]vexpr.Node{rank}, f.z[:l.present()]...)...)[0]
+	})
+}
