@@ -10,6 +10,7 @@ import (
 	"example.com/planner/internal/cli"
 	"example.com/planner/internal/draft"
 	"example.com/planner/internal/drift"
+	"example.com/planner/planner"
 	"example.com/planner/trajectory"
 )
 
@@ -24,9 +25,10 @@ type inspection struct {
 	ShortRuns       int      `json:"short_runs"`
 	Confidence      float64  `json:"confidence"`
 	SmallestDelta   float64  `json:"smallest_delta"`
-	// Fault says why the log cannot be read as runs.
-	Fault   string        `json:"fault,omitempty"`
-	Against *drift.Result `json:"against,omitempty"`
+	// Feedback is nil if the log cannot be read as runs, for the reason in Fault.
+	Feedback *planner.Feedback `json:"feedback"`
+	Fault    string            `json:"fault,omitempty"`
+	Against  *drift.Result     `json:"against,omitempty"`
 }
 
 type inspectOptions struct {
@@ -105,8 +107,9 @@ func (r *inspection) read(ctx context.Context, log *dataset.Log, schema *dataset
 }
 
 func (o *inspectOptions) examine(ctx context.Context, report *inspection, runs *trajectory.Set, schema dataset.Schema) error {
-	if o.against == "" {
-		return nil
+	feedback, err := planner.DetectFeedback(ctx, runs, schema.Angles...)
+	if report.Feedback = &feedback; err != nil || o.against == "" {
+		return err
 	}
 	log, err := dataset.Open(ctx, o.against)
 	if err != nil {

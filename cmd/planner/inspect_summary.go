@@ -30,6 +30,11 @@ func (r *inspection) write(w *strings.Builder) {
 		}
 	}
 	line("duplicate runs", "%d", r.DuplicateRuns)
+	if f := r.Feedback; f != nil && f.Detected {
+		line("feedback", "detected: %s answers the noise in %s (correlation %.2f)", printable(f.Control), printable(f.State), f.Correlation)
+	} else if f != nil {
+		line("feedback", "none detected")
+	}
 	line("smallest delta", "%.3g at %.0f%% confidence, if no complete run fails", r.SmallestDelta, 100*r.Confidence)
 	if r.Against != nil {
 		line("other log", "%s", describeDrift(*r.Against))
