@@ -54,7 +54,7 @@ func (j *judge) explain(why *lp.InfeasibleError, ratings []*rating) error {
 		e.SmallestDelta = why.Alone[row]
 	}
 	e.SmallestDelta = binomial.RoundUp(e.SmallestDelta)
-	switch risk, trials := safest.risk[row], j.trials(); {
+	switch risk, trials := safest.risk[row], j.trials; {
 	case why.Alone[row] <= c.Delta:
 		e.Cause = "it can be met alone, but not together with the other constraints; loosen one"
 	case risk < 0.9*c.Delta:

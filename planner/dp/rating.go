@@ -13,8 +13,9 @@ import (
 // rating is a law's record over the replays of the logged runs.
 type rating struct {
 	law           law
+	scan          *replay.Scan
 	cost, strayed float64
-	// risk, modelError and bound are for each constraint.
+	// risk, modelError and bound are for each constraint. modelError is nil until the law is confirmed.
 	risk, modelError, bound []float64
 }
 
@@ -26,6 +27,10 @@ type judge struct {
 	*world
 	bank       *replay.Bank
 	confidence float64
+	// trials is how many independent runs of the whole horizon the log is worth.
+	trials int
+	// usualError is the model error of the law last confirmed.
+	usualError []float64
 }
 
 func newJudge(ctx context.Context, w *world, confidence float64) (*judge, error) {
@@ -33,6 +38,8 @@ func newJudge(ctx context.Context, w *world, confidence float64) (*judge, error)
 	n := w.runs.Len()
 	lanes := (fewestLanes + n - 1) / n * n
 	j := &judge{world: w, confidence: confidence, bank: &replay.Bank{Records: w.luck(lanes, "rating", 0), Lost: make([]float64, lanes)}}
+	j.trials = max(1, min(w.census.Distinct, transitions(w.runs.Set)/w.problem.Horizon))
+	j.usualError = make([]float64, len(w.problem.Constraints))
 	// Where nearly all runs have one length, those that stop short of it may have crashed.
 	if steps := w.runs.Steps; steps < w.problem.Horizon || 4*len(w.runs.Complete(steps)) < 3*n || w.census.Distinct < n {
 		return j, nil
@@ -51,35 +58,47 @@ func newJudge(ctx context.Context, w *world, confidence float64) (*judge, error)
 // replays, and those that can win are close variants of one another, so they count as a few.
 const rivals = 4
 
-// upper bounds a risk from its estimate. Replays that reuse logged steps add no evidence.
-func (j *judge) upper(risk, modelError float64) float64 {
-	return replay.Upper(risk*float64(j.trials()), j.trials(), j.confidence, rivals, modelError)
-}
-
+// rate returns a law's rating, with a bound that allows for the model error last measured.
 func (j *judge) rate(ctx context.Context, l law) (*rating, error) {
-	scan := replay.NewScan(j.embedding, j.problem, func(g *vexpr.Graph, x, _ []node) []node {
+	r := &rating{law: l, scan: replay.NewScan(j.embedding, j.problem, func(g *vexpr.Graph, x, _ []node) []node {
 		_, u := j.observe(g, x, l.drive(nil))
 		return u
-	})
-	cases, n := []replay.Case{{Start: j.problem.StartState()}}, float64(j.bank.Runs)
-	tallies, err := scan.Tally(ctx, cases, j.bank, 0, j.bank.Runs)
+	})}
+	tallies, err := r.scan.Tally(ctx, j.fromStart(), j.bank, 0, j.bank.Runs)
 	if err != nil {
 		return nil, err
 	}
-	r := &rating{law: l, cost: tallies[0].Cost / n, strayed: tallies[0].Strayed / n}
-	if !(math.Abs(r.cost) < maxCost) {
+	n := float64(j.bank.Runs)
+	if r.cost, r.strayed = tallies[0].Cost/n, tallies[0].Strayed/n; !(math.Abs(r.cost) < maxCost) {
 		r.cost = maxCost
 	}
-	if len(j.problem.Constraints) == 0 {
-		return r, nil
+	for _, fails := range tallies[0].Fails {
+		r.risk = append(r.risk, fails/n)
 	}
-	errors, err := scan.ModelError(ctx, cases, j.bank, j.confidence)
-	if err != nil {
-		return nil, err
-	}
-	r.modelError = errors[0]
-	for c, fails := range tallies[0].Fails {
-		r.risk, r.bound = append(r.risk, fails/n), append(r.bound, j.upper(fails/n, r.modelError[c]))
-	}
+	j.setBounds(r, j.usualError)
 	return r, nil
+}
+
+// confirm measures a law's own model error, which takes several times as long as rating it.
+func (j *judge) confirm(ctx context.Context, r *rating) error {
+	if r.modelError != nil || len(r.risk) == 0 {
+		return nil
+	}
+	errors, err := r.scan.ModelError(ctx, j.fromStart(), j.bank, j.confidence)
+	if err != nil {
+		return err
+	}
+	r.modelError, j.usualError = errors[0], errors[0]
+	j.setBounds(r, r.modelError)
+	return nil
+}
+
+func (j *judge) fromStart() []replay.Case { return []replay.Case{{Start: j.problem.StartState()}} }
+
+// setBounds bounds a law's risks. Replays that reuse logged steps add no evidence.
+func (j *judge) setBounds(r *rating, modelError []float64) {
+	r.bound = nil
+	for c, risk := range r.risk {
+		r.bound = append(r.bound, replay.Upper(risk*float64(j.trials), j.trials, j.confidence, rivals, modelError[c]))
+	}
 }

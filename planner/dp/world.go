@@ -120,11 +120,6 @@ func (w *world) luck(lanes int, purpose string, index int) *replay.Records {
 	return out
 }
 
-// trials returns how many independent runs of the whole horizon the log is worth.
-func (w *world) trials() int {
-	return max(1, min(w.census.Distinct, transitions(w.runs.Set)/w.problem.Horizon))
-}
-
 // size returns the number of values that a rule looks at: the states and the memory.
 func (w *world) size() int { return len(w.problem.States) + w.memory.len() }
 
