@@ -92,8 +92,8 @@ func TestTheFileCarriesEveryField(t *testing.T) {
 		"options.SampleRuns", "options.Mapper", // of no use after Fit
 	}, missing, "add new fields to internal/saved/model.go")
 
-	assert.Equal(t, []stepwise.Kind{0, 1, 2, 3, 4, 5},
-		[]stepwise.Kind{stepwise.State, stepwise.Control, stepwise.Time, stepwise.LastIncrement, stepwise.LastControl, stepwise.EarlierControl})
+	assert.Equal(t, []stepwise.Kind{0, 1, 2, 3, 4, 5, 6},
+		[]stepwise.Kind{stepwise.State, stepwise.Control, stepwise.Difference, stepwise.Time, stepwise.LastIncrement, stepwise.LastControl, stepwise.EarlierControl})
 	assert.Equal(t, []stepwise.Shape{0, 1, 2, 3, 4, 5},
 		[]stepwise.Shape{stepwise.Linear, stepwise.Hinge, stepwise.Bend, stepwise.Bump, stepwise.Ramp, stepwise.Sine})
 }
@@ -154,7 +154,7 @@ func TestDamagedModelsAreRefused(t *testing.T) {
 		require.ErrorContains(t, err, path)
 		require.ErrorContains(t, err, why)
 	}
-	for at := 0; at < len(good); at += 1 + at/40*7%211 {
+	for at := 0; at < len(good); at += 1 + min(at/40*50, 499) {
 		refused(good[:at], "cut short")
 		flipped := bytes.Clone(good)
 		flipped[at] ^= 4

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -69,6 +70,7 @@ func (f *fitFlags) fit(cmd *cobra.Command) (*planner.Model, *problem.Problem, er
 
 type solveFlags struct {
 	fitFlags
+	models modelFlags
 	out    string
 	report reportFlags
 }
@@ -82,21 +84,24 @@ func init() {
 with the luck of every logged run, and returns the cheapest mixture of plans whose risk is
 bounded by delta. If there is none, it exits with status 3 and says what would help.`,
 		Example: `  planner solve --data runs.arrow --out policy.json
-  planner solve --data log.csv --problem problem.yaml --delta 0.1 --json`,
+  planner solve --data log.csv --problem problem.yaml --delta 0.1 --json
+  planner solve --data runs.arrow --save-model runs.model
+  planner solve --model runs.model --problem elsewhere.yaml --out policy.json`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.solve(cmd) },
 	}
 	f.add(cmd)
 	cmd.Flags().StringVar(&f.out, "out", "", "write the policy to this JSON file")
+	f.models.add(cmd)
 	f.report.add(cmd)
 	cli.DeviceFlag(cmd)
 	root.AddCommand(cmd)
 }
 
 func (f *solveFlags) solve(cmd *cobra.Command) error {
-	if err := errors.Join(f.check(cmd), f.report.check(f.out, f.paths()...)); err != nil {
+	if err := cmp.Or(f.check(cmd), f.report.check(f.out, f.paths()...), f.checkModelOutput()); err != nil {
 		return err
 	}
-	m, p, err := f.fit(cmd)
+	m, p, err := f.model(cmd)
 	if err != nil {
 		return err
 	}

@@ -102,9 +102,10 @@ type stepwise struct {
 }
 
 type input struct {
-	// Kind counts from 0: state, control, time, last increment, last control, earlier control.
+	// Kind counts from 0: state, control, difference of states, time, last increment, last control, earlier control.
 	Kind     int    `json:"kind"`
 	Variable int    `json:"variable"`
+	Less     int    `json:"less"`
 	Centre   number `json:"centre"`
 	Scale    number `json:"scale"`
 	Period   number `json:"period"`
