@@ -156,7 +156,7 @@ func newInput(kind Kind, variable int, centre float64, s support.Summary, steps 
 	return in
 }
 
-// baseTerms returns the terms that every mean has: the constant, and each state and control
+// baseTerms returns the terms that every mean has: the constant, and each present input
 // by itself. Keeping them all makes an effect that the logs cannot tell show up as model error.
 func (m *Model) baseTerms() []Term {
 	terms := []Term{{}}
@@ -164,7 +164,7 @@ func (m *Model) baseTerms() []Term {
 		switch waves := in.waves(j); {
 		case in.Period > 0 && waves != nil:
 			terms = append(terms, product(waves[0]), product(waves[1]))
-		case in.Kind <= Control:
+		case in.Kind < Time:
 			terms = append(terms, product(linear(j)))
 		}
 	}

@@ -22,9 +22,10 @@ const (
 
 	mostMeanTerms, mostScaleTerms = 32, 14
 
-	// The search starts on firstSteps transitions, and goes on with ten times as many, up to mostSteps.
-	firstSteps, mostSteps = 4000, 200_000
-	firstRuns             = 128
+	// The search starts on firstSteps transitions, and goes on with ten times as many, up to mostSteps or
+	// mostValues of states and controls.
+	firstSteps, mostSteps, mostValues = 4000, 200_000, 900_000
+	firstRuns                         = 128
 )
 
 // Sketch is the first stage of the search, on few runs: enough to tell the noise from the rest, but not to replay.

@@ -1,22 +1,23 @@
 package stepwise
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
-	"sort"
 
 	"example.com/planner/internal/par"
 	"example.com/planner/internal/rng"
+	"example.com/planner/internal/simd"
 	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/sample"
 )
 
 const (
-	treeCount = 8
-	// localSteps is the most transitions that the trees hold, given at least localRuns runs.
-	localSteps, localRuns = 80_000, 1024
+	treeCount = 6
+	// localSteps is the most transitions that one forest holds, and localValues that all do, given at least localRuns runs.
+	localSteps, localValues, localRuns = 80_000, 320_000, 1024
 )
 
 // Local is a second opinion on a model whose shape took many terms to find, and so is only
@@ -46,7 +47,7 @@ func (m *Model) Local(ctx context.Context, runs sample.Runs, records *replay.Rec
 	if !slices.ContainsFunc(m.Outputs, m.needsForest) {
 		return nil, nil
 	}
-	n, states := min(runs.Len(), max(localSteps/runs.Steps, localRuns)), len(m.Outputs)
+	n, states := min(runs.Len(), max(min(localSteps, localValues/len(m.Outputs))/runs.Steps, localRuns)), len(m.Outputs)
 	logged := m.newLogged(runs)
 	flat, err := logged.trace(ctx, n, logged.z[:m.present()], false)
 	if err != nil {
@@ -69,33 +70,28 @@ func (m *Model) Local(ctx context.Context, runs sample.Runs, records *replay.Rec
 		for t := range runs.Steps {
 			copy(noise[t*n:], l.Ranks.Noise[(t*states+k)*n:][:n])
 		}
-		all, inputs := traitsOf(noise, present), m.likelyInputs(&m.Outputs[k])
+		described, inputs := traitsOf(noise, present), m.likelyInputs(&m.Outputs[k])
+		rising := slices.SortedFunc(slices.Values(present), func(a, b int32) int { return cmp.Compare(noise[a], noise[b]) })
+		for t := range runs.Steps {
+			simd.Uniform(l.Ranks.Noise[(t*states+k)*n:][:n], rng.Key(0, "unlogged steps", k, t), 0)
+		}
 		for number := range treeCount {
 			// Half of the runs shape the tree, so that its leaves do not only gather chance extremes.
-			half := slices.DeleteFunc(slices.Clone(present), func(i int32) bool { return (int(i)%n>>(number/2)+number)%2 == 0 })
-			t := grid.grow(half, all, inputs, rng.New(0, "tree", k, number))
-			t.fill(z, noise, present)
-			for i := range noise {
-				if run := i % n; run%treeCount == number {
-					leaf := *t.leaf(z, i)
-					rank := min(sort.SearchFloat64s(leaf, noise[i]), len(leaf)-1)
-					l.Ranks.Noise[(i/n*states+k)*n+run] = float64(number) + (float64(rank)+0.5)/float64(len(leaf))
+			half := slices.DeleteFunc(slices.Clone(present), func(i int32) bool { return (i%int32(n)>>(number/2)+int32(number))%2 == 0 })
+			order := slices.Clone(rising)
+			t := grid.grow(half, order, described, inputs, rng.New(0, "tree", k, number))
+			t.noise = each(order, func(i int32) float32 { return float32(noise[i]) })
+			for _, leaf := range t.leaves {
+				for rank, i := range order[leaf.lo:leaf.hi] {
+					if step, run := int(i/int32(n)), int(i%int32(n)); run%treeCount == number {
+						l.Ranks.Noise[(step*states+k)*n+run] = float64(number) + (float64(rank)+0.5)/float64(leaf.hi-leaf.lo)
+					}
 				}
 			}
 			l.forests[k] = append(l.forests[k], t)
 		}
 		return nil
 	})
-}
-
-func (t tree) fill(z [][]float64, noise []float64, present []int32) {
-	for _, i := range present {
-		leaf := t.leaf(z, int(i))
-		*leaf = append(*leaf, noise[i])
-	}
-	for _, f := range t {
-		slices.Sort(f.noise)
-	}
 }
 
 // present returns how many inputs, from the first, describe the present state and control.
@@ -129,11 +125,7 @@ func (l *Local) Emit(g *vexpr.Graph, x, u []vexpr.Node, luck vexpr.Axes) *replay
 			return rank
 		}
 		return g.Call(func(b *vexpr.Block) error {
-			for i, rank := range b.In[0] {
-				number := int(rank)
-				leaf := *forest[number].leaf(b.In[1:], i)
-				b.Out[0][i] = leaf[int((rank-float64(number))*float64(len(leaf)))]
-			}
+			resample(forest, b.Out[0], b.In[0], b.In[1:])
 			return nil
 		}, 1, append([]vexpr.Node{rank}, f.z[:l.present()]...)...)[0]
 	})

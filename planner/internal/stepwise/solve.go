@@ -120,7 +120,7 @@ func (e *Expansion) solve(folds [sample.Folds][]float64, keepLevel bool, stream 
 
 // Fit learns and solves a model from runs in memory.
 func Fit(ctx context.Context, runs sample.Runs, domain *support.Domain) (*Model, error) {
-	m, err := learn(ctx, runs, domain, min(runs.Len(), max(mostSteps/runs.Steps, 8*firstRuns)))
+	m, err := learn(ctx, runs, domain, min(runs.Len(), max(min(mostSteps, mostValues/(len(domain.States)+len(domain.Controls)))/runs.Steps, 8*firstRuns)))
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // ridge is the precision of the prior on each coefficient, in standardised units.
-const ridge = 0.1
+const ridge = 0.03
 
 // regression is a ridge regression on a changing subset of terms, kept by the
 // sweep operator (Goodnight, 1979) on the inner products of the terms and,

@@ -16,22 +16,40 @@ const (
 )
 
 // tree parts the inputs into boxes, and holds the noise that was logged in each.
-type tree []fork
-
-// fork sends z to Left if z[Input] < Cut, and otherwise to the fork after Left. A leaf has Left 0.
-type fork struct {
-	input, left int
-	cut         float64
-	noise       []float64 // of a leaf, sorted
+type tree struct {
+	forks []fork
+	// noise is sorted within each leaf, whose share is noise[leaves[fork].lo:leaves[fork].hi].
+	noise  []float32
+	leaves []span
 }
 
-// leaf returns the noise in the box that holds the i-th values of the inputs.
-func (t tree) leaf(z [][]float64, i int) *[]float64 {
-	f := &t[0]
-	for f.left > 0 {
-		f = &t[f.left+btoi(z[f.input][i] >= f.cut)]
+// fork sends z to next if z[input] ≤ cut, and otherwise to the fork after that. A leaf sends everything to itself.
+type fork struct {
+	cut         float64
+	input, next int32
+}
+
+// resample replaces each rank, given as a tree's number plus a share in (0, 1), by the noise of that rank in the
+// box that holds z. Lanes descend in step, so that the processor overlaps their loads and has no branch to guess.
+func resample(forest []tree, dst, ranks []float64, z [][]float64) {
+	const together = 16
+	for lo := 0; lo < len(ranks); lo += together {
+		some := ranks[lo:min(lo+together, len(ranks))]
+		var at [together]int32
+		for moved := int32(1); moved != 0; {
+			moved = 0
+			for i, rank := range some {
+				f := forest[int(rank)].forks[at[i]]
+				next := f.next + int32(btoi(z[f.input][lo+i] > f.cut))
+				moved, at[i] = moved|(next^at[i]), next
+			}
+		}
+		for i, rank := range some {
+			t := &forest[int(rank)]
+			leaf := t.leaves[at[i]]
+			dst[lo+i] = float64(t.noise[leaf.lo+int((rank-math.Floor(rank))*float64(leaf.hi-leaf.lo))])
+		}
 	}
-	return &f.noise
 }
 
 // grid holds transitions with each input rounded to one of its quantiles.
@@ -50,7 +68,7 @@ func newGrid(z [][]float64, present []int32) grid {
 		slices.Sort(some)
 		cuts := make([]float64, cutCount)
 		for c := range cuts {
-			cuts[c] = some[(c+1)*len(some)/(cutCount+1)] - 1e-7 // clear of the value, whatever its rounding
+			cuts[c] = some[(c+1)*len(some)/(cutCount+1)] + 1e-7 // clear of the value, whatever its rounding
 		}
 		bins := make([]uint8, len(values))
 		for _, i := range present {
@@ -89,27 +107,37 @@ func traitsOf(noise []float64, present []int32) []traits {
 	return all
 }
 
-// grow splits the given transitions until the leaves are small. It does not ask for significance: a check
-// on a smooth fit must err toward noise, not bias.
-func (g grid) grow(members []int32, all []traits, inputs []int, draw *rand.Rand) tree {
-	t, pending := tree{{}}, [][]int32{members}
-	for at := 0; at < len(t); at++ {
-		members = pending[at]
-		input, bin := g.bestSplit(members, all, inputs, draw)
+// grow splits the transitions in shaping until the leaves are small. It does not ask for significance: a check on a
+// smooth fit must err toward noise, not bias. It also deals all transitions into the leaves, keeping their order.
+func (g grid) grow(shaping, all []int32, described []traits, inputs []int, draw *rand.Rand) tree {
+	t, pending := tree{leaves: []span{{0, len(all)}}}, [][]int32{shaping}
+	scratch := make([]int32, len(all))
+	for at := 0; at < len(pending); at++ {
+		input, bin := g.bestSplit(pending[at], described, inputs, draw)
 		if input < 0 {
+			t.forks = append(t.forks, fork{cut: math.Inf(1), next: int32(at)})
 			continue
 		}
-		below := 0
-		for j, i := range members {
-			if int(g.bins[input][i]) <= bin {
-				members[below], members[j] = i, members[below]
-				below++
-			}
-		}
-		t[at] = fork{input: input, left: len(t), cut: g.cuts[input][bin]}
-		t, pending = append(t, fork{}, fork{}), append(pending, members[:below], members[below:])
+		t.forks = append(t.forks, fork{g.cuts[input][bin], int32(input), int32(len(pending))})
+		below := partition(pending[at], scratch, g.bins[input], bin)
+		pending = append(pending, pending[at][:below], pending[at][below:])
+		whole := t.leaves[at]
+		middle := whole.lo + partition(all[whole.lo:whole.hi], scratch, g.bins[input], bin)
+		t.leaves = append(t.leaves, span{whole.lo, middle}, span{middle, whole.hi})
+		t.leaves[at] = span{}
 	}
 	return t
+}
+
+// partition moves the members whose bin is at most last to the front, in order, and returns their number.
+func partition(members, scratch []int32, bins []uint8, last int) int {
+	below := 0
+	for j, i := range members {
+		members[below], scratch[j-below] = i, i
+		below += btoi(int(bins[i]) <= last)
+	}
+	copy(members[below:], scratch)
+	return below
 }
 
 // bestSplit returns the input and the last bin of the left side, among a few inputs drawn at random, or −1.
@@ -123,13 +151,16 @@ func (g grid) bestSplit(members []int32, all []traits, inputs []int, draw *rand.
 		j := inputs[draw.IntN(len(inputs))]
 		var histogram [cutCount + 1]traits
 		var whole, left traits
+		bins, lowest, highest := g.bins[j], cutCount, 0
 		for _, i := range members {
-			histogram[g.bins[j][i]&cutCount].add(&all[i])
+			b := int(bins[i] & cutCount)
+			histogram[b].add(&all[i])
+			lowest, highest = min(lowest, b), max(highest, b)
 		}
-		for b := range histogram {
+		for b := lowest; b <= highest; b++ {
 			whole.add(&histogram[b])
 		}
-		for b := range cutCount {
+		for b := lowest; b < highest; b++ {
 			if left.add(&histogram[b]); histogram[b][4] == 0 || left[4] < leafSteps || whole[4]-left[4] < leafSteps {
 				continue
 			}
