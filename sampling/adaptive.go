@@ -203,7 +203,7 @@ func (f *adaptive[T]) SetMode(plan []float64) {
 }
 
 func (f *adaptive[T]) Shift() {
-	f.space.shift(f.mean)
+	f.space.shiftPlan(f.mean)
 	f.space.shift(f.covariances)
 	f.reset(f.space.Steps - 1)
 	f.publish()

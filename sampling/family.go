@@ -72,6 +72,7 @@ func NewFamily[T Float](space Space, m Method, seed uint64) (Family[T], error) {
 	if space, err = space.resolved(); err != nil {
 		return nil, err
 	}
+	space.freshTail = m.FreshTail
 	if m.Jumps.Probability > 0 && len(m.Jumps.Std) != space.Width() {
 		return nil, fmt.Errorf("jumps have %d deviations; give one for each of the %d controls", len(m.Jumps.Std), space.Width())
 	}

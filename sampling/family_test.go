@@ -43,7 +43,7 @@ var (
 	plane = Space{Steps: 1, Std: []float64{2, 0.5}, Start: []float64{1, -1}}
 	flat  = PerPlan(func([]float64) float64 { return 7 })
 	bowl  = PerPlan(func(u []float64) float64 { return 1.5 * (u[0] - 3) * (u[0] - 3) / 2 })
-	ridge = PerPlan(func(u []float64) float64 { return math.Pow(u[0]-4*u[1]-3, 2) + u[0]*u[0] })
+	ridge = PerPlan(func(u []float64) float64 { return (u[0]-4*u[1]-3)*(u[0]-4*u[1]-3) + u[0]*u[0] })
 )
 
 func TestExponentialWeightsGiveTheGaussianPosterior(t *testing.T) {
@@ -187,5 +187,15 @@ func TestShiftFollowsTheSpline(t *testing.T) {
 		s := newSearch(t, Space{Steps: 3, Std: []float64{1}, Start: []float64{0, 4, 12}, Stride: stride}, Method{}, flat)
 		s.family.Shift()
 		assert.Equal(t, want, improve(t, s, 0))
+	}
+}
+
+func TestAFreshTailReturnsToTheStart(t *testing.T) {
+	for _, m := range []Method{{}, {Covariance: Natural}, {Family: Mixture}, {Family: Stein}} {
+		m.FreshTail = true
+		s := newSearch(t, Space{Steps: 3, Std: []float64{1}, Start: []float64{1}}, m, flat)
+		s.family.SetMode([]float64{5, 6, 7})
+		s.family.Shift()
+		assert.Equal(t, []float64{6, 7, 1}, improve(t, s, 0), m.Family)
 	}
 }

@@ -139,6 +139,6 @@ func (f *gaussian[T]) SetMode(plan []float64) {
 }
 
 func (f *gaussian[T]) Shift() {
-	f.space.shift(f.mean)
+	f.space.shiftPlan(f.mean)
 	f.publish()
 }

@@ -35,6 +35,8 @@ type Method struct {
 	Polyak bool
 	// Truncated draws from the normal truncated to the bounds, in place of clamping. Only a Gaussian of fixed covariance does so.
 	Truncated bool
+	// FreshTail makes a shift end the plan with the last row of the space's Start, in place of repeating its own.
+	FreshTail bool
 	// Unchecked skips the final check of the plan against the samples that it averages.
 	Unchecked bool
 
@@ -85,7 +87,7 @@ var presets = map[string]Method{
 	"jump": {Weighting: Exponential{Temperature: 0.3, Scale: ByElite}},
 	"rs3": {
 		Weighting: Exponential{Temperature: 0.3, Scale: ByElite}, Risk: CVaR{Level: 0.9},
-		Samples: 128, Rollouts: 10, Iterations: 3, StepDecay: 0.6, Polyak: true, Truncated: true,
+		Samples: 128, Rollouts: 10, Iterations: 3, StepDecay: 0.6, Polyak: true, Truncated: true, FreshTail: true,
 	},
 }
 

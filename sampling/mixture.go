@@ -182,7 +182,7 @@ func (f *mixture[T]) SetMode(plan []float64) {
 
 func (f *mixture[T]) Shift() {
 	for l, variances := range f.variances {
-		f.space.shift(f.means[l])
+		f.space.shiftPlan(f.means[l])
 		f.space.shift(variances)
 		simd.Fill(variances[len(variances)-f.space.Width():], 1)
 	}

@@ -17,6 +17,8 @@ type Space struct {
 	Start []float64
 	// Stride is the number of time steps from row to row, where the rows are the knots of a linear spline; default 1.
 	Stride int
+
+	freshTail bool
 }
 
 // Width returns the number of controls.
@@ -86,6 +88,14 @@ func (s Space) shift(rows []float64) {
 	}
 	for i := range len(rows) - width {
 		rows[i] += (rows[i+width] - rows[i]) / float64(s.Stride)
+	}
+}
+
+// shiftPlan is shift for a plan, whose last row may move back to the start's.
+func (s Space) shiftPlan(plan []float64) {
+	s.shift(plan)
+	for i := len(plan) - s.Width(); s.freshTail && i < len(plan); i++ {
+		plan[i] += (s.Start[i] - plan[i]) / float64(s.Stride)
 	}
 }
 

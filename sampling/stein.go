@@ -147,7 +147,7 @@ func (f *stein[T]) SetMode(plan []float64) {
 
 func (f *stein[T]) Shift() {
 	for _, particle := range f.particles {
-		f.space.shift(particle)
+		f.space.shiftPlan(particle)
 	}
 	f.publish()
 }

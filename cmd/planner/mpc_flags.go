@@ -72,6 +72,7 @@ func addMPCFlags(cmd *cobra.Command) *mpcFlags {
 	flags.StringVar((*string)(&m.Covariance), "covariance", "fixed", "fixed, natural or gradient")
 	flags.Float64Var(&m.StepSize, "step-size", 0, "share of each update that is taken")
 	flags.BoolVar(&m.Truncated, "truncated", false, "draw from the normal truncated to the bounds, in place of clamping (rs3: true)")
+	flags.BoolVar(&m.Unchecked, "unchecked", false, "apply the averaged plan without checking it, as the published methods do")
 	flags.IntVar(&m.Components, "components", 4, "of gmm, or particles of stein")
 	flags.Float64Var(&m.Likelihood.Weight, "likelihood", 0, "weight of MPPI's likelihood-ratio term")
 	flags.IntVar(&o.Knots, "knots", 0, "sample a linear spline with this many knots")
@@ -111,6 +112,7 @@ func (f *mpcFlags) sampler(cmd *cobra.Command, preset string) (sampling.Method, 
 	given := f.given.Method
 	m.Family, m.Components, m.Covariance, m.StepSize, m.Likelihood = given.Family, given.Components, given.Covariance, given.StepSize, given.Likelihood
 	m.Samples, m.Rollouts, m.Iterations = cmp.Or(given.Samples, m.Samples), cmp.Or(given.Rollouts, m.Rollouts), cmp.Or(given.Iterations, m.Iterations)
+	m.Unchecked = given.Unchecked
 	if cmd.Flags().Changed("cvar") {
 		m.Risk = sampling.CVaR{Level: f.cvar}
 	}
