@@ -3489,6 +3489,38 @@ done:
 	VMOVSS       X0, 4(R10)
 	RET
 
+// func avx2_Fill_f32_0<>()
+// Requires: AVX
+TEXT ·avx2_Fill_f32_0<>(SB), NOSPLIT|NOFRAME, $0
+	VBROADCASTSS (R11), Y0
+	XORL         CX, CX
+	LEAQ         -32(R9), AX
+	CMPQ         CX, AX
+	JG           few
+
+many:
+	VMOVUPS Y0, (R10)(CX*4)
+	VMOVUPS Y0, 32(R10)(CX*4)
+	VMOVUPS Y0, 64(R10)(CX*4)
+	VMOVUPS Y0, 96(R10)(CX*4)
+	ADDQ    $0x20, CX
+	CMPQ    CX, AX
+	JLE     many
+
+few:
+	LEAQ -8(R9), AX
+	CMPQ CX, AX
+	JG   done
+
+one:
+	VMOVUPS Y0, (R10)(CX*4)
+	ADDQ    $0x08, CX
+	CMPQ    CX, AX
+	JLE     one
+
+done:
+	RET
+
 // func avx2_Axpy_f32_0<>()
 // Requires: AVX, FMA3
 TEXT ·avx2_Axpy_f32_0<>(SB), NOSPLIT|NOFRAME, $0
@@ -7201,6 +7233,38 @@ done:
 	VMOVSD       X0, 8(R10)
 	RET
 
+// func avx2_Fill_f64_0<>()
+// Requires: AVX
+TEXT ·avx2_Fill_f64_0<>(SB), NOSPLIT|NOFRAME, $0
+	VBROADCASTSD (R11), Y0
+	XORL         CX, CX
+	LEAQ         -16(R9), AX
+	CMPQ         CX, AX
+	JG           few
+
+many:
+	VMOVUPS Y0, (R10)(CX*8)
+	VMOVUPS Y0, 32(R10)(CX*8)
+	VMOVUPS Y0, 64(R10)(CX*8)
+	VMOVUPS Y0, 96(R10)(CX*8)
+	ADDQ    $0x10, CX
+	CMPQ    CX, AX
+	JLE     many
+
+few:
+	LEAQ -4(R9), AX
+	CMPQ CX, AX
+	JG   done
+
+one:
+	VMOVUPS Y0, (R10)(CX*8)
+	ADDQ    $0x04, CX
+	CMPQ    CX, AX
+	JLE     one
+
+done:
+	RET
+
 // func avx2_Axpy_f64_0<>()
 // Requires: AVX, FMA3
 TEXT ·avx2_Axpy_f64_0<>(SB), NOSPLIT|NOFRAME, $0
@@ -8004,107 +8068,109 @@ DATA ·avx2Handlers+744(SB)/8, $·avx2_Normal_f32_0<>(SB)
 DATA ·avx2Handlers+752(SB)/8, $·avx2_Dot_f32_0<>(SB)
 DATA ·avx2Handlers+760(SB)/8, $·avx2_Sum_f32_0<>(SB)
 DATA ·avx2Handlers+768(SB)/8, $·avx2_MinMax_f32_0<>(SB)
-DATA ·avx2Handlers+776(SB)/8, $·avx2_Axpy_f32_0<>(SB)
-DATA ·avx2Handlers+784(SB)/8, $·avx2_Below_f32_0<>(SB)
-DATA ·avx2Handlers+792(SB)/8, $·avx2_Convert_f32_0<>(SB)
-DATA ·avx2Handlers+800(SB)/8, $·avx2_Load_f64_0<>(SB)
-DATA ·avx2Handlers+808(SB)/8, $·avx2_Load_f64_1<>(SB)
-DATA ·avx2Handlers+816(SB)/8, $·avx2_Store_f64_0<>(SB)
-DATA ·avx2Handlers+824(SB)/8, $·avx2_StoreLoad_f64_0<>(SB)
-DATA ·avx2Handlers+832(SB)/8, $·avx2_StoreLoad_f64_1<>(SB)
-DATA ·avx2Handlers+840(SB)/8, $·avx2_Repeat_f64_0<>(SB)
-DATA ·avx2Handlers+848(SB)/8, $·avx2_Call_f64_0<>(SB)
-DATA ·avx2Handlers+856(SB)/8, $·avx2_Skip_f64_0<>(SB)
-DATA ·avx2Handlers+864(SB)/8, $·avx2_Neg_f64_0<>(SB)
-DATA ·avx2Handlers+872(SB)/8, $·avx2_Abs_f64_0<>(SB)
-DATA ·avx2Handlers+880(SB)/8, $·avx2_Square_f64_0<>(SB)
-DATA ·avx2Handlers+888(SB)/8, $·avx2_Sqrt_f64_0<>(SB)
-DATA ·avx2Handlers+896(SB)/8, $·avx2_Floor_f64_0<>(SB)
-DATA ·avx2Handlers+904(SB)/8, $·avx2_Round_f64_0<>(SB)
-DATA ·avx2Handlers+912(SB)/8, $·avx2_Add_f64_0<>(SB)
-DATA ·avx2Handlers+920(SB)/8, $·avx2_Add_f64_1<>(SB)
-DATA ·avx2Handlers+928(SB)/8, $·avx2_Sub_f64_0<>(SB)
-DATA ·avx2Handlers+936(SB)/8, $·avx2_Sub_f64_1<>(SB)
-DATA ·avx2Handlers+944(SB)/8, $·avx2_SubFrom_f64_0<>(SB)
-DATA ·avx2Handlers+952(SB)/8, $·avx2_SubFrom_f64_1<>(SB)
-DATA ·avx2Handlers+960(SB)/8, $·avx2_Mul_f64_0<>(SB)
-DATA ·avx2Handlers+968(SB)/8, $·avx2_Mul_f64_1<>(SB)
-DATA ·avx2Handlers+976(SB)/8, $·avx2_Div_f64_0<>(SB)
-DATA ·avx2Handlers+984(SB)/8, $·avx2_Div_f64_1<>(SB)
-DATA ·avx2Handlers+992(SB)/8, $·avx2_DivInto_f64_0<>(SB)
-DATA ·avx2Handlers+1000(SB)/8, $·avx2_DivInto_f64_1<>(SB)
-DATA ·avx2Handlers+1008(SB)/8, $·avx2_Min_f64_0<>(SB)
-DATA ·avx2Handlers+1016(SB)/8, $·avx2_Min_f64_1<>(SB)
-DATA ·avx2Handlers+1024(SB)/8, $·avx2_Max_f64_0<>(SB)
-DATA ·avx2Handlers+1032(SB)/8, $·avx2_Max_f64_1<>(SB)
-DATA ·avx2Handlers+1040(SB)/8, $·avx2_AtMost_f64_0<>(SB)
-DATA ·avx2Handlers+1048(SB)/8, $·avx2_AtMost_f64_1<>(SB)
-DATA ·avx2Handlers+1056(SB)/8, $·avx2_AtLeast_f64_0<>(SB)
-DATA ·avx2Handlers+1064(SB)/8, $·avx2_AtLeast_f64_1<>(SB)
-DATA ·avx2Handlers+1072(SB)/8, $·avx2_Less_f64_0<>(SB)
-DATA ·avx2Handlers+1080(SB)/8, $·avx2_Less_f64_1<>(SB)
-DATA ·avx2Handlers+1088(SB)/8, $·avx2_LessEq_f64_0<>(SB)
-DATA ·avx2Handlers+1096(SB)/8, $·avx2_LessEq_f64_1<>(SB)
-DATA ·avx2Handlers+1104(SB)/8, $·avx2_Greater_f64_0<>(SB)
-DATA ·avx2Handlers+1112(SB)/8, $·avx2_Greater_f64_1<>(SB)
-DATA ·avx2Handlers+1120(SB)/8, $·avx2_GreaterEq_f64_0<>(SB)
-DATA ·avx2Handlers+1128(SB)/8, $·avx2_GreaterEq_f64_1<>(SB)
-DATA ·avx2Handlers+1136(SB)/8, $·avx2_Eq_f64_0<>(SB)
-DATA ·avx2Handlers+1144(SB)/8, $·avx2_Eq_f64_1<>(SB)
-DATA ·avx2Handlers+1152(SB)/8, $·avx2_NotEq_f64_0<>(SB)
-DATA ·avx2Handlers+1160(SB)/8, $·avx2_NotEq_f64_1<>(SB)
-DATA ·avx2Handlers+1168(SB)/8, $·avx2_And_f64_0<>(SB)
-DATA ·avx2Handlers+1176(SB)/8, $·avx2_And_f64_1<>(SB)
-DATA ·avx2Handlers+1184(SB)/8, $·avx2_Or_f64_0<>(SB)
-DATA ·avx2Handlers+1192(SB)/8, $·avx2_Or_f64_1<>(SB)
-DATA ·avx2Handlers+1200(SB)/8, $·avx2_Xor_f64_0<>(SB)
-DATA ·avx2Handlers+1208(SB)/8, $·avx2_Xor_f64_1<>(SB)
-DATA ·avx2Handlers+1216(SB)/8, $·avx2_Keep_f64_0<>(SB)
-DATA ·avx2Handlers+1224(SB)/8, $·avx2_Keep_f64_1<>(SB)
-DATA ·avx2Handlers+1232(SB)/8, $·avx2_CopySign_f64_0<>(SB)
-DATA ·avx2Handlers+1240(SB)/8, $·avx2_CopySign_f64_1<>(SB)
-DATA ·avx2Handlers+1248(SB)/8, $·avx2_SquareAdd_f64_0<>(SB)
-DATA ·avx2Handlers+1256(SB)/8, $·avx2_SquareAdd_f64_1<>(SB)
-DATA ·avx2Handlers+1264(SB)/8, $·avx2_MulAdd_f64_0<>(SB)
-DATA ·avx2Handlers+1272(SB)/8, $·avx2_MulAdd_f64_1<>(SB)
-DATA ·avx2Handlers+1280(SB)/8, $·avx2_MulAdd_f64_2<>(SB)
-DATA ·avx2Handlers+1288(SB)/8, $·avx2_MulAdd_f64_3<>(SB)
-DATA ·avx2Handlers+1296(SB)/8, $·avx2_MulSub_f64_0<>(SB)
-DATA ·avx2Handlers+1304(SB)/8, $·avx2_MulSub_f64_1<>(SB)
-DATA ·avx2Handlers+1312(SB)/8, $·avx2_MulSub_f64_2<>(SB)
-DATA ·avx2Handlers+1320(SB)/8, $·avx2_MulSub_f64_3<>(SB)
-DATA ·avx2Handlers+1328(SB)/8, $·avx2_NegMulAdd_f64_0<>(SB)
-DATA ·avx2Handlers+1336(SB)/8, $·avx2_NegMulAdd_f64_1<>(SB)
-DATA ·avx2Handlers+1344(SB)/8, $·avx2_NegMulAdd_f64_2<>(SB)
-DATA ·avx2Handlers+1352(SB)/8, $·avx2_NegMulAdd_f64_3<>(SB)
-DATA ·avx2Handlers+1360(SB)/8, $·avx2_AddMul_f64_0<>(SB)
-DATA ·avx2Handlers+1368(SB)/8, $·avx2_AddMul_f64_1<>(SB)
-DATA ·avx2Handlers+1376(SB)/8, $·avx2_AddMul_f64_2<>(SB)
-DATA ·avx2Handlers+1384(SB)/8, $·avx2_AddMul_f64_3<>(SB)
-DATA ·avx2Handlers+1392(SB)/8, $·avx2_MulLess_f64_0<>(SB)
-DATA ·avx2Handlers+1400(SB)/8, $·avx2_MulLess_f64_1<>(SB)
-DATA ·avx2Handlers+1408(SB)/8, $·avx2_MulLess_f64_2<>(SB)
-DATA ·avx2Handlers+1416(SB)/8, $·avx2_MulLess_f64_3<>(SB)
-DATA ·avx2Handlers+1424(SB)/8, $·avx2_SubMul_f64_0<>(SB)
-DATA ·avx2Handlers+1432(SB)/8, $·avx2_SubMul_f64_1<>(SB)
-DATA ·avx2Handlers+1440(SB)/8, $·avx2_SubMul_f64_2<>(SB)
-DATA ·avx2Handlers+1448(SB)/8, $·avx2_SubMul_f64_3<>(SB)
-DATA ·avx2Handlers+1456(SB)/8, $·avx2_Select_f64_0<>(SB)
-DATA ·avx2Handlers+1464(SB)/8, $·avx2_Select_f64_1<>(SB)
-DATA ·avx2Handlers+1472(SB)/8, $·avx2_Select_f64_2<>(SB)
-DATA ·avx2Handlers+1480(SB)/8, $·avx2_Select_f64_3<>(SB)
-DATA ·avx2Handlers+1488(SB)/8, $·avx2_Exp_f64_0<>(SB)
-DATA ·avx2Handlers+1496(SB)/8, $·avx2_Log_f64_0<>(SB)
-DATA ·avx2Handlers+1504(SB)/8, $·avx2_Tanh_f64_0<>(SB)
-DATA ·avx2Handlers+1512(SB)/8, $·avx2_Sin_f64_0<>(SB)
-DATA ·avx2Handlers+1520(SB)/8, $·avx2_Cos_f64_0<>(SB)
-DATA ·avx2Handlers+1528(SB)/8, $·avx2_SinCos_f64_0<>(SB)
-DATA ·avx2Handlers+1536(SB)/8, $·avx2_Uniform_f64_0<>(SB)
-DATA ·avx2Handlers+1544(SB)/8, $·avx2_Normal_f64_0<>(SB)
-DATA ·avx2Handlers+1552(SB)/8, $·avx2_Dot_f64_0<>(SB)
-DATA ·avx2Handlers+1560(SB)/8, $·avx2_Sum_f64_0<>(SB)
-DATA ·avx2Handlers+1568(SB)/8, $·avx2_MinMax_f64_0<>(SB)
-DATA ·avx2Handlers+1576(SB)/8, $·avx2_Axpy_f64_0<>(SB)
-DATA ·avx2Handlers+1584(SB)/8, $·avx2_Below_f64_0<>(SB)
-DATA ·avx2Handlers+1592(SB)/8, $·avx2_Convert_f64_0<>(SB)
-GLOBL ·avx2Handlers(SB), NOPTR, $1600
+DATA ·avx2Handlers+776(SB)/8, $·avx2_Fill_f32_0<>(SB)
+DATA ·avx2Handlers+784(SB)/8, $·avx2_Axpy_f32_0<>(SB)
+DATA ·avx2Handlers+792(SB)/8, $·avx2_Below_f32_0<>(SB)
+DATA ·avx2Handlers+800(SB)/8, $·avx2_Convert_f32_0<>(SB)
+DATA ·avx2Handlers+808(SB)/8, $·avx2_Load_f64_0<>(SB)
+DATA ·avx2Handlers+816(SB)/8, $·avx2_Load_f64_1<>(SB)
+DATA ·avx2Handlers+824(SB)/8, $·avx2_Store_f64_0<>(SB)
+DATA ·avx2Handlers+832(SB)/8, $·avx2_StoreLoad_f64_0<>(SB)
+DATA ·avx2Handlers+840(SB)/8, $·avx2_StoreLoad_f64_1<>(SB)
+DATA ·avx2Handlers+848(SB)/8, $·avx2_Repeat_f64_0<>(SB)
+DATA ·avx2Handlers+856(SB)/8, $·avx2_Call_f64_0<>(SB)
+DATA ·avx2Handlers+864(SB)/8, $·avx2_Skip_f64_0<>(SB)
+DATA ·avx2Handlers+872(SB)/8, $·avx2_Neg_f64_0<>(SB)
+DATA ·avx2Handlers+880(SB)/8, $·avx2_Abs_f64_0<>(SB)
+DATA ·avx2Handlers+888(SB)/8, $·avx2_Square_f64_0<>(SB)
+DATA ·avx2Handlers+896(SB)/8, $·avx2_Sqrt_f64_0<>(SB)
+DATA ·avx2Handlers+904(SB)/8, $·avx2_Floor_f64_0<>(SB)
+DATA ·avx2Handlers+912(SB)/8, $·avx2_Round_f64_0<>(SB)
+DATA ·avx2Handlers+920(SB)/8, $·avx2_Add_f64_0<>(SB)
+DATA ·avx2Handlers+928(SB)/8, $·avx2_Add_f64_1<>(SB)
+DATA ·avx2Handlers+936(SB)/8, $·avx2_Sub_f64_0<>(SB)
+DATA ·avx2Handlers+944(SB)/8, $·avx2_Sub_f64_1<>(SB)
+DATA ·avx2Handlers+952(SB)/8, $·avx2_SubFrom_f64_0<>(SB)
+DATA ·avx2Handlers+960(SB)/8, $·avx2_SubFrom_f64_1<>(SB)
+DATA ·avx2Handlers+968(SB)/8, $·avx2_Mul_f64_0<>(SB)
+DATA ·avx2Handlers+976(SB)/8, $·avx2_Mul_f64_1<>(SB)
+DATA ·avx2Handlers+984(SB)/8, $·avx2_Div_f64_0<>(SB)
+DATA ·avx2Handlers+992(SB)/8, $·avx2_Div_f64_1<>(SB)
+DATA ·avx2Handlers+1000(SB)/8, $·avx2_DivInto_f64_0<>(SB)
+DATA ·avx2Handlers+1008(SB)/8, $·avx2_DivInto_f64_1<>(SB)
+DATA ·avx2Handlers+1016(SB)/8, $·avx2_Min_f64_0<>(SB)
+DATA ·avx2Handlers+1024(SB)/8, $·avx2_Min_f64_1<>(SB)
+DATA ·avx2Handlers+1032(SB)/8, $·avx2_Max_f64_0<>(SB)
+DATA ·avx2Handlers+1040(SB)/8, $·avx2_Max_f64_1<>(SB)
+DATA ·avx2Handlers+1048(SB)/8, $·avx2_AtMost_f64_0<>(SB)
+DATA ·avx2Handlers+1056(SB)/8, $·avx2_AtMost_f64_1<>(SB)
+DATA ·avx2Handlers+1064(SB)/8, $·avx2_AtLeast_f64_0<>(SB)
+DATA ·avx2Handlers+1072(SB)/8, $·avx2_AtLeast_f64_1<>(SB)
+DATA ·avx2Handlers+1080(SB)/8, $·avx2_Less_f64_0<>(SB)
+DATA ·avx2Handlers+1088(SB)/8, $·avx2_Less_f64_1<>(SB)
+DATA ·avx2Handlers+1096(SB)/8, $·avx2_LessEq_f64_0<>(SB)
+DATA ·avx2Handlers+1104(SB)/8, $·avx2_LessEq_f64_1<>(SB)
+DATA ·avx2Handlers+1112(SB)/8, $·avx2_Greater_f64_0<>(SB)
+DATA ·avx2Handlers+1120(SB)/8, $·avx2_Greater_f64_1<>(SB)
+DATA ·avx2Handlers+1128(SB)/8, $·avx2_GreaterEq_f64_0<>(SB)
+DATA ·avx2Handlers+1136(SB)/8, $·avx2_GreaterEq_f64_1<>(SB)
+DATA ·avx2Handlers+1144(SB)/8, $·avx2_Eq_f64_0<>(SB)
+DATA ·avx2Handlers+1152(SB)/8, $·avx2_Eq_f64_1<>(SB)
+DATA ·avx2Handlers+1160(SB)/8, $·avx2_NotEq_f64_0<>(SB)
+DATA ·avx2Handlers+1168(SB)/8, $·avx2_NotEq_f64_1<>(SB)
+DATA ·avx2Handlers+1176(SB)/8, $·avx2_And_f64_0<>(SB)
+DATA ·avx2Handlers+1184(SB)/8, $·avx2_And_f64_1<>(SB)
+DATA ·avx2Handlers+1192(SB)/8, $·avx2_Or_f64_0<>(SB)
+DATA ·avx2Handlers+1200(SB)/8, $·avx2_Or_f64_1<>(SB)
+DATA ·avx2Handlers+1208(SB)/8, $·avx2_Xor_f64_0<>(SB)
+DATA ·avx2Handlers+1216(SB)/8, $·avx2_Xor_f64_1<>(SB)
+DATA ·avx2Handlers+1224(SB)/8, $·avx2_Keep_f64_0<>(SB)
+DATA ·avx2Handlers+1232(SB)/8, $·avx2_Keep_f64_1<>(SB)
+DATA ·avx2Handlers+1240(SB)/8, $·avx2_CopySign_f64_0<>(SB)
+DATA ·avx2Handlers+1248(SB)/8, $·avx2_CopySign_f64_1<>(SB)
+DATA ·avx2Handlers+1256(SB)/8, $·avx2_SquareAdd_f64_0<>(SB)
+DATA ·avx2Handlers+1264(SB)/8, $·avx2_SquareAdd_f64_1<>(SB)
+DATA ·avx2Handlers+1272(SB)/8, $·avx2_MulAdd_f64_0<>(SB)
+DATA ·avx2Handlers+1280(SB)/8, $·avx2_MulAdd_f64_1<>(SB)
+DATA ·avx2Handlers+1288(SB)/8, $·avx2_MulAdd_f64_2<>(SB)
+DATA ·avx2Handlers+1296(SB)/8, $·avx2_MulAdd_f64_3<>(SB)
+DATA ·avx2Handlers+1304(SB)/8, $·avx2_MulSub_f64_0<>(SB)
+DATA ·avx2Handlers+1312(SB)/8, $·avx2_MulSub_f64_1<>(SB)
+DATA ·avx2Handlers+1320(SB)/8, $·avx2_MulSub_f64_2<>(SB)
+DATA ·avx2Handlers+1328(SB)/8, $·avx2_MulSub_f64_3<>(SB)
+DATA ·avx2Handlers+1336(SB)/8, $·avx2_NegMulAdd_f64_0<>(SB)
+DATA ·avx2Handlers+1344(SB)/8, $·avx2_NegMulAdd_f64_1<>(SB)
+DATA ·avx2Handlers+1352(SB)/8, $·avx2_NegMulAdd_f64_2<>(SB)
+DATA ·avx2Handlers+1360(SB)/8, $·avx2_NegMulAdd_f64_3<>(SB)
+DATA ·avx2Handlers+1368(SB)/8, $·avx2_AddMul_f64_0<>(SB)
+DATA ·avx2Handlers+1376(SB)/8, $·avx2_AddMul_f64_1<>(SB)
+DATA ·avx2Handlers+1384(SB)/8, $·avx2_AddMul_f64_2<>(SB)
+DATA ·avx2Handlers+1392(SB)/8, $·avx2_AddMul_f64_3<>(SB)
+DATA ·avx2Handlers+1400(SB)/8, $·avx2_MulLess_f64_0<>(SB)
+DATA ·avx2Handlers+1408(SB)/8, $·avx2_MulLess_f64_1<>(SB)
+DATA ·avx2Handlers+1416(SB)/8, $·avx2_MulLess_f64_2<>(SB)
+DATA ·avx2Handlers+1424(SB)/8, $·avx2_MulLess_f64_3<>(SB)
+DATA ·avx2Handlers+1432(SB)/8, $·avx2_SubMul_f64_0<>(SB)
+DATA ·avx2Handlers+1440(SB)/8, $·avx2_SubMul_f64_1<>(SB)
+DATA ·avx2Handlers+1448(SB)/8, $·avx2_SubMul_f64_2<>(SB)
+DATA ·avx2Handlers+1456(SB)/8, $·avx2_SubMul_f64_3<>(SB)
+DATA ·avx2Handlers+1464(SB)/8, $·avx2_Select_f64_0<>(SB)
+DATA ·avx2Handlers+1472(SB)/8, $·avx2_Select_f64_1<>(SB)
+DATA ·avx2Handlers+1480(SB)/8, $·avx2_Select_f64_2<>(SB)
+DATA ·avx2Handlers+1488(SB)/8, $·avx2_Select_f64_3<>(SB)
+DATA ·avx2Handlers+1496(SB)/8, $·avx2_Exp_f64_0<>(SB)
+DATA ·avx2Handlers+1504(SB)/8, $·avx2_Log_f64_0<>(SB)
+DATA ·avx2Handlers+1512(SB)/8, $·avx2_Tanh_f64_0<>(SB)
+DATA ·avx2Handlers+1520(SB)/8, $·avx2_Sin_f64_0<>(SB)
+DATA ·avx2Handlers+1528(SB)/8, $·avx2_Cos_f64_0<>(SB)
+DATA ·avx2Handlers+1536(SB)/8, $·avx2_SinCos_f64_0<>(SB)
+DATA ·avx2Handlers+1544(SB)/8, $·avx2_Uniform_f64_0<>(SB)
+DATA ·avx2Handlers+1552(SB)/8, $·avx2_Normal_f64_0<>(SB)
+DATA ·avx2Handlers+1560(SB)/8, $·avx2_Dot_f64_0<>(SB)
+DATA ·avx2Handlers+1568(SB)/8, $·avx2_Sum_f64_0<>(SB)
+DATA ·avx2Handlers+1576(SB)/8, $·avx2_MinMax_f64_0<>(SB)
+DATA ·avx2Handlers+1584(SB)/8, $·avx2_Fill_f64_0<>(SB)
+DATA ·avx2Handlers+1592(SB)/8, $·avx2_Axpy_f64_0<>(SB)
+DATA ·avx2Handlers+1600(SB)/8, $·avx2_Below_f64_0<>(SB)
+DATA ·avx2Handlers+1608(SB)/8, $·avx2_Convert_f64_0<>(SB)
+GLOBL ·avx2Handlers(SB), NOPTR, $1616

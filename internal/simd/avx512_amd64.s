@@ -3552,6 +3552,38 @@ done:
 	VMOVSS        X1, 4(R10)
 	RET
 
+// func avx512_Fill_f32_0<>()
+// Requires: AVX512F
+TEXT ·avx512_Fill_f32_0<>(SB), NOSPLIT|NOFRAME, $0
+	VBROADCASTSS (R11), Z0
+	XORL         CX, CX
+	LEAQ         -64(R9), AX
+	CMPQ         CX, AX
+	JG           few
+
+many:
+	VMOVUPS Z0, (R10)(CX*4)
+	VMOVUPS Z0, 64(R10)(CX*4)
+	VMOVUPS Z0, 128(R10)(CX*4)
+	VMOVUPS Z0, 192(R10)(CX*4)
+	ADDQ    $0x40, CX
+	CMPQ    CX, AX
+	JLE     many
+
+few:
+	LEAQ -16(R9), AX
+	CMPQ CX, AX
+	JG   done
+
+one:
+	VMOVUPS Z0, (R10)(CX*4)
+	ADDQ    $0x10, CX
+	CMPQ    CX, AX
+	JLE     one
+
+done:
+	RET
+
 // func avx512_Axpy_f32_0<>()
 // Requires: AVX512F
 TEXT ·avx512_Axpy_f32_0<>(SB), NOSPLIT|NOFRAME, $0
@@ -7358,6 +7390,38 @@ done:
 	VMOVSD        X1, 8(R10)
 	RET
 
+// func avx512_Fill_f64_0<>()
+// Requires: AVX512F
+TEXT ·avx512_Fill_f64_0<>(SB), NOSPLIT|NOFRAME, $0
+	VBROADCASTSD (R11), Z0
+	XORL         CX, CX
+	LEAQ         -32(R9), AX
+	CMPQ         CX, AX
+	JG           few
+
+many:
+	VMOVUPS Z0, (R10)(CX*8)
+	VMOVUPS Z0, 64(R10)(CX*8)
+	VMOVUPS Z0, 128(R10)(CX*8)
+	VMOVUPS Z0, 192(R10)(CX*8)
+	ADDQ    $0x20, CX
+	CMPQ    CX, AX
+	JLE     many
+
+few:
+	LEAQ -8(R9), AX
+	CMPQ CX, AX
+	JG   done
+
+one:
+	VMOVUPS Z0, (R10)(CX*8)
+	ADDQ    $0x08, CX
+	CMPQ    CX, AX
+	JLE     one
+
+done:
+	RET
+
 // func avx512_Axpy_f64_0<>()
 // Requires: AVX512F
 TEXT ·avx512_Axpy_f64_0<>(SB), NOSPLIT|NOFRAME, $0
@@ -8679,107 +8743,109 @@ DATA ·avx512Handlers+744(SB)/8, $·avx512_Normal_f32_0<>(SB)
 DATA ·avx512Handlers+752(SB)/8, $·avx512_Dot_f32_0<>(SB)
 DATA ·avx512Handlers+760(SB)/8, $·avx512_Sum_f32_0<>(SB)
 DATA ·avx512Handlers+768(SB)/8, $·avx512_MinMax_f32_0<>(SB)
-DATA ·avx512Handlers+776(SB)/8, $·avx512_Axpy_f32_0<>(SB)
-DATA ·avx512Handlers+784(SB)/8, $·avx512_Below_f32_0<>(SB)
-DATA ·avx512Handlers+792(SB)/8, $·avx512_Convert_f32_0<>(SB)
-DATA ·avx512Handlers+800(SB)/8, $·avx512_Load_f64_0<>(SB)
-DATA ·avx512Handlers+808(SB)/8, $·avx512_Load_f64_1<>(SB)
-DATA ·avx512Handlers+816(SB)/8, $·avx512_Store_f64_0<>(SB)
-DATA ·avx512Handlers+824(SB)/8, $·avx512_StoreLoad_f64_0<>(SB)
-DATA ·avx512Handlers+832(SB)/8, $·avx512_StoreLoad_f64_1<>(SB)
-DATA ·avx512Handlers+840(SB)/8, $·avx512_Repeat_f64_0<>(SB)
-DATA ·avx512Handlers+848(SB)/8, $·avx512_Call_f64_0<>(SB)
-DATA ·avx512Handlers+856(SB)/8, $·avx512_Skip_f64_0<>(SB)
-DATA ·avx512Handlers+864(SB)/8, $·avx512_Neg_f64_0<>(SB)
-DATA ·avx512Handlers+872(SB)/8, $·avx512_Abs_f64_0<>(SB)
-DATA ·avx512Handlers+880(SB)/8, $·avx512_Square_f64_0<>(SB)
-DATA ·avx512Handlers+888(SB)/8, $·avx512_Sqrt_f64_0<>(SB)
-DATA ·avx512Handlers+896(SB)/8, $·avx512_Floor_f64_0<>(SB)
-DATA ·avx512Handlers+904(SB)/8, $·avx512_Round_f64_0<>(SB)
-DATA ·avx512Handlers+912(SB)/8, $·avx512_Add_f64_0<>(SB)
-DATA ·avx512Handlers+920(SB)/8, $·avx512_Add_f64_1<>(SB)
-DATA ·avx512Handlers+928(SB)/8, $·avx512_Sub_f64_0<>(SB)
-DATA ·avx512Handlers+936(SB)/8, $·avx512_Sub_f64_1<>(SB)
-DATA ·avx512Handlers+944(SB)/8, $·avx512_SubFrom_f64_0<>(SB)
-DATA ·avx512Handlers+952(SB)/8, $·avx512_SubFrom_f64_1<>(SB)
-DATA ·avx512Handlers+960(SB)/8, $·avx512_Mul_f64_0<>(SB)
-DATA ·avx512Handlers+968(SB)/8, $·avx512_Mul_f64_1<>(SB)
-DATA ·avx512Handlers+976(SB)/8, $·avx512_Div_f64_0<>(SB)
-DATA ·avx512Handlers+984(SB)/8, $·avx512_Div_f64_1<>(SB)
-DATA ·avx512Handlers+992(SB)/8, $·avx512_DivInto_f64_0<>(SB)
-DATA ·avx512Handlers+1000(SB)/8, $·avx512_DivInto_f64_1<>(SB)
-DATA ·avx512Handlers+1008(SB)/8, $·avx512_Min_f64_0<>(SB)
-DATA ·avx512Handlers+1016(SB)/8, $·avx512_Min_f64_1<>(SB)
-DATA ·avx512Handlers+1024(SB)/8, $·avx512_Max_f64_0<>(SB)
-DATA ·avx512Handlers+1032(SB)/8, $·avx512_Max_f64_1<>(SB)
-DATA ·avx512Handlers+1040(SB)/8, $·avx512_AtMost_f64_0<>(SB)
-DATA ·avx512Handlers+1048(SB)/8, $·avx512_AtMost_f64_1<>(SB)
-DATA ·avx512Handlers+1056(SB)/8, $·avx512_AtLeast_f64_0<>(SB)
-DATA ·avx512Handlers+1064(SB)/8, $·avx512_AtLeast_f64_1<>(SB)
-DATA ·avx512Handlers+1072(SB)/8, $·avx512_Less_f64_0<>(SB)
-DATA ·avx512Handlers+1080(SB)/8, $·avx512_Less_f64_1<>(SB)
-DATA ·avx512Handlers+1088(SB)/8, $·avx512_LessEq_f64_0<>(SB)
-DATA ·avx512Handlers+1096(SB)/8, $·avx512_LessEq_f64_1<>(SB)
-DATA ·avx512Handlers+1104(SB)/8, $·avx512_Greater_f64_0<>(SB)
-DATA ·avx512Handlers+1112(SB)/8, $·avx512_Greater_f64_1<>(SB)
-DATA ·avx512Handlers+1120(SB)/8, $·avx512_GreaterEq_f64_0<>(SB)
-DATA ·avx512Handlers+1128(SB)/8, $·avx512_GreaterEq_f64_1<>(SB)
-DATA ·avx512Handlers+1136(SB)/8, $·avx512_Eq_f64_0<>(SB)
-DATA ·avx512Handlers+1144(SB)/8, $·avx512_Eq_f64_1<>(SB)
-DATA ·avx512Handlers+1152(SB)/8, $·avx512_NotEq_f64_0<>(SB)
-DATA ·avx512Handlers+1160(SB)/8, $·avx512_NotEq_f64_1<>(SB)
-DATA ·avx512Handlers+1168(SB)/8, $·avx512_And_f64_0<>(SB)
-DATA ·avx512Handlers+1176(SB)/8, $·avx512_And_f64_1<>(SB)
-DATA ·avx512Handlers+1184(SB)/8, $·avx512_Or_f64_0<>(SB)
-DATA ·avx512Handlers+1192(SB)/8, $·avx512_Or_f64_1<>(SB)
-DATA ·avx512Handlers+1200(SB)/8, $·avx512_Xor_f64_0<>(SB)
-DATA ·avx512Handlers+1208(SB)/8, $·avx512_Xor_f64_1<>(SB)
-DATA ·avx512Handlers+1216(SB)/8, $·avx512_Keep_f64_0<>(SB)
-DATA ·avx512Handlers+1224(SB)/8, $·avx512_Keep_f64_1<>(SB)
-DATA ·avx512Handlers+1232(SB)/8, $·avx512_CopySign_f64_0<>(SB)
-DATA ·avx512Handlers+1240(SB)/8, $·avx512_CopySign_f64_1<>(SB)
-DATA ·avx512Handlers+1248(SB)/8, $·avx512_SquareAdd_f64_0<>(SB)
-DATA ·avx512Handlers+1256(SB)/8, $·avx512_SquareAdd_f64_1<>(SB)
-DATA ·avx512Handlers+1264(SB)/8, $·avx512_MulAdd_f64_0<>(SB)
-DATA ·avx512Handlers+1272(SB)/8, $·avx512_MulAdd_f64_1<>(SB)
-DATA ·avx512Handlers+1280(SB)/8, $·avx512_MulAdd_f64_2<>(SB)
-DATA ·avx512Handlers+1288(SB)/8, $·avx512_MulAdd_f64_3<>(SB)
-DATA ·avx512Handlers+1296(SB)/8, $·avx512_MulSub_f64_0<>(SB)
-DATA ·avx512Handlers+1304(SB)/8, $·avx512_MulSub_f64_1<>(SB)
-DATA ·avx512Handlers+1312(SB)/8, $·avx512_MulSub_f64_2<>(SB)
-DATA ·avx512Handlers+1320(SB)/8, $·avx512_MulSub_f64_3<>(SB)
-DATA ·avx512Handlers+1328(SB)/8, $·avx512_NegMulAdd_f64_0<>(SB)
-DATA ·avx512Handlers+1336(SB)/8, $·avx512_NegMulAdd_f64_1<>(SB)
-DATA ·avx512Handlers+1344(SB)/8, $·avx512_NegMulAdd_f64_2<>(SB)
-DATA ·avx512Handlers+1352(SB)/8, $·avx512_NegMulAdd_f64_3<>(SB)
-DATA ·avx512Handlers+1360(SB)/8, $·avx512_AddMul_f64_0<>(SB)
-DATA ·avx512Handlers+1368(SB)/8, $·avx512_AddMul_f64_1<>(SB)
-DATA ·avx512Handlers+1376(SB)/8, $·avx512_AddMul_f64_2<>(SB)
-DATA ·avx512Handlers+1384(SB)/8, $·avx512_AddMul_f64_3<>(SB)
-DATA ·avx512Handlers+1392(SB)/8, $·avx512_MulLess_f64_0<>(SB)
-DATA ·avx512Handlers+1400(SB)/8, $·avx512_MulLess_f64_1<>(SB)
-DATA ·avx512Handlers+1408(SB)/8, $·avx512_MulLess_f64_2<>(SB)
-DATA ·avx512Handlers+1416(SB)/8, $·avx512_MulLess_f64_3<>(SB)
-DATA ·avx512Handlers+1424(SB)/8, $·avx512_SubMul_f64_0<>(SB)
-DATA ·avx512Handlers+1432(SB)/8, $·avx512_SubMul_f64_1<>(SB)
-DATA ·avx512Handlers+1440(SB)/8, $·avx512_SubMul_f64_2<>(SB)
-DATA ·avx512Handlers+1448(SB)/8, $·avx512_SubMul_f64_3<>(SB)
-DATA ·avx512Handlers+1456(SB)/8, $·avx512_Select_f64_0<>(SB)
-DATA ·avx512Handlers+1464(SB)/8, $·avx512_Select_f64_1<>(SB)
-DATA ·avx512Handlers+1472(SB)/8, $·avx512_Select_f64_2<>(SB)
-DATA ·avx512Handlers+1480(SB)/8, $·avx512_Select_f64_3<>(SB)
-DATA ·avx512Handlers+1488(SB)/8, $·avx512_Exp_f64_0<>(SB)
-DATA ·avx512Handlers+1496(SB)/8, $·avx512_Log_f64_0<>(SB)
-DATA ·avx512Handlers+1504(SB)/8, $·avx512_Tanh_f64_0<>(SB)
-DATA ·avx512Handlers+1512(SB)/8, $·avx512_Sin_f64_0<>(SB)
-DATA ·avx512Handlers+1520(SB)/8, $·avx512_Cos_f64_0<>(SB)
-DATA ·avx512Handlers+1528(SB)/8, $·avx512_SinCos_f64_0<>(SB)
-DATA ·avx512Handlers+1536(SB)/8, $·avx512_Uniform_f64_0<>(SB)
-DATA ·avx512Handlers+1544(SB)/8, $·avx512_Normal_f64_0<>(SB)
-DATA ·avx512Handlers+1552(SB)/8, $·avx512_Dot_f64_0<>(SB)
-DATA ·avx512Handlers+1560(SB)/8, $·avx512_Sum_f64_0<>(SB)
-DATA ·avx512Handlers+1568(SB)/8, $·avx512_MinMax_f64_0<>(SB)
-DATA ·avx512Handlers+1576(SB)/8, $·avx512_Axpy_f64_0<>(SB)
-DATA ·avx512Handlers+1584(SB)/8, $·avx512_Below_f64_0<>(SB)
-DATA ·avx512Handlers+1592(SB)/8, $·avx512_Convert_f64_0<>(SB)
-GLOBL ·avx512Handlers(SB), NOPTR, $1600
+DATA ·avx512Handlers+776(SB)/8, $·avx512_Fill_f32_0<>(SB)
+DATA ·avx512Handlers+784(SB)/8, $·avx512_Axpy_f32_0<>(SB)
+DATA ·avx512Handlers+792(SB)/8, $·avx512_Below_f32_0<>(SB)
+DATA ·avx512Handlers+800(SB)/8, $·avx512_Convert_f32_0<>(SB)
+DATA ·avx512Handlers+808(SB)/8, $·avx512_Load_f64_0<>(SB)
+DATA ·avx512Handlers+816(SB)/8, $·avx512_Load_f64_1<>(SB)
+DATA ·avx512Handlers+824(SB)/8, $·avx512_Store_f64_0<>(SB)
+DATA ·avx512Handlers+832(SB)/8, $·avx512_StoreLoad_f64_0<>(SB)
+DATA ·avx512Handlers+840(SB)/8, $·avx512_StoreLoad_f64_1<>(SB)
+DATA ·avx512Handlers+848(SB)/8, $·avx512_Repeat_f64_0<>(SB)
+DATA ·avx512Handlers+856(SB)/8, $·avx512_Call_f64_0<>(SB)
+DATA ·avx512Handlers+864(SB)/8, $·avx512_Skip_f64_0<>(SB)
+DATA ·avx512Handlers+872(SB)/8, $·avx512_Neg_f64_0<>(SB)
+DATA ·avx512Handlers+880(SB)/8, $·avx512_Abs_f64_0<>(SB)
+DATA ·avx512Handlers+888(SB)/8, $·avx512_Square_f64_0<>(SB)
+DATA ·avx512Handlers+896(SB)/8, $·avx512_Sqrt_f64_0<>(SB)
+DATA ·avx512Handlers+904(SB)/8, $·avx512_Floor_f64_0<>(SB)
+DATA ·avx512Handlers+912(SB)/8, $·avx512_Round_f64_0<>(SB)
+DATA ·avx512Handlers+920(SB)/8, $·avx512_Add_f64_0<>(SB)
+DATA ·avx512Handlers+928(SB)/8, $·avx512_Add_f64_1<>(SB)
+DATA ·avx512Handlers+936(SB)/8, $·avx512_Sub_f64_0<>(SB)
+DATA ·avx512Handlers+944(SB)/8, $·avx512_Sub_f64_1<>(SB)
+DATA ·avx512Handlers+952(SB)/8, $·avx512_SubFrom_f64_0<>(SB)
+DATA ·avx512Handlers+960(SB)/8, $·avx512_SubFrom_f64_1<>(SB)
+DATA ·avx512Handlers+968(SB)/8, $·avx512_Mul_f64_0<>(SB)
+DATA ·avx512Handlers+976(SB)/8, $·avx512_Mul_f64_1<>(SB)
+DATA ·avx512Handlers+984(SB)/8, $·avx512_Div_f64_0<>(SB)
+DATA ·avx512Handlers+992(SB)/8, $·avx512_Div_f64_1<>(SB)
+DATA ·avx512Handlers+1000(SB)/8, $·avx512_DivInto_f64_0<>(SB)
+DATA ·avx512Handlers+1008(SB)/8, $·avx512_DivInto_f64_1<>(SB)
+DATA ·avx512Handlers+1016(SB)/8, $·avx512_Min_f64_0<>(SB)
+DATA ·avx512Handlers+1024(SB)/8, $·avx512_Min_f64_1<>(SB)
+DATA ·avx512Handlers+1032(SB)/8, $·avx512_Max_f64_0<>(SB)
+DATA ·avx512Handlers+1040(SB)/8, $·avx512_Max_f64_1<>(SB)
+DATA ·avx512Handlers+1048(SB)/8, $·avx512_AtMost_f64_0<>(SB)
+DATA ·avx512Handlers+1056(SB)/8, $·avx512_AtMost_f64_1<>(SB)
+DATA ·avx512Handlers+1064(SB)/8, $·avx512_AtLeast_f64_0<>(SB)
+DATA ·avx512Handlers+1072(SB)/8, $·avx512_AtLeast_f64_1<>(SB)
+DATA ·avx512Handlers+1080(SB)/8, $·avx512_Less_f64_0<>(SB)
+DATA ·avx512Handlers+1088(SB)/8, $·avx512_Less_f64_1<>(SB)
+DATA ·avx512Handlers+1096(SB)/8, $·avx512_LessEq_f64_0<>(SB)
+DATA ·avx512Handlers+1104(SB)/8, $·avx512_LessEq_f64_1<>(SB)
+DATA ·avx512Handlers+1112(SB)/8, $·avx512_Greater_f64_0<>(SB)
+DATA ·avx512Handlers+1120(SB)/8, $·avx512_Greater_f64_1<>(SB)
+DATA ·avx512Handlers+1128(SB)/8, $·avx512_GreaterEq_f64_0<>(SB)
+DATA ·avx512Handlers+1136(SB)/8, $·avx512_GreaterEq_f64_1<>(SB)
+DATA ·avx512Handlers+1144(SB)/8, $·avx512_Eq_f64_0<>(SB)
+DATA ·avx512Handlers+1152(SB)/8, $·avx512_Eq_f64_1<>(SB)
+DATA ·avx512Handlers+1160(SB)/8, $·avx512_NotEq_f64_0<>(SB)
+DATA ·avx512Handlers+1168(SB)/8, $·avx512_NotEq_f64_1<>(SB)
+DATA ·avx512Handlers+1176(SB)/8, $·avx512_And_f64_0<>(SB)
+DATA ·avx512Handlers+1184(SB)/8, $·avx512_And_f64_1<>(SB)
+DATA ·avx512Handlers+1192(SB)/8, $·avx512_Or_f64_0<>(SB)
+DATA ·avx512Handlers+1200(SB)/8, $·avx512_Or_f64_1<>(SB)
+DATA ·avx512Handlers+1208(SB)/8, $·avx512_Xor_f64_0<>(SB)
+DATA ·avx512Handlers+1216(SB)/8, $·avx512_Xor_f64_1<>(SB)
+DATA ·avx512Handlers+1224(SB)/8, $·avx512_Keep_f64_0<>(SB)
+DATA ·avx512Handlers+1232(SB)/8, $·avx512_Keep_f64_1<>(SB)
+DATA ·avx512Handlers+1240(SB)/8, $·avx512_CopySign_f64_0<>(SB)
+DATA ·avx512Handlers+1248(SB)/8, $·avx512_CopySign_f64_1<>(SB)
+DATA ·avx512Handlers+1256(SB)/8, $·avx512_SquareAdd_f64_0<>(SB)
+DATA ·avx512Handlers+1264(SB)/8, $·avx512_SquareAdd_f64_1<>(SB)
+DATA ·avx512Handlers+1272(SB)/8, $·avx512_MulAdd_f64_0<>(SB)
+DATA ·avx512Handlers+1280(SB)/8, $·avx512_MulAdd_f64_1<>(SB)
+DATA ·avx512Handlers+1288(SB)/8, $·avx512_MulAdd_f64_2<>(SB)
+DATA ·avx512Handlers+1296(SB)/8, $·avx512_MulAdd_f64_3<>(SB)
+DATA ·avx512Handlers+1304(SB)/8, $·avx512_MulSub_f64_0<>(SB)
+DATA ·avx512Handlers+1312(SB)/8, $·avx512_MulSub_f64_1<>(SB)
+DATA ·avx512Handlers+1320(SB)/8, $·avx512_MulSub_f64_2<>(SB)
+DATA ·avx512Handlers+1328(SB)/8, $·avx512_MulSub_f64_3<>(SB)
+DATA ·avx512Handlers+1336(SB)/8, $·avx512_NegMulAdd_f64_0<>(SB)
+DATA ·avx512Handlers+1344(SB)/8, $·avx512_NegMulAdd_f64_1<>(SB)
+DATA ·avx512Handlers+1352(SB)/8, $·avx512_NegMulAdd_f64_2<>(SB)
+DATA ·avx512Handlers+1360(SB)/8, $·avx512_NegMulAdd_f64_3<>(SB)
+DATA ·avx512Handlers+1368(SB)/8, $·avx512_AddMul_f64_0<>(SB)
+DATA ·avx512Handlers+1376(SB)/8, $·avx512_AddMul_f64_1<>(SB)
+DATA ·avx512Handlers+1384(SB)/8, $·avx512_AddMul_f64_2<>(SB)
+DATA ·avx512Handlers+1392(SB)/8, $·avx512_AddMul_f64_3<>(SB)
+DATA ·avx512Handlers+1400(SB)/8, $·avx512_MulLess_f64_0<>(SB)
+DATA ·avx512Handlers+1408(SB)/8, $·avx512_MulLess_f64_1<>(SB)
+DATA ·avx512Handlers+1416(SB)/8, $·avx512_MulLess_f64_2<>(SB)
+DATA ·avx512Handlers+1424(SB)/8, $·avx512_MulLess_f64_3<>(SB)
+DATA ·avx512Handlers+1432(SB)/8, $·avx512_SubMul_f64_0<>(SB)
+DATA ·avx512Handlers+1440(SB)/8, $·avx512_SubMul_f64_1<>(SB)
+DATA ·avx512Handlers+1448(SB)/8, $·avx512_SubMul_f64_2<>(SB)
+DATA ·avx512Handlers+1456(SB)/8, $·avx512_SubMul_f64_3<>(SB)
+DATA ·avx512Handlers+1464(SB)/8, $·avx512_Select_f64_0<>(SB)
+DATA ·avx512Handlers+1472(SB)/8, $·avx512_Select_f64_1<>(SB)
+DATA ·avx512Handlers+1480(SB)/8, $·avx512_Select_f64_2<>(SB)
+DATA ·avx512Handlers+1488(SB)/8, $·avx512_Select_f64_3<>(SB)
+DATA ·avx512Handlers+1496(SB)/8, $·avx512_Exp_f64_0<>(SB)
+DATA ·avx512Handlers+1504(SB)/8, $·avx512_Log_f64_0<>(SB)
+DATA ·avx512Handlers+1512(SB)/8, $·avx512_Tanh_f64_0<>(SB)
+DATA ·avx512Handlers+1520(SB)/8, $·avx512_Sin_f64_0<>(SB)
+DATA ·avx512Handlers+1528(SB)/8, $·avx512_Cos_f64_0<>(SB)
+DATA ·avx512Handlers+1536(SB)/8, $·avx512_SinCos_f64_0<>(SB)
+DATA ·avx512Handlers+1544(SB)/8, $·avx512_Uniform_f64_0<>(SB)
+DATA ·avx512Handlers+1552(SB)/8, $·avx512_Normal_f64_0<>(SB)
+DATA ·avx512Handlers+1560(SB)/8, $·avx512_Dot_f64_0<>(SB)
+DATA ·avx512Handlers+1568(SB)/8, $·avx512_Sum_f64_0<>(SB)
+DATA ·avx512Handlers+1576(SB)/8, $·avx512_MinMax_f64_0<>(SB)
+DATA ·avx512Handlers+1584(SB)/8, $·avx512_Fill_f64_0<>(SB)
+DATA ·avx512Handlers+1592(SB)/8, $·avx512_Axpy_f64_0<>(SB)
+DATA ·avx512Handlers+1600(SB)/8, $·avx512_Below_f64_0<>(SB)
+DATA ·avx512Handlers+1608(SB)/8, $·avx512_Convert_f64_0<>(SB)
+GLOBL ·avx512Handlers(SB), NOPTR, $1616

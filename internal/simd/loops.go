@@ -40,6 +40,13 @@ func MinMax[T Float](a []T) (lo, hi T) {
 	return found[0], found[1]
 }
 
+// Fill sets every element to v.
+func Fill[T Float](dst []T, v T) {
+	for i := loop(opFill, len(dst), dst, []T{v}, nil); i < len(dst); i++ {
+		dst[i] = v
+	}
+}
+
 // Axpy adds alpha·x to dst.
 func Axpy[T Float](dst []T, alpha T, x []T) {
 	x = x[:len(dst):len(x)]

@@ -51,8 +51,9 @@ func thread[T Float](instrs []Instr) threaded {
 	if instructionSet == "go" {
 		return threaded{}
 	}
-	var t threader[T]
-	for _, in := range instrs {
+	t := threader[T]{threaded: threaded{make([]uint64, 0, 5*len(instrs)+1), make([]int, 0, len(instrs))}}
+	for i := range instrs {
+		in := &instrs[i]
 		t.transfer(in.A)
 		switch {
 		case in.Op == OpSkip:
@@ -71,8 +72,8 @@ func thread[T Float](instrs []Instr) threaded {
 	}
 	t.transfer(Operand{})
 	t.emit(opRepeat, 0)
-	for i, in := range instrs {
-		if in.Op == OpSkip {
+	for i := range instrs {
+		if in := &instrs[i]; in.Op == OpSkip {
 			t.words[t.ends[i]-1] = uint64(8 * (t.ends[i+in.Arg] - t.ends[i] + 2))
 		}
 	}

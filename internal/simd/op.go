@@ -66,6 +66,7 @@ const (
 	opSum
 	opMinMax
 	opAxpy
+	opFill
 	opConvert
 	opBelow
 	opCount

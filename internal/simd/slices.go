@@ -48,13 +48,6 @@ func Cos[T Float](dst, a []T) { elementwise(OpCos, false, dst, a, nil, nil) }
 // Tanh sets dst = tanh(a).
 func Tanh[T Float](dst, a []T) { elementwise(OpTanh, false, dst, a, nil, nil) }
 
-// Fill sets every element to v.
-func Fill[T Float](dst []T, v T) {
-	for i := range dst {
-		dst[i] = v
-	}
-}
-
 // sliceCodes holds a program of one instruction for each operation, with tiles and with scalars for B and C.
 type sliceCodes[T Float] [OpCall][2]*Code[T]
 

@@ -148,6 +148,7 @@ func testEveryLength[T Float](t *testing.T) {
 		check("FMA", func(dst []T) { FMA(dst, a, b, c) }, func(i int) T { return a[i]*b[i] + c[i] })
 		check("Scale", func(dst []T) { Scale(dst, a, 3) }, func(i int) T { return a[i] * 3 })
 		check("Affine", func(dst []T) { Affine(dst, a, 3, 2) }, func(i int) T { return a[i]*3 + 2 })
+		check("Fill", func(dst []T) { Fill(dst, 5) }, func(int) T { return 5 })
 		check("Axpy", func(dst []T) { Axpy(dst, 2, a) }, func(i int) T { return 99 + 2*a[i] })
 		check("Uniform", func(dst []T) { Uniform(dst, 7<<40|5, n) }, func(i int) T { return T(Draw(OpUniform, 7<<40|5, uint32(n+i))) })
 		check("Convert", func(dst []T) {

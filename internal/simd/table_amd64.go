@@ -5,7 +5,7 @@
 package simd
 
 // The tables hold the address of each handler, for float32 and then for float64.
-var avx2Handlers, avx512Handlers [2][100]uint64
+var avx2Handlers, avx512Handlers [2][101]uint64
 
 // firstHandler locates each operation's variants in those tables.
 var firstHandler = [...]uint8{
@@ -61,7 +61,8 @@ var firstHandler = [...]uint8{
 	opDot:       94,
 	opSum:       95,
 	opMinMax:    96,
-	opAxpy:      97,
-	opBelow:     98,
-	opConvert:   99,
+	opFill:      97,
+	opAxpy:      98,
+	opBelow:     99,
+	opConvert:   100,
 }

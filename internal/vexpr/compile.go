@@ -83,6 +83,7 @@ func CompileWindow[T simd.Float](g *Graph, steps int) *Program[T] {
 		layout: &layout{window: min(max(steps, 1), longestWindow), g: g.simplified(sizeOf[T]() == 4), tile: simd.TileLanes[T]()},
 		kept:   map[Node]simd.Operand{},
 	}
+	c.values = perNode[value](c.g)
 	c.compile()
 	p := &Program[T]{layout: c.layout}
 	p.kernel = sync.OnceValue(func() *kernel { return writeKernel(p.layout, sizeOf[T]()) })
@@ -97,6 +98,7 @@ type compiler struct {
 	kept    map[Node]simd.Operand // carries, and values that do not vary by step
 	hoisted []Node                // those of them that the start phase must compute
 	spare   []simd.Operand
+	values  []value // of the section in progress
 }
 
 func (c *compiler) compile() {

@@ -20,6 +20,7 @@ package vexpr
 
 import (
 	"math"
+	"math/bits"
 
 	"example.com/planner/internal/rng"
 	"example.com/planner/internal/simd"
@@ -74,7 +75,7 @@ type carry struct{ node, init, next Node }
 // Graph describes a scan. It is not safe for concurrent use.
 type Graph struct {
 	nodes   []node
-	known   map[node]Node
+	known   []Node // a hash table of the nodes, at most half full
 	inputs  int
 	carries []carry
 	calls   []call
@@ -86,7 +87,7 @@ type Graph struct {
 
 // NewGraph returns an empty graph.
 func NewGraph() *Graph {
-	return &Graph{nodes: make([]node, 1), known: map[node]Node{}, macros: map[string]macro{}, drawn: map[uint64]int{}}
+	return &Graph{nodes: make([]node, 1, 128), macros: map[string]macro{}, drawn: map[uint64]int{}}
 }
 
 func (g *Graph) at(n Node) *node {
@@ -100,14 +101,31 @@ func (g *Graph) intern(n node) Node {
 	for _, arg := range n.args {
 		n.axes |= g.nodes[arg.id].axes
 	}
-	if found, ok := g.known[n]; ok {
-		return found
+	if 2*len(g.nodes) > len(g.known) {
+		g.known = make([]Node, max(256, 2<<bits.Len(uint(len(g.nodes)))))
+		for id := 1; id < len(g.nodes); id++ {
+			*g.slot(&g.nodes[id]) = Node{int32(id)}
+		}
 	}
-	id := Node{int32(len(g.nodes))}
-	g.nodes = append(g.nodes, n)
-	g.known[n] = id
-	return id
+	slot := g.slot(&n)
+	if slot.id == 0 {
+		*slot, g.nodes = Node{int32(len(g.nodes))}, append(g.nodes, n)
+	}
+	return *slot
 }
+
+// slot returns the entry of known that holds n, or else the empty one where it belongs.
+func (g *Graph) slot(n *node) *Node {
+	at := rng.Mix(n.data ^ uint64(n.op)<<56 ^ uint64(n.args[0].id)<<36 ^ uint64(n.args[1].id)<<18 ^ uint64(n.args[2].id))
+	for ; ; at++ {
+		if slot := &g.known[at&uint64(len(g.known)-1)]; slot.id == 0 || g.nodes[slot.id] == *n {
+			return slot
+		}
+	}
+}
+
+// perNode returns a table indexed by the nodes' ids.
+func perNode[V any](g *Graph) []V { return make([]V, len(g.nodes)) }
 
 // Const returns a constant.
 func (g *Graph) Const(v float64) Node {
@@ -282,10 +300,10 @@ func (g *Graph) args(n Node) []Node {
 
 // DependsOn reports whether n is computed, within one step, from any of the given nodes.
 func (g *Graph) DependsOn(n Node, on ...Node) bool {
-	seen := map[Node]bool{}
+	seen := perNode[bool](g)
 	g.walk(n, seen, g.args, func(Node) {})
 	for _, source := range on {
-		if seen[source] {
+		if seen[source.id] {
 			return true
 		}
 	}
@@ -293,11 +311,11 @@ func (g *Graph) DependsOn(n Node, on ...Node) bool {
 }
 
 // walk visits the unseen nodes under n, each after its children.
-func (g *Graph) walk(n Node, seen map[Node]bool, children func(Node) []Node, visit func(Node)) {
-	if seen[n] {
+func (g *Graph) walk(n Node, seen []bool, children func(Node) []Node, visit func(Node)) {
+	if seen[n.id] {
 		return
 	}
-	seen[n] = true
+	seen[n.id] = true
 	for _, child := range children(n) {
 		g.walk(child, seen, children, visit)
 	}

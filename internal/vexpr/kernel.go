@@ -134,7 +134,7 @@ func (w *kernelWriter) scan(sums map[int]ptx.Value) {
 // loopReads returns the nodes that the loop reads and that do not vary by step, and the inputs that do.
 // Fixed inputs are left out, because instructions read them from the parameter at no cost.
 func (w *kernelWriter) loopReads(roots []Node) (found, streams []Node) {
-	seen := map[Node]bool{}
+	seen := perNode[bool](w.g)
 	children := func(n Node) []Node {
 		v := w.g.at(n)
 		if v.axes&PerStep != 0 {
@@ -167,8 +167,7 @@ func (w *kernelWriter) compute(phase int, roots []Node) {
 			w.Emit("mov.F", w.values[n], w.values[v.args[1]])
 			ends[n]()
 		case v.kind == kindMulti:
-			results := resultsOf(n, 2)
-			w.values[results[0]], w.values[results[1]] = w.SinCos(w.values[v.args[0]])
+			w.values[resultOf(n, 0)], w.values[resultOf(n, 1)] = w.SinCos(w.values[v.args[0]])
 		case v.kind == kindOp && v.op >= simd.OpLess && v.op <= simd.OpXor:
 			w.truths[n] = w.logic(v)
 			w.values[n] = w.Select(w.truths[n], w.Number(1), w.Number(0))

@@ -67,13 +67,17 @@ func (w *kernelWriter) number(axis Axes) ptx.Value {
 // noise follows noiseKey. The seed arrives mixed.
 func (w *kernelWriter) noise(v *node) ptx.Value {
 	key := w.integer("xor.b64", w.word(wordSeed), int64(v.data))
-	for _, axis := range []Axes{PerGroup, PerStep} {
+	keyed, indexed := PerStep, PerLane
+	if v.axes&PerLane == 0 {
+		keyed, indexed = Fixed, PerStep
+	}
+	for _, axis := range []Axes{PerGroup, keyed} {
 		key = w.Mix(w.integer("add.u64", key, w.number(v.axes&axis)))
 	}
 	if v.op == simd.OpNormal {
-		return w.Normal(key, w.number(v.axes&PerLane))
+		return w.Normal(key, w.number(v.axes&indexed))
 	}
-	return w.Uniform(key, w.number(v.axes&PerLane))
+	return w.Uniform(key, w.number(v.axes&indexed))
 }
 
 // port returns the first word of an input or output, and notes that this phase uses it.

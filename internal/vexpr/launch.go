@@ -231,4 +231,6 @@ func (l *launch[T]) start(ctx context.Context, spanLanes, warps int) {
 }
 
 // onlyTraces reports whether the steps of a scan are independent, and all that it outputs.
-func (l *layout) onlyTraces() bool { return len(l.g.carries) == 0 && len(l.phases[phaseEnd].drains) == 0 }
+func (l *layout) onlyTraces() bool {
+	return len(l.g.carries) == 0 && len(l.phases[phaseEnd].drains) == 0
+}

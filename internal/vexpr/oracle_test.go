@@ -112,8 +112,12 @@ func (s *randomScan) addLeaves() {
 		noise := g.Uniform(axes)
 		stream := g.at(noise).data
 		s.add(g.Floor(g.Scale(4, noise)), func(p *point) float64 {
-			key := noiseKey(77, stream, p.group*int(bit(axes&PerGroup != 0)), (p.step+2)*int(bit(axes&PerStep != 0)))
-			return math.Floor(4 * float64(simd.Draw(simd.OpUniform, key, uint32((p.lane+3)*int(bit(axes&PerLane != 0))))))
+			step, index := (p.step+2)*int(bit(axes&PerStep != 0)), p.lane+3
+			if axes&PerLane == 0 {
+				step, index = 0, step
+			}
+			key := noiseKey(77, stream, p.group*int(bit(axes&PerGroup != 0)), step)
+			return math.Floor(4 * float64(simd.Draw(simd.OpUniform, key, uint32(index))))
 		})
 	}
 	s.Shuffle(len(s.pool), func(i, j int) { s.pool[i], s.pool[j] = s.pool[j], s.pool[i] })

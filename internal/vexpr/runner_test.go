@@ -165,6 +165,6 @@ func BenchmarkScan(b *testing.B) {
 
 func BenchmarkCompile(b *testing.B) {
 	for b.Loop() {
-		cartPole[float32](b, 1, 1)
+		replay(1, 1, 1)
 	}
 }

@@ -12,28 +12,29 @@ type task struct {
 type scheduler struct {
 	g      *Graph
 	given  func(Node) bool // computed elsewhere
-	height map[Node]int
-	guard  map[Node]Node // the innermost When whose body holds every use of a node
-	placed map[Node]bool
+	height []int32
+	guard  []Node // the innermost When whose body holds every use of a node
+	used   []bool // whether guard is set
+	placed []bool
 	tasks  []task
 }
 
 func (g *Graph) schedule(roots []Node, given func(Node) bool) []task {
-	s := &scheduler{g: g, given: given, height: map[Node]int{}, guard: map[Node]Node{}, placed: map[Node]bool{}}
-	var order []Node
-	seen := map[Node]bool{}
+	s := &scheduler{g: g, given: given, height: perNode[int32](g), guard: perNode[Node](g), used: perNode[bool](g), placed: perNode[bool](g)}
+	order, seen := make([]Node, 0, len(g.nodes)), perNode[bool](g)
 	for _, root := range roots {
-		s.guard[root] = Node{}
+		s.used[root.id] = true
 		g.walk(root, seen, s.children, func(n Node) {
 			order = append(order, n)
 			for _, child := range s.children(n) {
-				s.height[n] = max(s.height[n], s.height[child]+1)
+				s.height[n.id] = max(s.height[n.id], s.height[child.id]+1)
 			}
 		})
 	}
 	for _, n := range slices.Backward(order) {
 		s.guardChildren(n)
 	}
+	s.tasks = make([]task, 0, len(order))
 	for _, root := range roots {
 		s.place(root)
 	}
@@ -49,39 +50,37 @@ func (s *scheduler) children(n Node) []Node {
 
 func (s *scheduler) guardChildren(n Node) {
 	for i, child := range s.children(n) {
-		guard := s.guard[n]
+		guard := s.guard[n.id]
 		if s.g.at(n).kind == kindWhen && i == 1 {
 			guard = n
 		}
-		if earlier, ok := s.guard[child]; ok {
-			for !s.within(earlier, guard) {
-				guard = s.guard[guard]
-			}
+		for s.used[child.id] && !s.within(s.guard[child.id], guard) {
+			guard = s.guard[guard.id]
 		}
-		s.guard[child] = guard
+		s.guard[child.id], s.used[child.id] = guard, true
 	}
 }
 
 // within reports whether the guard inner is outer or lies in its body. The zero Node guards everything.
 func (s *scheduler) within(inner, outer Node) bool {
 	for inner != outer && inner != (Node{}) {
-		inner = s.guard[inner]
+		inner = s.guard[inner.id]
 	}
 	return inner == outer
 }
 
 func (s *scheduler) place(n Node) {
-	if s.placed[n] || s.given(n) {
+	if s.placed[n.id] || s.given(n) {
 		return
 	}
-	s.placed[n] = true
-	args := slices.Clone(s.g.args(n))
+	s.placed[n.id] = true
+	args := append(make([]Node, 0, 3), s.g.args(n)...)
 	if s.g.at(n).kind == kindWhen {
 		s.placeShared(args[1], n, map[Node]bool{})
 		s.place(args[0])
 		s.tasks = append(s.tasks, task{n, true})
 	}
-	slices.SortStableFunc(args, func(a, b Node) int { return s.height[b] - s.height[a] })
+	slices.SortStableFunc(args, func(a, b Node) int { return int(s.height[b.id] - s.height[a.id]) })
 	for _, arg := range args {
 		s.place(arg)
 	}
@@ -94,7 +93,7 @@ func (s *scheduler) placeShared(n, when Node, seen map[Node]bool) {
 		return
 	}
 	seen[n] = true
-	if !s.within(s.guard[n], when) {
+	if !s.within(s.guard[n.id], when) {
 		s.place(n)
 		return
 	}

@@ -10,7 +10,7 @@ import (
 // simplified returns a private copy of g without dead carries, in which products are fused with their sums.
 // In single precision, division by a constant also becomes a product.
 func (g *Graph) simplified(single bool) *Graph {
-	s := &Graph{nodes: slices.Clone(g.nodes), known: map[node]Node{}, inputs: g.inputs,
+	s := &Graph{nodes: slices.Clone(g.nodes), inputs: g.inputs,
 		calls: slices.Clone(g.calls), outputs: slices.Clone(g.outputs)}
 	sources := func(n Node) []Node {
 		if v := s.at(n); v.kind == kindCarry {
@@ -18,20 +18,18 @@ func (g *Graph) simplified(single bool) *Graph {
 		}
 		return s.args(n)
 	}
-	var live []Node
-	uses, seen := make([]int, len(s.nodes)), map[Node]bool{}
+	uses, seen := perNode[int32](s), perNode[bool](s)
 	for _, out := range s.outputs {
 		uses[out.node.id]++
 		s.walk(out.node, seen, sources, func(n Node) {
-			live = append(live, n)
 			for _, source := range sources(n) {
 				uses[source.id]++
 			}
 		})
 	}
-	slices.SortFunc(live, func(a, b Node) int { return int(a.id - b.id) })
-	for _, n := range live {
-		switch v := s.at(n); {
+	for id, live := range seen {
+		switch n, v := (Node{int32(id)}), &s.nodes[id]; {
+		case !live:
 		case v.kind == kindCarry:
 			s.carries = append(s.carries, g.carries[v.data])
 		case v.op == simd.OpDiv && single:
@@ -45,13 +43,13 @@ func (g *Graph) simplified(single bool) *Graph {
 
 func (g *Graph) invertDivisor(n Node) {
 	if v, ok := g.Constant(g.at(n).args[1]); ok && math.Abs(math.Log2(math.Abs(v))) < 100 {
-		inverse := g.Const(1 / v)
-		g.at(n).op, g.at(n).args[1] = simd.OpMul, inverse
+		g.at(n).op, g.at(n).args[1] = simd.OpMul, Node{int32(len(g.nodes))}
+		g.nodes = append(g.nodes, node{kind: kindConst, data: math.Float64bits(1 / v)})
 	}
 }
 
 // fuse absorbs into a sum or difference a product that nothing else uses and that cannot be hoisted away from it.
-func (g *Graph) fuse(sum *node, uses []int) {
+func (g *Graph) fuse(sum *node, uses []int32) {
 	for _, side := range []int{1, 0} {
 		product, other := g.at(sum.args[side]), sum.args[1-side]
 		if product.op != simd.OpMul && product.op != simd.OpSquare ||

@@ -132,6 +132,7 @@ func (w *worker[T]) fillInput(f *feed, dst []T, steps int) {
 }
 
 // noiseKey is the key of a noise stream at one step of one group, either of which may be 0 throughout.
+// The lanes index its elements. Noise that does not vary by lane has one key, and the steps index them.
 func noiseKey(seed, stream uint64, group, step int) uint64 {
 	return rng.Mix(rng.Mix(rng.Mix(seed)^stream+uint64(group)) + uint64(step))
 }
@@ -144,15 +145,14 @@ func (w *worker[T]) fillNoise(f *feed, dst []T, steps int) {
 	if f.axes&PerStep != 0 {
 		first = w.job.FirstStep + w.step
 	}
-	if f.axes&PerLane != 0 && (f.axes&^PerLane|newJob)&w.stale == 0 {
-		return // all lanes share their keys
-	}
-	for t := range steps {
-		key := noiseKey(w.job.Seed, f.data, group, first+t)
-		if f.axes&PerLane == 0 {
-			dst[t] = T(simd.Draw(f.op, key, 0))
-		} else {
-			simd.PutKey(dst[t*simd.KeyLen:], key)
+	switch key := noiseKey(w.job.Seed, f.data, group, 0); {
+	case f.axes&PerLane == 0 && f.op == simd.OpNormal:
+		simd.Normal(dst[:steps], key, first)
+	case f.axes&PerLane == 0:
+		simd.Uniform(dst[:steps], key, first)
+	case (f.axes&^PerLane|newJob)&w.stale != 0: // all lanes share their keys
+		for t := range steps {
+			simd.PutKey(dst[t*simd.KeyLen:], noiseKey(w.job.Seed, f.data, group, first+t))
 		}
 	}
 }

@@ -97,6 +97,10 @@ func loopHandlers() []handler {
 			k.finish(lo, (*kernel).min, 0)
 			k.finish(hi, (*kernel).max, 1)
 		}),
+		loop("opFill", func(k *kernel) {
+			v := k.broadcast(k.fresh(), at(bankA, 0))
+			k.overElements(func(_ int, in element) { k.move(in(bankD, k.size), v) })
+		}),
 		loop("opAxpy", func(k *kernel) {
 			alpha := k.broadcast(k.fresh(), at(bankB, 0))
 			k.overElements(func(_ int, in element) {
