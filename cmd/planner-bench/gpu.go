@@ -100,6 +100,10 @@ func deviceTimings(ctx context.Context, runs int) ([]deviceTiming, error) {
 			_, err := quadrotor.Rate(ctx, quadrotor.Task, log.Select(make([]int, 100)).Plans(), system.Runs{Count: 1e6})
 			return err
 		}},
+		{"10,000 quadrotor plans rated on 30,000 trials each", 1, func(ctx context.Context) error {
+			_, err := quadrotor.Rate(ctx, quadrotor.Task, log.Select(make([]int, 10_000)).Plans(), system.Runs{Count: 30_000})
+			return err
+		}},
 		{fmt.Sprintf("collect %d quadrotor runs", runs), 1, func(ctx context.Context) error {
 			_, err := quadrotor.Collect(ctx, system.CollectOptions{Runs: runs})
 			return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/planner/device"
 	"example.com/planner/internal/cli"
 	"example.com/planner/report"
 	"example.com/planner/sampling/mpc"
@@ -55,6 +56,9 @@ func init() {
 		if f.given.Trials == 1 {
 			// One trial makes garbage only while it is set up, and collecting that takes a tenth of a short run.
 			debug.SetGCPercent(400)
+		}
+		if f.method == "admm" && device.From(cmd.Context()) == device.GPU {
+			return cli.Usagef("admm runs on the CPU only; leave out --device gpu")
 		}
 		run, own := mpcSystems[f.system.name]
 		if !own {

@@ -96,26 +96,24 @@ func (b *Builder) Number(v float64) Value {
 // Word returns the address of a word of the kernel's parameter.
 func Word(index int) Value { return Value(fmt.Sprintf("[words+%d]", 8*index)) }
 
-// Label returns a new label, and Place puts it before the next instruction.
-func (b *Builder) Label() Value {
+func (b *Builder) label() Value {
 	b.labels++
 	return Value(fmt.Sprintf("L%d", b.labels))
 }
 
-// Place defines a label.
-func (b *Builder) Place(label Value) { b.text.WriteString(string(label) + ":\n") }
+func (b *Builder) place(label Value) { b.text.WriteString(string(label) + ":\n") }
 
 // If starts code that runs where cond holds. It ends with a call of the result.
 func (b *Builder) If(cond Value) (end func()) {
-	skip := b.Label()
+	skip := b.label()
 	b.Emit("@!"+string(cond)+" bra", skip)
-	return func() { b.Place(skip) }
+	return func() { b.place(skip) }
 }
 
 // For runs loop while the B64 register counter is below limit, adding stride each time.
 func (b *Builder) For(counter, limit Value, stride any, loop func()) {
-	end, top := b.If(b.Op(Pred, "setp.lt.s64", counter, limit)), b.Label()
-	b.Place(top)
+	end, top := b.If(b.Op(Pred, "setp.lt.s64", counter, limit)), b.label()
+	b.place(top)
 	loop()
 	b.Emit("add.s64", counter, counter, stride)
 	b.Emit("@"+string(b.Op(Pred, "setp.lt.s64", counter, limit))+" bra", top)

@@ -9,12 +9,12 @@ import (
 
 // leaf returns a value that has no arguments.
 func (w *kernelWriter) leaf(v *node) ptx.Value {
-	switch {
-	case v.kind == kindConst:
+	switch v.kind {
+	case kindConst:
 		return w.Real("mov.F", w.Number(v.value()))
-	case v.kind == kindIndex:
+	case kindIndex:
 		return w.Real("cvt.rn.F.s64", w.number(v.axes))
-	case v.kind == kindNoise:
+	case kindNoise:
 		return w.noise(v)
 	}
 	word := w.port(&w.inputs, int(v.data), v.axes)

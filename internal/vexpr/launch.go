@@ -210,12 +210,16 @@ func (l *launch[T]) wait() {
 	staging.queued = 0
 }
 
+func (k *kernel) compile(gpu *cuda.GPU) cuda.Kernel {
+	if k.compiled == 0 {
+		k.compiled = gpu.Compile(k.source, ptx.Entry)
+	}
+	return k.compiled
+}
+
 // start queues the kernel. A long job goes in parts of about a tenth of a second, between which it can be cancelled.
 func (l *launch[T]) start(ctx context.Context, spanLanes, warps int) {
 	const instructionsPerPart, leastBlocks = 1 << 34, 1 << 12
-	if l.kernel.compiled == 0 {
-		l.kernel.compiled = l.gpu.Compile(l.kernel.source, ptx.Entry)
-	}
 	blocks, stepBlocks := ceilDiv(warps, warpsPerBlock), 1
 	if l.program.onlyTraces() {
 		stepBlocks = max(min(leastBlocks/blocks, l.job.Steps/4), 1)
@@ -226,7 +230,7 @@ func (l *launch[T]) start(ctx context.Context, spanLanes, warps int) {
 			l.gpu.Wait()
 		}
 		l.words[wordFirstWarp] = uint64(first * warpsPerBlock)
-		l.gpu.Launch(l.kernel.compiled, min(part, blocks-first), stepBlocks, warpSize*warpsPerBlock, l.words)
+		l.gpu.Launch(l.kernel.compile(l.gpu), min(part, blocks-first), stepBlocks, warpSize*warpsPerBlock, l.words)
 	}
 }
 

@@ -22,7 +22,7 @@ func TestNoiseIsUncorrelated(t *testing.T) {
 		require.NoError(t, program.Run(t.Context(), job))
 	}
 	require.InDelta(t, 1, simd.Dot(z[:size], z)/size, 4*math.Sqrt(2.0/size))
-	for _, lag := range []int{1, lanes, lanes + 1, window * lanes, steps * lanes, (steps - 1) * lanes, size, 2 * size, 3 * size} {
+	for _, lag := range []int{1, lanes, lanes + 1, longestWindow * lanes, steps * lanes, (steps - 1) * lanes, size, 2 * size, 3 * size} {
 		require.InDelta(t, 0, simd.Dot(z[:size], z[lag:])/size, 4/math.Sqrt(size), "lag %d", lag)
 	}
 }

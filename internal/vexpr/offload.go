@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strings"
 
 	"example.com/planner/device"
 	"example.com/planner/internal/cuda"
@@ -14,9 +15,11 @@ import (
 
 // What auto assumes, in seconds. The figures are fixed, so that the choice depends on neither timing nor the number of threads.
 const (
-	driverStart    = 1.0    // with compiling a kernel
+	driverStart    = 0.7
 	cpuInstruction = 2e-9   // on 256 bytes
 	transferByte   = 0.5e-9 // packed and copied
+	compileLine    = 100e-6 // of PTX
+	roundTrip      = 100e-6
 	leastCores     = 8
 )
 
@@ -26,18 +29,23 @@ func (p *Program[T]) Choose(ctx context.Context, job *Job[T], times int) context
 	if device.From(ctx) != device.Auto {
 		return ctx
 	}
-	cpu := float64(p.work(job)) * float64(p.tile*sizeOf[T]()/256) * cpuInstruction / float64(max(runtime.NumCPU(), leastCores))
-	if float64(times)*cpu > driverStart && p.fitsGPU() == nil &&
-		float64(times)*(cpu-transferByte*float64(p.traffic(job))-launchAndWait) > driverStart {
-		if _, err := cuda.Open(); err == nil {
+	if p.repaysGPU(job, float64(times)) {
+		// A card that is too old for the kernel counts as none.
+		if gpu, err := cuda.Open(); err == nil && gpu.Use(func() { p.kernel().compile(gpu) }) == nil {
 			return device.With(ctx, device.GPU)
 		}
 	}
 	return device.With(ctx, device.CPU)
 }
 
-// launchAndWait is what a round trip to the GPU may take, in seconds.
-const launchAndWait = 100e-6
+func (p *Program[T]) repaysGPU(job *Job[T], times float64) bool {
+	cpu := float64(p.work(job)) * float64(p.tile*sizeOf[T]()/256) * cpuInstruction / float64(max(runtime.NumCPU(), leastCores))
+	if times*cpu < driverStart || p.fitsGPU() != nil {
+		return false
+	}
+	saved := cpu - transferByte*float64(p.traffic(job)) - roundTrip
+	return times*saved > driverStart+compileLine*float64(strings.Count(p.kernel().source, "\n"))
+}
 
 // traffic returns how many bytes a job's bound views would move.
 func (p *Program[T]) traffic(job *Job[T]) (bytes int) {
