@@ -16,7 +16,8 @@ const mostDots = 2500
 func cloudFigure(r *planner.Result) figure.Figure {
 	f := figure.Figure{
 		Name: "candidates", Title: "Candidates in cost and risk", Columns: 2, Aspect: 0.8,
-		Caption: "Finalists get a bound on their risk. A mixture of two lies on the straight line between them, so the cheapest " +
+		Caption: "Candidates that were plainly too dear or too risky got few replays, which is why they fall in stripes. " +
+			"Finalists get a bound on their risk. A mixture of two lies on the line between them, so the cheapest " +
 			"mixtures form the lower edge, and the policy is where that edge meets delta. The left panel's risk is on a square-root scale.",
 	}
 	if len(r.Problem.Constraints) > 1 {
@@ -35,6 +36,7 @@ func cloudPanels(r *planner.Result, k int) []figure.Panel {
 		all = append(all, figure.XY{X: rating.Risk[k], Y: rating.Cost})
 		if rating.Bound != nil {
 			bounds = append(bounds, figure.XY{X: rating.Bound[k], Y: rating.Cost})
+			margins = append(margins, all[len(all)-1], bounds[len(bounds)-1], figure.XY{X: math.NaN()})
 		}
 	}
 	c := r.Policy.Constraints[k]
@@ -45,7 +47,6 @@ func cloudPanels(r *planner.Result, k int) []figure.Panel {
 		if rating, found := ratingOf(r, i); found {
 			at := figure.XY{X: rating.Bound[k], Y: rating.Cost}
 			risks.Add(1.25 * at.X)
-			margins = append(margins, figure.XY{X: rating.Risk[k], Y: at.Y}, at, figure.XY{X: math.NaN()})
 			entries = append(entries, figure.Points{At: []figure.XY{at}, Color: g.Color, Radius: 4.2, Label: g.Label})
 		}
 	}
@@ -72,7 +73,7 @@ func cloudPanels(r *planner.Result, k int) []figure.Panel {
 	for i := range panels {
 		panel := &panels[i]
 		panel.X.Label, panel.Y.Label = fmt.Sprintf("risk of “%s”", c.Name), "cost"
-		panel.Add(figure.Upright(c.Delta, figure.Red, "delta"), figure.Line{Points: edge, Color: figure.Ink, Width: 1.3, Label: "cheapest mixtures"})
+		panel.Add(figure.Upright(c.Delta, figure.Red, "delta"), figure.Line{Points: subdivided(edge), Color: figure.Ink, Width: 1.3, Label: "cheapest mixtures"})
 		panel.Add(entries...)
 		panel.Add(figure.Points{At: []figure.XY{chosen}, Color: figure.Ink, Shape: figure.Diamond, Radius: 3.6, Label: "policy"})
 	}
@@ -87,6 +88,18 @@ func ratingOf(r *planner.Result, entry int) (planner.Rating, bool) {
 		}
 	}
 	return planner.Rating{}, false
+}
+
+// subdivided adds points along each segment, which bends on a square-root scale.
+func subdivided(line []figure.XY) (points []figure.XY) {
+	const parts = 16
+	for i := 1; i < len(line); i++ {
+		a, b := line[i-1], line[i]
+		for part := range parts + 1 {
+			points = append(points, figure.XY{X: a.X + (b.X-a.X)*float64(part)/parts, Y: a.Y + (b.Y-a.Y)*float64(part)/parts})
+		}
+	}
+	return points
 }
 
 // thin returns at most mostDots of the points, evenly picked.

@@ -52,6 +52,14 @@ func (s series) shown() []int {
 	return steps
 }
 
+// of returns one run's line over the shown steps.
+func (s series) of(run int) (line []figure.XY) {
+	for _, t := range s.shown() {
+		line = append(line, figure.XY{X: float64(t), Y: s.at(t)[run]})
+	}
+	return line
+}
+
 // quantiles returns a line over the shown steps for each level. It leaves out runs that have ended or diverged.
 func (s series) quantiles(levels ...float64) [][]figure.XY {
 	lines := make([][]figure.XY, len(levels))

@@ -16,7 +16,7 @@ func Map(ctx context.Context, p *problem.Problem, planes []Plane, groups []Group
 			return f, err
 		}
 		for _, g := range groups {
-			if err := addPaths(ctx, &panel, p, plane, g, max(120/len(groups), 10)); err != nil {
+			if err := addRuns(ctx, &panel, p, g, max(120/len(groups), 10), plane.path); err != nil {
 				return f, err
 			}
 		}
@@ -42,19 +42,22 @@ func groundFor(ctx context.Context, p *problem.Problem, plane Plane, groups []Gr
 	return Ground(ctx, p, plane, x, y)
 }
 
-// addPaths draws a group's first runs, so that the share of red ones is a fair sample.
-func addPaths(ctx context.Context, panel *figure.Panel, p *problem.Problem, plane Plane, g Group, most int) error {
-	x, y := g.state(plane[0]), g.state(plane[1])
-	return addRuns(ctx, panel, p, g, most, func(run int) (points []figure.XY) {
-		for _, t := range x.shown() {
-			points = append(points, figure.XY{X: x.at(t)[run], Y: y.at(t)[run]})
-		}
-		return points
-	})
+// path returns one run's line on the plane.
+func (plane Plane) path(g Group, run int) []figure.XY {
+	return against(g.state(plane[0]).of(run), g.state(plane[1]).of(run))
 }
 
-// addRuns draws a thin line for each of a group's first runs, with those that failed on top.
-func addRuns(ctx context.Context, panel *figure.Panel, p *problem.Problem, g Group, most int, line func(run int) []figure.XY) error {
+// against pairs the values of two lines over time.
+func against(x, y []figure.XY) []figure.XY {
+	points := make([]figure.XY, len(x))
+	for i := range points {
+		points[i] = figure.XY{X: x[i].Y, Y: y[i].Y}
+	}
+	return points
+}
+
+// addRuns draws a thin line for each of a group's first runs, so that the red ones are a fair sample of its failures.
+func addRuns(ctx context.Context, panel *figure.Panel, p *problem.Problem, g Group, most int, line func(g Group, run int) []figure.XY) error {
 	failed, err := g.failed(ctx, p)
 	if err != nil {
 		return err
@@ -63,9 +66,9 @@ func addRuns(ctx context.Context, panel *figure.Panel, p *problem.Problem, g Gro
 	count := min(g.Runs.Len(), most)
 	for run := range count {
 		if failed[run] {
-			red = append(red, figure.Line{Points: line(run), Color: figure.Faded(figure.Red, 0.6), Width: 0.7, Label: "a run that fails"})
+			red = append(red, figure.Line{Points: line(g, run), Color: figure.Faded(figure.Red, 0.6), Width: 0.7, Label: "a run that fails"})
 		} else {
-			panel.Add(figure.Line{Points: line(run), Color: figure.Faded(g.Color, min(0.16+3/float64(count), 1)), Width: 0.7})
+			panel.Add(figure.Line{Points: line(g, run), Color: figure.Faded(g.Color, min(0.16+3/float64(count), 1)), Width: 0.7})
 		}
 	}
 	panel.Add(red...)
@@ -73,10 +76,7 @@ func addRuns(ctx context.Context, panel *figure.Panel, p *problem.Problem, g Gro
 }
 
 func addMedian(panel *figure.Panel, plane Plane, g Group) {
-	median := g.state(plane[1]).quantiles(0.5)[0]
-	for i, x := range g.state(plane[0]).quantiles(0.5)[0] {
-		median[i].X = x.Y
-	}
+	median := against(g.state(plane[0]).quantiles(0.5)[0], g.state(plane[1]).quantiles(0.5)[0])
 	panel.Add(figure.Line{Points: median, Color: figure.Faded(figure.White, 0.8), Width: 3.8}, figure.Line{Points: median, Color: g.Color, Width: 2.2, Label: g.Label})
 	if len(median) <= 41 {
 		panel.Add(figure.Points{At: median, Color: g.Color, Radius: 2.6})

@@ -81,7 +81,7 @@ func costPanel(m *policy.Mixed, axis figure.Axis, unit float64, costs, declined 
 	}
 	panel := figure.Panel{Title: "Cost against delta", X: axis, Y: figure.Axis{Label: "cost", Span: span.Padded(0.15)}}
 	panel.Add(
-		figure.Line{Points: []figure.XY{{X: 0.3 * unit, Y: m.Cost - 0.7*slope}, {X: 1.7 * unit, Y: m.Cost + 0.7*slope}}, Color: figure.Grey, Width: 1, Dashed: true, Label: "slope from the duals"},
+		figure.Line{Points: []figure.XY{{X: 0.3 * unit, Y: m.Cost - 0.7*slope}, {X: 1.7 * unit, Y: m.Cost + 0.7*slope}}, Color: figure.Faded(figure.Hue(1), 0.45), Width: 5, Label: "slope from the duals"},
 		figure.Line{Points: costs, Color: figure.Hue(0), Label: "cost"}, figure.Points{At: costs, Color: figure.Hue(0)},
 		figure.Points{At: []figure.XY{{X: unit, Y: m.Cost}}, Color: figure.Ink, Shape: figure.Diamond, Radius: 3.6, Label: "this policy"})
 	if len(declined) > 0 {

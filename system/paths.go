@@ -47,3 +47,14 @@ func (c ConstraintRisk) Verdict() Verdict {
 	}
 	return Borderline
 }
+
+// Verdict returns the worst of the constraints' verdicts.
+func (e *Evaluation) Verdict() Verdict {
+	worst := Held
+	for _, c := range e.Constraints {
+		if v := c.Verdict(); v == Broken || worst == Held {
+			worst = v
+		}
+	}
+	return worst
+}

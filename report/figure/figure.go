@@ -116,8 +116,12 @@ func (p Panel) plot(width, height vg.Length) *plot.Plot {
 	out.Title.Text, out.Title.Padding = fit(p.Title, bold(10.5), width-20), 5
 	out.Title.TextStyle = bold(10.5)
 	out.Title.TextStyle.XAlign, out.Title.TextStyle.YAlign = draw.XCenter, draw.YTop
-	p.X.apply(&out.X, x, width, 55)
-	p.Y.apply(&out.Y, y, height, 32)
+	across, up := vg.Length(55), vg.Length(32)
+	if p.Equal {
+		across, up = 45, 45
+	}
+	p.X.apply(&out.X, x, width, across)
+	p.Y.apply(&out.Y, y, height, up)
 	return out
 }
 

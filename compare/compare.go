@@ -1,0 +1,144 @@
+// Package compare measures ways of meeting one chance-constrained task on one simulator. Every method is
+// scored here, on the same runs, whose seeds differ from those that it may train on. Package methods lists the built-in ones.
+package compare
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"example.com/planner/internal/progress"
+	"example.com/planner/internal/rng"
+	"example.com/planner/problem"
+	"example.com/planner/system"
+)
+
+// Options set up Run.
+type Options struct {
+	// Problem defaults to the system's task.
+	Problem *problem.Problem
+	// Runs is the size of the log: 2,500 by default, or 500 where the system is a process or a Go value.
+	Runs int
+	// Feedback logs the runs in which the logging controller acted; see system.CollectOptions.
+	Feedback bool
+	// Trials measure each method: 100,000 by default, or 2,000 where the system is a process or a Go value.
+	Trials int
+	// OnlineTrials measure each method that simulates while it acts. By default it says how many it can afford.
+	OnlineTrials int
+	// Paths is the number of each method's trials that are kept.
+	Paths int
+	Seed  uint64
+}
+
+// MaxRuns is the size of the largest log, which is held in memory.
+const MaxRuns = 1_000_000
+
+// Result holds a row for each method, in their order.
+type Result struct {
+	System   string `json:"system"`
+	Runs     int    `json:"runs"`
+	Feedback bool   `json:"feedback"`
+	Seed     uint64 `json:"seed"`
+	// Confidence is the level of the intervals.
+	Confidence float64          `json:"confidence"`
+	Methods    []Row            `json:"methods"`
+	Problem    *problem.Problem `json:"-"`
+}
+
+// Run logs some runs of a system, then prepares and measures each method in turn, so that their times are their own.
+// A method that declines, fails or panics gets a row that says so.
+func Run(ctx context.Context, s *system.System, methods []Method, o Options) (*Result, error) {
+	o, err := o.resolved(s)
+	if err != nil {
+		return nil, err
+	}
+	task := Task{System: s, Problem: o.Problem, Seed: rng.Key(o.Seed, "training"), OnlineTrials: o.OnlineTrials}
+	task.Logs, err = s.Collect(ctx, system.CollectOptions{Runs: o.Runs, Steps: o.Problem.Horizon, Feedback: o.Feedback, Seed: o.Seed})
+	if err != nil {
+		return nil, err
+	}
+	r := &Result{System: s.Name, Runs: o.Runs, Feedback: o.Feedback, Seed: o.Seed, Confidence: system.DefaultConfidence, Problem: o.Problem}
+	for i, method := range methods {
+		progress.Report(ctx, "comparing methods", i, len(methods))
+		row := Row{Name: method.Name, Model: method.Model, Loop: method.Loop, Status: Measured}
+		if err := row.fill(progress.With(ctx, nil), method, task, o); ctx.Err() != nil {
+			return nil, ctx.Err()
+		} else if err != nil {
+			row.giveUp(err)
+		}
+		r.Methods = append(r.Methods, row)
+	}
+	progress.Report(ctx, "comparing methods", len(methods), len(methods))
+	return r, nil
+}
+
+func (o Options) resolved(s *system.System) (Options, error) {
+	runs, trials := 2500, system.DefaultTrials
+	if s.Simulator != nil {
+		runs, trials = 500, 2000
+	}
+	o.Problem, o.Runs, o.Trials = cmp.Or(o.Problem, s.Task).Clone(), cmp.Or(o.Runs, runs), cmp.Or(o.Trials, trials)
+	if o.Problem.Horizon = cmp.Or(o.Problem.Horizon, s.Task.Horizon); o.Problem.Horizon == 0 {
+		return o, fmt.Errorf("the task on %s has no horizon; give it one", s.Name)
+	}
+	if o.Runs < 1 || o.Runs > MaxRuns {
+		return o, fmt.Errorf("the number of logged runs must be from 1 to %d, not %d", MaxRuns, o.Runs)
+	}
+	if min(o.Trials, o.OnlineTrials, o.Paths) < 0 || max(o.Trials, o.OnlineTrials) > system.MaxRuns {
+		return o, fmt.Errorf("the number of trials must be from 1 to %d", system.MaxRuns)
+	}
+	return o, s.Complete(o.Problem)
+}
+
+func (row *Row) fill(ctx context.Context, method Method, task Task, o Options) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("panic: %v", fault)
+		}
+	}()
+	began := time.Now()
+	entry, err := method.Prepare(ctx, task)
+	row.SimulatorRuns, row.Seconds, row.Note = entry.SimulatorRuns, time.Since(began).Seconds(), entry.Note
+	if err != nil {
+		return err
+	}
+	return row.measure(ctx, task.System, entry, o)
+}
+
+func (row *Row) measure(ctx context.Context, s *system.System, entry Entry, o Options) (err error) {
+	runs := system.EvaluateOptions{Problem: o.Problem, Trials: o.Trials, Seed: o.Seed}
+	if entry.Online != nil {
+		runs.Trials = entry.Online.Trials
+	}
+	began := time.Now()
+	e, err := entry.Evaluate(ctx, s, runs)
+	if err != nil {
+		return err
+	}
+	if entry.Online != nil {
+		row.OnlineRuns, row.OnlineSeconds = entry.Online.Runs.Load()/int64(e.Trials), time.Since(began).Seconds()/float64(e.Trials)
+	}
+	if runs.Trials = min(runs.Trials, o.Paths); runs.Trials > 0 {
+		if row.Paths, err = entry.paths(ctx, s, runs); err != nil {
+			return err
+		}
+	}
+	row.Evaluation, row.Verdict = e, e.Verdict()
+	row.Held = true
+	for _, c := range e.Constraints {
+		row.Held = row.Held && c.Risk <= c.Delta
+	}
+	return nil
+}
+
+func (row *Row) giveUp(err error) {
+	row.Status, row.Note = Failed, err.Error()
+	var refusal interface{ Infeasible() bool }
+	if errors.As(err, &refusal) && refusal.Infeasible() {
+		row.Status = Declined
+	} else if errors.Is(err, ErrSkipped) {
+		row.Status = Skipped
+	}
+}

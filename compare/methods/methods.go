@@ -1,0 +1,90 @@
+// Package methods is the table of methods that planner compare runs.
+package methods
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"example.com/planner/compare"
+	"example.com/planner/compare/boole"
+	"example.com/planner/internal/spell"
+	"example.com/planner/planner"
+	"example.com/planner/planner/dp"
+)
+
+var samplers = []string{"mppi", "cem", "ss", "tvi", "rs3"}
+
+// All returns every method, the open-loop ones first. A sampler appears four times: with each model, in each loop.
+func All() []compare.Method {
+	all := []compare.Method{
+		{Name: "planner", Model: compare.Logs, Loop: compare.Open, Prepare: fromLogs(planner.Auto)},
+		{Name: "direct", Model: compare.Logs, Loop: compare.Open, Prepare: fromLogs(planner.Direct)},
+		{Name: "oracle", Model: compare.True, Loop: compare.Open, Prepare: oracle},
+		{Name: "boole", Model: compare.Nominal, Loop: compare.Open, Prepare: boole.Prepare},
+	}
+	all = append(all, samplersIn(compare.Open)...)
+	all = append(all, compare.Method{Name: "dp", Model: compare.Logs, Loop: compare.Closed, Prepare: feedbackFromLogs})
+	return append(all, samplersIn(compare.Closed)...)
+}
+
+func samplersIn(loop compare.Loop) (list []compare.Method) {
+	for _, model := range []compare.Model{compare.True, compare.Nominal} {
+		for _, name := range samplers {
+			list = append(list, compare.Method{Name: name, Model: model, Loop: loop, Prepare: sampler{name, model, loop}.prepare})
+		}
+	}
+	return list
+}
+
+// Names returns the methods' names, each once.
+func Names() (names []string) {
+	for _, method := range All() {
+		if !slices.Contains(names, method.Name) {
+			names = append(names, method.Name)
+		}
+	}
+	return names
+}
+
+// Named returns the methods of some names, in the order of All.
+func Named(names ...string) ([]compare.Method, error) {
+	for _, name := range names {
+		if !slices.Contains(Names(), name) {
+			return nil, spell.Unknown("method", name, Names())
+		}
+	}
+	return slices.DeleteFunc(All(), func(m compare.Method) bool { return !slices.Contains(names, m.Name) }), nil
+}
+
+func fromLogs(estimator planner.Estimator) func(context.Context, compare.Task) (compare.Entry, error) {
+	return func(ctx context.Context, t compare.Task) (compare.Entry, error) {
+		entry := compare.Entry{SimulatorRuns: int64(t.Logs.Len())}
+		result, err := planner.Solve(ctx, t.Logs, t.Problem, planner.Options{Estimator: estimator, Seed: t.Seed})
+		if err == nil {
+			entry.Policy, entry.Note = result.Policy, fmt.Sprintf("the %s estimator", result.Policy.Estimator)
+		}
+		return entry, err
+	}
+}
+
+func feedbackFromLogs(ctx context.Context, t compare.Task) (compare.Entry, error) {
+	entry := compare.Entry{SimulatorRuns: int64(t.Logs.Len())}
+	result, err := dp.Solve(ctx, t.Logs, t.Problem, dp.Options{Seed: t.Seed})
+	if err == nil {
+		entry.Controller, err = t.System.ControllerOf(result.Policy)
+	}
+	return entry, err
+}
+
+func oracle(ctx context.Context, t compare.Task) (entry compare.Entry, err error) {
+	truth, err := compare.Oracle(ctx, t.System, t.Problem, t.Candidates(), compare.OracleOptions{Trials: t.Afford(1e7, t.Problem.Horizon, 256, 1<<18), Seed: t.Seed})
+	if err != nil {
+		return entry, err
+	}
+	for _, tally := range truth.Tallies {
+		entry.SimulatorRuns += int64(tally.Trials)
+	}
+	entry.Policy = truth.Policy
+	return entry, nil
+}

@@ -1,0 +1,61 @@
+package methods
+
+import (
+	"context"
+	"math"
+
+	"example.com/planner/compare"
+	"example.com/planner/internal/binomial"
+	"example.com/planner/system"
+)
+
+// attempt is a sampler at one penalty, measured on training runs.
+type attempt struct {
+	compare.Entry
+	penalty, cost float64
+	// load is the greatest ratio of a risk, at the upper end of its interval, to its delta.
+	load float64
+}
+
+// tuningConfidence leaves a margin of about one standard error, so that a tuned sampler is not over delta half of the time.
+const tuningConfidence = 0.85
+
+func attemptOf(entry compare.Entry, penalty float64, e *system.Evaluation) attempt {
+	a := attempt{Entry: entry, penalty: penalty, cost: e.Cost}
+	for _, c := range e.Constraints {
+		if c.Failures > 0 { // where the runs are few, none failing is all that can be asked
+			a.load = max(a.load, binomial.Upper(c.Failures, e.Trials, tuningConfidence)/c.Delta)
+		}
+	}
+	return a
+}
+
+// beats prefers the cheaper of two attempts that meet delta, and otherwise the safer.
+func (a attempt) beats(other attempt) bool {
+	if mine, theirs := max(a.load, 1), max(other.load, 1); mine != theirs {
+		return mine < theirs
+	}
+	return a.cost < other.cost
+}
+
+// bisectPenalty searches the four decades below highest for the least penalty that meets delta. A search is
+// noisy, so risk need not fall as the penalty rises: the best attempt is returned, not the last.
+func bisectPenalty(ctx context.Context, highest float64, tries int, try func(ctx context.Context, penalty float64) (attempt, error)) (best attempt, err error) {
+	low, high := highest/1e4, highest
+	for i := range tries {
+		penalty := math.Sqrt(low * high)
+		a, err := try(ctx, penalty)
+		if err != nil {
+			return best, err
+		}
+		if i == 0 || a.beats(best) {
+			best = a
+		}
+		if a.load > 1 {
+			low = penalty
+		} else {
+			high = penalty
+		}
+	}
+	return best, nil
+}
