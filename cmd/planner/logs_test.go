@@ -1,0 +1,79 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"example.com/planner/internal/rng"
+	"example.com/planner/policy"
+	"example.com/planner/problem"
+)
+
+// saveTankLog writes what a historian might: named batches of unequal length, decimal commas and a dropped sample.
+func saveTankLog(t *testing.T) {
+	var text strings.Builder
+	text.WriteString("Tank 4\n\nBatch;Time (s);Füllstand: m;Flow SP;Site\n")
+	r := rng.New(1, "tank")
+	for batch := range 150 {
+		level := 0.1 * r.NormFloat64()
+		for step := range 7 + r.IntN(3) {
+			flow := r.Float64()
+			if batch != 5 || step != 2 {
+				fmt.Fprintf(&text, "B%03d;%d;%.4f;%.4f;7\n", batch, 10*step, level, flow)
+			}
+			level += flow + 0.02*r.NormFloat64()
+		}
+	}
+	require.NoError(t, os.WriteFile("tank.csv", []byte(strings.ReplaceAll(text.String(), ".", ",")), 0o644))
+}
+
+func TestFromALogToAPolicyAndItsControls(t *testing.T) {
+	t.Chdir(t.TempDir())
+	saveTankLog(t)
+	found := succeed[inspection](t, "inspect --data tank.csv")
+	assert.Equal(t, 150, found.Runs)
+	assert.Equal(t, 1, found.Time.Gaps)
+	assert.False(t, found.Feedback.Detected)
+	assert.InDelta(t, 0.0302, found.SmallestDelta, 1e-4) // 1 - 0.01^(1/150)
+	assert.Contains(t, execute(t, "inspect --data tank.csv").stdout, "constant")
+	assert.Contains(t, execute(t, "solve --data tank.csv").stderr, "planner init")
+
+	succeed[any](t, "init --data tank.csv --out tank.yaml")
+	drafted, err := problem.Load("tank.yaml")
+	require.NoError(t, err)
+	assert.Equal(t, "[Füllstand: m] [Flow SP] 6 10", fmt.Sprint(drafted.States, drafted.Controls, drafted.Horizon, drafted.Resample))
+	assert.Contains(t, execute(t, "init --data tank.csv --out tank.yaml").stderr, "--force")
+
+	succeed[any](t, "solve --data tank.csv --problem tank.yaml --out a.json")
+	succeed[any](t, "convert --data tank.csv --problem tank.yaml --out tank.parquet")
+	succeed[any](t, "solve --data tank.parquet --out b.json")
+	a, err := policy.Load("a.json")
+	require.NoError(t, err)
+	b, err := policy.Load("b.json")
+	require.NoError(t, err)
+	assert.Equal(t, a.Mixture, b.Mixture)
+
+	drawn := succeed[struct {
+		Entry int
+		U     [][]float64
+	}](t, "draw --policy a.json --out drawn.csv")
+	assert.Equal(t, a.Mixture[drawn.Entry].U, drawn.U)
+	table, err := os.ReadFile("drawn.csv")
+	require.NoError(t, err)
+	assert.Contains(t, string(table), fmt.Sprintf("run,step,Flow SP\n%d,0,%v\n", drawn.Entry, drawn.U[0][0]))
+	assert.Equal(t, 1+6*len(a.Mixture), strings.Count(execute(t, "draw --policy a.json --all").stdout, "\n"))
+}
+
+func TestAFaultyLogLeavesNoOutput(t *testing.T) {
+	t.Chdir(t.TempDir())
+	saveTankLog(t)
+	out := execute(t, "convert --data tank.csv --out tank.arrow")
+	assert.Equal(t, 1, out.status)
+	assert.Contains(t, out.stderr, "has a gap or is uneven in run B005")
+	assert.NoFileExists(t, "tank.arrow")
+}
