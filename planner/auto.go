@@ -45,7 +45,7 @@ func (m *Model) choose(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if bias < tolerableBias {
+	if bias < tolerableBias+3/float64(len(cases)) { // chance explains about that much
 		f.Reason = "no feedback was detected, and its errors on held-out runs do not depend on the plan"
 		return nil
 	}
@@ -58,15 +58,20 @@ func (m *Model) choose(ctx context.Context) error {
 		return err
 	}
 	ratio := byPaths.sizeOver(bySteps)
-	if ratio < 1 {
+	reaches, err := rival.fit.Residual.Reaches(ctx, f.MeanStart, cases)
+	switch {
+	case ratio >= 1:
+		f.Reason = fmt.Sprintf("no feedback was detected, and its error on held-out runs is %.0f%% of the residual one", 100/ratio)
+	case reaches:
 		*f = rival.fit
 		f.Reason = fmt.Sprintf("no feedback was detected, and its error on held-out runs is %.0f%% of the stepwise one", 100*ratio)
-		return nil
+		return err
+	default:
+		f.Reason = "each logged start goes with its own kind of plan, so whole paths cannot tell the effect of one from the other"
 	}
 	f.Wary = true
-	f.Reason = fmt.Sprintf("no feedback was detected, and its error on held-out runs is %.0f%% of the residual one; "+
-		"as %.0f%% of that error depends on the plan, bounds also hold among the nearest runs", 100/ratio, 100*bias)
-	return nil
+	f.Reason += fmt.Sprintf("; as %.0f%% of its error depends on the plan, bounds also hold among the nearest runs", 100*bias)
+	return err
 }
 
 // pathErrors are the errors of an estimator's forecasts of held-out runs, for each state at a few steps.

@@ -14,6 +14,8 @@ import (
 const (
 	// meanReplays give the path that must stay near the data, and localRuns are searched for a plan's neighbours.
 	meanReplays, localRuns = 32, 8192
+	// unknownRisk is a model error so large that the logs say nothing about a plan.
+	unknownRisk = 0.6
 )
 
 // finish gives candidates that have had every replay their bounds, or sets them aside.
@@ -68,7 +70,9 @@ func (r *race) finish(ctx context.Context, candidates []*candidate) error {
 	}
 	for _, c := range supported {
 		for k := range c.modelError {
-			c.modelError[k] = math.Hypot(c.modelError[k], r.shapeError()*min(c.risk(k), 1-c.risk(k)))
+			if c.modelError[k] = math.Hypot(c.modelError[k], r.shapeError()*min(c.risk(k), 1-c.risk(k))); c.modelError[k] > unknownRisk {
+				c.unfit = &r.result.SetAside.OutsideData
+			}
 		}
 	}
 	r.finalists = append(r.finalists, slices.DeleteFunc(supported, func(c *candidate) bool { return c.unfit != nil })...)

@@ -107,17 +107,6 @@ func (s *search) reshapeEffects(ctx context.Context) error {
 	return nil
 }
 
-// proposeARMA returns the output with a better correlation in time, if there is one.
-func (s *search) proposeARMA(ctx context.Context) (*Output, error) {
-	ar, ma, err := s.bestARMA(ctx)
-	if err != nil || ar == s.AR && ma == s.MA {
-		return nil, err
-	}
-	o := s.Output
-	o.AR, o.MA = ar, ma
-	return &o, nil
-}
-
 // fitLevel fits the size of o's noise and the spread of its hidden parameters, by EM.
 func (s *search) fitLevel(ctx context.Context, o *Output) (diagnosis, error) {
 	l, n := s.logged(), s.noiseRuns()
@@ -156,42 +145,4 @@ func (s *search) fitLevel(ctx context.Context, o *Output) (diagnosis, error) {
 		o.LogScale.Coefs[0] = math.Log(o.Typical)
 	}
 	return s.diagnose(ctx, o, n)
-}
-
-// bestARMA searches a grid of (AR, MA), and then closes in on its best point.
-func (s *search) bestARMA(ctx context.Context) (ar, ma float64, err error) {
-	l := s.logged()
-	coefs := l.Inputs(2, vexpr.PerGroup)
-	w := l.whitenerWith(&s.Output, coefs[0], coefs[1])
-	e := w.whiten(l.residual(s.state, &s.Output))
-	squares, logs := l.Carry(l.Const(0)), l.Carry(l.Const(0))
-	l.Next(squares, l.FMA(e, e, squares))
-	l.Next(logs, l.Add(logs, w.logVariance()))
-	totals := []vexpr.Output{l.Total(squares), l.Total(logs)}
-	program := l.compile()
-	n := min(s.n, max(firstSteps/s.runs.Steps, firstRuns/2))
-	count := float64(transitions(s.runs, n))
-
-	grid := []float64{s.AR, s.MA, 0, 0, 0.3, 0, 0.6, 0, 0.9, 0, 0.9, -0.6, 0.5, 0.5, 0, -0.3, 0, -0.6, 0, -0.9, 0.5, -0.85, -0.5, 0}
-	for _, step := range []float64{0.12, 0.04, 0} {
-		points := len(grid) / 2
-		job, sums := program.NewJob(points, 0, 0), make([]float64, len(grid))
-		l.bind(job, span{0, n})
-		job.BindAll(coefs, vexpr.View[float64]{Data: grid, GroupStride: 2}, 1)
-		job.ReceiveAll(totals, vexpr.View[float64]{Data: sums, GroupStride: 2}, 1)
-		if err := program.Run(ctx, job); err != nil {
-			return 0, 0, err
-		}
-		least := math.Inf(1)
-		for p := range points {
-			if deviance := count*math.Log(sums[2*p]) + sums[2*p+1]; deviance < least {
-				least, ar, ma = deviance, grid[2*p], grid[2*p+1]
-			}
-		}
-		grid = append(grid[:0], ar, ma)
-		for _, d := range [][2]float64{{1, 0}, {-1, 0}, {0, 1}, {0, -1}, {1, -1}, {-1, 1}} {
-			grid = append(grid, min(max(ar+step*d[0], -0.98), 0.98), min(max(ma+step*d[1], -0.98), 0.98))
-		}
-	}
-	return ar, ma, nil
 }

@@ -17,16 +17,12 @@ type whitener struct {
 }
 
 func (l *logged) newWhitener(o *Output) *whitener {
-	return l.whitenerWith(o, l.Const(o.AR), l.Const(o.MA))
-}
-
-// whitenerWith takes the ARMA coefficients as nodes, so that a scan's groups can try many.
-func (l *logged) whitenerWith(o *Output, ar, ma vexpr.Node) *whitener {
+	ar, ma := l.Const(o.AR), l.Const(o.MA)
 	one := l.Const(1)
 	w := &whitener{logged: l, ar: ar, armaWeight: one, effectsWeight: one}
 	w.logScale = l.logScale(o, each(o.LogScale.Coefs, l.Const))
 	w.weight = l.Exp(l.Neg(w.logScale))
-	if _, fixed := l.Constant(ar); !fixed || o.correlated() {
+	if o.correlated() {
 		// η has unit variance; v is the variance of the next innovation over that of the driving noise.
 		w.correlated = true
 		power := l.FMA(ma, ma, one)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -28,7 +29,7 @@ type Residual struct {
 	Ridge *embed.Ridge
 	// WrapCentres holds the middle of each angle's logged window, or NaN where the log does not wrap.
 	WrapCentres []float64
-	// Draws are some runs' residuals. The error of a prediction is like one of them times √leverage.
+	// Draws are some runs' noise. The error of a prediction is like one of them times √leverage.
 	Draws [][]float64
 }
 
@@ -50,14 +51,30 @@ func FitResidual(ctx context.Context, runs sample.Runs, domain *support.Domain, 
 	if r.Ridge, err = embed.FitRidge(ctx, r.Inputs.Of(cases), r.paths(cases), o); err != nil {
 		return nil, err
 	}
-	draws, _, err := r.Ridge.LeaveOneOut(ctx, r.Inputs.Of(cases[:sample.Folds]), r.paths(cases[:sample.Folds]))
+	draws, leverage, err := r.Ridge.LeaveOneOut(ctx, r.Inputs.Of(cases[:sample.Folds]), r.paths(cases[:sample.Folds]))
 	if err != nil {
 		return nil, err
 	}
 	for f := range sample.Folds {
-		r.Draws = append(r.Draws, draws.RawRowView(f))
+		draw := draws.RawRowView(f)
+		simd.Scale(draw, draw, math.Sqrt(1-leverage[f])) // a held-out residual has the noise's variance over 1 − h
+		r.Draws = append(r.Draws, draw)
 	}
 	return r, nil
+}
+
+// Reaches reports whether most of the cases' plans can be predicted from another start: whether their leverage stays below 1.
+func (r *Residual) Reaches(ctx context.Context, start []float64, cases []replay.Case) (bool, error) {
+	moved := slices.Clone(cases)
+	for i := range moved {
+		moved[i].Start = start
+	}
+	leverage, err := r.Ridge.Leverage(ctx, r.Inputs.Of(moved))
+	if err != nil {
+		return false, err
+	}
+	slices.Sort(leverage)
+	return leverage[len(leverage)/2] < 1, nil
 }
 
 // paths returns the logged paths, a row each, with angles made continuous.
