@@ -20,6 +20,8 @@ const (
 	pathRuns, pathReplays = 768, 32
 	// tolerableBias is the share of the held-out error that may be predictable before Stepwise is doubted.
 	tolerableBias = 0.02
+	// clearlyBetter is the ratio of errors below which Residual is taken, though it cannot follow noise that depends on the plan.
+	clearlyBetter = 0.95
 	// negligibleError is an error that cannot matter, as a share of the state's spread.
 	negligibleError = 1e-3
 )
@@ -45,7 +47,8 @@ func (m *Model) choose(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if bias < tolerableBias+3/float64(len(cases)) { // chance explains about that much
+	f.Wary = bias > tolerableBias+3/float64(len(cases)) // chance explains about that much
+	if !f.Wary && len(cases) > wholerun.FewRuns {       // few runs could hide a bias
 		f.Reason = "no feedback was detected, and its errors on held-out runs do not depend on the plan"
 		return nil
 	}
@@ -58,20 +61,16 @@ func (m *Model) choose(ctx context.Context) error {
 		return err
 	}
 	ratio := byPaths.sizeOver(bySteps)
-	reaches, err := rival.fit.Residual.Reaches(ctx, f.MeanStart, cases)
-	switch {
-	case ratio >= 1:
-		f.Reason = fmt.Sprintf("no feedback was detected, and its error on held-out runs is %.0f%% of the residual one", 100/ratio)
-	case reaches:
+	if ratio < clearlyBetter {
 		*f = rival.fit
 		f.Reason = fmt.Sprintf("no feedback was detected, and its error on held-out runs is %.0f%% of the stepwise one", 100*ratio)
-		return err
-	default:
-		f.Reason = "each logged start goes with its own kind of plan, so whole paths cannot tell the effect of one from the other"
+		return nil
 	}
-	f.Wary = true
-	f.Reason += fmt.Sprintf("; as %.0f%% of its error depends on the plan, bounds also hold among the nearest runs", 100*bias)
-	return err
+	f.Reason = fmt.Sprintf("no feedback was detected, and its error on held-out runs is %.0f%% of the residual one", 100/ratio)
+	if f.Wary {
+		f.Reason += fmt.Sprintf("; as %.0f%% of that error depends on the plan, bounds also hold among the nearest runs", 100*bias)
+	}
+	return nil
 }
 
 // pathErrors are the errors of an estimator's forecasts of held-out runs, for each state at a few steps.

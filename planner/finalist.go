@@ -139,28 +139,27 @@ func (r *race) rebound() {
 	}
 }
 
-// countRivals counts the candidates that luck in the replays could have put in the mixture: those within two
-// standard errors of the bar, other than the entries themselves, plus one. It reports whether the count grew.
+// countRivals counts the candidates that luck in the replays could have put in the mixture. One that is d
+// standard errors short of the bar counts 2Φ(−d/√2), twice its chance to change places with an entry. The
+// entries together count 1. It reports whether the count grew.
 func (r *race) countRivals(p prices) bool {
-	count, all := 1-len(p.Columns), float64(r.fit.Census.Distinct)
+	count, all := float64(1-len(p.Columns)), float64(r.fit.Census.Distinct)
 	for _, c := range r.field {
 		if c.tally.Runs < r.bank.Runs {
 			continue
 		}
-		value, exposed := r.value(c, p, 0), false
+		spread := 0.0
 		for k, price := range p.Duals {
-			risk := c.risk(k)
-			value -= price * 2 * math.Sqrt(risk*(1-risk)/all)
-			exposed = exposed || price > 0
+			spread += price * math.Sqrt((c.risk(k)*(1-c.risk(k))+0.5/all)/all)
 		}
-		if exposed && value <= p.bar {
-			count++
+		if spread > 0 {
+			count += math.Erfc(max(r.value(c, p, 0)-p.bar, 0) / spread / 2)
 		}
 	}
-	if count <= r.rivals {
+	if int(math.Round(count)) <= r.rivals {
 		return false
 	}
-	r.rivals = count
+	r.rivals = int(math.Round(count))
 	r.rebound()
 	return true
 }

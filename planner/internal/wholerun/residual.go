@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -19,6 +18,9 @@ import (
 
 // MostInputs is the length to which a ridge regression's inputs are shortened.
 const MostInputs = 320
+
+// FewRuns is the size of a log whose fit depends much on its penalty.
+const FewRuns = 200
 
 // Residual embeds the whole path as its conditional mean plus one run's held-out residual.
 // It assumes nothing about steps, so it copes with state that was not logged; but the logged
@@ -38,6 +40,11 @@ func FitResidual(ctx context.Context, runs sample.Runs, domain *support.Domain, 
 	r := &Residual{Inputs: NewInputs(domain, runs.Steps, o.Sigma != 0, MostInputs)}
 	for k, state := range domain.States {
 		r.Inputs.Periods[k] = state.Period
+		// Few runs leave the penalty to decide what they cannot. A start that varies little but
+		// matters much, such as a heading, must then not force that penalty down for all inputs.
+		if spread := domain.Starts[k].Deviation; runs.Len() <= FewRuns && o.Sigma == 0 && spread > 1e-3*state.Deviation {
+			r.Inputs.Weight[k] = 1 / spread
+		}
 		r.WrapCentres = append(r.WrapCentres, math.NaN())
 		if state.Wraps {
 			r.WrapCentres[k] = state.WrapCentre
@@ -61,20 +68,6 @@ func FitResidual(ctx context.Context, runs sample.Runs, domain *support.Domain, 
 		r.Draws = append(r.Draws, draw)
 	}
 	return r, nil
-}
-
-// Reaches reports whether most of the cases' plans can be predicted from another start: whether their leverage stays below 1.
-func (r *Residual) Reaches(ctx context.Context, start []float64, cases []replay.Case) (bool, error) {
-	moved := slices.Clone(cases)
-	for i := range moved {
-		moved[i].Start = start
-	}
-	leverage, err := r.Ridge.Leverage(ctx, r.Inputs.Of(moved))
-	if err != nil {
-		return false, err
-	}
-	slices.Sort(leverage)
-	return leverage[len(leverage)/2] < 1, nil
 }
 
 // paths returns the logged paths, a row each, with angles made continuous.
