@@ -116,27 +116,39 @@ func dropUnfit(candidates []*candidate) []*candidate {
 }
 
 func (m *Model) planByReplay(ctx context.Context, r *Result, candidates []*candidate) error {
-	if err := m.admit(r); err != nil {
+	race, err := m.runRace(ctx, r, candidates)
+	if err != nil {
 		return err
+	}
+	if m.options.Refine {
+		return m.refine(ctx, r, race)
+	}
+	return m.mix(ctx, r, race.field)
+}
+
+// runRace rates the candidates, and bounds those that could be in the mixture.
+func (m *Model) runRace(ctx context.Context, r *Result, candidates []*candidate) (*race, error) {
+	if err := m.admit(r); err != nil {
+		return nil, err
 	}
 	f := &m.fit
 	bank, err := replay.NewBank(ctx, f.Records, f.Runs.Set, r.Problem)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	r.Runs.Lost = m.scaleUp(bank.CountLost())
 	race := &race{Model: m, result: r, scan: replay.NewScan(f.replayer(), r.Problem, nil), bank: bank}
 	if r.Backtests, err = race.backtest(ctx); err != nil {
-		return err
+		return nil, err
 	}
 	if err := race.enter(ctx, candidates); err != nil {
-		return err
+		return nil, err
 	}
 	if err := race.run(ctx); err != nil {
-		return err
+		return nil, err
 	}
 	r.Rivals = race.rivals
-	return m.mix(ctx, r, race.field)
+	return race, nil
 }
 
 // admit declines a problem that the fit cannot speak to at all.

@@ -44,6 +44,8 @@ type Options struct {
 	Estimator Estimator
 	// Candidates are the plans to choose among. They default to the logged controls.
 	Candidates *trajectory.Set
+	// Refine also searches for new plans, near the data. It needs an estimator with a bound.
+	Refine bool
 	// Confidence is the level at which risk bounds hold; default DefaultConfidence.
 	Confidence float64
 	// Sigma fixes the bandwidth of the Gaussian kernel on the raw (x_0, u_0..u_N−1), and Lambda
@@ -68,6 +70,8 @@ func (o Options) resolved() (Options, error) {
 		return o, fmt.Errorf("the confidence is %g: it must be at least 0.5 and below 1, such as 0.99", o.Confidence)
 	case !(o.Sigma >= 0 && o.Lambda >= 0) || math.IsInf(o.Sigma+o.Lambda, 0):
 		return o, fmt.Errorf("sigma is %g and lambda %g: each must be positive, or left out", o.Sigma, o.Lambda)
+	case o.Estimator == Direct && o.Refine:
+		return o, fmt.Errorf("the %s estimator has no bound, so a search would only find its errors: refine with another estimator", Direct)
 	case o.Estimator == Stepwise && o.Sigma+o.Lambda > 0:
 		return o, fmt.Errorf("sigma and lambda do not apply to the %s estimator: leave them out, or use %s or %s", Stepwise, Residual, Direct)
 	}

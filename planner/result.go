@@ -21,6 +21,8 @@ type Result struct {
 	// Rivals is the number of candidates among which the confidence was shared.
 	Rivals    int        `json:"rivals,omitempty"`
 	Backtests []Backtest `json:"backtests,omitempty"`
+	// Refinement is nil unless new plans were searched for.
+	Refinement *Refinement `json:"refinement,omitempty"`
 	// Notes are facts about this solve that a user should hear.
 	Notes []string `json:"notes,omitempty"`
 	// Ratings holds every candidate that was rated.

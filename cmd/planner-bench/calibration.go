@@ -38,9 +38,7 @@ The oracles are kept in the user's cache folder.`,
 				}
 				study.Feedback = append(study.Feedback, kind == "feedback")
 			}
-			if folder, err := os.UserCacheDir(); err == nil {
-				study.Cache = filepath.Join(folder, "planner", "oracles")
-			}
+			study.Cache = oracleCache()
 			study.Solve = func(ctx context.Context, runs, candidates *trajectory.Set, p *problem.Problem, seed uint64) (*policy.Mixed, error) {
 				result, err := planner.Solve(ctx, runs, p, planner.Options{Candidates: candidates, Estimator: planner.Estimator(estimator), Seed: seed})
 				if err != nil {
@@ -73,6 +71,15 @@ The oracles are kept in the user's cache folder.`,
 	cmd.Flags().BoolVar(&rows, "rows", false, "also print a row for each dataset")
 	cli.SeedFlag(cmd, &study.Seed)
 	root.AddCommand(cmd)
+}
+
+// oracleCache returns the folder that keeps the oracles, or nothing if the user has no cache.
+func oracleCache() string {
+	folder, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(folder, "planner", "oracles")
 }
 
 func logKind(feedback bool) string {

@@ -36,7 +36,14 @@ func (f *fitFlags) add(cmd *cobra.Command) {
 	cli.Complete(cmd, "estimator", "auto", "stepwise", "residual", "direct")
 }
 
+func (f *fitFlags) refineFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.options.Refine, "refine", false, "also search for new plans near the data, and bound them on runs that the search did not see")
+}
+
 func (f *fitFlags) check(cmd *cobra.Command) error {
+	if f.options.Refine && f.options.Estimator == planner.Direct {
+		return cli.Usagef("--refine needs an estimator with a bound, which direct is not: leave out --estimator")
+	}
 	if !slices.Contains(planner.Estimators(), f.options.Estimator) {
 		return cli.Usagef("--estimator is %q: use one of %v", f.options.Estimator, planner.Estimators())
 	}
@@ -91,6 +98,7 @@ bounded by delta. If there is none, it exits with status 3 and says what would h
 	}
 	f.add(cmd)
 	cmd.Flags().StringVar(&f.out, "out", "", "write the policy to this JSON file")
+	f.refineFlag(cmd)
 	f.models.add(cmd)
 	f.report.add(cmd)
 	cli.DeviceFlag(cmd)
@@ -102,6 +110,9 @@ func (f *solveFlags) solve(cmd *cobra.Command) error {
 		return err
 	}
 	m, p, err := f.model(cmd)
+	if err == nil {
+		m, err = m.WithRefine(f.options.Refine)
+	}
 	if err != nil {
 		return err
 	}

@@ -29,6 +29,7 @@ func summariseSolve(w *strings.Builder, r *planner.Result, out string) {
 	}
 	fmt.Fprintf(w, "Estimator: %s, because %s.\n", p.Estimator, r.Reason)
 	summariseEvidence(w, r)
+	summariseRefinement(w, r.Refinement)
 	for _, test := range r.Backtests {
 		summariseBacktest(w, test)
 	}
@@ -58,6 +59,18 @@ func summariseEvidence(w *strings.Builder, r *planner.Result) {
 		fmt.Fprintf(w, ", %d for an undefined cost", n)
 	}
 	w.WriteString(".\n")
+}
+
+func summariseRefinement(w *strings.Builder, r *planner.Refinement) {
+	if r == nil {
+		return
+	}
+	fmt.Fprintf(w, "Refinement: %d runs found %d plans, and %d other runs bounded them. ", r.SearchRuns, r.Plans, r.BoundRuns)
+	if r.CostBefore == nil {
+		w.WriteString("The candidates alone give no policy.\n")
+	} else {
+		fmt.Fprintf(w, "The candidates alone cost %.5g.\n", *r.CostBefore)
+	}
 }
 
 func summariseBacktest(w *strings.Builder, test planner.Backtest) {

@@ -58,13 +58,19 @@ func (s *Subject) Try(ctx context.Context, solve Solver, d Dataset) (Outcome, er
 	} else if err != nil {
 		return out, err
 	}
+	err = s.Measure(ctx, &out, m, seed)
+	return out, err
+}
+
+// Measure fills in what the simulator says of a policy.
+func (s *Subject) Measure(ctx context.Context, out *Outcome, m *policy.Mixed, seed uint64) error {
 	e, worst, err := s.judge(ctx, m, seed)
 	if err != nil {
-		return out, err
+		return err
 	}
 	out.Estimator, out.RatedRisk, out.CostRatio = m.Estimator, m.Constraints[worst].Risk, e.Cost/s.Cost
 	out.TrueRisk, out.Violated = e.Constraints[worst].Risk, e.Constraints[worst].Risk > e.Constraints[worst].Delta
-	return out, nil
+	return nil
 }
 
 // judge simulates more and more trials until the riskiest constraint's 99.9% interval clears its delta.

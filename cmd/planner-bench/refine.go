@@ -1,0 +1,70 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/planner/internal/calibration"
+	"example.com/planner/internal/cli"
+	"example.com/planner/planner"
+	"example.com/planner/policy"
+	"example.com/planner/problem"
+	"example.com/planner/trajectory"
+)
+
+func init() {
+	study, runs, estimator := calibration.Study{Feedback: []bool{false, true}, Cache: oracleCache()}, 0, ""
+	cmd := &cobra.Command{
+		Use:     "refine",
+		Short:   "The cost and the true risk of solve --refine, beside the oracle of its candidates",
+		Long:    "Refine few candidates from open-loop and from feedback logs, and measure each policy on the simulator.",
+		Example: "  planner-bench refine --systems all --datasets 10",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if study.Runs = []int{runs}; slices.Equal(study.Systems, []string{"all"}) {
+				study.Systems = slices.Concat(calibration.Systems, calibration.HeldOut)
+			}
+			study.Solve = func(ctx context.Context, runs, candidates *trajectory.Set, p *problem.Problem, seed uint64) (*policy.Mixed, error) {
+				result, err := planner.Solve(ctx, runs, p, planner.Options{Candidates: candidates, Refine: true, Estimator: planner.Estimator(estimator), Seed: seed})
+				if err != nil {
+					return nil, err
+				}
+				return result.Policy, nil
+			}
+			report, err := study.Run(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return cli.Print(cmd, report, func(w *strings.Builder) { cli.Table(w, refineTable(report)) })
+		},
+	}
+	cmd.Flags().StringSliceVar(&study.Systems, "systems", []string{"quadrotor", "room", "lander"}, "built-in names or YAML files, or all for those of the calibration study")
+	cmd.Flags().IntVar(&runs, "runs", 2500, "the size of the logs")
+	cmd.Flags().IntVar(&study.Datasets, "datasets", 1, "logs of each system and kind")
+	cmd.Flags().IntVar(&study.Candidates, "candidates", 100, "candidates of each system")
+	cmd.Flags().StringVar(&estimator, "estimator", "auto", "the estimator to study")
+	cli.SeedFlag(cmd, &study.Seed)
+	root.AddCommand(cmd)
+}
+
+// refineTable is cellTable with a count of the datasets that beat the oracle, and the worst ratio.
+func refineTable(report *calibration.Report) [][]string {
+	table := cellTable(report.Cells)
+	table[0] = append(table[0], "beat the oracle", "worst cost / oracle")
+	for i, c := range report.Cells {
+		beat, worst := 0, 0.0
+		for _, o := range report.Outcomes {
+			pooled := c.HeldOut == slices.Contains(calibration.HeldOut, o.System) && (c.System == calibration.AllDeveloped || c.System == calibration.AllHeldOut)
+			if o.Feedback == c.Feedback && (o.System == c.System || pooled) && o.Declined == "" {
+				if worst = max(worst, o.CostRatio); o.CostRatio < 1 {
+					beat++
+				}
+			}
+		}
+		table[i+1] = append(table[i+1], fmt.Sprint(beat), fmt.Sprintf("%.3f", worst))
+	}
+	return table
+}

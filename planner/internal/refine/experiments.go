@@ -1,0 +1,84 @@
+package refine
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"example.com/planner/internal/rng"
+	"example.com/planner/internal/simd"
+	"example.com/planner/planner/internal/sample"
+)
+
+// drawsPerExperiment variations are rated for each one that is wanted.
+const drawsPerExperiment = 2
+
+// Experiments returns plans worth running, the most useful first: the rungs of the ladder, which
+// become candidates once they are logged, and variations, which teach the model their surroundings.
+// There may be more or fewer than the n wanted.
+func (s *Search) Experiments(ctx context.Context, n int) ([][]float64, error) {
+	plans, err := s.Ladder(ctx)
+	if err != nil {
+		return nil, err
+	}
+	rungs, err := s.rate(ctx, s.pool, plans...)
+	if err != nil {
+		return nil, err
+	}
+	rungs = slices.DeleteFunc(rungs, func(c *column) bool { return !c.defined() })
+	if len(rungs) == 0 {
+		return nil, nil
+	}
+	// The cheap plan that a mixture holds because it may fail is no plan to try.
+	limit := math.Inf(1)
+	for _, c := range rungs {
+		limit = min(limit, max(s.danger(c)+1, 2))
+	}
+	rash := func(c *column) bool { return !c.defined() || s.danger(c) > limit }
+	rungs = slices.DeleteFunc(rungs, rash)
+	slices.SortStableFunc(rungs, s.compare)
+	variations, err := s.vary(ctx, rungs, drawsPerExperiment*n, rash)
+	return plansOf(slices.Concat(rungs, variations)), err
+}
+
+// danger is a column's largest risk, in deltas.
+func (s *Search) danger(c *column) (most float64) {
+	for k, risk := range c.risk {
+		most = max(most, risk/s.Scan.Problem.Constraints[k].Delta)
+	}
+	return most
+}
+
+// vary moves the rungs by draws of the sampler, which has learned the directions that do least harm. The variations
+// are ranked by their value under the kinder side of a draw of the model's error, so being unsure counts where it could pay.
+func (s *Search) vary(ctx context.Context, rungs []*column, n int, rash func(*column) bool) ([]*column, error) {
+	plans, random := s.best.draw(n, "experiments"), rng.New(s.Seed, "experiments")
+	for i, plan := range plans {
+		simd.Sub(plan, plan, s.best.latest.plan)
+		simd.Scale(plan, plan, 0.25+random.Float64())
+		simd.Add(plan, plan, rungs[i%len(rungs)].plan)
+		s.limits.confine(plan)
+	}
+	cases := slices.Repeat(s.cases(plans), 3)
+	for i := range 2 * n {
+		cases[n+i].Error, cases[n+i].Fold = []float64{1, -1}[i/n], i%n%sample.Folds
+	}
+	tallies, err := s.Scan.Tally(ctx, cases, s.pool, 0, s.pool.Runs/2)
+	if err != nil {
+		return nil, err
+	}
+	paths, err := s.calmPaths(ctx, plans)
+	if err != nil {
+		return nil, err
+	}
+	var variations []*column
+	for i, plan := range plans {
+		if !rash(roughColumn(plan, tallies[i])) {
+			c := slices.MinFunc([]*column{roughColumn(plan, tallies[n+i]), roughColumn(plan, tallies[2*n+i])}, s.compare)
+			c.strain = rungs[i%len(rungs)].tether.strain(paths[i].Mean, plan, 1)
+			variations = append(variations, c)
+		}
+	}
+	slices.SortStableFunc(variations, s.compare)
+	return variations, nil
+}
