@@ -12,6 +12,7 @@ import (
 	"example.com/planner/planner/dp"
 	"example.com/planner/policy"
 	"example.com/planner/problem"
+	"example.com/planner/report"
 	"example.com/planner/trajectory"
 )
 
@@ -22,6 +23,7 @@ type reachFlags struct {
 	options        dp.ReachOptions
 	points, policy string
 	forward        bool
+	report         reportFlags
 }
 
 func init() {
@@ -38,6 +40,7 @@ best feedback or under --policy. These are estimates, with no bound.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return printRefusal(cmd, f.run(cmd)) },
 	}
 	f.add(cmd)
+	f.report.add(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.points, "points", "", "a table of states, a column for each")
 	flags.StringVar(&f.policy, "policy", "", "follow this policy, from planner solve or planner dp, instead of the best")
@@ -60,6 +63,9 @@ func loadPolicy(path string) (*policy.Mixed, *dp.Policy, error) {
 }
 
 func (f *reachFlags) run(cmd *cobra.Command) error {
+	if err := f.report.check("", append(f.paths(), f.points, f.policy)...); err != nil {
+		return err
+	}
 	runs, p, actions, err := f.read(cmd)
 	if err != nil {
 		return err
@@ -92,6 +98,9 @@ func (f *reachFlags) probabilities(cmd *cobra.Command, runs trajectory.Source, p
 	if result.Probability, err = reach.At(cmd.Context(), points); err != nil {
 		return err
 	}
+	if err := f.report.write(func() (*report.Page, error) { return report.Reach(cmd.Context(), reach, points) }); err != nil {
+		return err
+	}
 	for i, x := range points {
 		if !reach.Covers(x) {
 			result.Uncovered = append(result.Uncovered, i)
@@ -114,6 +123,9 @@ func (f *reachFlags) reachable(cmd *cobra.Command, runs trajectory.Source, p *pr
 	}
 	inside, err := set.Contains(cmd.Context(), points)
 	if err != nil {
+		return err
+	}
+	if err := f.report.write(func() (*report.Page, error) { return report.ForwardSet(cmd.Context(), set, points) }); err != nil {
 		return err
 	}
 	return cli.Print(cmd, map[string][]bool{"reachable": inside}, func(w *strings.Builder) {

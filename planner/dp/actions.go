@@ -32,8 +32,8 @@ type actionSpace struct {
 	// discrete says which controls take only the values in pool.
 	discrete []bool
 	// pool holds distinct actions. If whole, they are the only ones.
-	pool  *mat.Dense
-	whole bool
+	pool         *mat.Dense
+	whole, given bool
 }
 
 func newActionSpace(w *world, given [][]float64) (*actionSpace, error) {
@@ -43,7 +43,7 @@ func newActionSpace(w *world, given [][]float64) (*actionSpace, error) {
 	}
 	slices.SortFunc(rows, slices.Compare)
 	rows = slices.CompactFunc(rows, slices.Equal)
-	s := &actionSpace{whole: true}
+	s := &actionSpace{whole: true, given: given != nil}
 	for j, name := range p.Controls {
 		values := mat.Col(nil, j, fromRows(rows))
 		slices.Sort(values)

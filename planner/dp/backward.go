@@ -34,6 +34,9 @@ type recursion struct {
 	space *actionSpace
 	// greedy looks one step ahead only.
 	greedy bool
+	// pull is the weight of the goal's bowl in the terminal cost, and pullInput its place in the program.
+	pull      []float64
+	pullInput node
 
 	program   *vexpr.Program[float64]
 	step      *replay.Step
@@ -48,9 +51,18 @@ type worker struct {
 	tile, values workspace
 }
 
-func newRecursion(w *world, space *actionSpace, greedy bool) *recursion {
+func newRecursion(ctx context.Context, w *world, actions [][]float64, greedy bool) (*recursion, error) {
+	space, err := newActionSpace(w, actions)
+	if err != nil {
+		return nil, err
+	}
+	bowl, err := w.newGoal(ctx)
+	if err != nil {
+		return nil, err
+	}
 	g, d := vexpr.NewGraph(), len(w.problem.States)
 	r := &recursion{
+		pull: []float64{0}, pullInput: g.Input(vexpr.Fixed),
 		world: w, space: space, greedy: greedy, everyStep: moments(w.runs.Set, 1),
 		state: g.Inputs(w.size(), vexpr.PerLane), u: g.Inputs(len(w.problem.Controls), vexpr.PerGroup|vexpr.PerLane),
 	}
@@ -59,6 +71,8 @@ func newRecursion(w *world, space *actionSpace, greedy bool) *recursion {
 	if scorer, arrival := score.New(g, w.problem), g.Add(g.Step(), g.Const(1)); greedy {
 		s.cost = g.Add(scorer.Running(r.step.Next, r.u, arrival), scorer.Terminal(r.step.Next, arrival))
 	}
+	last := g.Eq(g.Step(), g.Const(float64(w.problem.Horizon-1)))
+	s.cost = g.Add(s.cost, g.When(last, func() node { return g.Mul(r.pullInput, bowl.emit(g, w, r.step.Next)) }))
 	for _, n := range slices.Concat(s.next, []node{s.cost, r.step.Strayed, s.done}, s.fails) {
 		r.outputs = append(r.outputs, g.Trace(n))
 	}
@@ -66,7 +80,7 @@ func newRecursion(w *world, space *actionSpace, greedy bool) *recursion {
 	for range par.Workers() {
 		r.workers = append(r.workers, &worker{runner: r.program.NewRunner()})
 	}
-	return r
+	return r, nil
 }
 
 // run returns the law that is best under the prices of the risks. round keys its draws.
@@ -97,19 +111,41 @@ func (r *recursion) backUp(ctx context.Context, c cloud, later *value, prices []
 	n, actions := height(z), ru.len()
 	q := mat.NewDense(n*actions, 1, nil)
 	linalg.Mul(q, outcomes, mat.NewDense(1+len(prices), 1, append([]float64{1}, prices...)))
-	if ru.Q.Dense, err = smooth.fit(ctx, mat.NewDense(n, actions, q.RawMatrix().Data)); err != nil {
+	q = mat.NewDense(n, actions, q.RawMatrix().Data)
+	if ru.Q.Dense, err = smooth.fit(ctx, q); err != nil {
 		return nil, nil, err
 	}
 	fitted, err := linalg.Product(ctx, smooth.features, ru.Q.Dense)
 	if err != nil {
 		return nil, nil, err
 	}
+	handicap := misfit(q, fitted)
+	floats.Add(ru.Q.RawRowView(0), handicap)
 	chosen := mat.NewDense(n, width(outcomes), nil)
 	for i := range n {
+		floats.Add(fitted.RawRowView(i), handicap)
 		chosen.SetRow(i, outcomes.RawRowView(i*actions+floats.MinIdx(fitted.RawRowView(i))))
 	}
 	v, err := fitValue(ctx, &ru.chart, smooth, chosen)
 	return ru, v, err
+}
+
+// misfit returns a handicap for each action, from how far its fitted Q is off beside that of the action
+// chosen. Without it the least fitted Q would often belong to the action whose Q is hardest to fit.
+func misfit(q, fitted *mat.Dense) []float64 {
+	squares := make([]float64, width(q))
+	for i := range height(q) {
+		observed, fit := q.RawRowView(i), fitted.RawRowView(i)
+		best := floats.MinIdx(fit)
+		for a := range squares {
+			residual := observed[a] - fit[a] - (observed[best] - fit[best])
+			squares[a] += residual * residual
+		}
+	}
+	for a, sum := range squares {
+		squares[a] = caution * math.Sqrt(sum/float64(height(q)))
+	}
+	return squares
 }
 
 // prepare returns a rule that still lacks its Q, and the cloud's coordinates and regression.
@@ -198,6 +234,7 @@ func (r *recursion) advance(ctx context.Context, w *worker, m *menu, states, z *
 	job.FirstStep = t
 	job.BindAll(r.state, vexpr.View[float64]{Data: x}, lanes)
 	job.BindAll(r.u, vexpr.View[float64]{Data: u, GroupStride: lanes}, actions*lanes)
+	job.Bind(r.pullInput, vexpr.View[float64]{Data: r.pull})
 	r.bindLuck(job, r.step, luck)
 	job.ReceiveAll(r.outputs, vexpr.View[float64]{Data: results, GroupStride: lanes}, actions*lanes)
 	return columnsOf(results, actions*lanes), w.runner.RunSerial(ctx, job)

@@ -118,14 +118,14 @@ func (c *chart) features(dst, z *mat.Dense) {
 	embed.Gaussian{Sigma: c.Sigma}.Block(colsOf(dst, c.polynomials(), c.size()), z, c.Centres.Dense)
 }
 
-// novelty goes from 0 for a state as near a centre as all of the cloud was, to 1 for one twice as far.
+// novelty goes from 0 for a state within trusted gaps of a centre, to 1 for one a gap farther.
 func (c *chart) novelty(features []float64) float64 {
 	_, nearest := simd.MinMax(features[c.polynomials():])
-	if nearest >= math.Exp(-0.5/(bandwidth*bandwidth)) {
+	if nearest >= math.Exp(-0.5*trusted*trusted/(bandwidth*bandwidth)) {
 		return 0
 	}
-	if distance := bandwidth * math.Sqrt(-2*math.Log(nearest)); distance < 2 {
-		return distance - 1
+	if distance := bandwidth * math.Sqrt(-2*math.Log(nearest)); distance < trusted+1 {
+		return distance - trusted
 	}
 	return 1
 }

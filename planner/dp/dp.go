@@ -18,7 +18,7 @@ import (
 // Defaults of Options.
 const (
 	DefaultConfidence = 0.99
-	DefaultRounds     = 16
+	DefaultRounds     = 12
 )
 
 // Limits on a problem's steps and on Options.Rounds.
@@ -75,11 +75,11 @@ func Solve(ctx context.Context, runs trajectory.Source, p *problem.Problem, o Op
 	if err := j.checkEvidence(); err != nil {
 		return nil, err
 	}
-	space, err := newActionSpace(w, o.Actions)
+	r, err := newRecursion(ctx, w, o.Actions, o.Greedy)
 	if err != nil {
 		return nil, err
 	}
-	ratings, err := search(ctx, newRecursion(w, space, o.Greedy), j, cmp.Or(o.Rounds, DefaultRounds))
+	ratings, err := search(ctx, r, j, cmp.Or(o.Rounds, DefaultRounds))
 	if err != nil {
 		return nil, err
 	}

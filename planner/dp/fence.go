@@ -13,8 +13,9 @@ import (
 	"example.com/planner/trajectory"
 )
 
-// fenceSlack is how far beyond the logged steps the fence stands, in standard deviations.
-const fenceSlack = 0.5
+// How far beyond the logged steps the fence stands, in standard deviations. The
+// recursion plans within a nearer one, so that its laws seldom touch the real one.
+const fenceSlack, plannedSlack = 1.0, 0.5
 
 // fence is an embedding that has strayed wherever the state and control together are far from
 // every logged step. An optimiser would otherwise seek out the places where the model is a guess.

@@ -4,8 +4,6 @@ import (
 	"context"
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
 	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/replay"
 )
@@ -18,9 +16,6 @@ type rating struct {
 	// risk, modelError and bound are for each constraint. modelError is nil until the law is confirmed.
 	risk, modelError, bound []float64
 }
-
-// lagrangian returns cost + Σ price·bound.
-func (r *rating) lagrangian(prices []float64) float64 { return r.cost + floats.Dot(prices, r.bound) }
 
 // judge rates laws by replaying each logged run's own noise and hidden parameters in closed loop.
 type judge struct {

@@ -120,12 +120,12 @@ func (r *Reach) At(ctx context.Context, starts [][]float64) ([]float64, error) {
 // states; each later one gives half its cloud to where the last law goes from the starts.
 func (w *world) safest(ctx context.Context, points, actions [][]float64) (law, error) {
 	const rounds = 3
-	space, err := newActionSpace(w, actions)
+	r, err := newRecursion(ctx, w, actions, false)
 	if err != nil {
 		return nil, err
 	}
 	starts := w.covered(points)
-	r, e := newRecursion(w, space, false), w.effort(true)
+	e := w.effort(true)
 	e.draws, e.centres = 2*e.draws, min(48*w.size(), 160)
 	logged, err := r.survey(ctx, starts, e.states)
 	if err != nil {

@@ -3,6 +3,7 @@ package dp
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -19,6 +20,7 @@ type ForwardSet struct {
 	problem *problem.Problem
 	chart   *chart
 	support *embed.Support
+	ranges  []problem.Interval
 }
 
 // NewForwardSet follows the policy of the options or, without one, random recorded or given
@@ -53,6 +55,11 @@ func NewForwardSet(ctx context.Context, runs trajectory.Source, p *problem.Probl
 		return nil, declined(w.problem, "nearly all replays leave the states that the log covers; record runs that go further, or lower the horizon")
 	}
 	s, z := &ForwardSet{problem: w.problem}, fromRows(ends)
+	for k := range width(z) {
+		low, high := mat.Min(z.ColView(k)), mat.Max(z.ColView(k))
+		margin := (high-low)/5 + w.grain()[k]
+		s.ranges = append(s.ranges, problem.Interval{low - margin, high + margin})
+	}
 	if s.chart, err = newChart(ctx, z, w.grain()[:width(z)], w.angles(), 1); err != nil {
 		return nil, err
 	}
@@ -60,6 +67,15 @@ func NewForwardSet(ctx context.Context, runs trajectory.Source, p *problem.Probl
 	s.support, err = embed.FitSupport(ctx, z, 1)
 	return s, err
 }
+
+// Problem returns the problem, without cost or constraints, and with its start and horizon filled in.
+func (s *ForwardSet) Problem() *problem.Problem { return s.problem.Clone() }
+
+// Centre returns the mean of the last states.
+func (s *ForwardSet) Centre() []float64 { return slices.Clone(s.chart.Origin) }
+
+// Range returns a box around the set.
+func (s *ForwardSet) Range() []problem.Interval { return slices.Clone(s.ranges) }
 
 // Contains reports whether each point, in the order of the problem's states, is in the set.
 func (s *ForwardSet) Contains(ctx context.Context, points [][]float64) ([]bool, error) {

@@ -79,7 +79,7 @@ func learn(ctx context.Context, log trajectory.Source, p *problem.Problem, seed 
 	unlagged, lags := w.model.Unlagged(len(p.Controls))
 	w.parameters, w.embedding = w.model.Coefficients(), newFence(w.model, w.runs.Set, w.domain)
 	w.midway = *w.embedding
-	w.midway.Embedding = unlagged
+	w.midway.Embedding, w.midway.radius = unlagged, w.embedding.radius-fenceSlack+plannedSlack
 	if w.model.Timed() && p.Horizon > w.runs.Steps {
 		return nil, declined(p, "the system changes from step to step, and the runs show %d steps of the %d; record longer runs, or lower the horizon", w.runs.Steps, p.Horizon)
 	}
