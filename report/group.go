@@ -84,6 +84,16 @@ func widen(span *figure.Span, lines ...[]figure.XY) {
 	}
 }
 
+// followsOnePlan reports whether all runs have the same controls.
+func (g Group) followsOnePlan() bool {
+	for values := range slices.Chunk(g.Runs.U, g.Runs.Len()) {
+		if slices.Min(values) != slices.Max(values) {
+			return false
+		}
+	}
+	return true
+}
+
 // failed returns whether each run broke a constraint.
 func (g Group) failed(ctx context.Context, p *problem.Problem) ([]bool, error) {
 	scores, err := score.Runs(ctx, p, g.Runs)

@@ -21,7 +21,12 @@ func Map(ctx context.Context, p *problem.Problem, planes []Plane, groups []Group
 			}
 		}
 		for _, g := range groups {
+			if !g.followsOnePlan() { // the median of runs that take different routes may lie on none
+				panel.Add(figure.Line{Color: g.Color, Width: 0.7, Label: g.Label})
+				continue
+			}
 			addMedian(&panel, plane, g)
+			f.Caption = " A thick line is a median."
 		}
 		addStart(&panel, plane, groups[0])
 		f.Panels, f.Aspect = append(f.Panels, panel), max(f.Aspect, aspect(panel))

@@ -59,7 +59,10 @@ func Ground(ctx context.Context, p *problem.Problem, plane Plane, x, y figure.Sp
 		spans[k] = spans[k].Padded(0.05)
 	}
 	panel.X, panel.Y = figure.Axis{Label: plane[0], Span: spans[0]}, figure.Axis{Label: plane[1], Span: spans[1]}
-	panel.Equal = slices.ContainsFunc(regions, func(r region) bool { return r.Box == nil && r.shaped() && r.reads(plane[0]) && r.reads(plane[1]) })
+	// Axes are taken to share a unit if a ball, a polygon or an obstacle spans both, unless one scale would flatten the picture.
+	panel.Equal = math.Abs(math.Log(spans[0].Size()/spans[1].Size())) < 2 && slices.ContainsFunc(regions, func(r region) bool {
+		return r.shaped() && (r.Box == nil || r.role == avoid) && r.reads(plane[0]) && r.reads(plane[1])
+	})
 	for _, r := range regions {
 		area, err := plane.area(ctx, p, r, spans)
 		if err != nil {
@@ -121,5 +124,5 @@ func aspect(panel figure.Panel) float64 {
 	if !panel.Equal {
 		return 0.7
 	}
-	return math.Min(math.Max(panel.Y.Span.Size()/panel.X.Span.Size(), 0.45), 1.1)
+	return min(max(panel.Y.Span.Size()/panel.X.Span.Size(), 0.45), 1.1)
 }

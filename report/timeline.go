@@ -23,9 +23,7 @@ func Timelines(ctx context.Context, p *problem.Problem, groups []Group) ([]figur
 			if err != nil {
 				return nil, err
 			}
-			for _, g := range groups {
-				addBands(&panel, g, g.state(name).quantiles(bandLevels...))
-			}
+			addBands(&panel, groups, func(g Group) [][]figure.XY { return g.state(name).quantiles(bandLevels...) })
 			states = append(states, panel)
 		}
 	}
@@ -73,25 +71,29 @@ func overTime(name, title, caption string, panels []figure.Panel, variables int)
 
 var bandLevels = []float64{0.05, 0.25, 0.5, 0.75, 0.95}
 
-// addBands draws lines at the bandLevels.
-func addBands(panel *figure.Panel, g Group, q [][]figure.XY) {
-	panel.Add(
-		figure.Area{Rings: [][]figure.XY{figure.Between(q[0], q[4])}, Fill: figure.Faded(g.Color, 0.16)},
-		figure.Area{Rings: [][]figure.XY{figure.Between(q[1], q[3])}, Fill: figure.Faded(g.Color, 0.22)},
-		figure.Line{Points: q[2], Color: g.Color, Label: g.Label})
+// addBands draws each group's lines at the bandLevels, with all medians above all bands.
+func addBands(panel *figure.Panel, groups []Group, lines func(Group) [][]figure.XY) {
+	var medians []figure.Mark
+	for _, g := range groups {
+		q := lines(g)
+		panel.Add(figure.Area{Rings: [][]figure.XY{figure.Between(q[0], q[4])}, Fill: figure.Faded(g.Color, 0.15)},
+			figure.Area{Rings: [][]figure.XY{figure.Between(q[1], q[3])}, Fill: figure.Faded(g.Color, 0.18)})
+		medians = append(medians, figure.Line{Points: q[2], Color: g.Color, Label: g.Label})
+	}
+	panel.Add(medians...)
 }
 
 func controlPanel(p *problem.Problem, name string, groups []Group) figure.Panel {
 	panel := figure.Panel{Title: name, X: figure.Axis{Span: figure.SpanOf(0, float64(p.Horizon)), Whole: true}}
 	var span figure.Span
-	for _, g := range groups {
+	addBands(&panel, groups, func(g Group) [][]figure.XY {
 		q := g.control(name).quantiles(bandLevels...)
 		for i, line := range q {
 			q[i] = staircase(line, float64(p.Horizon))
 		}
 		widen(&span, q...)
-		addBands(&panel, g, q)
-	}
+		return q
+	})
 	bound := p.Bound(name)
 	admit(&span, bound[:]...)
 	for _, limit := range bound {
@@ -172,7 +174,7 @@ func cutsOf(ctx context.Context, p *problem.Problem, r region, state string, spa
 		return []cut{{first, last, parts}}, nil
 	}
 	const cells = 1024
-	grid, steps, medians := span.Padded(1.2), g.state(state).shown(), map[string][]figure.XY{}
+	grid, steps, medians := span.Padded(1.5), g.state(state).shown(), map[string][]figure.XY{}
 	for _, name := range r.states {
 		medians[name] = g.state(name).quantiles(0.5)[0]
 	}
@@ -203,16 +205,17 @@ func cutsOf(ctx context.Context, p *problem.Problem, r region, state string, spa
 // addBehaviour adds the figures of what some runs do. source says where the runs come from.
 func (page *Page) addBehaviour(ctx context.Context, p *problem.Problem, groups []Group, source string) error {
 	page.Problem, _ = p.YAML() // empty for a problem with Go functions
-	if planes := Planes(p); len(planes) > 0 && len(groups[0].Runs.StateNames) > 0 {
+	planes := Planes(p)
+	if len(planes) > 0 && len(groups[0].Runs.StateNames) > 0 {
 		f, err := Map(ctx, p, planes[:min(len(planes), 4)], groups)
 		if err != nil {
 			return err
 		}
-		f.Caption = source + " A thick line is a median."
+		f.Caption = source + f.Caption
 		page.Figures = append(page.Figures, f)
 	}
 	timelines, err := Timelines(ctx, p, groups)
-	if len(page.Figures) == 0 && len(timelines) > 1 {
+	if len(planes) == 0 && len(timelines) > 1 {
 		timelines[0].Caption = source + " " + timelines[0].Caption
 	}
 	page.Figures = append(page.Figures, timelines...)

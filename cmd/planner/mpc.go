@@ -51,7 +51,7 @@ func init() {
 			return err
 		}
 		if pages.wanted() {
-			f.given.Paths = 100
+			f.given.Paths = min(1+100_000/max(f.given.Steps, 1), 100)
 		}
 		if f.given.Trials == 1 {
 			// One trial makes garbage only while it is set up, and collecting that takes a tenth of a short run.
