@@ -87,7 +87,7 @@ func (t *csvTable) nameFields(data []record, group string) error {
 	names := slices.Clone(t.names)
 	if len(names) > 0 && len(names[0]) > 1 && names[0][0] == '#' { // NumPy's savetxt
 		names[0] = strings.TrimSpace(names[0][1:])
-	} else if len(names) > 0 && names[0] == "#" && t.delimiter == ' ' {
+	} else if len(names) > 1 && names[0] == "#" && t.delimiter == ' ' {
 		names = names[1:]
 	}
 	if len(names) > 0 && names[0] != "" && !slices.ContainsFunc(data, func(r record) bool { return len(r.cells) != len(names)+1 }) &&

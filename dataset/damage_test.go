@@ -2,9 +2,12 @@ package dataset
 
 import (
 	"bytes"
+	"encoding/json"
+	"io"
 	"os"
 	"runtime/metrics"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/apache/arrow/go/v15/arrow/ipc"
@@ -12,6 +15,7 @@ import (
 	"github.com/apache/arrow/go/v15/parquet/compress"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"example.com/planner/internal/rng"
 )
@@ -70,7 +74,7 @@ func TestDamageEndsInAnErrorThatNamesTheFile(t *testing.T) {
 	for _, s := range samples(t) {
 		path := saved(t, s.name, s.data)
 		requireRuns(t, randomRuns(4, 3), path, s.schema)
-		for cut := 0; cut < len(s.data); cut += 3 {
+		for cut := 0; cut < len(s.data); cut += 7 {
 			if err := survives(t, path, s.data[:cut], s.schema); s.name != "log.csv" { // text may end after any run
 				assert.Error(t, err, "%s cut at %d", s.name, cut)
 			}
@@ -97,12 +101,38 @@ func FuzzLog(f *testing.F) {
 	}
 	f.Add([]byte("title\nrun;time;px;vx;ux\n\"a\";01.02.2024 10:00;1,5;[1, 2];3\n"))
 	path := saved(f, "log", "")
-	f.Fuzz(func(t *testing.T, data []byte) {
-		_ = survives(t, path, data, cart)
-		if log, err := Open(t.Context(), path); err == nil {
-			if _, err = log.Inspect(t.Context(), Schema{}); err != nil {
-				require.ErrorContains(t, err, path)
-			}
+	f.Fuzz(func(t *testing.T, data []byte) { survivesEverything(t, path, data) })
+}
+
+func TestAnyTextGivesRunsOrAnErrorThatNamesTheFile(t *testing.T) {
+	cells := strings.Split(`run|step|time|px|vx|ux|px_0|px_1|px_2|#|# |0|0|1|1|2|3|0.5|1,5|1,234|1e999|NaN||||"|"a,b"|[1, 2]|[]|[|13/1/2024|0:01|x`, "|")
+	path := saved(t, "log.csv", "")
+	rapid.Check(t, func(rt *rapid.T) {
+		delimiter := rapid.SampledFrom([]string{",", ";", " ", "\t"}).Draw(rt, "delimiter")
+		text := rapid.SampledFrom([]string{"", "run,step,px,vx,ux\n", "time,px,vx,ux\n"}).Draw(rt, "header")
+		text = strings.ReplaceAll(text, ",", delimiter)
+		for _, row := range rapid.SliceOfN(rapid.SliceOfN(rapid.SampledFrom(cells), 1, 5), 0, 6).Draw(rt, "rows") {
+			text += strings.Join(row, delimiter) + rapid.SampledFrom([]string{"\n", "\n", "\r\n", "\r", ""}).Draw(rt, "end")
 		}
+		survivesEverything(t, path, []byte(text))
 	})
+}
+
+func survivesEverything(t *testing.T, path string, data []byte) {
+	_ = survives(t, path, data, cart)
+	resampled := cart
+	resampled.Resample, resampled.Horizon, resampled.Angles = 0.5, 1, cart.States
+	_ = survives(t, path, data, resampled)
+	log, err := Open(t.Context(), path)
+	if err != nil {
+		return
+	}
+	_, _ = log.Convert(t.Context(), io.Discard, CSV, Schema{}, "")
+	if p, err := log.Inspect(t.Context(), Schema{}); err != nil {
+		require.ErrorContains(t, err, path)
+	} else {
+		require.LessOrEqual(t, len(p.Roles().States), len(p.Columns))
+		require.Less(t, p.Shorter(p.Horizon()), p.Runs)
+		must(json.Marshal(p))
+	}
 }

@@ -40,10 +40,10 @@ func episodes(set *trajectory.Set, options ...parquet.WriterProperty) []byte {
 			controls = append(controls, series(set, 2, run)...)
 		}
 		group := w.AppendRowGroup()
-		must(0, writeColumn(group, names, nil))
-		must(0, writeColumn(group, frames, nil))
+		must(0, writeColumn(group, names))
+		must(0, writeColumn(group, frames))
 		must(must(group.NextColumn()).(*file.Float32ColumnChunkWriter).WriteBatch(states, items, repeats))
-		must(0, writeColumn(group, controls, present))
+		must(must(group.NextColumn()).(*file.Float64ColumnChunkWriter).WriteBatch(controls, present, nil))
 		must(0, group.Close())
 	}
 	must(0, w.Close())

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math"
 
 	"github.com/apache/arrow/go/v15/parquet"
 	"github.com/apache/arrow/go/v15/parquet/compress"
@@ -15,6 +14,7 @@ import (
 	"example.com/planner/trajectory"
 )
 
+// parquetEncoder writes a missing value as NaN: with nulls, the library reallocates its levels at each one, and is many times slower.
 type parquetEncoder struct {
 	*file.Writer
 	textIDs bool
@@ -35,7 +35,7 @@ func newParquetEncoder(w io.Writer, l layout) (_ encoder, err error) {
 		fields[0] = must(schema.NewPrimitiveNodeLogical("run", required, schema.StringLogicalType{}, parquet.Types.ByteArray, -1, -1))
 	}
 	for _, name := range l.names {
-		fields = append(fields, schema.NewFloat64Node(name, parquet.Repetitions.Optional, -1))
+		fields = append(fields, schema.NewFloat64Node(name, required, -1))
 	}
 	var entries metadata.KeyValueMetadata
 	if l.problem != "" {
@@ -55,33 +55,26 @@ func (e *parquetEncoder) encode(r rows) (err error) {
 	if e.textIDs {
 		var runs []parquet.ByteArray
 		runs, steps = keys(r, func(id trajectory.ID) parquet.ByteArray { return []byte(id.String()) })
-		err = writeColumn(group, runs, nil)
+		err = writeColumn(group, runs)
 	} else {
 		var runs []int64
 		runs, steps = keys(r, intOf)
-		err = writeColumn(group, runs, nil)
+		err = writeColumn(group, runs)
 	}
-	err = cmp.Or(err, writeColumn(group, steps, nil))
-	present, levels := make([]float64, 0, len(steps)), make([]int16, len(steps))
+	err = cmp.Or(err, writeColumn(group, steps))
 	for _, values := range r.columns {
-		present = present[:0]
-		for i, v := range values {
-			if levels[i] = 0; !math.IsNaN(v) {
-				present, levels[i] = append(present, v), 1
-			}
-		}
-		err = cmp.Or(err, writeColumn(group, present, levels))
+		err = cmp.Or(err, writeColumn(group, values))
 	}
 	return cmp.Or(err, group.Close())
 }
 
-func writeColumn[T any](group file.SerialRowGroupWriter, values []T, levels []int16) error {
+func writeColumn[T any](group file.SerialRowGroupWriter, values []T) error {
 	column, err := group.NextColumn()
 	if err != nil {
 		return err
 	}
 	_, err = column.(interface {
 		WriteBatch(values []T, definitions, repetitions []int16) (int64, error)
-	}).WriteBatch(values, levels, nil)
+	}).WriteBatch(values, nil, nil)
 	return cmp.Or(err, column.Close())
 }

@@ -45,7 +45,7 @@ func FormatOf(path string) (Format, error) {
 // EmbedsProblem reports whether the format has room for a problem.
 func (f Format) EmbedsProblem() bool { return f != CSV && f != TSV }
 
-// rows is a piece of the canonical table. NaN is written as null.
+// rows is a piece of the canonical table. NaN stands for a missing value.
 type rows struct {
 	ids     []trajectory.ID
 	starts  []int
