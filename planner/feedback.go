@@ -1,29 +1,33 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 
 	"example.com/planner/planner/internal/sample"
 	"example.com/planner/planner/internal/stepwise"
 	"example.com/planner/planner/internal/support"
+	"example.com/planner/planner/internal/wholerun"
 	"example.com/planner/trajectory"
 )
 
 // Feedback says whether a log's controls answered its noise, as a controller's or an operator's do.
 type Feedback struct {
 	Detected bool `json:"detected"`
-	// Correlation is the strongest found between the noise in State and what is new in Control one or two steps later.
+	// State is the one whose noise is answered most plainly. Control answers it, if one can be named.
+	State   string `json:"state,omitempty"`
+	Control string `json:"control,omitempty"`
+	// Correlation is between that noise and the later controls.
 	Correlation float64 `json:"correlation"`
-	State       string  `json:"state,omitempty"`
-	Control     string  `json:"control,omitempty"`
 }
 
 func (f Feedback) String() string {
 	if !f.Detected {
 		return "no feedback was detected"
 	}
-	return fmt.Sprintf("the log has feedback (%s answers the noise in %s, correlation %.2f)", f.Control, f.State, f.Correlation)
+	return fmt.Sprintf("the log has feedback (the noise in %s predicts %s, correlation %.2f)", f.State, cmp.Or(f.Control, "later controls"), f.Correlation)
 }
 
 // DetectFeedback tests whether later controls predict earlier noise. angles names the states that are angles.
@@ -45,13 +49,21 @@ func detectFeedback(ctx context.Context, runs sample.Runs, domain *support.Domai
 	if err != nil {
 		return Feedback{}, err
 	}
-	return feedbackOf(ctx, steps, runs)
+	return feedbackOf(ctx, steps, runs, domain)
 }
 
-func feedbackOf(ctx context.Context, steps *stepwise.Model, runs sample.Runs) (Feedback, error) {
+// feedbackOf tests single steps and then, where runs are few or their steps hard to model, whole paths.
+func feedbackOf(ctx context.Context, steps *stepwise.Model, runs sample.Runs, domain *support.Domain) (Feedback, error) {
 	answer, err := steps.Feedback(ctx, runs)
-	if !answer.Significant {
-		return Feedback{Correlation: answer.Correlation}, err
+	if answer.Significant {
+		return Feedback{true, runs.StateNames[answer.State], runs.ControlNames[answer.Control], answer.Correlation}, err
 	}
-	return Feedback{true, answer.Correlation, runs.StateNames[answer.State], runs.ControlNames[answer.Control]}, err
+	if size := steps.Size(); err != nil || runs.Len() > wholerun.HindsightRuns && size.Nonlinear+size.Scale <= 2*len(runs.StateNames) {
+		return Feedback{}, err
+	}
+	state, share, err := wholerun.Hindsight(ctx, runs, domain)
+	if share == 0 {
+		return Feedback{}, err
+	}
+	return Feedback{Detected: true, State: runs.StateNames[state], Correlation: math.Sqrt(share)}, err
 }

@@ -70,7 +70,7 @@ func (r *race) finish(ctx context.Context, candidates []*candidate) error {
 	}
 	for _, c := range supported {
 		for k := range c.modelError {
-			if c.modelError[k] = math.Hypot(c.modelError[k], r.shapeError()*min(c.risk(k), 1-c.risk(k))); c.modelError[k] > unknownRisk {
+			if c.modelError[k] > unknownRisk {
 				c.unfit = &r.result.SetAside.OutsideData
 			}
 		}
@@ -84,10 +84,10 @@ func (r *race) finish(ctx context.Context, candidates []*candidate) error {
 // The shares are about twice the typical relative error that remains on simulated systems.
 func (m *Model) shapeError() float64 {
 	const plain, intricate = 0.1, 0.35
-	if m.fit.Stepwise != nil && m.fit.Stepwise.Intricate() {
-		return intricate
+	if m.fit.Stepwise == nil {
+		return plain
 	}
-	return plain
+	return plain + (intricate-plain)*m.fit.Stepwise.Doubt()
 }
 
 // secondOpinion replays the candidates with locally resampled noise. The risk is the
@@ -131,12 +131,14 @@ func (r *race) rebound() {
 	errors := make([]float64, len(r.finalists))
 	for k := 0; k < len(r.usualError) && len(errors) > 0; k++ {
 		for i, c := range r.finalists {
-			bound := replay.Upper(c.tally.Fails[k], c.tally.Runs, r.options.Confidence, r.rivals, c.modelError[k])
+			modelError := math.Hypot(c.modelError[k], r.shape*min(c.risk(k), 1-c.risk(k)))
+			bound := replay.Upper(c.tally.Fails[k], c.tally.Runs, r.options.Confidence, r.rivals, modelError)
 			c.bound[k], errors[i] = min(max(bound, c.local[k])*r.result.Backtests[k].Factor, 1), c.modelError[k]
 		}
 		slices.Sort(errors)
 		r.usualError[k] = errors[(len(errors)-1)/4]
 	}
+	r.tabulate()
 }
 
 // countRivals counts the candidates that luck in the replays could have put in the mixture. One that is d

@@ -122,7 +122,7 @@ func (m *Model) fitStepwise(ctx context.Context) (err error) {
 	if f.Stepwise, err = stepwise.Fit(ctx, f.Runs, f.Domain); err != nil {
 		return err
 	}
-	if f.Feedback, err = feedbackOf(ctx, f.Stepwise, f.Runs); err != nil {
+	if f.Feedback, err = feedbackOf(ctx, f.Stepwise, f.Runs, f.Domain); err != nil {
 		return err
 	}
 	f.Records, err = f.Stepwise.Records(ctx, f.Runs, f.Seed)

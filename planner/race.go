@@ -39,6 +39,9 @@ type race struct {
 	z float64
 	// usualError is the lower quartile of the finalists' model errors, for each constraint.
 	usualError []float64
+	// shape is shapeError. firstBounds holds expectedBound after firstReplays, by constraint and failures: as it looks, and at best.
+	shape       float64
+	firstBounds [][firstReplays + 1][2]float64
 }
 
 // enter gives candidates their first replays, and adds those that the data supports to the field.
@@ -57,6 +60,7 @@ func (r *race) enter(ctx context.Context, candidates []*candidate) error {
 func (r *race) run(ctx context.Context) error {
 	if r.rivals == 0 {
 		r.rivals, r.usualError = 1, make([]float64, len(r.result.Problem.Constraints))
+		r.shape = r.shapeError()
 		r.rebound()
 	}
 	for len(r.field) > 0 {
@@ -75,7 +79,7 @@ func (r *race) run(ctx context.Context) error {
 			}
 		}
 		if len(early) > 0 {
-			err = r.advance(ctx, r.best(early, prices, max(64, len(early)/2)))
+			err = r.advance(ctx, r.best(early, prices, max(64, len(early)*3/4)))
 		} else if r.countRivals(prices) {
 			continue
 		} else if enough, err := r.enough(ctx); err != nil || enough || len(ready) == 0 {
@@ -163,13 +167,38 @@ func (r *race) expectedBound(c *candidate, constraint int, z float64) float64 {
 	if c.bound != nil {
 		return c.bound[constraint]
 	}
-	risk, n, all := c.risk(constraint), float64(c.tally.Runs), float64(r.fit.Census.Distinct)
-	modelError := r.usualError[constraint]
-	if z != 0 {
-		risk, modelError = wilson(risk, n, z*math.Sqrt(1-n/all)), modelError/2
+	if c.tally.Runs == firstReplays { // most of the field, and one of few counts
+		return r.firstBounds[constraint][int(c.tally.Fails[constraint])][btoi(z != 0)]
 	}
-	sampling := wilson(risk, all, r.z) - risk
-	return min(risk+math.Sqrt(sampling*sampling+modelError*modelError), 1)
+	return r.guess(c.risk(constraint), c.tally.Runs, constraint, z)
+}
+
+func (r *race) guess(risk float64, replays, constraint int, z float64) float64 {
+	n, all := float64(replays), float64(r.fit.Census.Distinct)
+	if z != 0 {
+		risk = wilson(risk, n, z*math.Sqrt(max(1-n/all, 0)))
+	}
+	sampling, shape := wilson(risk, all, r.z)-risk, r.shape*min(risk, 1-risk)
+	fit := r.usualError[constraint] / float64(1+btoi(z != 0))
+	return min(risk+math.Sqrt(sampling*sampling+shape*shape+fit*fit), 1)
+}
+
+// tabulate sets firstBounds.
+func (r *race) tabulate() {
+	r.firstBounds = make([][firstReplays + 1][2]float64, len(r.usualError))
+	for k := range r.firstBounds {
+		for fails := range firstReplays + 1 {
+			risk := float64(fails) / firstReplays
+			r.firstBounds[k][fails] = [2]float64{r.guess(risk, firstReplays, k, 0), r.guess(risk, firstReplays, k, -doubt)}
+		}
+	}
+}
+
+func btoi(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 // wilson returns the score bound on a probability, z standard errors from an observed share.

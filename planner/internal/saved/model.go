@@ -128,6 +128,7 @@ type output struct {
 	MA         number      `json:"ma"`
 	Typical    number      `json:"typical"`
 	Floor      number      `json:"floor"`
+	Doubt      number      `json:"doubt"`
 }
 
 type expansion struct {
@@ -143,7 +144,7 @@ type term struct {
 
 type factor struct {
 	Input int `json:"input"`
-	// Shape counts from 0: linear, hinge, bend, bump, ramp, sine.
+	// Shape counts from 0: linear, hinge, bend, bump, ramp, sine, log.
 	Shape int    `json:"shape"`
 	Knot  number `json:"knot"`
 	Width number `json:"width"`

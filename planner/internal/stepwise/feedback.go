@@ -45,7 +45,7 @@ func (m *Model) Feedback(ctx context.Context, runs sample.Runs) (Answer, error) 
 		}
 		for j, s := range sums {
 			// Innovations have unit variance, except where they are only misfit, which is smaller.
-			a := Answer{State: j % states, Control: c, Correlation: s / max(count, 1)}
+			a := Answer{State: j % states, Control: c, Correlation: s / math.Sqrt(max(count, 1)*max(squares[j], count, 1))}
 			a.Significant = math.Abs(s) > threshold*math.Sqrt(max(squares[j], count)) && math.Abs(a.Correlation) > 0.04
 			if a.Significant && !strongest.Significant || a.Significant == strongest.Significant && math.Abs(a.Correlation) > math.Abs(strongest.Correlation) {
 				strongest = a

@@ -26,19 +26,22 @@ const (
 	// mostValues of states and controls.
 	firstSteps, mostSteps, mostValues = 4000, 200_000, 900_000
 	firstRuns                         = 128
+
+	// An effort is about a count of multiplications. A search that has used its share stops adding terms.
+	fullEffort, sketchEffort = 8e10, 2e9
 )
 
 // Sketch is the first stage of the search, on few runs: enough to tell the noise from the rest, but not to replay.
 func Sketch(ctx context.Context, runs sample.Runs, domain *support.Domain) (*Model, error) {
-	return learn(ctx, runs, domain, firstCount(runs))
+	return learn(ctx, runs, domain, firstCount(runs), sketchEffort)
 }
 
 func firstCount(runs sample.Runs) int {
-	return min(runs.Len(), max(firstSteps/runs.Steps/64*64, firstRuns))
+	return min(runs.Len(), max(firstSteps/runs.Steps/64*64, min(firstRuns, 2*firstSteps/runs.Steps/32*32), 32))
 }
 
 // learn chooses a model's terms from the first runs. The coefficients are provisional until Solve.
-func learn(ctx context.Context, runs sample.Runs, domain *support.Domain, most int) (*Model, error) {
+func learn(ctx context.Context, runs sample.Runs, domain *support.Domain, most int, effort float64) (*Model, error) {
 	m := newModel(runs, domain)
 	learned := slices.Clone(m.Outputs)
 	var done atomic.Int64
@@ -46,7 +49,7 @@ func learn(ctx context.Context, runs sample.Runs, domain *support.Domain, most i
 		if learned[k].Unit == 0 {
 			return nil
 		}
-		s := &search{model: m, runs: runs, state: k, Output: learned[k]}
+		s := &search{model: m, runs: runs, state: k, Output: learned[k], effort: new(effort / float64(len(learned)))}
 		err := s.run(ctx, most)
 		learned[k] = s.Output
 		progress.Report(ctx, "learning the steps", int(done.Add(1)), len(learned))
@@ -69,9 +72,15 @@ type search struct {
 	n, round int
 	// fit describes the innovations at the last fit of the noise.
 	fit diagnosis
+	// effort is what is left to spend.
+	effort *float64
 }
 
-func (s *search) logged() *logged { return s.model.newLogged(s.runs) }
+func (s *search) logged() *logged {
+	l := s.model.newLogged(s.runs)
+	l.effort = s.effort
+	return l
+}
 
 func (s *search) run(ctx context.Context, most int) error {
 	s.n = firstCount(s.runs)
@@ -83,7 +92,7 @@ func (s *search) run(ctx context.Context, most int) error {
 	if err := s.grow(ctx, 8, true); err != nil {
 		return err
 	}
-	for s.n < most {
+	for s.n < most && *s.effort > 0 {
 		if s.n *= 10; 3*s.n > 2*most {
 			s.n = most
 		}
@@ -118,9 +127,12 @@ func (s *search) grow(ctx context.Context, rounds int, first bool) error {
 	if err := s.fitNoise(ctx, first); err != nil {
 		return err
 	}
+	reserve := *s.effort / 2 // for the size of the noise, and for more runs
+	*s.effort -= reserve
 	if err := s.growMean(ctx, rounds, first); err != nil {
 		return err
 	}
+	*s.effort += reserve
 	changed, err := s.growScale(ctx, rounds)
 	if err != nil || !changed {
 		return err
@@ -142,7 +154,7 @@ const noisy = 30
 // resemble those in use. Otherwise it follows only leads that stand out, after one round to refine an intricate mean.
 func (s *search) growMean(ctx context.Context, rounds int, thorough bool) error {
 	base, misses := len(s.model.baseTerms()), 0
-	for round := range rounds {
+	for round := 0; round < rounds && *s.effort > 0; round++ {
 		l := s.logged()
 		w := l.newWhitener(&s.Output)
 		leads, err := l.screen(ctx, s.n, s.Mean, w.whiten(l.residual(s.state, &s.Output)), w.weight)
@@ -228,7 +240,7 @@ func (s *search) growScale(ctx context.Context, rounds int) (changed bool, err e
 	if s.minor() {
 		return false, nil
 	}
-	for range rounds {
+	for round := 0; round < rounds && *s.effort > 0; round++ {
 		l := s.logged()
 		w := l.newWhitener(&s.Output)
 		score := w.sizeScore(w.whiten(l.residual(s.state, &s.Output)))

@@ -32,19 +32,17 @@ type Local struct {
 	forests [][]tree
 }
 
-// Intricate reports whether the shape of any output is in doubt.
-func (m *Model) Intricate() bool { return slices.ContainsFunc(m.Outputs, m.intricate) }
-
-func (m *Model) intricate(o Output) bool {
-	return o.Unit != 0 && !o.minor() && (len(o.LogScale.Terms) > 1 || len(o.Mean.Terms) > len(m.baseTerms())+2)
+// Doubt returns the greatest of the outputs' doubts.
+func (m *Model) Doubt() float64 {
+	return slices.Max(each(m.Outputs, func(o Output) float64 { return o.Doubt }))
 }
 
 // needsForest leaves out noise that is correlated in time. It is tied to the state by that alone, which a forest would count twice.
-func (m *Model) needsForest(o Output) bool { return m.intricate(o) && math.Abs(o.AR+o.MA) < 0.2 }
+func (o Output) needsForest() bool { return o.Doubt > 0.4 && math.Abs(o.AR+o.MA) < 0.2 }
 
 // Local returns the second opinion, or nil if the model is too plain to need one.
 func (m *Model) Local(ctx context.Context, runs sample.Runs, records *replay.Records) (*Local, error) {
-	if !slices.ContainsFunc(m.Outputs, m.needsForest) {
+	if !slices.ContainsFunc(m.Outputs, Output.needsForest) {
 		return nil, nil
 	}
 	n, states := min(runs.Len(), max(min(localSteps, localValues/len(m.Outputs))/runs.Steps, localRuns)), len(m.Outputs)
@@ -63,7 +61,7 @@ func (m *Model) Local(ctx context.Context, runs sample.Runs, records *replay.Rec
 	l := &Local{Model: m, Ranks: records.Head(n), forests: make([][]tree, states)}
 	grid := newGrid(z, present)
 	return l, par.Each(ctx, states, func(_, k int) error {
-		if !m.needsForest(m.Outputs[k]) {
+		if !m.Outputs[k].needsForest() {
 			return nil
 		}
 		noise := make([]float64, runs.Steps*n)

@@ -42,6 +42,8 @@ type Output struct {
 	// Typical is the geometric mean of s. Floor is its least value: below that,
 	// misfit is too small beside the hidden parameters to matter.
 	Typical, Floor float64
+	// Doubt, from 0 to 1, is how much hangs on terms that only approximate the true shapes of f and s.
+	Doubt float64
 }
 
 // Coefficients returns every output's coefficients of f and log s, in one vector.

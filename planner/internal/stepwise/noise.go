@@ -26,7 +26,7 @@ func (o *Output) minor() bool {
 	return o.negligible() || len(o.LogScale.Terms) == 1 && len(o.Effects) > 0 && o.Typical < 6*o.Floor
 }
 
-func (s *search) noiseRuns() int { return min(s.n, max(noiseSteps/s.runs.Steps, 2*firstRuns)) }
+func (s *search) noiseRuns() int { return min(s.n, max(noiseSteps/s.runs.Steps, 2*firstCount(s.runs))) }
 
 // diagnosis describes the innovations under a noise model.
 type diagnosis struct {
@@ -64,7 +64,7 @@ func (s *search) fitNoise(ctx context.Context, afresh bool) (err error) {
 	if err := s.reshapeEffects(ctx); err != nil {
 		return err
 	}
-	for round := 0; round < mostEffects+3 && !s.negligible(); round++ {
+	for round := 0; round < mostEffects+3 && !s.negligible() && (round < 2 || *s.effort > 0); round++ {
 		before := *s
 		added, err := s.try(ctx, before.proposeEffect)
 		if added {

@@ -22,6 +22,8 @@ type logged struct {
 	increments []vexpr.Node
 	// present is 0 past the end of a short run.
 	present vexpr.Node
+	// effort, if set, is charged for each visit.
+	effort *float64
 }
 
 func (m *Model) newLogged(runs sample.Runs) *logged {
@@ -120,6 +122,10 @@ var blockMemory = sync.Pool{New: func() any { return new([]float64) }}
 func (l *logged) visit(ctx context.Context, parts []span, nodes []vexpr.Node, use func(part int, b block)) error {
 	traces := each(nodes, l.Trace)
 	program := l.compile()
+	if l.effort != nil {
+		const perValue = 80
+		*l.effort -= float64((parts[len(parts)-1].hi-parts[0].lo)*l.runs.Steps) * float64(len(nodes)*(len(nodes)+perValue))
+	}
 	tile := simd.TileLanes[float64]()
 	lanes := min(max(blockValues/(len(nodes)*l.runs.Steps*tile), 1), 8) * tile
 	return par.Each(ctx, len(parts), func(_, part int) error {

@@ -64,10 +64,14 @@ func (m *Model) Solve(moments Moments) {
 	m.Refits, m.Deviations = make([][]float64, sample.Folds), make([][]float64, sample.Folds)
 	for k := range m.Outputs {
 		o := &m.Outputs[k]
+		o.Doubt = 0
 		for part, e := range []*Expansion{&o.Mean, &o.LogScale} {
 			var folds [sample.Folds][]float64
 			if o.Unit != 0 {
 				folds, moments = moments[0], moments[1:]
+			}
+			if len(folds[0]) > 0 && !o.minor() {
+				o.Doubt = max(o.Doubt, m.doubt(e, folds, part == 1))
 			}
 			refits, deviations := e.solve(folds, part == 1, 2*k+part)
 			for f := range sample.Folds {
@@ -76,6 +80,28 @@ func (m *Model) Solve(moments Moments) {
 			}
 		}
 	}
+}
+
+// doubt compares what the terms beyond the base explain with the noise. One or two
+// terms in a mean are taken to be its true shape, as in speed·cos(heading).
+func (m *Model) doubt(e *Expansion, folds [sample.Folds][]float64, ofScale bool) float64 {
+	base, exact, serious := len(m.baseTerms()), 2, 0.5
+	if ofScale {
+		base, exact, serious = 1, 0, 0.15
+	}
+	if len(e.Terms) <= base+exact {
+		return 0
+	}
+	r := solveAll(total(squareMatrices(folds)))
+	left := r.squares()
+	for k := base; k < len(e.Terms); k++ {
+		r.toggle(k)
+	}
+	return min(math.Sqrt(max(r.squares()-left, 0)/(left+1))/serious, 1)
+}
+
+func squareMatrices(folds [sample.Folds][]float64) []*mat.Dense {
+	return each(folds[:], func(data []float64) *mat.Dense { return mat.NewDense(side(data), side(data), data) })
 }
 
 // solve fits the expansion, and refits it without each fold. A deviation is the jackknife's
@@ -89,7 +115,7 @@ func (e *Expansion) solve(folds [sample.Folds][]float64, keepLevel bool, stream 
 	if len(folds[0]) == 0 {
 		return refits, deviations
 	}
-	grams := each(folds[:], func(data []float64) *mat.Dense { return mat.NewDense(n+1, n+1, data) })
+	grams := squareMatrices(folds)
 	provisional := e.Coefs
 	fit := func(grams []*mat.Dense) (*regression, []float64) {
 		gram := total(grams)
@@ -120,7 +146,7 @@ func (e *Expansion) solve(folds [sample.Folds][]float64, keepLevel bool, stream 
 
 // Fit learns and solves a model from runs in memory.
 func Fit(ctx context.Context, runs sample.Runs, domain *support.Domain) (*Model, error) {
-	m, err := learn(ctx, runs, domain, min(runs.Len(), max(min(mostSteps, mostValues/(len(domain.States)+len(domain.Controls)))/runs.Steps, 8*firstRuns)))
+	m, err := learn(ctx, runs, domain, min(runs.Len(), max(min(mostSteps, mostValues/(len(domain.States)+len(domain.Controls)))/runs.Steps, 8*firstRuns)), fullEffort)
 	if err != nil {
 		return nil, err
 	}
