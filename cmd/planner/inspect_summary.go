@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -31,7 +32,7 @@ func (r *inspection) write(w *strings.Builder) {
 	}
 	line("duplicate runs", "%d", r.DuplicateRuns)
 	if f := r.Feedback; f != nil && f.Detected {
-		line("feedback", "detected: %s answers the noise in %s (correlation %.2f)", printable(f.Control), printable(f.State), f.Correlation)
+		line("feedback", "detected: the noise in %s predicts %s (correlation %.2f)", printable(f.State), printable(cmp.Or(f.Control, "later controls")), f.Correlation)
 	} else if f != nil {
 		line("feedback", "none detected")
 	}

@@ -165,7 +165,9 @@ func (s *search) growMean(ctx context.Context, rounds int, thorough bool) error 
 		if added := len(s.Mean.Terms) - base; !promising && (added == 0 || !thorough && (round > 0 || added < 3)) {
 			return nil
 		}
-		followed := 1 + btoi(thorough) + btoi(promising && leads[0].score > 3*noisy)
+		// A faint lead in a plain model, which only many runs could show, needs no more than a polynomial.
+		strong := promising && leads[0].score > 8*noisy
+		followed := 2*btoi(thorough || len(s.Mean.Terms) > base+2) + btoi(strong)
 		p := s.offer(s.Mean, leads, followed)
 		for _, effect := range s.Effects {
 			p.add(effect.Terms...)
@@ -185,7 +187,7 @@ func (s *search) growMean(ctx context.Context, rounds int, thorough bool) error 
 			}
 		}
 		// Knots move between rounds, so a strong lead gets a second chance.
-		if misses += btoi(!gain.matters); misses > btoi(promising && !s.minor()) || !thorough && gain.share < 0.002 {
+		if misses += btoi(!gain.matters); misses > btoi(promising && !s.minor()) || !thorough && gain.share < 0.004 && !strong {
 			break
 		}
 	}

@@ -71,7 +71,8 @@ func (s *search) fitNoise(ctx context.Context, afresh bool) (err error) {
 			err = s.reshapeEffects(ctx)
 		}
 		// Either may pass for the other, so both start from the same model, and the likelier wins.
-		if err == nil && !s.minor() && (s.fit.correlation > suspicious || s.correlated()) {
+		decisive := s.Typical < before.Typical/2
+		if err == nil && !decisive && !s.minor() && (s.fit.correlation > suspicious || s.correlated()) {
 			var correlated bool
 			correlated, err = s.try(ctx, before.proposeARMA)
 			added = added || correlated

@@ -154,9 +154,9 @@ func (p *pool) follow(m *Model, leads []lead, count, round int) {
 		if followed[l.input]++; count > 0 && (followed[l.input] == 1 || followed[l.input] == 2 && rank >= 6) {
 			count--
 			p.add(each(in.sections(l.input, round), l.parent.times)...)
-			for power := l.parent; power.Degree < min(maxFactors, l.parent.Degree+3); p.add(power) {
-				power = power.times(linear(l.input))
-			}
+		}
+		for power := l.parent; rank < 5 && power.Degree < min(maxFactors, l.parent.Degree+3); p.add(power) {
+			power = power.times(linear(l.input))
 		}
 	}
 }
