@@ -46,6 +46,7 @@ type Log struct {
 	system     *System
 	controller Controller
 	seed       uint64
+	first      int
 	replayed   bool
 }
 
@@ -55,8 +56,13 @@ func (s *System) Collect(ctx context.Context, o CollectOptions) (*trajectory.Set
 	if err != nil {
 		return nil, err
 	}
+	return log.All(ctx)
+}
+
+// All returns the log's runs in memory.
+func (l *Log) All(ctx context.Context) (*trajectory.Set, error) {
 	var blocks []*trajectory.Set
-	for block, err := range log.Blocks(ctx) {
+	for block, err := range l.Blocks(ctx) {
 		if err != nil {
 			return nil, err
 		}
@@ -108,14 +114,21 @@ func (l *Log) check() error {
 	return l.Problem.Validate()
 }
 
+// Part returns the log of up to count of these runs, from first on.
+func (l *Log) Part(first, count int) *Log {
+	part := *l
+	part.first, part.Runs = l.first+first, max(min(count, l.Runs-first), 0)
+	return &part
+}
+
 // Blocks yields the runs in order.
 func (l *Log) Blocks(ctx context.Context) iter.Seq2[*trajectory.Set, error] {
 	return func(yield func(*trajectory.Set, error) bool) {
 		stepper := l.system.model.NewStepper(ctx)
-		err := inBatches(ctx, Runs{l.seed, 0, l.Runs}, l.system.valuesPerRun(l.Problem.Horizon),
+		err := inBatches(ctx, Runs{l.seed, l.first, l.Runs}, l.system.valuesPerRun(l.Problem.Horizon),
 			func(runs Runs) (*trajectory.Set, error) { return l.block(ctx, stepper, runs) },
 			func(runs Runs, block *trajectory.Set) bool {
-				progress.Report(ctx, "simulating runs", runs.First+runs.Count, l.Runs)
+				progress.Report(ctx, "simulating runs", runs.First+runs.Count-l.first, l.Runs)
 				return yield(block, nil)
 			})
 		if err != nil {

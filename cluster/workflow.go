@@ -1,0 +1,72 @@
+package cluster
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+)
+
+// The names under which Temporal knows the workflow and its activity.
+const workflowName, activityName = "planner.Map", "planner.Shard"
+
+// assignment is one shard of a job.
+type assignment struct {
+	Release string
+	// Kind says what the file named Task holds.
+	Kind, Task string
+	// Number counts from 1 to Of. Input names the shard's file, if it has one.
+	Number, Of int
+	Input      string
+}
+
+func (a assignment) String() string {
+	return fmt.Sprintf("shard %d of %d of %s task %.8s", a.Number, a.Of, a.Kind, a.Task)
+}
+
+// result returns the name of the shard's result.
+func (a assignment) result() string {
+	return hashOf(fmt.Appendln(nil, a.Release, a.Kind, a.Task, a.Number, a.Input))
+}
+
+const (
+	// workflowShards keeps a workflow within Temporal's limit of 2,000 pending activities.
+	workflowShards = 1000
+	// mostAttempts ends a job whose shard keeps bringing its workers down.
+	mostAttempts = 8
+	longestShard = 7 * 24 * time.Hour
+)
+
+// mapShards is the workflow: it has each shard done, and fails as soon as one cannot be.
+func mapShards(ctx workflow.Context, all []assignment, workerTimeout time.Duration) (failure error) {
+	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		StartToCloseTimeout: longestShard, HeartbeatTimeout: workerTimeout,
+		RetryPolicy: &temporal.RetryPolicy{InitialInterval: 250 * time.Millisecond, MaximumInterval: 5 * time.Second, MaximumAttempts: mostAttempts},
+	})
+	finished := workflow.NewSelector(ctx)
+	for _, a := range all {
+		finished.AddFuture(workflow.ExecuteActivity(ctx, activityName, a), func(f workflow.Future) {
+			if err := f.Get(ctx, nil); err != nil {
+				failure = temporal.NewApplicationError(fmt.Sprintf("%s: %s", a, causeOf(err)), "")
+			}
+		})
+	}
+	for left := len(all); left > 0 && failure == nil; left-- {
+		finished.Select(ctx)
+	}
+	return cmp.Or(ctx.Err(), failure)
+}
+
+// causeOf returns what went wrong, without Temporal's wrapping.
+func causeOf(err error) string {
+	if timeout, ok := errors.AsType[*temporal.TimeoutError](err); ok {
+		return fmt.Sprintf("its worker was lost, in the last of %d attempts (%s); look at the workers' memory", mostAttempts, timeout.Message())
+	}
+	if fault, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		return fault.Message()
+	}
+	return err.Error()
+}
