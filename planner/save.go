@@ -80,7 +80,9 @@ func Load(ctx context.Context, path string) (*Model, *problem.Problem, error) {
 	case m.fit.Estimator == Direct:
 		err = m.fitDirect(ctx) // its factor would be far larger than the runs
 	case m.fit.Stepwise != nil || m.fit.Residual != nil:
-		err = m.inferRecords(ctx)
+		if err = m.inferRecords(ctx); err == nil {
+			err = m.fitLocal(ctx)
+		}
 	}
 	if err != nil {
 		return nil, nil, err

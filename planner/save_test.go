@@ -94,8 +94,8 @@ func TestTheFileCarriesEveryField(t *testing.T) {
 
 	assert.Equal(t, []stepwise.Kind{0, 1, 2, 3, 4, 5, 6},
 		[]stepwise.Kind{stepwise.State, stepwise.Control, stepwise.Difference, stepwise.Time, stepwise.LastIncrement, stepwise.LastControl, stepwise.EarlierControl})
-	assert.Equal(t, []stepwise.Shape{0, 1, 2, 3, 4, 5},
-		[]stepwise.Shape{stepwise.Linear, stepwise.Hinge, stepwise.Bend, stepwise.Bump, stepwise.Ramp, stepwise.Sine})
+	assert.Equal(t, []stepwise.Shape{0, 1, 2, 3, 4, 5, 6},
+		[]stepwise.Shape{stepwise.Linear, stepwise.Hinge, stepwise.Bend, stepwise.Bump, stepwise.Ramp, stepwise.Sine, stepwise.Log})
 }
 
 var writeModels = flag.Bool("write-models", false, "write the files of a new format to testdata; those of a released format must stay")

@@ -1,0 +1,168 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"example.com/planner/internal/cli"
+	"example.com/planner/system"
+)
+
+type scaleFlags struct {
+	program, folder  string
+	runs, candidates []int
+	rare             bool
+}
+
+func init() {
+	var f scaleFlags
+	cmd := &cobra.Command{
+		Use:   "scale",
+		Short: "Time and memory of solve as the log and the candidates grow, of a saved model, and of one shard",
+		Long: `Collect quadrotor logs in a temporary folder, 1 kB a run, and solve each with the planner program.
+Every size of log is solved with the first number of candidates, and the first size with the others.`,
+		Example: "  planner-bench scale --runs 25000,250000,1000000 --rare",
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if len(f.runs) == 0 || len(f.candidates) == 0 {
+				return cli.Usagef("give at least one number each for --runs and --candidates")
+			}
+			if f.folder, err = os.MkdirTemp("", "planner-scale"); err != nil {
+				return err
+			}
+			defer func() { _ = os.RemoveAll(f.folder) }() // the figures do not depend on it
+			var tables [][][]string
+			for _, measure := range []func(context.Context) ([][]string, error){f.solves, f.replans, shardCosts} {
+				table, err := measure(cmd.Context())
+				if err != nil {
+					return err
+				}
+				tables = append(tables, table)
+			}
+			return cli.Print(cmd, tables, func(w *strings.Builder) {
+				for _, table := range tables {
+					cli.Table(w, table)
+					fmt.Fprintln(w)
+				}
+			})
+		},
+	}
+	cmd.Flags().StringVar(&f.program, "planner", "planner", "the program to time")
+	cmd.Flags().IntSliceVar(&f.runs, "runs", []int{25_000, 250_000}, "the sizes of the logs")
+	cmd.Flags().IntSliceVar(&f.candidates, "candidates", []int{10_000, 100_000}, "the numbers of candidates")
+	cmd.Flags().BoolVar(&f.rare, "rare", false, "also solve the last log at delta 0.001, for a wider goal, and measure that on ten million trials")
+	root.AddCommand(cmd)
+}
+
+// usage is what a run of the program took.
+type usage struct {
+	wall, processor time.Duration
+	mebibytes       int64
+}
+
+// call runs the program, and decodes what it prints unless into is nil.
+func (f *scaleFlags) call(ctx context.Context, into any, args ...string) (usage, error) {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, f.program, append(args, "--json", "--quiet")...)
+	cmd.Stderr = &stderr
+	began := time.Now()
+	out, err := cmd.Output()
+	if err != nil {
+		return usage{}, fmt.Errorf("%v: %w: %s", cmd, err, &stderr)
+	}
+	state := cmd.ProcessState
+	spent := usage{time.Since(began), state.UserTime() + state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss >> 10}
+	if into == nil {
+		return spent, nil
+	}
+	return spent, json.Unmarshal(out, into)
+}
+
+// log returns the path of a quadrotor log, which it collects on first use.
+func (f *scaleFlags) log(ctx context.Context, runs, seed int) (string, error) {
+	path := filepath.Join(f.folder, fmt.Sprintf("%d-%d.arrow", runs, seed))
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	_, err := f.call(ctx, nil, "collect", "--system", "quadrotor", "--runs", fmt.Sprint(runs), "--seed", fmt.Sprint(seed), "--out", path)
+	return path, err
+}
+
+type solveCase struct {
+	runs, candidates, trials int
+	flags                    []string
+}
+
+func (f *scaleFlags) solves(ctx context.Context) ([][]string, error) {
+	var cases []solveCase
+	for _, runs := range f.runs {
+		cases = append(cases, solveCase{runs, f.candidates[0], 1_000_000, nil})
+	}
+	for _, candidates := range f.candidates[1:] {
+		cases = append(cases, solveCase{f.runs[0], candidates, 1_000_000, nil})
+	}
+	if f.rare {
+		path, err := f.wideGoal()
+		if err != nil {
+			return nil, err
+		}
+		cases = append(cases, solveCase{f.runs[len(f.runs)-1], f.candidates[0], 10_000_000, []string{"--problem", path, "--delta", "0.001"}})
+	}
+	table := [][]string{{"runs", "candidates", "delta", "seconds", "processor seconds", "MiB", "cost", "rated risk", "true risk (95%)"}}
+	for _, c := range cases {
+		row, err := f.solve(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		table = append(table, row)
+	}
+	return table, nil
+}
+
+// wideGoal writes the quadrotor's task with a goal of radius 3.2. With its own, 2.5, no candidate is safer than 0.005.
+func (f *scaleFlags) wideGoal() (string, error) {
+	s, err := system.Open("quadrotor")
+	if err != nil {
+		return "", err
+	}
+	s.Task.Constraints[0].Reach[0].Ball.Radius = 3.2
+	text, err := s.Task.YAML()
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(f.folder, "wide.yaml")
+	return path, os.WriteFile(path, []byte(text), 0o600)
+}
+
+func (f *scaleFlags) solve(ctx context.Context, c solveCase) ([]string, error) {
+	data, err := f.log(ctx, c.runs, 0)
+	if err != nil {
+		return nil, err
+	}
+	plans, err := f.log(ctx, c.candidates, 1)
+	if err != nil {
+		return nil, err
+	}
+	var rated, truth struct {
+		Cost        float64
+		Constraints [1]system.ConstraintRisk
+	}
+	policy := filepath.Join(f.folder, "policy.json")
+	spent, err := f.call(ctx, &rated, append([]string{"solve", "--data", data, "--candidates", plans, "--out", policy}, c.flags...)...)
+	if err == nil {
+		_, err = f.call(ctx, &truth, "evaluate", "--system", "quadrotor", "--policy", policy, "--trials", fmt.Sprint(c.trials))
+	}
+	risk := truth.Constraints[0]
+	return []string{fmt.Sprint(c.runs), fmt.Sprint(c.candidates), fmt.Sprint(risk.Delta),
+		fmt.Sprintf("%.2f", spent.wall.Seconds()), fmt.Sprintf("%.2f", spent.processor.Seconds()), fmt.Sprint(spent.mebibytes), fmt.Sprintf("%.3f", rated.Cost),
+		fmt.Sprintf("%.3g", rated.Constraints[0].Risk), fmt.Sprintf("%.3g (%.3g to %.3g)", risk.Risk, risk.Interval[0], risk.Interval[1])}, err
+}
