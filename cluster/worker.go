@@ -18,7 +18,7 @@ import (
 // A kind of job turns a task and the index of a shard, with its bytes if it has any, into a result.
 type kind func(ctx context.Context, task []byte, index int, shard []byte) ([]byte, error)
 
-var kinds = map[string]kind{"solve": solveShard, "collect": collectShard}
+var kinds = map[string]kind{"solve": solveShard, "collect": collectShard, "compare": compareShard}
 
 // Event says what a worker is doing.
 type Event struct {

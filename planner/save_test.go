@@ -171,3 +171,13 @@ func TestDamagedModelsAreRefused(t *testing.T) {
 	_, err = m.Plan(t.Context(), p)
 	require.ErrorContains(t, err, "cut short")
 }
+
+func BenchmarkPlanAgain(b *testing.B) {
+	s, log, _ := flights(b, 2500)
+	m, err := FitFor(b.Context(), log, s.Task, Options{})
+	require.NoError(b, err)
+	for b.Loop() {
+		_, err := m.Plan(b.Context(), s.Task)
+		require.NoError(b, err)
+	}
+}

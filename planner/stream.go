@@ -148,3 +148,21 @@ func (s *stream) mapHere(ctx context.Context, t *Task) (*Partial, error) {
 	}
 	return total, nil
 }
+
+// WithMapper returns the same fit, with a new Mapper that has been given its shards, if it has any.
+func (m *Model) WithMapper(ctx context.Context, remote Mapper) (*Model, error) {
+	if m.mapper == nil {
+		return m, nil
+	}
+	for shard, err := range m.mapper.shards.Blocks(ctx) {
+		if err == nil {
+			err = remote.Keep(ctx, shard)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	other, s := *m, *m.mapper
+	s.remote, other.mapper = remote, &s
+	return &other, nil
+}
