@@ -1,18 +1,9 @@
 // Command planner turns logs of a system into the cheapest policy that meets chance constraints.
 package main
 
-import "example.com/planner/internal/cli"
+import (
+	"example.com/planner/internal/cli"
+	"example.com/planner/internal/command"
+)
 
-// root is the command that each file adds its subcommand to, from init.
-var root = cli.NewRoot("planner", "Plan from logged runs, within a stated risk", `Planner reads logs of a system's states and controls, and returns the cheapest
-mixed policy that fails at most a given share of runs, or declines and says why.
-
-Try it on a built-in simulator:
-
-  planner collect --system quadrotor --runs 2500 --out runs.arrow
-  planner solve --data runs.arrow --out policy.json
-  planner evaluate --policy policy.json --system quadrotor
-
-Exit status: 0 done, 1 bad input or a fault, 2 wrong usage, 3 no policy meets the constraints.`)
-
-func main() { cli.Main(root) }
+func main() { cli.Main(command.Root()) }

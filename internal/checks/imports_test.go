@@ -30,8 +30,9 @@ var importers = map[string][]string{
 	"github.com/lanl/clp":     {"lp"},
 	"gonum.org/v1/plot":       {"report/figure"},
 	"go.temporal.io":          {"cluster", "cmd/planner-cluster"},
-	"github.com/spf13/cobra":  {"cmd", "internal/cli"},
-	"internal/cli":            {"cmd"},
+	"github.com/spf13/cobra":  {"cmd", "internal/cli", "internal/command"},
+	"internal/cli":            {"cmd", "internal/command"},
+	"internal/command":        {"cmd"},
 	"cluster":                 {"cluster", "cmd/planner-cluster"},
 }
 
