@@ -31,7 +31,9 @@ type compared struct {
 	Problem string
 }
 
-func labelOf(m compare.Method) string { return fmt.Sprintf("%s (%s, %s loop)", m.Name, m.Model, m.Loop) }
+func labelOf(m compare.Method) string {
+	return fmt.Sprintf("%s (%s, %s loop)", m.Name, m.Model, m.Loop)
+}
 
 // Compare is compare.Run for built-in methods, each prepared and put through its trials by one worker.
 func (c *Cluster) Compare(ctx context.Context, s Simulator, chosen []compare.Method, o compare.Options) (*compare.Result, error) {

@@ -23,10 +23,11 @@ var kinds = map[string]kind{"solve": solveShard, "collect": collectShard, "compa
 // Event says what a worker is doing.
 type Event struct {
 	// Shard describes the shard, and State is "started", "finished" or "failed".
-	Shard, State string
+	Shard string `json:"shard"`
+	State string `json:"state"`
 	// Seconds is the time since it was started.
-	Seconds float64
-	Error   string `json:",omitempty"`
+	Seconds float64 `json:"seconds"`
+	Error   string  `json:"error,omitempty"`
 }
 
 // Work does up to slots shards at a time, each on all cores, until the context ends.

@@ -9,7 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"example.com/planner/dataset"
 	"example.com/planner/internal/rng"
+	"example.com/planner/planner"
 	"example.com/planner/policy"
 	"example.com/planner/problem"
 )
@@ -35,7 +37,11 @@ func saveTankLog(t *testing.T) {
 func TestFromALogToAPolicyAndItsControls(t *testing.T) {
 	t.Chdir(t.TempDir())
 	saveTankLog(t)
-	found := succeed[inspection](t, "inspect --data tank.csv")
+	found := succeed[struct {
+		dataset.Profile
+		Feedback      planner.Feedback
+		SmallestDelta float64 `json:"smallest_delta"`
+	}](t, "inspect --data tank.csv")
 	assert.Equal(t, 150, found.Runs)
 	assert.Equal(t, 1, found.Time.Gaps)
 	assert.False(t, found.Feedback.Detected)

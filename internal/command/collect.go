@@ -12,6 +12,7 @@ import (
 	"example.com/planner/policy"
 	"example.com/planner/problem"
 	"example.com/planner/system"
+	"example.com/planner/trajectory"
 )
 
 type collectFlags struct {
@@ -75,7 +76,13 @@ func (f *collectFlags) collect(cmd *cobra.Command, s *system.System) error {
 	if err != nil {
 		return err
 	}
-	if err := cli.WriteFile(f.out, func(w io.Writer) error { return dataset.Write(cmd.Context(), w, format, log, text) }); err != nil {
+	var runs trajectory.Source = log
+	if remote := remoteOf(cmd); remote != nil {
+		if runs, err = remote.Collect(f.system.name, f.system.values, f.options); err != nil {
+			return err
+		}
+	}
+	if err := cli.WriteFile(f.out, func(w io.Writer) error { return dataset.Write(cmd.Context(), w, format, runs, text) }); err != nil {
 		return err
 	}
 	if !format.EmbedsProblem() {

@@ -100,7 +100,12 @@ func (f *compareFlags) compare(cmd *cobra.Command, s *system.System, chosen []co
 	if f.report.wanted() {
 		o.Paths = report.RunsPerMethod
 	}
-	r, err := compare.Run(cmd.Context(), s, chosen, o)
+	var r *compare.Result
+	if remote := remoteOf(cmd); remote != nil {
+		r, err = remote.Compare(cmd.Context(), f.system.name, f.system.values, chosen, o)
+	} else {
+		r, err = compare.Run(cmd.Context(), s, chosen, o)
+	}
 	if err != nil {
 		return err
 	}

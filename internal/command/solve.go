@@ -71,6 +71,9 @@ func (f *fitFlags) fit(cmd *cobra.Command) (*planner.Model, *problem.Problem, er
 	if f.delta > 0 {
 		t.problem = t.problem.WithDelta(f.delta)
 	}
+	if remote := remoteOf(cmd); remote != nil {
+		f.options.Mapper = remote.NewMapper()
+	}
 	m, err := planner.FitFor(cmd.Context(), runs, t.problem, f.options)
 	return m, t.problem, err
 }

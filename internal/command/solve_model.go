@@ -52,6 +52,9 @@ func (f *solveFlags) loadModel(cmd *cobra.Command) (*planner.Model, *problem.Pro
 	if err == nil && cmd.Flags().Changed("confidence") {
 		m, err = m.WithConfidence(f.options.Confidence)
 	}
+	if remote := remoteOf(cmd); err == nil && remote != nil {
+		m, err = m.WithMapper(cmd.Context(), remote.NewMapper())
+	}
 	if err != nil {
 		return nil, nil, err
 	}

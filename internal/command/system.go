@@ -16,6 +16,8 @@ import (
 type systemChoice struct {
 	name string
 	set  map[string]string
+	// values are those of set, once use has read them.
+	values map[string]float64
 }
 
 // flags adds --system and --set.
@@ -33,24 +35,15 @@ func completeSystems(*cobra.Command, []string, string) ([]string, cobra.ShellCom
 
 // use opens the system for the length of a call.
 func (c *systemChoice) use(work func(*system.System) error) error {
-	values := map[string]float64{}
+	c.values = map[string]float64{}
 	for name, text := range c.set {
 		value, err := strconv.ParseFloat(text, 64)
 		if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
 			return cli.Usagef("--set %s needs a finite number, not %q", name, text)
 		}
-		values[name] = value
+		c.values[name] = value
 	}
-	s, err := system.Open(c.name)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = s.Close() }() // the result does not depend on it
-	changed, err := s.With(values)
-	if err != nil {
-		return fmt.Errorf("%s: --set: %w", c.name, err)
-	}
-	return work(changed)
+	return system.Use(c.name, c.values, work)
 }
 
 func init() {
