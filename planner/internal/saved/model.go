@@ -39,6 +39,7 @@ type options struct {
 	Sigma      number   `json:"sigma"`
 	Lambda     number   `json:"lambda"`
 	Angles     []string `json:"angles"`
+	Refine     bool     `json:"refine"`
 	Seed       uint64   `json:"seed"`
 }
 
