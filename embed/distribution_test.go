@@ -62,7 +62,7 @@ func TestSupportOfARing(t *testing.T) {
 		}
 		return x
 	}
-	s := must(FitSupport(t.Context(), ring(1, 500), 0.5))
+	s := must(FitSupport(t.Context(), ring(1, 500), 0.5, 0))
 	outside := 0
 	for _, score := range must(s.Scores(t.Context(), ring(2, 1000))) {
 		if score < s.Threshold {

@@ -2,8 +2,9 @@ package embed
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -11,16 +12,19 @@ import (
 // k(q)ᵀ(G + λM·I)⁻¹k(q) under the separating Abel kernel reaches Threshold.
 type Support struct {
 	exact *Exact
-	// Threshold is the lowest score that any sample gets from the others, so a
-	// new sample falls outside about once in M+1 times.
+	// Threshold is a low quantile of the scores that the samples get from one another.
 	Threshold float64
 }
 
-// FitSupport estimates the support of the rows of x. A smaller sigma follows finer detail.
-func FitSupport(ctx context.Context, x *mat.Dense, sigma float64) (*Support, error) {
+// FitSupport estimates the support of the rows of x. A smaller sigma follows finer
+// detail. A new sample falls outside with a probability of about miss + 1/(M+1).
+func FitSupport(ctx context.Context, x *mat.Dense, sigma, miss float64) (*Support, error) {
 	const ridge = 1e-3
 	if err := checkSamples("inputs", x); err != nil {
 		return nil, err
+	}
+	if !(miss >= 0 && miss < 1) {
+		return nil, fmt.Errorf("the share of samples to miss is %v: it must be from 0 to below 1", miss)
 	}
 	exact, err := FitExact(ctx, Abel{sigma}, x, ridge/float64(height(x)))
 	if err != nil {
@@ -30,7 +34,8 @@ func FitSupport(ctx context.Context, x *mat.Dense, sigma float64) (*Support, err
 	if err != nil {
 		return nil, err
 	}
-	return &Support{exact, 1 + ridge - 1/floats.Min(precision)}, nil
+	slices.Sort(precision)
+	return &Support{exact, 1 + ridge - 1/precision[int(miss*float64(len(precision)))]}, nil
 }
 
 // Scores returns each query's score, which is near 1 at the samples and falls to 0 away from them.

@@ -63,6 +63,9 @@ func (j *judge) explain(why *lp.InfeasibleError, ratings []*rating) error {
 		e.RunsNeeded = int(min(math.Ceil(float64(j.census.Distinct)*shrink), binomial.Never))
 		e.Cause = fmt.Sprintf("the safest law fails about %.2g of the time, but a log worth %d runs of the horizon cannot show that at %g%% confidence; "+
 			"more runs would help: about %d in all", risk, trials, 100*j.confidence, e.RunsNeeded)
+	case j.lasting != nil:
+		e.Cause = fmt.Sprintf("the noise grows with the controls, as a hidden gain or mass would make it, and single steps cannot show whether it lasts; "+
+			"if it does, the safest law found fails about %.2g of the time. Longer runs would help", risk)
 	case 2*safest.strayed > risk:
 		e.Cause = fmt.Sprintf("the safest law found leaves the states that the log covers %.2g of the time; runs that cover more would help", safest.strayed)
 	case 2*float64(j.bank.CountLost()) > risk*float64(j.bank.Runs):

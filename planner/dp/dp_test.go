@@ -85,6 +85,24 @@ func TestBoundHoldsAfterSavingAndLoading(t *testing.T) {
 	}
 }
 
+func TestHiddenGainInSingleSteps(t *testing.T) {
+	s := must(system.Parse([]byte(`
+states: [x]
+controls: [u]
+bounds: {u: [-1, 1]}
+parameters: {gain: "uniform(0.1, 0.3)"}
+start: {x: "uniform(-1, 3)"}
+next: {x: "x + gain * u + normal(0, 0.01)"}
+task:
+  start: {x: 0}
+  horizon: 8
+  cost: {running: u^2}
+  constraints: [{name: task, delta: 0.1, reach: [{box: {x: [1.3, 3]}}]}]`)))
+	// Three runs in ten cannot get there at all, though fresh gains at each step nearly always would.
+	_, err := dp.Solve(t.Context(), logOf(t, s, 3000, 1), s.Task, dp.Options{Rounds: 3})
+	require.ErrorContains(t, err, "hidden gain")
+}
+
 func TestGivenActionsAreTheOnlyOnesUsed(t *testing.T) {
 	s := cart("u", park)
 	actions := [][]float64{{-0.3}, {0}, {0.3}, {0.6}}

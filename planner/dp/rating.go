@@ -3,6 +3,7 @@ package dp
 import (
 	"context"
 	"math"
+	"slices"
 
 	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/replay"
@@ -20,7 +21,9 @@ type rating struct {
 // judge rates laws by replaying each logged run's own noise and hidden parameters in closed loop.
 type judge struct {
 	*world
-	bank       *replay.Bank
+	bank *replay.Bank
+	// lasting, if set, is a second reading of the log, and each risk is the greater under the two.
+	lasting    *replay.Bank
 	confidence float64
 	// trials is how many independent runs of the whole horizon the log is worth.
 	trials int
@@ -35,6 +38,7 @@ func newJudge(ctx context.Context, w *world, confidence float64) (*judge, error)
 	j := &judge{world: w, confidence: confidence, bank: &replay.Bank{Records: w.luck(lanes, "rating", 0), Lost: make([]float64, lanes)}}
 	j.trials = max(1, min(w.census.Distinct, transitions(w.runs.Set)/w.problem.Horizon))
 	j.usualError = make([]float64, len(w.problem.Constraints))
+	j.lasting = j.lastingBank()
 	// Where nearly all runs have one length, those that stop short of it may have crashed.
 	if steps := w.runs.Steps; steps < w.problem.Horizon || 4*len(w.runs.Complete(steps)) < 3*n || w.census.Distinct < n {
 		return j, nil
@@ -47,6 +51,26 @@ func newJudge(ctx context.Context, w *world, confidence float64) (*judge, error)
 		copy(j.bank.Lost[lo:], own.Lost)
 	}
 	return j, nil
+}
+
+// lastingBank covers single steps whose noise grows with a control. That is how a hidden gain or
+// mass shows in them, so such noise is also replayed as if drawn once for the whole run.
+func (j *judge) lastingBank() (bank *replay.Bank) {
+	d, lanes := len(j.problem.States), j.bank.Runs
+	for k := 0; k < d && j.runs.Steps == 1 && j.problem.Horizon > 1; k++ {
+		if !j.model.Effortful(k) {
+			continue
+		}
+		if bank == nil {
+			records := *j.bank.Records
+			records.Noise = slices.Clone(records.Noise)
+			bank = &replay.Bank{Records: &records, Lost: j.bank.Lost}
+		}
+		for t := range j.problem.Horizon {
+			copy(bank.Noise[(t*d+k)*lanes:][:lanes], bank.Noise[k*lanes:])
+		}
+	}
+	return bank
 }
 
 // rivals is the number of laws among which the confidence is shared. All laws meet the same
@@ -69,6 +93,14 @@ func (j *judge) rate(ctx context.Context, l law) (*rating, error) {
 	}
 	for _, fails := range tallies[0].Fails {
 		r.risk = append(r.risk, fails/n)
+	}
+	if j.lasting != nil {
+		if tallies, err = r.scan.Tally(ctx, j.fromStart(), j.lasting, 0, j.bank.Runs); err != nil {
+			return nil, err
+		}
+		for c, fails := range tallies[0].Fails {
+			r.risk[c] = max(r.risk[c], fails/n)
+		}
 	}
 	j.setBounds(r, j.usualError)
 	return r, nil

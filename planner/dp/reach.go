@@ -94,7 +94,7 @@ func (r *Reach) At(ctx context.Context, starts [][]float64) ([]float64, error) {
 	if err := checkPoints(starts, w.problem); err != nil {
 		return nil, err
 	}
-	lanes := min(max(budget/(len(starts)*w.problem.Horizon)/64*64, fewestLanes), mostLanes)
+	lanes := min(max(budget/(len(starts)*w.problem.Horizon*w.size())/64*64, fewestLanes), mostLanes)
 	luck, probability, failures := w.luck(lanes, "reach", 0), make([]float64, len(starts)), make([]float64, batch)
 	for e, part := range r.mix {
 		k := w.newWalk(part.drive, vexpr.PerGroup)

@@ -15,7 +15,7 @@ import (
 )
 
 // ForwardSet is the states that runs from a problem's start can be in at its horizon: the support,
-// under a separating kernel, of where replays end. It is read-only and safe to share.
+// under a separating kernel, of where 99.5% of replays end. It is read-only and safe to share.
 type ForwardSet struct {
 	problem *problem.Problem
 	chart   *chart
@@ -64,7 +64,7 @@ func NewForwardSet(ctx context.Context, runs trajectory.Source, p *problem.Probl
 		return nil, err
 	}
 	s.chart.locate(z)
-	s.support, err = embed.FitSupport(ctx, z, 1)
+	s.support, err = embed.FitSupport(ctx, z, 1, 0.005)
 	return s, err
 }
 

@@ -32,3 +32,10 @@ func (m *Model) Unlagged(controls int) (*Model, []Input) {
 	}
 	return &out, lags
 }
+
+// Effortful reports whether the size of a state's noise depends on a control, as it does when a gain varies.
+func (m *Model) Effortful(state int) bool {
+	return slices.ContainsFunc(m.Outputs[state].LogScale.Terms, func(t Term) bool {
+		return slices.ContainsFunc(t.factors(), func(f Factor) bool { return m.Inputs[f.Input].Kind == Control })
+	})
+}
