@@ -30,9 +30,17 @@ func (n narrowed) Blocks(ctx context.Context) iter.Seq2[*trajectory.Set, error] 
 	}
 }
 
+// checked returns a valid copy of a problem, in which every constraint has a name.
+func checked(p *problem.Problem) (*problem.Problem, error) {
+	p = p.Clone()
+	p.NameConstraints()
+	return p, p.Validate()
+}
+
 // resolve returns the problem with its start and horizon filled in, and its variables in the model's order.
 func (m *Model) resolve(p *problem.Problem) (*problem.Problem, error) {
-	if err := p.Validate(); err != nil {
+	p, err := checked(p)
+	if err != nil {
 		return nil, err
 	}
 	states, controls := m.fit.Runs.StateNames, m.fit.Runs.ControlNames
@@ -45,10 +53,8 @@ func (m *Model) resolve(p *problem.Problem) (*problem.Problem, error) {
 	if !same(p.States, states) || !same(p.Controls, controls) {
 		return nil, fmt.Errorf("the model was fitted to the states %v and the controls %v: the problem must list the same, or be fitted anew", states, controls)
 	}
-	p = p.Clone()
 	p.States, p.Controls = states, controls
 	p = p.Resolved(m.fit.MeanStart, m.fit.Runs.Steps)
-	p.NameConstraints()
 	if p.Horizon > m.fit.Runs.Steps || p.Horizon < m.fit.Runs.Steps && m.fit.Estimator != Stepwise {
 		return nil, fmt.Errorf("the horizon is %d but the %s model was fitted to %d steps: fit it again with that horizon", p.Horizon, m.fit.Estimator, m.fit.Runs.Steps)
 	}

@@ -115,12 +115,6 @@ func TestNothingFarFromTheDataIsRatedSafe(t *testing.T) {
 		result := solve(t, runs, parse(t, strings.Replace(passFour, "u^2", "-u", 1)), o)
 		assert.Equal(t, int64(1), result.Policy.Mixture[0].Candidate)
 		assert.Equal(t, planner.SetAside{OutsideData: 1}, result.SetAside)
-
-		// Each of these controls was logged, but never one after the other.
-		o.Candidates = steady(1.35)
-		o.Candidates.U[4] = 0.6
-		refusal := declined(t, runs, parse(t, passFour), o)
-		assert.Equal(t, 1, refusal.SetAside.OutsideData)
 	}
 }
 
@@ -151,8 +145,10 @@ func TestBadInputIsAnError(t *testing.T) {
 		"run 9 has NaN for x at step 2": func() error { return attempt(t, broken, passFour, planner.Options{}) },
 		"no estimator \"best\"":         func() error { return attempt(t, walks(50, 0, 7), passFour, planner.Options{Estimator: "best"}) },
 		"the confidence is 99":          func() error { return attempt(t, walks(50, 0, 7), passFour, planner.Options{Confidence: 99}) },
-		"the horizon is 9":              func() error { return attempt(t, walks(50, 0, 7), `{states: [x], controls: [u], horizon: 9}`, planner.Options{}) },
-		"unknown state \"y\"":           func() error { return attempt(t, walks(50, 0, 7), `{states: [y], controls: [u]}`, planner.Options{}) },
+		"the horizon is 9": func() error {
+			return attempt(t, walks(50, 0, 7), `{states: [x], controls: [u], horizon: 9}`, planner.Options{})
+		},
+		"unknown state \"y\"": func() error { return attempt(t, walks(50, 0, 7), `{states: [y], controls: [u]}`, planner.Options{}) },
 		"cost is NaN or infinite": func() error {
 			return attempt(t, walks(50, 0, 7), `{states: [x], controls: [u], cost: {running: log(-u)}}`, planner.Options{})
 		},

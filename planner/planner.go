@@ -89,7 +89,8 @@ func Solve(ctx context.Context, runs trajectory.Source, p *problem.Problem, o Op
 
 // FitFor is Fit for problems like p: it takes p's angles, and only its columns and steps of the runs.
 func FitFor(ctx context.Context, runs trajectory.Source, p *problem.Problem, o Options) (*Model, error) {
-	if err := p.Validate(); err != nil {
+	p, err := checked(p)
+	if err != nil {
 		return nil, err
 	}
 	o.Angles = slices.Concat(o.Angles, p.Angles)

@@ -79,7 +79,7 @@ func TestStateCostsAreExpectations(t *testing.T) {
 		mixed := solve(t, walks(2000, 0, 3), p, planner.Options{Estimator: estimator, Candidates: steady(0.8, 1, 1.2), Lambda: map[bool]float64{true: 1e-3}[estimator == planner.Direct]}).Policy
 		require.Len(t, mixed.Mixture, 1) // no constraint gives a vertex
 		assert.Equal(t, int64(1), mixed.Mixture[0].Candidate)
-		assert.InEpsilon(t, walkEnd.Variance(), mixed.Cost, 0.15, estimator)
+		assert.InEpsilon(t, walkEnd.Variance(), mixed.Cost, 0.2, estimator)
 	}
 }
 

@@ -57,14 +57,37 @@ func (r *race) enter(ctx context.Context, candidates []*candidate) error {
 	return err
 }
 
+// run bounds the candidates that matter. If no mixture of them is safe enough, it also
+// finds the safest for each constraint, so that the refusal can say what stands in the way.
 func (r *race) run(ctx context.Context) error {
+	limits := deltas(r.result.Problem)
+	if err := r.runFor(ctx, limits); err != nil || len(r.finalists) == 0 {
+		return err
+	}
+	if p, err := r.solve(ctx, r.finalists, limits); err != nil || p.feasible {
+		return err
+	}
+	for k := 0; k < len(limits) && len(limits) > 1; k++ {
+		alone := slices.Repeat([]float64{1}, len(limits))
+		alone[k] = limits[k]
+		if err := r.runFor(ctx, alone); err != nil {
+			return err
+		}
+	}
+	// The smallest delta that the refusal names must still be met if its own race has more rivals.
+	r.rivals = 2*r.rivals + 2
+	r.rebound()
+	return nil
+}
+
+func (r *race) runFor(ctx context.Context, limits []float64) error {
 	if r.rivals == 0 {
 		r.rivals, r.usualError = 1, make([]float64, len(r.result.Problem.Constraints))
 		r.shape = r.shapeError()
 		r.rebound()
 	}
 	for len(r.field) > 0 {
-		prices, err := r.prices(ctx)
+		prices, err := r.solve(ctx, r.field, limits)
 		if err != nil {
 			return err
 		}
@@ -82,7 +105,7 @@ func (r *race) run(ctx context.Context) error {
 			err = r.advance(ctx, r.best(early, prices, max(64, len(early)*3/4)))
 		} else if r.countRivals(prices) {
 			continue
-		} else if enough, err := r.enough(ctx); err != nil || enough || len(ready) == 0 {
+		} else if enough, err := r.enough(ctx, limits); err != nil || enough || len(ready) == 0 {
 			return err
 		} else if err = r.finish(ctx, r.best(ready, prices, r.batch())); err != nil {
 			return err
@@ -103,7 +126,7 @@ func (r *race) batch() int {
 }
 
 // enough reports whether more finalists are no longer worth their time.
-func (r *race) enough(ctx context.Context) (bool, error) {
+func (r *race) enough(ctx context.Context, limits []float64) (bool, error) {
 	enough := enoughFinalists
 	if r.mapper != nil {
 		enough = 1
@@ -111,7 +134,7 @@ func (r *race) enough(ctx context.Context) (bool, error) {
 	if count := len(r.finalists); count < enough || count >= mostFinalists {
 		return count >= enough, nil
 	}
-	prices, err := r.solve(ctx, r.finalists)
+	prices, err := r.solve(ctx, r.finalists, limits)
 	return prices.feasible || r.mapper != nil && len(r.finalists) > 2*streamedBatch, err
 }
 
@@ -123,12 +146,10 @@ type prices struct {
 	feasible bool
 }
 
-func (r *race) prices(ctx context.Context) (prices, error) { return r.solve(ctx, r.field) }
-
 // solve mixes candidates with one more that is safe and very dear, so that there are prices even
 // while no mixture is safe enough. Those prices then favour the safest candidates.
-func (r *race) solve(ctx context.Context, candidates []*candidate) (prices, error) {
-	n, limits := len(candidates), deltas(r.result.Problem)
+func (r *race) solve(ctx context.Context, candidates []*candidate, limits []float64) (prices, error) {
+	n := len(candidates)
 	program := lp.Problem{Cost: make([]float64, n+1), Rows: make([][]float64, len(limits)), Limits: limits}
 	for k := range limits {
 		program.Rows[k] = make([]float64, n+1)
