@@ -3,6 +3,7 @@ package dataset
 import (
 	"errors"
 	"fmt"
+	"runtime"
 )
 
 // Limits on input. Anything beyond them is refused before it is read into memory.
@@ -66,8 +67,8 @@ func catchDamage(path string, err *error) {
 		return
 	}
 	cause, isError := caught.(error)
-	if !isError {
-		cause = fmt.Errorf("%v", caught)
+	if !isError || errors.As(cause, new(runtime.Error)) {
+		cause = errors.New("an offset or length in it is out of range")
 	}
 	if errors.As(cause, new(unsupportedError)) {
 		*err = fmt.Errorf("%s: %w", path, cause)

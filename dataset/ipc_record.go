@@ -1,14 +1,9 @@
 package dataset
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
-	"io"
 	"sync"
-
-	"github.com/klauspost/compress/zstd"
-	"github.com/pierrec/lz4/v4"
 )
 
 type ipcCodec int
@@ -138,29 +133,10 @@ func (r *ipcRecord) fill(dst []byte, b ipcBuffer, from int) {
 		room := borrowBytes()
 		defer returnBytes(room)
 		r.file.fill(resized(room, int(b.size-8)), b.offset+8)
-		inflate(dst, r.codec, *room, from)
+		if r.codec == zstdFrame && int64(len(dst)) == r.inflatedSize(b) {
+			inflateZstd(dst, *room)
+		} else {
+			inflatePart(dst, r.codec, *room, from)
+		}
 	}
-}
-
-var zstdDecoders = sync.Pool{New: func() any {
-	return must(zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(1<<27)))
-}}
-
-// inflate decompresses just enough of a frame to fill dst, after skipping some bytes.
-func inflate(dst []byte, codec ipcCodec, frame []byte, skip int) {
-	var r io.Reader
-	switch codec {
-	case lz4Frame:
-		decoder := lz4.NewReader(bytes.NewReader(frame))
-		defer decoder.Reset(nil) // returns its block to the library's pool
-		r = decoder
-	case zstdFrame:
-		decoder := zstdDecoders.Get().(*zstd.Decoder)
-		defer zstdDecoders.Put(decoder)
-		r = must(decoder, decoder.Reset(bytes.NewReader(frame)))
-	default:
-		malformed("it uses the unknown compression %d", codec)
-	}
-	must(io.CopyN(io.Discard, r, int64(skip)))
-	must(io.ReadFull(r, dst))
 }

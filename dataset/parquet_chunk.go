@@ -193,7 +193,7 @@ func (r *chunkReader[T]) inflate(data []byte, size int) []byte {
 		}
 		must(s2.Decode(dst, data))
 	case compress.Codecs.Zstd:
-		inflate(dst, zstdFrame, data, 0)
+		inflateZstd(dst, data)
 	case compress.Codecs.Gzip:
 		must(io.ReadFull(must(gzip.NewReader(bytes.NewReader(data))), dst))
 	case compress.Codecs.Brotli:

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,7 +12,7 @@ import (
 	"example.com/planner/internal/cli"
 	"example.com/planner/internal/rng"
 	"example.com/planner/policy"
-	"example.com/planner/trajectory"
+	"example.com/planner/system"
 )
 
 type drawOptions struct {
@@ -63,7 +62,7 @@ func (o drawOptions) run(cmd *cobra.Command) error {
 		entry := mixed.Mixture[index]
 		document = map[string]any{"entry": index, "seed": o.seed, "weight": entry.Weight, "candidate": entry.Candidate, "controls": mixed.Controls, "u": entry.U}
 		summary = fmt.Sprintf("Wrote %s: entry %d, of weight %.3g (--seed %d repeats this draw).\n", o.out, index, entry.Weight, o.seed)
-		err = dataset.Write(cmd.Context(), &table, dataset.CSV, planOf(mixed, index), "")
+		err = dataset.Write(cmd.Context(), &table, dataset.CSV, system.Entries(mixed).Select([]int{index}), "")
 	}
 	if err != nil {
 		return err
@@ -74,11 +73,4 @@ func (o drawOptions) run(cmd *cobra.Command) error {
 		return err
 	}
 	return cli.Print(cmd, document, func(w *strings.Builder) { w.WriteString(summary) })
-}
-
-// planOf returns one entry as a candidate, whose run is the entry's index.
-func planOf(mixed *policy.Mixed, index int) *trajectory.Set {
-	plan := trajectory.NewSet(nil, mixed.Controls, 1, mixed.Horizon())
-	plan.IDs[0], plan.U = trajectory.IntID(int64(index)), slices.Concat(mixed.Mixture[index].U...)
-	return plan
 }
