@@ -80,16 +80,6 @@ func (r *race) finish(ctx context.Context, candidates []*candidate) error {
 	return nil
 }
 
-// shapeError allows for a model of the wrong shape, which no refit shows and more runs do not cure, as a share of the risk.
-// The shares are about twice the typical relative error that remains on simulated systems.
-func (m *Model) shapeError() float64 {
-	const plain, intricate = 0.1, 0.35
-	if m.fit.Stepwise == nil {
-		return plain
-	}
-	return plain + (intricate-plain)*m.fit.Stepwise.Doubt()
-}
-
 // secondOpinion replays the candidates with locally resampled noise. The risk is the
 // higher of the two opinions, and their disagreement counts as model error.
 func (r *race) secondOpinion(ctx context.Context, candidates []*candidate) error {

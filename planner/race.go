@@ -39,7 +39,7 @@ type race struct {
 	z float64
 	// usualError is the lower quartile of the finalists' model errors, for each constraint.
 	usualError []float64
-	// shape is shapeError. firstBounds holds expectedBound after firstReplays, by constraint and failures: as it looks, and at best.
+	// shape is the ShapeError. firstBounds holds expectedBound after firstReplays, by constraint and failures: as it looks, and at best.
 	shape       float64
 	firstBounds [][firstReplays + 1][2]float64
 }
@@ -83,7 +83,7 @@ func (r *race) run(ctx context.Context) error {
 func (r *race) runFor(ctx context.Context, limits []float64) error {
 	if r.rivals == 0 {
 		r.rivals, r.usualError = 1, make([]float64, len(r.result.Problem.Constraints))
-		r.shape = r.shapeError()
+		r.shape = r.fit.Stepwise.ShapeError()
 		r.rebound()
 	}
 	for len(r.field) > 0 {

@@ -152,7 +152,7 @@ func TestSameBytesOnAnyThreadCountAndDamageIsRefused(t *testing.T) {
 	require.ErrorIs(t, err, policy.ErrFeedback)
 	for old, replacement := range map[string]string{
 		`"format":1`: `"format":2`, `"kind":"feedback"`: `"kind":""`, `"origin":[`: `"origin":[1,`, `"q":[[`: `"q":[[0],[`,
-		`"gain":`: `"lost":`, `"weight":`: `"weight":-`, `"law":[`: `"law":[null,`, `"mixture":`: `"lags":[{"kind":5}],"mixture":`,
+		`"gain":`: `"lost":`, `"weight":`: `"weight":-`, `"law":[`: `"law":[null,`, `"mixture":`: `"lags":[{"kind":"earlier control"}],"mixture":`,
 	} {
 		_, err := dp.Read(strings.NewReader(strings.Replace(file, old, replacement, 1)))
 		require.Error(t, err, replacement)

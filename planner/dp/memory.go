@@ -30,10 +30,20 @@ type visit struct {
 
 // lag is a value from earlier steps on which the learned model depends.
 type lag struct {
-	Kind     stepwise.Kind `json:"kind"`
-	Variable int           `json:"variable"`
-	Initial  float64       `json:"initial"`
+	Kind     lagKind `json:"kind"`
+	Variable int     `json:"variable"`
+	Initial  float64 `json:"initial"`
 }
+
+type lagKind string
+
+const (
+	lastIncrement  lagKind = "last increment"
+	lastControl    lagKind = "last control"
+	earlierControl lagKind = "earlier control"
+)
+
+var lagKinds = map[stepwise.Kind]lagKind{stepwise.LastIncrement: lastIncrement, stepwise.LastControl: lastControl, stepwise.EarlierControl: earlierControl}
 
 func newMemory(p *problem.Problem, lags []lag) memory {
 	m := memory{problem: p, lags: lags}
@@ -67,35 +77,35 @@ func (m memory) after(g *vexpr.Graph, held, x, u, next []node, t node) []node {
 	}
 	for _, l := range m.lags {
 		switch l.Kind {
-		case stepwise.LastIncrement:
+		case lastIncrement:
 			period := 0.0
 			if m.problem.IsAngle(m.problem.States[l.Variable]) {
 				period = 2 * math.Pi
 			}
 			updated = append(updated, replay.Wrap(g, g.Sub(next[l.Variable], x[l.Variable]), period))
-		case stepwise.LastControl:
+		case lastControl:
 			updated = append(updated, u[l.Variable])
 		default:
-			updated = append(updated, held[len(m.visits)+m.lastControl(l.Variable)])
+			updated = append(updated, held[len(m.visits)+m.lagOfControl(l.Variable)])
 		}
 	}
 	return updated
 }
 
-// lastControl returns the index of the lag that holds a control's last value, or −1.
-func (m memory) lastControl(variable int) int {
-	return slices.IndexFunc(m.lags, func(l lag) bool { return l.Kind == stepwise.LastControl && l.Variable == variable })
+// lagOfControl returns the index of the lag that holds a control's last value, or −1.
+func (m memory) lagOfControl(variable int) int {
+	return slices.IndexFunc(m.lags, func(l lag) bool { return l.Kind == lastControl && l.Variable == variable })
 }
 
 func (m memory) valid() bool {
 	return !slices.ContainsFunc(m.lags, func(l lag) bool {
 		switch l.Kind {
-		case stepwise.LastIncrement:
+		case lastIncrement:
 			return l.Variable < 0 || l.Variable >= len(m.problem.States)
-		case stepwise.LastControl:
+		case lastControl:
 			return l.Variable < 0 || l.Variable >= len(m.problem.Controls)
 		}
-		return l.Kind != stepwise.EarlierControl || m.lastControl(l.Variable) < 0
+		return l.Kind != earlierControl || m.lagOfControl(l.Variable) < 0
 	})
 }
 

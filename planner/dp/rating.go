@@ -3,7 +3,6 @@ package dp
 import (
 	"context"
 	"math"
-	"slices"
 
 	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/replay"
@@ -18,71 +17,13 @@ type rating struct {
 	risk, modelError, bound []float64
 }
 
-// judge rates laws by replaying each logged run's own noise and hidden parameters in closed loop.
-type judge struct {
-	*world
-	bank *replay.Bank
-	// lasting, if set, is a second reading of the log, and each risk is the greater under the two.
-	lasting    *replay.Bank
-	confidence float64
-	// trials is how many independent runs of the whole horizon the log is worth.
-	trials int
-	// usualError is the model error of the law last confirmed.
-	usualError []float64
-}
-
-func newJudge(ctx context.Context, w *world, confidence float64) (*judge, error) {
-	const fewestLanes = 2000
-	n := w.runs.Len()
-	lanes := (fewestLanes + n - 1) / n * n
-	j := &judge{world: w, confidence: confidence, bank: &replay.Bank{Records: w.luck(lanes, "rating", 0), Lost: make([]float64, lanes)}}
-	j.trials = max(1, min(w.census.Distinct, transitions(w.runs.Set)/w.problem.Horizon))
-	j.usualError = make([]float64, len(w.problem.Constraints))
-	j.lasting = j.lastingBank()
-	// Where nearly all runs have one length, those that stop short of it may have crashed.
-	if steps := w.runs.Steps; steps < w.problem.Horizon || 4*len(w.runs.Complete(steps)) < 3*n || w.census.Distinct < n {
-		return j, nil
-	}
-	own, err := replay.NewBank(ctx, w.records, w.runs.Set, w.problem)
-	if err != nil {
-		return nil, err
-	}
-	for lo := 0; lo < lanes; lo += n {
-		copy(j.bank.Lost[lo:], own.Lost)
-	}
-	return j, nil
-}
-
-// lastingBank covers single steps whose noise grows with a control. That is how a hidden gain or
-// mass shows in them, so such noise is also replayed as if drawn once for the whole run.
-func (j *judge) lastingBank() (bank *replay.Bank) {
-	d, lanes := len(j.problem.States), j.bank.Runs
-	for k := 0; k < d && j.runs.Steps == 1 && j.problem.Horizon > 1; k++ {
-		if !j.model.Effortful(k) {
-			continue
-		}
-		if bank == nil {
-			records := *j.bank.Records
-			records.Noise = slices.Clone(records.Noise)
-			bank = &replay.Bank{Records: &records, Lost: j.bank.Lost}
-		}
-		for t := range j.problem.Horizon {
-			copy(bank.Noise[(t*d+k)*lanes:][:lanes], bank.Noise[k*lanes:])
-		}
-	}
-	return bank
-}
-
 // rivals is the number of laws among which the confidence is shared. All laws meet the same
 // replays, and those that can win are close variants of one another, so they count as a few.
 const rivals = 4
 
 // rate returns a law's rating, with a bound that allows for the model error last measured.
 func (j *judge) rate(ctx context.Context, l law) (*rating, error) {
-	r := &rating{law: l, scan: replay.NewScan(j.embedding, j.problem, func(g *vexpr.Graph, x, _ []node) []node {
-		_, u := j.observe(g, x, l.drive(nil))
-		return u
-	})}
+	r := &rating{law: l, scan: j.scanOf(j.embedding, l)}
 	tallies, err := r.scan.Tally(ctx, j.fromStart(), j.bank, 0, j.bank.Runs)
 	if err != nil {
 		return nil, err
@@ -116,8 +57,38 @@ func (j *judge) confirm(ctx context.Context, r *rating) error {
 		return err
 	}
 	r.modelError, j.usualError = errors[0], errors[0]
+	if j.second != nil {
+		if err := j.askAgain(ctx, r); err != nil {
+			return err
+		}
+	}
 	j.setBounds(r, r.modelError)
 	return nil
+}
+
+// askAgain raises each risk to the second opinion's, and counts the disagreement as model error.
+func (j *judge) askAgain(ctx context.Context, r *rating) error {
+	n := j.ranks.Runs
+	first, err := r.scan.Tally(ctx, j.fromStart(), j.ranked, 0, n)
+	if err != nil {
+		return err
+	}
+	second, err := j.scanOf(j.second, r.law).Tally(ctx, j.fromStart(), j.ranks, 0, n)
+	if err != nil {
+		return err
+	}
+	for c, fails := range second[0].Fails {
+		excess := (fails - first[0].Fails[c]) / float64(n)
+		r.risk[c], r.modelError[c] = min(r.risk[c]+max(excess, 0), 1), math.Hypot(r.modelError[c], max(excess, -excess/2))
+	}
+	return nil
+}
+
+func (j *judge) scanOf(e replay.Embedding, l law) *replay.Scan {
+	return replay.NewScan(e, j.problem, func(g *vexpr.Graph, x, _ []node) []node {
+		_, u := j.observe(g, x, l.drive(nil))
+		return u
+	})
 }
 
 func (j *judge) fromStart() []replay.Case { return []replay.Case{{Start: j.problem.StartState()}} }
@@ -126,6 +97,7 @@ func (j *judge) fromStart() []replay.Case { return []replay.Case{{Start: j.probl
 func (j *judge) setBounds(r *rating, modelError []float64) {
 	r.bound = nil
 	for c, risk := range r.risk {
-		r.bound = append(r.bound, replay.Upper(risk*float64(j.trials), j.trials, j.confidence, rivals, modelError[c]))
+		misfit := math.Hypot(modelError[c], j.model.ShapeError()*min(risk, 1-risk))
+		r.bound = append(r.bound, min(j.factor[c]*replay.Upper(risk*float64(j.trials), j.trials, j.confidence, rivals, misfit), 1))
 	}
 }

@@ -85,7 +85,7 @@ func learn(ctx context.Context, log trajectory.Source, p *problem.Problem, seed 
 	}
 	w.memory = newMemory(p, nil)
 	for _, in := range lags {
-		w.lags = append(w.lags, lag{in.Kind, in.Variable, in.Centre})
+		w.lags = append(w.lags, lag{lagKinds[in.Kind], in.Variable, in.Centre})
 	}
 	return w, nil
 }
@@ -96,9 +96,15 @@ const fewRuns = 20
 // luck returns records for the whole horizon. Lane i has the hidden parameters of run i, counting
 // round, and begins with its noise; where a run ends, the lane goes on from a random step of any run.
 func (w *world) luck(lanes int, purpose string, index int) *replay.Records {
-	from, steps, d := w.records, w.problem.Horizon, len(w.problem.States)
+	return w.stretch(w.records, lanes, purpose, index)
+}
+
+// stretch is luck for other records of the first runs.
+func (w *world) stretch(from *replay.Records, lanes int, purpose string, index int) *replay.Records {
+	steps, d := w.problem.Horizon, len(w.problem.States)
 	out := &replay.Records{Runs: lanes, Steps: steps, Hidden: make([]float64, len(from.Hidden)/from.Runs*lanes), Noise: make([]float64, steps*d*lanes)}
 	r, all := rng.New(w.seed, purpose, index), moments(w.runs.Set, 1)
+	all = slices.DeleteFunc(all, func(at moment) bool { return at.run >= from.Runs })
 	for lane := range lanes {
 		at := moment{run: (lane + index*lanes) % from.Runs}
 		for h := range len(from.Hidden) / from.Runs {
@@ -132,7 +138,7 @@ func (w *world) grain() []float64 {
 	}
 	grain = append(grain, slices.Repeat([]float64{0.25}, len(w.visits))...)
 	for _, l := range w.lags {
-		if l.Kind == stepwise.LastIncrement {
+		if l.Kind == lastIncrement {
 			grain = append(grain, grain[l.Variable])
 		} else {
 			grain = append(grain, share*w.domain.Controls[l.Variable].Deviation)
