@@ -62,6 +62,8 @@ func (s *search) proposeEffect(ctx context.Context) (*Output, error) {
 		}
 		if len(candidates[c].Terms) > 1 {
 			gain *= 0.9 // a sum would keep its terms alive even if they turn out to be spurious
+		} else if candidates[c].Terms[0].Degree == 0 {
+			gain *= 1.1 // a steady push is the plainest cause, and does not vanish for any plan
 		}
 		if cross > suspicious*math.Sqrt(2*sumSquares(diagonal)) && gain > bestGain {
 			best, bestGain, variance = c, gain, cross/sumSquares(information)

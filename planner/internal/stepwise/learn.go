@@ -228,7 +228,7 @@ func (s *search) fitMean(ctx context.Context, p *pool) (gain, error) {
 	if err != nil {
 		return gain{}, err
 	}
-	n, rule := float64(transitions(s.runs, s.n)), s.meanRule(s.n, len(s.model.baseTerms()), each(p.terms, s.model.weight))
+	n, rule := float64(transitions(s.runs, s.n)), s.meanRule(s.n, len(s.model.baseTerms()), s.model.weights(p.terms, s.Mean.Terms))
 	present := len(s.Mean.Terms)
 	before := squaresOf(gram, s.Mean.Coefs)
 	best := newRegression(gram).choose(rule, present, p.bundles)

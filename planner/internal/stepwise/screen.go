@@ -35,6 +35,21 @@ func (m *Model) weight(t Term) float64 {
 	return weight
 }
 
+// weights returns the weight of each term beside those in use. A wave's phase is arbitrary,
+// so the twin of a wave in use is hardly a new idea, and costs little.
+func (m *Model) weights(terms, inUse []Term) []float64 {
+	return each(terms, func(t Term) float64 {
+		for i, f := range t.factors() {
+			if f.Shape == Sine {
+				if twin := slices.Index(inUse, t.without(i).times(f.twin())); twin >= 0 && !slices.Contains(inUse[:twin], t) {
+					return m.weight(t) / 5
+				}
+			}
+		}
+		return m.weight(t)
+	})
+}
+
 // parents returns the terms that new factors may multiply, most promising first.
 func (m *Model) parents(e Expansion) []Term {
 	base := m.baseTerms()
@@ -178,6 +193,8 @@ func (p *pool) refine(terms []Term, round int) {
 				p.add(rest.times(moved), rest.times(widened))
 			case Log:
 				p.add(rest.times(widened))
+			case Sine:
+				p.add(rest.times(f.twin()))
 			}
 		}
 	}

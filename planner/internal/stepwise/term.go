@@ -118,8 +118,14 @@ func (in *Input) waves(index int) []Factor {
 	if in.Kind != State && in.Kind != Difference || turns < 0.15 || in.Period == 0 && turns > 10 {
 		return nil
 	}
-	width := period / (2 * math.Pi) / in.Scale
-	return []Factor{{index, Sine, 0, width}, {index, Sine, -width * math.Pi / 2, width}}
+	sine := Factor{index, Sine, 0, period / (2 * math.Pi) / in.Scale}
+	return []Factor{sine, sine.twin()}
+}
+
+// twin returns the cosine of a sine, and the sine of a cosine.
+func (f Factor) twin() Factor {
+	f.Knot = -f.Width*math.Pi/2 - f.Knot
+	return f
 }
 
 // sections returns the shapes that one round of the search offers in an input.
