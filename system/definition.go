@@ -19,8 +19,8 @@ import (
 type Definition struct {
 	Name        string   `yaml:"name"`
 	Description string   `yaml:"description"`
-	States      []string `yaml:"states" required:"true"`
-	Controls    []string `yaml:"controls" required:"true"`
+	States      []string `yaml:"states"`
+	Controls    []string `yaml:"controls"`
 	// Hidden lists the states that logs leave out.
 	Hidden []string `yaml:"hidden"`
 	// Bounds are the limits at which controls saturate.
@@ -33,9 +33,10 @@ type Definition struct {
 	// Let names values that are computed at each step, in whatever order they need.
 	Let map[string]string `yaml:"let"`
 
-	// Exactly one of Next, Process and Simulator says what follows a state.
+	// Exactly one of Next, Process, MuJoCo and Simulator says what follows a state.
 	Next      map[string]string `yaml:"next"`
 	Process   *Process          `yaml:"process"`
+	MuJoCo    *MuJoCo           `yaml:"mujoco"`
 	Simulator Simulator         `yaml:"-"`
 	// Inputs lists the constants, parameters and let values that a Process or Simulator is given.
 	Inputs []string `yaml:"inputs"`

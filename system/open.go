@@ -35,6 +35,9 @@ func Names() []string {
 
 // Source returns the YAML of a built-in system, if it is written in YAML.
 func Source(name string) (text []byte, ok bool) {
+	if text, ok = registeredYAML[name]; ok {
+		return text, true
+	}
 	text, err := builtin.ReadFile("builtin/" + name + ".yaml")
 	return text, err == nil
 }
@@ -43,6 +46,9 @@ func Source(name string) (text []byte, ok bool) {
 func Open(name string) (*System, error) {
 	if open, ok := registered[name]; ok {
 		return open()
+	}
+	if isMJCF(name) {
+		return openMJCF(name)
 	}
 	text, ok := Source(name)
 	if !ok {
@@ -73,6 +79,9 @@ func parse(text []byte, path string) (*System, error) {
 	d.Name = cmp.Or(d.Name, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
 	if d.Process != nil {
 		d.Process.Dir = filepath.Dir(path)
+	}
+	if d.MuJoCo != nil {
+		d.MuJoCo.Dir = filepath.Dir(path)
 	}
 	s, err := New(d)
 	if err != nil {

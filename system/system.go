@@ -44,6 +44,9 @@ type System struct {
 
 // New checks a definition and returns its system.
 func New(d Definition) (*System, error) {
+	if err := d.loadMuJoCo(); err != nil {
+		return nil, err
+	}
 	if err := d.complete(); err != nil {
 		return nil, err
 	}

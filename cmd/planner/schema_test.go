@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -30,6 +31,9 @@ func TestSchemasAcceptEveryBuiltInAndRefuseMistakes(t *testing.T) {
 		if text, ok := system.Source(name); ok {
 			assert.NoError(t, asSystem(string(text)), name)
 			s, err := system.Parse(text)
+			if errors.Is(err, system.ErrNoMuJoCo) {
+				continue
+			}
 			require.NoError(t, err)
 			task, err := s.Task.YAML()
 			require.NoError(t, err)

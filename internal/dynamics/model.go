@@ -81,7 +81,7 @@ func (r *Run) start() []node {
 		}
 	}
 	s.define(yamlfile.Path{"start"}, m.Start)
-	return s.lookUp(m.States)
+	return r.derived(s.lookUp(m.States))
 }
 
 // Step returns x_t+1, with the controls held within their bounds and fresh noise at each step of the scan.

@@ -25,7 +25,7 @@ func Problem() Schema {
 func System(mpc reflect.Type) Schema {
 	s := document("A planner system", reflect.TypeFor[system.Definition]())
 	maps.Copy(s["properties"].(Schema)["mpc"].(Schema), of(mpc))
-	s["oneOf"] = exactlyOne("next", "process")
+	s["oneOf"] = exactlyOne("next", "process", "mujoco")
 	return s
 }
 

@@ -1,0 +1,3 @@
+package main
+
+import _ "example.com/planner/system/mujoco" // MJCF models, and the robots
