@@ -18,6 +18,7 @@ var layers = [][]string{
 	{"problem", "embed", "lp"},
 	{"dataset", "system", "planner"},
 	{"sampling"},
+	{"opinion", "formation"},
 	{"compare"},
 	{"report"},
 	{"cluster"},

@@ -1,0 +1,156 @@
+// Package formation moves a grid of wheeled vehicles to the same grid, turned by a right angle and
+// shifted, without collisions. It is the test of package admm at any size.
+package formation
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"math"
+	"strings"
+
+	"example.com/planner/problem"
+	"example.com/planner/sampling/admm"
+	"example.com/planner/sampling/mpc"
+	"example.com/planner/system"
+	"example.com/planner/trajectory"
+)
+
+// The task's constants.
+const (
+	DefaultVehicles = 16
+	MaxVehicles     = 800
+	// Collision is the distance below which two vehicles collide, and Arrived that within which a vehicle is at its goal.
+	Collision, Arrived = 0.5, 0.5
+
+	pitch, shift        = 2.0, 10.0
+	clearance, crowding = 1.0, 1000.0
+)
+
+//go:embed vehicle.yaml
+var vehicleYAML []byte
+
+// The states and controls of a vehicle, as vehicle.yaml orders them. The system leaves out the goals.
+var (
+	stateNames   = []string{"px", "py", "heading", "speed"}
+	controlNames = []string{"push", "turn"}
+	// summaryNames follow the vehicles' states: the least distance between two vehicles, the greatest
+	// from a vehicle to its goal, and the part of a step's cost that depends on the states.
+	summaryNames = []string{"separation", "farthest", "strain"}
+)
+
+// Grid is a formation of so many vehicles. Its rows are as long as the side of the least square that holds them.
+type Grid int
+
+// Columns returns the length of a row.
+func (g Grid) Columns() int { return int(math.Ceil(math.Sqrt(float64(g)))) }
+
+// Start returns where a vehicle starts.
+func (g Grid) Start(vehicle int) (x, y float64) {
+	columns := g.Columns()
+	rows := (int(g) + columns - 1) / columns
+	return pitch * (float64(vehicle%columns) - float64(columns-1)/2), pitch * (float64(vehicle/columns) - float64(rows-1)/2)
+}
+
+// Goal returns where a vehicle should end.
+func (g Grid) Goal(vehicle int) (x, y float64) {
+	x, y = g.Start(vehicle)
+	return shift - y, x
+}
+
+// steps returns the default length of a trial.
+func (g Grid) steps() int { return 130 + 5*g.Columns() }
+
+// Fleet returns the task as package admm takes it.
+func (g Grid) Fleet() (admm.Fleet, error) {
+	vehicle, err := system.Parse(vehicleYAML)
+	return admm.Fleet{Vehicle: vehicle, Position: stateNames[:2], Size: int(g), Clearance: clearance, Crowding: crowding}, err
+}
+
+func init() { system.Register("formation", Grid(DefaultVehicles).System) }
+
+// System returns the whole fleet as one system, with the states px[i], py[i], heading[i] and speed[i],
+// and the controls push[i] and turn[i]. It checks all pairs of vehicles, whichever a controller looks at.
+func (g Grid) System() (*system.System, error) {
+	if g < 2 || g > MaxVehicles {
+		return nil, fmt.Errorf("the number of vehicles is %d; give 2 to %d", g, MaxVehicles)
+	}
+	d := system.Definition{
+		Name: "formation", Description: "Wheeled vehicles that change formation without colliding",
+		Bounds: map[string]problem.Interval{}, Start: map[string]string{}, Simulator: plant{g},
+		MPC: mpc.Settings{Steps: g.steps(), Horizon: 20, Samples: 64, Iterations: 2, Success: mpc.Success{Expr: fmt.Sprint("farthest <= ", Arrived)}},
+	}
+	for i := range int(g) {
+		states, controls := indexed(stateNames, i), indexed(controlNames, i)
+		d.States, d.Controls = append(d.States, states...), append(d.Controls, controls...)
+		x, y := g.Start(i)
+		d.Start[states[0]], d.Start[states[1]] = fmt.Sprint(x), fmt.Sprint(y)
+		for _, name := range controls {
+			d.Bounds[name] = problem.Interval{-2, 2}
+		}
+	}
+	d.States = append(d.States, summaryNames...)
+	d.Task = &problem.Problem{
+		Horizon: 20, Cost: problem.Cost{Running: "strain + 0.1 * (" + strings.Join(d.Controls, "^2+") + "^2)"},
+		Constraints: []problem.Constraint{{Name: "no collision", Delta: 0.05, Stay: []problem.Region{{Box: problem.Box{"separation": {Collision, math.Inf(1)}}}}}},
+	}
+	return system.New(d)
+}
+
+func indexed(names []string, vehicle int) (out []string) {
+	for _, name := range names {
+		out = append(out, fmt.Sprintf("%s[%d]", name, vehicle))
+	}
+	return out
+}
+
+// plant is the fleet itself, as opposed to the controllers' model of one vehicle.
+type plant struct{ Grid }
+
+func (p plant) Step(ctx context.Context, next, x, u trajectory.Batch, _ int, _ []uint64) error {
+	const dt = 0.1
+	for i := range int(p.Grid) {
+		from, to, controls := x.Cols[4*i:], next.Cols[4*i:], u.Cols[2*i:]
+		for run := range from[0] {
+			heading, speed := from[2][run]+dt*controls[1][run], from[3][run]+dt*controls[0][run]
+			sin, cos := math.Sincos(heading)
+			to[0][run], to[1][run], to[2][run], to[3][run] = from[0][run]+dt*speed*cos, from[1][run]+dt*speed*sin, heading, speed
+		}
+	}
+	p.summarise(next)
+	return ctx.Err()
+}
+
+func (p plant) Derive(dst, x trajectory.Batch) error {
+	for k := range x.Cols {
+		copy(dst.Cols[k], x.Cols[k])
+	}
+	p.summarise(dst)
+	return nil
+}
+
+func (p plant) summarise(b trajectory.Batch) {
+	n := int(p.Grid)
+	xs, ys, summary := make([]float64, n), make([]float64, n), b.Cols[4*n:]
+	for run := range summary[0] {
+		nearest, farthest, strain := math.Inf(1), 0.0, 0.0
+		for i := range n {
+			xs[i], ys[i] = b.Cols[4*i][run], b.Cols[4*i+1][run]
+			goalX, goalY := p.Goal(i)
+			miss, speed := squared(xs[i]-goalX, ys[i]-goalY), b.Cols[4*i+3][run]
+			farthest, strain = max(farthest, miss), strain+miss+0.5*speed*speed
+			for j := range i {
+				apart := squared(xs[i]-xs[j], ys[i]-ys[j])
+				if apart < nearest {
+					nearest = apart
+				}
+				if apart < clearance*clearance {
+					strain += 2 * crowding * math.Pow(clearance-math.Sqrt(apart), 2) // both vehicles pay
+				}
+			}
+		}
+		summary[0][run], summary[1][run], summary[2][run] = math.Sqrt(nearest), math.Sqrt(farthest), strain
+	}
+}
+
+func squared(x, y float64) float64 { return x*x + y*y }
