@@ -1,3 +1,3 @@
-package main
+package command
 
 import _ "example.com/planner/system/mujoco" // MJCF models, and the robots
