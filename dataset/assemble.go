@@ -96,32 +96,3 @@ func (r *reader) checkValues(f *frame, variable int, values []float64, steps int
 	}
 	return nil
 }
-
-// transitions lays a frame out as a one-step run for each pair of neighbouring rows. An angle starts within π of 0.
-func (r *reader) transitions(ctx context.Context, f *frame) (*trajectory.Set, error) {
-	ids, rows := make([]trajectory.ID, 0, f.rows()-len(f.ids)), make([]int32, 0, f.rows())
-	for run, id := range f.ids {
-		for row := f.starts[run]; row < f.starts[run+1]-1; row++ {
-			ids, rows = append(ids, id), append(rows, int32(row))
-		}
-	}
-	set := r.newSet(ids, 1)
-	err := f.each(ctx, r.width(), newRoom(), func(variable int, values []float64) error {
-		if k := variable - len(set.StateNames); k >= 0 {
-			gather(set.Control(0, k), values, rows)
-		} else {
-			from, to := gather(set.State(0, variable), values, rows), gather(set.State(1, variable), values[1:], rows)
-			if r.isAngle(variable) {
-				for i := range from {
-					from[i] = nearest(from[i], 0)
-					to[i] = nearest(to[i], from[i])
-				}
-			}
-		}
-		return r.checkValues(f, variable, values, f.rows())
-	})
-	if err != nil {
-		return nil, err
-	}
-	return set, nil
-}

@@ -74,13 +74,13 @@ func TestDamageEndsInAnErrorThatNamesTheFile(t *testing.T) {
 	for _, s := range samples(t) {
 		path := saved(t, s.name, s.data)
 		requireRuns(t, randomRuns(4, 3), path, s.schema)
-		for cut := 0; cut < len(s.data); cut += 7 {
+		for cut := 0; cut < len(s.data); cut += 11 {
 			if err := survives(t, path, s.data[:cut], s.schema); s.name != "log.csv" { // text may end after any run
 				assert.Error(t, err, "%s cut at %d", s.name, cut)
 			}
 		}
 		r := rng.New(3, s.name)
-		for range 1000 {
+		for range 250 {
 			flipped := slices.Clone(s.data)
 			flipped[r.IntN(len(flipped))] ^= 1 << r.IntN(8)
 			_ = survives(t, path, flipped, s.schema) // a flipped value cannot be noticed

@@ -33,7 +33,7 @@ func (m member) open() (table, error) {
 	return openJoined(m.paths)
 }
 
-func openFolder(_ context.Context, path string, files []string) (table, error) {
+func openFolder(path string, files []string) (table, error) {
 	f := &folder{members: membersOf(files)}
 	first, err := f.members[0].open()
 	if err != nil {

@@ -7,6 +7,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -45,8 +46,8 @@ type Log struct {
 // Open reads the headers of a file, glob or folder, or of standard input for "-".
 // A file's format is told from its content.
 func Open(ctx context.Context, path string) (*Log, error) {
-	t, err := openPath(ctx, path)
-	if err != nil {
+	t, err := openPath(path)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
 	t.describe().index()
@@ -97,28 +98,36 @@ func (l *Log) Source(ctx context.Context, s Schema) (runs trajectory.Source, not
 	if err := r.settleHorizon(); err != nil {
 		return nil, nil, err
 	}
+	runs, err = r.source(ctx)
+	return runs, r.allNotes(), err
+}
+
+// WholeRuns is Source for methods that learn from single steps: it keeps every run at its own length, whatever the horizon.
+func (l *Log) WholeRuns(ctx context.Context, s Schema) (runs trajectory.Source, notes []string, err error) {
+	r, err := l.readStream(ctx, s)
+	if err != nil {
+		return nil, nil, err
+	}
+	notes = r.allNotes() // before there is a horizon for runs to fall short of
+	longest := r.census.longest() - r.finalRows()
+	if r.steps = min(longest, problem.MaxHorizon); r.steps == 0 {
+		return nil, nil, r.singleRowError()
+	} else if r.steps < longest {
+		notes = append(notes, fmt.Sprintf("runs were cut after the limit of %d steps", r.steps))
+	}
+	runs, err = r.source(ctx)
+	return runs, notes, err
+}
+
+func (r *reader) source(ctx context.Context) (trajectory.Source, error) {
 	if r.whole == nil {
-		return &Stream{r}, r.allNotes(), nil
+		return &Stream{r}, nil
 	}
 	set, err := r.assemble(ctx, r.whole, newRoom())
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return set, r.allNotes(), nil
-}
-
-// Transitions returns every step of every run, whatever the horizon, as a run of
-// one step. Each keeps the ID of its run, and they are in the order of run and step.
-func (l *Log) Transitions(ctx context.Context, s Schema) (steps *trajectory.Set, notes []string, err error) {
-	r, err := l.readWhole(ctx, s)
-	if err != nil {
-		return nil, nil, err
-	}
-	if r.census.longest() < 2 {
-		return nil, nil, r.singleRowError()
-	}
-	steps, err = r.transitions(ctx, r.whole)
-	return steps, r.allNotes(), err
+	return set, nil
 }
 
 func (l *Log) readWhole(ctx context.Context, s Schema) (*reader, error) {

@@ -118,10 +118,14 @@ func TestHorizonCutsLongRunsAndKeepsShortOnes(t *testing.T) {
 	assert.ErrorContains(t, err, "no run reaches the horizon")
 }
 
-func TestTransitionsCoverRunsOfAnyLength(t *testing.T) {
-	got, _, err := opened(t, saved(t, "log.csv", unequal)).Transitions(t.Context(), cart)
+func TestWholeRunsKeepEveryStep(t *testing.T) {
+	s := cart
+	s.Horizon = 1
+	source, notes, err := opened(t, saved(t, "log.csv", unequal)).WholeRuns(t.Context(), s)
 	require.NoError(t, err)
-	assert.Equal(t, "[a a a b] [0 1 2 10] [1 2 3 11] [1 2 3 4]", fmt.Sprint(got.IDs, got.State(0, 0), got.State(1, 0), got.Control(0, 0)))
+	got := source.(*trajectory.Set)
+	assert.Equal(t, "[3 1] [1 4 2 NaN 3 NaN]", fmt.Sprint(got.Lengths, got.U))
+	assert.Empty(t, notes)
 }
 
 func TestCandidatesHaveARowPerStep(t *testing.T) {

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -28,7 +27,7 @@ func stem(path string) string {
 	return strings.TrimSuffix(path, filepath.Ext(path))
 }
 
-func openPath(ctx context.Context, path string) (table, error) {
+func openPath(path string) (table, error) {
 	roots := []string{path}
 	info, err := os.Stat(path)
 	switch {
@@ -55,7 +54,7 @@ func openPath(ctx context.Context, path string) (table, error) {
 	case 1:
 		return openFile(files[0], "column")
 	}
-	return openFolder(ctx, path, files)
+	return openFolder(path, files)
 }
 
 // findLogs lists the logs in a folder and below it. A file is a log whatever its name.

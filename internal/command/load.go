@@ -78,12 +78,6 @@ func (t *task) source() (trajectory.Source, error) {
 	return runs, t.report(notes, err)
 }
 
-// transitions returns every logged step as a run of one step.
-func (t *task) transitions() (*trajectory.Set, error) {
-	steps, notes, err := t.log.Transitions(t.cmd.Context(), dataset.SchemaOf(t.problem))
-	return steps, t.report(notes, err)
-}
-
 // candidates reads a candidates file for the horizon of runs. It returns nil for an empty path.
 func (t *task) candidates(path string, runs trajectory.Source) (*trajectory.Set, error) {
 	if path == "" {

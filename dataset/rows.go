@@ -3,35 +3,7 @@ package dataset
 import (
 	"context"
 	"fmt"
-	"slices"
-
-	"example.com/planner/problem"
-	"example.com/planner/trajectory"
 )
-
-// WholeRuns is Source for methods that learn from single steps: it keeps every run at its own length, whatever the horizon.
-func (l *Log) WholeRuns(ctx context.Context, s Schema) (runs trajectory.Source, notes []string, err error) {
-	r, err := l.readStream(ctx, s)
-	if err != nil {
-		return nil, nil, err
-	}
-	r.steps = min(r.census.longest()-r.finalRows(), problem.MaxHorizon)
-	if r.steps == 0 {
-		return nil, nil, r.singleRowError()
-	}
-	notes = slices.Concat(r.notes, r.orderNotes())
-	if r.steps < r.census.longest()-r.finalRows() {
-		notes = append(notes, fmt.Sprintf("runs were cut after the limit of %d steps", r.steps))
-	}
-	if r.whole == nil {
-		return &Stream{r}, notes, nil
-	}
-	set, err := r.assemble(ctx, r.whole, newRoom())
-	if err != nil {
-		return nil, nil, err
-	}
-	return set, notes, nil
-}
 
 // Rows reads a plain table that is no log, such as a list of points: the named columns of each row, in the file's order.
 func (l *Log) Rows(ctx context.Context, names []string, limit int) ([][]float64, error) {
