@@ -63,7 +63,10 @@ func (r *race) finish(ctx context.Context, candidates []*candidate) error {
 		err = r.tallyAll(ctx, supported)
 	}
 	if err == nil && r.local != nil {
-		err = r.secondOpinion(ctx, supported)
+		err = r.localOpinion(ctx, supported)
+	}
+	if err == nil && r.wider != nil {
+		err = r.widerOpinion(ctx, supported)
 	}
 	if err != nil {
 		return err
@@ -77,28 +80,6 @@ func (r *race) finish(ctx context.Context, candidates []*candidate) error {
 	}
 	r.finalists = append(r.finalists, slices.DeleteFunc(supported, func(c *candidate) bool { return c.unfit != nil })...)
 	r.rebound()
-	return nil
-}
-
-// secondOpinion replays the candidates with locally resampled noise. The risk is the
-// higher of the two opinions, and their disagreement counts as model error.
-func (r *race) secondOpinion(ctx context.Context, candidates []*candidate) error {
-	cases, n := casesOf(candidates), r.local.Ranks.Runs
-	first, err := r.scan.Tally(ctx, cases, r.bank, 0, n)
-	if err != nil {
-		return err
-	}
-	second, err := replay.NewScan(r.local, r.result.Problem, nil).Tally(ctx, cases, &replay.Bank{Records: r.local.Ranks, Lost: r.bank.Lost}, 0, n)
-	if err != nil {
-		return err
-	}
-	for i, c := range candidates {
-		for k, fails := range second[i].Fails {
-			excess := (fails - first[i].Fails[k]) / float64(n)
-			c.tally.Fails[k] = min(c.risk(k)+max(excess, 0), 1) * float64(c.tally.Runs)
-			c.modelError[k] = math.Hypot(c.modelError[k], max(excess, -excess/2))
-		}
-	}
 	return nil
 }
 

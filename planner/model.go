@@ -19,7 +19,8 @@ type Model struct {
 	options Options
 	// mapper is nil when fit.Runs holds every distinct run.
 	mapper *stream
-	// local is a second opinion on an intricate stepwise fit, or nil.
+	// local and wider are second opinions on a stepwise fit, or nil where it needs none.
+	wider  *stepwise.Model
 	local  *stepwise.Local
 	direct *wholerun.Direct
 	// factored is the direct estimator's Gram matrix, unless the log is streamed.
@@ -89,7 +90,7 @@ func Fit(ctx context.Context, runs trajectory.Source, o Options) (*Model, error)
 		}
 	}
 	if err == nil {
-		err = m.fitLocal(ctx)
+		err = m.fitOpinions(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -129,11 +130,16 @@ func (m *Model) fitStepwise(ctx context.Context) (err error) {
 	return err
 }
 
-// fitLocal derives the second opinion from the fit.
-func (m *Model) fitLocal(ctx context.Context) (err error) {
-	if f := &m.fit; f.Stepwise != nil {
-		m.local, err = f.Stepwise.Local(ctx, f.Runs, f.Records)
+// fitOpinions derives the second opinions from the fit.
+func (m *Model) fitOpinions(ctx context.Context) (err error) {
+	f := &m.fit
+	if f.Stepwise == nil {
+		return nil
 	}
+	if m.local, err = f.Stepwise.Local(ctx, f.Runs, f.Records); err != nil {
+		return err
+	}
+	m.wider, err = f.Stepwise.Wider(ctx, f.Runs)
 	return err
 }
 

@@ -81,7 +81,7 @@ func Load(ctx context.Context, path string) (*Model, *problem.Problem, error) {
 		err = m.fitDirect(ctx) // its factor would be far larger than the runs
 	case m.fit.Stepwise != nil || m.fit.Residual != nil:
 		if err = m.inferRecords(ctx); err == nil {
-			err = m.fitLocal(ctx)
+			err = m.fitOpinions(ctx)
 		}
 	}
 	if err != nil {

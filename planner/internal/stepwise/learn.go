@@ -124,7 +124,7 @@ func (s *search) firstPool() *pool {
 // grow alternates between the mean and the noise until neither changes much. The
 // mean goes first, because its misfit would pass for noise that varies in size.
 func (s *search) grow(ctx context.Context, rounds int, first bool) error {
-	if err := s.fitNoise(ctx, first); err != nil {
+	if err := s.fitNoise(ctx); err != nil {
 		return err
 	}
 	reserve := *s.effort / 2 // for the size of the noise, and for more runs
@@ -137,7 +137,7 @@ func (s *search) grow(ctx context.Context, rounds int, first bool) error {
 	if err != nil || !changed {
 		return err
 	}
-	if err := s.fitNoise(ctx, true); err != nil {
+	if err := s.fitNoise(ctx); err != nil {
 		return err
 	}
 	if err := s.growMean(ctx, rounds/2, true); err != nil {
@@ -182,7 +182,7 @@ func (s *search) growMean(ctx context.Context, rounds int, thorough bool) error 
 			return err
 		}
 		if gain.share > 0.03 {
-			if err := s.fitNoise(ctx, true); err != nil {
+			if err := s.fitNoise(ctx); err != nil {
 				return err
 			}
 		}

@@ -13,7 +13,7 @@ const (
 	floorShare  = 0.05
 	mostEffects = 4
 	// The noise has few parameters, so noiseSteps transitions are enough for them.
-	noiseSteps = 12_000
+	noiseSteps = 20_000
 	// suspicious is the z-score at which a richer noise model is tried.
 	suspicious = 3
 )
@@ -53,15 +53,10 @@ func (s *search) diagnose(ctx context.Context, o *Output, n int) (diagnosis, err
 }
 
 // fitNoise adds hidden parameters and correlation in time, one at a time, while
-// the likelihood rises enough. Afresh, it first forgets those that it had.
-func (s *search) fitNoise(ctx context.Context, afresh bool) (err error) {
-	if afresh {
-		s.Effects, s.Spread, s.AR, s.MA = nil, nil, 0, 0
-	}
+// the likelihood rises enough. It starts afresh, because what it found beside a poorer mean may have been misfit.
+func (s *search) fitNoise(ctx context.Context) (err error) {
+	s.Effects, s.Spread, s.AR, s.MA = nil, nil, 0, 0
 	if s.fit, err = s.fitLevel(ctx, &s.Output); err != nil {
-		return err
-	}
-	if err := s.reshapeEffects(ctx); err != nil {
 		return err
 	}
 	for round := 0; round < mostEffects+3 && !s.negligible() && (round < 2 || *s.effort > 0); round++ {

@@ -83,13 +83,13 @@ func (m *Model) Solve(moments Moments) {
 }
 
 // doubt compares what the terms beyond the base explain with the noise. One or two
-// terms in a mean are taken to be its true shape, as in speed·cos(heading).
+// terms without knots are taken to be a mean's true shape, as in speed·cos(heading).
 func (m *Model) doubt(e *Expansion, folds [sample.Folds][]float64, ofScale bool) float64 {
 	base, exact, serious := len(m.baseTerms()), 2, 0.5
 	if ofScale {
 		base, exact, serious = 1, 0, 0.15
 	}
-	if len(e.Terms) <= base+exact {
+	if len(e.Terms) <= base+exact && !slices.ContainsFunc(e.Terms, Term.hasKnot) {
 		return 0
 	}
 	r := solveAll(total(squareMatrices(folds)))

@@ -74,6 +74,10 @@ func (t Term) times(f Factor) Term { return product(append(t.factors(), f)...) }
 
 func (t Term) without(i int) Term { return product(slices.Delete(t.factors(), i, i+1)...) }
 
+func (t Term) hasKnot() bool {
+	return slices.ContainsFunc(t.factors(), func(f Factor) bool { return f.Shape != Linear && f.Shape != Sine })
+}
+
 func (t Term) uses(input int) bool {
 	return slices.ContainsFunc(t.factors(), func(f Factor) bool { return f.Input == input })
 }
