@@ -102,29 +102,26 @@ func (o RidgeOptions) check(x, y *mat.Dense) error {
 	return errors.Join(checkOutputs(y, height(x)), checkPositive("the bandwidth sigma", cmp.Or(o.Sigma, 1)), checkPositive("lambda", cmp.Or(o.Lambda, 1)))
 }
 
-// searchBandwidth tries four bandwidths around the median distance, then two more at a time while the best is at an end.
+// searchBandwidth tries multiples of the median distance two at a time, outward from 1 and 2 while that pays.
 func searchBandwidth(ctx context.Context, fixed float64, x *mat.Dense, try func(sigma float64) (trial, error)) (trial, error) {
 	if fixed > 0 {
 		return try(fixed)
 	}
-	const worthwhile = 0.02
+	const worthwhile, fewInputs = 0.02, 10
 	median, best := MedianDistance(x), trial{score: math.Inf(1)}
-	for factors := []float64{0.25, 0.5, 1, 2}; ; {
-		trials, err := par.Map(ctx, len(factors), func(i int) (trial, error) { return try(factors[i] * median) })
+	for narrow := 1.0; ; {
+		pair, err := par.Map(ctx, 2, func(i int) (trial, error) { return try(float64(1+i) * narrow * median) })
 		if err != nil {
 			return best, err
 		}
-		trials = append(trials, best)
-		slices.SortStableFunc(trials, func(a, b trial) int { return cmp.Compare(a.score, b.score) })
-		best = trials[0]
-		narrowest, widest := factors[0], factors[len(factors)-1]
-		switch {
-		case best.score > trials[1].score-worthwhile:
-			return best, nil
-		case best.Sigma == narrowest*median && narrowest < 1 && narrowest > 0.01:
-			factors = []float64{narrowest / 4, narrowest / 2}
-		case best.Sigma == widest*median && widest == 2:
-			factors = []float64{4, 8}
+		best = slices.MinFunc(append(pair, best), func(a, b trial) int { return cmp.Compare(a.score, b.score) })
+		switch gain := pair[1].score - pair[0].score; {
+		case narrow == 1 && gain < -worthwhile:
+			narrow = 4
+		case narrow == 1 && width(x) <= fewInputs: // fine detail may be there, unseen by either
+			narrow = 0.25
+		case narrow <= 1 && narrow > 0.01 && gain > worthwhile && best.score == pair[0].score:
+			narrow /= 4
 		default:
 			return best, nil
 		}

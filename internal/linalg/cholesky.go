@@ -80,8 +80,9 @@ type factoring struct {
 type panelTask struct {
 	panel, lo, hi int
 	// byRow and byCol are what these entries, and their mirror images, add to A·probe.
-	byRow, byCol []float64
-	largest      float64
+	// byColKept is byCol for the rows that Extend keeps.
+	byRow, byCol, byColKept []float64
+	largest                 float64
 }
 
 func newFactoring(old *Cholesky, n int, ridge float64, fill Blocks) *factoring {
@@ -101,11 +102,10 @@ func newFactoring(old *Cholesky, n int, ridge float64, fill Blocks) *factoring {
 		}
 		data = data[rows*cols:]
 		first := len(f.tasks)
-		for lo := max(col, kept); lo < keptRows(n); lo += taskRows {
-			f.tasks = append(f.tasks, panelTask{panel: k, lo: lo, hi: min(lo+taskRows, keptRows(n))})
-		}
-		if keptRows(n) < n {
-			f.tasks = append(f.tasks, panelTask{panel: k, lo: keptRows(n), hi: n})
+		top := max(col, kept)
+		squares, parts := (n-top+panelWidth-1)/panelWidth, (n-top+taskRows-1)/taskRows
+		for i := range parts { // of like size, since each waits for the first to finish the diagonal
+			f.tasks = append(f.tasks, panelTask{panel: k, lo: top + i*squares/parts*panelWidth, hi: min(top+(i+1)*squares/parts*panelWidth, n)})
 		}
 		f.remaining = append(f.remaining, len(f.tasks)-first)
 	}
@@ -144,14 +144,18 @@ func (f *factoring) factor(ctx context.Context, t *panelTask) error {
 		across := left.rows(col-first, col-first+top.Rows)
 		if onDiagonal {
 			syrk(top, -1, across, 1)
+			if k == t.panel-1 { // before the last update of the rest, as other tasks wait for it
+				if err := f.finishDiagonal(t.panel, top); err != nil {
+					return err
+				}
+			}
 		}
 		gemm(block, -1, left.rows(below-first, t.hi-first), across.t(), 1)
 	}
-	if onDiagonal {
-		if !potrf(top) || !(top.row(top.Rows - 1)[top.Cols-1] < math.Inf(1)) {
-			return ErrNotPositive
+	if onDiagonal && t.panel == 0 {
+		if err := f.finishDiagonal(0, top); err != nil {
+			return err
 		}
-		close(f.diagonal[t.panel])
 	}
 	if err := await(ctx, f.diagonal[t.panel]); err != nil {
 		return err
@@ -164,6 +168,14 @@ func (f *factoring) factor(ctx context.Context, t *panelTask) error {
 	if f.remaining[t.panel]--; f.remaining[t.panel] == 0 {
 		close(f.whole[t.panel])
 	}
+	return nil
+}
+
+func (f *factoring) finishDiagonal(panel int, top view) error {
+	if !potrf(top) || !(top.row(top.Rows - 1)[top.Cols-1] < math.Inf(1)) {
+		return ErrNotPositive
+	}
+	close(f.diagonal[panel])
 	return nil
 }
 
@@ -186,6 +198,9 @@ func (f *factoring) load(t *panelTask, block view) {
 		if lo != col {
 			gemm(newView(block.Cols, 1, t.byCol), 1, square.t(), probe(lo, hi), 1)
 		}
+		if hi <= keptRows(f.n) {
+			t.byColKept = append(t.byColKept[:0], t.byCol...)
+		}
 	}
 }
 
@@ -195,17 +210,15 @@ func (f *factoring) sumProbes(old *Cholesky) {
 	copy(f.probed, old.probedKept)
 	copy(f.probedKept, old.probedKept)
 	for _, t := range f.tasks {
-		t.addTo(f.probed)
-		if t.hi <= keptRows(f.n) {
-			t.addTo(f.probedKept)
-		}
+		t.addTo(f.probed, t.byRow, t.byCol)
+		t.addTo(f.probedKept, t.byRow[:min(t.hi, keptRows(f.n))-t.lo], t.byColKept)
 		f.largest = max(f.largest, t.largest)
 	}
 }
 
-func (t *panelTask) addTo(probed []float64) {
-	floats.Add(probed[t.lo:t.hi], t.byRow)
-	floats.Add(probed[t.panel*panelWidth:][:len(t.byCol)], t.byCol)
+func (t *panelTask) addTo(probed, byRow, byCol []float64) {
+	floats.Add(probed[t.lo:][:len(byRow)], byRow)
+	floats.Add(probed[t.panel*panelWidth:][:len(byCol)], byCol)
 }
 
 // keptRows returns how many rows of a factor lie in whole panels, and so survive Extend.
