@@ -15,7 +15,9 @@ func (t Task) Weight() float64 {
 	for _, c := range t.Problem.Constraints {
 		terms += 2 * (len(c.Avoid) + len(c.Stay) + len(c.Reach))
 	}
-	if t.System.Simulator != nil {
+	if t.System.Process != nil {
+		terms *= 20_000 // a search sends it small batches, each a round trip
+	} else if t.System.Simulator != nil {
 		terms *= 200
 	}
 	return max(float64(terms)/12, 1)
@@ -47,9 +49,20 @@ func (t Task) Bound(control string) (lo, hi float64) {
 	return bound[0], bound[1]
 }
 
+// FirstPlans returns the Candidates from which a search may start: all, unless the simulator is dear.
+func (t Task) FirstPlans() *trajectory.Set {
+	return t.plans(min(t.Afford(1e7, t.Problem.Horizon, 64, MaxRuns), t.Logs.Len()))
+}
+
 // Candidates returns the logged controls, held within their bounds.
-func (t Task) Candidates() *trajectory.Set {
-	plans := trajectory.Concat(t.Logs.Plans())
+func (t Task) Candidates() *trajectory.Set { return t.plans(t.Logs.Len()) }
+
+func (t Task) plans(count int) *trajectory.Set {
+	first := make([]int, count)
+	for i := range first {
+		first[i] = i
+	}
+	plans := t.Logs.Plans().Select(first)
 	for k, name := range plans.ControlNames {
 		lo, hi := t.Bound(name)
 		for step := range plans.Steps {

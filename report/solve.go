@@ -54,15 +54,15 @@ func Solve(ctx context.Context, m *planner.Model, r *planner.Result) (*Page, err
 // entryGroups returns a group for each of a policy's first entries, which holds its controls.
 func entryGroups(m *policy.Mixed) (groups []Group) {
 	for i, entry := range m.Mixture[:min(len(m.Mixture), mostShown)] {
-		label := fmt.Sprintf("%s: %s", percent(entry.Weight), entryName(entry))
+		label := fmt.Sprintf("%s: %s", percent(entry.Weight), entryName(entry, i))
 		groups = append(groups, Group{label, figure.Hue(i), system.Entries(m).Select([]int{i})})
 	}
 	return groups
 }
 
-func entryName(entry policy.Entry) string {
+func entryName(entry policy.Entry, i int) string {
 	if entry.Candidate == nil {
-		return "a refined plan"
+		return fmt.Sprintf("refined plan %d", i+1)
 	}
 	return fmt.Sprintf("candidate %v", entry.Candidate)
 }
@@ -83,8 +83,8 @@ func solveFacts(r *planner.Result) []Fact {
 
 func mixtureTable(m *policy.Mixed) Table {
 	table := Table{"The mixture: draw one plan before each run", [][]string{{"plan", "weight"}}}
-	for _, entry := range m.Mixture {
-		table.Rows = append(table.Rows, []string{entryName(entry), percent(entry.Weight)})
+	for i, entry := range m.Mixture {
+		table.Rows = append(table.Rows, []string{entryName(entry, i), percent(entry.Weight)})
 	}
 	return table
 }

@@ -45,7 +45,7 @@ func quadrotorStudy(ctx context.Context, delta float64, datasets int) (lines [][
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := methods.Named("planner", "direct", "oracle", "boole")
+	chosen, err := methods.Named("planner", "refined", "direct", "oracle", "boole")
 	if err != nil {
 		return nil, err
 	}

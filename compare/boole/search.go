@@ -35,7 +35,7 @@ func (s *search) roughDraws() int { return s.Afford(4096, s.Problem.Horizon, 16,
 
 // screen fills the pool with the logged plans.
 func (s *search) screen(ctx context.Context) error {
-	plans := s.Candidates()
+	plans := s.FirstPlans()
 	ratings, err := s.model.rate(ctx, sampling.Batch[float64]{Data: plans.U, Len: plans.Len(), Key: rng.Key(s.Seed, "screen")}, s.roughDraws())
 	if err != nil {
 		return err

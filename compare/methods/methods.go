@@ -18,8 +18,9 @@ var samplers = []string{"mppi", "cem", "ss", "tvi", "rs3"}
 // All returns every method, the open-loop ones first. A sampler appears four times: with each model, in each loop.
 func All() []compare.Method {
 	all := []compare.Method{
-		{Name: "planner", Model: compare.Logs, Loop: compare.Open, Prepare: fromLogs(planner.Auto)},
-		{Name: "direct", Model: compare.Logs, Loop: compare.Open, Prepare: fromLogs(planner.Direct)},
+		{Name: "planner", Model: compare.Logs, Loop: compare.Open, Prepare: fromLogs(planner.Options{})},
+		{Name: "refined", Model: compare.Logs, Loop: compare.Open, Prepare: fromLogs(planner.Options{Refine: true})},
+		{Name: "direct", Model: compare.Logs, Loop: compare.Open, Prepare: fromLogs(planner.Options{Estimator: planner.Direct})},
 		{Name: "oracle", Model: compare.True, Loop: compare.Open, Prepare: oracle},
 		{Name: "boole", Model: compare.Nominal, Loop: compare.Open, Prepare: boole.Prepare},
 	}
@@ -57,10 +58,11 @@ func Named(names ...string) ([]compare.Method, error) {
 	return slices.DeleteFunc(All(), func(m compare.Method) bool { return !slices.Contains(names, m.Name) }), nil
 }
 
-func fromLogs(estimator planner.Estimator) func(context.Context, compare.Task) (compare.Entry, error) {
+func fromLogs(options planner.Options) func(context.Context, compare.Task) (compare.Entry, error) {
 	return func(ctx context.Context, t compare.Task) (compare.Entry, error) {
-		entry := compare.Entry{SimulatorRuns: int64(t.Logs.Len())}
-		result, err := planner.Solve(ctx, t.Logs, t.Problem, planner.Options{Estimator: estimator, Seed: t.Seed})
+		entry, o := compare.Entry{SimulatorRuns: int64(t.Logs.Len())}, options
+		o.Seed = t.Seed
+		result, err := planner.Solve(ctx, t.Logs, t.Problem, o)
 		if err == nil {
 			entry.Policy, entry.Note = result.Policy, fmt.Sprintf("the %s estimator", result.Policy.Estimator)
 		}

@@ -16,7 +16,7 @@ import (
 
 func ExampleNames() {
 	fmt.Println(Names())
-	// Output: [planner direct oracle boole mppi cem ss tvi rs3 dp]
+	// Output: [planner refined direct oracle boole mppi cem ss tvi rs3 dp]
 }
 
 func TestEveryMethodAgainstAClosedForm(t *testing.T) {

@@ -23,9 +23,7 @@ const tuningConfidence = 0.85
 func attemptOf(entry compare.Entry, penalty float64, e *system.Evaluation) attempt {
 	a := attempt{Entry: entry, penalty: penalty, cost: e.Cost}
 	for _, c := range e.Constraints {
-		if c.Failures > 0 { // where the runs are few, none failing is all that can be asked
-			a.load = max(a.load, binomial.Upper(c.Failures, e.Trials, tuningConfidence)/c.Delta)
-		}
+		a.load = max(a.load, binomial.Upper(c.Failures, e.Trials, tuningConfidence)/c.Delta)
 	}
 	return a
 }

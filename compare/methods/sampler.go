@@ -60,7 +60,7 @@ func (s sampler) prepare(ctx context.Context, task compare.Task) (compare.Entry,
 		best.Note = fmt.Sprintf("penalty %.3g", best.penalty)
 	}
 	if best.load > 1 {
-		best.Note += ", the safest tried: none met delta in training"
+		best.Note += ", the safest tried: training did not show that any meets delta"
 	}
 	return best.Entry, err
 }
@@ -86,7 +86,7 @@ func (t *tuning) setUp(ctx context.Context) error {
 			t.options.Std[t.System.Controls[k]] = spread
 		}
 	}
-	t.plans = t.Candidates()
+	t.plans = t.FirstPlans()
 	t.rated, err = model.Rate(ctx, t.Problem, t.plans, system.Runs{Seed: rng.Key(t.Seed, "first plan"), Count: draws})
 	t.runs += int64(draws * t.plans.Len())
 	return err
@@ -154,7 +154,7 @@ const onlineRollouts = 8
 func (t *tuning) onlineTrials() int {
 	m, n := t.options.Method, t.Problem.Horizon
 	steps := m.Samples * min(m.Rollouts, onlineRollouts) * n * (n + 1) / 2
-	trials := max(t.Afford(2.5e7, steps, 0, 400), t.Afford(3e8, steps, 0, 40))
+	trials := max(t.Afford(1e8, steps, 0, 400), t.Afford(3e8, steps, 0, 40))
 	if trials < 10 {
 		trials = 0
 	}

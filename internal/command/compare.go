@@ -33,7 +33,8 @@ func init() {
 		Long: `Compare logs some runs of a simulator, prepares each method for the same task, and measures
 all of them on the same fresh runs.
 
-  planner, direct, dp        see only the log
+  planner, refined, direct   planner solve: as it is, with --refine, and as published
+  dp                         planner dp, in closed loop; these four see only the log
   oracle                     the best mixture of the logged plans, by their true risks
   boole                      Boole's inequality and a Lagrangian, on the nominal model
   mppi, cem, ss, tvi, rs3    samplers with a tuned penalty, each with the true and the

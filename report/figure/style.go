@@ -24,9 +24,9 @@ var (
 	Green = Color{R: 0x1f, G: 0x9d, B: 0x55, A: 255}
 )
 
-// Hue returns the colour of the i-th series. They repeat after ten.
+// Hue returns the colour of the i-th series. They repeat after eleven.
 func Hue(i int) Color {
-	hues := [...]uint32{0x1f6fd0, 0xe8890c, 0x8e55c4, 0x0f9b9b, 0xd9559f, 0x8a6a3b, 0x59b4e8, 0x8f9c1f, 0x37406e, 0x7b8794}
+	hues := [...]uint32{0x1f6fd0, 0xe8890c, 0x8e55c4, 0x0f9b9b, 0xd9559f, 0x8a6a3b, 0x59b4e8, 0x8f9c1f, 0x37406e, 0x7b8794, 0xb5542b}
 	rgb := hues[i%len(hues)]
 	return Color{R: uint8(rgb >> 16), G: uint8(rgb >> 8), B: uint8(rgb), A: 255}
 }
