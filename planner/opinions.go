@@ -24,7 +24,7 @@ func (r *race) localOpinion(ctx context.Context, candidates []*candidate) error 
 }
 
 // widerOpinion raises the model error of candidates on which a model with spare terms is far less sure. Spare
-// terms about double the error of any plan, even when the model is right, so only half of theirs counts.
+// terms about double the error of any plan, even when the model is right, so only half of that counts, with any excess risk.
 func (r *race) widerOpinion(ctx context.Context, candidates []*candidate) error {
 	const mostReplays = 2048
 	scan := replay.NewScan(r.wider, r.result.Problem, nil)
@@ -38,7 +38,7 @@ func (r *race) widerOpinion(ctx context.Context, candidates []*candidate) error 
 	}
 	for i, c := range candidates {
 		for k, excess := range excess[i] {
-			c.modelError[k] = max(c.modelError[k], (errors[i][k]+max(excess, 0))/2)
+			c.modelError[k] = max(c.modelError[k], errors[i][k]/2+max(excess, 0))
 		}
 	}
 	return nil

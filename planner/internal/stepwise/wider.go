@@ -9,33 +9,25 @@ import (
 	"example.com/planner/planner/internal/sample"
 )
 
-// Wider returns the model refitted with spare terms, or nil if it is too near linear to need them. Where two inputs
-// move together in the log, as a control does with the state under feedback, the search credits a curve to one of
-// them, and its refits all agree. With squares, cubes and products of both, the wider model's refits do not.
+// Wider returns the model refitted with spare terms, or nil if it is too plain to need them. Where two inputs move
+// together in the log, as a control does with the state under feedback, the search credits a curve to one of them;
+// where steps are few, it misses a curve. Either way its refits all agree, and those of the wider model do not.
 func (m *Model) Wider(ctx context.Context, runs sample.Runs) (*Model, error) {
-	const leastBend, mostBend, mostInputs = 0.3, 0.5, 6
-	wider, widened := *m, false
+	const leastBend, mostBend, scaleBend, mostInputs = 0.3, 0.5, 0.25, 6
+	wider, widened, few := *m, false, transitions(runs, runs.Len()) < firstSteps/2
 	wider.Outputs = slices.Clone(m.Outputs)
-	for k, o := range m.Outputs {
+	for k := range wider.Outputs {
+		o := &wider.Outputs[k]
 		if o.Unit == 0 || o.minor() {
 			continue
 		}
-		bend := math.Sqrt(sumSquares(o.Mean.Coefs[len(m.baseTerms()):]))
-		if bend < leastBend*o.Typical {
-			continue
+		inputs, bend := m.likeliest(o, mostInputs), math.Sqrt(sumSquares(o.Mean.Coefs[len(m.baseTerms()):]))
+		if few || bend > leastBend*o.Typical {
+			o.Mean, widened = m.withSpares(o.Mean, inputs, min(max(bend, leastBend*o.Typical), mostBend), 2), true
 		}
-		// A spare term is scaled so that its prior allows a curve as large as those that were found.
-		width := 1 / (min(bend, mostBend) * math.Sqrt(ridge))
-		inputs := m.likeliest(&o, mostInputs)
-		for i, a := range inputs {
-			first := Factor{Input: a, Knot: m.Inputs[a].Mean, Width: width}
-			centred := func(j int) Factor { return Factor{Input: j, Knot: m.Inputs[j].Mean, Width: 1} }
-			o.Mean = o.Mean.plus(product(first, centred(a), centred(a)), 0)
-			for _, b := range inputs[:i+1] {
-				o.Mean = o.Mean.plus(product(first, centred(b)), 0)
-			}
+		if few {
+			o.LogScale = m.withSpares(o.LogScale, inputs, scaleBend, 1)
 		}
-		wider.Outputs[k], widened = o, true
 	}
 	if !widened {
 		return nil, nil
@@ -46,6 +38,25 @@ func (m *Model) Wider(ctx context.Context, runs sample.Runs) (*Model, error) {
 	}
 	wider.Solve(moments)
 	return &wider, nil
+}
+
+// withSpares adds powers of each input, from the given one to the next, and from 2 on its products with the others.
+// They are scaled so that the prior gives each a coefficient of about size.
+func (m *Model) withSpares(e Expansion, inputs []int, size float64, power int) Expansion {
+	centred := func(j int) Factor { return Factor{Input: j, Knot: m.Inputs[j].Mean, Width: 1} }
+	for i, a := range inputs {
+		scaled := centred(a)
+		scaled.Width = 1 / (size * math.Sqrt(ridge))
+		t := product(scaled)
+		if power == 2 {
+			for _, b := range inputs[:i] {
+				e = e.plus(t.times(centred(b)), 0)
+			}
+			t = t.times(centred(a))
+		}
+		e = e.plus(t, 0).plus(t.times(centred(a)), 0)
+	}
+	return e
 }
 
 // likeliest returns up to count present inputs: those with the largest coefficients in an output's mean.
