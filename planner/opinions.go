@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"example.com/planner/planner/internal/replay"
+	"example.com/planner/planner/internal/stepwise"
 )
 
 // localOpinion replays the candidates with locally resampled noise. The risk is the
@@ -27,6 +28,10 @@ func (r *race) localOpinion(ctx context.Context, candidates []*candidate) error 
 // terms about double the error of any plan, even when the model is right, so only half of that counts, with any excess risk.
 func (r *race) widerOpinion(ctx context.Context, candidates []*candidate) error {
 	const mostReplays = 2048
+	share := 0.5
+	if stepwise.FewSteps(r.fit.Runs) {
+		share = 1.5 // the terms that the search missed may then be as large as this error
+	}
 	scan := replay.NewScan(r.wider, r.result.Problem, nil)
 	errors, err := scan.ModelError(ctx, casesOf(candidates), r.bank, r.options.Confidence)
 	if err != nil {
@@ -38,7 +43,7 @@ func (r *race) widerOpinion(ctx context.Context, candidates []*candidate) error 
 	}
 	for i, c := range candidates {
 		for k, excess := range excess[i] {
-			c.modelError[k] = max(c.modelError[k], errors[i][k]/2+max(excess, 0))
+			c.modelError[k] = max(c.modelError[k], share*errors[i][k]+max(excess, 0))
 		}
 	}
 	return nil

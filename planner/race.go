@@ -83,7 +83,7 @@ func (r *race) run(ctx context.Context) error {
 func (r *race) runFor(ctx context.Context, limits []float64) error {
 	if r.rivals == 0 {
 		r.rivals, r.usualError = 1, make([]float64, len(r.result.Problem.Constraints))
-		r.shape = r.fit.Stepwise.ShapeError()
+		r.shape = r.fit.Stepwise.ShapeError(r.fit.Runs.Len() * r.fit.Runs.Steps)
 		r.rebound()
 	}
 	for len(r.field) > 0 {

@@ -97,7 +97,7 @@ func (j *judge) fromStart() []replay.Case { return []replay.Case{{Start: j.probl
 func (j *judge) setBounds(r *rating, modelError []float64) {
 	r.bound = nil
 	for c, risk := range r.risk {
-		misfit := math.Hypot(modelError[c], j.model.ShapeError()*min(risk, 1-risk))
+		misfit := math.Hypot(modelError[c], j.model.ShapeError(j.trials*j.problem.Horizon)*min(risk, 1-risk))
 		r.bound = append(r.bound, min(j.factor[c]*replay.Upper(risk*float64(j.trials), j.trials, j.confidence, rivals, misfit), 1))
 	}
 }

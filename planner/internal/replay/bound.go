@@ -22,7 +22,7 @@ func Upper(failures float64, runs int, confidence float64, rivals int, modelErro
 
 // ModelError returns, for each case and constraint, how much higher the risk may be at the given
 // confidence because the fit is uncertain. It replays the case with the fit moved each way along
-// each draw of its error, by the normal quantile, and takes the root mean square of the rises.
+// each draw of its error, by Student's quantile, and takes the root mean square of the rises.
 func (s *Scan) ModelError(ctx context.Context, cases []Case, bank *Bank, confidence float64) ([][]float64, error) {
 	const failuresAtDelta, fewest = 25, 512
 	n := fewest
@@ -30,7 +30,7 @@ func (s *Scan) ModelError(ctx context.Context, cases []Case, bank *Bank, confide
 		n = max(n, int(min(failuresAtDelta/c.Delta, 1e9)))
 	}
 	n = min(n, bank.Runs)
-	z := distuv.UnitNormal.Quantile(confidence)
+	z := distuv.StudentsT{Sigma: 1, Nu: sample.Folds - 1}.Quantile(confidence)
 	const versions = 1 + 2*sample.Folds
 	moved := make([]Case, 0, versions*len(cases))
 	for _, c := range cases {

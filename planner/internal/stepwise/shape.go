@@ -1,11 +1,14 @@
 package stepwise
 
-// ShapeError allows for a model of the wrong shape, which no refit shows and more runs do not cure, as a share of the risk.
-// The shares are about twice the typical relative error that remains on simulated systems. A nil model counts as plain.
-func (m *Model) ShapeError() float64 {
-	const plain, intricate = 0.1, 0.35
+import "math"
+
+// ShapeError allows for a model of the wrong shape, which no refit shows, as a share of the risk. The shares are
+// about twice the typical relative error that remains on simulated systems. More transitions than about 20,000
+// do not lessen it, while fewer let larger terms escape the search. A nil model counts as plain.
+func (m *Model) ShapeError(transitions int) float64 {
+	const plain, intricate, enough = 0.1, 0.25, 20_000
 	if m == nil {
 		return plain
 	}
-	return plain + (intricate-plain)*m.Doubt()
+	return plain + intricate*m.Doubt()*math.Sqrt(max(enough/float64(transitions), 1))
 }

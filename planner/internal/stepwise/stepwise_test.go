@@ -115,7 +115,9 @@ func TestReplaysMatchMonteCarlo(t *testing.T) {
 // TestTheForestFindsAHeavierTail has slips that are likelier at speed, which no change of scale describes.
 func TestTheForestFindsAHeavierTail(t *testing.T) {
 	slipping := func(r *rand.Rand) func(x, u float64) float64 {
-		return func(_, u float64) float64 { return u + 0.1*r.NormFloat64() - float64(btoi(u > 0.5 && r.Float64() < 0.1)) }
+		return func(_, u float64) float64 {
+			return u + 0.1*r.NormFloat64() - float64(btoi(u > 0.5 && r.Float64() < 0.1))
+		}
 	}
 	m, runs, bank, scan := fit(t, simulate(slipping, 3000, func(r *rand.Rand, _ float64) float64 { return r.Float64() }))
 	local, err := m.Local(t.Context(), runs, bank.Records)

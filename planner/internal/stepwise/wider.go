@@ -14,7 +14,7 @@ import (
 // where steps are few, it misses a curve. Either way its refits all agree, and those of the wider model do not.
 func (m *Model) Wider(ctx context.Context, runs sample.Runs) (*Model, error) {
 	const leastBend, mostBend, scaleBend, mostInputs = 0.3, 0.5, 0.25, 6
-	wider, widened, few := *m, false, transitions(runs, runs.Len()) < firstSteps/2
+	wider, widened, few := *m, false, FewSteps(runs)
 	wider.Outputs = slices.Clone(m.Outputs)
 	for k := range wider.Outputs {
 		o := &wider.Outputs[k]
@@ -39,6 +39,9 @@ func (m *Model) Wider(ctx context.Context, runs sample.Runs) (*Model, error) {
 	wider.Solve(moments)
 	return &wider, nil
 }
+
+// FewSteps reports whether a log has too few transitions for the search to find more than the largest terms.
+func FewSteps(runs sample.Runs) bool { return transitions(runs, runs.Len()) < 2000 }
 
 // withSpares adds powers of each input, from the given one to the next, and from 2 on its products with the others.
 // They are scaled so that the prior gives each a coefficient of about size.
