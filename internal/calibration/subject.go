@@ -20,7 +20,7 @@ import (
 var Systems = []string{"quadrotor", "room", "ferry", "fermenter", "lander", "crane", "train", "rover"}
 
 // HeldOut are systems written after the estimators were settled. They are reported apart.
-var HeldOut []string
+var HeldOut = []string{"battery", "parafoil", "fishery"}
 
 // Subject is a system with its one set of candidates, and the truth about them.
 type Subject struct {
