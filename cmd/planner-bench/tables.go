@@ -23,6 +23,8 @@ type tableStudy struct {
 	effort  float64
 	seed    uint64
 	systems []string
+	// eliteScale gives the jump tables the weights of planner mpc, in place of the published ones.
+	eliteScale bool
 }
 
 // A publishedTable reruns one table. The first of its rows is the header.
@@ -42,7 +44,7 @@ func init() {
 		Short: "Rerun the published tables of the samplers",
 		Long: `Tables reruns the experiments of Wang's thesis, "Sampling-based dynamic optimization", and prints ours beside
 the published figures, with 95% intervals. Within a table every method gets the same tuning budget and the same
-seeds. All of it takes about seven minutes of one core; --effort scales the trials and the budgets.`,
+seeds. Without the robots it takes about seven minutes of one core; --effort scales the trials and the budgets.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			names := slices.Sorted(maps.Keys(publishedTables))
 			for _, name := range only {
@@ -62,6 +64,7 @@ seeds. All of it takes about seven minutes of one core; --effort scales the tria
 	cmd.Flags().StringSliceVar(&only, "only", nil, "some of 3.3, 3.4, 4.1, 4.2, 4.3, 4.4 and unknown")
 	cmd.Flags().StringSliceVar(&study.systems, "systems", nil, "the systems of table 4.1 (default: all)")
 	cmd.Flags().Float64Var(&study.effort, "effort", 1, "factor on the trials and the tuning budgets")
+	cmd.Flags().BoolVar(&study.eliteScale, "elite-scale", false, "weigh as planner mpc does in tables 4.3 and 4.4, not by the range of costs")
 	cli.SeedFlag(cmd, &study.seed)
 	root.AddCommand(cmd)
 }

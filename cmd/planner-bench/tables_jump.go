@@ -72,6 +72,9 @@ func (task jumpTask) table(ctx context.Context, s tableStudy) ([][]string, error
 		var outcomes [2]map[trajectory.ID]bool
 		for m, expected := range []sampling.Jumps{o.Jumps, {}} {
 			o.Method = sampling.Method{Weighting: sampling.Exponential{Temperature: 0.02}, Samples: 1000, Jumps: expected, Unchecked: true}
+			if s.eliteScale {
+				o.Method.Weighting = nil
+			}
 			r, err := mpc.Run(ctx, sys, o)
 			if err != nil {
 				return nil, err
