@@ -109,8 +109,11 @@ func (m *Model) raceNewPlans(ctx context.Context, r *Result) (found *race, why s
 	if err != nil {
 		return nil, "", err
 	}
-	verdict := &Result{Problem: r.Problem}
-	found, err = judge.runRace(ctx, verdict, ownCandidates(r, plans))
+	verdict, candidates := &Result{Problem: r.Problem}, make([]*candidate, len(plans))
+	for i, plan := range plans {
+		candidates[i] = ownCandidate(r, plan)
+	}
+	found, err = judge.runRace(ctx, verdict, candidates)
 	if _, declined := errors.AsType[*InfeasibleError](err); declined {
 		return nil, "the start is at the very edge of the data", nil
 	} else if err != nil {
@@ -153,7 +156,7 @@ func (m *Model) split(ctx context.Context) (scout, judge *Model, err error) {
 func (m *Model) searchSetup(r *Result, evidence int) (refine.Setup, error) {
 	f := &m.fit
 	setup := refine.Setup{
-		Scan: replay.NewScan(f.replayer(), r.Problem, nil), Runs: f.Runs, Records: f.Records, Domain: f.Domain,
+		Scan: replay.NewScan(f.replayer(), r.Problem, nil), Runs: f.Runs, Records: f.Records, Domain: f.Domain, Reach: 1,
 		Evidence: evidence, Confidence: m.options.Confidence, Lost: float64(r.Runs.Lost) / float64(r.Runs.Distinct), Seed: m.options.Seed,
 	}
 	if m.options.Candidates == nil {
@@ -166,11 +169,7 @@ func (m *Model) searchSetup(r *Result, evidence int) (refine.Setup, error) {
 	return setup, err
 }
 
-// ownCandidates wraps plans that the planner made itself.
-func ownCandidates(r *Result, plans [][]float64) []*candidate {
-	candidates := make([]*candidate, len(plans))
-	for i, plan := range plans {
-		candidates[i] = &candidate{Case: replay.Case{Start: r.Problem.StartState(), Plan: plan}}
-	}
-	return candidates
+// ownCandidate wraps a plan that the planner made itself.
+func ownCandidate(r *Result, plan []float64) *candidate {
+	return &candidate{Case: replay.Case{Start: r.Problem.StartState(), Plan: plan}}
 }

@@ -15,6 +15,9 @@ import (
 // MaxSuggestions is the most that one call of Suggest returns.
 const MaxSuggestions = 10_000
 
+// suggestReach lets suggestions go beyond the data, by this multiple of what a refined plan may: that is how the data grows.
+const suggestReach = 1.4
+
 // Suggestions are control sequences to record next.
 type Suggestions struct {
 	// Plans holds the controls, numbered from 0 in the order of List. Where few are worth running, they repeat.
@@ -35,7 +38,10 @@ type Suggestion struct {
 	// Risk estimates the chance of failing some constraint, as the sum of Risks, which has a value for each.
 	Risk  float64   `json:"risk"`
 	Risks []float64 `json:"risks"`
-	// RiskBound allows for the number of runs and the model's error. The model also chose the plan, so it is no promise.
+	// Extrapolates says that the plan goes a little beyond the logged steps. Its ratings then assume that the system goes on as it did within them.
+	Extrapolates bool `json:"extrapolates"`
+	// RiskBound allows for the number of runs and the model's error, and is 1 if the plan extrapolates.
+	// The model also chose the plan, so it is no promise.
 	RiskBound float64 `json:"risk_bound"`
 }
 
@@ -59,8 +65,12 @@ func (m *Model) Suggest(ctx context.Context, p *problem.Problem, count int) (*Su
 	found, err := held.experiments(ctx, r, count, m.fit.Census.Distinct+count)
 	if refusal, declined := errors.AsType[*InfeasibleError](err); declined {
 		s.Notes = append(s.Notes, "the log can rate no plan, so these are only the candidates, and nothing says that they are safe: "+refusal.Cause)
-		if found, err = m.candidates(r); err == nil && len(found) == 0 {
+		var candidates []*candidate
+		if candidates, err = m.candidates(r); err == nil && len(candidates) == 0 {
 			return nil, refusal
+		}
+		for _, c := range candidates {
+			found = append(found, experiment{candidate: c})
 		}
 	}
 	if err != nil {
@@ -70,8 +80,14 @@ func (m *Model) Suggest(ctx context.Context, p *problem.Problem, count int) (*Su
 	return s, nil
 }
 
+// experiment is a plan to run. beyond says that it leaves the logged steps.
+type experiment struct {
+	*candidate
+	beyond bool
+}
+
 // experiments returns up to count rated plans for a log that is to grow to the given number of runs.
-func (m *Model) experiments(ctx context.Context, r *Result, count, runs int) ([]*candidate, error) {
+func (m *Model) experiments(ctx context.Context, r *Result, count, runs int) (found []experiment, err error) {
 	race, err := m.runRace(ctx, r, nil)
 	if err != nil {
 		return nil, err
@@ -83,22 +99,31 @@ func (m *Model) experiments(ctx context.Context, r *Result, count, runs int) ([]
 	if err != nil {
 		return nil, err
 	}
-	setup.Blind, setup.Lost = true, 0
+	setup.Blind, setup.Lost, setup.Reach = true, 0, suggestReach
 	search, err := refine.Run(ctx, setup)
 	if err != nil {
 		return nil, err
 	} else if search == nil {
 		return nil, r.decline(nowhereToSearch)
 	}
-	plans, err := search.Experiments(ctx, count)
-	for err == nil && len(plans) > 0 && len(race.finalists) < count {
-		next := min(count-len(race.finalists), len(plans))
-		err, plans = race.bound(ctx, ownCandidates(r, plans[:next])), plans[next:]
+	waiting, err := search.Experiments(ctx, count)
+	for err == nil && len(waiting) > 0 && len(found) < count {
+		batch := make([]*candidate, min(count-len(found), len(waiting), 256))
+		for i := range batch {
+			batch[i] = ownCandidate(r, waiting[i].Plan)
+		}
+		err = race.bound(ctx, slices.Clone(batch))
+		for i, c := range batch {
+			if c.unfit == nil {
+				found = append(found, experiment{c, waiting[i].Beyond})
+			}
+		}
+		waiting = waiting[len(batch):]
 	}
-	if err == nil && len(race.finalists) == 0 {
+	if err == nil && len(found) == 0 {
 		return nil, r.decline("every plan that was tried leaves the data's support")
 	}
-	return race.finalists, err
+	return found, err
 }
 
 // bound makes finalists of all the candidates that can be rated, however dear or risky.
@@ -109,15 +134,13 @@ func (r *race) bound(ctx context.Context, candidates []*candidate) error {
 		}
 		candidates = dropUnfit(candidates)
 	}
-	for batch := range slices.Chunk(candidates, 256) {
-		if err := r.finish(ctx, batch); err != nil {
-			return err
-		}
+	if len(candidates) == 0 {
+		return nil
 	}
-	return nil
+	return r.finish(ctx, candidates)
 }
 
-func (s *Suggestions) fill(found []*candidate, count int) {
+func (s *Suggestions) fill(found []experiment, count int) {
 	s.Plans = trajectory.NewSet(nil, s.Problem.Controls, count, s.Problem.Horizon)
 	for run := range count {
 		c := found[run%len(found)]
@@ -136,13 +159,16 @@ func (s *Suggestions) fill(found []*candidate, count int) {
 	}
 }
 
-func (c *candidate) suggestion(run, constraints int) Suggestion {
+func (c experiment) suggestion(run, constraints int) Suggestion {
 	if c.bound == nil {
 		return Suggestion{Run: run, Risk: 1, Risks: slices.Repeat([]float64{1}, constraints), RiskBound: 1}
 	}
-	s := Suggestion{Run: run, Rated: true, Cost: new(c.cost()), Risks: make([]float64, constraints)}
+	s := Suggestion{Run: run, Rated: true, Extrapolates: c.beyond, Cost: new(c.cost()), Risks: make([]float64, constraints)}
 	for k, bound := range c.bound {
 		s.Risks[k], s.Risk, s.RiskBound = c.risk(k), min(s.Risk+c.risk(k), 1), min(s.RiskBound+bound, 1)
+	}
+	if c.beyond && constraints > 0 {
+		s.RiskBound = 1
 	}
 	return s
 }

@@ -97,11 +97,14 @@ func withRisks(s *planner.Suggestions) *trajectory.Set {
 
 func summariseSuggestions(w *strings.Builder, s *planner.Suggestions) {
 	const shown = 8
-	rows := [][]string{{"run", "cost", "risk", "risk may be"}}
+	rows := [][]string{{"run", "cost", "risk", "at most"}}
 	for _, one := range s.List[:min(len(s.List), shown)] {
 		row := []string{fmt.Sprint(one.Run), "unrated", "unrated", "1"}
 		if one.Rated {
 			row = []string{row[0], fmt.Sprintf("%.5g", *one.Cost), fmt.Sprintf("%.3g", one.Risk), fmt.Sprintf("%.3g", one.RiskBound)}
+		}
+		if one.Extrapolates {
+			row[3] = "unknown"
 		}
 		rows = append(rows, row)
 	}
@@ -115,6 +118,9 @@ func summariseSuggestions(w *strings.Builder, s *planner.Suggestions) {
 			expected, worst = expected+one.Risk, max(worst, one.Risk)
 		}
 		fmt.Fprintf(w, "From the problem's start, about %.1f of these %d runs would fail; the riskiest is rated %.3g. These are estimates, not promises.\n", expected, len(s.List), worst)
+	}
+	if beyond := len(slices.DeleteFunc(slices.Clone(s.List), func(one planner.Suggestion) bool { return !one.Extrapolates })); beyond > 0 {
+		fmt.Fprintf(w, "%d go a little beyond the logged steps, where the system may differ: try a few of those first.\n", beyond)
 	}
 	for _, note := range s.Notes {
 		fmt.Fprintf(w, "Note: %s.\n", note)

@@ -19,8 +19,8 @@ const (
 	hardRecords, easyRecords = 64, 32
 	// probes are the plans that find the hard records, under luck that is amplified so that near misses show.
 	probes, probeLuck = 12, 1.25
-	// slack is the share of the support's radius from which a path is pulled back.
-	slack = 0.85
+	// slack is the share of its reach from which a path is pulled back.
+	slack = 0.95
 	// firstStep is the sampler's first deviation, as a share of the logged plans'.
 	firstStep          = 0.2
 	iterationsPerRound = 8
@@ -62,7 +62,7 @@ type climb struct {
 
 func (s *Search) newClimb(ctx context.Context, from *column, index int) (c *climb, err error) {
 	c = &climb{Search: s, origin: from.plan, latest: from}
-	if c.directions, err = s.directionsAt(ctx, from.plan); err != nil {
+	if c.directions, err = s.directionsAt(ctx, from); err != nil {
 		return nil, err
 	}
 	space := sampling.Space{Steps: 1, Std: slices.Repeat([]float64{firstStep}, len(c.directions.axes))}
@@ -76,7 +76,7 @@ func (s *Search) newClimb(ctx context.Context, from *column, index int) (c *clim
 }
 
 func (c *climb) planAt(z []float64) []float64 {
-	return c.limits.confine(c.directions.moved(c.origin, z))
+	return c.controls.confine(c.directions.moved(c.origin, z))
 }
 
 func (c *climb) plansOf(b sampling.Batch[float64]) [][]float64 {
@@ -104,7 +104,7 @@ func (c *climb) round(ctx context.Context, pool *replay.Bank) error {
 	if err != nil {
 		return err
 	}
-	rated, err := c.rate(ctx, c.pool, c.planAt(z))
+	rated, err := c.rate(ctx, c.planAt(z))
 	if err != nil {
 		return err
 	}
@@ -151,7 +151,7 @@ func (c *climb) objective(ctx context.Context, values []float64, b sampling.Batc
 	if err != nil {
 		return err
 	}
-	paths, err := c.calmPaths(ctx, plans)
+	paths, err := c.calmPaths(ctx, c.cases(plans))
 	if err != nil {
 		return err
 	}
@@ -164,7 +164,7 @@ func (c *climb) objective(ctx context.Context, values []float64, b sampling.Batc
 		for k := range risks {
 			risks[k] = pooled(up.Fails[k], down.Fails[k], easy[i].Fails[k])
 		}
-		values[i] = c.value(pooled(up.Cost, down.Cost, easy[i].Cost), risks, c.latest.tether.strain(paths[i].Mean, plan, slack))
+		values[i] = c.value(pooled(up.Cost, down.Cost, easy[i].Cost), risks, c.latest.tether.strain(paths[i].Mean, plan, slack*c.Reach))
 	}
 	return nil
 }

@@ -13,21 +13,19 @@ import (
 // drawsPerExperiment variations are rated for each one that is wanted.
 const drawsPerExperiment = 2
 
+// Experiment is a plan to run. Beyond says that its path leaves the logged steps.
+type Experiment struct {
+	Plan   []float64
+	Beyond bool
+}
+
 // Experiments returns plans worth running, the most useful first: the rungs of the ladder, which
 // become candidates once they are logged, and variations, which teach the model their surroundings.
 // There may be more or fewer than the n wanted.
-func (s *Search) Experiments(ctx context.Context, n int) ([][]float64, error) {
-	plans, err := s.Ladder(ctx)
-	if err != nil {
+func (s *Search) Experiments(ctx context.Context, n int) ([]Experiment, error) {
+	rungs, err := s.ladder(ctx)
+	if err != nil || len(rungs) == 0 {
 		return nil, err
-	}
-	rungs, err := s.rate(ctx, s.pool, plans...)
-	if err != nil {
-		return nil, err
-	}
-	rungs = slices.DeleteFunc(rungs, func(c *column) bool { return !c.defined() })
-	if len(rungs) == 0 {
-		return nil, nil
 	}
 	// The cheap plan that a mixture holds because it may fail is no plan to try.
 	limit := math.Inf(1)
@@ -38,7 +36,11 @@ func (s *Search) Experiments(ctx context.Context, n int) ([][]float64, error) {
 	rungs = slices.DeleteFunc(rungs, rash)
 	slices.SortStableFunc(rungs, s.compare)
 	variations, err := s.vary(ctx, rungs, drawsPerExperiment*n, rash)
-	return plansOf(slices.Concat(rungs, variations)), err
+	var experiments []Experiment
+	for _, c := range slices.Concat(rungs, variations) {
+		experiments = append(experiments, Experiment{c.plan, c.beyond})
+	}
+	return experiments, err
 }
 
 // danger is a column's largest risk, in deltas.
@@ -57,7 +59,7 @@ func (s *Search) vary(ctx context.Context, rungs []*column, n int, rash func(*co
 		simd.Sub(plan, plan, s.best.latest.plan)
 		simd.Scale(plan, plan, 0.25+random.Float64())
 		simd.Add(plan, plan, rungs[i%len(rungs)].plan)
-		s.limits.confine(plan)
+		s.controls.confine(plan)
 	}
 	cases := slices.Repeat(s.cases(plans), 3)
 	for i := range 2 * n {
@@ -67,7 +69,7 @@ func (s *Search) vary(ctx context.Context, rungs []*column, n int, rash func(*co
 	if err != nil {
 		return nil, err
 	}
-	paths, err := s.calmPaths(ctx, plans)
+	paths, err := s.calmPaths(ctx, cases[:n])
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +77,7 @@ func (s *Search) vary(ctx context.Context, rungs []*column, n int, rash func(*co
 	for i, plan := range plans {
 		if !rash(roughColumn(plan, tallies[i])) {
 			c := slices.MinFunc([]*column{roughColumn(plan, tallies[n+i]), roughColumn(plan, tallies[2*n+i])}, s.compare)
-			c.strain = rungs[i%len(rungs)].tether.strain(paths[i].Mean, plan, 1)
+			s.locate(c, paths[i].Mean, rungs[i%len(rungs)].tether)
 			variations = append(variations, c)
 		}
 	}

@@ -12,6 +12,9 @@ import (
 	"example.com/planner/planner/internal/replay"
 )
 
+// tolerance is the strain that a plan may keep, since each new neighbourhood is a little different.
+const tolerance = 0.05
+
 // column is a plan, as the search rates it.
 type column struct {
 	plan []float64
@@ -20,6 +23,8 @@ type column struct {
 	risk, bound []float64
 	// strain is 0 for a plan whose path stays near the data.
 	strain float64
+	// beyond says that the path leaves the data, even if it is within reach.
+	beyond bool
 	tether tether
 }
 
@@ -39,29 +44,28 @@ func (s *Search) cases(plans [][]float64) []replay.Case {
 }
 
 // calmPaths returns each plan's path without any luck, good or bad.
-func (s *Search) calmPaths(ctx context.Context, plans [][]float64) ([]replay.Forecast, error) {
-	return s.Scan.Forecasts(ctx, s.cases(plans), s.calm, 1, count(s.Scan.Problem.Horizon), s.Domain.Periods())
+func (s *Search) calmPaths(ctx context.Context, cases []replay.Case) ([]replay.Forecast, error) {
+	return s.Scan.Forecasts(ctx, cases, s.calm, 1, count(s.Scan.Problem.Horizon+1), s.Domain.Periods())
 }
 
 // rate replays plans with the whole pool.
-func (s *Search) rate(ctx context.Context, pool *replay.Bank, plans ...[]float64) ([]*column, error) {
-	tallies, err := s.Scan.Tally(ctx, s.cases(plans), pool, 0, pool.Runs)
+func (s *Search) rate(ctx context.Context, plans ...[]float64) ([]*column, error) {
+	tallies, err := s.Scan.Tally(ctx, s.cases(plans), s.pool, 0, s.pool.Runs)
 	if err != nil {
 		return nil, err
 	}
-	modelErrors, err := s.Scan.ModelError(ctx, s.cases(plans), pool, s.Confidence)
+	modelErrors, err := s.Scan.ModelError(ctx, s.cases(plans), s.pool, s.Confidence)
 	if err != nil {
 		return nil, err
 	}
-	paths, err := s.calmPaths(ctx, plans)
+	paths, err := s.calmPaths(ctx, s.cases(plans))
 	if err != nil {
 		return nil, err
 	}
 	columns := make([]*column, len(plans))
 	return columns, par.Each(ctx, len(plans), func(_, i int) error {
 		c := roughColumn(plans[i], tallies[i])
-		c.tether = s.limits.tie(paths[i].Mean, c.plan)
-		c.strain = c.tether.strain(paths[i].Mean, c.plan, 1)
+		s.locate(c, paths[i].Mean, s.cloud.tie(paths[i].Mean, c.plan))
 		for k, risk := range c.risk {
 			failures := (s.Lost + (1-s.Lost)*risk) * float64(s.Evidence)
 			c.bound[k] = replay.Upper(failures, s.Evidence, s.Confidence, expectedRivals, s.doubt()*modelErrors[i][k])
@@ -71,10 +75,15 @@ func (s *Search) rate(ctx context.Context, pool *replay.Bank, plans ...[]float64
 	})
 }
 
+// locate records where a column's path lies in the data.
+func (s *Search) locate(c *column, path []float64, t tether) {
+	c.tether, c.strain, c.beyond = t, max(t.strain(path, c.plan, s.Reach)-tolerance, 0), t.strain(path, c.plan, 1) > tolerance
+}
+
 // doubt is the size of the error of a fit to the evidence, over that of the search's own fit.
 func (s *Search) doubt() float64 { return math.Sqrt(float64(s.Runs.Len()) / float64(s.Evidence)) }
 
-func (c *column) defined() bool { return !math.IsNaN(c.cost+c.strain) && !math.IsInf(c.cost, 0) }
+func (c *column) defined() bool { return finite(c.cost + c.strain) }
 
 // mix solves the linear program over the columns that stay near the data, with each delta times a
 // factor. One more column, safe and very dear, gives prices while no mixture is safe enough.

@@ -5,9 +5,7 @@
 package refine
 
 import (
-	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"example.com/planner/internal/progress"
@@ -19,12 +17,12 @@ import (
 const (
 	// The pool has enough records for about failuresAtDelta to fail, within limits.
 	failuresAtDelta, smallestPool, largestPool = 48, 256, 8192
-	// Of mostSeeds logged plans, and as many offered ones, the best ratedSeeds are rated in full.
-	mostSeeds, ratedSeeds = 512, 12
 	// expectedRivals is a guess of how many plans will share the confidence.
 	expectedRivals = 6
-	// Each of several climbs gets trialRounds, and the best of them finalRounds more.
-	climbs, trialRounds, finalRounds = 3, 3, 11
+	// Each of several climbs gets trialRounds. The best goes on for legs of legRounds: the
+	// fewer values a path has, the more legs, up to mostLegs.
+	climbs, trialRounds, legRounds = 3, 3, 10
+	legWork, mostLegs              = 192, 3
 )
 
 // Setup is what a search may see, and what it aims at.
@@ -37,6 +35,8 @@ type Setup struct {
 	Offered [][]float64
 	// Blind keeps the records themselves from the search, which sees only blends of them.
 	Blind bool
+	// Reach is how far from the data a path may go, where 1 is as far as those of logged plans do.
+	Reach float64
 
 	// Evidence is the number of runs that will bound the plans, at the given Confidence.
 	// A share Lost of them fails whatever the plan.
@@ -49,7 +49,8 @@ type Setup struct {
 type Search struct {
 	Setup
 	start      []float64
-	limits     *limits
+	controls   controls
+	cloud      *cloud
 	directions *directions
 	// pool is the luck of the search, and calm a single record without any.
 	pool, calm *replay.Bank
@@ -63,22 +64,27 @@ type Search struct {
 // Run searches. It returns nil if there is nowhere to search: no plan within the bounds and the data has a cost.
 func Run(ctx context.Context, setup Setup) (*Search, error) {
 	p := setup.Scan.Problem
-	s := &Search{Setup: setup, start: p.StartState(), limits: newLimits(setup.Runs.Set, setup.Domain, p)}
-	complete := s.Runs.Complete(p.Horizon)
-	var logged [][]float64
-	for _, run := range complete[:min(len(complete), mostSeeds)] {
-		logged = append(logged, replay.PlanOf(s.Runs.Set, run, p.Horizon))
+	s := &Search{Setup: setup, start: p.StartState(), cloud: newCloud(setup.Runs.Set, setup.Domain)}
+	for k, name := range p.Controls {
+		s.controls = append(s.controls, newAllowed(s.cloud.points[len(p.States)+k], &s.Domain.Controls[k], p.Bound(name)))
 	}
-	seeds := slices.Concat(logged, s.Offered[:min(len(s.Offered), mostSeeds)])
-	if len(seeds) == 0 || s.limits.empty() {
+	complete := s.Runs.Complete(p.Horizon)
+	if len(complete) == 0 || !s.controls.offerChoice() {
 		return nil, nil
+	}
+	var seeds [][]float64
+	for _, run := range complete[:min(len(complete), mostSeeds)] {
+		seeds = append(seeds, replay.PlanOf(s.Runs.Set, run, p.Horizon))
 	}
 	var err error
 	if s.directions, err = newDirections(ctx, seeds, s.Domain.Controls); err != nil {
 		return nil, err
 	}
 	s.fillPool(complete)
-	if err := s.sow(ctx, seeds); err != nil || len(s.columns) == 0 {
+	if err := s.calibrate(ctx, complete[:min(len(complete), usualPlans)]); err != nil {
+		return nil, err
+	}
+	if err := s.sow(ctx, append(seeds, s.Offered[:min(len(s.Offered), mostSeeds)]...)); err != nil || len(s.columns) == 0 {
 		return nil, err
 	}
 	return s, s.generate(ctx)
@@ -96,53 +102,17 @@ func (s *Search) fillPool(usable []int) {
 	s.calm = amplified(pick(s.Records, []int{0}), 0)
 }
 
-// sow makes the first columns: the best of the seeds, and of their smoothed versions, by a few replays.
-func (s *Search) sow(ctx context.Context, seeds [][]float64) error {
-	var plans [][]float64
-	for i, seed := range seeds {
-		plans = append(plans, s.limits.confine(slices.Clone(seed)), s.limits.confine(s.directions.smoothed(seed, 2<<(i%4))))
+// calibrate shows the cloud the plans of some runs, each from its own start.
+func (s *Search) calibrate(ctx context.Context, runs []int) error {
+	cases := make([]replay.Case, len(runs))
+	for i, run := range runs {
+		cases[i] = replay.Case{Start: support.Row(s.Runs.States(0), run), Plan: replay.PlanOf(s.Runs.Set, run, s.Scan.Problem.Horizon)}
 	}
-	const replays = 64
-	tallies, err := s.Scan.Tally(ctx, s.cases(plans), s.pool, 0, replays)
+	paths, err := s.calmPaths(ctx, cases)
 	if err != nil {
 		return err
 	}
-	var rough []*column
-	for i, tally := range tallies {
-		if c := roughColumn(plans[i], tally); c.defined() {
-			rough = append(rough, c)
-		}
-	}
-	if len(rough) == 0 {
-		return nil
-	}
-	slices.SortStableFunc(rough, func(a, b *column) int { return cmp.Compare(a.cost, b.cost) })
-	low, high := rough[len(rough)/10].cost, rough[len(rough)*9/10].cost
-	s.spread = cmp.Or(max(high-low, 1e-9*math.Abs(high)), 1)
-	entries, prices, err := s.mix(ctx, rough, 0.5)
-	if err != nil {
-		return err
-	}
-	s.prices = prices
-	slices.SortStableFunc(rough, s.compare)
-	entries = append(entries, s.varied(rough[:max(len(rough)/16, min(len(rough), ratedSeeds))], ratedSeeds)...)
-	rated, err := s.rate(ctx, s.pool, plansOf(entries)...)
-	if err != nil {
-		return err
-	}
-	return s.admit(ctx, rated)
-}
-
-// varied returns the first column, and then in turn the one that is farthest from those taken.
-func (s *Search) varied(columns []*column, n int) []*column {
-	taken, gaps := []*column{columns[0]}, slices.Repeat([]float64{math.Inf(1)}, len(columns))
-	for len(taken) < min(n, len(columns)) {
-		for i, c := range columns {
-			gaps[i] = min(gaps[i], s.directions.distance(c.plan, taken[len(taken)-1].plan))
-		}
-		taken = append(taken, columns[slices.Index(gaps, slices.Max(gaps))])
-	}
-	return taken
+	return s.cloud.calibrate(ctx, cases, paths)
 }
 
 // generate tries a few different starts, and goes on with the one that does best.
@@ -156,19 +126,31 @@ func (s *Search) generate(ctx context.Context) error {
 		}
 		tried = append(tried, c)
 	}
-	trials := trialRounds * len(tried)
-	for round := range trials + finalRounds {
-		if round < trials {
-			s.best = tried[round%len(tried)]
-		} else if round == trials {
-			s.best = slices.MinFunc(tried, func(a, b *climb) int { return s.compare(a.latest, b.latest) })
+	p, done := s.Scan.Problem, 0
+	legs := min(max(legWork/(p.Horizon*len(p.States)), 1), mostLegs)
+	rounds := func(c *climb, n int) error {
+		for range n {
+			if err := c.round(ctx, s.pool); err != nil {
+				return err
+			}
+			done++
+			progress.Report(ctx, "searching for plans", done, trialRounds*len(tried)+legs*legRounds)
 		}
-		if err := s.best.round(ctx, s.pool); err != nil {
+		return nil
+	}
+	for _, c := range tried {
+		if err := rounds(c, trialRounds); err != nil {
 			return err
 		}
-		progress.Report(ctx, "searching for plans", round+1, trials+finalRounds)
 	}
-	return nil
+	s.best = slices.MinFunc(tried, func(a, b *climb) int { return s.compare(a.latest, b.latest) })
+	err := rounds(s.best, legRounds)
+	for leg := 1; leg < legs && err == nil; leg++ { // the directions that suited the start may not suit what it has become
+		if s.best, err = s.newClimb(ctx, slices.MinFunc(s.columns, s.compare), climbs+leg); err == nil {
+			err = rounds(s.best, legRounds)
+		}
+	}
+	return err
 }
 
 func plansOf(columns []*column) [][]float64 {

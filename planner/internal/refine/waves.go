@@ -13,64 +13,91 @@ import (
 )
 
 const (
-	// waveExamples random changes are each a series of mostWaves cosines.
-	waveExamples, mostWaves = 96, 16
-	// waveSize is their size in deviations of the control, before it is cut so that none moves the path by more than waveEffect of its scatter.
-	waveSize, waveEffect = 0.8, 0.5
+	// waveExamples random changes are each a series of mostWaves cosines, of waveSize deviations of the control.
+	waveExamples, mostWaves, waveSize = 96, 16, 0.8
+	// No wave moves the path by more than pathEffect of its scatter, and no
+	// direction moves it by more than tetherEffect of what its tether allows.
+	pathEffect, tetherEffect = 0.5, 0.7
 )
 
-// directionsAt adds smooth changes to the logged directions, for shapes of plan that the log never tried. Most such
-// changes throw the path far off, so they are recombined into a few that do, which are shortened, and many that do not.
-func (s *Search) directionsAt(ctx context.Context, plan []float64) (*directions, error) {
-	waves, plans := make([][]float64, waveExamples), make([][]float64, waveExamples)
-	const nudge = 0.1
+// A gauge turns a plan and its calm path into a vector, in which lengths are to be limited.
+type gauge func(path, plan []float64) []float64
+
+// directionsAt fits the directions to one plan. It adds smooth changes to the logged ones, for shapes that
+// the log never tried, and shortens those that would throw the path off its goal, or out of the data.
+func (s *Search) directionsAt(ctx context.Context, from *column) (*directions, error) {
+	waves := make([][]float64, waveExamples)
 	for i := range waves {
-		waves[i], plans[i] = make([]float64, len(plan)), make([]float64, len(plan))
+		waves[i] = make([]float64, len(from.plan))
 		drawWave(waves[i], s.Domain.Controls, waveSize/math.Sqrt(waveExamples), rng.Key(s.Seed, "wave", i))
-		simd.Scale(plans[i], waves[i], nudge)
-		simd.FMA(plans[i], plans[i], s.directions.unit, plan)
 	}
-	effects, err := s.effects(ctx, plan, plans, 1/nudge)
+	byScatter, err := s.scatterGauge(ctx, from.plan)
 	if err != nil {
 		return nil, err
 	}
-	waves, squares, err := rotate(ctx, waves, effects)
+	if waves, err = s.shorten(ctx, waves, from.plan, byScatter, pathEffect); err != nil {
+		return nil, err
+	}
+	byTether := func(path, plan []float64) []float64 {
+		offsets := from.tether.whitened(path, plan)
+		for at := range offsets {
+			offsets[at] /= s.cloud.limits[at/len(s.cloud.ranges)]
+		}
+		return offsets
+	}
+	changes, err := s.shorten(ctx, slices.Concat(s.directions.axes, waves), from.plan, byTether, tetherEffect*s.Reach)
 	if err != nil {
 		return nil, err
 	}
-	for j, wave := range waves {
-		simd.Scale(wave, wave, 1/math.Sqrt(1+max(squares[j], 0)/(waveEffect*waveEffect)))
-	}
-	return s.directions.along(ctx, slices.Concat(s.directions.axes, waves))
+	return s.directions.along(ctx, changes)
 }
 
-// effects returns how far each of some plans moves the states that the constraints read, from those
-// under the given plan. A row's length is the root mean square over the steps, in units of the paths' scatter, times gain.
-func (s *Search) effects(ctx context.Context, plan []float64, plans [][]float64, gain float64) ([][]float64, error) {
-	p, periods := s.Scan.Problem, s.Domain.Periods()
-	steps := count(p.Horizon + 1)[1:]
-	scatter, err := s.Scan.Forecasts(ctx, s.cases([][]float64{plan}), s.pool, hardRecords, steps, periods)
+// shorten recombines changes to a plan into a few that move the gauge much and many that do
+// not, and scales them so that none moves it by more than the limit, in the mean square over the steps.
+func (s *Search) shorten(ctx context.Context, changes [][]float64, plan []float64, g gauge, limit float64) ([][]float64, error) {
+	const nudge = 0.05
+	plans := make([][]float64, len(changes), len(changes)+1)
+	for i, change := range changes {
+		plans[i] = make([]float64, len(plan))
+		simd.Scale(plans[i], change, nudge)
+		simd.FMA(plans[i], plans[i], s.directions.unit, plan)
+	}
+	paths, err := s.calmPaths(ctx, s.cases(append(plans, plan)))
 	if err != nil {
 		return nil, err
 	}
-	paths, err := s.Scan.Forecasts(ctx, s.cases(append(plans, plan)), s.calm, 1, steps, periods)
-	if err != nil {
-		return nil, err
-	}
-	constrained := p.Clone()
-	constrained.Cost = problem.Cost{}
-	effects, base, read := make([][]float64, len(plans)), paths[len(plans)].Mean, score.StatesRead(constrained)
+	effects, base := make([][]float64, len(changes)), g(paths[len(changes)].Mean, plan)
 	for i := range effects {
-		effects[i] = make([]float64, len(base))
-		for at := range base {
-			k := at % len(periods)
-			unit := math.Hypot(math.Sqrt(scatter[0].Variance[at]), 0.02*s.Domain.States[k].Deviation)
-			if effect := support.Offset(paths[i].Mean[at], base[at], periods[k]) / unit; slices.Contains(read, k) && !math.IsNaN(effect-effect) {
-				effects[i][at] = gain * effect / math.Sqrt(float64(p.Horizon))
+		effects[i] = g(paths[i].Mean, plans[i])
+		for at, v := range effects[i] {
+			if effects[i][at] = (v - base[at]) / (nudge * limit * math.Sqrt(float64(s.Scan.Problem.Horizon))); !finite(effects[i][at]) {
+				effects[i][at] = 0
 			}
 		}
 	}
-	return effects, nil
+	changes, squares, err := rotate(ctx, changes, effects)
+	for j, change := range changes {
+		simd.Scale(change, change, 1/math.Sqrt(1+max(squares[j], 0)))
+	}
+	return changes, err
+}
+
+// scatterGauge measures the states that the constraints read, in units of their scatter under a plan.
+func (s *Search) scatterGauge(ctx context.Context, plan []float64) (gauge, error) {
+	constrained, periods := s.Scan.Problem.Clone(), s.Domain.Periods()
+	constrained.Cost = problem.Cost{}
+	read := score.StatesRead(constrained)
+	scatter, err := s.Scan.Forecasts(ctx, s.cases([][]float64{plan}), s.pool, hardRecords, count(constrained.Horizon+1), periods)
+	return func(path, _ []float64) []float64 {
+		offsets := make([]float64, len(path))
+		for at, v := range path {
+			if k := at % len(periods); slices.Contains(read, k) {
+				unit := math.Hypot(math.Sqrt(scatter[0].Variance[at]), 0.02*s.Domain.States[k].Deviation)
+				offsets[at] = support.Offset(v, scatter[0].Mean[at], periods[k]) / unit
+			}
+		}
+		return offsets
+	}, err
 }
 
 // drawWave sets each control that varies to a random cosine series over the steps, of about the given size.
@@ -85,3 +112,5 @@ func drawWave(dst []float64, controls []support.Range, size float64, key uint64)
 		}
 	}
 }
+
+func finite(v float64) bool { return !math.IsNaN(v - v) }
