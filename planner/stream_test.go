@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"example.com/planner/embed"
 	"example.com/planner/policy"
 	"example.com/planner/problem"
 	"example.com/planner/system"
@@ -233,4 +234,17 @@ func TestTasksAndResultsSurviveTheirEncoding(t *testing.T) {
 		require.Equal(t, want, solved(t, source, p, o))
 		require.Equal(t, []int{4, 1}, []int{len(remote.shards), source.passes})
 	}
+}
+
+func TestDirectAboveItsExactLimitSaysSoAndIgnoresOrder(t *testing.T) {
+	s, err := system.Parse([]byte(drifter))
+	require.NoError(t, err)
+	const runs = embed.DefaultExactLimit + 1
+	log, err := s.Collect(t.Context(), system.CollectOptions{Runs: runs})
+	require.NoError(t, err)
+	o := Options{Estimator: Direct, Candidates: log.Select(upTo(200))}
+	want := solved(t, log, s.Task, o)
+	require.Contains(t, want.Notes[len(want.Notes)-1], "Nyström solve on 1000 centres stands in, preconditioned")
+	require.Equal(t, want.Policy, solved(t, log.Select(shuffled(runs)), s.Task, o).Policy)
+	require.InDelta(t, 0.415, want.Policy.Cost, 0.06)
 }

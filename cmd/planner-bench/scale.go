@@ -41,7 +41,7 @@ Every size of log is solved with the first number of candidates, and the first s
 			}
 			defer func() { _ = os.RemoveAll(f.folder) }() // the figures do not depend on it
 			var tables [][][]string
-			for _, measure := range []func(context.Context) ([][]string, error){f.solves, f.replans, shardCosts} {
+			for _, measure := range []func(context.Context) ([][]string, error){f.solves, f.replans, f.shardCosts} {
 				table, err := measure(cmd.Context())
 				if err != nil {
 					return err

@@ -4,13 +4,15 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"time"
 
+	"example.com/planner/dataset"
 	"example.com/planner/planner"
-	"example.com/planner/system"
+	"example.com/planner/problem"
 	"example.com/planner/trajectory"
 )
 
@@ -49,22 +51,35 @@ func (f *scaleFlags) replans(ctx context.Context) ([][]string, error) {
 	return [][]string{{"saved model of 2,500 runs", "median ms", "slowest ms"}, row("Load", loads), row("Plan", plans)}, nil
 }
 
-// stopwatch is a planner.Mapper that does what a worker does, in memory, and times it.
+// stopwatch is a planner.Mapper that does what a cluster does, on one core and without Temporal, and times it.
 type stopwatch struct {
-	shards [][]byte
-	table  [][]string
+	folder string
+	shards []string
+	size   int
+	// began is when the log was opened, and stored how long it took to store its last shard.
+	began  time.Time
+	stored time.Duration
+	passes [][]string
 }
 
 func (s *stopwatch) Keep(_ context.Context, shard *trajectory.Set) error {
 	data, err := shard.MarshalBinary()
-	s.shards = append(s.shards, data)
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(s.folder, fmt.Sprintf("%x", sha256.Sum256(data)))
+	err = os.WriteFile(path, data, 0o600)
+	s.shards, s.size, s.stored = append(s.shards, path), len(data), time.Since(s.began)
 	return err
 }
 
 func (s *stopwatch) Map(ctx context.Context, task *planner.Task) (*planner.Partial, error) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	total, began, size := new(planner.Partial), time.Now(), 0
-	for _, data := range s.shards {
+	total, began := new(planner.Partial), time.Now()
+	for _, path := range s.shards {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
 		sha256.Sum256(data)
 		shard := new(trajectory.Set)
 		if err := shard.UnmarshalBinary(data); err != nil {
@@ -74,32 +89,43 @@ func (s *stopwatch) Map(ctx context.Context, task *planner.Task) (*planner.Parti
 		if err != nil {
 			return nil, err
 		}
-		result, err := part.MarshalBinary()
-		if err != nil {
-			return nil, err
-		}
 		total.Add(part)
-		size = len(result)
 	}
-	name := "replay the finalists"
-	if len(s.table) == 0 {
-		name = "sum the statistics"
+	name := "a worker replays the finalists"
+	if len(s.passes) == 0 {
+		name = "a worker sums the statistics"
 	}
-	s.table = append(s.table, []string{name, millisecondsOf(time.Since(began) / time.Duration(len(s.shards))), fmt.Sprint(len(s.shards[0]) / 1000), fmt.Sprint(size / 1000)})
+	s.passes = append(s.passes, s.row(name, time.Since(began)))
 	return total, nil
 }
 
+func (s *stopwatch) row(name string, all time.Duration) []string {
+	return []string{name, millisecondsOf(all / time.Duration(len(s.shards)))}
+}
+
 // shardCosts times each pass of a solve over whole shards.
-func shardCosts(ctx context.Context) ([][]string, error) {
-	s, err := system.Open("quadrotor")
+func (f *scaleFlags) shardCosts(ctx context.Context) ([][]string, error) {
+	path, err := f.log(ctx, 240_000, 0)
 	if err != nil {
 		return nil, err
 	}
-	log, err := s.Log(system.CollectOptions{Runs: 90_000})
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	watch := &stopwatch{folder: f.folder, began: time.Now()}
+	log, err := dataset.Open(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	watch := new(stopwatch)
-	_, err = planner.Solve(ctx, log, log.Problem, planner.Options{Mapper: watch})
-	return append([][]string{{"a shard of 30,000 runs", "ms on one core", "kB in", "kB out"}}, watch.table...), err
+	p, err := problem.Parse(log.Problem())
+	if err != nil {
+		return nil, err
+	}
+	runs, _, err := log.Source(ctx, dataset.SchemaOf(p))
+	if err == nil {
+		_, err = planner.Solve(ctx, runs, p, planner.Options{Mapper: watch})
+	}
+	if err != nil {
+		return nil, err
+	}
+	header := []string{fmt.Sprintf("a shard of 30,000 runs, %d MB", watch.size/1e6), "ms on one core"}
+	return append([][]string{header, watch.row("the coordinator reads, samples, hashes and writes it", watch.stored)}, watch.passes...), nil
 }
