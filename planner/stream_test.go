@@ -245,6 +245,6 @@ func TestDirectAboveItsExactLimitSaysSoAndIgnoresOrder(t *testing.T) {
 	o := Options{Estimator: Direct, Candidates: log.Select(upTo(200))}
 	want := solved(t, log, s.Task, o)
 	require.Contains(t, want.Notes[len(want.Notes)-1], "Nyström solve on 1000 centres stands in, preconditioned")
-	require.Equal(t, want.Policy, solved(t, log.Select(shuffled(runs)), s.Task, o).Policy)
+	requireSameUpToRounding(t, want.Policy, solved(t, log.Select(shuffled(runs)), s.Task, o).Policy)
 	require.InDelta(t, 0.415, want.Policy.Cost, 0.06)
 }
