@@ -23,8 +23,8 @@ const (
 	Failed   Status = "failed"
 )
 
-// ErrSkipped is wrapped by a method that does not try.
-var ErrSkipped = errors.New("not run")
+// ErrSkipped is wrapped by a method that would take too long to try unasked.
+var ErrSkipped = errors.New("too slow by default")
 
 // Row is how one method did.
 type Row struct {

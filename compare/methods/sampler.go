@@ -41,7 +41,7 @@ func (s sampler) prepare(ctx context.Context, task compare.Task) (compare.Entry,
 		return compare.Entry{}, err
 	}
 	if t.loop == compare.Closed && t.onlineTrials() == 0 {
-		return compare.Entry{}, fmt.Errorf("%w: replanning at every step of this task would take too long; ask for a number of online trials to run it", compare.ErrSkipped)
+		return compare.Entry{}, fmt.Errorf("%w, since it plans again at every step; ask for a number of online trials to run it", compare.ErrSkipped)
 	}
 	automatic, err := mpc.Prepare(ctx, t.System, t.options)
 	if err != nil {
