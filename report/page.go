@@ -19,9 +19,8 @@ type Page struct {
 	// Summary says in a few sentences what was found.
 	Title, Summary string
 	Facts          []Fact
-	// Tables stand above the figures, and Details below them.
-	Tables  []Table
-	Figures []figure.Figure
+	Figures        []figure.Figure
+	// Details stand below the figures.
 	Details []Table
 	Notes   []string
 	// Problem is the task, as YAML.
