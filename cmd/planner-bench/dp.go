@@ -55,7 +55,7 @@ func init() {
 		},
 	}
 	cmd.Flags().StringSliceVar(&s.parts, "parts", []string{"reach", "quadratic", "systems"}, "the tables to make")
-	cmd.Flags().StringSliceVar(&s.systems, "systems", []string{"quadrotor", "integrator", "vehicle", "rendezvous"}, "built-in names or YAML files")
+	cmd.Flags().StringSliceVar(&s.systems, "systems", []string{"quadrotor"}, "built-in names or YAML files")
 	cmd.Flags().IntVar(&s.steps, "steps", 3000, "single steps logged for the tasks with exact answers")
 	cmd.Flags().IntVar(&s.runs, "runs", 2500, "whole runs logged of each system")
 	cmd.Flags().IntVar(&s.datasets, "datasets", 1, "logs of each task")

@@ -23,11 +23,19 @@ func declined(p *problem.Problem, format string, args ...any) *planner.Infeasibl
 	return e
 }
 
-// checkEvidence declines, before any search, a start that the log has not seen.
+// checkEvidence declines, before any search, a start that the log has not seen, or a delta that so few runs cannot support.
 func (j *judge) checkEvidence() error {
 	start := j.problem.StartState()
 	if k := j.domain.Uncovered(start, false); k >= 0 {
 		return declined(j.problem, "the start has %s = %g, where no run has been; record runs from there", j.problem.States[k], start[k])
+	}
+	e, level := declined(j.problem, ""), 1-(1-j.confidence)/rivals
+	if least := binomial.Upper(0, j.trials, level); e.Delta > 0 && least > e.Delta {
+		e.SmallestDelta = binomial.RoundUp(least)
+		e.RunsNeeded = int(min(math.Ceil(float64(binomial.RunsNeeded(e.Delta, level))*float64(j.census.Distinct)/float64(j.trials)), binomial.Never))
+		e.Cause = fmt.Sprintf("a log worth %d runs of the horizon cannot show less at %g%% confidence, even for a law that never fails; "+
+			"more runs would help: at least %d in all", j.trials, 100*j.confidence, e.RunsNeeded)
+		return e
 	}
 	return nil
 }
