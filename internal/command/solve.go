@@ -2,7 +2,6 @@ package command
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 
@@ -120,13 +119,8 @@ func (f *solveFlags) solve(cmd *cobra.Command) error {
 		return err
 	}
 	result, err := m.Plan(cmd.Context(), p)
-	if refusal, declined := errors.AsType[*planner.InfeasibleError](err); declined {
-		return errors.Join(err, cli.Print(cmd, struct {
-			Declined bool `json:"declined"`
-			*planner.InfeasibleError
-		}{true, refusal}, func(*strings.Builder) {}))
-	} else if err != nil {
-		return err
+	if err != nil {
+		return printRefusal(cmd, err)
 	}
 	page := func() (*report.Page, error) { return report.Solve(cmd.Context(), m, result) }
 	if err := f.report.write(page, cli.File{Path: f.out, Write: result.Policy.Write}); err != nil {

@@ -17,16 +17,7 @@ func summariseSolve(w *strings.Builder, r *planner.Result, out string) {
 			fmt.Fprintf(w, "  %5.1f%%  candidate %#v\n", 100*entry.Weight, entry.Candidate)
 		}
 	}
-	if len(p.Constraints) > 0 {
-		w.WriteString("Risk, estimated from logs (not certified by fresh runs):\n")
-	}
-	for _, c := range p.Constraints {
-		if c.RiskBound == nil {
-			fmt.Fprintf(w, "  %q: %.3g, with no bound; delta is %g\n", c.Name, c.Risk, c.Delta)
-		} else {
-			fmt.Fprintf(w, "  %q: %.3g, and at most %.3g at %g%% confidence; delta is %g\n", c.Name, c.Risk, *c.RiskBound, 100*p.Confidence, c.Delta)
-		}
-	}
+	summariseRisks(w, p.Constraints, p.Confidence)
 	fmt.Fprintf(w, "Estimator: %s, because %s.\n", p.Estimator, r.Reason)
 	summariseEvidence(w, r)
 	summariseRefinement(w, r.Refinement)
@@ -36,11 +27,7 @@ func summariseSolve(w *strings.Builder, r *planner.Result, out string) {
 	for _, note := range r.Notes {
 		fmt.Fprintf(w, "Note: %s.\n", note)
 	}
-	if out == "" {
-		w.WriteString("Save the policy with --out policy.json.\n")
-	} else {
-		fmt.Fprintf(w, "Wrote %s.\n", out)
-	}
+	summariseOutput(w, out)
 }
 
 func summariseEvidence(w *strings.Builder, r *planner.Result) {
