@@ -16,6 +16,8 @@ const (
 	mostPoints, neighbourShare, beyondShare = 8192, 0.1, 0.005
 	// No neighbourhood is thinner than leastThickness, in standard deviations of the whole log.
 	leastThickness = 0.01
+	// radiusShare of the domain's radius leaves room for other runs to judge it differently.
+	radiusShare = 0.75
 	// A step may go to the edge, or as far as usualShare of usualPlans logged plans keep within at that step.
 	usualPlans, usualShare = 20, 0.75
 )
@@ -29,12 +31,14 @@ type cloud struct {
 	ranges   []support.Range
 	points   [][]float64
 	controls int
+	// radius is how far the states and controls may be from the nearest logged ones, which keeps a path out of wide gaps.
+	radius float64
 	// limits holds the remoteness allowed at each step.
 	limits []float64
 }
 
 func newCloud(runs *trajectory.Set, domain *support.Domain) *cloud {
-	c := &cloud{ranges: slices.Concat(domain.States, domain.Controls, domain.Controls), controls: len(domain.Controls)}
+	c := &cloud{ranges: slices.Concat(domain.States, domain.Controls, domain.Controls), controls: len(domain.Controls), radius: radiusShare * domain.Radius}
 	c.points = make([][]float64, len(c.ranges))
 	every := runs.Len()*runs.Steps/mostPoints + 1
 	for t := range runs.Steps {

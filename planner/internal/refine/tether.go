@@ -16,7 +16,9 @@ type tether struct {
 }
 
 type neighbourhood struct {
-	centre []float64
+	// nearest is the point with the most similar states and controls.
+	nearest int
+	centre  []float64
 	// whitener is U⁻¹ over the edge, for the covariance UᵀU.
 	whitener mat.TriDense
 }
@@ -27,10 +29,16 @@ func (c *cloud) tie(path, plan []float64) tether {
 	for step := range t.steps {
 		c.point(point, path, plan, step)
 		clear(distances)
+		nearest := 0
 		for k, v := range point {
+			if k == len(point)-c.controls {
+				least, _ := simd.MinMax(distances)
+				nearest = max(slices.Index(distances, least), 0)
+			}
 			c.ranges[k].AddDistances(distances, c.points[k], v)
 		}
 		t.steps[step] = c.describe(about(distances, max(int(neighbourShare*float64(len(distances))), 6*len(point))), point)
+		t.steps[step].nearest = nearest
 	}
 	return t
 }
@@ -125,11 +133,17 @@ func (t tether) remoteness(path, plan []float64) (remoteness []float64) {
 	return remoteness
 }
 
-// strain is the root mean square, over the steps, of how far a path goes beyond reach times the limits, as a share of that.
+// strain is the root mean square, over the steps, of how far a path goes beyond the radius, or reach times the limits, as a share of those.
 func (t tether) strain(path, plan []float64, reach float64) float64 {
-	squares := 0.0
+	squares, point := 0.0, make([]float64, len(t.ranges))
 	for step, remoteness := range t.remoteness(path, plan) {
-		excess := max(remoteness/(reach*t.limits[step])-1, 0)
+		t.point(point, path, plan, step)
+		distance := 0.0
+		for k, v := range point[:len(point)-t.controls] {
+			gap := t.gap(k, v, t.points[k][t.steps[step].nearest])
+			distance += gap * gap
+		}
+		excess := max(remoteness/(reach*t.limits[step]), math.Sqrt(distance)/t.radius, 1) - 1
 		squares += excess * excess
 	}
 	return math.Sqrt(squares / float64(len(t.steps)))
