@@ -37,12 +37,12 @@ func (s *spacing) add(f *frame, clock []float64) (repeat, gap int) {
 	repeat, gap = none, none
 	for run := range f.ids {
 		for row := f.starts[run] + 1; row < f.starts[run+1]; row++ {
-			switch difference := clock[row] - clock[row-1]; {
-			case difference == 0:
+			switch difference := clock[row] - clock[row-1]; difference {
+			case 0:
 				if s.repeats++; repeat == none {
 					repeat = row
 				}
-			case difference == s.interval:
+			case s.interval:
 			default:
 				if difference > 0 {
 					s.least, s.most = min(s.least, difference), max(s.most, difference)
