@@ -67,7 +67,8 @@ func (j *judge) explain(why *lp.InfeasibleError, ratings []*rating) error {
 		e.Cause = "it can be met alone, but not together with the other constraints; loosen one"
 	case risk < 0.9*c.Delta:
 		needed := float64(binomial.RunsNeededAt(risk, c.Delta, 1-(1-j.confidence)/rivals)) / float64(trials)
-		shrink := max(needed, math.Pow(safest.modelError[row]/(c.Delta-risk), 2), 1.2)
+		misfit := safest.modelError[row] / (c.Delta - risk)
+		shrink := max(needed, misfit*misfit, 1.2)
 		e.RunsNeeded = int(min(math.Ceil(float64(j.census.Distinct)*shrink), binomial.Never))
 		e.Cause = fmt.Sprintf("the safest law fails about %.2g of the time, but a log worth %d runs of the horizon cannot show that at %g%% confidence; "+
 			"more runs would help: about %d in all", risk, trials, 100*j.confidence, e.RunsNeeded)

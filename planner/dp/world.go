@@ -127,7 +127,7 @@ func (w *world) stretch(from *replay.Records, lanes int, purpose string, index i
 }
 
 // size returns the number of values that a rule looks at: the states and the memory.
-func (w *world) size() int { return len(w.problem.States) + w.memory.len() }
+func (w *world) size() int { return len(w.problem.States) + len(w.visits) + len(w.lags) }
 
 // grain returns, for each of those, a spread too small to matter.
 func (w *world) grain() []float64 {
