@@ -1,16 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
-	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -19,7 +13,7 @@ import (
 )
 
 type scaleFlags struct {
-	program, folder  string
+	workbench
 	runs, candidates []int
 	rare             bool
 }
@@ -32,59 +26,18 @@ func init() {
 		Long: `Collect quadrotor logs in a temporary folder, 1 kB a run, and solve each with the planner program.
 Every size of log is solved with the first number of candidates, and the first size with the others.`,
 		Example: "  planner-bench scale --runs 25000,250000,1000000 --rare",
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			if len(f.runs) == 0 || len(f.candidates) == 0 {
 				return cli.Usagef("give at least one number each for --runs and --candidates")
 			}
-			if f.folder, err = os.MkdirTemp("", "planner-scale"); err != nil {
-				return err
-			}
-			defer func() { _ = os.RemoveAll(f.folder) }() // the figures do not depend on it
-			var tables [][][]string
-			for _, measure := range []func(context.Context) ([][]string, error){f.solves, f.replans, f.shardCosts} {
-				table, err := measure(cmd.Context())
-				if err != nil {
-					return err
-				}
-				tables = append(tables, table)
-			}
-			return cli.Print(cmd, tables, func(w *strings.Builder) {
-				for _, table := range tables {
-					cli.Table(w, table)
-					fmt.Fprintln(w)
-				}
-			})
+			return f.report(cmd, f.solves, f.replans, f.shardCosts)
 		},
 	}
-	cmd.Flags().StringVar(&f.program, "planner", "planner", "the program to time")
+	f.flags(cmd)
 	cmd.Flags().IntSliceVar(&f.runs, "runs", []int{25_000, 250_000}, "the sizes of the logs")
 	cmd.Flags().IntSliceVar(&f.candidates, "candidates", []int{10_000, 100_000}, "the numbers of candidates")
 	cmd.Flags().BoolVar(&f.rare, "rare", false, "also solve the last log at delta 0.001, for a wider goal, and measure that on ten million trials")
 	root.AddCommand(cmd)
-}
-
-// usage is what a run of the program took.
-type usage struct {
-	wall, processor time.Duration
-	mebibytes       int64
-}
-
-// call runs the program, and decodes what it prints unless into is nil.
-func (f *scaleFlags) call(ctx context.Context, into any, args ...string) (usage, error) {
-	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, f.program, append(args, "--json", "--quiet")...)
-	cmd.Stderr = &stderr
-	began := time.Now()
-	out, err := cmd.Output()
-	if err != nil {
-		return usage{}, fmt.Errorf("%v: %w: %s", cmd, err, &stderr)
-	}
-	state := cmd.ProcessState
-	spent := usage{time.Since(began), state.UserTime() + state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss >> 10}
-	if into == nil {
-		return spent, nil
-	}
-	return spent, json.Unmarshal(out, into)
 }
 
 // log returns the path of a quadrotor log, which it collects on first use.

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"example.com/planner/internal/cli"
+)
+
+// workbench runs the planner program, and its peers, in a temporary folder.
+type workbench struct {
+	program, python, peers, folder string
+	// env is added to the program's environment.
+	env []string
+}
+
+func (w *workbench) flags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&w.program, "planner", "planner", "the program to time")
+}
+
+func (w *workbench) peerFlags(cmd *cobra.Command, script, packages string) {
+	cmd.Flags().StringVar(&w.python, "python", "python3", "a Python that has "+packages)
+	cmd.Flags().StringVar(&w.peers, "peers", "", "the folder of "+script)
+}
+
+// A measurement returns a table whose first row is its header.
+type measurement func(context.Context) ([][]string, error)
+
+// report makes the folder, and prints the tables of the measurements.
+func (w *workbench) report(cmd *cobra.Command, measurements ...measurement) (err error) {
+	if w.folder, err = os.MkdirTemp("", "planner-bench"); err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(w.folder) }() // the figures do not depend on it
+	tables := make([][][]string, len(measurements))
+	for i, measure := range measurements {
+		if tables[i], err = measure(cmd.Context()); err != nil {
+			return err
+		}
+	}
+	return cli.Print(cmd, tables, func(out *strings.Builder) {
+		for _, table := range tables {
+			cli.Table(out, table)
+			fmt.Fprintln(out)
+		}
+	})
+}
+
+func (w *workbench) path(name string) string { return filepath.Join(w.folder, name) }
+
+// usage is what a run of the program took.
+type usage struct {
+	wall, processor time.Duration
+	mebibytes       int64
+}
+
+// call runs the program, and decodes what it prints unless into is nil.
+func (w *workbench) call(ctx context.Context, into any, args ...string) (usage, error) {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, w.program, append(args, "--json", "--quiet")...)
+	cmd.Stderr, cmd.Env = &stderr, append(os.Environ(), w.env...)
+	began := time.Now()
+	out, err := cmd.Output()
+	if err != nil {
+		return usage{}, fmt.Errorf("%v: %w: %s", cmd, err, &stderr)
+	}
+	state := cmd.ProcessState
+	spent := usage{time.Since(began), state.UserTime() + state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss >> 10}
+	if into == nil {
+		return spent, nil
+	}
+	return spent, json.Unmarshal(out, into)
+}
+
+// fastest is the quickest of several calls.
+func (w *workbench) fastest(ctx context.Context, repeats int, into any, args ...string) (best usage, err error) {
+	for i := range max(repeats, 1) {
+		spent, err := w.call(ctx, into, args...)
+		if err != nil {
+			return best, err
+		}
+		if i == 0 || spent.wall < best.wall {
+			best = spent
+		}
+	}
+	return best, nil
+}
+
+// peer returns the least of the numbers that several runs of a peer's script print first.
+func (w *workbench) peer(ctx context.Context, repeats int, script string, args ...string) (least float64, err error) {
+	for i := range max(repeats, 1) {
+		cmd := exec.CommandContext(ctx, w.python, append([]string{filepath.Join(w.peers, script)}, args...)...)
+		cmd.Stderr = os.Stderr
+		out, runErr := cmd.Output() // a peer that finds no plan still prints its time
+		var printed float64
+		if _, err := fmt.Sscan(string(out), &printed); err != nil {
+			return 0, fmt.Errorf("%v: %w; check --python and --peers", cmd, cmp.Or(runErr, err))
+		}
+		if i == 0 || printed < least {
+			least = printed
+		}
+	}
+	return least, nil
+}
