@@ -150,11 +150,11 @@ func (j job) watch(ctx context.Context) error {
 func (j job) atWork(ctx context.Context, a assignment) error {
 	asking, done := context.WithTimeout(ctx, 5*time.Second)
 	defer done()
-	state, err := j.temporal.DescribeWorkflowExecution(asking, j.workflowOf(a), "")
+	state, err := j.temporal.DescribeWorkflow(asking, j.workflowOf(a), "")
 	if err != nil {
 		return fmt.Errorf("the server at %s does not answer for it (%w)", j.options.Temporal.HostPort, err)
 	}
-	for _, pending := range state.PendingActivities {
+	for _, pending := range state.RawResponse.GetPendingActivities() {
 		if pending.State == enums.PENDING_ACTIVITY_STATE_STARTED {
 			return nil
 		}

@@ -78,9 +78,9 @@ func serverRestart(t *testing.T, w *team, want string) {
 			})
 		}
 	}
-	w.hire("")
-	w.hire("")
 	first := w.server
+	w.hire("")
+	w.hire("")
 	require.Equal(t, want, w.succeed(solve))
 	w.requireNothingRedone()
 	require.NotSame(t, first, w.server)
