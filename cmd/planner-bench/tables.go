@@ -61,7 +61,7 @@ seeds. Without the robots it takes about seven minutes of one core; --effort sca
 			return study.print(cmd, names)
 		},
 	}
-	cmd.Flags().StringSliceVar(&only, "only", nil, "some of 3.3, 3.4, 4.1, 4.2, 4.3, 4.4 and unknown")
+	cmd.Flags().StringSliceVar(&only, "only", nil, "some of 3.3, 3.4, 4.1, 4.2, 4.3, 4.4, unknown and opinion")
 	cmd.Flags().StringSliceVar(&study.systems, "systems", nil, "the systems of table 4.1 (default: all)")
 	cmd.Flags().Float64Var(&study.effort, "effort", 1, "factor on the trials and the tuning budgets")
 	cmd.Flags().BoolVar(&study.eliteScale, "elite-scale", false, "weigh as planner mpc does in tables 4.3 and 4.4, not by the range of costs")

@@ -68,7 +68,7 @@ func init() {
 		if err != nil {
 			return err
 		}
-		if err := pages.write(func() (*report.Page, error) { return report.MPC(cmd.Context(), f.method, result) }); err != nil {
+		if err := pages.write(func() (*report.Page, error) { return mpcPage(cmd, f, result) }); err != nil {
 			return err
 		}
 		return printMPC(cmd, f.method, result)

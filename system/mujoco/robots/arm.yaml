@@ -61,11 +61,12 @@ let:
   u7_noise: normal(0, noise)
 inputs: [hand_fz, u1_noise, u2_noise, u3_noise, u4_noise, u5_noise, u6_noise, u7_noise]
 logging:
-  # The base swings to about the goal's bearing, while the shoulder and the elbow lift the hand by random amounts.
+  # The base swings to about the goal's bearing, while the shoulder and the elbow lift the hand over the post.
   draws:
     bearing: uniform(0.72, 0.88)
-    lean: uniform(0, 0.5)
-    unbend: uniform(0, 0.5)
+    lift: uniform(0.47, 0.72)
+    lean: lift * uniform(0.2, 0.8)
+    unbend: lift - lean
   let:
     arc: "t < 16 ? sin(pi * (t + 1) / 16) : 0"
   controls:
@@ -84,9 +85,9 @@ task:
   constraints:
     - name: reach
       delta: 0.05
-      avoid: # the obstacles, widened by the hand's radius and a centimetre
-        - ball: {axes: [hand_x, hand_y, hand_z], center: [0.55, 0, 0.5], radius: 0.12}
-        - expr: hypot(hand_x - 0.55, hand_y) <= 0.12 && hand_z <= 0.5
+      avoid: # the obstacles, widened by the hand's radius and a margin
+        - ball: {axes: [hand_x, hand_y, hand_z], center: [0.55, 0, 0.5], radius: 0.16}
+        - expr: hypot(hand_x - 0.55, hand_y) <= 0.16 && hand_z <= 0.5
         - ball: {axes: [hand_x, hand_y, hand_z], center: [0.5, 0.1, 0.95], radius: 0.15}
       reach:
         - ball: {axes: [hand_x, hand_y, hand_z], center: [0.41, 0.42, 0.39], radius: 0.08}

@@ -1,0 +1,19 @@
+//go:build mujoco
+
+package main
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"example.com/planner/sampling/mpc"
+)
+
+func TestMuJoCoRobotsDoTheirTasksAndNotByStandingStill(t *testing.T) {
+	for _, robot := range []string{"arm", "ant --steps 30", "humanoid --steps 30"} {
+		line := "mpc --method tvi --system " + robot
+		succeedsWithAPicture(t, line+" --samples 48")
+		assert.Zero(t, succeed[mpc.Result](t, line+" --samples 2 --std 0 --unchecked").SuccessRate, robot)
+	}
+}
