@@ -30,7 +30,7 @@ type Settings struct {
 	// Crash, if positive, makes leaving a stay region or entering an avoid region final:
 	// the state freezes, and this is added to the cost once.
 	Crash float64 `yaml:"crash"`
-	// Task takes the place of the cost and the constraints of the system's task.
+	// Task takes the place of the cost and the constraints of the system's task. It may use all states.
 	Task    *Task   `yaml:"task"`
 	Success Success `yaml:"success"`
 }
@@ -55,7 +55,7 @@ func SettingsOf(sys *system.System) (s Settings, p *problem.Problem, err error) 
 		p = sys.Task.Clone()
 		p.Horizon = cmp.Or(s.Steps, p.Horizon)
 		if s.Task != nil {
-			p.Cost, p.Constraints = s.Task.Cost, slices.Clone(s.Task.Constraints)
+			p.States, p.Cost, p.Constraints = sys.States, s.Task.Cost, slices.Clone(s.Task.Constraints)
 		}
 		return cmp.Or(s.checkNumbers(sys), yamlfile.Path{"task"}.Wrap(sys.Complete(p)), s.checkSuccess(sys))
 	})

@@ -78,6 +78,7 @@ logging:
     u6: 3 * (0.5 - q6) + normal(0, 0.05)
     u7: -3 * q7 + normal(0, 0.05)
 task:
+  states: [q1, q2, q3, q4, q5, q6, q7, hand_x, hand_y, hand_z]
   start: {q1: -0.8, q2: 0.5, q3: 0, q4: 1.6, q5: 0, q6: 0.5, q7: 0}
   horizon: 20
   cost:
