@@ -93,7 +93,8 @@ func (f *fitted) heldOut(ctx context.Context, cases []replay.Case) (pathErrors, 
 	column := make([]float64, len(cases))
 	for j := range e.logSize {
 		t, k := steps[j/states], j%states
-		floor := max(math.Pow(negligibleError*f.Domain.States[k].Deviation, 2), 1e-300)
+		negligible := negligibleError * f.Domain.States[k].Deviation
+		floor := max(negligible*negligible, 1e-300)
 		for i, c := range cases {
 			variance := forecasts[i].Variance[j] + floor
 			column[i] = support.Offset(c.Logged[(t-1)*states+k], forecasts[i].Mean[j], periods[k]) / math.Sqrt(variance)

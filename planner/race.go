@@ -16,6 +16,9 @@ const (
 	firstReplays, replayGrowth = 32, 4
 	// doubt is the z-score by which a candidate's true cost and risk may be better than they look so far.
 	doubt = 2.5
+	// feedbackError adds to the allowance for the model's shape, as a share of the risk. Open-loop replays
+	// leave the paths to which feedback held the logged runs, and no whole run can check them.
+	feedbackError = 0.18
 	// Finalists are taken in batches. The search ends at enoughFinalists if it has a mixture, and at mostFinalists in any case.
 	finalBatch, enoughFinalists, mostFinalists = 6, 36, 600
 	// streamedBatch is the batch for a log too large for memory, where each batch costs a pass over it.
@@ -84,6 +87,9 @@ func (r *race) runFor(ctx context.Context, limits []float64) error {
 	if r.rivals == 0 {
 		r.rivals, r.usualError = 1, make([]float64, len(r.result.Problem.Constraints))
 		r.shape = r.fit.Stepwise.ShapeError(r.fit.Runs.Len() * r.fit.Runs.Steps)
+		if r.fit.Feedback.Detected {
+			r.shape += feedbackError
+		}
 		r.rebound()
 	}
 	for len(r.field) > 0 {

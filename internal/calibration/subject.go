@@ -17,10 +17,10 @@ import (
 )
 
 // Systems are those that the estimators were developed on.
-var Systems = []string{"quadrotor", "room", "ferry", "fermenter", "lander", "crane", "train", "rover"}
+var Systems = []string{"quadrotor", "room", "ferry", "fermenter", "lander", "crane", "train", "rover", "battery", "parafoil", "fishery"}
 
 // HeldOut are systems written after the estimators were settled. They are reported apart.
-var HeldOut = []string{"battery", "parafoil", "fishery"}
+var HeldOut = []string{"tanks", "tram", "outbreak"}
 
 // Subject is a system with its one set of candidates, and the truth about them.
 type Subject struct {

@@ -6,7 +6,7 @@ import "math"
 // about twice the typical relative error that remains on simulated systems. More transitions than about 20,000
 // do not lessen it, while fewer let larger terms escape the search. A nil model counts as plain.
 func (m *Model) ShapeError(transitions int) float64 {
-	const plain, intricate, enough = 0.1, 0.25, 20_000
+	const plain, intricate, enough = 0.15, 0.2, 20_000
 	if m == nil {
 		return plain
 	}
