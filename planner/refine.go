@@ -91,8 +91,8 @@ func (m *Model) raceNewPlans(ctx context.Context, r *Result) (found *race, why s
 		return nil, fmt.Sprintf("it takes at least %d distinct runs", fewestToRefine), nil
 	}
 	scout, judge, err := m.split(ctx)
-	if err != nil {
-		return nil, "", fmt.Errorf("fitting a part of the runs, to refine: %w", err)
+	if err != nil { // the whole log was fitted, so the part is too small
+		return nil, fmt.Sprintf("a part of the runs cannot be fitted (%v)", err), ctx.Err()
 	}
 	if scout.fit.Records == nil {
 		return nil, "too few runs have a step", nil

@@ -1,0 +1,131 @@
+package planner_test
+
+import (
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"example.com/planner/planner"
+	"example.com/planner/trajectory"
+)
+
+func TestRefineNearsTheBestPlanFromPoorCandidates(t *testing.T) {
+	for name, c := range map[string]struct {
+		gain    float64
+		options planner.Options
+	}{
+		"feedback log":    {0.3, planner.Options{Candidates: steady(1.3)}},
+		"after a refusal": {0, planner.Options{Candidates: steady(0.7)}},
+		"residual":        {0, planner.Options{Candidates: steady(1.3), Estimator: planner.Residual}},
+		"streamed":        {0, planner.Options{Candidates: steady(1.3), SampleRuns: 1500}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.options.Refine = true
+			result := solve(t, walks(2000, c.gain, 1), parse(t, passFour), c.options)
+			assert.LessOrEqual(t, endsBelow(result.Policy, 4), 0.05)
+			assert.Less(t, result.Policy.Cost, 1.15*leastCost)
+			assert.Nil(t, result.Policy.Mixture[0].Candidate)
+			assert.Equal(t, name == "after a refusal", result.Refinement.CostBefore == nil)
+			assert.LessOrEqual(t, result.Refinement.SearchRuns+result.Refinement.BoundRuns, 2000)
+		})
+	}
+}
+
+func TestRefineKeepsToTheBoundsOnAnyNumberOfThreads(t *testing.T) {
+	p := parse(t, `{states: [x], controls: [u], start: {x: 0}, bounds: {u: [0.8, 1.1]}, cost: {running: "(t+1)*u"},
+constraints: [{delta: 0.1, reach: [expr: x >= 4]}]}`)
+	runs, o := walks(600, 0, 2), planner.Options{Candidates: steady(1.1), Refine: true}
+	result := solve(t, runs, p, o)
+	require.Less(t, result.Policy.Cost, *result.Refinement.CostBefore)
+	for _, entry := range result.Policy.Mixture {
+		plan := slices.Concat(entry.U...)
+		assert.True(t, slices.Min(plan) >= 0.8 && slices.Max(plan) <= 1.1, plan)
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	assert.Equal(t, result.Policy, solve(t, runs, p, o).Policy)
+}
+
+// The logger keeps under a limit that rises with x, so the log looks linear. It would be cheapest to go fast at first.
+func TestRefineStopsAtALimitThatTheLogNeverCrossed(t *testing.T) {
+	const noise = 0.02
+	limit := func(x float64) float64 { return 0.5 + 0.4*x }
+	r, runs := rand.New(rand.NewPCG(3, 3)), trajectory.NewSet([]string{"x"}, []string{"u"}, 1500, walkSteps)
+	for i := range runs.Len() {
+		for step := range walkSteps {
+			x := runs.State(step, 0)[i]
+			u := limit(x) * (1 - 0.5*r.Float64())
+			runs.Control(step, 0)[i], runs.State(step+1, 0)[i] = u, x+u+noise*r.NormFloat64()
+		}
+	}
+	p := parse(t, `{states: [x], controls: [u], cost: {running: "t*u"}, constraints: [{delta: 0.05, reach: [expr: x >= 3]}]}`)
+	result := solve(t, runs, p, planner.Options{Refine: true})
+	require.Nil(t, result.Policy.Mixture[0].Candidate)
+	x := 0.0
+	for _, u := range result.Policy.Mixture[0].U {
+		assert.Less(t, u[0], 1.1*limit(x))
+		x += u[0]
+	}
+}
+
+func TestRefineUsesOnlyTheLoggedLevelsOfASwitch(t *testing.T) {
+	r, runs := rand.New(rand.NewPCG(4, 4)), trajectory.NewSet([]string{"x"}, []string{"u"}, 600, walkSteps)
+	for i := range runs.Len() {
+		for step := range walkSteps {
+			u := float64(r.IntN(3))
+			runs.Control(step, 0)[i], runs.State(step+1, 0)[i] = u, runs.State(step, 0)[i]+u+walkNoise*r.NormFloat64()
+		}
+	}
+	result := solve(t, runs, parse(t, passFour), planner.Options{Candidates: steady(2), Refine: true})
+	assert.Less(t, result.Policy.Cost, 8.5, "four steps of 1 and one of 2 cost 8, and seldom fail")
+	for _, entry := range result.Policy.Mixture {
+		assert.Subset(t, []float64{0, 1, 2}, slices.Concat(entry.U...))
+	}
+}
+
+func TestRefineChangesNothingWhereItCannotHelp(t *testing.T) {
+	p := parse(t, passFour)
+	for _, count := range []int{30, 60} { // too few to split, and too few in the part that bounds
+		runs, loose := walks(count, 0, 5), p.WithDelta(7.5/float64(count))
+		refined := solve(t, runs, loose, planner.Options{Refine: true})
+		assert.Equal(t, solve(t, runs, loose, planner.Options{}).Policy, refined.Policy)
+		assert.Contains(t, refined.Notes[len(refined.Notes)-1], "refining changed nothing")
+	}
+	far := parse(t, `{states: [x], controls: [u], start: {x: 0}, constraints: [{delta: 0.05, reach: [expr: x >= 12]}]}`)
+	assert.Contains(t, declined(t, walks(300, 0, 5), far, planner.Options{Refine: true}).Cause, "refin")
+	_, err := planner.Solve(t.Context(), walks(50, 0, 5), p, planner.Options{Refine: true, Estimator: planner.Direct})
+	assert.ErrorContains(t, err, "has no bound")
+}
+
+func TestSuggestionsAreRatedAndNearTheFrontier(t *testing.T) {
+	p := parse(t, passFour)
+	m, err := planner.FitFor(t.Context(), walks(1000, 0, 6), p, planner.Options{})
+	require.NoError(t, err)
+	s, err := m.Suggest(t.Context(), p, 30)
+	require.NoError(t, err)
+	require.Equal(t, 30, s.Plans.Len())
+	for run, one := range s.List {
+		total := 0.0
+		for _, u := range s.Plans.Sequence(run) {
+			total += u[0]
+		}
+		truth := distuv.Normal{Mu: total, Sigma: walkEnd.Sigma}.CDF(4)
+		assert.InDelta(t, truth, one.Risk, 0.04)
+		assert.True(t, truth < 0.15 && truth <= one.RiskBound, "%+v fails %g", one, truth)
+	}
+	assert.Less(t, *s.List[0].Cost, 1.1*leastCost)
+}
+
+func TestSuggestionsThatCannotBeRatedAreNotCalledSafe(t *testing.T) {
+	p := parse(t, passFour)
+	m, err := planner.FitFor(t.Context(), walks(4, 0, 7), p, planner.Options{})
+	require.NoError(t, err)
+	s, err := m.Suggest(t.Context(), p, 6)
+	require.NoError(t, err)
+	assert.Equal(t, planner.Suggestion{Run: 5, Risk: 1, Risks: []float64{1}, RiskBound: 1}, s.List[5])
+	assert.Contains(t, s.Notes[0], "too few")
+}
