@@ -84,7 +84,7 @@ func Fit(ctx context.Context, runs trajectory.Source, o Options) (*Model, error)
 	switch {
 	case o.Estimator == Direct:
 		err = m.fitDirect(ctx)
-	case len(f.Runs.Complete(1)) >= sample.Folds: // with fewer, Plan declines
+	case len(f.Runs.Complete(m.stepsNeeded())) >= sample.Folds: // with fewer, Plan declines
 		if err = m.fitReplayer(ctx); err == nil {
 			err = m.fitAll(ctx)
 		}
@@ -96,6 +96,14 @@ func Fit(ctx context.Context, runs trajectory.Source, o Options) (*Model, error)
 		return nil, err
 	}
 	return m, nil
+}
+
+// stepsNeeded returns how long a run must be for the estimator to learn from it.
+func (m *Model) stepsNeeded() int {
+	if o := m.options; o.Estimator == Residual || o.Sigma+o.Lambda > 0 {
+		return m.fit.Runs.Steps
+	}
+	return 1
 }
 
 func (m *Model) fitReplayer(ctx context.Context) (err error) {

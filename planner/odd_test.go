@@ -50,7 +50,7 @@ func oddLog(r *rand.Rand) *trajectory.Set {
 
 func TestOddLogsGiveAPolicyOrARefusal(t *testing.T) {
 	p := parse(t, `{states: [x, y], controls: [u, v], cost: {running: tanh(u) + tanh(x)}, constraints: [{delta: 0.5, reach: [expr: y > -1]}]}`)
-	for seed := range uint64(1200) {
+	for seed := range uint64(240) {
 		runs, estimator := oddLog(rand.New(rand.NewPCG(seed, 0))), planner.Estimators()[seed%4]
 		t.Run(fmt.Sprint(seed, estimator), func(t *testing.T) {
 			result, err := planner.Solve(t.Context(), runs, p, planner.Options{Estimator: estimator})

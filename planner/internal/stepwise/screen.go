@@ -25,31 +25,6 @@ const (
 	mostParents = 28
 )
 
-// weight returns the price of a term over that of the plainest. There are far more terms of many
-// factors to choose from; and time or a lag is more often a stand-in for a cause than the cause.
-func (m *Model) weight(t Term) float64 {
-	weight := 0.9
-	for _, f := range t.factors() {
-		weight += 0.1 + 0.15*float64(btoi(f.Shape != Linear)) + float64(btoi(m.Inputs[f.Input].Kind >= Time))
-	}
-	return weight
-}
-
-// weights returns the weight of each term beside those in use. A wave's phase is arbitrary,
-// so the twin of a wave in use is hardly a new idea, and costs little.
-func (m *Model) weights(terms, inUse []Term) []float64 {
-	return each(terms, func(t Term) float64 {
-		for i, f := range t.factors() {
-			if f.Shape == Sine {
-				if twin := slices.Index(inUse, t.without(i).times(f.twin())); twin >= 0 && !slices.Contains(inUse[:twin], t) {
-					return m.weight(t) / 5
-				}
-			}
-		}
-		return m.weight(t)
-	})
-}
-
 // parents returns the terms that new factors may multiply, most promising first.
 func (m *Model) parents(e Expansion) []Term {
 	base := m.baseTerms()
@@ -131,71 +106,4 @@ func (l *logged) screen(ctx context.Context, n int, e Expansion, signal, weight 
 	}
 	slices.SortStableFunc(leads, func(a, b lead) int { return cmp.Compare(b.score, a.score) })
 	return leads, err
-}
-
-// pool is the terms that one round chooses from.
-type pool struct {
-	terms   []Term
-	index   map[Term]int
-	bundles [][]int
-}
-
-func newPool(terms []Term) *pool {
-	p := &pool{index: map[Term]int{}}
-	p.add(terms...)
-	return p
-}
-
-// add offers terms, and returns their places.
-func (p *pool) add(terms ...Term) []int {
-	return each(terms, func(t Term) int {
-		if _, known := p.index[t]; !known {
-			p.index[t], p.terms = len(p.terms), append(p.terms, t)
-		}
-		return p.index[t]
-	})
-}
-
-// follow offers every section of the best few leads, and the plainest ones of some more.
-func (p *pool) follow(m *Model, leads []lead, count, round int) {
-	followed := map[int]int{}
-	for rank, l := range leads[:min(len(leads), 12)] {
-		in := &m.Inputs[l.input]
-		p.add(l.parent, l.parent.times(linear(l.input)))
-		if waves := in.waves(l.input); waves != nil && rank < 6 {
-			p.bundles = append(p.bundles, p.add(append(each(waves, l.parent.times), l.parent)...))
-		}
-		// Leads in one input tend to be the same lead, so the best of each comes first.
-		if followed[l.input]++; count > 0 && (followed[l.input] == 1 || followed[l.input] == 2 && rank >= 6) {
-			count--
-			p.add(each(in.sections(l.input, round), l.parent.times)...)
-		}
-		for power := l.parent; rank < 5 && power.Degree < min(maxFactors, l.parent.Degree+3); p.add(power) {
-			power = power.times(linear(l.input))
-		}
-	}
-}
-
-// refine offers neighbours of the terms in use: each with a factor left out, or a knot or a width moved.
-func (p *pool) refine(terms []Term, round int) {
-	nudge := [...]float64{0.25, -0.25, 0.08, -0.08}[round%4]
-	for _, t := range terms {
-		for i, f := range t.factors() {
-			rest := t.without(i)
-			p.add(rest)
-			moved, widened := f, f
-			moved.Knot += nudge * min(max(f.Width, -f.Width), 1)
-			widened.Width *= 1 + 1.5*nudge
-			switch f.Shape {
-			case Hinge, Bend:
-				p.add(rest.times(moved))
-			case Bump, Ramp:
-				p.add(rest.times(moved), rest.times(widened))
-			case Log:
-				p.add(rest.times(widened))
-			case Sine:
-				p.add(rest.times(f.twin()))
-			}
-		}
-	}
 }

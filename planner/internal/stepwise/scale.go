@@ -1,0 +1,64 @@
+package stepwise
+
+import (
+	"context"
+
+	"example.com/planner/internal/vexpr"
+)
+
+// growScale adds terms to log s, and reports whether that changed it much.
+func (s *search) growScale(ctx context.Context, rounds int) (changed bool, err error) {
+	if s.minor() {
+		return false, nil
+	}
+	for round := 0; round < rounds && *s.effort > 0; round++ {
+		l := s.logged()
+		w := l.newWhitener(&s.Output)
+		score := w.sizeScore(w.whiten(l.residual(s.state, &s.Output)))
+		leads, err := l.screen(ctx, s.n, s.LogScale, l.keep(l.Sub(score, l.Const(s.fit.meanScore))), l.Const(1))
+		if err != nil {
+			return false, err
+		}
+		if len(s.LogScale.Terms) == 1 && (len(leads) == 0 || leads[0].score < noisy) {
+			break
+		}
+		gain, err := s.fitScale(ctx, s.offer(s.LogScale, leads, 3))
+		if err != nil {
+			return false, err
+		}
+		if s.fit, err = s.fitLevel(ctx, &s.Output); err != nil {
+			return false, err
+		}
+		if changed = changed || gain.share > 0.02; !gain.matters {
+			break
+		}
+	}
+	return changed, nil
+}
+
+// scaleNodes returns the terms of log s and, last, their working response.
+func (l *logged) scaleNodes(k int, o *Output, terms []Term) []vexpr.Node {
+	w := l.newWhitener(o)
+	return append(each(l.terms(terms), l.keep), w.sizeResponse(w.whiten(l.residual(k, o))))
+}
+
+// fitScale takes one scoring step for log s, choosing from a pool that starts with its present terms.
+func (s *search) fitScale(ctx context.Context, p *pool) (gain, error) {
+	l := s.logged()
+	gram, err := l.gram(ctx, s.n, l.scaleNodes(s.state, &s.Output, p.terms))
+	if err != nil {
+		return gain{}, err
+	}
+	n := gram.At(0, 0)
+	rule := subsetRule{weights: each(p.terms, s.model.weight), forced: 1, most: 1 + min(mostScaleTerms, int(n)/100), price: func(squares float64) float64 {
+		return significance * squares / n
+	}}
+	// The response's offset depends on the noise's distribution, and is no gain.
+	offset := meanResidual(gram, s.LogScale.Coefs)
+	before := squaresOf(gram, s.LogScale.Coefs) - n*offset*offset
+	best := newRegression(gram).choose(rule, len(s.LogScale.Terms), p.bundles)
+	s.LogScale = best.expansion(p.terms)
+	s.LogScale.Coefs[0] -= offset
+	saved := before - best.squares()
+	return gain{share: saved / before, matters: saved > 1.5*rule.price(best.squares())}, nil
+}
