@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strings"
 )
 
 // Limits on input. Anything beyond them is refused before it is read into memory.
@@ -59,7 +60,14 @@ type unsupportedError string
 
 func (e unsupportedError) Error() string { return string(e) }
 
-// catchDamage is deferred around binary decoders: the FlatBuffers and Parquet
+// requireBatch stops a decoder that is about to hold more than MaxValues.
+func requireBatch(n int) {
+	if n < 0 || n > MaxValues {
+		panic(unsupportedError(fmt.Sprintf("it claims %d values in one batch and the limit is %d; if it is not damaged, write it in smaller batches", n, MaxValues)))
+	}
+}
+
+// catchDamage is deferred around binary decoders: the Arrow and Parquet
 // libraries answer a bad offset with a panic.
 func catchDamage(path string, err *error) {
 	caught := recover()
@@ -67,7 +75,8 @@ func catchDamage(path string, err *error) {
 		return
 	}
 	cause, isError := caught.(error)
-	if !isError || errors.As(cause, new(runtime.Error)) {
+	// Arrow's reader turns some of its panics into text.
+	if !isError || errors.As(cause, new(runtime.Error)) || strings.Contains(cause.Error(), "runtime error") {
 		cause = errors.New("an offset or length in it is out of range")
 	}
 	if errors.As(cause, new(unsupportedError)) {

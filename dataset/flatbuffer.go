@@ -1,13 +1,9 @@
 package dataset
 
-import (
-	"encoding/binary"
+import flatbuffers "github.com/google/flatbuffers/go"
 
-	flatbuffers "github.com/google/flatbuffers/go"
-)
-
-// flat reads a FlatBuffers table by slot number. The Arrow module keeps its
-// generated accessors private, and they trust every length that they read.
+// flat reads a FlatBuffers table by slot number, to check Arrow's metadata before the library
+// allocates what it asks for. The library keeps its generated accessors private.
 type flat struct{ t flatbuffers.Table }
 
 func flatRoot(data []byte) *flat {
@@ -16,13 +12,8 @@ func flatRoot(data []byte) *flat {
 
 func vtableOffset(slot int) flatbuffers.VOffsetT { return flatbuffers.VOffsetT(4 + 2*slot) }
 
-func (f *flat) uint8(slot int) int { return int(f.t.GetUint8Slot(vtableOffset(slot), 0)) }
-func (f *flat) int16(slot, unset int) int {
-	return int(f.t.GetInt16Slot(vtableOffset(slot), int16(unset)))
-}
-func (f *flat) int32(slot, unset int) int {
-	return int(f.t.GetInt32Slot(vtableOffset(slot), int32(unset)))
-}
+func (f *flat) uint8(slot int) int   { return int(f.t.GetUint8Slot(vtableOffset(slot), 0)) }
+func (f *flat) int32(slot int) int   { return int(f.t.GetInt32Slot(vtableOffset(slot), 0)) }
 func (f *flat) int64(slot int) int64 { return f.t.GetInt64Slot(vtableOffset(slot), 0) }
 func (f *flat) at(slot int) flatbuffers.UOffsetT {
 	return flatbuffers.UOffsetT(f.t.Offset(vtableOffset(slot)))
@@ -60,11 +51,12 @@ func (f *flat) tables(slot int) []*flat {
 }
 
 // int64s returns a vector of structs made of the given number of 64-bit words.
-func (f *flat) int64s(slot, words int) []int64 {
-	data := f.vector(slot, 8*words)
-	values := make([]int64, len(data)/8)
-	for i := range values {
-		values[i] = int64(binary.LittleEndian.Uint64(data[8*i:]))
+func (f *flat) int64s(slot, words int) []int64 { return viewAs[int64](f.vector(slot, 8*words)) }
+
+// shorten overwrites such a vector with one that is no longer.
+func (f *flat) shorten(slot, words int, values []int64) {
+	if f.at(slot) != 0 {
+		copy(f.vector(slot, 8*words), bytesOf(values))
+		f.t.MutateUint32(f.t.Vector(f.at(slot))-4, uint32(len(values)/words))
 	}
-	return values
 }

@@ -5,7 +5,11 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
-	"maps"
+	"slices"
+	"sync"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/ipc"
 )
 
 const (
@@ -14,16 +18,8 @@ const (
 	batchRows = 1 << 16
 )
 
-// The members of the MessageHeader union, in Arrow's Message.fbs.
-const (
-	schemaMessage = iota + 1
-	dictionaryMessage
-	recordMessage
-)
-
-// ipcTable reads Arrow's IPC file and stream formats. It does not use the Arrow
-// module's reader, which copies every column twice, wanted or not, rejects
-// 32- and 64-bit decimals, and allocates whatever a damaged length asks for.
+// ipcTable reads Arrow's IPC file and stream formats. It finds the messages and checks them against
+// the file, and the library decodes them.
 type ipcTable struct {
 	*header
 	file   *blob
@@ -34,10 +30,12 @@ type ipcTable struct {
 }
 
 type ipcMessage struct {
-	kind      int
-	content   *flat
+	kind      ipc.MessageType
+	root      *flat
 	body, end int64
 }
+
+func (m *ipcMessage) content() *flat { return m.root.table(2) }
 
 func openIPC(file *blob) (_ table, err error) {
 	defer catchDamage(file.path, &err)
@@ -47,10 +45,10 @@ func openIPC(file *blob) (_ table, err error) {
 		t.readFooter()
 	} else {
 		m := t.message(0)
-		if m == nil || m.kind != schemaMessage {
+		if m == nil || m.kind != ipc.MessageSchema {
 			malformed("it does not begin with a schema")
 		}
-		t.schema, t.first = parseIPCSchema(m.content), m.end
+		t.schema, t.first = parseIPCSchema(m.content()), m.end
 	}
 	t.fields, t.problem = t.schema.fields, t.schema.problem
 	return t, nil
@@ -65,7 +63,7 @@ func (t *ipcTable) readFooter() {
 	size := int64(binary.LittleEndian.Uint32(tail))
 	footer := flatRoot(t.file.bytesAt(end-size, size))
 	t.schema = parseIPCSchema(footer.table(1))
-	blocks := append(footer.int64s(2, 3), footer.int64s(3, 3)...)
+	blocks := slices.Concat(footer.int64s(2, 3), footer.int64s(3, 3))
 	for i := 0; i < len(blocks); i += 3 {
 		t.blocks = append(t.blocks, blocks[i])
 	}
@@ -92,23 +90,25 @@ func (t *ipcTable) message(at int64) *ipcMessage {
 	}
 	m := flatRoot(t.file.bytesAt(at, size))
 	t.file.require(at+size, m.int64(3))
-	return &ipcMessage{m.uint8(1), m.table(2), at + size, at + size + m.int64(3)}
+	return &ipcMessage{ipc.MessageType(m.uint8(1)), m, at + size, at + size + m.int64(3)}
 }
 
 func (t *ipcTable) batches(_ context.Context, want request) iter.Seq2[batch, error] {
 	return produce(func(emit func(batch) bool) error {
-		pass := ipcPass{table: t, at: t.first, dictionaries: map[int64][]*ipcRecord{}}
+		pass := newIPCPass(t, want)
 		for row := 0; ; {
 			record, err := pass.nextRecord()
 			if record == nil {
 				return err
 			}
-			size := batchRows
-			if record.codec != uncompressed {
-				size = record.rows
+			size, dictionaries := record.rows, pass.dictionaries
+			if record.cuttable {
+				size = batchRows
 			}
 			for lo := 0; lo < record.rows; lo += size {
-				if !emit(&ipcBatch{t, record, want, row, lo, min(lo+size, record.rows)}) {
+				hi := min(lo+size, record.rows)
+				decoded := sync.OnceValues(func() (arrow.Record, error) { return pass.decode(dictionaries, record, lo, hi) })
+				if !emit(&ipcBatch{pass, want, row + lo, hi - lo, decoded}) {
 					return nil
 				}
 			}
@@ -117,95 +117,36 @@ func (t *ipcTable) batches(_ context.Context, want request) iter.Seq2[batch, err
 	})
 }
 
-// An ipcPass is a position in a table, with the dictionaries in force there.
-type ipcPass struct {
-	table        *ipcTable
-	at           int64
-	block        int
-	dictionaries map[int64][]*ipcRecord
-}
-
-func (p *ipcPass) nextMessage() *ipcMessage {
-	if p.table.first > 0 {
-		m := p.table.message(p.at)
-		if m != nil {
-			p.at = m.end
-		}
-		return m
-	}
-	if p.block == len(p.table.blocks) {
-		return nil
-	}
-	p.block++
-	m := p.table.message(p.table.blocks[p.block-1])
-	if m == nil {
-		malformed("its footer points at no batch")
-	}
-	return m
-}
-
-// nextRecord returns nil at the end.
-func (p *ipcPass) nextRecord() (_ *ipcRecord, err error) {
-	defer catchDamage(p.table.path, &err)
-	for m := p.nextMessage(); m != nil; m = p.nextMessage() {
-		switch m.kind {
-		case recordMessage:
-			return newIPCRecord(p.table.file, m, m.content, p.table.schema.roots, p.dictionaries), nil
-		case dictionaryMessage:
-			p.addDictionary(m)
-		default:
-			malformed("it has a message of the unexpected type %d", m.kind)
-		}
-	}
-	return nil, nil
-}
-
-func (p *ipcPass) addDictionary(m *ipcMessage) {
-	id := m.content.int64(0)
-	values, ok := p.table.schema.dictionaries[id]
-	if !ok {
-		malformed("it has a dictionary that no column uses")
-	}
-	var parts []*ipcRecord
-	if isDelta := m.content.uint8(2) != 0; isDelta {
-		parts = append(parts, p.dictionaries[id]...)
-	}
-	parts = append(parts, newIPCRecord(p.table.file, m, m.content.table(1), []*ipcType{values}, p.dictionaries))
-	p.dictionaries = maps.Clone(p.dictionaries) // earlier batches may not have been decoded yet
-	p.dictionaries[id] = parts
-}
-
-// ipcBatch is rows [lo, hi) of a record batch that starts at row first of the file.
+// An ipcBatch is decoded when it is first used, so that several can be at once.
 type ipcBatch struct {
-	table         *ipcTable
-	record        *ipcRecord
+	pass          *ipcPass
 	want          request
-	first, lo, hi int
+	first, length int
+	record        func() (arrow.Record, error)
 }
 
-func (b *ipcBatch) rows() int { return b.hi - b.lo }
+func (b *ipcBatch) rows() int { return b.length }
 
-func (b *ipcBatch) place(row int) string { return rowPlace(b.table.path, b.first+b.lo+row) }
+func (b *ipcBatch) place(row int) string { return rowPlace(b.pass.path, b.first+row) }
 
 func rowPlace(path string, row int) string { return fmt.Sprintf("%s, row %d", path, row+1) }
 
 func (b *ipcBatch) numbers(i int, scratch []float64) (_ array, err error) {
-	defer catchDamage(b.table.path, &err)
-	index := b.want.numbers[i]
-	path := b.table.schema.paths[index]
-	if f := b.table.fields[index]; f.kind == textual {
-		return numbersOf(b, f.name, b.want.lenient, b.record.cells(path, b.lo, b.hi))
+	defer catchDamage(b.pass.path, &err)
+	record, err := b.record()
+	if err != nil {
+		return array{}, err
 	}
-	return b.record.numbers(path, b.lo, b.hi, scratch), nil
+	index := b.want.numbers[i]
+	return b.pass.schema.columns[index].read(b, b.pass.fields[index], b.want.lenient, b.pass.column(record, index), scratch)
 }
 
 func (b *ipcBatch) labels() (_ *labels, err error) {
-	defer catchDamage(b.table.path, &err)
-	path, name := b.table.schema.paths[b.want.label], b.table.fields[b.want.label].name
-	if t := path[0]; t.layout == layoutFixed && b.record.node(t, b.hi).nulls == 0 {
-		room := borrowBytes()
-		defer returnBytes(room)
-		return t.scalar.labels(b, name, b.record.itemsIn(room, t, 1, t.scalar.width, b.lo, b.hi))
+	defer catchDamage(b.pass.path, &err)
+	record, err := b.record()
+	if err != nil {
+		return nil, err
 	}
-	return labelsOf(b, name, b.record.cells(path, b.lo, b.hi))
+	index := b.want.label
+	return b.pass.schema.columns[index].labels(b, b.pass.fields[index], b.pass.column(record, index))
 }

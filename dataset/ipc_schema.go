@@ -1,63 +1,62 @@
 package dataset
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/ipc"
+	"github.com/apache/arrow/go/v15/arrow/memory"
+	flatbuffers "github.com/google/flatbuffers/go"
 )
 
 // problemKey is the metadata key that holds a problem's YAML.
 const problemKey = "planner.problem"
 
-// An ipcLayout is how an Arrow type arranges its buffers.
-type ipcLayout uint8
-
+// Slots of Field, Int and Decimal, and members of the Type union, in Arrow's Schema.fbs.
 const (
-	layoutOther ipcLayout = iota
-	layoutNull
-	layoutFixed
-	layoutBits
-	layoutText
-	layoutTextView
-	layoutList
-	layoutListView
-	layoutFixedList
-	layoutStruct
-	layoutRunEnds
-	layoutDictionary
+	fieldTypeID, fieldType, fieldDictionary, fieldChildren, fieldMetadata = 2, 3, 4, 5, 6
+	intBits, decimalPrecision, decimalScale, decimalBits                  = 0, 0, 1, 2
+	typeInt, typeDecimal, typeFixedBinary                                 = 2, 7, 15
 )
 
-// An ipcType is a node of an Arrow schema.
-type ipcType struct {
-	name, typeName string
-	layout         ipcLayout
-	kind           kind
-	scalar         scalar // of the values, the offsets, or a dictionary's indices
-	listSize       int
-	buffers        int
-	children       []*ipcType
-	values         *ipcType // of a dictionary
-	dictionary     int64
+// An ipcSchema has top-level columns, the roots. Each field of the table is a leaf under one.
+type ipcSchema struct {
+	encoded      []byte
+	roots        []*flat
+	types        []arrow.DataType
+	fields       []field
+	columns      []ipcColumn
+	dictionaries map[int64]dictionaryUse
+	problem      []byte
+	nodes        int
 }
 
-// An ipcSchema is a tree of types. Each field of the table is a path from a top-level node to a leaf.
-type ipcSchema struct {
-	roots        []*ipcType
-	fields       []field
-	paths        [][]*ipcType
-	dictionaries map[int64]*ipcType
-	problem      []byte
-	visits       int
+type ipcColumn struct {
+	root int
+	arrowColumn
+}
+
+type dictionaryUse struct {
+	values arrow.DataType
+	roots  []int
 }
 
 func parseIPCSchema(schema *flat) *ipcSchema {
-	if schema.int16(0, 0) != 0 {
+	if schema.uint8(0) != 0 {
 		panic(unsupportedError("it is big-endian; write it again on a little-endian machine"))
 	}
-	s := &ipcSchema{dictionaries: map[int64]*ipcType{}}
-	for _, f := range schema.tables(1) {
-		root := s.parseField(f, 0)
-		s.roots = append(s.roots, root)
-		s.addFields(root, field{name: root.name}, nil)
+	s := &ipcSchema{encoded: schema.t.Bytes, roots: schema.tables(1), dictionaries: map[int64]dictionaryUse{}}
+	all := make([]int, len(s.roots))
+	for i, root := range s.roots {
+		all[i] = i
+		s.vet(root, 0)
+	}
+	for i, root := range newIPCDecoder(s.message(all)).reader.Schema().Fields() {
+		s.types = append(s.types, root.Type)
+		s.addDictionaries(root.Type, s.roots[i], i)
+		s.addFields(root.Type, s.roots[i], field{name: root.Name}, ipcColumn{root: i})
 	}
 	for _, entry := range schema.tables(2) {
 		if entry.text(0) == problemKey {
@@ -67,137 +66,116 @@ func parseIPCSchema(schema *flat) *ipcSchema {
 	return s
 }
 
-// countNode bounds the work on a schema, whose nodes may refer to one another. Each is visited twice.
-func (s *ipcSchema) countNode(depth int) {
-	if s.visits++; s.visits > 2*MaxColumns || depth > maxNesting {
+// vet checks the lengths that the library allocates from. It also relabels the types that came after
+// version 15, which would make it refuse the whole file, as binary of a fixed width.
+func (s *ipcSchema) vet(f *flat, depth int) {
+	if s.nodes++; s.nodes > MaxColumns || depth > maxNesting {
 		panic(unsupportedError(fmt.Sprintf("it has more than %d columns, or types nested deeper than %d; export fewer columns", MaxColumns, maxNesting)))
 	}
+	f.vector(fieldMetadata, 4)
+	switch id, t := f.uint8(fieldTypeID), f.table(fieldType); {
+	case id == typeDecimal && isShortDecimal(t):
+		t.t.MutateInt32Slot(vtableOffset(decimalPrecision), int32(t.int32(decimalBits)/8)) // where binary has its width
+		fallthrough
+	case id == typeInt && t.int32(intBits) == 128:
+		f.t.MutateByteSlot(vtableOffset(fieldTypeID), typeFixedBinary)
+	}
+	for _, child := range f.tables(fieldChildren) {
+		s.vet(child, depth+1)
+	}
 }
 
-func (s *ipcSchema) parseField(f *flat, depth int) *ipcType {
-	s.countNode(depth)
-	t := parseIPCType(f.uint8(2), f.table(3))
-	t.name = f.text(0)
-	for _, child := range f.tables(5) {
-		t.children = append(t.children, s.parseField(child, depth+1))
+func isShortDecimal(t *flat) bool { return t.int32(decimalBits) == 32 || t.int32(decimalBits) == 64 }
+
+// message returns a schema message with only some roots, which refers to them in a copy of the original.
+func (s *ipcSchema) message(roots []int) *ipc.Message {
+	b := flatbuffers.NewBuilder(len(s.encoded) + 4*len(roots) + 128)
+	start := b.CreateByteVector(s.encoded) - 4 // a builder counts from the end
+	b.StartVector(4, len(roots), 4)
+	for _, root := range slices.Backward(roots) {
+		b.PrependUOffsetT(start - s.roots[root].t.Pos)
 	}
-	encoding := f.table(4)
-	if encoding == nil {
-		return t
-	}
-	index := scalar{width: 4}
-	if indexType := encoding.table(1); indexType != nil {
-		index = parseIPCType(ipcInt, indexType).scalar
-	}
-	id := encoding.int64(0)
-	s.dictionaries[id] = cmp.Or(s.dictionaries[id], t) // columns may share a dictionary
-	return &ipcType{name: t.name, layout: layoutDictionary, scalar: index, buffers: 2, values: s.dictionaries[id], dictionary: id}
+	fields := b.EndVector(len(roots))
+	b.StartObject(2)
+	b.PrependUOffsetTSlot(1, fields, 0)
+	schema := b.EndObject()
+	b.StartObject(3)
+	b.PrependByteSlot(1, byte(ipc.MessageSchema), 0)
+	b.PrependUOffsetTSlot(2, schema, 0)
+	b.Finish(b.EndObject())
+	return ipc.NewMessage(memory.NewBufferBytes(b.FinishedBytes()), memory.NewBufferBytes(nil))
 }
 
-// The members of the Type union, in Arrow's Schema.fbs.
-const (
-	ipcNull = iota + 1
-	ipcInt
-	ipcFloat
-	ipcBinary
-	ipcUTF8
-	ipcBool
-	ipcDecimal
-	ipcDate
-	ipcTime
-	ipcTimestamp
-	ipcInterval
-	ipcList
-	ipcStruct
-	ipcUnion
-	ipcFixedBinary
-	ipcFixedList
-	ipcMap
-	ipcDuration
-	ipcLargeBinary
-	ipcLargeUTF8
-	ipcLargeList
-	ipcRunEnds
-	ipcBinaryView
-	ipcUTF8View
-	ipcListView
-	ipcLargeListView
-)
-
-var plainIPCTypes = map[int]ipcType{
-	ipcNull:          {typeName: "null", layout: layoutNull, kind: numeric},
-	ipcBool:          {typeName: "bool", layout: layoutBits, kind: numeric, buffers: 2},
-	ipcUTF8:          {typeName: "text", layout: layoutText, kind: textual, buffers: 3, scalar: scalar{width: 4}},
-	ipcLargeUTF8:     {typeName: "text", layout: layoutText, kind: textual, buffers: 3, scalar: scalar{width: 8}},
-	ipcUTF8View:      {typeName: "text", layout: layoutTextView, kind: textual, buffers: 2},
-	ipcBinary:        {typeName: "binary", buffers: 3},
-	ipcLargeBinary:   {typeName: "binary", buffers: 3},
-	ipcBinaryView:    {typeName: "binary", layout: layoutTextView, buffers: 2},
-	ipcFixedBinary:   {typeName: "binary", buffers: 2},
-	ipcInterval:      {typeName: "interval", buffers: 2},
-	ipcMap:           {typeName: "map", buffers: 2},
-	ipcStruct:        {typeName: "struct", layout: layoutStruct, buffers: 1},
-	ipcRunEnds:       {layout: layoutRunEnds},
-	ipcList:          {layout: layoutList, buffers: 2, scalar: scalar{width: 4}},
-	ipcLargeList:     {layout: layoutList, buffers: 2, scalar: scalar{width: 8}},
-	ipcListView:      {layout: layoutListView, buffers: 3, scalar: scalar{width: 4}},
-	ipcLargeListView: {layout: layoutListView, buffers: 3, scalar: scalar{width: 8}},
-}
-
-func parseIPCType(id int, detail *flat) *ipcType {
-	if t, ok := plainIPCTypes[id]; ok {
-		return &t
+// addDictionaries notes the IDs under a root, which the library's types leave out.
+func (s *ipcSchema) addDictionaries(t arrow.DataType, encoded *flat, root int) {
+	if dictionary, ok := t.(*arrow.DictionaryType); ok {
+		id := encoded.table(fieldDictionary).int64(0)
+		t = dictionary.ValueType
+		s.dictionaries[id] = dictionaryUse{t, append(s.dictionaries[id].roots, root)}
 	}
-	fixed := func(k kind, typeName string, s scalar) *ipcType {
-		if !s.valid() {
-			malformed("a column has the impossible type %v", s)
+	if nested, ok := t.(arrow.NestedType); ok {
+		children := encoded.tables(fieldChildren)
+		for i, child := range nested.Fields() {
+			s.addDictionaries(child.Type, children[i], root)
 		}
-		return &ipcType{typeName: cmp.Or(typeName, s.String()), layout: layoutFixed, kind: k, scalar: s, buffers: 2}
 	}
-	switch id {
-	case ipcInt:
-		return fixed(numeric, "", scalar{class: [...]scalarClass{unsigned, signed}[detail.uint8(1)], width: detail.int32(0, 0) / 8})
-	case ipcFloat:
-		return fixed(numeric, "", scalar{class: floating, width: 2 << detail.int16(0, 0)})
-	case ipcDecimal:
-		return fixed(numeric, "", scalar{class: decimal, width: detail.int32(2, 128) / 8, exponent: -detail.int32(1, 0)})
-	case ipcDate:
-		return fixed(clock, "date", [...]scalar{{width: 4, seconds: 86400}, {width: 8, exponent: -3}}[detail.int16(0, 1)])
-	case ipcTime:
-		return fixed(clock, "time", scalar{width: detail.int32(1, 32) / 8, exponent: -3 * detail.int16(0, 1)})
-	case ipcTimestamp:
-		return fixed(clock, "timestamp", scalar{width: 8, exponent: -3 * detail.int16(0, 0)})
-	case ipcDuration:
-		return fixed(clock, "duration", scalar{width: 8, exponent: -3 * detail.int16(0, 1)})
-	case ipcFixedList:
-		return &ipcType{layout: layoutFixedList, buffers: 1, listSize: detail.int32(0, 0)}
-	case ipcUnion:
-		return &ipcType{typeName: "union", buffers: 1 + detail.int16(0, 0)}
-	}
-	malformed("a column has the unknown type %d", id)
-	return nil
 }
 
 // addFields adds the leaves under t. A struct's members are named parent.member.
-func (s *ipcSchema) addFields(t *ipcType, f field, path []*ipcType) {
-	path = append(path[:len(path):len(path)], t)
-	s.countNode(len(path))
-	switch t.layout {
-	case layoutStruct:
-		parent := f.name
-		for _, child := range t.children {
-			f.name = parent + "." + child.name
-			s.addFields(child, f, path)
+func (s *ipcSchema) addFields(t arrow.DataType, encoded *flat, f field, c ipcColumn) {
+	children := encoded.tables(fieldChildren)
+	switch t := t.(type) {
+	case *arrow.StructType:
+		parent, members := f.name, slices.Clip(c.members)
+		for i, member := range t.Fields() {
+			f.name, c.members = parent+"."+member.Name, append(members, i)
+			s.addFields(member.Type, children[i], f, c)
 		}
-	case layoutList, layoutListView, layoutFixedList:
+	case *arrow.ListType, *arrow.LargeListType, *arrow.FixedSizeListType, *arrow.ListViewType, *arrow.LargeListViewType:
 		f.depth++
-		s.addFields(t.children[0], f, path)
-	case layoutRunEnds:
-		s.addFields(t.children[1], f, path)
-	case layoutDictionary:
-		s.addFields(t.values, f, path)
+		s.addFields(t.(arrow.ListLikeType).Elem(), children[0], f, c)
+	case *arrow.RunEndEncodedType:
+		s.addFields(t.Encoded(), children[1], f, c)
+	case *arrow.DictionaryType:
+		s.addFields(t.ValueType, encoded, f, c)
 	default:
-		f.kind, f.typeName = t.kind, t.typeName
-		s.fields, s.paths = append(s.fields, f), append(s.paths, path)
+		if f.kind, f.typeName, c.scalar = arrowType(t, encoded.table(fieldType)); f.typeName == "" {
+			f.typeName = c.scalar.String()
+		}
+		s.fields, s.columns = append(s.fields, f), append(s.columns, c)
 	}
+}
+
+func arrowType(t arrow.DataType, encoded *flat) (kind, string, scalar) {
+	var s scalar
+	if fixed, ok := t.(arrow.FixedWidthDataType); ok {
+		s.width = fixed.BitWidth() / 8
+	}
+	switch t := t.(type) {
+	case *arrow.NullType, *arrow.BooleanType:
+		return numeric, t.Name(), scalar{}
+	case *arrow.StringType, *arrow.LargeStringType, *arrow.StringViewType:
+		return textual, "text", scalar{}
+	case *arrow.Date32Type:
+		return clock, "date", scalar{width: 4, seconds: 86400}
+	case *arrow.Date64Type:
+		return clock, "date", scalar{width: 8, exponent: -3}
+	case arrow.TemporalWithUnit:
+		return clock, strings.TrimRight(t.Name(), "2346"), scalar{width: s.width, exponent: -3 * int(t.TimeUnit())}
+	case arrow.DecimalType:
+		return numeric, "", scalar{class: decimal, width: s.width, exponent: -int(t.GetScale())}
+	case *arrow.FixedSizeBinaryType:
+		if isShortDecimal(encoded) && s.width == encoded.int32(decimalBits)/8 {
+			return numeric, "", scalar{class: decimal, width: s.width, exponent: -encoded.int32(decimalScale)}
+		}
+	}
+	switch id := t.ID(); {
+	case arrow.IsUnsignedInteger(id):
+		s.class = unsigned
+	case arrow.IsFloating(id) || id == arrow.FLOAT16:
+		s.class = floating
+	case !arrow.IsInteger(id):
+		return opaque, t.Name(), scalar{}
+	}
+	return numeric, "", s
 }

@@ -3,6 +3,8 @@ package dataset
 import (
 	"bytes"
 	"fmt"
+	"os"
+	"slices"
 	"testing"
 
 	"github.com/apache/arrow/go/v15/parquet"
@@ -10,6 +12,7 @@ import (
 	"github.com/apache/arrow/go/v15/parquet/file"
 	"github.com/apache/arrow/go/v15/parquet/schema"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"example.com/planner/trajectory"
 )
@@ -80,10 +83,42 @@ func TestAListMustBeNamedByItsItems(t *testing.T) {
 
 func TestNestedListsFromLevels(t *testing.T) {
 	// The rows [[1, 2], [], [3]], [] and [[null]], where an inner list is defined from level 1, an item from 2, and its value at 3.
-	a := assembleLists(parquetColumn[float64]{
-		values:      []float64{1, 2, -1, 3, -1, -2},
-		repetitions: []uint8{0, 2, 1, 1, 0, 0},
-		definitions: []uint8{3, 3, 1, 3, 0, 2},
-	}, parquetLeaf{defined: 3, lists: []int{1, 2}})
-	assert.Equal(t, array{[]float64{1, 2, 3, -2}, [][]int{{0, 3, 3, 4}, {0, 2, 2, 3, 4}}}, a)
+	required := parquet.Repetitions.Required
+	inner := must(schema.ListOf(schema.NewFloat64Node("x", parquet.Repetitions.Optional, -1), required, -1))
+	root := must(schema.NewGroupNode("schema", required, schema.FieldList{must(schema.ListOf(inner, required, -1))}, -1))
+	var out bytes.Buffer
+	w := file.NewParquetWriter(&out, root)
+	column := must(w.AppendRowGroup().NextColumn()).(*file.Float64ColumnChunkWriter)
+	must(column.WriteBatch([]float64{1, 2, 3}, []int16{3, 3, 1, 3, 0, 2}, []int16{0, 2, 1, 1, 0, 0}))
+	must(0, w.Close())
+	whole := must(gatherTable(t.Context(), opened(t, saved(t, "lists.parquet", out.Bytes())).table, request{numbers: []int{0}, label: none}))
+	assert.Equal(t, "{[1 2 3 NaN] [[0 3 3 4] [0 2 2 3 4]]}", fmt.Sprint(whole.arrays[0]))
+}
+
+// The files are from pyarrow and polars. Row i has run i/3, px i/2, vx -i/4 and ux i.
+func TestWhatTheLibraryLacksStillReads(t *testing.T) {
+	want := &trajectory.Set{X: []float64{0, 1.5, 0, -0.75, 0.5, 2, -0.25, -1, 1, 2.5, -0.5, -1.25}, U: []float64{0, 3, 1, 4}}
+	for _, name := range []string{"lz4_split_v1.parquet", "lz4_split_v2.parquet", "int128.arrow"} {
+		requireRuns(t, want, "testdata/"+name, cart)
+	}
+}
+
+func TestAPageIsCheckedAgainstItsChecksum(t *testing.T) {
+	data := must(os.ReadFile("testdata/lz4_split_v1.parquet"))
+	chunk := must(opened(t, "testdata/lz4_split_v1.parquet").table.(*parquetTable).groups[0].ColumnChunk(1))
+	data[chunk.DataPageOffset()+chunk.TotalCompressedSize()-1] ^= 1
+	_, _, err := read(t, saved(t, "log.parquet", data), cart)
+	assert.ErrorContains(t, err, "checksum")
+}
+
+func TestPackedIndicesOfNoBits(t *testing.T) {
+	required, ones := parquet.Repetitions.Required, slices.Repeat([]float64{1}, 64)
+	var out bytes.Buffer
+	w := file.NewParquetWriter(&out, must(schema.NewGroupNode("schema", required, schema.FieldList{schema.NewFloat64Node("x", required, -1)}, -1)))
+	must(0, writeColumn(w.AppendRowGroup(), ones))
+	must(0, w.Close())
+	oneRun, eightEmptyGroups := []byte{1, 0x80, 1, 0}, []byte{0, 8<<1 | 1, 0, 0}
+	require.Equal(t, 1, bytes.Count(out.Bytes(), oneRun))
+	log := opened(t, saved(t, "log.parquet", bytes.Replace(out.Bytes(), oneRun, eightEmptyGroups, 1)))
+	assert.Equal(t, ones, must(gatherTable(t.Context(), log.table, request{numbers: []int{0}, label: none})).arrays[0].values)
 }

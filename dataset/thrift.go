@@ -7,89 +7,43 @@ import (
 	"github.com/apache/thrift/lib/go/thrift"
 )
 
-// A thriftStruct holds a struct's members by field number: int64, string, []any or
-// thriftStruct. Generated code would allocate whatever a damaged list claims to hold.
-type thriftStruct map[int16]any
-
-// parseThrift returns the struct at the start of data, and what follows it.
-func parseThrift(data []byte) (s thriftStruct, rest []byte) {
-	buffer := &thrift.TMemoryBuffer{Buffer: bytes.NewBuffer(data)}
+// boundedThrift reads from data, and refuses a list or text that claims to be longer than it.
+func boundedThrift(data []byte) (thrift.TProtocol, *bytes.Buffer) {
+	unread := bytes.NewBuffer(data)
 	limits := &thrift.TConfiguration{MaxMessageSize: int32(min(len(data), maxBufferBytes))}
-	return thriftValue(thrift.NewTCompactProtocolConf(buffer, limits), thrift.STRUCT, 0).(thriftStruct), buffer.Bytes()
+	return thrift.NewTCompactProtocolConf(&thrift.TMemoryBuffer{Buffer: unread}, limits), unread
 }
 
-func thriftValue(p *thrift.TCompactProtocol, t thrift.TType, depth int) any {
-	ctx := context.Background()
-	if depth > maxNesting {
-		malformed("its metadata is nested too deeply")
-	}
-	switch t {
-	case thrift.BOOL:
-		if must(p.ReadBool(ctx)) {
-			return int64(1)
-		}
-		return int64(0)
-	case thrift.BYTE:
-		return int64(must(p.ReadByte(ctx)))
-	case thrift.I16, thrift.I32, thrift.I64:
-		return must(p.ReadI64(ctx))
-	case thrift.DOUBLE:
-		return must(p.ReadDouble(ctx))
-	case thrift.STRING:
-		return must(p.ReadString(ctx))
-	case thrift.LIST:
-		element, n, err := p.ReadListBegin(ctx)
-		var list []any
-		for range must(n, err) {
-			list = append(list, thriftValue(p, element, depth+1))
-		}
-		return list
-	case thrift.STRUCT:
-		must(p.ReadStructBegin(ctx))
-		for s := (thriftStruct{}); ; {
-			_, member, id, err := p.ReadFieldBegin(ctx)
-			if must(member, err) == thrift.STOP {
-				return must(s, p.ReadStructEnd(ctx))
+// readThrift sets a pointer to one of the Parquet library's generated structs, whose types cannot be named outside it.
+func readThrift[T any, Pointer interface {
+	*T
+	thrift.TStruct
+}](into *Pointer, data []byte) {
+	p, _ := boundedThrift(data)
+	*into = new(T)
+	must(0, (*into).Read(context.Background(), p))
+}
+
+// thriftInts returns the 32-bit integers and truth values of a struct by field number, and
+// those of the struct within it. It is for page headers, which the library does not export.
+func thriftInts(p thrift.TProtocol, outermost bool) (own, inner map[int16]int) {
+	ctx, own := context.Background(), map[int16]int{}
+	must(p.ReadStructBegin(ctx))
+	for {
+		_, t, id, err := p.ReadFieldBegin(ctx)
+		switch must(0, err); {
+		case t == thrift.STOP:
+			return must(own, p.ReadStructEnd(ctx)), inner
+		case t == thrift.I32:
+			own[id] = int(must(p.ReadI32(ctx)))
+		case t == thrift.BOOL:
+			if own[id] = 0; must(p.ReadBool(ctx)) {
+				own[id] = 1
 			}
-			s[id] = thriftValue(p, member, depth+1)
+		case t == thrift.STRUCT && outermost:
+			inner, _ = thriftInts(p, false)
+		default:
+			must(0, p.Skip(ctx, t))
 		}
 	}
-	malformed("its metadata holds the unexpected type %v", t)
-	return nil
-}
-
-// int returns an integer or truth value, or unset.
-func (s thriftStruct) int(id int16, unset int) int {
-	if n, ok := s[id].(int64); ok {
-		return int(n)
-	}
-	return unset
-}
-
-func (s thriftStruct) text(id int16) string {
-	text, _ := s[id].(string)
-	return text
-}
-
-// member returns nil, which has no members, for an absent struct.
-func (s thriftStruct) member(id int16) thriftStruct {
-	member, _ := s[id].(thriftStruct)
-	return member
-}
-
-func (s thriftStruct) members(id int16) []thriftStruct {
-	list, _ := s[id].([]any)
-	members := make([]thriftStruct, len(list))
-	for i, element := range list {
-		members[i], _ = element.(thriftStruct)
-	}
-	return members
-}
-
-// choice returns the field number of a union's value, or 0.
-func (s thriftStruct) choice() (id int16) {
-	for member := range s {
-		id = max(id, member)
-	}
-	return id
 }
