@@ -68,6 +68,7 @@ func Solve(ctx context.Context, runs trajectory.Source, p *problem.Problem, o Op
 	if err != nil {
 		return nil, err
 	}
+	w.distrust()
 	j, err := newJudge(ctx, w, cmp.Or(o.Confidence, DefaultConfidence))
 	if err != nil {
 		return nil, err

@@ -25,6 +25,8 @@ type fence struct {
 	ranges []support.Range
 	posts  *mat.Dense
 	radius float64
+	// margin, if set, is how far a next state may lie outside its logged range, as a share of that range.
+	margin float64
 }
 
 func newFence(e replay.Embedding, runs *trajectory.Set, domain *support.Domain) *fence {
@@ -65,5 +67,21 @@ func (f *fence) Emit(g *vexpr.Graph, x, u []node, luck vexpr.Axes) *replay.Step 
 		nearest = g.Min(nearest, sum)
 	}
 	step.Strayed = g.Or(step.Strayed, g.Greater(g.Add(nearest, length), g.Const(f.radius*f.radius)))
+	for k, next := range step.Next {
+		if r := f.ranges[k]; f.margin > 0 && r.Period == 0 && r.Deviation > 0 {
+			distance := g.Abs(g.Sub(next, g.Const((r.Lo+r.Hi)/2)))
+			step.Strayed = g.Or(step.Strayed, g.Greater(distance, g.Const((0.5+f.margin)*(r.Hi-r.Lo))))
+		}
+	}
 	return step
+}
+
+// distrust draws the fences in by how doubtful the model's shape is. A model that needed
+// many terms is only a local fit, and a search for the cheapest law finds where it ends.
+func (w *world) distrust() {
+	const plain, rated, planned = 0.3, 0.04, 0.01
+	doubt := w.model.Doubt()
+	w.embedding.margin, w.midway.margin = rated+(1-doubt)*plain, planned+(1-doubt)*plain
+	w.embedding.radius -= doubt * fenceSlack / 2
+	w.midway.radius -= doubt * plannedSlack
 }
