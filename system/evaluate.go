@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
+	"example.com/planner/internal/par"
 	"example.com/planner/internal/progress"
 	"example.com/planner/internal/rng"
 	"example.com/planner/policy"
@@ -64,9 +66,9 @@ func (s *System) Evaluate(ctx context.Context, m *policy.Mixed, o EvaluateOption
 	if err := cmp.Or(s.check(o.Problem, all), o.check()); err != nil {
 		return nil, err
 	}
-	draws, pick := make([]int, len(m.Mixture)), drawEntry(m)
-	for i := range all.Count {
-		draws[pick(all, i)]++
+	draws, err := countDraws(ctx, m, all)
+	if err != nil {
+		return nil, err
 	}
 	var total Tally
 	entries := Entries(m)
@@ -82,6 +84,25 @@ func (s *System) Evaluate(ctx context.Context, m *policy.Mixed, o EvaluateOption
 		total.Add(tallies[0])
 	}
 	return o.summarise(total)
+}
+
+// countDraws returns how many of the runs draw each entry. On one core that would take longer than simulating them on a GPU.
+func countDraws(ctx context.Context, m *policy.Mixed, all Runs) ([]int, error) {
+	var mu sync.Mutex
+	draws, pick := make([]int, len(m.Mixture)), drawEntry(m)
+	err := par.Chunks(ctx, all.Count, 1<<16, func(_, lo, hi int) error {
+		some := make([]int, len(draws), len(draws)+8) // the spare room keeps workers off each other's cache lines
+		for i := lo; i < hi; i++ {
+			some[pick(all, i)]++
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		for j, count := range some {
+			draws[j] += count
+		}
+		return nil
+	})
+	return draws, err
 }
 
 // EvaluateController measures any controller in closed loop, over the problem's horizon.
