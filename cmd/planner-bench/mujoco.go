@@ -49,25 +49,25 @@ updating, against the same rollouts run by nothing but mj_step. Both use all cor
 	root.AddCommand(cmd)
 }
 
-// A rollout is a first state and the rows of controls that follow it.
+// A rollout is a first state and the rows of controls and inputs that follow it.
 type rollout struct{ state, controls []float64 }
 
 // rolloutRecorder is a simulator that notes what a serial controller asks of it.
 type rolloutRecorder struct {
 	*mujoco.Simulator
-	controls, horizon int
-	rollouts          []rollout
+	horizon  int
+	rollouts []rollout
 }
 
 func (r *rolloutRecorder) Step(ctx context.Context, next, x, u trajectory.Batch, t int, seeds []uint64) error {
-	if last := len(r.rollouts) - 1; last < 0 || len(r.rollouts[last].controls) == r.controls*r.horizon {
+	if last := len(r.rollouts) - 1; last < 0 || len(r.rollouts[last].controls) == len(u.Cols)*r.horizon {
 		for lane := range seeds {
 			r.rollouts = append(r.rollouts, rollout{state: laneOf(x.Cols, lane)})
 		}
 	}
 	for lane := range seeds {
 		open := &r.rollouts[len(r.rollouts)-len(seeds)+lane]
-		open.controls = append(open.controls, laneOf(u.Cols[:r.controls], lane)...)
+		open.controls = append(open.controls, laneOf(u.Cols, lane)...)
 	}
 	return r.Simulator.Step(ctx, next, x, u, t, seeds)
 }
@@ -81,7 +81,7 @@ func laneOf(columns [][]float64, lane int) (values []float64) {
 
 // recordRollouts returns those of the first trial of a setup.
 func recordRollouts(ctx context.Context, setup *mpc.Setup, simulator *mujoco.Simulator) ([]rollout, error) {
-	recorder := &rolloutRecorder{Simulator: simulator, controls: len(setup.System.Controls), horizon: setup.Horizon}
+	recorder := &rolloutRecorder{Simulator: simulator, horizon: setup.Horizon}
 	d := setup.System.Definition
 	d.MuJoCo, d.Simulator = nil, recorder
 	model, err := system.New(d)

@@ -51,10 +51,18 @@ static void set_state(const mjModel* m, mjData* d, const double* state, double t
   mju_copy(d->qvel, state + m->nq, m->nv);
   mju_copy(d->act, state + m->nq + m->nv, m->na);
   mju_zero(d->qacc_warmstart, m->nv);
-  mju_zero(d->qfrc_applied, m->nv);
-  mju_zero(d->xfrc_applied, 6 * m->nbody);
   memset(d->warning, 0, sizeof d->warning);
   d->time = time;
+}
+
+// set_drive takes the controls, and then the inputs' values.
+static void set_drive(const mjModel* m, mjData* d, row_layout layout, const item* items, const double* drive) {
+  const item* inputs = items + layout.points + layout.touches;
+  double* targets[] = {[INPUT_CONTROL] = d->ctrl, [INPUT_JOINT] = d->qfrc_applied, [INPUT_BODY] = d->xfrc_applied};
+  mju_copy(d->ctrl, drive, m->nu);
+  mju_zero(d->qfrc_applied, m->nv);
+  mju_zero(d->xfrc_applied, 6 * m->nbody);
+  for (int k = 0; k < layout.inputs; k++) targets[inputs[k].kind][inputs[k].index] += drive[m->nu + k];
 }
 
 static void get_state(const mjModel* m, const mjData* d, double* state) {
@@ -78,12 +86,10 @@ static int blew_up(const mjData* d) {
 
 // advance steps one row in place. It returns 0 if the simulation blew up.
 static int advance(const mjModel* m, mjData* d, row_layout layout, const item* points, double* row, int substeps, double time) {
-  const item *geoms = points + layout.points, *inputs = geoms + layout.touches;
-  double *positions = row + m->nq + m->nv + m->na, *touch = positions + 3 * layout.points, *ctrl = touch + layout.touches;
+  const item* geoms = points + layout.points;
+  double *positions = row + m->nq + m->nv + m->na, *touch = positions + 3 * layout.points;
   set_state(m, d, row, time);
-  mju_copy(d->ctrl, ctrl, m->nu);
-  double* targets[] = {[INPUT_CONTROL] = d->ctrl, [INPUT_JOINT] = d->qfrc_applied, [INPUT_BODY] = d->xfrc_applied};
-  for (int k = 0; k < layout.inputs; k++) targets[inputs[k].kind][inputs[k].index] += ctrl[m->nu + k];
+  set_drive(m, d, layout, points, touch + layout.touches);
 
   mju_zero(touch, layout.touches);
   for (int s = 0; s < substeps; s++) {
@@ -118,11 +124,12 @@ int planner_advance(const mjModel* m, mjData* d, row_layout layout, const item* 
 }
 
 // planner_bare is the plainest loop around mj_step. It replaces state by the last one.
-int planner_bare(const mjModel* m, mjData* d, double* state, const double* controls, int steps, int substeps, char* message) {
+int planner_bare(const mjModel* m, mjData* d, row_layout layout, const item* items,
+                 double* state, const double* drives, int steps, int substeps, char* message) {
   ON_ERROR_RETURN(1);
   set_state(m, d, state, 0);
   for (int t = 0; t < steps; t++) {
-    mju_copy(d->ctrl, controls + t * m->nu, m->nu);
+    set_drive(m, d, layout, items, drives + t * (m->nu + layout.inputs));
     for (int s = 0; s < substeps; s++) mj_step(m, d);
   }
   get_state(m, d, state);

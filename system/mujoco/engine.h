@@ -16,4 +16,5 @@ mjModel* planner_load(const char* path, const char* xml, int size, char* message
 mjData* planner_make_data(const mjModel* m, char* message);
 int planner_advance(const mjModel* m, mjData* d, row_layout layout, const item* items,
                     double* rows, int count, int substeps, double time, char* message);
-int planner_bare(const mjModel* m, mjData* d, double* state, const double* controls, int steps, int substeps, char* message);
+int planner_bare(const mjModel* m, mjData* d, row_layout layout, const item* items,
+                 double* state, const double* drives, int steps, int substeps, char* message);

@@ -152,7 +152,11 @@ func TestRobotsMatchBareStepsOnAnyThreads(t *testing.T) {
 		}
 		assert.Equal(t, sets[0].X, sets[1].X, name)
 		state := stateAt(sets[0], 0, 69)
-		require.NoError(t, s.Simulator.(*Simulator).Bare(state, slices.Concat(sets[0].Sequence(69)...)))
+		var drives []float64
+		for _, u := range sets[0].Sequence(69) {
+			drives = slices.Concat(drives, u, make([]float64, len(s.Inputs)))
+		}
+		require.NoError(t, s.Simulator.(*Simulator).Bare(state, drives))
 		assert.InDeltaSlice(t, state[:sizes[0]], stateAt(sets[0], 3, 69)[:sizes[0]], 0.02, name) // only the solver's first guess differs
 	}
 }

@@ -89,13 +89,14 @@ func toRows(rows []float64, width int, b trajectory.Batch, lo, hi int) {
 	}
 }
 
-// Bare follows rows of controls with nothing but mj_step, and replaces the qpos, qvel and act at the head of state
+// Bare follows rows of controls and inputs with nothing but mj_step, and replaces the qpos, qvel and act at the head of state
 // by the last ones. It is the yardstick for the speed and the values of Step, and safe for concurrent use.
-func (s *Simulator) Bare(state, controls []float64) error {
+func (s *Simulator) Bare(state, drives []float64) error {
 	m := s.model
 	state = state[:m.nq+m.nv+m.na]
 	return s.with(func(w *workspace) C.int {
-		return C.planner_bare(m.mjModel, w.data, (*C.double)(&state[0]), (*C.double)(&controls[0]), C.int(len(controls))/m.nu, C.int(s.substeps), &w.text[0])
+		return C.planner_bare(m.mjModel, w.data, s.layout, unsafe.SliceData(s.items),
+			(*C.double)(&state[0]), (*C.double)(&drives[0]), C.int(len(drives))/(m.nu+s.layout.inputs), C.int(s.substeps), &w.text[0])
 	})
 }
 

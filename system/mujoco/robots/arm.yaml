@@ -4,7 +4,7 @@
 description: An arm of seven joints that reaches past obstacles (MuJoCo)
 mujoco:
   substeps: 5
-  points: [elbow, wrist, hand]
+  points: [hand]
   touch: [post, ball]
   xml: |
     <mujoco model="arm">
