@@ -2,13 +2,13 @@ package planner
 
 import (
 	"context"
-	"math"
 	"sort"
 
 	"example.com/planner/internal/binomial"
 	"example.com/planner/internal/par"
 	"example.com/planner/internal/score"
 	"example.com/planner/planner/internal/replay"
+	"example.com/planner/planner/internal/stepwise"
 )
 
 // Backtest sets the risk that held-out logged runs were rated at beside what happened to them, for one constraint.
@@ -48,8 +48,7 @@ func (r *race) backtest(ctx context.Context) ([]Backtest, error) {
 	rated, failed, runs, err := r.fit.Stepwise.Ahead(ctx, r.fit.Runs, p)
 	for k := range rated {
 		tests[k].Bins = []BacktestBin{{To: 1, Runs: runs, Rated: min(rated[k]/float64(runs), 1), Failed: int(failed[k])}}
-		// Each run's summed risk is itself random, so the counts are compared as Poisson ones.
-		tests[k].Factor = max((failed[k]-3*math.Sqrt(failed[k]))/(rated[k]+1), 1)
+		tests[k].Factor = stepwise.AheadFactor(rated[k], failed[k])
 	}
 	return tests, err
 }

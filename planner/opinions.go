@@ -2,14 +2,12 @@ package planner
 
 import (
 	"context"
-	"math"
 
 	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/stepwise"
 )
 
-// localOpinion replays the candidates with locally resampled noise. The risk is the
-// higher of the two opinions, and their disagreement counts as model error.
+// localOpinion replays the candidates with locally resampled noise.
 func (r *race) localOpinion(ctx context.Context, candidates []*candidate) error {
 	excess, err := r.excess(ctx, candidates, replay.NewScan(r.local, r.result.Problem, nil), r.local.Ranks, r.local.Ranks.Runs)
 	if err != nil {
@@ -17,8 +15,8 @@ func (r *race) localOpinion(ctx context.Context, candidates []*candidate) error 
 	}
 	for i, c := range candidates {
 		for k, excess := range excess[i] {
-			c.tally.Fails[k] = min(c.risk(k)+max(excess, 0), 1) * float64(c.tally.Runs)
-			c.modelError[k] = math.Hypot(c.modelError[k], max(excess, -excess/2))
+			risk, modelError := replay.Reconcile(c.risk(k), c.modelError[k], excess)
+			c.tally.Fails[k], c.modelError[k] = risk*float64(c.tally.Runs), modelError
 		}
 	}
 	return nil
@@ -51,20 +49,5 @@ func (r *race) widerOpinion(ctx context.Context, candidates []*candidate) error 
 
 // excess returns, for each candidate and constraint, by how much another scan's risk is higher on the first n runs.
 func (r *race) excess(ctx context.Context, candidates []*candidate, other *replay.Scan, records *replay.Records, n int) ([][]float64, error) {
-	cases := casesOf(candidates)
-	first, err := r.scan.Tally(ctx, cases, r.bank, 0, n)
-	if err != nil {
-		return nil, err
-	}
-	second, err := other.Tally(ctx, cases, &replay.Bank{Records: records, Lost: r.bank.Lost}, 0, n)
-	if err != nil {
-		return nil, err
-	}
-	excess := make([][]float64, len(cases))
-	for i := range excess {
-		for k, fails := range second[i].Fails {
-			excess[i] = append(excess[i], (fails-first[i].Fails[k])/float64(n))
-		}
-	}
-	return excess, nil
+	return r.scan.Excess(ctx, casesOf(candidates), r.bank, other, &replay.Bank{Records: records, Lost: r.bank.Lost}, n)
 }

@@ -2,10 +2,10 @@ package dp
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"example.com/planner/planner/internal/replay"
+	"example.com/planner/planner/internal/stepwise"
 )
 
 // judge rates laws by replaying each logged run's own noise and hidden parameters in closed loop.
@@ -54,7 +54,7 @@ func newJudge(ctx context.Context, w *world, confidence float64) (*judge, error)
 		return nil, err
 	}
 	for c := range rated {
-		j.factor[c] = max((failed[c]-3*math.Sqrt(failed[c]))/(rated[c]+1), 1)
+		j.factor[c] = stepwise.AheadFactor(rated[c], failed[c])
 	}
 	return j, j.markLost(ctx)
 }

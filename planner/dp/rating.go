@@ -68,18 +68,12 @@ func (j *judge) confirm(ctx context.Context, r *rating) error {
 
 // askAgain raises each risk to the second opinion's, and counts the disagreement as model error.
 func (j *judge) askAgain(ctx context.Context, r *rating) error {
-	n := j.ranks.Runs
-	first, err := r.scan.Tally(ctx, j.fromStart(), j.ranked, 0, n)
+	excess, err := r.scan.Excess(ctx, j.fromStart(), j.ranked, j.scanOf(j.second, r.law), j.ranks, j.ranks.Runs)
 	if err != nil {
 		return err
 	}
-	second, err := j.scanOf(j.second, r.law).Tally(ctx, j.fromStart(), j.ranks, 0, n)
-	if err != nil {
-		return err
-	}
-	for c, fails := range second[0].Fails {
-		excess := (fails - first[0].Fails[c]) / float64(n)
-		r.risk[c], r.modelError[c] = min(r.risk[c]+max(excess, 0), 1), math.Hypot(r.modelError[c], max(excess, -excess/2))
+	for c, excess := range excess[0] {
+		r.risk[c], r.modelError[c] = replay.Reconcile(r.risk[c], r.modelError[c], excess)
 	}
 	return nil
 }

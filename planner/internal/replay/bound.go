@@ -57,6 +57,31 @@ func (s *Scan) ModelError(ctx context.Context, cases []Case, bank *Bank, confide
 	return errors, err
 }
 
+// Excess returns, for each case and constraint, by how much the risk is higher under another scan and
+// its bank, over the first n records of each.
+func (s *Scan) Excess(ctx context.Context, cases []Case, bank *Bank, other *Scan, otherBank *Bank, n int) ([][]float64, error) {
+	first, err := s.Tally(ctx, cases, bank, 0, n)
+	if err != nil {
+		return nil, err
+	}
+	second, err := other.Tally(ctx, cases, otherBank, 0, n)
+	if err != nil {
+		return nil, err
+	}
+	excess := make([][]float64, len(cases))
+	for i := range excess {
+		for c, fails := range second[i].Fails {
+			excess[i] = append(excess[i], (fails-first[i].Fails[c])/float64(n))
+		}
+	}
+	return excess, nil
+}
+
+// Reconcile takes in a second opinion's Excess. The risk is the higher of the two, and their disagreement counts as model error.
+func Reconcile(risk, modelError, excess float64) (newRisk, newError float64) {
+	return min(risk+max(excess, 0), 1), math.Hypot(modelError, max(excess, -excess/2))
+}
+
 // LocalUpper checks a risk against the runs that are most like the plan, whose replays lean least on
 // the model. fails holds 0 or 1 for each run, and nearest lists the runs from the nearest on. It returns
 // the bound from a neighbourhood that fails significantly more often than the rest, and otherwise 0.

@@ -2,6 +2,7 @@ package stepwise
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"example.com/planner/internal/par"
@@ -53,6 +54,12 @@ func (m *Model) Ahead(ctx context.Context, runs sample.Runs, p *problem.Problem)
 		}
 	}
 	return rated, failed, tested, nil
+}
+
+// AheadFactor returns how many times more runs surely failed than Ahead rated, or 1. Each run's
+// summed risk is itself random, so the counts are compared as Poisson ones.
+func AheadFactor(rated, failed float64) float64 {
+	return max((failed-3*math.Sqrt(failed))/(rated+1), 1)
 }
 
 // emitAhead returns, for each constraint, the totals of rated failures and of real ones.
