@@ -52,6 +52,11 @@ func (m *Model) choose(ctx context.Context) error {
 		f.Reason = "no feedback was detected, and its errors on held-out runs do not depend on the plan"
 		return nil
 	}
+	// Feedback, too, makes errors depend on the plan, and makes whole paths look better than they are.
+	if answer, err := f.Stepwise.Feedback(ctx, f.Runs); err != nil || answer.Suspected {
+		f.Wary, f.Reason = true, "the log may have some feedback, under which only single steps are valid evidence"
+		return err
+	}
 	rival := *m
 	if err := rival.fitResidual(ctx); err != nil {
 		return err

@@ -17,10 +17,10 @@ import (
 )
 
 // Systems are those that the estimators were developed on.
-var Systems = []string{"quadrotor", "room", "ferry", "fermenter", "lander", "crane", "train", "rover", "battery", "parafoil", "fishery"}
+var Systems = []string{"quadrotor", "room", "ferry", "fermenter", "lander", "crane", "train", "rover", "battery", "parafoil", "fishery", "tanks", "tram", "outbreak"}
 
 // HeldOut are systems written after the estimators were settled. They are reported apart.
-var HeldOut = []string{"tanks", "tram", "outbreak"}
+var HeldOut = []string{"infusion", "submarine", "turbine"}
 
 // Subject is a system with its one set of candidates, and the truth about them.
 type Subject struct {

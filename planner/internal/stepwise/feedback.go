@@ -3,6 +3,7 @@ package stepwise
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -10,57 +11,79 @@ import (
 	"example.com/planner/planner/internal/sample"
 )
 
-// Answer is the strongest tie found between the noise in a state and a later control.
+// Answer is the plainest tie found between the noise in a state and a later control.
 type Answer struct {
 	State, Control int
-	Correlation    float64
-	// Significant says that the tie is more than chance or misfit would give.
-	Significant bool
+	// Correlation measures the tie, and Z how far it is beyond chance, in standard errors.
+	Correlation, Z float64
+	// Significant says that it is more than chance or misfit would give. Suspected says
+	// only that chance alone would seldom give it.
+	Significant, Suspected bool
 }
 
-// Feedback tests whether the controls answered the noise. In an open-loop log, the
-// innovations at step t are independent of every control. Under feedback they
-// predict what is new in the controls at t+1 or t+2.
+// Feedback tests whether the controls answered the noise. In an open-loop log, the innovations up to
+// step t are independent of every control. Under brisk feedback the last two predict what is new in the
+// control at t+1. Under gentle feedback, only their running sum predicts how far the control has moved.
 func (m *Model) Feedback(ctx context.Context, runs sample.Runs) (Answer, error) {
-	n := min(runs.Len(), max(noiseSteps/runs.Steps, 4*firstRuns))
-	states, controls := len(m.Outputs), len(runs.ControlNames)
 	if runs.Steps < 2 {
 		return Answer{}, nil
 	}
+	n := min(runs.Len(), max(noiseSteps/runs.Steps, 8*firstRuns))
+	states, controls := len(m.Outputs), len(runs.ControlNames)
 	innovations, err := m.innovations(ctx, runs, n)
-	innovation := func(t, k int) []float64 { return innovations[(t*states+k)*n:][:n] }
-	const lags = 2
-	threshold := distuv.UnitNormal.Quantile(1 - 1e-4/float64(lags*states*controls))
-	var strongest Answer
-	product := make([]float64, n)
+	if err != nil {
+		return Answer{}, err
+	}
+	const tests, leastCorrelation = 3, 0.19
+	beyond := func(chance float64) float64 {
+		return distuv.UnitNormal.Quantile(1 - chance/2/float64(tests*states*controls))
+	}
+	threshold := beyond(2e-4)
+	var plainest Answer
 	for c := range controls {
-		sums, squares, count := make([]float64, lags*states), make([]float64, lags*states), 0.0
-		for t := 1; t < runs.Steps; t++ {
-			news := controlNews(runs, c, t, n)
-			count += sumSquares(news)
-			for j := range min(lags, t) * states {
-				simd.Mul(product, news, innovation(t-1-j/states, j%states))
-				sums[j], squares[j] = sums[j]+sum(product), squares[j]+sumSquares(product)
-			}
+		// weights[test][t] is what the innovations of step t are multiplied by.
+		var weights [tests][][]float64
+		for test := range weights {
+			weights[test] = slices.Collect(slices.Chunk(make([]float64, runs.Steps*n), n))
 		}
-		for j, s := range sums {
-			// Innovations have unit variance, except where they are only misfit, which is smaller.
-			a := Answer{State: j % states, Control: c, Correlation: s / math.Sqrt(max(count, 1)*max(squares[j], count, 1))}
-			a.Significant = math.Abs(s) > threshold*math.Sqrt(max(squares[j], count)) && math.Abs(a.Correlation) > 0.04
-			if a.Significant && !strongest.Significant || a.Significant == strongest.Significant && math.Abs(a.Correlation) > math.Abs(strongest.Correlation) {
-				strongest = a
+		for t := runs.Steps - 1; t > 0; t-- {
+			news := controlNews(runs, c, t, n, t-2, t-1)
+			weights[0][t-1], weights[1][max(t-2, 0)] = news, news
+			simd.Add(weights[2][t-1], weights[2][t], controlNews(runs, c, t, n, 0, min(1, t-1)))
+		}
+		for _, weight := range weights {
+			for k := range states {
+				a := tie(weight, func(t int) []float64 { return innovations[(t*states+k)*n:][:n] })
+				a.State, a.Control, a.Significant = k, c, a.Z > threshold && math.Abs(a.Correlation) > leastCorrelation
+				if a.Significant && !plainest.Significant || a.Significant == plainest.Significant && a.Z > plainest.Z {
+					plainest = a
+				}
 			}
 		}
 	}
-	return strongest, err
+	plainest.Suspected = plainest.Z > beyond(0.05)
+	return plainest, nil
 }
 
-// controlNews returns, over the first n runs, the part of a control at step t that its
-// last two values do not predict, with unit variance. It is 0 where there is none.
-func controlNews(runs sample.Runs, control, t, n int) []float64 {
+// tie tests whether Σ weight·innovation has mean 0, with each run as one sample.
+func tie(weights [][]float64, innovation func(t int) []float64) Answer {
+	byRun, power := make([]float64, len(weights[0])), 0.0
+	for t, weight := range weights {
+		simd.FMA(byRun, weight, innovation(t), byRun)
+		power += sumSquares(weight)
+	}
+	total, n := sum(byRun), float64(len(byRun))
+	// Innovations have unit variance, except where they are only misfit, which is smaller and must not count.
+	variance := max(sumSquares(byRun)-total*total/n, power, 1)
+	return Answer{Z: math.Abs(total) / math.Sqrt(variance), Correlation: total / math.Sqrt(variance*n+total*total)}
+}
+
+// controlNews returns, over the first n runs, the part of a control at step t that its values
+// at some earlier steps do not predict, with unit variance. It is 0 where there is none.
+func controlNews(runs sample.Runs, control, t, n int, earlier ...int) []float64 {
 	var basis [][]float64
 	var news []float64
-	for lag := min(t, 2) + 1; lag >= 0; lag-- {
+	for _, step := range slices.Concat([]int{0}, earlier, []int{t}) { // the first stands for the constant
 		news = make([]float64, n)
 		for i := range news {
 			switch {
@@ -68,7 +91,7 @@ func controlNews(runs sample.Runs, control, t, n int) []float64 {
 			case len(basis) == 0:
 				news[i] = 1
 			default:
-				news[i] = runs.Control(t-lag, control)[i]
+				news[i] = runs.Control(max(step, 0), control)[i]
 			}
 		}
 		before := sumSquares(news)

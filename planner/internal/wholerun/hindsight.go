@@ -49,7 +49,7 @@ func Hindsight(ctx context.Context, runs sample.Runs, domain *support.Domain) (s
 		for k, r := range domain.States {
 			// An error that is tiny beside the state's spread may be misfit, which any further input can lessen.
 			floor := float64(len(cases)) * math.Pow(0.03*r.Deviation, 2)
-			if gain := (before[k] - after[k]) / (before[k] + floor); gain > max(share, 0.2+12/float64(len(cases))) {
+			if gain := (before[k] - after[k]) / (before[k] + floor); gain > max(share, 0.4+6/float64(len(cases))) {
 				state, share = k, gain
 			}
 		}
