@@ -40,6 +40,7 @@ func (r *race) finish(ctx context.Context, candidates []*candidate) error {
 	if len(supported) == 0 {
 		return nil
 	}
+	r.examined += len(supported)
 	cases, n := casesOf(supported), min(r.bank.Runs, localRuns)
 	modelErrors, err := r.scan.ModelError(ctx, cases, r.bank, confidence)
 	if err != nil {
@@ -113,8 +114,8 @@ func (r *race) rebound() {
 }
 
 // countRivals counts the candidates that luck in the replays could have put in the mixture. One that is d
-// standard errors short of the bar counts 2Φ(−d/√2), twice its chance to change places with an entry. The
-// entries together count 1. It reports whether the count grew.
+// standard errors short of the bar counts erfc(d/3): more than its chance to change places with an entry, since
+// an entry's own luck makes the others look far off. The entries together count 1. It reports whether the count grew.
 func (r *race) countRivals(p prices) bool {
 	count, all := float64(1-len(p.Columns)), float64(r.fit.Census.Distinct)
 	for _, c := range r.field {
@@ -126,7 +127,7 @@ func (r *race) countRivals(p prices) bool {
 			spread += price * math.Sqrt((c.risk(k)*(1-c.risk(k))+0.5/all)/all)
 		}
 		if spread > 0 {
-			count += math.Erfc(max(r.value(c, p, 0)-p.bar, 0) / spread / 2)
+			count += math.Erfc(max(r.value(c, p, 0)-p.bar, 0) / spread / 3)
 		}
 	}
 	if int(math.Round(count)) <= r.rivals {

@@ -35,6 +35,8 @@ type race struct {
 
 	field     []*candidate
 	finalists []*candidate
+	// examined counts the finalists, and those whose model error then set them aside.
+	examined int
 	// rivals is the number of candidates that share the confidence. It only grows.
 	rivals int
 	// z is the normal quantile of each rival's share of it.
@@ -130,14 +132,27 @@ func (r *race) batch() int {
 	return max(finalBatch, len(r.finalists)/2)
 }
 
+// mostExamined is mostFinalists, or fewer for a model that is slow to replay.
+func (r *race) mostExamined() int {
+	const budget = 1 << 29 // replays × steps × coefficients
+	size := len(r.result.Problem.States)
+	if r.fit.Stepwise != nil {
+		size = len(r.fit.Stepwise.Coefficients())
+	}
+	return min(max(budget/(min(r.bank.Runs, 1024)*r.result.Problem.Horizon*size), enoughFinalists), mostFinalists)
+}
+
 // enough reports whether more finalists are no longer worth their time.
 func (r *race) enough(ctx context.Context, limits []float64) (bool, error) {
 	enough := enoughFinalists
 	if r.mapper != nil {
 		enough = 1
 	}
-	if count := len(r.finalists); count < enough || count >= mostFinalists {
-		return count >= enough, nil
+	if r.examined >= r.mostExamined() {
+		return true, nil
+	}
+	if len(r.finalists) < enough {
+		return false, nil
 	}
 	prices, err := r.solve(ctx, r.finalists, limits)
 	return prices.feasible || r.mapper != nil && len(r.finalists) > 2*streamedBatch, err

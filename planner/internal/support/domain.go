@@ -117,18 +117,20 @@ func (d *Domain) distances(dst []float64, runs *trajectory.Set, t int, x, u []fl
 	}
 }
 
-// AddDistances adds to dst the squared distance of each value from v, in standard deviations.
+// AddDistances adds to dst the squared distance of each value from v, in standard deviations. For a variable
+// that is rarely but widely off its usual value, such as a contact force, the unit is a twelfth of its range.
 func (r *Range) AddDistances(dst, values []float64, v float64) {
 	if r.Deviation == 0 {
 		return
 	}
 	var scratch [512]float64
+	unit := max(r.Deviation, (r.Hi-r.Lo)/12)
 	for at := 0; at < len(dst); at += len(scratch) {
 		gaps := scratch[:min(len(scratch), len(dst)-at)]
-		simd.Affine(gaps, values[at:], 1/r.Deviation, -v/r.Deviation)
+		simd.Affine(gaps, values[at:], 1/unit, -v/unit)
 		if r.Period > 0 {
 			for i, gap := range gaps {
-				gaps[i] = Offset(gap, 0, r.Period/r.Deviation)
+				gaps[i] = Offset(gap, 0, r.Period/unit)
 			}
 		}
 		simd.FMA(dst[at:at+len(gaps)], gaps, gaps, dst[at:])
