@@ -41,3 +41,22 @@ func returnBytes(buffers ...*[]byte) {
 		bytePool.Put(buffer)
 	}
 }
+
+// A loan is an allocator for the Arrow module, whose buffers all go back to the pool at once.
+type loan struct{ buffers []*[]byte }
+
+func (l *loan) borrow() *[]byte {
+	l.buffers = append(l.buffers, borrowBytes())
+	return l.buffers[len(l.buffers)-1]
+}
+
+func (l *loan) Allocate(n int) []byte { return resized(l.borrow(), n) }
+func (l *loan) Free([]byte)           {}
+func (l *loan) end()                  { returnBytes(l.buffers...) }
+
+func (l *loan) Reallocate(n int, old []byte) []byte {
+	if n <= cap(old) {
+		return old[:n]
+	}
+	return append(l.Allocate(n)[:0], old...)[:n]
+}

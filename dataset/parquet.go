@@ -101,14 +101,20 @@ func (b *parquetBatch) place(row int) string { return rowPlace(b.path, b.group.f
 
 func (b *parquetBatch) numbers(i int, scratch []float64) (_ array, err error) {
 	defer catchDamage(b.path, &err)
-	index := b.want.numbers[i]
-	values, offsets := b.readChunk(index)
+	index, room := b.want.numbers[i], &loan{}
+	defer room.end()
+	values, offsets := b.readChunk(index, room)
 	a, err := b.leaves[index].read(b, b.fields[index], b.want.lenient, values, scratch)
+	if b.leaves[index].scalar.isFloat64() && values.NullN() == 0 { // these are still in borrowed memory
+		a.values = append(sized(scratch, len(a.values))[:0], a.values...)
+	}
 	return array{a.values, offsets}, err
 }
 
 func (b *parquetBatch) labels() (_ *labels, err error) {
 	defer catchDamage(b.path, &err)
-	values, _ := b.readChunk(b.want.label)
+	room := &loan{}
+	defer room.end()
+	values, _ := b.readChunk(b.want.label, room)
 	return b.leaves[b.want.label].labels(b, b.fields[b.want.label], values)
 }

@@ -12,15 +12,13 @@ import (
 
 // readChunk returns the values of one column, and the offsets of any lists that they are in. It uses the record
 // reader, since ReadBatch loops for ever on a short page and pqarrow panics in goroutines of its own.
-func (b *parquetBatch) readChunk(index int) (arrow.Array, [][]int) {
+func (b *parquetBatch) readChunk(index int, room *loan) (arrow.Array, [][]int) {
 	leaf, chunk := b.leaves[index], must(b.group.ColumnChunk(index))
 	count := int(chunk.NumValues())
 	if requireBatch(count); count < b.rows() || len(leaf.lists) == 0 && count != b.rows() {
 		malformed("a row group of %d rows has a column of %d", b.rows(), count)
 	}
-	room := borrowBytes()
-	defer returnBytes(room)
-	r := file.NewRecordReader(leaf.column, leaf.levels, arrow.BinaryTypes.String, memory.DefaultAllocator, nil)
+	r := file.NewRecordReader(leaf.column, leaf.levels, arrow.BinaryTypes.String, room, nil)
 	r.SetPageReader(newCheckedPages(b.file, room, leaf.column, chunk))
 	// Asking for as many rows as there are values makes it take each page whole, which its delta decoders need.
 	if rows := int(must(r.ReadRecords(int64(count)))); rows != b.rows() {

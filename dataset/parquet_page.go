@@ -28,6 +28,8 @@ const (
 // checkedPages is the library's page reader, with checks on each number that it or its decoders would allocate from.
 type checkedPages struct {
 	file.PageReader
+	*loan
+	reused     *[]byte
 	column     *schema.Column
 	codec      compress.Compression
 	pending    []storedPage
@@ -37,25 +39,26 @@ type checkedPages struct {
 
 // A storedPage has levels bytes of levels that are never compressed, and then the packed bytes, if any are.
 type storedPage struct {
-	levels int
-	packed []byte
+	levels       int
+	packed       []byte
+	isDictionary bool
 }
 
-func newCheckedPages(source *blob, room *[]byte, column *schema.Column, chunk *metadata.ColumnChunkMetaData) *checkedPages {
+func newCheckedPages(source *blob, room *loan, column *schema.Column, chunk *metadata.ColumnChunkMetaData) *checkedPages {
 	at := chunk.DataPageOffset()
 	if first := chunk.DictionaryPageOffset(); first > 0 && first < at {
 		at = first
 	}
 	source.require(at, chunk.TotalCompressedSize())
-	data := resized(room, int(chunk.TotalCompressedSize()))
+	data := room.Allocate(int(chunk.TotalCompressedSize()))
 	source.fill(data, at)
-	p, codec := &checkedPages{column: column, codec: chunk.Compression()}, chunk.Compression()
+	p, codec := &checkedPages{column: column, codec: chunk.Compression(), loan: room, reused: room.borrow()}, chunk.Compression()
 	if codec == lz4Raw {
 		codec = compress.Codecs.Uncompressed // which makes room for Next to decompress into
 	}
 	peek := max(2*p.checkHeaders(data, chunk), 1<<14) // it doubles its view until a header fits
 	var err error
-	if p.PageReader, err = file.NewPageReader(bufio.NewReaderSize(bytes.NewReader(data), peek), chunk.NumValues(), codec, nil, nil); err != nil {
+	if p.PageReader, err = file.NewPageReader(bufio.NewReaderSize(bytes.NewReader(data), peek), chunk.NumValues(), codec, p, nil); err != nil {
 		panic(unsupportedError(fmt.Sprintf("its compression (codec %d) cannot be read; write it with snappy, zstd, gzip, brotli or lz4", codec)))
 	}
 	return p
@@ -78,6 +81,7 @@ func (p *checkedPages) checkHeaders(data []byte, chunk *metadata.ColumnChunkMeta
 		page := storedPage{packed: body}
 		switch header[pageType] {
 		case dictionaryPage:
+			page.isDictionary = true
 		case dataPageV2:
 			page.levels = detail[definitionBytes] + detail[repetitionBytes]
 			page.packed = body[page.levels:]
@@ -113,6 +117,14 @@ func (p *checkedPages) checkSize(page storedPage, stored, size int) {
 	if stored != size {
 		malformed("a page has the wrong size")
 	}
+}
+
+// Allocate gives the library room for the next page. Only a dictionary is still needed after the page that follows it.
+func (p *checkedPages) Allocate(n int) []byte {
+	if p.pending[0].isDictionary {
+		return p.loan.Allocate(n)
+	}
+	return resized(p.reused, n)
 }
 
 func (p *checkedPages) Page() file.Page { return p.page }
