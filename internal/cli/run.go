@@ -64,6 +64,9 @@ func Run(ctx context.Context, root *cobra.Command, args []string, stdout, stderr
 		root.PrintErrf("%s: %v\nSee '%s --help'.\n", root.Name(), err, cmd.CommandPath())
 		return ExitUsage
 	}
+	if data := cmd.Flags().Lookup("data"); data != nil && data.Changed && errors.As(err, new(interface{ InData() })) {
+		err = fmt.Errorf("%s: %w", data.Value, err)
+	}
 	root.PrintErrf("%s: %v\n", root.Name(), err)
 	if errors.As(err, &infeasible) && infeasible.Infeasible() {
 		return ExitInfeasible

@@ -14,6 +14,11 @@ import (
 // hugeValue is the largest magnitude whose square, summed over any log, stays finite.
 const hugeValue = 1e140
 
+// A valueError is a fault in the log, whose name only the caller knows.
+type valueError struct{ error }
+
+func (valueError) InData() {}
+
 // check refuses runs that are misshapen, or hold values that no estimate can use.
 func check(block *trajectory.Set) error {
 	n, states, controls := block.Len(), len(block.StateNames), len(block.ControlNames)
@@ -31,7 +36,7 @@ func check(block *trajectory.Set) error {
 		for k, column := range columns {
 			for run, v := range column {
 				if !(math.Abs(v) < hugeValue) && (t < block.Length(run) || t == block.Length(run) && k < states) {
-					return fmt.Errorf("run %s has %g for %s at step %d: correct that value, or remove the run", block.IDs[run], v, names[k], t)
+					return valueError{fmt.Errorf("run %s has %g for %s at step %d: correct that value, or remove the run", block.IDs[run], v, names[k], t)}
 				}
 			}
 		}
