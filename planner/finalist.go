@@ -103,14 +103,21 @@ func (r *race) rebound() {
 	errors := make([]float64, len(r.finalists))
 	for k := 0; k < len(r.usualError) && len(errors) > 0; k++ {
 		for i, c := range r.finalists {
-			modelError := math.Hypot(c.modelError[k], r.shape*min(c.risk(k), 1-c.risk(k)))
-			bound := replay.Upper(c.tally.Fails[k], c.tally.Runs, r.options.Confidence, r.rivals, modelError)
-			c.bound[k], errors[i] = min(max(bound, c.local[k])*r.result.Backtests[k].Factor, 1), c.modelError[k]
+			c.bound[k], errors[i] = r.boundOf(c, k, 1), c.modelError[k]
 		}
 		slices.Sort(errors)
 		r.usualError[k] = errors[(len(errors)-1)/4]
 	}
 	r.tabulate()
+}
+
+// boundOf returns a finalist's bound on one constraint, with the given share of its sampling margin.
+func (r *race) boundOf(c *candidate, constraint int, share float64) float64 {
+	risk := c.risk(constraint)
+	modelError := math.Hypot(c.modelError[constraint], r.shape*min(risk, 1-risk))
+	sampling := replay.Upper(c.tally.Fails[constraint], c.tally.Runs, r.options.Confidence, r.rivals, 0) - risk
+	bound := max(risk+math.Hypot(share*sampling, modelError), c.local[constraint])
+	return min(bound*r.result.Backtests[constraint].Factor, 1)
 }
 
 // countRivals counts the candidates that luck in the replays could have put in the mixture. One that is d

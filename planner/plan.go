@@ -77,7 +77,7 @@ func (m *Model) runRace(ctx context.Context, r *Result, candidates []*candidate)
 		return nil, err
 	}
 	r.Rivals = race.rivals
-	return race, nil
+	return race, race.offset(ctx)
 }
 
 // admit declines a problem that the fit cannot speak to at all.
