@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/apache/arrow/go/v15/arrow"
+	arrowarray "github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 )
 
@@ -134,6 +135,25 @@ func (p *ipcPass) decode(dictionaries []*ipcDictionary, r *ipcRecord, lo, hi int
 	d.queue = append(d.queue, r.load(p.file, room, lo, hi))
 	record := must(d.reader.Read())
 	record.Retain()
+	for _, column := range record.Columns() {
+		settle(column)
+	}
 	p.decoders.Put(d)
 	return record, nil
+}
+
+// settle makes an array safe to share: the library builds a dictionary's values on first use, without a lock.
+func settle(a arrow.Array) {
+	switch a := a.(type) {
+	case *arrowarray.Dictionary:
+		settle(a.Dictionary())
+	case *arrowarray.RunEndEncoded:
+		settle(a.Values())
+	case arrowarray.ListLike:
+		settle(a.ListValues())
+	case *arrowarray.Struct:
+		for i := range a.NumField() {
+			settle(a.Field(i))
+		}
+	}
 }
