@@ -17,7 +17,9 @@ import (
 func TestDirectIsThePublishedEstimator(t *testing.T) {
 	const runs, sigma, lambda = 150, 0.8, 1e-4
 	log := walks(runs, 0, 1)
-	input := func(start float64, run int) []float64 { return append([]float64{start}, slices.Concat(log.Sequence(run)...)...) }
+	input := func(start float64, run int) []float64 {
+		return append([]float64{start}, slices.Concat(log.Sequence(run)...)...)
+	}
 	kernel := func(a, b []float64) float64 { return math.Exp(-math.Pow(floats.Distance(a, b, 2)/sigma, 2) / 2) }
 	gram, success := mat.NewDense(runs, runs, nil), mat.NewVecDense(runs, nil)
 	for i := range runs {
