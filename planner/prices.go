@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/planner/lp"
+	"example.com/planner/planner/internal/replay"
 )
 
 // prices is a solution of the linear program over expected bounds.
@@ -71,6 +72,9 @@ func (r *race) guess(risk float64, replays, constraint int, z float64) float64 {
 		risk = wilson(risk, n, z*math.Sqrt(max(1-n/all, 0)))
 	}
 	sampling, shape := wilson(risk, all, r.z)-risk, r.shape*min(risk, 1-risk)
+	if risk == 0 && all < 200 { // so few runs leave no room for the score bound's slack
+		sampling = replay.Upper(0, int(all), r.options.Confidence, r.rivals, 0)
+	}
 	fit := r.usualError[constraint] / float64(1+btoi(z != 0))
 	return min(risk+math.Sqrt(sampling*sampling+shape*shape+fit*fit), 1)
 }

@@ -2,8 +2,10 @@ package planner_test
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -62,6 +64,12 @@ func TestFewRunsAreDeclinedWithTheNumberNeeded(t *testing.T) {
 		assert.Equal(t, 90, refusal.RunsNeeded) // 0.95⁹⁰ < 0.01 < 0.95⁸⁹
 		assert.ErrorContains(t, refusal, "at least 90 runs")
 	}
+}
+
+func TestNinetyRunsWithoutAFailureAreEnough(t *testing.T) {
+	easy := parse(t, strings.Replace(passFour, "x >= 4", "x >= -4", 1))
+	assert.InDelta(t, 1-math.Pow(0.01, 1.0/90), *solve(t, walks(90, 0, 1), easy, planner.Options{}).Policy.Constraints[0].RiskBound, 1e-4)
+	declined(t, walks(89, 0, 1), easy, planner.Options{})
 }
 
 func TestTheSmallestDeltaCanBeMet(t *testing.T) {

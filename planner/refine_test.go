@@ -90,7 +90,7 @@ func TestRefineUsesOnlyTheLoggedLevelsOfASwitch(t *testing.T) {
 func TestRefineChangesNothingWhereItCannotHelp(t *testing.T) {
 	p := parse(t, passFour)
 	for _, count := range []int{30, 60} { // too few to split, and too few in the part that bounds
-		runs, loose := walks(count, 0, 5), p.WithDelta(7.5/float64(count))
+		runs, loose := walks(count, 0, 5), p.WithDelta(8.6/float64(count))
 		refined := solve(t, runs, loose, planner.Options{Refine: true})
 		assert.Equal(t, solve(t, runs, loose, planner.Options{}).Policy, refined.Policy)
 		assert.Contains(t, refined.Notes[len(refined.Notes)-1], "refining changed nothing")

@@ -12,12 +12,12 @@ import (
 
 const module = "example.com/planner/"
 
-// layers lists the top folders from the bottom up. A package may depend on its own folder and on lower layers only.
+// layers lists folders from the bottom up. A package may depend on its own top folder and on lower layers only.
 var layers = [][]string{
 	{"trajectory", "policy", "device"},
-	{"problem", "embed", "lp"},
+	{"problem", "embed", "lp", "sampling"},
 	{"dataset", "system", "planner"},
-	{"sampling"},
+	{"sampling/mpc", "sampling/admm"},
 	{"opinion", "formation"},
 	{"compare"},
 	{"report"},
@@ -42,7 +42,12 @@ func under(path string, folders ...string) bool {
 }
 
 func layerOf(path string) int {
-	return slices.IndexFunc(layers, func(folders []string) bool { return under(path, folders...) })
+	for layer, folders := range slices.Backward(layers) { // a folder may lie above its parent
+		if under(path, folders...) {
+			return layer
+		}
+	}
+	return -1
 }
 
 // list returns a field of go list for each package, with the module's prefix shortened to "./".
