@@ -69,7 +69,7 @@ func TestFewRunsAreDeclinedWithTheNumberNeeded(t *testing.T) {
 func TestNinetyRunsWithoutAFailureAreEnough(t *testing.T) {
 	easy := parse(t, strings.Replace(passFour, "x >= 4", "x >= -4", 1))
 	assert.InDelta(t, 1-math.Pow(0.01, 1.0/90), *solve(t, walks(90, 0, 1), easy, planner.Options{}).Policy.Constraints[0].RiskBound, 1e-4)
-	declined(t, walks(89, 0, 1), easy, planner.Options{})
+	assert.Equal(t, 90, declined(t, walks(89, 0, 1), easy, planner.Options{}).RunsNeeded)
 }
 
 func TestTheSmallestDeltaCanBeMet(t *testing.T) {

@@ -2,7 +2,6 @@ package wholerun
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -48,7 +47,7 @@ func Hindsight(ctx context.Context, runs sample.Runs, domain *support.Domain) (s
 		}
 		for k, r := range domain.States {
 			// An error that is tiny beside the state's spread may be misfit, which any further input can lessen.
-			floor := float64(len(cases)) * math.Pow(0.03*r.Deviation, 2)
+			floor := float64(len(cases)) * (0.03 * r.Deviation) * (0.03 * r.Deviation)
 			if gain := (before[k] - after[k]) / (before[k] + floor); gain > max(share, 0.4+6/float64(len(cases))) {
 				state, share = k, gain
 			}
