@@ -23,7 +23,13 @@ func (m *Model) Wider(ctx context.Context, runs sample.Runs) (*Model, error) {
 		}
 		inputs, bend := m.likeliest(o, mostInputs), math.Sqrt(sumSquares(o.Mean.Coefs[len(m.baseTerms()):]))
 		if few || bend > leastBend*o.Typical {
-			o.Mean, widened = m.withSpares(o.Mean, inputs, min(max(bend, leastBend*o.Typical), mostBend), 2), true
+			size := min(max(bend, leastBend*o.Typical), mostBend)
+			if m.present() > 2*mostInputs {
+				// Of so many inputs, some are functions of the rest, as a hand's place is of its joints. The log says
+				// nothing off that surface, and large spare terms would drive every replay away from it.
+				size = min(size, leastBend*o.Typical)
+			}
+			o.Mean, widened = m.withSpares(o.Mean, inputs, size, 2), true
 		}
 		if few {
 			o.LogScale = m.withSpares(o.LogScale, inputs, scaleBend, 1)
