@@ -11,9 +11,9 @@ import (
 )
 
 func TestMuJoCoRobotsDoTheirTasksAndNotByStandingStill(t *testing.T) {
-	for _, robot := range []string{"arm", "ant --steps 30", "humanoid --steps 30"} {
+	for _, robot := range []string{"arm", "ant", "humanoid"} {
 		line := "mpc --method tvi --system " + robot
-		succeedsWithAPicture(t, line+" --samples 48")
+		succeedsWithAPicture(t, line)
 		assert.Zero(t, succeed[mpc.Result](t, line+" --samples 2 --std 0 --unchecked").SuccessRate, robot)
 	}
 }
