@@ -32,6 +32,10 @@ func (m *Model) mix(ctx context.Context, r *Result, rated []*candidate) error {
 		if r.SetAside.UndefinedCost == r.Candidates {
 			return errors.New("the cost is NaN or infinite for every candidate: look in it for a division by zero, or a log or root of a negative number")
 		}
+		if m.options.Candidates == nil && r.SetAside.OutsideData == r.Candidates {
+			return r.decline("replays of even the logged controls leave the logged states, so the start is unlike the runs or no model found fits them well enough; " +
+				"more runs may not help, but a shorter horizon may, or leaving out states that jump or spike and that the task does not need")
+		}
 		return r.decline("every candidate was set aside; other candidates would help, or runs that are more like these")
 	}
 	confidence := m.options.Confidence
