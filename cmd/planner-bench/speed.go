@@ -2,86 +2,118 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"strings"
+	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"example.com/planner/internal/cli"
+	"example.com/planner/internal/progress"
 )
 
-type speedFlags struct {
+// speedStudy times every command and main library call beside a baseline.
+type speedStudy struct {
 	workbench
-	repeats int
+	repeats   int
+	baselines *baselines
+}
+
+// A timer does a job once.
+type timer func(context.Context) (usage, error)
+
+// A baseline is what a job's time is held against.
+type baseline struct {
+	name string
+	time timer
+}
+
+// A race is one row of a table.
+type race struct {
+	name     string
+	ours     timer
+	baseline baseline
 }
 
 func init() {
-	var f speedFlags
+	var s speedStudy
+	var chosen []string
+	// The library comes last, because Linux counts this program's peak memory as that of each program it starts later.
+	sections := []string{"solve", "start", "files", "simulate", "search", "feedback", "samplers", "library"}
+	tables := map[string][]measurement{
+		"solve": {s.table(s.solves), s.agreement}, "start": {s.table(s.starts)}, "files": {s.table(s.files)},
+		"simulate": {s.table(s.simulations)}, "search": {s.table(s.searches)}, "feedback": {s.table(s.feedback)},
+		"samplers": {s.table(s.samplers)}, "library": {s.table(s.calls)},
+	}
 	cmd := &cobra.Command{
 		Use:   "speed",
-		Short: "Time solve beside SciPy on many kinds of task, then every other command and the main library calls",
-		Long: `Each of the planner's times is a whole process. The peer's is what it prints: from opening the data to having
-the policy, without starting Python. Each is the best of --repeats, and of one where it takes seconds.`,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return f.report(cmd, f.solves, f.agreement, f.commands, f.calls)
+		Short: "Time every command and main library call beside a peer or a baseline",
+		Long: `A command's time is its whole process. A baseline in Python is timed without starting Python or importing.
+The two take turns, and each time is the best: of --repeats turns, or of up to ten while they add up to under 1.5 s.`,
+		Example: "  planner-bench speed --peers PEERS --sections files,simulate",
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			var measurements []measurement
+			for _, name := range chosen {
+				if !slices.Contains(sections, name) {
+					return cli.Usagef("--sections takes some of %v, not %q", sections, name)
+				}
+				measurements = append(measurements, tables[name]...)
+			}
+			if s.baselines, err = startBaselines(cmd.Context(), s.python, s.peers); err != nil {
+				return err
+			}
+			return errors.Join(s.report(cmd, measurements...), s.baselines.close())
 		},
 	}
-	f.flags(cmd)
-	f.peerFlags(cmd, "solve_numpy.py", "numpy, scipy, pyarrow and pyyaml")
-	cmd.Flags().IntVar(&f.repeats, "repeats", 5, "runs of each")
+	s.flags(cmd)
+	s.peerFlags(cmd, "solve_numpy.py and mppi_cartpole.py", "numpy, scipy, pyarrow, pyyaml, polars, jax and numba")
+	cmd.Flags().IntVar(&s.repeats, "repeats", 2, "the fewest turns of each job and its baseline")
+	cmd.Flags().StringSliceVar(&chosen, "sections", sections, "the tables to make")
 	cli.Require(cmd, "peers")
 	root.AddCommand(cmd)
 }
 
-// commands times the other commands. Where one simulates, its time is also given for each simulated step.
-func (f *speedFlags) commands(ctx context.Context) ([][]string, error) {
-	table := [][]string{{"command", "ms", "MiB", "ns per simulated step"}}
-	for _, c := range []struct {
-		line  string
-		steps float64
-	}{
-		{"--version", 0},
-		{"collect --system quadrotor --runs 2500 --out @runs.arrow", 2 * 2500 * 15},
-		{"collect --system crane --runs 20000 --out @long.parquet", 2 * 20000 * 120},
-		{"inspect --data @runs.arrow", 0},
-		{"inspect --data @long.parquet", 0},
-		{"init --data @runs.arrow --out @draft.yaml", 0},
-		{"convert --data @runs.arrow --out @runs.csv", 0},
-		{"convert --data @long.parquet --out @long.arrow", 0},
-		{"solve --data @runs.arrow --out @policy.json --save-model @saved.model", 0},
-		{"solve --model @saved.model --delta 0.1", 0},
-		{"solve --data @runs.arrow --report @report.html", 0},
-		{"solve --data @runs.arrow --refine", 0},
-		{"suggest --data @runs.arrow --count 20 --out @next.csv", 0},
-		{"draw --policy @policy.json", 0},
-		{"evaluate --policy @policy.json --system quadrotor", 1e5 * 15},
-		{"evaluate --policy @policy.json --system quadrotor --trials 10000000", 1e7 * 15},
-		{"collect --system quadrotor --policy @policy.json --runs 1000 --out @fresh.arrow", 1000 * 15},
-		{"certify --policy @policy.json --data @fresh.arrow", 0},
-		{"collect --system integrator --runs 300 --out @steps.arrow", 0},
-		{"dp --data @steps.arrow --delta 0.2 --out @law.json", 0},
-		{"mpc --system cartpole --samples 4096 --horizon 50 --steps 250 --family gaussian", 4096 * 50 * 250},
-		{"mpc --system cartpole --samples 4096 --horizon 50 --steps 250 --family gmm", 4096 * 50 * 250},
-		{"mpc --system cartpole --samples 4096 --horizon 50 --steps 250 --family stein", 4096 * 50 * 250},
-	} {
-		args := strings.Fields(c.line)
-		for i, arg := range args {
-			if name, isFile := strings.CutPrefix(arg, "@"); isFile {
-				args[i] = f.path(name)
-			}
-		}
-		spent, err := f.call(ctx, nil, args...)
-		if err == nil && spent.wall.Seconds() < 0.5 && args[0] != "init" { // init never overwrites a draft
-			spent, err = f.fastest(ctx, f.repeats, nil, args...)
-		}
+// table runs the races that a section lists.
+func (s *speedStudy) table(section func(context.Context) ([]race, error)) measurement {
+	return func(ctx context.Context) ([][]string, error) {
+		races, err := section(ctx)
 		if err != nil {
 			return nil, err
 		}
-		perStep := ""
-		if c.steps > 0 {
-			perStep = fmt.Sprintf("%.1f", float64(spent.wall)/c.steps)
+		table := [][]string{{"job", "ms", "MiB", "baseline", "its ms", "speed-up"}}
+		for i, r := range races {
+			progress.Report(ctx, "timing", i, len(races))
+			ours, theirs, err := r.run(ctx, s.repeats)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", r.name, err)
+			}
+			memory := ""
+			if ours.mebibytes > 0 {
+				memory = fmt.Sprint(ours.mebibytes)
+			}
+			table = append(table, []string{r.name, millisecondsOf(ours.wall), memory, r.baseline.name, millisecondsOf(theirs.wall),
+				fmt.Sprintf("%.2f", theirs.wall.Seconds()/ours.wall.Seconds())})
 		}
-		table = append(table, []string{"`" + strings.ReplaceAll(c.line, "@", "") + "`", millisecondsOf(spent.wall), fmt.Sprint(spent.mebibytes), perStep})
+		return table, nil
 	}
-	return table, nil
+}
+
+// run returns the best turn of each side. Taking turns exposes both to the same drift of the machine.
+func (r race) run(ctx context.Context, repeats int) (ours, theirs usage, err error) {
+	const mostTurns, patience = 10, 1500 * time.Millisecond
+	var best [2]usage
+	var total time.Duration
+	for turn := 0; turn < repeats || turn < mostTurns && total < patience; turn++ {
+		for side, job := range []timer{r.ours, r.baseline.time} {
+			spent, err := job(ctx)
+			if err != nil {
+				return ours, theirs, err
+			}
+			if total += spent.wall; turn == 0 || spent.wall < best[side].wall {
+				best[side] = spent
+			}
+		}
+	}
+	return best[0], best[1], nil
 }

@@ -28,7 +28,7 @@ type solveTask struct {
 	env       []string
 }
 
-func (f *speedFlags) solveTasks() []solveTask {
+func (s *speedStudy) solveTasks() []solveTask {
 	quadrotor := func(t solveTask) solveTask {
 		t.system, t.runs = "quadrotor", cmp.Or(t.runs, 2500)
 		return t
@@ -49,7 +49,7 @@ func (f *speedFlags) solveTasks() []solveTask {
 		{name: "crane, 120 steps", system: "crane", runs: 2500, peerReads: true, edit: func(p *problem.Problem) {
 			p.Constraints[0].Stay, p.Constraints[0].Reach = nil, []problem.Region{{Expr: "abs(position - 8) < 0.6 && abs(swing) < 0.05"}}
 		}},
-		{name: "chain, 26 states", system: f.path("chain.yaml"), runs: 2500},
+		{name: "chain, 26 states", system: s.path("chain.yaml"), runs: 2500},
 	}
 }
 
@@ -95,87 +95,77 @@ task: {horizon: 30, cost: {running: u^2}, constraints: [{name: far, delta: 0.05,
 		strings.Join(states, ", "), strings.Join(start, ", "), strings.Join(next, ", "))
 }
 
-func (f *speedFlags) solves(ctx context.Context) ([][]string, error) {
-	if err := os.WriteFile(f.path("chain.yaml"), []byte(chain()), 0o600); err != nil {
+func (s *speedStudy) solves(ctx context.Context) (races []race, _ error) {
+	if err := os.WriteFile(s.path("chain.yaml"), []byte(chain()), 0o600); err != nil {
 		return nil, err
 	}
-	table := [][]string{{"task", "runs", "planner, s", "MiB", "SciPy `direct`, s", "speed-up"}}
-	for _, t := range f.solveTasks() {
-		ours, theirs, err := f.prepare(ctx, t)
+	for i, t := range s.solveTasks() {
+		ours, theirs, err := s.prepare(ctx, t, fmt.Sprint("task", i))
 		if err != nil {
 			return nil, err
 		}
-		repeats := f.repeats
-		if t.runs > 2500 || t.system != "quadrotor" {
-			repeats = 1
-		}
-		peer, err := f.peer(ctx, repeats, "solve_numpy.py", theirs...)
-		if err != nil {
-			return nil, err
-		}
-		bench := f.workbench
+		bench := s.workbench
 		bench.env = t.env
-		spent, err := bench.fastest(ctx, repeats, nil, ours...)
-		if err != nil {
-			return nil, err
-		}
-		table = append(table, []string{t.name, fmt.Sprint(t.runs), fmt.Sprintf("%.3f", spent.wall.Seconds()), fmt.Sprint(spent.mebibytes),
-			fmt.Sprintf("%.3f", peer), fmt.Sprintf("%.1f", peer/spent.wall.Seconds())})
+		races = append(races, race{fmt.Sprintf("%s, %d runs", t.name, t.runs), func(ctx context.Context) (usage, error) { return bench.call(ctx, nil, ours...) },
+			baseline{"SciPy `direct`", func(ctx context.Context) (usage, error) {
+				seconds, err := s.peer(ctx, 1, "solve_numpy.py", theirs...)
+				return secondsSpent(seconds), err
+			}}})
 	}
-	return table, nil
+	return races, nil
 }
 
-// prepare writes a task's log and problems, and returns the planner's arguments and the peer's.
-func (f *speedFlags) prepare(ctx context.Context, t solveTask) (ours, theirs []string, err error) {
-	s, err := system.Open(t.system)
+// prepare writes a task's log and problems to files that start with stem, and returns the planner's arguments and the peer's.
+func (s *speedStudy) prepare(ctx context.Context, t solveTask, stem string) (ours, theirs []string, err error) {
+	sys, err := system.Open(t.system)
 	if err != nil {
 		return nil, nil, err
 	}
-	data, ourData := f.path("log.arrow"), f.path("log.arrow")
+	data, ourData := s.path(stem+".arrow"), s.path(stem+".arrow")
 	if t.csv {
-		ourData = f.path("log.csv")
+		ourData = s.path(stem + ".csv")
 	}
 	for _, out := range slices.Compact([]string{data, ourData}) {
-		if _, err := f.call(ctx, nil, "collect", "--system", t.system, "--runs", fmt.Sprint(t.runs), fmt.Sprint("--feedback=", t.feedback), "--out", out); err != nil {
+		if _, err := s.call(ctx, nil, "collect", "--system", t.system, "--runs", fmt.Sprint(t.runs), fmt.Sprint("--feedback=", t.feedback), "--out", out); err != nil {
 			return nil, nil, err
 		}
 	}
-	edited, peers := s.Task.Clone(), s.Task
+	edited, peers := sys.Task.Clone(), sys.Task
 	if t.edit != nil {
 		t.edit(edited)
 	}
 	if t.peerReads {
 		peers = edited
 	}
-	for name, p := range map[string]*problem.Problem{"ours.yaml": edited, "theirs.yaml": peers} {
+	for name, p := range map[string]*problem.Problem{"-ours.yaml": edited, "-theirs.yaml": peers} {
 		text, err := p.YAML()
 		if err == nil {
-			err = os.WriteFile(f.path(name), []byte(text), 0o600)
+			err = os.WriteFile(s.path(stem+name), []byte(text), 0o600)
 		}
 		if err != nil {
 			return nil, nil, err
 		}
 	}
-	return append([]string{"solve", "--data", ourData, "--problem", f.path("ours.yaml")}, t.flags...),
-		[]string{"--data", data, "--problem", f.path("theirs.yaml"), "--estimator", "direct", "--out", f.path("theirs.json")}, nil
+	return append([]string{"solve", "--data", ourData, "--problem", s.path(stem + "-ours.yaml")}, t.flags...),
+		[]string{"--data", data, "--problem", s.path(stem + "-theirs.yaml"), "--estimator", "direct", "--out", s.path("theirs.json")}, nil
 }
 
 // agreement sets the cost of direct beside the peer's, for the same kernel.
-func (f *speedFlags) agreement(ctx context.Context) ([][]string, error) {
-	ours, theirs, err := f.prepare(ctx, solveTask{system: "quadrotor", runs: 2500})
+func (s *speedStudy) agreement(ctx context.Context) ([][]string, error) {
+	ours, theirs, err := s.prepare(ctx, solveTask{system: "quadrotor", runs: 2500}, "agreement")
 	if err != nil {
 		return nil, err
 	}
 	table := [][]string{{"`--sigma`", "`--lambda`", "cost of `direct`", "difference from SciPy"}}
 	for _, kernel := range [][]string{{"--sigma", "1.5", "--lambda", "1e-7"}, {"--sigma", "0.5", "--lambda", "1e-4"}} {
 		var own, other policy.Mixed
-		if _, err := f.call(ctx, &own, slices.Concat(ours, kernel, []string{"--estimator", "direct"})...); err != nil {
+		if _, err := s.call(ctx, &own, slices.Concat(ours, kernel, []string{"--estimator", "direct"})...); err != nil {
 			return nil, err
 		}
-		if _, err := f.peer(ctx, 1, "solve_numpy.py", slices.Concat(theirs, kernel)...); err != nil {
+		if _, err := s.peer(ctx, 1, "solve_numpy.py", slices.Concat(theirs, kernel)...); err != nil {
 			return nil, err
 		}
-		text, err := os.ReadFile(f.path("theirs.json"))
+		text, err := os.ReadFile(s.path("theirs.json"))
 		if err == nil {
 			err = json.Unmarshal(text, &other)
 		}
