@@ -3,56 +3,29 @@ package policy
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"math"
-	"os"
-	"strings"
+
+	"example.com/planner/internal/policyfile"
 )
 
 // MaxBytes is the size of the largest policy file accepted.
-const MaxBytes = 256 << 20
+const MaxBytes = policyfile.MaxBytes
 
 // Load reads and validates a policy file.
-func Load(path string) (*Mixed, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	m, err := Read(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return m, nil
-}
+func Load(path string) (*Mixed, error) { return policyfile.Load(path, Read) }
 
 // Read reads and validates a policy. Fields that it does not know are ignored.
 func Read(r io.Reader) (*Mixed, error) {
-	data, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(data) > MaxBytes {
-		return nil, fmt.Errorf("larger than the limit of %d MiB for a policy; is it the right file?", MaxBytes>>20)
-	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	m := new(Mixed)
 	file := struct {
 		*Mixed
 		Kind any
 	}{Mixed: m}
-	if err := json.Unmarshal(data, &file); file.Kind == Feedback {
+	if err := policyfile.Decode(r, &file, "solve"); file.Kind == Feedback {
 		return nil, ErrFeedback
 	} else if err != nil {
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			err = fmt.Errorf("line %d: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
-		}
-		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			err = fmt.Errorf("the field %q holds the JSON %s where a value of type %v belongs", strings.ToLower(wrong.Field), wrong.Value, wrong.Type)
-		}
-		return nil, fmt.Errorf("not a policy in UTF-8 JSON, as planner solve --out writes it: %w", err)
+		return nil, err
 	}
 	if err := m.Validate(); err != nil {
 		return nil, err

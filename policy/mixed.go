@@ -9,6 +9,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"example.com/planner/internal/policyfile"
 )
 
 // Format is the version of the file layout.
@@ -67,18 +69,9 @@ func (m *Mixed) Horizon() int { return len(m.Mixture[0].U) }
 func (m *Mixed) Sample(r *rand.Rand) Sequence { return m.Mixture[m.Pick(r.Float64())].U }
 
 // Pick returns the index of the entry that a uniform number in [0, 1) selects.
-func (m *Mixed) Pick(uniform float64) int {
-	picked := 0
-	for i, entry := range m.Mixture {
-		if entry.Weight > 0 {
-			picked = i
-			if uniform -= entry.Weight; uniform < 0 {
-				break
-			}
-		}
-	}
-	return picked
-}
+func (m *Mixed) Pick(uniform float64) int { return policyfile.Pick(m.Mixture, Entry.weight, uniform) }
+
+func (e Entry) weight() float64 { return e.Weight }
 
 // Validate checks that the weights are a distribution, and that all sequences have one shape.
 func (m *Mixed) Validate() error {
@@ -90,23 +83,15 @@ func (m *Mixed) Validate() error {
 	case len(m.Mixture) == 0 || m.Horizon() == 0:
 		return errors.New(`"mixture" must hold at least one entry with controls "u"`)
 	}
-	total := 0.0
 	for i, entry := range m.Mixture {
 		if err := entry.validate(m.Horizon(), len(m.Controls)); err != nil {
 			return fmt.Errorf("mixture[%d]: %w", i, err)
 		}
-		total += entry.Weight
 	}
-	if math.Abs(total-1) > 1e-6 {
-		return fmt.Errorf("the weights of the mixture add up to %v, and must add up to 1", total)
-	}
-	return nil
+	return policyfile.CheckWeights(m.Mixture, Entry.weight)
 }
 
 func (e Entry) validate(steps, controls int) error {
-	if !(e.Weight >= 0) {
-		return fmt.Errorf("the weight is %v, and must not be negative", e.Weight)
-	}
 	if len(e.U) != steps {
 		return fmt.Errorf("u has %d rows, but the first entry has %d", len(e.U), steps)
 	}

@@ -83,9 +83,14 @@ func TestHeavyLibrariesHaveOneImporter(t *testing.T) {
 			for library, allowed := range importers {
 				assert.False(t, under(imported, library) && !under(path, allowed...), "%s imports %s", path, imported)
 			}
-			if under(path, "policy", "trajectory") {
-				assert.NotContains(t, imported, ".", "%s must keep to the standard library", path)
-			}
 		}
+	}
+}
+
+func TestPolicyAndTrajectoryKeepToTheStandardLibrary(t *testing.T) {
+	dependencies := list(t, "Deps")
+	for _, dependency := range slices.Concat(dependencies["./policy"], dependencies["./trajectory"]) {
+		top, _, _ := strings.Cut(dependency, "/")
+		assert.True(t, dependency == "./internal/policyfile" || !strings.Contains(top, "."), dependency)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"example.com/planner/internal/policyfile"
 	"example.com/planner/trajectory"
 )
 
@@ -40,10 +41,7 @@ func (e *Episode) Act(x []float64) ([]float64, error) {
 func (p *Policy) Begin(uniforms []float64) func(ctx context.Context, u, x trajectory.Batch, t int) error {
 	followers := make([]follower, len(p.entries))
 	for run, uniform := range uniforms {
-		picked := 0
-		for ; picked < len(p.entries)-1 && uniform >= p.entries[picked].Weight; picked++ {
-			uniform -= p.entries[picked].Weight
-		}
+		picked := policyfile.Pick(p.entries, entry.weight, uniform)
 		followers[picked].runs = append(followers[picked].runs, run)
 	}
 	var scratch workspace

@@ -1,14 +1,12 @@
 package dp
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"os"
 
+	"example.com/planner/internal/policyfile"
 	"example.com/planner/policy"
 	"example.com/planner/problem"
 )
@@ -44,6 +42,8 @@ type entry struct {
 	Law    law     `json:"law"`
 }
 
+func (e entry) weight() float64 { return e.Weight }
+
 // document is a policy as its file holds it.
 type document struct {
 	Summary
@@ -78,36 +78,21 @@ func (p *Policy) Write(w io.Writer) error {
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(document{p.Summary, string(text), p.memory.lags, p.entries})
+	return encoder.Encode(document{p.Summary, text, p.memory.lags, p.entries})
 }
 
 // Load reads and validates a policy file.
-func Load(path string) (*Policy, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	p, err := Read(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return p, nil
-}
+func Load(path string) (*Policy, error) { return policyfile.Load(path, Read) }
 
 // Read reads and validates a policy.
 func Read(r io.Reader) (*Policy, error) {
-	data, err := io.ReadAll(io.LimitReader(r, policy.MaxBytes))
-	if err != nil {
-		return nil, err
-	}
 	var d document
-	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &d)
+	err := policyfile.Decode(r, &d, "dp")
 	switch {
 	case d.Kind == policy.Feedback && d.Format != Format:
 		return nil, fmt.Errorf(`"format" is %d, but this version reads feedback policies of format %d`, d.Format, Format)
 	case err != nil:
-		return nil, fmt.Errorf("not a feedback policy in UTF-8 JSON, as planner dp --out writes it: %w", err)
+		return nil, err
 	case d.Kind != policy.Feedback:
 		return nil, errors.New("not a feedback policy, as planner dp --out writes it")
 	}
@@ -129,10 +114,9 @@ func (d *document) validate(m memory) error {
 	if !m.valid() {
 		return errors.New(`"lags" does not fit the problem`)
 	}
-	total := 0.0
 	for i, e := range d.Mixture {
-		if total += e.Weight; e.Weight < 0 || len(e.Law) == 0 || len(e.Law) != m.problem.Horizon {
-			return fmt.Errorf("mixture[%d] needs a weight of at least 0, and a rule for each of the %d steps", i, m.problem.Horizon)
+		if len(e.Law) == 0 || len(e.Law) != m.problem.Horizon {
+			return fmt.Errorf("mixture[%d] needs a rule for each of the %d steps", i, m.problem.Horizon)
 		}
 		for t, r := range e.Law {
 			if err := r.validate(len(m.problem.States)+m.len(), len(m.problem.Controls)); err != nil {
@@ -140,8 +124,5 @@ func (d *document) validate(m memory) error {
 			}
 		}
 	}
-	if math.Abs(total-1) > 1e-6 {
-		return fmt.Errorf("the weights of the mixture add up to %v, and must add up to 1", total)
-	}
-	return nil
+	return policyfile.CheckWeights(d.Mixture, entry.weight)
 }
