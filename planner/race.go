@@ -8,6 +8,7 @@ import (
 
 	"example.com/planner/internal/progress"
 	"example.com/planner/planner/internal/replay"
+	"example.com/planner/planner/internal/stepwise"
 )
 
 const (
@@ -15,9 +16,6 @@ const (
 	firstReplays, replayGrowth = 32, 4
 	// doubt is the z-score by which a candidate's true cost and risk may be better than they look so far.
 	doubt = 2.5
-	// feedbackError adds to the allowance for the model's shape, as a share of the risk. Open-loop replays
-	// leave the paths to which feedback held the logged runs, and no whole run can check them.
-	feedbackError = 0.18
 	// Finalists are taken in batches. The search ends at enoughFinalists if it has a mixture, and at mostFinalists in any case.
 	finalBatch, enoughFinalists, mostFinalists = 6, 36, 600
 	// streamedBatch is the batch for a log too large for memory, where each batch costs a pass over it.
@@ -89,7 +87,7 @@ func (r *race) runFor(ctx context.Context, limits []float64) error {
 		r.rivals, r.usualError = 1, make([]float64, len(r.result.Problem.Constraints))
 		r.shape = r.fit.Stepwise.ShapeError(r.fit.Runs.Len() * r.fit.Runs.Steps)
 		if r.fit.Feedback.Detected {
-			r.shape += feedbackError
+			r.shape += stepwise.UncheckedError
 		}
 		r.rebound()
 	}

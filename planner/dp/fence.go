@@ -47,6 +47,12 @@ func newFence(e replay.Embedding, runs *trajectory.Set, domain *support.Domain) 
 	return f
 }
 
+// around returns the same fence around another embedding.
+func (f fence) around(e replay.Embedding) *fence {
+	f.Embedding = e
+	return &f
+}
+
 // Emit implements replay.Embedding.
 func (f *fence) Emit(g *vexpr.Graph, x, u []node, luck vexpr.Axes) *replay.Step {
 	step, z := f.Embedding.Emit(g, x, u, luck), slices.Concat(x, u)[:len(f.ranges)]

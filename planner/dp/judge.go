@@ -14,9 +14,11 @@ type judge struct {
 	bank *replay.Bank
 	// lasting, if set, is another reading of the log, and each risk is the greater under the two.
 	lasting *replay.Bank
-	// second, if set, is the second opinion on an intricate model. It replays ranks, the counterparts of the records in ranked.
-	second        replay.Embedding
+	// local, if set, is the second opinion on an intricate model. It replays ranks, the counterparts of the records in ranked.
+	local         replay.Embedding
 	ranks, ranked *replay.Bank
+	// wider, if set, is the model with spare terms.
+	wider replay.Embedding
 
 	confidence float64
 	// trials is how many independent runs of the whole horizon the log is worth.
@@ -37,14 +39,8 @@ func newJudge(ctx context.Context, w *world, confidence float64) (*judge, error)
 		return j, nil
 	}
 	j.lasting = j.lastingBank()
-	local, err := w.model.Local(ctx, w.runs, w.records)
-	if err != nil {
+	if err := j.fitOpinions(ctx); err != nil {
 		return nil, err
-	}
-	if local != nil {
-		fenced := *w.embedding
-		fenced.Embedding = local
-		j.second, j.ranks, j.ranked = &fenced, j.bankOf(local.Ranks), j.bankOf(w.records.Head(local.Ranks.Runs))
 	}
 	if w.runs.Steps < w.problem.Horizon {
 		return j, nil
@@ -57,6 +53,22 @@ func newJudge(ctx context.Context, w *world, confidence float64) (*judge, error)
 		j.factor[c] = stepwise.AheadFactor(rated[c], failed[c])
 	}
 	return j, j.markLost(ctx)
+}
+
+// fitOpinions derives the second opinions that the fit needs.
+func (j *judge) fitOpinions(ctx context.Context) error {
+	local, err := j.model.Local(ctx, j.runs, j.records)
+	if err != nil {
+		return err
+	}
+	if local != nil {
+		j.local, j.ranks, j.ranked = j.embedding.around(local), j.bankOf(local.Ranks), j.bankOf(j.records.Head(local.Ranks.Runs))
+	}
+	wider, err := j.model.Wider(ctx, j.runs)
+	if wider != nil {
+		j.wider = j.embedding.around(wider)
+	}
+	return err
 }
 
 // bankOf stretches records to the horizon, using each equally often.

@@ -4,8 +4,10 @@ import (
 	"context"
 	"math"
 
+	"example.com/planner/internal/simd"
 	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/replay"
+	"example.com/planner/planner/internal/stepwise"
 )
 
 // rating is a law's record over the replays of the logged runs.
@@ -56,25 +58,25 @@ func (j *judge) confirm(ctx context.Context, r *rating) error {
 	if err != nil {
 		return err
 	}
-	r.modelError, j.usualError = errors[0], errors[0]
-	if j.second != nil {
-		if err := j.askAgain(ctx, r); err != nil {
+	r.modelError = errors[0]
+	if j.local != nil {
+		excess, err := r.scan.Excess(ctx, j.fromStart(), j.ranked, j.scanOf(j.local, r.law), j.ranks, j.ranks.Runs)
+		if err != nil {
 			return err
 		}
+		for c, excess := range excess[0] {
+			r.risk[c], r.modelError[c] = replay.Reconcile(r.risk[c], r.modelError[c], excess)
+		}
 	}
+	if j.wider != nil {
+		errors, err := r.scan.WiderError(ctx, j.fromStart(), j.bank, j.scanOf(j.wider, r.law), j.confidence, stepwise.FewSteps(j.runs))
+		if err != nil {
+			return err
+		}
+		simd.Max(r.modelError, r.modelError, errors[0])
+	}
+	j.usualError = r.modelError
 	j.setBounds(r, r.modelError)
-	return nil
-}
-
-// askAgain raises each risk to the second opinion's, and counts the disagreement as model error.
-func (j *judge) askAgain(ctx context.Context, r *rating) error {
-	excess, err := r.scan.Excess(ctx, j.fromStart(), j.ranked, j.scanOf(j.second, r.law), j.ranks, j.ranks.Runs)
-	if err != nil {
-		return err
-	}
-	for c, excess := range excess[0] {
-		r.risk[c], r.modelError[c] = replay.Reconcile(r.risk[c], r.modelError[c], excess)
-	}
 	return nil
 }
 
@@ -89,9 +91,10 @@ func (j *judge) fromStart() []replay.Case { return []replay.Case{{Start: j.probl
 
 // setBounds bounds a law's risks. Replays that reuse logged steps add no evidence.
 func (j *judge) setBounds(r *rating, modelError []float64) {
+	shape := j.model.ShapeError(j.trials*j.problem.Horizon) + stepwise.UncheckedError
 	r.bound = nil
 	for c, risk := range r.risk {
-		misfit := math.Hypot(modelError[c], j.model.ShapeError(j.trials*j.problem.Horizon)*min(risk, 1-risk))
+		misfit := math.Hypot(modelError[c], shape*min(risk, 1-risk))
 		r.bound = append(r.bound, min(j.factor[c]*replay.Upper(risk*float64(j.trials), j.trials, j.confidence, rivals, misfit), 1))
 	}
 }

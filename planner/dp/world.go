@@ -27,7 +27,7 @@ type world struct {
 	// embedding is the model, held to where the log has been.
 	embedding *fence
 	// midway is the same for a step from the middle of a run: it takes the lags after the controls.
-	midway fence
+	midway *fence
 	// records holds the luck of each run, and parameters the model's fitted coefficients.
 	records    *replay.Records
 	parameters []float64
@@ -78,8 +78,8 @@ func learn(ctx context.Context, log trajectory.Source, p *problem.Problem, seed 
 	}
 	unlagged, lags := w.model.Unlagged(len(p.Controls))
 	w.parameters, w.embedding = w.model.Coefficients(), newFence(w.model, w.runs.Set, w.domain)
-	w.midway = *w.embedding
-	w.midway.Embedding, w.midway.radius = unlagged, w.embedding.radius-fenceSlack+plannedSlack
+	w.midway = w.embedding.around(unlagged)
+	w.midway.radius += plannedSlack - fenceSlack
 	if w.model.Timed() && p.Horizon > w.runs.Steps {
 		return nil, declined(p, "the system changes from step to step, and the runs show %d steps of the %d; record longer runs, or lower the horizon", w.runs.Steps, p.Horizon)
 	}

@@ -77,6 +77,28 @@ func (s *Scan) Excess(ctx context.Context, cases []Case, bank *Bank, other *Scan
 	return excess, nil
 }
 
+// WiderError is ModelError by the scan of a model with spare terms. Those about double the error of any
+// case, even when the model is right, so only half of it counts, with any excess risk. Where the log
+// has few steps, the terms that the search missed may be as large as this error, and more counts.
+func (s *Scan) WiderError(ctx context.Context, cases []Case, bank *Bank, wider *Scan, confidence float64, fewSteps bool) ([][]float64, error) {
+	const mostReplays = 2048
+	share := 0.5
+	if fewSteps {
+		share = 1.5
+	}
+	errors, err := wider.ModelError(ctx, cases, bank, confidence)
+	if err != nil {
+		return nil, err
+	}
+	excess, err := s.Excess(ctx, cases, bank, wider, bank, min(bank.Runs, mostReplays))
+	for i := range excess {
+		for c, excess := range excess[i] {
+			errors[i][c] = share*errors[i][c] + max(excess, 0)
+		}
+	}
+	return errors, err
+}
+
 // Reconcile takes in a second opinion's Excess. The risk is the higher of the two, and their disagreement counts as model error.
 func Reconcile(risk, modelError, excess float64) (newRisk, newError float64) {
 	return min(risk+max(excess, 0), 1), math.Hypot(modelError, max(excess, -excess/2))

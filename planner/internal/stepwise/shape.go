@@ -12,3 +12,7 @@ func (m *Model) ShapeError(transitions int) float64 {
 	}
 	return plain + intricate*m.Doubt()*math.Sqrt(max(enough/float64(transitions), 1))
 }
+
+// UncheckedError adds to ShapeError where no logged run can check a whole replay: for open-loop
+// plans, when feedback held the logged runs to other paths, and for any feedback law.
+const UncheckedError = 0.18
