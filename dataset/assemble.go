@@ -8,14 +8,17 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"example.com/planner/dataset/internal/mem"
+	"example.com/planner/dataset/internal/phrase"
+	"example.com/planner/dataset/internal/table"
 	"example.com/planner/internal/par"
 	"example.com/planner/trajectory"
 )
 
 // assemble lays a frame out as a set of r.steps steps.
-func (r *reader) assemble(ctx context.Context, f *frame, room []scratch) (*trajectory.Set, error) {
+func (r *reader) assemble(ctx context.Context, f *frame) (*trajectory.Set, error) {
 	runs, final := len(f.ids), r.finalRows()
-	if runs*(r.steps+1)*r.width() > 2*MaxValues {
+	if runs*(r.steps+1)*r.width() > 2*table.MaxValues {
 		return nil, fmt.Errorf("%s: most runs are far shorter than the horizon of %d; lower `horizon`", r.path, r.steps)
 	}
 	set := r.newSet(f.ids, r.steps)
@@ -28,13 +31,13 @@ func (r *reader) assemble(ctx context.Context, f *frame, room []scratch) (*traje
 		}
 	}
 	if f.window != nil && len(r.schema.Angles) == 0 {
-		if finite, err := fillByBatch(ctx, set, f, room); err != nil {
+		if finite, err := fillByBatch(ctx, set, f); err != nil {
 			return nil, err
 		} else if finite {
 			return set, nil
 		}
 	}
-	err := f.each(ctx, r.width(), room, func(variable int, values []float64) error {
+	err := f.each(ctx, r.width(), func(variable int, values []float64) error {
 		if r.isAngle(variable) {
 			r.unwrapRuns(f, variable, values)
 		}
@@ -50,16 +53,16 @@ func (r *reader) assemble(ctx context.Context, f *frame, room []scratch) (*traje
 }
 
 // fillByBatch lays out rows that are already in order, a batch at a time, so that they never leave the cache.
-func fillByBatch(ctx context.Context, set *trajectory.Set, f *frame, room []scratch) (finite bool, err error) {
+func fillByBatch(ctx context.Context, set *trajectory.Set, f *frame) (finite bool, err error) {
 	w, width := f.window, len(set.StateNames)+len(set.ControlNames)
 	var faulty atomic.Bool
-	err = par.Each(ctx, width*len(w.batches), func(worker, task int) error {
+	err = par.Each(ctx, width*len(w.batches), func(_, task int) error {
 		i, variable := task/width, task%width
-		a, err := w.batches[i].numbers(variable, room[worker].take(0, w.batches[i].rows()))
-		if err == nil && !lanesOf(set, variable).fill(a.values, w.firsts[i], f.starts) {
-			faulty.Store(true)
-		}
-		return err
+		return w.batches[i].Numbers(variable, func(a table.Array) {
+			if !lanesOf(set, variable).fill(a.Values, w.firsts[i], f.starts) {
+				faulty.Store(true)
+			}
+		})
 	})
 	return !faulty.Load(), err
 }
@@ -67,8 +70,8 @@ func fillByBatch(ctx context.Context, set *trajectory.Set, f *frame, room []scra
 func (r *reader) newSet(ids []trajectory.ID, steps int) *trajectory.Set {
 	set := &trajectory.Set{StateNames: r.schema.States, ControlNames: r.schema.Controls, IDs: ids, Steps: steps}
 	var zeroed sync.WaitGroup
-	zeroed.Go(func() { set.U = largeFloats(steps * len(set.ControlNames) * len(ids)) })
-	set.X = largeFloats((steps + 1) * len(set.StateNames) * len(ids))
+	zeroed.Go(func() { set.U = mem.Make[float64](steps * len(set.ControlNames) * len(ids)) })
+	set.X = mem.Make[float64]((steps + 1) * len(set.StateNames) * len(ids))
 	zeroed.Wait()
 	return set
 }
@@ -91,7 +94,7 @@ func (r *reader) checkValues(f *frame, variable int, values []float64, steps int
 			} else if r.ordered && r.schema.Resample == 0 && r.census.interval > 0 {
 				cure = fmt.Sprintf("fill it in, end the run before it, or set `resample: %.6g` to interpolate", r.census.interval)
 			}
-			return &ColumnError{f.place(first + t), r.variables[variable].name, fmt.Sprintf("is %s in run %s at step %d; %s", what, abridge(id.String()), t, cure)}
+			return table.ColumnErrorf(f.place(first+t), r.variables[variable].name, "is %s in run %s at step %d; %s", what, phrase.Abridge(id.String()), t, cure)
 		}
 	}
 	return nil

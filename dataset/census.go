@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"example.com/planner/dataset/internal/phrase"
 	"example.com/planner/problem"
 	"example.com/planner/trajectory"
 )
@@ -37,7 +38,8 @@ func (c *census) count(f *frame) {
 }
 
 func (c *census) shortest() int { return slices.Min(slices.Collect(maps.Keys(c.lengths))) }
-func (c *census) longest() int  { return slices.Max(slices.Collect(maps.Keys(c.lengths))) }
+
+func (c *census) longest() int { return slices.Max(slices.Collect(maps.Keys(c.lengths))) }
 
 // between counts the runs of lo to hi rows.
 func (c *census) between(lo, hi int) (runs int) {
@@ -57,7 +59,7 @@ func (r *reader) settleHorizon() error {
 	c, final := r.census, r.finalRows()
 	shortest, longest := c.shortest(), c.longest()
 	named := func(rows int) string {
-		return fmt.Sprintf("run %s has %s", abridge(c.examples[rows].String()), count(rows-final, "step"))
+		return fmt.Sprintf("run %s has %s", phrase.Abridge(c.examples[rows].String()), phrase.Count(rows-final, "step"))
 	}
 	switch r.steps = r.schema.Horizon; {
 	case longest == final:
@@ -88,11 +90,11 @@ func (r *reader) lengthNotes() (notes []string) {
 		return nil
 	}
 	if long := c.between(r.steps+2, c.longest()); long > 0 {
-		notes = append(notes, fmt.Sprintf("%d of %s are longer than the horizon, and were cut after step %d", long, count(c.runs, "run"), r.steps))
+		notes = append(notes, fmt.Sprintf("%d of %s are longer than the horizon, and were cut after step %d", long, phrase.Count(c.runs, "run"), r.steps))
 	}
 	if short := c.between(0, rows-1); short > 0 {
 		notes = append(notes, fmt.Sprintf("%d of %s are too short for the horizon of %d (run %s ends at step %d); they are kept, and count against the risk",
-			short, count(c.runs, "run"), r.steps, abridge(c.examples[c.shortest()].String()), c.shortest()-1))
+			short, phrase.Count(c.runs, "run"), r.steps, phrase.Abridge(c.examples[c.shortest()].String()), c.shortest()-1))
 	}
 	return notes
 }

@@ -9,6 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/planner/dataset/internal/canonical"
+	"example.com/planner/dataset/internal/mem"
+	"example.com/planner/dataset/internal/phrase"
+	"example.com/planner/dataset/internal/table"
 	"example.com/planner/internal/progress"
 )
 
@@ -24,7 +28,7 @@ type Conversion struct {
 // Runs keep their whole length, whatever the horizon. A schema without states keeps every column of numbers.
 func (l *Log) Convert(ctx context.Context, out io.Writer, format Format, s Schema, problem string) (*Conversion, error) {
 	var r *reader
-	var unread []field
+	var unread []table.Field
 	var err error
 	if len(s.States) == 0 {
 		r, unread, err = l.readEverything(ctx, s, false)
@@ -39,29 +43,14 @@ func (l *Log) Convert(ctx context.Context, out io.Writer, format Format, s Schem
 	if len(unread) > 0 {
 		var left []string
 		for _, f := range unread {
-			left = append(left, fmt.Sprintf("%q", abridge(f.name)))
+			left = append(left, fmt.Sprintf("%q", phrase.Abridge(f.Name)))
 		}
 		c.Notes = append(c.Notes, "only named columns of numbers are kept, which leaves out "+strings.Join(left, ", "))
 	}
-	w, room, columns := NewWriter(out, format, problem), newRoom(), make([][]float64, len(names))
+	w := NewWriter(out, format, problem)
 	for f, err := range r.frames(ctx) {
-		if err != nil {
-			return nil, err
-		}
-		err = f.each(ctx, len(names), room, func(variable int, values []float64) error {
-			columns[variable] = append(columns[variable][:0], values...)
-			if variable >= len(r.schema.States) {
-				for _, end := range f.starts[1:] {
-					columns[variable][end-1] = math.NaN()
-				}
-			}
-			if len(s.States) == 0 {
-				return nil
-			}
-			return r.checkValues(f, variable, values, cmp.Or(s.Horizon, f.rows())+min(max(len(s.States)-variable, 0), 1))
-		})
 		if err == nil {
-			err = w.writeRows(names, rows{f.ids, f.starts, columns})
+			err = w.writeFrame(ctx, r, f, len(s.States) > 0)
 		}
 		if err != nil {
 			return nil, err
@@ -72,26 +61,32 @@ func (l *Log) Convert(ctx context.Context, out io.Writer, format Format, s Schem
 	return c, w.Close()
 }
 
-// writeRows adds rows, in pieces of whole runs.
-func (w *Writer) writeRows(names []string, all rows) error {
-	if err := w.begin(names, all.ids); err != nil {
+// writeFrame adds the runs of a frame. If strict, it refuses values that are missing within the horizon.
+func (w *Writer) writeFrame(ctx context.Context, r *reader, f *frame, strict bool) error {
+	states, names := len(r.schema.States), slices.Concat(r.schema.States, r.schema.Controls)
+	columns, room := make([][]float64, len(names)), mem.Borrow()
+	defer room.Return()
+	for variable := range columns {
+		columns[variable] = mem.Take[float64](room, f.rows())
+	}
+	err := f.each(ctx, len(names), func(variable int, values []float64) error {
+		steps := cmp.Or(r.schema.Horizon, f.rows())
+		if copy(columns[variable], values); variable < states {
+			steps++
+		} else {
+			for _, end := range f.starts[1:] {
+				columns[variable][end-1] = math.NaN()
+			}
+		}
+		if !strict {
+			return nil
+		}
+		return r.checkValues(f, variable, values, steps)
+	})
+	if err != nil {
 		return err
 	}
-	for lo := 0; lo < len(all.ids); {
-		first := all.starts[lo]
-		hi, _ := slices.BinarySearch(all.starts, first+w.pieceRows())
-		hi = min(hi, len(all.ids))
-		piece := rows{ids: all.ids[lo:hi]}
-		for _, start := range all.starts[lo : hi+1] {
-			piece.starts = append(piece.starts, start-first)
-		}
-		for _, column := range all.columns {
-			piece.columns = append(piece.columns, column[first:all.starts[hi]])
-		}
-		if err := w.encoder.encode(piece); err != nil {
-			return err
-		}
-		lo = hi
-	}
-	return nil
+	return w.write(names, f.ids, f.starts, func(variable, first int, p canonical.Piece, _ *mem.Loan) []float64 {
+		return columns[variable][f.starts[first]:][:p.Rows()]
+	})
 }

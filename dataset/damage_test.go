@@ -21,13 +21,14 @@ import (
 )
 
 // recompressed rewrites an Arrow file with the Arrow module's own reader and writer.
-func recompressed(data []byte, codec ipc.Option) []byte {
+func recompressed(t testing.TB, data []byte, codec ipc.Option) []byte {
 	r := must(ipc.NewFileReader(bytes.NewReader(data)))
-	var out bytes.Buffer
-	w := must(ipc.NewFileWriter(&position{w: &out}, ipc.WithSchema(r.Schema()), codec))
+	out := must(os.Create(saved(t, "log", "")))
+	w := must(ipc.NewFileWriter(out, ipc.WithSchema(r.Schema()), codec))
 	must(0, w.Write(must(r.Record(0))))
 	must(0, w.Close())
-	return out.Bytes()
+	must(0, out.Close())
+	return must(os.ReadFile(out.Name()))
 }
 
 type sample struct {
@@ -42,8 +43,8 @@ func samples(t testing.TB) []sample {
 	return []sample{
 		{"log.arrow", file, cart},
 		{"log.arrows", encoded(t, set, ArrowStream), cart},
-		{"lz4.feather", recompressed(file, ipc.WithLZ4()), cart},
-		{"zstd.feather", recompressed(file, ipc.WithZstd()), cart},
+		{"lz4.feather", recompressed(t, file, ipc.WithLZ4()), cart},
+		{"zstd.feather", recompressed(t, file, ipc.WithZstd()), cart},
 		{"lists.parquet", episodes(set, parquet.WithCompression(compress.Codecs.Snappy)), listed},
 		{"delta.parquet", episodes(set, deltaEncodings...), listed},
 		{"log.npz", npzOf(set), cart},

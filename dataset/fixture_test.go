@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"example.com/planner/dataset/internal/damage"
+	"example.com/planner/dataset/internal/table"
 	"example.com/planner/internal/rng"
 	"example.com/planner/trajectory"
 )
@@ -72,4 +74,13 @@ func shared(t testing.TB, name string) string {
 		t.Skip("no public data at", path)
 	}
 	return path
+}
+
+func must[T any](value T, err error) T { return damage.Must(value, err) }
+
+// columnsOf reads some fields of a table whole.
+func columnsOf(t testing.TB, source table.Table, fields ...int) []table.Array {
+	whole, err := table.Gather(t.Context(), source, table.Request{Numbers: fields, Label: table.None, Lenient: true})
+	require.NoError(t, err)
+	return whole.Arrays
 }

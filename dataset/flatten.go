@@ -6,37 +6,38 @@ import (
 	"math"
 	"slices"
 
+	"example.com/planner/dataset/internal/table"
 	"example.com/planner/trajectory"
 )
 
 // flatten returns a batch with a row per step, whose i-th field is the binding's i-th variable.
-func (b *binding) flatten(ctx context.Context, in batch, want request) (batch, error) {
+func (b *binding) flatten(ctx context.Context, in table.Batch, want table.Request) (table.Batch, error) {
 	slots := make([][]int, len(b.variables))
 	plain := !b.series
 	for i, v := range b.variables {
 		for _, index := range v.fields {
-			slot, _ := slices.BinarySearch(want.numbers, index)
+			slot, _ := slices.BinarySearch(want.Numbers, index)
 			slots[i] = append(slots[i], slot)
 		}
-		plain = plain && v.item == none
+		plain = plain && v.item == table.None
 	}
 	if plain {
 		return projected{in, slots}, nil
 	}
-	arrays, err := decode(ctx, in, len(want.numbers))
+	arrays, err := table.Decode(ctx, in, len(want.Numbers))
 	if err != nil {
 		return nil, err
 	}
-	out := &decoded{length: in.rows(), arrays: make([]array, len(b.variables)), placeOf: in.place}
-	if out.runs, err = in.labels(); err != nil {
+	out := &table.Decoded{Length: in.Rows(), Arrays: make([]table.Array, len(b.variables)), PlaceOf: in.Place}
+	if out.Runs, err = in.Labels(); err != nil {
 		return nil, err
 	}
 	for i, v := range b.variables {
-		out.arrays[i] = arrays[slots[i][0]]
+		out.Arrays[i] = arrays[slots[i][0]]
 		if len(v.fields) > 1 {
-			out.arrays[i] = interleave(arrays, slots[i])
-		} else if v.item != none {
-			if out.arrays[i], err = items(out.arrays[i], v, in, want.lenient); err != nil {
+			out.Arrays[i] = interleave(arrays, slots[i])
+		} else if v.item != table.None {
+			if out.Arrays[i], err = items(out.Arrays[i], v, in, want.Lenient); err != nil {
 				return nil, err
 			}
 		}
@@ -49,73 +50,73 @@ func (b *binding) flatten(ctx context.Context, in batch, want request) (batch, e
 
 // projected renumbers the fields of a batch.
 type projected struct {
-	batch
+	table.Batch
 	slots [][]int
 }
 
-func (p projected) numbers(i int, scratch []float64) (array, error) {
-	return p.batch.numbers(p.slots[i][0], scratch)
+func (p projected) Numbers(i int, use func(table.Array)) error {
+	return p.Batch.Numbers(p.slots[i][0], use)
 }
 
 // items takes one item from each innermost list.
-func items(a array, v variable, in batch, lenient bool) (array, error) {
-	depth := len(a.offsets) - 1
-	offsets := a.offsets[depth]
-	values, found := missing(len(offsets)-1), lenient || len(a.values) == 0
+func items(a table.Array, v variable, in table.Batch, lenient bool) (table.Array, error) {
+	depth := len(a.Offsets) - 1
+	offsets := a.Offsets[depth]
+	values, found := table.Missing(len(offsets)-1), lenient || len(a.Values) == 0
 	for i := range values {
 		if at := offsets[i] + v.item; at < offsets[i+1] && at >= 0 {
-			values[i], found = a.values[at], true
+			values[i], found = a.Values[at], true
 		}
 	}
 	if !found {
-		return a, &ColumnError{in.place(0), v.name, fmt.Sprintf("is past the end of a list of %d; items count from 0", shapeOf(offsets).items)}
+		return a, table.ColumnErrorf(in.Place(0), v.name, "is past the end of a list of %d; items count from 0", shapeOf(offsets).items)
 	}
-	return array{values, a.offsets[:depth]}, nil
+	return table.Array{Values: values, Offsets: a.Offsets[:depth]}, nil
 }
 
 // interleave makes a list of each row's values in several columns.
-func interleave(arrays []array, slots []int) array {
-	rows := len(arrays[slots[0]].values)
+func interleave(arrays []table.Array, slots []int) table.Array {
+	rows := len(arrays[slots[0]].Values)
 	values := make([]float64, rows*len(slots))
 	for t, slot := range slots {
-		for row, v := range arrays[slot].values {
+		for row, v := range arrays[slot].Values {
 			values[row*len(slots)+t] = v
 		}
 	}
-	return array{values: values}.nested(evenOffsets(0, rows, len(slots)))
+	return table.Array{Values: values}.Nested(table.EvenOffsets(rows, len(slots)))
 }
 
 // explode turns a row per run into a row per step. Scalars are repeated, and the padding that ends a run is dropped.
-func (b *binding) explode(in *decoded) (batch, error) {
-	out := &decoded{arrays: make([]array, len(in.arrays)), runs: &labels{}}
-	for i, end := range in.runs.ends {
+func (b *binding) explode(in *table.Decoded) (table.Batch, error) {
+	out := &table.Decoded{Arrays: make([]table.Array, len(in.Arrays)), Runs: &table.Labels{}}
+	for i, end := range in.Runs.Ends {
 		if int(end) != i+1 {
-			return nil, listError(in.place(i), b.variables[slices.IndexFunc(b.variables, func(v variable) bool { return v.series })].name)
+			return nil, listError(in.Place(i), b.variables[slices.IndexFunc(b.variables, func(v variable) bool { return v.series })].name)
 		}
-		out.runs.add(in.runs.id(i), b.steps(in, i))
+		out.Runs.Add(in.Runs.ID(i), b.steps(in, i))
 	}
-	if out.length = out.runs.rows(); len(out.runs.ends) < in.length {
-		return nil, fmt.Errorf("%s: the batch repeats a run; give each row a run of its own", in.place(0))
+	if out.Length = out.Runs.Rows(); len(out.Runs.Ends) < in.Length {
+		return nil, fmt.Errorf("%s: the batch repeats a run; give each row a run of its own", in.Place(0))
 	}
-	if out.length*len(in.arrays) > MaxValues {
-		return nil, fmt.Errorf("%s: one batch has more than %d values; write the file in smaller batches", in.place(0), MaxValues)
+	if out.Length*len(in.Arrays) > table.MaxValues {
+		return nil, fmt.Errorf("%s: one batch has more than %d values; write the file in smaller batches", in.Place(0), table.MaxValues)
 	}
-	for k, a := range in.arrays {
-		values := missing(out.length)
-		for row, end := range out.runs.ends {
-			steps := values[out.runs.start(row):end]
-			if lo, hi := a.extent(row); b.variables[k].series {
-				copy(steps, a.values[lo:hi])
+	for k, a := range in.Arrays {
+		values := table.Missing(out.Length)
+		for row, end := range out.Runs.Ends {
+			steps := values[out.Runs.Start(row):end]
+			if lo, hi := a.Extent(row); b.variables[k].series {
+				copy(steps, a.Values[lo:hi])
 				continue
 			}
 			for t := range steps {
-				steps[t] = a.values[row]
+				steps[t] = a.Values[row]
 			}
 		}
-		out.arrays[k].values = values
+		out.Arrays[k].Values = values
 	}
-	place, ends := in.placeOf, out.runs.ends
-	out.placeOf = func(step int) string {
+	place, ends := in.PlaceOf, out.Runs.Ends
+	out.PlaceOf = func(step int) string {
 		row, _ := slices.BinarySearch(ends, int32(step+1))
 		return place(row)
 	}
@@ -123,14 +124,14 @@ func (b *binding) explode(in *decoded) (batch, error) {
 }
 
 // steps returns how many rows one run needs: up to its last value, and at least one.
-func (b *binding) steps(in *decoded, row int) int {
+func (b *binding) steps(in *table.Decoded, row int) int {
 	steps := 1
-	for k, a := range in.arrays {
-		if !b.variables[k].series || b.ordered && k == len(in.arrays)-1 && k > 0 {
+	for k, a := range in.Arrays {
+		if !b.variables[k].series || b.ordered && k == len(in.Arrays)-1 && k > 0 {
 			continue
 		}
-		lo, hi := a.extent(row)
-		for hi > lo && math.IsNaN(a.values[hi-1]) {
+		lo, hi := a.Extent(row)
+		for hi > lo && math.IsNaN(a.Values[hi-1]) {
 			hi--
 		}
 		steps = max(steps, hi-lo)
@@ -146,23 +147,23 @@ type numberer struct {
 }
 
 // byRow gives each row a run of its own.
-func (n *numberer) byRow(b batch) batch {
-	runs := &labels{}
-	for range b.rows() {
-		runs.add(trajectory.IntID(n.run), 1)
+func (n *numberer) byRow(b table.Batch) table.Batch {
+	runs := &table.Labels{}
+	for range b.Rows() {
+		runs.Add(trajectory.IntID(n.run), 1)
 		n.run++
 	}
-	return labelled{b, runs}
+	return table.Labelled{Batch: b, Runs: runs}
 }
 
 // byRestart begins a new run wherever the order column falls back.
-func (n *numberer) byRestart(order []float64) *labels {
-	runs := &labels{}
+func (n *numberer) byRestart(order []float64) *table.Labels {
+	runs := &table.Labels{}
 	for _, at := range order {
 		if n.rows > 0 && at < n.last {
 			n.run++
 		}
-		runs.addInt(n.run)
+		runs.Add(trajectory.IntID(n.run), 1)
 		n.last, n.rows = at, n.rows+1
 	}
 	return runs

@@ -13,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"example.com/planner/dataset/internal/table"
 )
 
 // goldFile is the part of Arrow's integration format that describes top-level numbers.
@@ -60,29 +62,28 @@ func TestArrowIntegrationFiles(t *testing.T) {
 		var gold goldFile
 		require.NoError(t, json.NewDecoder(must(gzip.NewReader(must(os.Open(path))))).Decode(&gold))
 		for _, extension := range []string{".arrow_file", ".stream"} {
-			table := opened(t, strings.TrimSuffix(path, ".json.gz")+extension).table
-			h, want := table.describe(), request{label: none, lenient: true}
+			source := opened(t, strings.TrimSuffix(path, ".json.gz")+extension).table
+			h, fields := source.Describe(), []int(nil)
 			slots := map[string]int{}
-			for i, f := range h.fields {
-				if f.kind != opaque && (f.kind != textual || f.depth == 0) {
-					slots[f.name], want.numbers = len(want.numbers), append(want.numbers, i)
+			for i, f := range h.Fields {
+				if f.Kind != table.Opaque && (f.Kind != table.Textual || f.Depth == 0) {
+					slots[f.Name], fields = len(fields), append(fields, i)
 				}
 			}
-			whole, err := gatherTable(t.Context(), table, want)
-			require.NoError(t, err)
+			columns := columnsOf(t, source, fields...)
 			for i, f := range gold.Schema.Fields {
 				values, ok := gold.numbers(i)
-				if !ok || len(h.find(f.Name)) > 1 {
+				if !ok || len(h.Find(f.Name)) > 1 {
 					continue
 				}
-				got := whole.arrays[slots[f.Name]].values
+				got := columns[slots[f.Name]].Values
 				require.Len(t, got, len(values))
 				tolerance := 1e-15
-				if h.fields[h.find(f.Name)[0]].typeName == "float32" {
+				if h.Fields[h.Find(f.Name)[0]].TypeName == "float32" {
 					tolerance = 1e-7
 				}
 				for row, v := range values {
-					require.True(t, math.Abs(got[row]-v) <= tolerance*math.Abs(v) || math.IsNaN(v) && math.IsNaN(got[row]), fmt.Sprint(h.path, f.Name, row, v, got[row]))
+					require.True(t, math.Abs(got[row]-v) <= tolerance*math.Abs(v) || math.IsNaN(v) && math.IsNaN(got[row]), fmt.Sprint(h.Path, f.Name, row, v, got[row]))
 					compared++
 				}
 			}

@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"math"
 
+	"example.com/planner/dataset/internal/files"
+	"example.com/planner/dataset/internal/table"
 	"example.com/planner/problem"
 	"example.com/planner/trajectory"
 )
@@ -38,7 +40,7 @@ func SchemaOf(p *problem.Problem) Schema {
 
 // Log is an opened log. It holds no rows, may be read any number of times, and needs no closing.
 type Log struct {
-	table table
+	table table.Table
 	// blockValues is the size of a streamed block.
 	blockValues int
 }
@@ -46,19 +48,19 @@ type Log struct {
 // Open reads the headers of a file, glob or folder, or of standard input for "-".
 // A file's format is told from its content.
 func Open(ctx context.Context, path string) (*Log, error) {
-	t, err := openPath(path)
+	t, err := files.Open(path)
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
-	t.describe().index()
+	t.Describe().Index()
 	return &Log{t, defaultBlockValues}, nil
 }
 
 // Name returns the log's name in messages.
-func (l *Log) Name() string { return l.table.describe().path }
+func (l *Log) Name() string { return l.table.Describe().Path }
 
 // Problem returns the YAML embedded in the log, or nil.
-func (l *Log) Problem() []byte { return l.table.describe().problem }
+func (l *Log) Problem() []byte { return l.table.Describe().Problem }
 
 // Runs reads all runs into memory, sorted by ID. The notes say what was assumed, cut or filled.
 func (l *Log) Runs(ctx context.Context, s Schema) (runs *trajectory.Set, notes []string, err error) {
@@ -69,7 +71,7 @@ func (l *Log) Runs(ctx context.Context, s Schema) (runs *trajectory.Set, notes [
 	if err := r.settleHorizon(); err != nil {
 		return nil, nil, err
 	}
-	runs, err = r.assemble(ctx, r.whole, newRoom())
+	runs, err = r.assemble(ctx, r.whole)
 	return runs, r.allNotes(), err
 }
 
@@ -77,7 +79,7 @@ func (l *Log) Runs(ctx context.Context, s Schema) (runs *trajectory.Set, notes [
 func (l *Log) Plans(ctx context.Context, s Schema) (plans *trajectory.Set, notes []string, err error) {
 	s.States, s.Angles = nil, nil
 	for _, name := range []*string{&s.Columns.Run, &s.Columns.Step, &s.Columns.Time} {
-		if len(l.table.describe().find(*name)) == 0 {
+		if len(l.table.Describe().Find(*name)) == 0 {
 			*name = "" // the names are the log's, and candidates may use the canonical ones
 		}
 	}
@@ -123,7 +125,7 @@ func (r *reader) source(ctx context.Context) (trajectory.Source, error) {
 	if r.whole == nil {
 		return &Stream{r}, nil
 	}
-	set, err := r.assemble(ctx, r.whole, newRoom())
+	set, err := r.assemble(ctx, r.whole)
 	if err != nil {
 		return nil, err
 	}
@@ -135,10 +137,10 @@ func (l *Log) readWhole(ctx context.Context, s Schema) (*reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if fits, err := r.loadWhole(ctx, MaxValues); err != nil || fits {
+	if fits, err := r.loadWhole(ctx, table.MaxValues); err != nil || fits {
 		return r, err
 	}
-	return nil, fmt.Errorf("%s: it has more than %d values, the limit for reading a log whole; use a part of it", l.Name(), MaxValues)
+	return nil, fmt.Errorf("%s: it has more than %d values, the limit for reading a log whole; use a part of it", l.Name(), table.MaxValues)
 }
 
 func (l *Log) readStream(ctx context.Context, s Schema) (*reader, error) {
@@ -147,10 +149,6 @@ func (l *Log) readStream(ctx context.Context, s Schema) (*reader, error) {
 		return nil, err
 	}
 	return r, r.prepare(ctx)
-}
-
-func emptyError(path string) error {
-	return fmt.Errorf("%s: it is empty; a log needs a row for each step of each run", path)
 }
 
 func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"example.com/planner/dataset/internal/seq"
 	"example.com/planner/internal/rng"
 	"example.com/planner/problem"
 	"example.com/planner/trajectory"
@@ -176,7 +177,7 @@ func TestStreamYieldsTheSameRunsInBoundedBlocks(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, set.Len(), source.(*Stream).Len())
 		for range 2 {
-			blocks, err := collect(source.Blocks(t.Context()))
+			blocks, err := seq.Collect(source.Blocks(t.Context()))
 			require.NoError(t, err)
 			assert.Greater(t, len(blocks), 4)
 			all := trajectory.Concat(blocks...)

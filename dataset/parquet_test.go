@@ -43,8 +43,8 @@ func episodes(set *trajectory.Set, options ...parquet.WriterProperty) []byte {
 			controls = append(controls, series(set, 2, run)...)
 		}
 		group := w.AppendRowGroup()
-		must(0, writeColumn(group, names))
-		must(0, writeColumn(group, frames))
+		must(must(group.NextColumn()).(*file.ByteArrayColumnChunkWriter).WriteBatch(names, nil, nil))
+		must(must(group.NextColumn()).(*file.Int32ColumnChunkWriter).WriteBatch(frames, nil, nil))
 		must(must(group.NextColumn()).(*file.Float32ColumnChunkWriter).WriteBatch(states, items, repeats))
 		must(must(group.NextColumn()).(*file.Float64ColumnChunkWriter).WriteBatch(controls, present, nil))
 		must(0, group.Close())
@@ -91,8 +91,8 @@ func TestNestedListsFromLevels(t *testing.T) {
 	column := must(w.AppendRowGroup().NextColumn()).(*file.Float64ColumnChunkWriter)
 	must(column.WriteBatch([]float64{1, 2, 3}, []int16{3, 3, 1, 3, 0, 2}, []int16{0, 2, 1, 1, 0, 0}))
 	must(0, w.Close())
-	whole := must(gatherTable(t.Context(), opened(t, saved(t, "lists.parquet", out.Bytes())).table, request{numbers: []int{0}, label: none}))
-	assert.Equal(t, "{[1 2 3 NaN] [[0 3 3 4] [0 2 2 3 4]]}", fmt.Sprint(whole.arrays[0]))
+	columns := columnsOf(t, opened(t, saved(t, "lists.parquet", out.Bytes())).table, 0)
+	assert.Equal(t, "{[1 2 3 NaN] [[0 3 3 4] [0 2 2 3 4]]}", fmt.Sprint(columns[0]))
 }
 
 // The files are from pyarrow and polars. Row i has run i/3, px i/2, vx -i/4 and ux i.
@@ -105,7 +105,7 @@ func TestWhatTheLibraryLacksStillReads(t *testing.T) {
 
 func TestAPageIsCheckedAgainstItsChecksum(t *testing.T) {
 	data := must(os.ReadFile("testdata/lz4_split_v1.parquet"))
-	chunk := must(opened(t, "testdata/lz4_split_v1.parquet").table.(*parquetTable).groups[0].ColumnChunk(1))
+	chunk := must(must(file.NewParquetReader(bytes.NewReader(data))).MetaData().RowGroup(0).ColumnChunk(1))
 	data[chunk.DataPageOffset()+chunk.TotalCompressedSize()-1] ^= 1
 	_, _, err := read(t, saved(t, "log.parquet", data), cart)
 	assert.ErrorContains(t, err, "checksum")
@@ -115,10 +115,10 @@ func TestPackedIndicesOfNoBits(t *testing.T) {
 	required, ones := parquet.Repetitions.Required, slices.Repeat([]float64{1}, 64)
 	var out bytes.Buffer
 	w := file.NewParquetWriter(&out, must(schema.NewGroupNode("schema", required, schema.FieldList{schema.NewFloat64Node("x", required, -1)}, -1)))
-	must(0, writeColumn(w.AppendRowGroup(), ones))
+	must(must(w.AppendRowGroup().NextColumn()).(*file.Float64ColumnChunkWriter).WriteBatch(ones, nil, nil))
 	must(0, w.Close())
 	oneRun, eightEmptyGroups := []byte{1, 0x80, 1, 0}, []byte{0, 8<<1 | 1, 0, 0}
 	require.Equal(t, 1, bytes.Count(out.Bytes(), oneRun))
 	log := opened(t, saved(t, "log.parquet", bytes.Replace(out.Bytes(), oneRun, eightEmptyGroups, 1)))
-	assert.Equal(t, ones, must(gatherTable(t.Context(), log.table, request{numbers: []int{0}, label: none})).arrays[0].values)
+	assert.Equal(t, ones, columnsOf(t, log.table, 0)[0].Values)
 }

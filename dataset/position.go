@@ -5,6 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"example.com/planner/dataset/internal/naming"
+	"example.com/planner/dataset/internal/phrase"
+	"example.com/planner/dataset/internal/table"
 )
 
 // A vector is numbered columns without names of their own: a file without a header, or a list column.
@@ -15,14 +19,14 @@ type vector struct {
 
 // locate returns where a table keeps a schema's states and controls. Where it has
 // none of their names, they are matched by position with a vector of their width.
-func locate(ctx context.Context, t table, s Schema) (names, notes []string, err error) {
-	h := t.describe()
+func locate(ctx context.Context, t table.Table, s Schema) (names, notes []string, err error) {
+	h := t.Describe()
 	roles := [][]string{s.States, s.Controls}
 	unknown := func(names []string) bool {
 		return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool {
-			_, err := h.variable(name)
+			_, err := findVariable(h, name)
 			list, _, _ := splitItem(name)
-			return err == nil || len(h.find(name)) > 0 || list != "" && len(h.find(list)) > 0
+			return err == nil || len(h.Find(name)) > 0 || list != "" && len(h.Find(list)) > 0
 		})
 	}
 	all := slices.Concat(roles...)
@@ -41,9 +45,11 @@ func locate(ctx context.Context, t table, s Schema) (names, notes []string, err 
 			continue
 		}
 		fitting := slices.DeleteFunc(slices.Clone(vectors), func(v vector) bool {
-			return len(v.items) != len(role) || looksLikeControl(v.name) && i == 0 || hasWord(v.name, stateWords) && !looksLikeControl(v.name) && i == 1
+			return len(v.items) != len(role) || naming.LooksLikeControl(v.name) && i == 0 || naming.HasWord(v.name, naming.StateWords) && !naming.LooksLikeControl(v.name) && i == 1
 		})
-		if named := slices.DeleteFunc(slices.Clone(fitting), func(v vector) bool { return !looksLikeControl(v.name) && !hasWord(v.name, stateWords) }); len(named) > 0 {
+		if named := slices.DeleteFunc(slices.Clone(fitting), func(v vector) bool {
+			return !naming.LooksLikeControl(v.name) && !naming.HasWord(v.name, naming.StateWords)
+		}); len(named) > 0 {
 			fitting = named
 		}
 		if len(fitting) != 1 || slices.Contains(names, fitting[0].items[0]) {
@@ -55,36 +61,36 @@ func locate(ctx context.Context, t table, s Schema) (names, notes []string, err 
 }
 
 func positionNote(names []string, v vector) string {
-	return fmt.Sprintf("%s are taken, in that order, from the unnamed columns of %q", abridge(strings.Join(names, ", ")), v.name)
+	return fmt.Sprintf("%s are taken, in that order, from the unnamed columns of %q", phrase.Abridge(strings.Join(names, ", ")), v.name)
 }
 
 // positionError is nil for a table without vectors, whose missing column is reported by name.
-func positionError(h *header, names []string, vectors []vector) error {
+func positionError(h *table.Header, names []string, vectors []vector) error {
 	if len(vectors) == 0 {
 		return nil
 	}
 	var widths []string
 	for _, v := range vectors[:min(len(vectors), 8)] {
-		widths = append(widths, fmt.Sprintf("%s has %d", abridge(v.name), len(v.items)))
+		widths = append(widths, fmt.Sprintf("%s has %d", phrase.Abridge(v.name), len(v.items)))
 	}
-	return &ColumnError{h.path, names[0], fmt.Sprintf("is missing, and the %s cannot be matched by position (%s); name the columns as %s",
-		count(len(names), "name"), strings.Join(widths, ", "), vectors[0].items[0])}
+	return table.ColumnErrorf(h.Path, names[0], "is missing, and the %s cannot be matched by position (%s); name the columns as %s",
+		phrase.Count(len(names), "name"), strings.Join(widths, ", "), vectors[0].items[0])
 }
 
-func vectorsOf(ctx context.Context, t table) ([]vector, error) {
+func vectorsOf(ctx context.Context, t table.Table) ([]vector, error) {
 	shapes, err := firstShapes(ctx, t)
 	if err != nil {
 		return nil, err
 	}
 	var vectors []vector
-	for i, f := range t.describe().fields {
+	for i, f := range t.Describe().Fields {
 		switch last := len(vectors) - 1; {
-		case f.group != "" && last >= 0 && vectors[last].name == f.group:
-			vectors[last].items = append(vectors[last].items, f.name)
-		case f.group != "":
-			vectors = append(vectors, vector{f.group, []string{f.name}})
+		case f.Group != "" && last >= 0 && vectors[last].name == f.Group:
+			vectors[last].items = append(vectors[last].items, f.Name)
+		case f.Group != "":
+			vectors = append(vectors, vector{f.Group, []string{f.Name}})
 		case shapes[i].items > 0:
-			vectors = append(vectors, vector{f.name, itemNames(f.name, shapes[i].items)})
+			vectors = append(vectors, vector{f.Name, itemNames(f.Name, shapes[i].items)})
 		}
 	}
 	return vectors, nil
@@ -105,27 +111,27 @@ type shape struct {
 }
 
 // firstShapes returns the shapes of the lists of numbers in a table, by field.
-func firstShapes(ctx context.Context, t table) (map[int]shape, error) {
-	want, shapes := request{label: none, lenient: true}, map[int]shape{}
-	for i, f := range t.describe().fields {
-		if (f.depth == 1 || f.depth == 2) && (f.kind == numeric || f.kind == clock) {
-			want.numbers = append(want.numbers, i)
+func firstShapes(ctx context.Context, t table.Table) (map[int]shape, error) {
+	want, shapes := table.Request{Label: table.None, Lenient: true}, map[int]shape{}
+	for i, f := range t.Describe().Fields {
+		if (f.Depth == 1 || f.Depth == 2) && (f.Kind == table.Numeric || f.Kind == table.Clock) {
+			want.Numbers = append(want.Numbers, i)
 		}
 	}
-	if len(want.numbers) == 0 {
+	if len(want.Numbers) == 0 {
 		return shapes, nil
 	}
-	for b, err := range t.batches(ctx, want) {
+	for b, err := range t.Batches(ctx, want) {
 		if err != nil {
 			return nil, err
 		}
-		arrays, err := decode(ctx, b, len(want.numbers))
+		arrays, err := table.Decode(ctx, b, len(want.Numbers))
 		for i, a := range arrays {
 			if err == nil {
-				shapes[want.numbers[i]] = shapeOf(a.offsets[len(a.offsets)-1])
+				shapes[want.Numbers[i]] = shapeOf(a.Offsets[len(a.Offsets)-1])
 			}
 		}
-		if err != nil || b.rows() > 0 {
+		if err != nil || b.Rows() > 0 {
 			return shapes, err
 		}
 	}
@@ -135,7 +141,7 @@ func firstShapes(ctx context.Context, t table) (map[int]shape, error) {
 func shapeOf(offsets []int) (s shape) {
 	for i := 1; i < len(offsets); i++ {
 		if n := offsets[i] - offsets[i-1]; n > 0 {
-			s = shape{min(max(s.items, n), MaxColumns), s.ragged || s.items > 0 && n != s.items}
+			s = shape{min(max(s.items, n), table.MaxColumns), s.ragged || s.items > 0 && n != s.items}
 		}
 	}
 	return s

@@ -65,13 +65,13 @@ func (l *Log) Inspect(ctx context.Context, s Schema) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	h, names := l.table.describe(), r.schema.States
-	p := &Profile{Name: h.path, Format: h.format, Rows: r.census.rows, Runs: r.census.runs, RunColumn: r.schema.Columns.Run, Notes: r.allNotes()}
+	h, names := l.table.Describe(), r.schema.States
+	p := &Profile{Name: h.Path, Format: h.Format, Rows: r.census.rows, Runs: r.census.runs, RunColumn: r.schema.Columns.Run, Notes: r.allNotes()}
 	for _, rows := range slices.Sorted(maps.Keys(r.census.lengths)) {
 		p.Lengths = append(p.Lengths, Length{rows - 1, r.census.lengths[rows]})
 	}
 	for _, f := range unread {
-		p.Unread = append(p.Unread, Unread{f.name, strings.Repeat("list of ", f.depth) + f.typeName})
+		p.Unread = append(p.Unread, Unread{f.Name, strings.Repeat("list of ", f.Depth) + f.TypeName})
 	}
 	tallies, time, err := p.measure(ctx, r)
 	if err != nil {
@@ -79,7 +79,7 @@ func (l *Log) Inspect(ctx context.Context, s Schema) (*Profile, error) {
 	}
 	for i, name := range names {
 		if name != r.schema.Columns.Time {
-			f := h.fields[r.variables[i].fields[0]]
+			f := h.Fields[r.variables[i].fields[0]]
 			p.Columns = append(p.Columns, tallies[i].column(name, f))
 		}
 	}
@@ -91,13 +91,13 @@ func (l *Log) Inspect(ctx context.Context, s Schema) (*Profile, error) {
 func (p *Profile) measure(ctx context.Context, r *reader) (tallies []tally, time spacing, err error) {
 	tallies = make([]tally, r.width())
 	var fingerprints []uint64
-	room, rows := newRoom(), 0
+	rows := 0
 	for f, err := range r.frames(ctx) {
 		if err != nil {
 			return nil, time, err
 		}
 		hashes := make([]atomic.Uint64, len(f.ids))
-		err = f.each(ctx, len(tallies), room, func(variable int, values []float64) error {
+		err = f.each(ctx, len(tallies), func(variable int, values []float64) error {
 			if r.schema.States[variable] == r.schema.Columns.Time {
 				time.add(f, values)
 				return nil

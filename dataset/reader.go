@@ -7,13 +7,16 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/planner/internal/par"
+	"example.com/planner/dataset/internal/files"
+	"example.com/planner/dataset/internal/phrase"
+	"example.com/planner/dataset/internal/seq"
+	"example.com/planner/dataset/internal/table"
 	"example.com/planner/trajectory"
 )
 
 // A reader turns one table into frames, under one schema.
 type reader struct {
-	table  table
+	table  table.Table
 	path   string
 	schema Schema
 	*binding
@@ -31,7 +34,7 @@ type reader struct {
 }
 
 func (l *Log) newReader(ctx context.Context, s Schema) (*reader, error) {
-	t, h := l.table, l.table.describe()
+	t, h := l.table, l.table.Describe()
 	names, notes, err := locate(ctx, t, s)
 	if err != nil {
 		return nil, err
@@ -40,65 +43,56 @@ func (l *Log) newReader(ctx context.Context, s Schema) (*reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.notes = slices.Concat(h.notes, notes, b.notes)
-	if f, ok := t.(*folder); ok && b.run != none && !b.series && f.restartsRuns(ctx, b.keys().request(true)) {
-		t = &folder{f.header, f.members, true}
-		b.notef("the files use the same run IDs, so each run is named after its file too")
+	b.notes = slices.Concat(h.Notes, notes, b.notes)
+	if f, ok := t.(*files.Folder); ok && b.run != table.None && !b.series {
+		if qualified := f.Qualified(ctx, b.keys().request(true)); qualified != nil {
+			t = qualified
+			b.notef("the files use the same run IDs, so each run is named after its file too")
+		}
 	}
-	return &reader{table: t, path: h.path, schema: s, binding: b, blockValues: l.blockValues}, nil
-}
-
-// keys returns the binding without its states and controls.
-func (b *binding) keys() *binding {
-	keys := &binding{ordered: b.ordered, run: b.run}
-	if b.ordered {
-		keys.variables = []variable{b.order()}
-	}
-	return keys
+	return &reader{table: t, path: h.Path, schema: s, binding: b, blockValues: l.blockValues}, nil
 }
 
 func (r *reader) width() int { return len(r.schema.States) + len(r.schema.Controls) }
 
-func newRoom() []scratch { return make([]scratch, par.Workers()) }
-
 // batches yields the table with a row per step, a field per variable of b, and labels.
-func (r *reader) batches(ctx context.Context, b *binding) iter.Seq2[labelled, error] {
+func (r *reader) batches(ctx context.Context, b *binding) iter.Seq2[table.Labelled, error] {
 	want := b.request(r.lenient)
-	_, isFolder := r.table.(*folder)
-	unnamed := b.run == none && (b.series || !isFolder)
+	_, isFolder := r.table.(*files.Folder)
+	unnamed := b.run == table.None && (b.series || !isFolder)
 	var numbers numberer
-	raw := produce(func(emit func(batch) bool) error {
-		for in, err := range r.table.batches(ctx, want) {
+	raw := seq.Produce(func(emit func(table.Batch) bool) error {
+		for in, err := range r.table.Batches(ctx, want) {
 			if err != nil {
 				return err
 			}
 			if unnamed && b.series {
 				in = numbers.byRow(in)
 			} else if unnamed {
-				in = labelled{in, oneLabel(trajectory.IntID(0), in.rows())}
+				in = table.Labelled{Batch: in, Runs: table.OneLabel(trajectory.IntID(0), in.Rows())}
 			}
-			if in.rows() > 0 && !emit(in) {
+			if in.Rows() > 0 && !emit(in) {
 				break
 			}
 		}
 		return nil
 	})
-	flat := mapAhead(ctx, raw, func(in batch) (out labelled, err error) {
-		if out.batch, err = b.flatten(ctx, in, want); err == nil {
-			out.runs, err = out.batch.labels()
+	flat := seq.Map(ctx, raw, func(in table.Batch) (out table.Labelled, err error) {
+		if out.Batch, err = b.flatten(ctx, in, want); err == nil {
+			out.Runs, err = out.Batch.Labels()
 		}
 		return out, err
 	})
 	if !unnamed || b.series || !b.ordered {
 		return flat
 	}
-	return produce(func(emit func(labelled) bool) error {
+	return seq.Produce(func(emit func(table.Labelled) bool) error {
 		for in, err := range flat {
 			if err != nil {
 				return err
 			}
-			order, err := in.numbers(len(b.variables)-1, nil)
-			if err != nil || !emit(labelled{in.batch, numbers.byRestart(order.values)}) {
+			err = in.Numbers(b.orderIndex(), func(order table.Array) { in.Runs = numbers.byRestart(order.Values) })
+			if err != nil || !emit(in) {
 				return err
 			}
 		}
@@ -118,7 +112,7 @@ func (r *reader) loadWhole(ctx context.Context, limit int) (fits bool, err error
 		}
 	}
 	if w.rows == 0 {
-		return false, emptyError(r.path)
+		return false, table.EmptyError(r.path)
 	}
 	f, err := w.sorted(ctx, r.orderIndex())
 	if err != nil {
@@ -131,13 +125,6 @@ func (r *reader) loadWhole(ctx context.Context, limit int) (fits bool, err error
 
 // rowCost counts a row's run and step with its values.
 func (r *reader) rowCost() int { return r.width() + 2 }
-
-func (b *binding) orderIndex() int {
-	if b.ordered {
-		return len(b.variables) - 1
-	}
-	return none
-}
 
 // regular puts a frame on a fixed step, or checks that it is on one, and counts its runs.
 func (r *reader) regular(ctx context.Context, f *frame, c *census) (_ *frame, err error) {
@@ -157,8 +144,8 @@ func (r *reader) regular(ctx context.Context, f *frame, c *census) (_ *frame, er
 
 func (r *reader) allNotes() []string {
 	notes := slices.Clone(r.notes)
-	if _, isFolder := r.table.(*folder); r.run == none && !isFolder && !r.series {
-		notes = append(notes, fmt.Sprintf("no column names the runs, so the log is read as %s, which end where the step or time falls back; set `columns: {run: NAME}` if one does", count(r.census.runs, "run")))
+	if _, isFolder := r.table.(*files.Folder); r.run == table.None && !isFolder && !r.series {
+		notes = append(notes, fmt.Sprintf("no column names the runs, so the log is read as %s, which end where the step or time falls back; set `columns: {run: NAME}` if one does", phrase.Count(r.census.runs, "run")))
 	}
 	return slices.Concat(notes, r.orderNotes(), r.lengthNotes())
 }

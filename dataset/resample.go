@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"example.com/planner/dataset/internal/mem"
+	"example.com/planner/dataset/internal/table"
 )
 
 // snap is the share of a step within which a logged time counts as on the grid, so that rounded clocks lose no step.
@@ -13,7 +16,7 @@ const snap = 1e-3
 // resample is resampled, counting the missing values that it fills.
 func (r *reader) resample(ctx context.Context, f *frame, c *census) (*frame, error) {
 	filled := make([]int, r.width())
-	err := f.each(ctx, r.width(), newRoom(), func(variable int, values []float64) error {
+	err := f.each(ctx, r.width(), func(variable int, values []float64) error {
 		for run := range f.ids {
 			end := f.starts[run+1]
 			if variable >= len(r.schema.States) {
@@ -42,8 +45,8 @@ func (r *reader) resampled(f *frame) (*frame, error) {
 	out := &frame{ids: f.ids, starts: make([]int, len(f.starts))}
 	for run := range f.ids {
 		rows := math.Floor((f.order[f.starts[run+1]-1]-f.order[f.starts[run]])/step+snap) + 1
-		if (float64(out.starts[run])+rows)*float64(r.rowCost()) > MaxValues {
-			return nil, fmt.Errorf("%s: resampling every %g makes more than %d values; raise `resample`, which is in the units of %q", r.path, step, MaxValues, r.order().name)
+		if (float64(out.starts[run])+rows)*float64(r.rowCost()) > table.MaxValues {
+			return nil, fmt.Errorf("%s: resampling every %g makes more than %d values; raise `resample`, which is in the units of %q", r.path, step, table.MaxValues, r.order().name)
 		}
 		out.starts[run+1] = out.starts[run] + int(rows)
 	}
@@ -53,12 +56,12 @@ func (r *reader) resampled(f *frame) (*frame, error) {
 		at, _ := slices.BinarySearch(f.order[lo:hi], f.order[lo]+float64(row-out.starts[next-1])*step)
 		return f.place(min(lo+at, hi-1))
 	}
-	out.column = func(variable int, s *scratch) ([]float64, error) {
-		logged, err := f.column(variable, s)
+	out.column = func(variable int, room *mem.Loan) ([]float64, error) {
+		logged, err := f.column(variable, room)
 		if err != nil {
 			return nil, err
 		}
-		values := s.take(2, out.rows())
+		values := mem.Take[float64](room, out.rows())
 		for run := range f.ids {
 			lo, hi := f.starts[run], f.starts[run+1]
 			if r.isAngle(variable) {
@@ -74,7 +77,7 @@ func (r *reader) resampled(f *frame) (*frame, error) {
 // interpolate samples a signal every step from times[0], passing over missing
 // values: linearly, or by holding the last value. Outside the known values it is NaN.
 func interpolate(dst, times, values []float64, step float64, hold bool) {
-	before, after := none, 0
+	before, after := table.None, 0
 	for i := range dst {
 		at := float64(i) * step
 		for ; after < len(times) && (math.IsNaN(values[after]) || times[after]-times[0] <= at+snap*step); after++ {
@@ -83,7 +86,7 @@ func interpolate(dst, times, values []float64, step float64, hold bool) {
 			}
 		}
 		switch {
-		case before == none:
+		case before == table.None:
 			dst[i] = math.NaN()
 		case hold || times[before]-times[0] >= at-snap*step:
 			dst[i] = values[before]

@@ -3,6 +3,9 @@ package dataset
 import (
 	"fmt"
 	"slices"
+
+	"example.com/planner/dataset/internal/naming"
+	"example.com/planner/dataset/internal/phrase"
 )
 
 // Roles is a guess at what each column is for.
@@ -64,9 +67,9 @@ func (p *Profile) unusable(c Column) string {
 		return "empty"
 	case c.Constant:
 		return "constant"
-	case c.Counter || c.isClock || roleOf(c.Name) != roleData:
+	case c.Counter || c.isClock || naming.RoleOf(c.Name) != naming.Data:
 		return "a counter or a clock"
-	case hasWord(c.Name, outcomeWords) && !looksLikeControl(c.Name) && c.MissingAtEnd < p.Runs:
+	case naming.HasWord(c.Name, outcomeWords) && !naming.LooksLikeControl(c.Name) && c.MissingAtEnd < p.Runs:
 		return "bookkeeping"
 	case c.missingAtStart > 0 || c.Missing > 0 && p.Step == nil && p.Time == nil:
 		return c.incomplete()
@@ -75,7 +78,7 @@ func (p *Profile) unusable(c Column) string {
 }
 
 func (c Column) incomplete() string {
-	return fmt.Sprintf("%s missing, and not all can be interpolated", count(c.Missing+c.MissingAtEnd, "value"))
+	return fmt.Sprintf("%s missing, and not all can be interpolated", phrase.Count(c.Missing+c.MissingAtEnd, "value"))
 }
 
 type controlRule struct {
@@ -88,7 +91,7 @@ func (p *Profile) controlRules(usable []Column) []controlRule {
 	return []controlRule{
 		{"they are empty in each run's last row", func(c Column) bool { return c.MissingAtEnd == p.Runs }},
 		{"their names suggest commands or set-points", func(c Column) bool {
-			return (looksLikeControl(c.Name) || looksLikeControl(c.origin)) && !hasWord(c.Name, []string{"observation", "pv", "measured", "actual"})
+			return (naming.LooksLikeControl(c.Name) || naming.LooksLikeControl(c.origin)) && !naming.HasWord(c.Name, []string{"observation", "pv", "measured", "actual"})
 		}},
 		{"they hold their value over most steps; check this", func(c Column) bool { return c.Held > 0.5 && !c.PerRun }},
 		{"nothing marks a control, so the last column was taken; correct this", func(c Column) bool { return c.Name == usable[len(usable)-1].Name }},

@@ -3,6 +3,8 @@ package dataset
 import (
 	"context"
 	"fmt"
+
+	"example.com/planner/dataset/internal/table"
 )
 
 // Rows reads a plain table that is no log, such as a list of points: the named columns of each row, in the file's order.
@@ -16,18 +18,18 @@ func (l *Log) Rows(ctx context.Context, names []string, limit int) ([][]float64,
 		if err != nil {
 			return nil, err
 		}
-		if len(rows)+b.rows() > limit {
+		if len(rows)+b.Rows() > limit {
 			return nil, fmt.Errorf("%s: it has more than the limit of %d rows; use a part of it", r.path, limit)
 		}
-		columns, err := decode(ctx, b, len(names))
+		columns, err := table.Decode(ctx, b, len(names))
 		if err != nil {
 			return nil, err
 		}
-		for i := range b.rows() {
+		for i := range b.Rows() {
 			row := make([]float64, len(names))
 			for k, column := range columns {
-				if row[k] = column.values[i]; !isFinite(row[k]) {
-					return nil, &ColumnError{b.place(i), names[k], "has no finite number; fill it in, or remove the row"}
+				if row[k] = column.Values[i]; !isFinite(row[k]) {
+					return nil, table.ColumnErrorf(b.Place(i), names[k], "has no finite number; fill it in, or remove the row")
 				}
 			}
 			rows = append(rows, row)

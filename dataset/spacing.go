@@ -4,6 +4,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"example.com/planner/dataset/internal/naming"
+	"example.com/planner/dataset/internal/phrase"
+	"example.com/planner/dataset/internal/table"
 )
 
 // jitter is the share of a step by which a clock may stray and still count as even.
@@ -23,23 +27,18 @@ func (s *spacing) isEven(difference float64) bool {
 	return math.Abs(difference-s.interval) <= jitter*s.interval
 }
 
-// begin takes the interval from the first frame that has one.
-func (s *spacing) begin(f *frame, clock []float64) {
-	if s.interval == 0 {
+// add measures a frame's clock, and returns the first row that repeats a time, and the first after a gap, or table.None.
+func (s *spacing) add(f *frame, clock []float64) (repeat, gap int) {
+	if s.interval == 0 { // the first frame that has one sets it
 		s.interval = usualInterval(f, clock)
 		s.least, s.most = s.interval, s.interval
 	}
-}
-
-// add measures a frame's clock, and returns the first row that repeats a time, and the first after a gap, or none.
-func (s *spacing) add(f *frame, clock []float64) (repeat, gap int) {
-	s.begin(f, clock)
-	repeat, gap = none, none
+	repeat, gap = table.None, table.None
 	for run := range f.ids {
 		for row := f.starts[run] + 1; row < f.starts[run+1]; row++ {
 			switch difference := clock[row] - clock[row-1]; difference {
 			case 0:
-				if s.repeats++; repeat == none {
+				if s.repeats++; repeat == table.None {
 					repeat = row
 				}
 			case s.interval:
@@ -50,7 +49,7 @@ func (s *spacing) add(f *frame, clock []float64) (repeat, gap int) {
 				if s.isEven(difference) {
 					continue
 				}
-				if s.gaps++; gap == none {
+				if s.gaps++; gap == table.None {
 					gap = row
 				}
 			}
@@ -78,35 +77,32 @@ func usualInterval(f *frame, clock []float64) float64 {
 
 // checkOrder refuses rows without a place in their run, and, unless they will be resampled, gaps.
 func (r *reader) checkOrder(f *frame, c *census) error {
-	repeat, gap := none, none
-	if c.begin(f, f.order); f.interval == 0 || f.interval != c.interval {
-		repeat, gap = c.add(f, f.order)
-	}
+	repeat, gap := c.add(f, f.order)
 	if r.lenient {
 		return nil
 	}
 	fault := func(row int, format string, args ...any) error {
-		return &ColumnError{f.place(row), r.order().name, fmt.Sprintf(format, args...)}
+		return table.ColumnErrorf(f.place(row), r.order().name, format, args...)
 	}
 	for run, id := range f.ids {
 		for _, row := range [2]int{f.starts[run], f.starts[run+1] - 1} { // sorting puts what is not finite at the ends
 			if !isFinite(f.order[row]) {
-				return fault(row, "is missing in run %s; fill it in or delete the row", abridge(id.String()))
+				return fault(row, "is missing in run %s; fill it in or delete the row", phrase.Abridge(id.String()))
 			}
 		}
 	}
-	if repeat != none {
+	if repeat != table.None {
 		return fault(repeat, "repeats %.12g in run %s, first seen at %s; delete the duplicate row, or name the right run column with `columns: {run: NAME}`",
 			f.order[repeat], f.runAt(repeat), f.place(repeat-1))
 	}
 	if r.schema.Resample > 0 {
 		return nil
 	}
-	if gap != none {
+	if gap != table.None {
 		return fault(gap, "has a gap or is uneven in run %s: it goes from %.12g to %.12g, and usually advances by %.6g; restore the missing rows, or set `resample: %.6g` in the problem to interpolate",
 			f.runAt(gap), f.order[gap-1], f.order[gap], c.interval, c.interval)
 	}
-	if run, usual := lateStart(f); run != none && roleOf(r.order().name) != roleTime && r.order().name != r.schema.Columns.Time {
+	if run, usual := lateStart(f); run != table.None && naming.RoleOf(r.order().name) != naming.Time && r.order().name != r.schema.Columns.Time {
 		return fault(f.starts[run], "has a gap at the start of run %s: it begins at %.12g, and most runs begin at %.12g; restore the missing rows, or leave the run out",
 			f.runAt(f.starts[run]), f.order[f.starts[run]], usual)
 	}
@@ -115,7 +111,7 @@ func (r *reader) checkOrder(f *frame, c *census) error {
 
 // lateStart finds a run that begins after the step at which most runs begin.
 func lateStart(f *frame) (late int, usual float64) {
-	usual, late = math.Inf(1), none
+	usual, late = math.Inf(1), table.None
 	for run := range f.ids {
 		usual = min(usual, f.order[f.starts[run]])
 	}
@@ -123,19 +119,19 @@ func lateStart(f *frame) (late int, usual float64) {
 	for run := range f.ids {
 		if f.order[f.starts[run]] == usual {
 			onTime++
-		} else if late == none {
+		} else if late == table.None {
 			late = run
 		}
 	}
 	if 2*onTime <= len(f.ids) {
-		return none, usual
+		return table.None, usual
 	}
 	return late, usual
 }
 
 func (f *frame) runAt(row int) string {
 	run, _ := slices.BinarySearch(f.starts, row+1)
-	return abridge(f.ids[run-1].String())
+	return phrase.Abridge(f.ids[run-1].String())
 }
 
 func (r *reader) orderNotes() []string {
@@ -146,7 +142,7 @@ func (r *reader) orderNotes() []string {
 		note := fmt.Sprintf("runs were resampled every %g of %q, with states interpolated and controls held; logged rows lie %.6g to %.6g apart",
 			r.schema.Resample, r.order().name, c.least, c.most)
 		if c.filled > 0 {
-			note += fmt.Sprintf(", and %s were filled", count(c.filled, "missing value"))
+			note += fmt.Sprintf(", and %s were filled", phrase.Count(c.filled, "missing value"))
 		}
 		return []string{note}
 	case c.most-c.least > 1e-3*c.interval:

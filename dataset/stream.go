@@ -3,9 +3,11 @@ package dataset
 import (
 	"context"
 	"fmt"
-	"hash/maphash"
 	"iter"
 
+	"example.com/planner/dataset/internal/phrase"
+	"example.com/planner/dataset/internal/seq"
+	"example.com/planner/dataset/internal/table"
 	"example.com/planner/internal/progress"
 	"example.com/planner/trajectory"
 )
@@ -27,13 +29,12 @@ func (s *Stream) Steps() int { return s.r.steps }
 
 // Blocks yields the runs in the order of the log, sorted by ID within each block.
 func (s *Stream) Blocks(ctx context.Context) iter.Seq2[*trajectory.Set, error] {
-	return produce(func(emit func(*trajectory.Set) bool) error {
-		room := newRoom()
+	return seq.Produce(func(emit func(*trajectory.Set) bool) error {
 		for f, err := range s.r.frames(ctx) {
 			if err != nil {
 				return err
 			}
-			block, err := s.r.assemble(ctx, f, room)
+			block, err := s.r.assemble(ctx, f)
 			if err != nil || !emit(block) {
 				return err
 			}
@@ -74,7 +75,7 @@ func (r *reader) survey(ctx context.Context) (scattered string, err error) {
 		}
 		for run, id := range f.ids {
 			if !seen.add(id) {
-				return fmt.Sprintf("%s: run %v also has rows much earlier", f.place(f.starts[run]), abridge(id.String())), nil
+				return fmt.Sprintf("%s: run %v also has rows much earlier", f.place(f.starts[run]), phrase.Abridge(id.String())), nil
 			}
 		}
 		if fault == nil {
@@ -89,9 +90,9 @@ func (r *reader) survey(ctx context.Context) (scattered string, err error) {
 // frames yields the log on a fixed step.
 func (r *reader) frames(ctx context.Context) iter.Seq2[*frame, error] {
 	if r.whole != nil {
-		return sequenceOf([]*frame{r.whole})
+		return seq.Of([]*frame{r.whole})
 	}
-	return produce(func(emit func(*frame) bool) error {
+	return seq.Produce(func(emit func(*frame) bool) error {
 		runs := 0
 		for f, err := range r.rawFrames(ctx, r.binding) {
 			if err == nil && r.schema.Resample > 0 {
@@ -111,7 +112,7 @@ func (r *reader) frames(ctx context.Context) iter.Seq2[*frame, error] {
 
 // rawFrames cuts the table between runs, into frames of about blockValues.
 func (r *reader) rawFrames(ctx context.Context, b *binding) iter.Seq2[*frame, error] {
-	return produce(func(emit func(*frame) bool) (err error) {
+	return seq.Produce(func(emit func(*frame) bool) (err error) {
 		w := &window{}
 		flush := func() bool {
 			var f *frame
@@ -128,13 +129,13 @@ func (r *reader) rawFrames(ctx context.Context, b *binding) iter.Seq2[*frame, er
 				if fault != nil {
 					return fault
 				}
-				if w.add(head); rest.rows() > 0 && !flush() {
+				if w.add(head); rest.Rows() > 0 && !flush() {
 					return err
 				}
 				in = rest
 			}
-			if w.add(in); w.rows*r.rowCost() > 2*MaxValues {
-				return fmt.Errorf("%s: one run or batch has more than %d values; split it", w.place(w.rows-1), MaxValues)
+			if w.add(in); w.rows*r.rowCost() > 2*table.MaxValues {
+				return fmt.Errorf("%s: one run or batch has more than %d values; split it", w.place(w.rows-1), table.MaxValues)
 			}
 		}
 		if w.rows > 0 {
@@ -142,49 +143,4 @@ func (r *reader) rawFrames(ctx context.Context, b *binding) iter.Seq2[*frame, er
 		}
 		return err
 	})
-}
-
-// finishRun splits a batch into the rows that continue the window's last run, and the rest.
-func (w *window) finishRun(ctx context.Context, b labelled, variables int) (head, rest labelled, err error) {
-	nothing := labelled{batch: &decoded{}}
-	last := w.batches[len(w.batches)-1].runs
-	if b.runs.id(0) != last.id(len(last.ends)-1) {
-		return nothing, b, nil
-	}
-	if len(b.runs.ends) == 1 {
-		return b, nothing, nil
-	}
-	arrays, err := decode(ctx, b, variables)
-	if err != nil {
-		return head, rest, err
-	}
-	slice := func(lo, hi int) labelled {
-		part := &decoded{length: hi - lo, runs: &labels{}, placeOf: func(row int) string { return b.place(lo + row) }}
-		for _, a := range arrays {
-			part.arrays = append(part.arrays, array{values: a.values[lo:hi]})
-		}
-		part.runs.extend(b.runs, lo, hi)
-		return labelled{part, part.runs}
-	}
-	cut := int(b.runs.ends[0])
-	return slice(0, cut), slice(cut, b.rows()), nil
-}
-
-// An idSet takes about a bit for each of consecutive integers, and a hash for each name.
-type idSet map[uint64]uint64
-
-var idSeed = maphash.MakeSeed()
-
-// add reports whether id is new.
-func (s idSet) add(id trajectory.ID) bool {
-	var key uint64
-	switch v := id.Value().(type) {
-	case int64:
-		key = uint64(v)
-	case string:
-		key = maphash.String(idSeed, v)
-	}
-	word, bit := s[key/64], uint64(1)<<(key%64)
-	s[key/64] = word | bit
-	return word&bit == 0
 }

@@ -1,6 +1,10 @@
 package dataset
 
-import "math"
+import (
+	"math"
+
+	"example.com/planner/dataset/internal/table"
+)
 
 // Column describes one column of numbers, or one item of a list.
 type Column struct {
@@ -88,9 +92,9 @@ func (t *tally) addDifference(d float64) {
 
 func (t *tally) isCounter() bool { return t.differences > 0 && t.counted == t.differences }
 
-func (t *tally) column(name string, f field) Column {
-	c := Column{Name: name, Type: f.typeName, Missing: t.missing, MissingAtEnd: t.missingAtEnd, Constant: true}
-	c.missingAtStart, c.origin, c.isClock = t.missingAtStart, f.origin, f.kind == clock
+func (t *tally) column(name string, f table.Field) Column {
+	c := Column{Name: name, Type: f.TypeName, Missing: t.missing, MissingAtEnd: t.missingAtEnd, Constant: true}
+	c.missingAtStart, c.origin, c.isClock = t.missingAtStart, f.Origin, f.Kind == table.Clock
 	if t.finite == 0 {
 		return c
 	}

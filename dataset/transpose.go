@@ -76,7 +76,7 @@ func strided(dst, values []float64, stride int) (marks uint64) {
 }
 
 // rows is the inverse of fill, for the runs from first on.
-func (l lanes) rows(dst []float64, first int, starts []int) {
+func (l lanes) rows(dst []float64, first int, starts []int) []float64 {
 	for run := range len(starts) - 1 {
 		own := dst[starts[run]:starts[run+1]]
 		for t := range own[:len(own)-l.unused] {
@@ -86,4 +86,5 @@ func (l lanes) rows(dst []float64, first int, starts []int) {
 			own[len(own)-1] = math.NaN()
 		}
 	}
+	return dst
 }

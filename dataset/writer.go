@@ -6,158 +6,26 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
-	"strings"
 
+	"example.com/planner/dataset/internal/canonical"
+	"example.com/planner/dataset/internal/mem"
+	"example.com/planner/dataset/internal/table"
 	"example.com/planner/trajectory"
 )
-
-// Format is a file format that the canonical table can be written in.
-type Format int
-
-// The formats. CSV and TSV cannot embed a problem.
-const (
-	ArrowFile Format = iota
-	ArrowStream
-	Parquet
-	CSV
-	TSV
-)
-
-// FormatOf picks a format by a file's extension: an Arrow file, unless it names another.
-func FormatOf(path string) (Format, error) {
-	switch ext := strings.ToLower(filepath.Ext(path)); ext {
-	case ".arrows", ".stream":
-		return ArrowStream, nil
-	case ".parquet", ".parq", ".pq":
-		return Parquet, nil
-	case ".csv":
-		return CSV, nil
-	case ".tsv":
-		return TSV, nil
-	case ".npz", ".npy", ".xlsx", ".json", ".yaml", ".gz", ".zip":
-		return 0, fmt.Errorf("cannot write %s: %s is not a format for runs; end the name in .arrow, .arrows, .parquet, .csv or .tsv", path, ext)
-	}
-	return ArrowFile, nil
-}
-
-// EmbedsProblem reports whether the format has room for a problem.
-func (f Format) EmbedsProblem() bool { return f != CSV && f != TSV }
-
-// rows is a piece of the canonical table. NaN stands for a missing value.
-type rows struct {
-	ids     []trajectory.ID
-	starts  []int
-	columns [][]float64
-}
-
-// keys returns the run and step columns, with run(id) for each ID.
-func keys[T any](r rows, run func(trajectory.ID) T) (runs []T, steps []int64) {
-	runs, steps = make([]T, 0, r.starts[len(r.ids)]), make([]int64, 0, r.starts[len(r.ids)])
-	for i, id := range r.ids {
-		value := run(id)
-		for t := range r.starts[i+1] - r.starts[i] {
-			runs, steps = append(runs, value), append(steps, int64(t))
-		}
-	}
-	return runs, steps
-}
-
-func intOf(id trajectory.ID) int64 { return id.Value().(int64) }
-
-func isText(id trajectory.ID) bool {
-	_, text := id.Value().(string)
-	return text
-}
-
-// A layout is what an encoder needs before the first row.
-type layout struct {
-	names   []string // after run and step
-	textIDs bool
-	problem string
-}
-
-type encoder interface {
-	encode(rows) error
-	Close() error
-}
 
 // Writer writes the canonical table a block of runs at a time: a row per run and
 // step, with the columns run, step, the states and the controls.
 type Writer struct {
 	out     io.Writer
 	format  Format
-	layout  layout
-	encoder encoder
-	piece   rows
+	layout  canonical.Layout
+	encoder canonical.Encoder
 }
 
 // NewWriter returns a writer that embeds problem, the YAML of a problem, unless it is empty.
 func NewWriter(w io.Writer, format Format, problem string) *Writer {
-	return &Writer{out: struct{ io.Writer }{w}, format: format, layout: layout{problem: problem}}
-}
-
-// Write adds runs, or candidates if the set has no states. All sets must have the same names.
-func (w *Writer) Write(set *trajectory.Set) error {
-	names, states := slices.Concat(set.StateNames, set.ControlNames), len(set.StateNames)
-	if err := w.begin(names, set.IDs); err != nil {
-		return err
-	}
-	perPiece := max(w.pieceRows()/(set.Steps+1), 1)
-	for lo := 0; lo < set.Len(); lo += perPiece {
-		p := &w.piece
-		p.ids, p.starts = set.IDs[lo:min(lo+perPiece, set.Len())], append(p.starts[:0], 0)
-		for i := range p.ids {
-			p.starts = append(p.starts, p.starts[i]+set.Length(lo+i)+min(states, 1))
-		}
-		for k := range names {
-			lanesOf(set, k).rows(resized(&p.columns[k], p.starts[len(p.ids)]), lo, p.starts)
-		}
-		if err := w.encoder.encode(*p); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// pieceRows is the size of a record batch or row group.
-func (w *Writer) pieceRows() int { return min(batchRows, defaultBlockValues/(len(w.layout.names)+2)) }
-
-// begin starts the file at the first block, and checks later ones against it.
-func (w *Writer) begin(names []string, ids []trajectory.ID) (err error) {
-	text := slices.ContainsFunc(ids, isText)
-	if w.encoder != nil {
-		if !slices.Equal(names, w.layout.names) || text && !w.layout.textIDs && w.format.EmbedsProblem() {
-			return errors.New("cannot write runs whose columns, or kind of ID, differ from those of the first runs")
-		}
-		return nil
-	}
-	for _, name := range names {
-		if name == "run" || name == "step" {
-			return fmt.Errorf("cannot write a state or control named %q, which the canonical table keeps for itself; rename it", name)
-		}
-	}
-	w.layout.names, w.layout.textIDs, w.piece.columns = names, text, make([][]float64, len(names))
-	switch w.format {
-	case CSV:
-		w.encoder, err = newCSVEncoder(w.out, ',', w.layout)
-	case TSV:
-		w.encoder, err = newCSVEncoder(w.out, '\t', w.layout)
-	case Parquet:
-		w.encoder, err = newParquetEncoder(w.out, w.layout)
-	default:
-		w.encoder, err = newIPCEncoder(w.out, w.format, w.layout)
-	}
-	return err
-}
-
-// Close finishes the file. It does not close the underlying writer.
-func (w *Writer) Close() error {
-	if w.encoder == nil {
-		return errors.New("there are no runs to write")
-	}
-	return w.encoder.Close()
+	return &Writer{out: struct{ io.Writer }{w}, format: format, layout: canonical.Layout{Problem: problem}}
 }
 
 // Write writes all runs of a source as the canonical table.
@@ -172,4 +40,61 @@ func Write(ctx context.Context, out io.Writer, format Format, runs trajectory.So
 		}
 	}
 	return w.Close()
+}
+
+// Write adds runs, or candidates if the set has no states. All sets must have the same names.
+func (w *Writer) Write(set *trajectory.Set) error {
+	starts := make([]int, set.Len()+1)
+	for run := range set.Len() {
+		starts[run+1] = starts[run] + set.Length(run) + min(len(set.StateNames), 1)
+	}
+	return w.write(slices.Concat(set.StateNames, set.ControlNames), set.IDs, starts, func(variable, first int, p canonical.Piece, room *mem.Loan) []float64 {
+		return lanesOf(set, variable).rows(mem.Take[float64](room, p.Rows()), first, p.Starts)
+	})
+}
+
+// write cuts runs into record batches or row groups. column returns a variable's rows of a piece, whose runs begin at first.
+func (w *Writer) write(names []string, ids []trajectory.ID, starts []int, column func(variable, first int, p canonical.Piece, room *mem.Loan) []float64) error {
+	err := w.begin(names, ids)
+	rows := min(table.BatchRows, defaultBlockValues/(len(names)+2))
+	for lo, hi := 0, 0; lo < len(ids) && err == nil; lo = hi {
+		hi, _ = slices.BinarySearch(starts[:len(ids)], starts[lo]+rows)
+		p, room := canonical.Piece{IDs: ids[lo:hi]}, mem.Borrow()
+		for _, start := range starts[lo : hi+1] {
+			p.Starts = append(p.Starts, start-starts[lo])
+		}
+		for variable := range names {
+			p.Columns = append(p.Columns, column(variable, lo, p, room))
+		}
+		err = w.encoder.Encode(p)
+		room.Return()
+	}
+	return err
+}
+
+// begin starts the file at the first block, and checks later ones against it.
+func (w *Writer) begin(names []string, ids []trajectory.ID) (err error) {
+	text := slices.ContainsFunc(ids, func(id trajectory.ID) bool { _, isText := id.Value().(string); return isText })
+	if w.encoder != nil {
+		if !slices.Equal(names, w.layout.Names) || text && !w.layout.TextIDs && w.format.EmbedsProblem() {
+			return errors.New("cannot write runs whose columns, or kind of ID, differ from those of the first runs")
+		}
+		return nil
+	}
+	for _, name := range names {
+		if name == "run" || name == "step" {
+			return fmt.Errorf("cannot write a state or control named %q, which the canonical table keeps for itself; rename it", name)
+		}
+	}
+	w.layout.Names, w.layout.TextIDs = names, text
+	w.encoder, err = w.format.newEncoder(w.out, w.layout)
+	return err
+}
+
+// Close finishes the file. It does not close the underlying writer.
+func (w *Writer) Close() error {
+	if w.encoder == nil {
+		return errors.New("there are no runs to write")
+	}
+	return w.encoder.Close()
 }

@@ -1,0 +1,132 @@
+// Package blob reads the bytes of a file, a pipe or a gzip file alike, and checks the sizes that a format claims against them.
+package blob
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"example.com/planner/dataset/internal/damage"
+)
+
+// A Blob is the bytes of one file, to be read at any offset, any number of times.
+type Blob struct {
+	io.ReaderAt
+	Path string
+	Size int64
+}
+
+// Open opens a file, or standard input for "-". Pipes and gzip files are spooled.
+func Open(path string) (*Blob, error) {
+	if path == "-" {
+		return spoolPipe("standard input", os.Stdin)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return spoolPipe(path, file)
+	}
+	return (&Blob{reopened(path), path, info.Size()}).inflated()
+}
+
+// reopened opens its file for each read, so that a log of many files holds no descriptors.
+type reopened string
+
+func (path reopened) ReadAt(p []byte, offset int64) (int, error) {
+	file, err := os.Open(string(path))
+	if err != nil {
+		return 0, err
+	}
+	n, err := file.ReadAt(p, offset)
+	_ = file.Close()
+	return n, err
+}
+
+// spool copies a stream to a nameless temporary file, which goes when the blob does.
+func spool(name string, r io.Reader) (*Blob, error) {
+	file, err := os.CreateTemp("", "planner-")
+	if err != nil {
+		return nil, fmt.Errorf("%s: no room to buffer it: %w", name, err)
+	}
+	_ = os.Remove(file.Name())
+	size, err := io.Copy(file, r)
+	if errors.As(err, new(*os.PathError)) {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	} else if err != nil {
+		return nil, &damage.Error{Path: name, Cause: err}
+	}
+	return &Blob{file, name, size}, nil
+}
+
+func spoolPipe(name string, r io.Reader) (*Blob, error) {
+	b, err := spool(name, r)
+	if err != nil {
+		return nil, err
+	}
+	return b.inflated()
+}
+
+func (b *Blob) inflated() (*Blob, error) {
+	if !b.StartsWith("\x1f\x8b") {
+		return b, nil
+	}
+	r, err := gzip.NewReader(b.Stream())
+	if err != nil {
+		return nil, &damage.Error{Path: b.Path, Cause: err}
+	}
+	return spool(b.Path, r)
+}
+
+func (b *Blob) Stream() *io.SectionReader { return io.NewSectionReader(b, 0, b.Size) }
+
+// Head returns up to n bytes from the start.
+func (b *Blob) Head(n int) []byte {
+	p := make([]byte, n)
+	n, _ = b.ReadAt(p, 0)
+	return p[:n]
+}
+
+func (b *Blob) StartsWith(magic string) bool { return bytes.Equal(b.Head(len(magic)), []byte(magic)) }
+
+// Require stops a decoder unless the file has n bytes at offset.
+func (b *Blob) Require(offset, n int64) {
+	if offset < 0 || n < 0 || n > b.Size || offset > b.Size-n {
+		damage.Malformed("it has %d bytes, and refers to %d more at byte %d", b.Size, n, offset)
+	}
+}
+
+// BytesAt is for decoders that run under damage.Catch.
+func (b *Blob) BytesAt(offset, n int64) []byte {
+	b.Require(offset, n)
+	p := make([]byte, n)
+	b.Fill(p, offset)
+	return p
+}
+
+func (b *Blob) Fill(p []byte, offset int64) {
+	if len(p) > 0 {
+		damage.Must(b.ReadAt(p, offset))
+	}
+}
+
+// Footer returns the metadata of a file that ends with it, its length and magic.
+func (b *Blob) Footer(magic string) []byte {
+	end := b.Size - int64(4+len(magic))
+	tail := b.BytesAt(end, b.Size-end)
+	if string(tail[4:]) != magic {
+		damage.Malformed("its footer is missing")
+	}
+	size := int64(binary.LittleEndian.Uint32(tail))
+	return b.BytesAt(end-size, size)
+}

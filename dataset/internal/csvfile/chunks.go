@@ -1,0 +1,84 @@
+package csvfile
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"iter"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"example.com/planner/dataset/internal/mem"
+	"example.com/planner/dataset/internal/seq"
+	"example.com/planner/dataset/internal/table"
+)
+
+const chunkBytes = 1 << 18
+
+// A chunk is whole rows of text, the first of them on the given line.
+type chunk struct {
+	text []byte
+	line int
+	// room holds the text, and is the receiver's to return.
+	room *mem.Loan
+}
+
+// chunks cuts the file at line ends that lie outside quotes. Lines end in \n, whatever the file has.
+func (t *csvTable) chunks(size int) iter.Seq2[chunk, error] {
+	return seq.Produce(func(emit func(chunk) bool) error {
+		size = min(size, int(t.file.Size)+1)
+		r := transform.NewReader(bufio.NewReaderSize(t.file.Stream(), min(size, sampleBytes)), unicode.BOMOverride(transform.Nop))
+		var rest []byte
+		for line := 1; ; {
+			room := mem.Borrow()
+			text := append(room.Allocate(2*len(rest) + size)[:0], rest...)
+			n, err := io.ReadFull(r, text[len(rest):cap(text)])
+			text = text[:len(rest)+n]
+			last := err == io.EOF || err == io.ErrUnexpectedEOF
+			if err != nil && !last {
+				return fmt.Errorf("%s: %w", t.Path, err)
+			}
+			if bytes.IndexByte(text[:max(len(text)-1, 0)], '\n') < 0 && bytes.IndexByte(text[:max(len(text)-2, 0)], '\r') >= 0 {
+				text = bytes.ReplaceAll(text, []byte{'\r'}, []byte{'\n'})
+			}
+			end := len(text)
+			if !last {
+				end = lastRowEnd(text)
+			}
+			if rest = append(rest[:0], text[end:]...); len(rest) > table.MaxLineBytes {
+				return fmt.Errorf("%s, line %d: a row is longer than the limit of %d bytes; close its quotes, or export the log as Parquet", t.Path, line, table.MaxLineBytes)
+			}
+			next := line + bytes.Count(text[:end], []byte{'\n'})
+			if end > 0 && !emit(chunk{text[:end], line, room}) || last {
+				return nil
+			}
+			line = next
+		}
+	})
+}
+
+// lastRowEnd returns the position after the last newline that is not inside a quoted cell.
+func lastRowEnd(text []byte) (end int) {
+	for at := 0; ; {
+		open := bytes.IndexByte(text[at:], '"')
+		if open < 0 {
+			open = len(text) - at
+		}
+		if i := bytes.LastIndexByte(text[at:at+open], '\n'); i >= 0 {
+			end = at + i + 1
+		}
+		if at += open + 1; at > len(text) {
+			return end
+		}
+		if at > 1 && bytes.IndexByte([]byte("\n\t;|, \""), text[at-2]) < 0 {
+			continue // inches, not the start of a cell
+		}
+		closing := bytes.IndexByte(text[at:], '"')
+		if closing < 0 {
+			return end
+		}
+		at += closing + 1
+	}
+}

@@ -1,0 +1,83 @@
+package csvfile
+
+import (
+	"bytes"
+	"encoding/csv"
+	"iter"
+	"math"
+	"strings"
+
+	"example.com/planner/dataset/internal/notation"
+)
+
+// A record is a row of text cells, and the line that it starts on.
+type record struct {
+	cells []string
+	line  int
+}
+
+// records splits text into trimmed cells, which last until the next row, and leaves out empty rows.
+// A space as delimiter stands for any run of blanks.
+func records(text []byte, delimiter byte) iter.Seq[record] {
+	return func(yield func(record) bool) {
+		r := csv.NewReader(bytes.NewReader(text))
+		r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.ReuseRecord = rune(delimiter), -1, true, true
+		r.TrimLeadingSpace = delimiter == ' ' || delimiter != '\t' && bytes.IndexByte(text, '"') >= 0 // it is slow, and else only shows where quotes begin
+		for {
+			cells, err := r.Read()
+			if err != nil { // with lazy quotes and any number of cells, that is the end of the text
+				return
+			}
+			for i := range cells {
+				cells[i] = strings.TrimSpace(cells[i])
+			}
+			if line, _ := r.FieldPos(0); len(trimEnd(cells)) > 0 && !yield(record{cells, line}) {
+				return
+			}
+		}
+	}
+}
+
+func trimEnd(cells []string) []string {
+	for len(cells) > 0 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
+	return cells
+}
+
+func filled(cells []string) (n int) {
+	for _, cell := range cells {
+		if cell != "" {
+			n++
+		}
+	}
+	return n
+}
+
+func values(cells []string) (n int) {
+	for _, cell := range cells {
+		if isValue(cell) {
+			n++
+		}
+	}
+	return n
+}
+
+// isValue reports whether a cell is a number, a time or a list, and not missing.
+func isValue(cell string) bool {
+	if items, ok := listItems(cell); ok {
+		return len(items) > 0 && !strings.HasPrefix(items[0], "[") && isValue(items[0])
+	}
+	v, err := notation.Plain.Parse(cell)
+	return err == notation.ErrGrouping || err == notation.ErrDateOrder || !math.IsNaN(v)
+}
+
+// listItems splits a list as pandas writes it: [1.0, 2.0] or [1. 2.].
+func listItems(cell string) ([]string, bool) {
+	if len(cell) < 2 || cell[0] != '[' || cell[len(cell)-1] != ']' {
+		return nil, false
+	}
+	return strings.Fields(strings.ReplaceAll(cell[1:len(cell)-1], ",", " ")), true
+}
+
+func isComment(cells []string) bool { return strings.HasPrefix(cells[0], "# ") || cells[0] == "#" }

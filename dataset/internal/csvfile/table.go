@@ -1,0 +1,80 @@
+// Package csvfile reads and writes delimited text. encoding/csv splits it into cells; this package finds the
+// dialect and the header, and cuts a file into chunks that are parsed on all cores.
+package csvfile
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+
+	"example.com/planner/dataset/internal/blob"
+	"example.com/planner/dataset/internal/notation"
+	"example.com/planner/dataset/internal/phrase"
+	"example.com/planner/dataset/internal/seq"
+	"example.com/planner/dataset/internal/table"
+)
+
+// csvTable reads delimited text.
+type csvTable struct {
+	*table.Header
+	file      *blob.Blob
+	delimiter byte
+	notation.Notation
+	names     []string // the header row as written, or nil
+	firstLine int      // of the data
+}
+
+// Open reads the top of a file. Without a header, its columns are group[0], group[1], ...
+func Open(file *blob.Blob, group string) (table.Table, error) {
+	t := &csvTable{Header: &table.Header{Path: file.Path, Format: "CSV", Bytes: file.Size}, file: file}
+	var sample []byte
+	for chunk, err := range t.chunks(sampleBytes) {
+		if err != nil {
+			return nil, err
+		}
+		sample = append(sample, chunk.text...)
+		if chunk.room.Return(); bytes.Count(sample, []byte{'\n'}) > sampleRows || len(sample) > table.MaxLineBytes {
+			break
+		}
+	}
+	if bytes.IndexByte(sample, 0) >= 0 {
+		return nil, fmt.Errorf("%s: it is damaged, or not an Arrow, Feather, Parquet, NumPy or CSV file; export the log as one of those", t.Path)
+	}
+	var top []record
+	if t.delimiter, top = sniffDelimiter(sample); len(top) == 0 {
+		return nil, table.EmptyError(t.Path)
+	}
+	names, data := splitPreamble(top)
+	if len(data) == 0 {
+		return nil, table.EmptyError(t.Path)
+	}
+	t.names, t.firstLine, t.Mark = names, data[0].line, sniffMark(data, t.delimiter)
+	if slices.ContainsFunc(data[0].cells, func(cell string) bool { _, isDate := notation.DateOrder(cell); return isDate }) {
+		t.DayAndMonth = t.findDateOrder()
+	}
+	if skipped := len(top) - len(data) - min(len(names), 1); skipped > 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("%s: skipped %s of titles or units above line %d", t.Path, phrase.Count(skipped, "line"), t.firstLine))
+	}
+	return t, t.nameFields(data, group)
+}
+
+// findDateOrder reads on until a date has a day above 12.
+func (t *csvTable) findDateOrder() string {
+	for chunk := range t.chunks(sampleBytes) { // faults are reported when the rows are read
+		for r := range records(chunk.text, t.delimiter) {
+			for _, cell := range r.cells {
+				if order, _ := notation.DateOrder(cell); order != "" && chunk.line+r.line > t.firstLine {
+					return order
+				}
+			}
+		}
+		chunk.room.Return()
+	}
+	return ""
+}
+
+func (t *csvTable) Batches(ctx context.Context, want table.Request) iter.Seq2[table.Batch, error] {
+	return seq.Map(ctx, t.chunks(chunkBytes), func(c chunk) (table.Batch, error) { return t.parse(c, want) })
+}

@@ -1,0 +1,43 @@
+package table
+
+import (
+	"fmt"
+
+	"example.com/planner/dataset/internal/phrase"
+)
+
+// ColumnError reports a column that is absent, or holds something unusable.
+type ColumnError struct {
+	// Place is the file, followed by the line or row where one is at fault.
+	Place  string
+	Column string
+	// Reason completes a sentence about the column, and gives the cure.
+	Reason string
+}
+
+// ColumnErrorf returns a ColumnError whose reason is formatted.
+func ColumnErrorf(place, column, format string, args ...any) error {
+	return &ColumnError{Place: place, Column: column, Reason: fmt.Sprintf(format, args...)}
+}
+
+func (e *ColumnError) Error() string {
+	return fmt.Sprintf("%s: column %q %s", e.Place, phrase.Abridge(e.Column), e.Reason)
+}
+
+func RowPlace(path string, row int) string { return fmt.Sprintf("%s, row %d", path, row+1) }
+
+func NoRunError(place, column string) error {
+	return ColumnErrorf(place, column, "is empty, so the row belongs to no run; fill it in or delete the row")
+}
+
+func EmptyError(path string) error {
+	return fmt.Errorf("%s: it is empty; a log needs a row for each step of each run", path)
+}
+
+func WorkbookError(path string) error {
+	return fmt.Errorf("%s: it is a spreadsheet workbook; save the sheet as CSV", path)
+}
+
+func BadCellError(place, column, text string, reason error) error {
+	return ColumnErrorf(place, column, "holds %q, %v", phrase.Abridge(text), reason)
+}
