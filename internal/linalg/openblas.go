@@ -36,6 +36,11 @@ static void gemm(int ta, int tb, int m, int n, int k, double alpha, double *a, i
 	cblas_dgemm(CblasRowMajor, ta, tb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
 }
 
+static void gemm_single(int m, int n, int k, float *a, float *b, float *c) {
+	pin();
+	cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, k, 1, a, k, b, n, 0, c, n);
+}
+
 static void gemv(int ta, int m, int n, double alpha, double *a, int lda, double *x, int incx, double beta, double *y, int incy) {
 	pin();
 	cblas_dgemv(CblasRowMajor, ta, m, n, alpha, a, lda, x, incx, beta, y, incy);
@@ -156,6 +161,15 @@ func gemm(c view, alpha float64, a, b view, beta float64) {
 	default:
 		C.gemm(a.op(), b.op(), C.int(m), C.int(n), C.int(k), C.double(alpha), a.ptr(), a.ld(), b.ptr(), b.ld(), C.double(beta), c.ptr(), c.ld())
 	}
+}
+
+// MulSingle sets dst = a·b in single precision. All are row-major without gaps, and dst and b have the given number of columns.
+func MulSingle(dst, a, b []float32, columns int) {
+	m, k := len(dst)/columns, len(b)/columns
+	if len(a) != m*k {
+		panic(mat.ErrShape)
+	}
+	C.gemm_single(C.int(m), C.int(columns), C.int(k), (*C.float)(&a[0]), (*C.float)(&b[0]), (*C.float)(&dst[0]))
 }
 
 // syrk sets the lower triangle of c to that of alpha·a·aᵀ + beta·c.

@@ -93,7 +93,7 @@ func (s *actionSpace) menu(ctx context.Context, z, applied *mat.Dense, count int
 	}
 	var affine mat.Dense
 	affine.Augment(mat.NewDense(n, 1, slices.Repeat([]float64{1}, n)), z)
-	regression, err := newSmoother(ctx, &affine, width(&affine))
+	regression, err := newSmoother(ctx, transposed(&affine), width(&affine))
 	if err != nil {
 		return m, err
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/planner/internal/rng"
@@ -17,13 +18,17 @@ import (
 // recursion plans within a nearer one, so that its laws seldom touch the real one.
 const fenceSlack, plannedSlack = 1.0, 0.5
 
+// postsAtOnce is how many posts are tested between two chances to stop.
+const postsAtOnce = 4
+
 // fence is an embedding that has strayed wherever the state and control together are far from
 // every logged step. An optimiser would otherwise seek out the places where the model is a guess.
 type fence struct {
 	replay.Embedding
 	// ranges are those of the states and then the controls; distances are in their standard deviations.
 	ranges []support.Range
-	posts  *mat.Dense
+	// posts stand for the logged steps. The first are near the most of them, so that the rest can usually be skipped.
+	posts  [][]float64
 	radius float64
 	// margin, if set, is how far a next state may lie outside its logged range, as a share of that range.
 	margin float64
@@ -42,9 +47,24 @@ func newFence(e replay.Embedding, runs *trajectory.Set, domain *support.Domain) 
 			}
 		}
 	}
-	f.posts, f.radius = cover(logged, posts)
-	f.radius += fenceSlack
+	centres, gap := cover(logged, posts)
+	f.posts, f.radius = rowViews(centres), gap+fenceSlack
+	sortByCoverage(f.posts, rowViews(logged)[:min(height(logged), 256)], gap+plannedSlack)
 	return f
+}
+
+// sortByCoverage puts next, each time, the post that is within radius of the most points not yet covered.
+func sortByCoverage(posts, points [][]float64, radius float64) {
+	for ; len(posts) > 0 && len(points) > 0; posts = posts[1:] {
+		best, left := 0, points
+		for i, post := range posts {
+			beyond := slices.DeleteFunc(slices.Clone(points), func(p []float64) bool { return floats.Distance(p, post, 2) <= radius })
+			if len(beyond) < len(left) {
+				best, left = i, beyond
+			}
+		}
+		posts[0], posts[best], points = posts[best], posts[0], left
+	}
 }
 
 // around returns the same fence around another embedding.
@@ -63,16 +83,21 @@ func (f *fence) Emit(g *vexpr.Graph, x, u []node, luck vexpr.Axes) *replay.Step 
 			length = g.FMA(z[k], z[k], length)
 		}
 	}
-	nearest := g.Const(math.MaxFloat64) // of |post|² − 2·post·z
-	for i := range height(f.posts) {
-		post := f.posts.RowView(i)
-		sum := g.Const(mat.Dot(post, post))
-		for k := range z {
-			sum = g.FMA(z[k], g.Const(-2*post.AtVec(k)), sum)
-		}
-		nearest = g.Min(nearest, sum)
+	outside := g.Const(1)
+	for posts := range slices.Chunk(f.posts, postsAtOnce) {
+		outside = g.When(outside, func() node {
+			nearest := g.Const(math.MaxFloat64) // of |post|² − 2·post·z
+			for _, post := range posts {
+				sum := g.Const(floats.Dot(post, post))
+				for k := range z {
+					sum = g.FMA(z[k], g.Const(-2*post[k]), sum)
+				}
+				nearest = g.Min(nearest, sum)
+			}
+			return g.Greater(g.Add(nearest, length), g.Const(f.radius*f.radius))
+		})
 	}
-	step.Strayed = g.Or(step.Strayed, g.Greater(g.Add(nearest, length), g.Const(f.radius*f.radius)))
+	step.Strayed = g.Or(step.Strayed, g.Truth(outside))
 	for k, next := range step.Next {
 		if r := f.ranges[k]; f.margin > 0 && r.Period == 0 && r.Deviation > 0 {
 			distance := g.Abs(g.Sub(next, g.Const((r.Lo+r.Hi)/2)))

@@ -94,7 +94,7 @@ func (r *recursion) explore(ctx context.Context, l law, starts *mat.Dense, size 
 	states, controls, failed := make([]float64, steps*len(k.states)*lanes), make([]float64, steps*len(k.controls)*lanes), make([]float64, lanes)
 	job := k.program.NewJob(1, lanes, steps)
 	job.BindAll(k.start, vexpr.View[float64]{Data: first.RawMatrix().Data}, lanes)
-	r.bindLuck(job, k.step, r.luck(lanes, "explore", round))
+	r.bindLuck(job, k.step, r.luck(lanes, "explore", round), 0)
 	job.ReceiveAll(k.states, vexpr.View[float64]{Data: states, StepStride: len(k.states) * lanes}, lanes)
 	job.ReceiveAll(k.controls, vexpr.View[float64]{Data: controls, StepStride: len(k.controls) * lanes}, lanes)
 	job.Receive(k.failed, vexpr.View[float64]{Data: failed})
@@ -159,7 +159,7 @@ func (r *recursion) survey(ctx context.Context, starts *mat.Dense, count int) ([
 			}
 		}
 		states, controls := logged(at)
-		columns := mat.DenseCopyOf(controls.T())
+		columns := transposed(controls)
 		for i := range count {
 			row := states.RawRowView(i)
 			for k, logged := range r.domain.States {
@@ -168,10 +168,10 @@ func (r *recursion) survey(ctx context.Context, starts *mat.Dense, count int) ([
 			if t == 0 {
 				copy(row[copy(row, starts.RawRowView(i%height(starts))):], r.initial())
 			}
-			r.space.perturb(columnsOf(columns.RawMatrix().Data, count), i, blur, random)
+			r.space.perturb(rowViews(columns), i, blur, random)
 		}
 		r.guessVisits(states, t, 0.5, random)
-		clouds[t] = cloud{states, mat.DenseCopyOf(columns.T())}
+		clouds[t] = cloud{states, transposed(columns)}
 	}
 	return clouds, nil
 }

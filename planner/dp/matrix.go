@@ -13,11 +13,7 @@ import (
 type matrix struct{ *mat.Dense }
 
 func (m matrix) MarshalJSON() ([]byte, error) {
-	rows := make([][]float64, height(m.Dense))
-	for i := range rows {
-		rows[i] = m.RawRowView(i)
-	}
-	return json.Marshal(rows)
+	return json.Marshal(rowViews(m.Dense))
 }
 
 func (m *matrix) UnmarshalJSON(data []byte) error {
@@ -43,43 +39,15 @@ func width(m *mat.Dense) int { return m.RawMatrix().Cols }
 
 func rowsOf(m *mat.Dense, lo, hi int) *mat.Dense { return m.Slice(lo, hi, 0, width(m)).(*mat.Dense) }
 
-func colsOf(m *mat.Dense, lo, hi int) *mat.Dense { return m.Slice(0, height(m), lo, hi).(*mat.Dense) }
-
 func fromRows(rows [][]float64) *mat.Dense {
 	return mat.NewDense(len(rows), len(rows[0]), slices.Concat(rows...))
 }
 
-// workspace hands out matrices and takes them all back at once, so that a loop over tiles allocates only at first.
-type workspace struct {
-	data []float64
-	used int
-}
+// transposed returns a copy with rows and columns swapped.
+func transposed(m *mat.Dense) *mat.Dense { return mat.DenseCopyOf(m.T()) }
 
-func (w *workspace) reset() { w.used = 0 }
-
-// floats returns n numbers that start as anything.
-func (w *workspace) floats(n int) []float64 {
-	if w.used+n > len(w.data) {
-		w.data = make([]float64, 2*(w.used+n))
-	}
-	w.used += n
-	return w.data[w.used-n : w.used : w.used]
-}
-
-func (w *workspace) dense(rows, cols int) *mat.Dense {
-	return mat.NewDense(rows, cols, w.floats(rows*cols))
-}
-
-// gather returns the lanes [lo, hi) of some columns as rows.
-func (w *workspace) gather(columns [][]float64, lo, hi int) *mat.Dense {
-	data := w.floats((hi - lo) * len(columns))
-	for k, column := range columns {
-		for i, v := range column[lo:hi] {
-			data[i*len(columns)+k] = v
-		}
-	}
-	return mat.NewDense(hi-lo, len(columns), data)
-}
+// rowViews returns the rows of a matrix that has no gaps between them, without copying.
+func rowViews(m *mat.Dense) [][]float64 { return columnsOf(m.RawMatrix().Data, width(m)) }
 
 // columnsOf cuts data into columns of equal length.
 func columnsOf(data []float64, length int) [][]float64 {

@@ -101,7 +101,7 @@ func Read(r io.Reader) (*Policy, error) {
 		return nil, fmt.Errorf("the policy's problem: %w", err)
 	}
 	m := newMemory(task, d.Lags)
-	if err := d.validate(m); err != nil {
+	if err := d.restore(m); err != nil {
 		return nil, fmt.Errorf("the policy is damaged: %w", err)
 	}
 	p := newPolicy(m)
@@ -110,7 +110,7 @@ func Read(r io.Reader) (*Policy, error) {
 	return p, nil
 }
 
-func (d *document) validate(m memory) error {
+func (d *document) restore(m memory) error {
 	if !m.valid() {
 		return errors.New(`"lags" does not fit the problem`)
 	}
@@ -119,7 +119,7 @@ func (d *document) validate(m memory) error {
 			return fmt.Errorf("mixture[%d] needs a rule for each of the %d steps", i, m.problem.Horizon)
 		}
 		for t, r := range e.Law {
-			if err := r.validate(len(m.problem.States)+m.len(), len(m.problem.Controls)); err != nil {
+			if err := r.restore(len(m.problem.States)+m.len(), len(m.problem.Controls)); err != nil {
 				return fmt.Errorf("mixture[%d], the rule of step %d: %w", i, t, err)
 			}
 		}

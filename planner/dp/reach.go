@@ -11,6 +11,7 @@ import (
 	"example.com/planner/embed"
 	"example.com/planner/internal/progress"
 	"example.com/planner/internal/vexpr"
+	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/support"
 	"example.com/planner/policy"
 	"example.com/planner/problem"
@@ -89,31 +90,55 @@ func (r *Reach) Covers(start []float64) bool { return r.world.domain.Uncovered(s
 // At returns the probability from each start: the share of replays of the logged runs that meet the
 // constraint. The best law's value function is not used, so its errors only count through the law.
 func (r *Reach) At(ctx context.Context, starts [][]float64) ([]float64, error) {
-	const budget, fewestLanes, mostLanes, batch = 1 << 23, 512, 8192, 64
+	const budget, fewestLanes, mostLanes = 1 << 23, 512, 8192
 	w := r.world
 	if err := checkPoints(starts, w.problem); err != nil {
 		return nil, err
 	}
-	lanes := min(max(budget/(len(starts)*w.problem.Horizon*w.size())/64*64, fewestLanes), mostLanes)
-	luck, probability, failures := w.luck(lanes, "reach", 0), make([]float64, len(starts)), make([]float64, batch)
+	lanes := min(max(budget/(len(starts)*w.problem.Horizon*w.size())/128*128, fewestLanes), mostLanes)
+	luck, probability := w.luck(lanes, "reach", 0), make([]float64, len(starts))
 	for e, part := range r.mix {
 		k := w.newWalk(part.drive, vexpr.PerGroup)
+		const batch = 64
 		for lo := 0; lo < len(starts); lo += batch {
 			progress.Report(ctx, "replaying from the starts", e*len(starts)+lo, len(r.mix)*len(starts))
-			some := starts[lo:min(lo+batch, len(starts))]
-			job := k.program.NewJob(len(some), lanes, w.problem.Horizon)
-			job.BindAll(k.start, vexpr.View[float64]{Data: slices.Concat(some...), GroupStride: len(k.start)}, 1)
-			w.bindLuck(job, k.step, luck)
-			job.Receive(k.failures, vexpr.View[float64]{Data: failures, GroupStride: 1})
-			if err := k.program.Run(ctx, job); err != nil {
+			risks, err := w.risks(ctx, k, starts[lo:min(lo+batch, len(starts))], luck)
+			if err != nil {
 				return nil, err
 			}
-			for i := range some {
-				probability[lo+i] = min(probability[lo+i]+part.weight*(1-failures[i]/float64(lanes)), 1)
+			for i, risk := range risks {
+				probability[lo+i] = min(probability[lo+i]+part.weight*(1-risk), 1)
 			}
 		}
 	}
 	return probability, nil
+}
+
+// risks returns the share of replays that fail from each start. A start gets a quarter of the luck
+// at a time, until its standard error is no more than that of a risk of one half with all of it.
+func (w *world) risks(ctx context.Context, k *walk, starts [][]float64, luck *replay.Records) ([]float64, error) {
+	const parts = 4
+	lanes, risks, failures := luck.Runs/parts, make([]float64, len(starts)), make([]float64, len(starts))
+	for part := range parts {
+		var open []int
+		var values []float64
+		for i, risk := range risks {
+			if part == 0 || 4*risk*(1-risk) > float64(part)/parts {
+				open, values = append(open, i), append(values, starts[i]...)
+			}
+		}
+		job := k.program.NewJob(len(open), lanes, w.problem.Horizon)
+		job.BindAll(k.start, vexpr.View[float64]{Data: values, GroupStride: len(k.start)}, 1)
+		w.bindLuck(job, k.step, luck, part*lanes)
+		job.Receive(k.failures, vexpr.View[float64]{Data: failures, GroupStride: 1})
+		if err := k.program.Run(ctx, job); err != nil {
+			return nil, err
+		}
+		for at, i := range open {
+			risks[i] += (failures[at]/float64(lanes) - risks[i]) / float64(part+1)
+		}
+	}
+	return risks, nil
 }
 
 // safest returns the law that is least likely to fail. The first recursion covers the logged

@@ -60,10 +60,9 @@ func NewForwardSet(ctx context.Context, runs trajectory.Source, p *problem.Probl
 		margin := (high-low)/5 + w.grain()[k]
 		s.ranges = append(s.ranges, problem.Interval{low - margin, high + margin})
 	}
-	if s.chart, err = newChart(ctx, z, w.grain()[:width(z)], w.angles(), 1); err != nil {
+	if s.chart, z, err = newChart(ctx, z, w.grain()[:width(z)], w.angles(), 1); err != nil {
 		return nil, err
 	}
-	s.chart.locate(z)
 	s.support, err = embed.FitSupport(ctx, z, 1, 0.005)
 	return s, err
 }
@@ -82,9 +81,7 @@ func (s *ForwardSet) Contains(ctx context.Context, points [][]float64) ([]bool, 
 	if err := checkPoints(points, s.problem); err != nil {
 		return nil, err
 	}
-	z := fromRows(points)
-	s.chart.locate(z)
-	scores, err := s.support.Scores(ctx, z)
+	scores, err := s.support.Scores(ctx, s.chart.locateRows(fromRows(points)))
 	inside := make([]bool, len(scores))
 	for i, score := range scores {
 		inside[i] = score >= s.support.Threshold
@@ -98,7 +95,7 @@ func (w *world) ends(ctx context.Context, drive driver, lanes, index int) (ends 
 	last, strayed := mat.NewDense(len(k.ends), lanes, nil), make([]float64, lanes)
 	job := k.program.NewJob(1, lanes, w.problem.Horizon)
 	job.BindAll(k.start, vexpr.View[float64]{Data: w.problem.StartState()}, 1)
-	w.bindLuck(job, k.step, w.luck(lanes, "forward set", index))
+	w.bindLuck(job, k.step, w.luck(lanes, "forward set", index), 0)
 	job.ReceiveAll(k.ends, vexpr.View[float64]{Data: last.RawMatrix().Data}, lanes)
 	job.Receive(k.failed, vexpr.View[float64]{Data: strayed})
 	err = k.program.Run(ctx, job)

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"example.com/planner/internal/linalg"
 )
@@ -17,6 +18,19 @@ type rule struct {
 	menu
 	// Q has a row per feature of the chart and a column per action.
 	Q matrix `json:"q"`
+
+	// advantages is derived from Q by setQ.
+	advantages combination
+}
+
+// setQ completes a rule. Only the order of the actions matters, so Q is kept apart from what they share, at unit size.
+func (r *rule) setQ(q *mat.Dense) {
+	advantages := mat.DenseCopyOf(q)
+	for _, row := range rowViews(advantages) {
+		floats.AddConst(-stat.Mean(row, nil), row)
+	}
+	toUnitSize(advantages.RawMatrix().Data)
+	r.Q, r.advantages = matrix{q}, combine(advantages)
 }
 
 // menu lists actions. At the coordinates z, action a sets the controls to
@@ -31,13 +45,6 @@ type menu struct {
 
 func (m *menu) len() int { return height(m.Offsets.Dense) }
 
-// feedback returns z·Gain.
-func (m *menu) feedback(w *workspace, z *mat.Dense) *mat.Dense {
-	feedback := w.dense(height(z), len(m.Low))
-	linalg.Mul(feedback, z, m.Gain.Dense)
-	return feedback
-}
-
 // control returns the j-th control of an action, given the j-th feedback.
 func (m *menu) control(action, j int, feedback float64) float64 {
 	return min(max(m.Offsets.RawRowView(action)[j]+m.Follows.RawRowView(action)[j]*feedback, m.Low[j]), m.High[j])
@@ -47,33 +54,52 @@ func (m *menu) control(action, j int, feedback float64) float64 {
 // beyond the chart takes the action of the chart's nearest edge.
 func (r *rule) act(w *workspace, u, states [][]float64, lo, hi int) {
 	w.reset()
-	z := w.gather(states, lo, hi)
-	r.locate(z)
-	for i := range hi - lo {
-		if row := z.RawRowView(i); !(floats.Dot(row, row) < math.Inf(1)) {
-			clear(row)
+	lanes, z := hi-lo, r.locate(w, states, lo, hi)
+	feedback := w.dense(len(u), lanes)
+	shrink := r.shrinkage(w, z)
+	linalg.Mul(feedback, r.Gain.T(), z)
+	for k := range height(z) {
+		floats.Mul(z.RawRowView(k), shrink)
+	}
+	advantages := r.advantages.of(w, r.features(w, z), lanes)
+	least, actions := advantages[:lanes], w.singles.take(lanes)
+	clear(actions)
+	for a := 1; a < r.len(); a++ {
+		for i, v := range advantages[a*lanes:][:lanes] {
+			if v < least[i] {
+				least[i], actions[i] = v, float32(a)
+			}
 		}
 	}
-	feedback := r.feedback(w, z)
-	for i := range hi - lo {
-		row := z.RawRowView(i)
-		if square := floats.Dot(row, row); square > r.Radius*r.Radius {
-			floats.Scale(r.Radius/math.Sqrt(square), row)
-		}
-	}
-	features, q := w.dense(hi-lo, r.size()), w.dense(hi-lo, r.len())
-	r.features(features, z)
-	linalg.Mul(q, features, r.Q.Dense)
-	for i := range hi - lo {
-		action := floats.MinIdx(q.RawRowView(i))
-		for j, f := range feedback.RawRowView(i) {
-			u[j][lo+i] = r.control(action, j, f)
+	for j, column := range u {
+		for i, f := range feedback.RawRowView(j) {
+			column[lo+i] = r.control(int(actions[i]), j, f)
 		}
 	}
 }
 
-// validate checks a loaded rule for states and controls of the given sizes.
-func (r *rule) validate(states, controls int) error {
+// shrinkage returns the factor that brings each column of z within the chart. It clears those that are not finite.
+func (r *rule) shrinkage(w *workspace, z *mat.Dense) []float64 {
+	factors := w.doubles.take(width(z))
+	clear(factors)
+	for k := range height(z) {
+		for i, v := range z.RawRowView(k) {
+			factors[i] += v * v
+		}
+	}
+	for i, square := range factors {
+		switch factors[i] = 1; {
+		case !(square < math.Inf(1)):
+			z.SetCol(i, make([]float64, height(z)))
+		case square > r.Radius*r.Radius:
+			factors[i] = r.Radius / math.Sqrt(square)
+		}
+	}
+	return factors
+}
+
+// restore checks a loaded rule for states and controls of the given sizes, and derives what its file leaves out.
+func (r *rule) restore(states, controls int) error {
 	switch {
 	case r == nil || r.Centres.Dense == nil || r.Offsets.Dense == nil:
 		return errors.New("it is incomplete")
@@ -85,5 +111,7 @@ func (r *rule) validate(states, controls int) error {
 	case !r.Q.is(r.size(), r.len()) || !(r.Sigma > 0) || r.Radius < 0:
 		return errors.New(`its "q", "sigma" or "radius" does not fit the rest`)
 	}
+	r.expandKernels()
+	r.setQ(r.Q.Dense)
 	return nil
 }

@@ -139,11 +139,11 @@ func (r *recursion) costScale(ctx context.Context, clouds []cloud, e effort) (fl
 	scale, last := 0.0, len(clouds)-1
 	for _, step := range [][2]int{{last / 2, last}, {last, 1}} {
 		t, weight := step[0], float64(step[1])
-		ru, z, _, err := r.prepare(ctx, clouds[t], e, rng.New(r.seed, "cost scale"))
+		d, err := r.newDraft(ctx, clouds[t], e, rng.New(r.seed, "cost scale"))
 		if err != nil {
 			return 0, err
 		}
-		outcomes, err := r.tryAll(ctx, &ru.menu, clouds[t].states, z, nil, e.draws, 0, t)
+		outcomes, err := r.tryAll(ctx, d, nil, e.draws, 0, t)
 		if err != nil {
 			return 0, err
 		}

@@ -49,7 +49,8 @@ func (j *judge) bestLogged(ctx context.Context, space *actionSpace, prices []flo
 			chart: chart{Origin: make([]float64, d), Whitener: zeros(d, d), Centres: zeros(1, d), Sigma: 1},
 			menu:  menu{Offsets: matrix{mat.NewDense(1, len(u), u)}, Follows: zeros(1, len(u)), Gain: zeros(d, len(u)), Low: space.low, High: space.high},
 		}
-		r.Q = zeros(r.size(), 1)
+		r.expandKernels()
+		r.setQ(mat.NewDense(r.size(), 1, nil))
 		l = append(l, r)
 	}
 	return l, nil

@@ -41,8 +41,8 @@ func (w *world) emitStage(g *vexpr.Graph, state, u []node, step *replay.Step) st
 	return s
 }
 
-// bindLuck gives a job the fitted model, and its lanes the records.
-func (w *world) bindLuck(job *vexpr.Job[float64], step *replay.Step, records *replay.Records) {
+// bindLuck gives a job the fitted model, and its lanes the records from first on.
+func (w *world) bindLuck(job *vexpr.Job[float64], step *replay.Step, records *replay.Records, first int) {
 	job.BindAll(step.Parameters, vexpr.View[float64]{Data: w.parameters}, 1)
-	step.Bind(job, records, 0)
+	step.Bind(job, records, first)
 }

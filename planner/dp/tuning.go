@@ -2,8 +2,9 @@ package dp
 
 // These numbers shape the search. They affect how good a law is found, never whether its bound holds.
 const (
-	// bandwidth is a chart's σ, and trusted how far from a centre its values are believed, both in units of its gap.
-	bandwidth, trusted = 1.2, 0.9
+	// bandwidth is a chart's σ, and trusted how far from a centre its values are believed, both in units of its gap:
+	// the greatest distance from a state of its cloud to the nearest centre, or leastGap.
+	bandwidth, trusted, leastGap = 1.2, 0.9, 0.02
 	// thinnest is the least variance of a cloud in any direction, as a share of its variance along the axes.
 	thinnest = 1e-3
 	// kernelPenalty and polynomialPenalty are the ridge on those features.

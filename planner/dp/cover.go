@@ -15,7 +15,7 @@ import (
 // and all are then moved to the mean of the rows that they are nearest to.
 func cover(x *mat.Dense, count int) (centres *mat.Dense, radius float64) {
 	n, d := x.Dims()
-	columns := mat.DenseCopyOf(x.T())
+	columns := transposed(x)
 	nearest, owner := slices.Repeat([]float64{math.Inf(1)}, n), make([]int, n)
 	squares, difference := make([]float64, n), make([]float64, n)
 	claim := func(id int, centre []float64) {
