@@ -1,7 +1,6 @@
 package sampling
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/blas"
@@ -78,24 +77,12 @@ func (f *adaptive[T]) reset(t int) {
 
 // cholesky sets factor to that of a - shift·I, and says whether that matrix is positive definite.
 func (f *adaptive[T]) cholesky(a []float64, shift float64) bool {
-	n, l := f.space.Width(), f.factor
+	n := f.space.Width()
+	copy(f.factor, a)
 	for k := range n {
-		for j := range k + 1 {
-			rest := a[k*n+j]
-			for i := range j {
-				rest -= l[k*n+i] * l[j*n+i]
-			}
-			switch {
-			case j < k:
-				l[k*n+j] = rest / l[j*n+j]
-			case rest > shift:
-				l[k*n+k] = math.Sqrt(rest - shift)
-			default:
-				return false
-			}
-		}
+		f.factor[k*n+k] -= shift
 	}
-	return true
+	return f.lapack.Dpotf2(blas.Lower, n, f.factor, n)
 }
 
 func (f *adaptive[T]) publish() {

@@ -60,11 +60,6 @@ func (s *Search[T]) fetchWitnesses(ctx context.Context) error {
 	}
 	c := &s.check
 	systematic(c.picks[:], s.weights, 0.5)
-	for j, pick := range c.picks {
-		from := &s.tiles[pick/s.tiles[0].Len]
-		for i := range s.plan {
-			c.Data[i*c.Len+1+j] = from.Data[i*from.Len+pick-from.First]
-		}
-	}
+	s.gather(c.Batch, 1, c.picks[:])
 	return nil
 }

@@ -43,7 +43,8 @@ type Family[T Float] interface {
 	Size() (values, sums int)
 	// Draw fills b, as a function of the parameters, b.Key and b.First.
 	Draw(b Batch[T])
-	// Measure sets sums to the weighted sufficient statistics of b.
+	// Measure sets sums to the weighted sufficient statistics of b. For a mixture or an adapted covariance,
+	// the search passes only the samples that carry the weight, so b need not be a batch that was drawn.
 	Measure(sums []float64, b Batch[T], w []T)
 	// Update moves the parameters, given the sums over all tiles and a step size in (0, 1].
 	Update(sums []float64, step float64)

@@ -115,9 +115,10 @@ func TestAdaptedVarianceStopsAtItsFloor(t *testing.T) {
 
 func TestOneComponentIsTheGaussian(t *testing.T) {
 	space := Space{Steps: 3, Std: []float64{2, 0.5}, Lo: []float64{-1, -9}, Hi: []float64{2, 9}}
-	want := improve(t, newSearch(t, space, Method{}, ridge), 4)
+	elite := Elite{Fraction: 0.2} // whose samples a mixture measures all of
+	want := improve(t, newSearch(t, space, Method{Weighting: elite}, ridge), 4)
 	for _, family := range []Kind{Mixture, Stein} {
-		assert.InDeltaSlice(t, want, improve(t, newSearch(t, space, Method{Family: family, Components: 1}, ridge), 4), 1e-9, family)
+		assert.InDeltaSlice(t, want, improve(t, newSearch(t, space, Method{Weighting: elite, Family: family, Components: 1}, ridge), 4), 1e-9, family)
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"example.com/planner/internal/simd"
 	"example.com/planner/internal/vexpr"
 )
@@ -78,7 +80,7 @@ func (f *gaussian[T]) redrawClamped(b Batch[T]) {
 		if least, most := simd.MinMax(values); std == 0 || least > T(lo) && most < T(hi) {
 			continue
 		}
-		below, upTo := normalCDF((lo-mean)/std), normalCDF((hi-mean)/std)
+		below, upTo := distuv.UnitNormal.CDF((lo-mean)/std), distuv.UnitNormal.CDF((hi-mean)/std)
 		for j, u := range values {
 			if u <= T(lo) || u >= T(hi) {
 				values[j] = T(math.Min(math.Max(mean+std*normalQuantile(below+random.uniform()*(upTo-below)), lo), hi))
@@ -89,7 +91,7 @@ func (f *gaussian[T]) redrawClamped(b Batch[T]) {
 
 // truncatedMean returns the mean of a standard normal truncated to [lo, hi], which holds 0.
 func truncatedMean(lo, hi float64) float64 {
-	mass := normalCDF(hi) - normalCDF(lo)
+	mass := distuv.UnitNormal.CDF(hi) - distuv.UnitNormal.CDF(lo)
 	if mass < 1e-9 {
 		return (lo + hi) / 2
 	}

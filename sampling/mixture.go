@@ -115,16 +115,15 @@ func (f *mixture[T]) publish() {
 		f.space.clamp(f.means[l])
 		logShare := math.Log(share)
 		for t := range f.space.Steps {
-			entry, volume := f.table[(t*len(f.shares)+l)*(2+2*n):], 1.0
+			entry, logPeak := f.table[(t*len(f.shares)+l)*(2+2*n):], logShare
 			for k := range n {
 				spread := math.Sqrt(f.variances[l][t*n+k])
 				entry[2+k], entry[2+n+k] = T(f.means[l][t*n+k]), T(spread)
-				volume *= spread
+				if spread != 1 {
+					logPeak -= math.Log(spread) // the product of many spreads would underflow
+				}
 			}
-			entry[0], entry[1] = T(from), T(logShare)
-			if f.adapts {
-				entry[1] -= T(math.Log(volume))
-			}
+			entry[0], entry[1] = T(from), T(logPeak)
 		}
 		from += share
 	}

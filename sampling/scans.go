@@ -29,7 +29,7 @@ func newStepScan[T Float](g *vexpr.Graph, space Space, table, results []vexpr.No
 	for _, result := range results {
 		s.outputs = append(s.outputs, g.Trace(result))
 	}
-	s.program = vexpr.Compile[T](g)
+	s.program = vexpr.CompileWindow[T](g, space.Steps)
 	return s
 }
 

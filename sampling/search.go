@@ -66,22 +66,8 @@ type Search[T Float] struct {
 	sums                 []float64
 	plan, average        []float64
 	check                check[T]
+	thinning             thinning[T]
 	card                 *card[T] // if the samples stay on a GPU
-}
-
-type tile[T Float] struct {
-	Batch[T]
-	costs, rollouts, sums []float64
-	weights               []T
-	err                   error
-}
-
-func newTile[T Float](first, samples, values, rollouts, sums int) tile[T] {
-	return tile[T]{
-		Batch: Batch[T]{Data: make([]T, values*samples), Len: samples, First: first},
-		costs: make([]float64, rollouts*samples), rollouts: make([]float64, rollouts),
-		sums: make([]float64, sums), weights: make([]T, samples),
-	}
 }
 
 // NewSearch returns a search that moves the family towards plans of low cost.
@@ -102,11 +88,10 @@ func NewSearch[T Float](family Family[T], objective Objective[T], m Method, o Op
 		sums: make([]float64, sums), plan: make([]float64, values), average: make([]float64, values),
 		check: check[T]{tile: newTile[T](m.Samples, 1+witnesses, values, m.Rollouts, 0)},
 	}
-	size := cmp.Or(max(o.Tile, 0), 128)
-	for first := 0; first < m.Samples; first += size {
-		s.tiles = append(s.tiles, newTile[T](first, min(size, m.Samples-first), values, m.Rollouts, sums))
+	s.tiles = newTiles[T](m.Samples, cmp.Or(max(o.Tile, 0), 128), values, m.Rollouts, sums)
+	if s.score, s.measure = s.scoreTile, s.measureTile; m.thins() {
+		s.measure = s.measureThinned
 	}
-	s.score, s.measure = s.scoreTile, s.measureTile
 	return s, nil
 }
 
@@ -162,10 +147,14 @@ func (s *Search[T]) iterate(ctx context.Context, step float64) error {
 	if !s.weigh() {
 		return nil
 	}
-	s.team.Each(len(s.tiles), s.measure)
+	measured := s.tiles
+	if s.method.thins() {
+		measured = s.thinOut()
+	}
+	s.team.Each(len(measured), s.measure)
 	clear(s.sums)
-	for i := range s.tiles {
-		simd.Add(s.sums, s.sums, s.tiles[i].sums)
+	for i := range measured {
+		simd.Add(s.sums, s.sums, measured[i].sums)
 	}
 	s.family.Update(s.sums, step)
 	return nil

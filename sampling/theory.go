@@ -1,6 +1,9 @@
 package sampling
 
-import "math"
+import (
+	"math"
+	"sort"
+)
 
 // RiskAversion returns the shape's coefficient A = -S″/S′, here 1/λ. To second order, raising E[S(J)]
 // lowers E[J] - A·Var(J)/2, so a positive A seeks risk and a negative one avoids it.
@@ -65,13 +68,5 @@ func (b SampleBound) Deviation(exact float64) float64 {
 
 // Samples returns the fewest samples for which Failure is at most the given probability, or math.MaxInt if none do.
 func (b SampleBound) Samples(failure float64) int {
-	lo, hi := 0, math.MaxInt
-	for lo < hi {
-		if mid := lo + (hi-lo)/2; b.Failure(mid) <= failure {
-			hi = mid
-		} else {
-			lo = mid + 1
-		}
-	}
-	return lo
+	return sort.Search(math.MaxInt, func(samples int) bool { return b.Failure(samples) <= failure })
 }

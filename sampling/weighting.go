@@ -64,6 +64,10 @@ func (e Exponential) Weigh(w, scores []float64) {
 // Validate implements Weighting.
 func (e Exponential) Validate() error { return above("temperature", e.Temperature, 0) }
 
+func (e Exponential) String() string {
+	return fmt.Sprintf("exponential (temperature %.4g, scale %v)", e.Temperature, e.Scale)
+}
+
 // Elite is the cross-entropy method's shape: equal weights for the best samples, none for the rest.
 type Elite struct {
 	Fraction float64 // the share of samples kept
@@ -76,6 +80,8 @@ func (e Elite) Weigh(w, scores []float64) {
 
 // Validate implements Weighting.
 func (e Elite) Validate() error { return validFraction(e.Fraction) }
+
+func (e Elite) String() string { return fmt.Sprintf("equal (elite %.4g)", e.Fraction) }
 
 // SoftElite is Stochastic Search's shape, S = 1/(1 + exp(κ(J-γ))), where γ is the last elite score (Zhou and Hu, 2014).
 type SoftElite struct {
@@ -108,6 +114,14 @@ func (e SoftElite) Validate() error {
 	return errors.Join(validFraction(e.Fraction), above("sharpness", e.Sharpness, 0))
 }
 
+func (e SoftElite) String() string {
+	shape := "soft"
+	if e.Sloped {
+		shape = "sloped soft"
+	}
+	return fmt.Sprintf("%s (elite %.4g, sharpness %.4g, scale %v)", shape, e.Fraction, e.Sharpness, e.Scale)
+}
+
 // Tsallis is the shape of Tsallis variational inference in terms of an elite threshold:
 // S = (1 - J/γ)₊^(1/(r-1)), with J measured from the best score and γ the first score outside the elite (Wang et al., 2021).
 type Tsallis struct {
@@ -129,6 +143,8 @@ func (t Tsallis) Weigh(w, scores []float64) {
 // Validate implements Weighting.
 func (t Tsallis) Validate() error { return errors.Join(validFraction(t.Fraction), above("r", t.R, 1)) }
 
+func (t Tsallis) String() string { return fmt.Sprintf("Tsallis (elite %.4g, r %.4g)", t.Fraction, t.R) }
+
 // DeformedExponential is the Tsallis shape in terms of a temperature: S = ExpR(-J/λ, r). As r → 1 it becomes Exponential.
 type DeformedExponential struct {
 	Temperature float64
@@ -147,6 +163,10 @@ func (d DeformedExponential) Validate() error {
 	return errors.Join(above("temperature", d.Temperature, 0), above("r", d.R, 1))
 }
 
+func (d DeformedExponential) String() string {
+	return fmt.Sprintf("Tsallis (temperature %.4g, r %.4g, scale %v)", d.Temperature, d.R, d.Scale)
+}
+
 // ExpR is the deformed exponential (1 + (r-1)z)₊^(1/(r-1)).
 func ExpR(z, r float64) float64 {
 	if (r-1)*z <= -1 {
@@ -154,9 +174,6 @@ func ExpR(z, r float64) float64 {
 	}
 	return math.Exp(math.Log1p((r-1)*z) / (r - 1))
 }
-
-// LogR is the inverse of ExpR, (z^(r-1) - 1)/(r-1).
-func LogR(z, r float64) float64 { return math.Expm1((r-1)*math.Log(z)) / (r - 1) }
 
 // deform sets w ∝ (1 - (score-best)/gap)₊^(1/(r-1)).
 func deform(w, scores []float64, best, gap, r float64) {

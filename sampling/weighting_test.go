@@ -90,7 +90,7 @@ func TestTsallisByHand(t *testing.T) {
 	assert.InDeltaSlice(t, []float64{0.8, 0.2, 0, 0}, weigh(Tsallis{Fraction: 0.5, R: 1.5}, scores), 1e-12)
 	assert.Equal(t, []float64{0.5, 0.5, 0, 0}, weigh(Tsallis{Fraction: 0.25, R: 2}, []float64{1, 1, 2, 3}))
 	for _, z := range []float64{0.01, 1, 7} {
-		assert.InEpsilon(t, z, ExpR(LogR(z, 1.8), 1.8), 1e-12)
+		assert.InEpsilon(t, z, ExpR((math.Pow(z, 0.8)-1)/0.8, 1.8), 1e-12)
 	}
 }
 

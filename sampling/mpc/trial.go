@@ -7,7 +7,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 
 	"example.com/planner/device"
 	"example.com/planner/internal/dynamics"
@@ -47,7 +46,7 @@ func (s *Setup) RunWith(ctx context.Context, newActor func(seed uint64, serial b
 	m := s.Method
 	result.Problem = s.Problem
 	result.Used = Used{
-		System: s.System.Name, Family: m.Family, Weighting: strings.TrimPrefix(fmt.Sprintf("%T%+v", m.Weighting, m.Weighting), "sampling."),
+		System: s.System.Name, Family: m.Family, Weighting: fmt.Sprint(m.Weighting),
 		Samples: m.Samples, Rollouts: m.Rollouts, Horizon: s.Horizon, Iterations: m.Iterations, Warmup: s.Warmup, Steps: s.Steps,
 		Std: s.Std, Penalty: s.Penalty, Precision: s.Precision, Seed: s.Seed,
 	}
