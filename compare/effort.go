@@ -40,15 +40,6 @@ func (t Task) Spread() []float64 {
 	return spread
 }
 
-// Bound returns the range of a control under both the system and the problem.
-func (t Task) Bound(control string) (lo, hi float64) {
-	bound := t.Problem.Bound(control)
-	if limit, ok := t.System.Bounds[control]; ok {
-		return max(bound[0], limit[0]), min(bound[1], limit[1])
-	}
-	return bound[0], bound[1]
-}
-
 // FirstPlans returns the Candidates from which a search may start: all, unless the simulator is dear.
 func (t Task) FirstPlans() *trajectory.Set {
 	return t.plans(min(t.Afford(1e7, t.Problem.Horizon, 64, MaxRuns), t.Logs.Len()))
@@ -64,7 +55,7 @@ func (t Task) plans(count int) *trajectory.Set {
 	}
 	plans := t.Logs.Plans().Select(first)
 	for k, name := range plans.ControlNames {
-		lo, hi := t.Bound(name)
+		lo, hi := t.System.Bound(t.Problem, name)
 		for step := range plans.Steps {
 			column := plans.Control(step, k)
 			for i, u := range column {

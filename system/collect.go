@@ -6,10 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"math"
-	"slices"
 
-	"example.com/planner/internal/dynamics"
 	"example.com/planner/internal/progress"
 	"example.com/planner/internal/rng"
 	"example.com/planner/policy"
@@ -43,11 +40,11 @@ type Log struct {
 	Problem *problem.Problem
 	Runs    int
 
-	system     *System
-	controller Controller
-	seed       uint64
-	first      int
-	replayed   bool
+	system   *System
+	given    Controller // if set, it takes the place of the logging controller, and reads no state
+	seed     uint64
+	first    int
+	replayed bool
 }
 
 // Collect records runs in memory.
@@ -73,7 +70,7 @@ func (l *Log) All(ctx context.Context) (*trajectory.Set, error) {
 
 // Log is like Collect, for runs that need not fit in memory.
 func (s *System) Log(o CollectOptions) (*Log, error) {
-	log := &Log{Problem: s.Task.Clone(), Runs: o.Runs, system: s, controller: s.logging, seed: o.Seed, replayed: !o.Feedback}
+	log := &Log{Problem: s.Task.Clone(), Runs: o.Runs, system: s, seed: o.Seed, replayed: !o.Feedback}
 	plans, pick := o.Plans, func(runs Runs, i int) int { return (runs.First + i) % o.Plans.Len() }
 	switch {
 	case o.Policy != nil && o.Plans != nil, o.Feedback && (o.Policy != nil || o.Plans != nil):
@@ -100,7 +97,7 @@ func (s *System) Log(o CollectOptions) (*Log, error) {
 		return log, err
 	}
 	plans, err := s.arrange(plans, log.Problem.Horizon)
-	log.controller, log.replayed = replay(plans, pick), false
+	log.given, log.replayed = replay(plans, pick), false
 	return log, err
 }
 
@@ -124,59 +121,15 @@ func (l *Log) Part(first, count int) *Log {
 // Blocks yields the runs in order.
 func (l *Log) Blocks(ctx context.Context) iter.Seq2[*trajectory.Set, error] {
 	return func(yield func(*trajectory.Set, error) bool) {
-		stepper := l.system.model.NewStepper(ctx)
-		err := inBatches(ctx, Runs{l.seed, l.first, l.Runs}, l.system.valuesPerRun(l.Problem.Horizon),
-			func(runs Runs) (*trajectory.Set, error) { return l.block(ctx, stepper, runs) },
-			func(runs Runs, block *trajectory.Set) bool {
-				progress.Report(ctx, "simulating runs", runs.First+runs.Count-l.first, l.Runs)
-				return yield(block, nil)
-			})
-		if err != nil {
-			yield(nil, err)
+		done := 0
+		for block, err := range inBatches(ctx, Runs{l.seed, l.first, l.Runs}, l.system.valuesPerRun(l.Problem.Horizon), l.recorder(ctx)) {
+			if err == nil {
+				done += block.Len()
+				progress.Report(ctx, "simulating runs", done, l.Runs)
+			}
+			if !yield(block, err) {
+				return
+			}
 		}
 	}
-}
-
-func (l *Log) block(ctx context.Context, stepper *dynamics.Stepper, runs Runs) (*trajectory.Set, error) {
-	s, steps := l.system, l.Problem.Horizon
-	set, err := s.simulate(ctx, stepper, l.controller, runs, steps)
-	if err == nil && l.replayed {
-		runs.Seed = rng.Key(runs.Seed, "replay")
-		set, err = s.simulate(ctx, stepper, replay(set, func(_ Runs, i int) int { return i }), runs, steps)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return s.withoutHidden(set), s.checkFinite(set)
-}
-
-func (s *System) withoutHidden(set *trajectory.Set) *trajectory.Set {
-	if len(s.Hidden) == 0 {
-		return set
-	}
-	out := *set
-	out.StateNames, out.X = s.Logged(), nil
-	for t := range set.Steps + 1 {
-		for _, name := range out.StateNames {
-			out.X = append(out.X, set.State(t, slices.Index(s.States, name))...)
-		}
-	}
-	return &out
-}
-
-func (s *System) checkFinite(set *trajectory.Set) error {
-	first := func(values []float64, names []string) (int, error) {
-		i := slices.IndexFunc(values, func(v float64) bool { return !(math.Abs(v) <= math.MaxFloat64) })
-		if i < 0 {
-			return math.MaxInt, nil
-		}
-		column := i / set.Len()
-		return column / len(names), fmt.Errorf("the system %s gave %s = %v in run %v at step %d; check its equations, or shorten their time step",
-			s.Name, names[column%len(names)], values[i], set.IDs[i%set.Len()], column/len(names))
-	}
-	stateStep, stateErr := first(set.X, set.StateNames)
-	if controlStep, err := first(set.U, set.ControlNames); controlStep < stateStep {
-		return err
-	}
-	return stateErr
 }

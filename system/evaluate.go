@@ -12,6 +12,7 @@ import (
 	"example.com/planner/internal/rng"
 	"example.com/planner/policy"
 	"example.com/planner/problem"
+	"example.com/planner/trajectory"
 )
 
 // Defaults of EvaluateOptions.
@@ -143,4 +144,14 @@ func (s *System) check(p *problem.Problem, runs Runs) error {
 		return fmt.Errorf("the problem does not suit the system %s: %w", s.Name, err)
 	}
 	return nil
+}
+
+// Paths records, hidden states included, the runs that EvaluateController measures. All o.Trials are held in memory.
+func (s *System) Paths(ctx context.Context, c Controller, o EvaluateOptions) (*trajectory.Set, error) {
+	p := cmp.Or(o.Problem, s.Task)
+	if err := s.check(p, o.runs()); err != nil {
+		return nil, err
+	}
+	s = s.StartingAt(p.Start)
+	return s.simulate(ctx, s.model.NewStepper(ctx), c, o.runs(), p.Horizon)
 }

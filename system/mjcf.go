@@ -36,20 +36,6 @@ var attachMuJoCo = func(*Definition) error { return ErrNoMuJoCo }
 // RegisterMuJoCo installs the function that gives a definition the simulator, states and controls of its model.
 func RegisterMuJoCo(attach func(*Definition) error) { attachMuJoCo = attach }
 
-var registeredYAML = map[string][]byte{}
-
-// RegisterYAML adds a built-in system that is written in YAML. Call it from init.
-func RegisterYAML(name string, text []byte) {
-	registeredYAML[name] = text
-	Register(name, func() (*System, error) {
-		s, err := parse(text, name)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		return s, nil
-	})
-}
-
 func (d *Definition) loadMuJoCo() error {
 	at := yamlfile.Path{"mujoco"}
 	switch m := d.MuJoCo; {
@@ -80,18 +66,4 @@ func openMJCF(path string) (*System, error) {
 		return nil, fmt.Errorf("%s: %w", path, cmp.Or(errors.Unwrap(err), err)) // there is no YAML for the error's place to be in
 	}
 	return s, nil
-}
-
-// Solid is the points within Radius of the convex hull of some corners. A floor has none, and its height as Radius.
-type Solid struct {
-	Corners [][3]float64
-	Radius  float64
-	// Fixed says that it is part of the world, and not of what moves.
-	Fixed bool
-}
-
-// Posable is a Simulator whose states can be drawn.
-type Posable interface {
-	// Solids returns the shapes that make up the scene at a state.
-	Solids(state []float64) ([]Solid, error)
 }

@@ -2,45 +2,16 @@ package system
 
 import (
 	"cmp"
-	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"example.com/planner/internal/spell"
 	"example.com/planner/internal/yamlfile"
+	"example.com/planner/problem"
 )
-
-//go:embed builtin/*.yaml
-var builtin embed.FS
-
-var registered = map[string]func() (*System, error){}
-
-// Register adds a built-in system that is written in Go. Call it from init.
-func Register(name string, open func() (*System, error)) { registered[name] = open }
-
-// Names returns the names of the built-in systems, sorted.
-func Names() []string {
-	names := keys(registered)
-	files, _ := builtin.ReadDir("builtin") // it is embedded
-	for _, file := range files {
-		names = append(names, strings.TrimSuffix(file.Name(), ".yaml"))
-	}
-	slices.Sort(names)
-	return names
-}
-
-// Source returns the YAML of a built-in system, if it is written in YAML.
-func Source(name string) (text []byte, ok bool) {
-	if text, ok = registeredYAML[name]; ok {
-		return text, true
-	}
-	text, err := builtin.ReadFile("builtin/" + name + ".yaml")
-	return text, err == nil
-}
 
 // Open returns the built-in system of that name, or else reads a YAML file. Close it after use.
 func Open(name string) (*System, error) {
@@ -54,8 +25,7 @@ func Open(name string) (*System, error) {
 	if !ok {
 		var err error
 		if text, err = yamlfile.Read(name); errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("%q is neither a file nor a built-in system; the nearest built-in is %s, of %s",
-				name, spell.Nearest(name, Names()), strings.Join(Names(), ", "))
+			return nil, unknown(name)
 		} else if err != nil {
 			return nil, err
 		}
@@ -65,6 +35,13 @@ func Open(name string) (*System, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return s, nil
+}
+
+func unknown(name string) error {
+	if filepath.Ext(name) != "" || filepath.Base(name) != name {
+		return fmt.Errorf("there is no file %s; give the path of a system, or one of the names that planner systems lists", name)
+	}
+	return fmt.Errorf("%q is neither a file nor a built-in system; did you mean %q? planner systems lists them all", name, spell.Nearest(name, Names()))
 }
 
 // Parse reads a system from YAML. Its process, if any, runs in the current folder.
@@ -89,4 +66,35 @@ func parse(text []byte, path string) (*System, error) {
 	}
 	s.source, s.doc = path, doc
 	return s, nil
+}
+
+// Use opens a system, With some values changed, for the length of a call.
+func Use(name string, values map[string]float64, work func(*System) error) error {
+	s, err := Open(name)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = s.Close() }() // the result does not depend on it
+	changed, err := s.With(values)
+	if err != nil {
+		return fmt.Errorf("%s: cannot set that: %w", name, err)
+	}
+	return work(changed)
+}
+
+// LoadProblem reads a problem file for the system. Like its task, the file may leave out the states and the controls.
+func (s *System) LoadProblem(path string) (*problem.Problem, error) {
+	text, err := yamlfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	p := new(problem.Problem)
+	doc, err := yamlfile.Decode(text, p)
+	if err == nil {
+		err = doc.Locate(s.Complete(p))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return p, nil
 }

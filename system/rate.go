@@ -68,14 +68,7 @@ func (s *System) rateInScan(ctx context.Context, p *problem.Problem, plans *traj
 
 func (s *System) emitRun(ctx context.Context, g *vexpr.Graph, p *problem.Problem, steps int, u []vexpr.Node) score.Result {
 	run := s.model.Begin(ctx, g, vexpr.PerLane)
-	x := make([]vexpr.Node, len(s.States))
-	for k := range x {
-		x[k] = g.Carry(run.Start[k])
-	}
-	next := run.Step(x, u, g.Step())
-	for k := range x {
-		g.Next(x[k], next[k])
-	}
+	x, next := run.Follow(run.Start, u)
 	return score.New(g, p).EmitNamed(steps, s.States, s.Controls, x, u, next)
 }
 
@@ -107,7 +100,7 @@ func (s *System) tally(ctx context.Context, p *problem.Problem, c Controller, al
 	if err != nil {
 		return total, err
 	}
-	err = inBatches(ctx, all, s.valuesPerRun(steps), func(runs Runs) (Tally, error) {
+	tallies := inBatches(ctx, all, s.valuesPerRun(steps), func(ctx context.Context, runs Runs) (Tally, error) {
 		set, err := s.simulate(ctx, stepper, c, runs, steps)
 		if err != nil {
 			return Tally{}, err
@@ -117,12 +110,15 @@ func (s *System) tally(ctx context.Context, p *problem.Problem, c Controller, al
 			return Tally{}, err
 		}
 		return count(scores), nil
-	}, func(_ Runs, t Tally) bool {
+	})
+	for t, err := range tallies {
+		if err != nil {
+			return total, err
+		}
 		total.Add(t)
 		progress.Report(ctx, "simulating trials", total.Trials, all.Count)
-		return true
-	})
-	return total, err
+	}
+	return total, nil
 }
 
 func count(scores *score.Scores) Tally {

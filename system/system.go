@@ -70,13 +70,17 @@ func (s *System) compile() error {
 	if s.logging = s.Logging.Controller; s.logging != nil {
 		return nil
 	}
-	law, err := s.model.NewLaw(s.Logging.Draws, s.Logging.Let, s.Logging.Controls)
+	act, err := s.law().Stepwise(&s.model)
 	s.logging = func(runs Runs) Actor {
 		return func(ctx context.Context, u, x trajectory.Batch, t int) error {
-			return law.Act(ctx, dynamics.Runs(runs), u, x, t)
+			return act(ctx, dynamics.Runs(runs), u, x, t)
 		}
 	}
 	return err
+}
+
+func (s *System) law() *dynamics.Law {
+	return &dynamics.Law{Draws: s.Logging.Draws, Let: s.Logging.Let, Controls: s.Logging.Controls}
 }
 
 // Model returns the seam by which this module's own packages add the system to a scan.
@@ -92,6 +96,9 @@ func (s *System) Nominal() *System {
 
 // With returns the system with some constants changed, or hidden parameters fixed.
 func (s *System) With(values map[string]float64) (*System, error) {
+	if len(values) == 0 {
+		return s, nil
+	}
 	out := *s
 	out.Constants, out.Parameters = maps.Clone(s.Constants), maps.Clone(s.Parameters)
 	for _, name := range slices.Sorted(maps.Keys(values)) {
@@ -120,6 +127,15 @@ func (s *System) StartingAt(start map[string]float64) *System {
 // Logged returns the states that logs show: all but Hidden.
 func (d *Definition) Logged() []string {
 	return slices.DeleteFunc(slices.Clone(d.States), func(name string) bool { return slices.Contains(d.Hidden, name) })
+}
+
+// Bound returns the range of a control under both the system and a problem. Its ends are swapped if the two do not overlap.
+func (d *Definition) Bound(p *problem.Problem, control string) (lo, hi float64) {
+	bound := p.Bound(control)
+	if limit, ok := d.Bounds[control]; ok {
+		return max(bound[0], limit[0]), min(bound[1], limit[1])
+	}
+	return bound[0], bound[1]
 }
 
 // Complete fills in a problem's missing states, controls and constraint

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -84,6 +86,18 @@ func TestScanAndStepperDrawTheSameRuns(t *testing.T) {
 	assert.InEpsilon(t, open.Cost, closed.Cost, 1e-12)
 }
 
+func TestAProblemFileMayLeaveOutWhatTheSystemSays(t *testing.T) {
+	s, path := parse(t, walk), filepath.Join(t.TempDir(), "task.yaml")
+	require.NoError(t, os.WriteFile(path, []byte("cost: {running: x^2 + u^2}"), 0o600))
+	p, err := s.LoadProblem(path)
+	require.NoError(t, err)
+	assert.Equal(t, [][]string{{"x"}, {"u"}}, [][]string{p.States, p.Controls})
+
+	require.NoError(t, os.WriteFile(path, []byte("horizon: 2\nstates: [y]"), 0o600))
+	_, err = s.LoadProblem(path)
+	assert.ErrorContains(t, err, "task.yaml: line 2: states")
+}
+
 func TestOnlyFeedbackLogsAnswerTheirOwnNoise(t *testing.T) {
 	s := parse(t, walk)
 	for feedback, want := range map[bool]float64{true: -1, false: 0} {
@@ -156,7 +170,7 @@ func TestFaultsNameTheLine(t *testing.T) {
 	_, err := parse(t, strings.Replace(walk, "x + move", "log(x - 5)", 1)).Collect(t.Context(), system.CollectOptions{Runs: 9, Feedback: true})
 	assert.ErrorContains(t, err, "x = NaN in run 0 at step 1")
 	_, err = system.Open("quadroter")
-	assert.ErrorContains(t, err, "nearest built-in is quadrotor")
+	assert.ErrorContains(t, err, `did you mean "quadrotor"`)
 }
 
 func TestEveryBuiltInRecordsRuns(t *testing.T) {

@@ -4,9 +4,6 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/stat/distuv"
-
-	"example.com/planner/internal/binomial"
-	"example.com/planner/problem"
 )
 
 // Tally counts the outcomes of simulated runs. The zero Tally has none.
@@ -45,47 +42,4 @@ func (t Tally) CostInterval(confidence float64) [2]float64 {
 // Risk returns the share of runs that failed a constraint.
 func (t Tally) Risk(constraint int) float64 {
 	return float64(t.Failures[constraint]) / float64(t.Trials)
-}
-
-// Evaluation is a policy's cost and risk, measured on a simulator. Intervals are two-sided, at
-// Confidence: exact for risks, and from the normal approximation for the cost.
-type Evaluation struct {
-	Trials       int        `json:"trials"`
-	Confidence   float64    `json:"confidence"`
-	Cost         float64    `json:"cost"`
-	CostInterval [2]float64 `json:"cost_interval"`
-	// Measured is of failing any constraint.
-	Measured
-	Diverged    int              `json:"diverged"`
-	Constraints []ConstraintRisk `json:"constraints"`
-}
-
-// Measured is how often runs failed.
-type Measured struct {
-	Failures int        `json:"failures"`
-	Risk     float64    `json:"risk"`
-	Interval [2]float64 `json:"risk_interval"`
-}
-
-// ConstraintRisk is how often runs failed one constraint.
-type ConstraintRisk struct {
-	Name  string  `json:"name"`
-	Delta float64 `json:"delta"`
-	Measured
-}
-
-// Evaluation adds intervals to the counts. p is the problem that was scored.
-func (t Tally) Evaluation(p *problem.Problem, confidence float64) *Evaluation {
-	measure := func(failures int) Measured {
-		low, high := binomial.Interval(failures, t.Trials, confidence)
-		return Measured{failures, float64(failures) / float64(t.Trials), [2]float64{low, high}}
-	}
-	e := &Evaluation{
-		Trials: t.Trials, Confidence: confidence, Cost: t.Cost(), CostInterval: t.CostInterval(confidence),
-		Measured: measure(t.Failed), Diverged: t.Diverged, Constraints: []ConstraintRisk{},
-	}
-	for i, c := range p.Constraints {
-		e.Constraints = append(e.Constraints, ConstraintRisk{c.Name, c.Delta, measure(t.Failures[i])})
-	}
-	return e
 }

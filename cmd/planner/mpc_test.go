@@ -1,9 +1,11 @@
 package main
 
 import (
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func TestMPCReportsCostTailAndSuccess(t *testing.T) {
@@ -35,4 +37,14 @@ func TestMPCRefusesWhatItCannotDo(t *testing.T) {
 		assert.Contains(t, out.stderr, want, flags)
 		assert.Empty(t, out.stdout, flags)
 	}
+}
+
+func TestMPCKeepsItsProblemAndNamesIdleFlags(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.WriteFile("task.yaml", []byte("{horizon: 3, cost: {running: torque^2}}"), 0o600))
+	const line = "mpc --system pendulum --problem task.yaml "
+	assert.NotZero(t, execute(t, line+"--report task.yaml").status)
+	out := execute(t, line+"--components 3")
+	assert.Zero(t, out.status)
+	assert.Contains(t, out.stderr, "--components had no effect")
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"example.com/planner/internal/dynamics"
 	"example.com/planner/internal/score"
 	"example.com/planner/internal/vexpr"
 	"example.com/planner/problem"
@@ -37,19 +38,8 @@ func newModel(ctx context.Context, nominal *system.System, p *problem.Problem) *
 	g, s := vexpr.NewGraph(), nominal.StartingAt(p.Start)
 	m := &model{problem: p, u: g.Inputs(len(s.Controls), vexpr.PerGroup|vexpr.PerStep)}
 	run := s.Model().Begin(ctx, g, vexpr.PerLane)
-	x := make([]vexpr.Node, len(s.States))
-	for k := range x {
-		x[k] = g.Carry(run.Start[k])
-	}
-	next := run.Step(x, m.u, g.Step())
-	for k := range x {
-		g.Next(x[k], next[k])
-	}
-	var here, there []vexpr.Node
-	for _, name := range p.States {
-		k := slices.Index(s.States, name)
-		here, there = append(here, x[k]), append(there, next[k])
-	}
+	x, next := run.Follow(run.Start, m.u)
+	here, there := dynamics.Pick(x, s.States, p.States), dynamics.Pick(next, s.States, p.States)
 	arrival := score.New(g, reachOnly(p)).EmitNamed(p.Horizon, s.States, s.Controls, x, m.u, next)
 	m.totals = append(m.totals, g.Total(arrival.Cost))
 	for i, missed := range arrival.Fails {

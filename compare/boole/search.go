@@ -73,7 +73,7 @@ func (s *search) improve(ctx context.Context, p *plan, multiplier float64, round
 	const samples = 64
 	space := sampling.Space{Steps: s.Problem.Horizon, Start: p.u}
 	for k, spread := range s.Spread() {
-		lo, hi := s.Bound(s.System.Controls[k])
+		lo, hi := s.System.Bound(s.Problem, s.System.Controls[k])
 		space.Std, space.Lo, space.Hi = append(space.Std, 0.2*spread/float64(1+round)), append(space.Lo, lo), append(space.Hi, hi)
 	}
 	lagrangian := func(ctx context.Context, values []float64, b sampling.Batch[float64]) error {

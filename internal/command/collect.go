@@ -36,7 +36,7 @@ replayed on a fresh draw of the start, the hidden parameters and the noise.`,
 			if runs := f.options.Runs; runs < 1 && (f.controls == "" || cmd.Flags().Changed("runs")) || runs > system.MaxRuns {
 				return cli.Usagef("give --runs, from 1 to %d", system.MaxRuns)
 			}
-			if steps := f.options.Steps; steps < 0 || steps > problem.MaxHorizon {
+			if steps := f.options.Steps; steps < 1 && cmd.Flags().Changed("steps") || steps > problem.MaxHorizon {
 				return cli.Usagef("--steps must be from 1 to %d", problem.MaxHorizon)
 			}
 			return f.system.use(func(s *system.System) error { return f.collect(cmd, s) })

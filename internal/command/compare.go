@@ -11,7 +11,6 @@ import (
 	"example.com/planner/compare"
 	"example.com/planner/compare/methods"
 	"example.com/planner/internal/cli"
-	"example.com/planner/problem"
 	"example.com/planner/report"
 	"example.com/planner/system"
 )
@@ -91,7 +90,7 @@ func (f *compareFlags) check(cmd *cobra.Command) ([]compare.Method, error) {
 func (f *compareFlags) compare(cmd *cobra.Command, s *system.System, chosen []compare.Method) (err error) {
 	o := f.options
 	if o.Problem = s.Task; f.problem != "" {
-		if o.Problem, err = problem.Load(f.problem); err != nil {
+		if o.Problem, err = s.LoadProblem(f.problem); err != nil {
 			return err
 		}
 	}

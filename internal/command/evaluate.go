@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/planner/internal/cli"
-	"example.com/planner/problem"
 	"example.com/planner/report"
 	"example.com/planner/system"
 )
@@ -54,7 +53,7 @@ func (f *evaluateFlags) evaluate(cmd *cobra.Command, s *system.System) error {
 		return err
 	}
 	if f.problem != "" {
-		if f.options.Problem, err = problem.Load(f.problem); err != nil {
+		if f.options.Problem, err = s.LoadProblem(f.problem); err != nil {
 			return err
 		}
 	}

@@ -47,7 +47,7 @@ func init() {
 	var pages reportFlags
 	pages.add(mpcCommand)
 	mpcCommand.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := cmp.Or(f.check(cmd), pages.check("", f.system.name, f.model)); err != nil {
+		if err := cmp.Or(f.check(cmd), pages.check("", f.system.name, f.model, f.problem)); err != nil {
 			return err
 		}
 		if pages.wanted() {
@@ -71,6 +71,7 @@ func init() {
 		if err := pages.write(func() (*report.Page, error) { return mpcPage(cmd, f, result) }); err != nil {
 			return err
 		}
+		f.warnOfIdleFlags(cmd, result)
 		return printMPC(cmd, f.method, result)
 	}
 	cli.DeviceFlag(mpcCommand)
@@ -116,6 +117,9 @@ func printMPC(cmd *cobra.Command, method string, r *mpc.Result) error {
 	}
 	if r.Health.Stalled > 0 {
 		cli.Warnf(cmd, "in %d of %d iterations no sample had a finite cost, so the plan was kept", r.Health.Stalled, r.Health.Iterations)
+	}
+	if r.Risk == 1 && r.Diverged == 0 {
+		cli.Warnf(cmd, "every trial broke a constraint; the search is local, so try a larger --std, --samples or --penalty, or a guess in the system's mpc section")
 	}
 	document := struct {
 		Method string `json:"method"`

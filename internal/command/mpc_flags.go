@@ -11,7 +11,6 @@ import (
 
 	"example.com/planner/internal/cli"
 	"example.com/planner/internal/spell"
-	"example.com/planner/problem"
 	"example.com/planner/sampling"
 	"example.com/planner/sampling/mpc"
 	"example.com/planner/system"
@@ -42,10 +41,10 @@ func addMPCFlags(cmd *cobra.Command) *mpcFlags {
 	f.system.flags(cmd)
 	flags.StringVar(&f.method, "method", "mppi", "mppi, cem, ss, vo, tvi, rs3, jump or admm")
 	flags.StringVar((*string)(&m.Family), "family", "gaussian", "gaussian, gmm or stein")
-	flags.IntVar(&m.Samples, "samples", 0, "plans drawn per iteration")
-	flags.IntVar(&o.Horizon, "horizon", 0, "steps planned ahead")
+	flags.IntVar(&m.Samples, "samples", 0, "plans drawn per iteration (default: the system's, or 1024; 256 where they are dear)")
+	flags.IntVar(&o.Horizon, "horizon", 0, "steps planned ahead (default: the system's, or all up to 50)")
 	flags.IntVar(&m.Iterations, "iterations", 0, "iterations per control step")
-	flags.IntVar(&o.Steps, "steps", 0, "control steps per trial")
+	flags.IntVar(&o.Steps, "steps", 0, "control steps per trial (default: the task's)")
 	flags.IntVar(&o.Trials, "trials", 1, "closed-loop runs")
 	cli.SeedFlag(cmd, &o.Seed)
 	flags.IntVar(&f.tune, "tune", 0, "first try this many settings of the weights and deviations, on other seeds")
@@ -62,7 +61,7 @@ func addMPCFlags(cmd *cobra.Command) *mpcFlags {
 	flags.Float64Var(&o.Jumps.Probability, "jump-probability", 0, "chance per step that a jump hits the plant's controls")
 	flags.StringSliceVar(&f.jumpStd, "jump-std", nil, "deviation of a jump: one value, or name=value,...")
 
-	flags.StringSliceVar(&f.std, "std", nil, "sampling deviation: one value, or name=value,...")
+	flags.StringSliceVar(&f.std, "std", nil, "sampling deviation: one value, or name=value,... (default: a sixth of the range)")
 	flags.Float64Var(&f.temperature, "temperature", 0, "of mppi, vo, rs3 and jump; for tvi it selects the form with a temperature")
 	flags.Float64Var(&f.elite, "elite", 0, "share of samples in the elite of cem, ss and tvi")
 	flags.Float64Var(&f.r, "r", 0, "deformation of tvi, above 1")
@@ -101,6 +100,24 @@ func (f *mpcFlags) check(cmd *cobra.Command) error {
 		return cli.Usagef("jumps need both --jump-probability and --jump-std")
 	}
 	return nil
+}
+
+// warnOfIdleFlags names the flags that had no effect without another.
+func (f *mpcFlags) warnOfIdleFlags(cmd *cobra.Command, r *mpc.Result) {
+	for _, flag := range []struct {
+		name, needs string
+		idle        bool
+	}{
+		{"components", "--family gmm or stein", r.Family == sampling.Gaussian},
+		{"truncated", "the gaussian family with a fixed covariance", r.Family != sampling.Gaussian || f.given.Method.Covariance != sampling.Fixed},
+		{"cvar", "a random model and several --rollouts", r.Rollouts == 1},
+		{"particles", "--observe", f.observe == nil},
+		{"tune-trials", "--tune", f.tune == 0},
+	} {
+		if flag.idle && cmd.Flags().Changed(flag.name) {
+			cli.Warnf(cmd, "--%s had no effect: it needs %s", flag.name, flag.needs)
+		}
+	}
 }
 
 // sampler returns the named preset, changed by the flags.
@@ -183,7 +200,7 @@ func (f *mpcFlags) options(cmd *cobra.Command, sys *system.System) (o mpc.Option
 		return o, err
 	}
 	if f.problem != "" {
-		if o.Problem, err = problem.Load(f.problem); err != nil {
+		if o.Problem, err = sys.LoadProblem(f.problem); err != nil {
 			return o, err
 		}
 	}

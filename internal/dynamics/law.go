@@ -2,33 +2,40 @@ package dynamics
 
 import (
 	"context"
+	"sync"
 
 	"example.com/planner/internal/vexpr"
 	"example.com/planner/internal/yamlfile"
 	"example.com/planner/trajectory"
 )
 
-// Law is a controller written as expressions of the states, t, the constants and its own draws.
-type Law struct{ act *mapping }
+// Law is a controller written as expressions of the states, t, the constants and
+// its own draws. Draws are made once per run, Let and Controls at each step.
+type Law struct{ Draws, Let, Controls map[string]string }
 
-// NewLaw compiles the logging controller: draws are made once per run, let and controls at each step.
-func (m *Model) NewLaw(draws, let, controls map[string]string) (*Law, error) {
-	g, at := vexpr.NewGraph(), yamlfile.Path{"logging"}
-	perRun := m.newScope(g, vexpr.PerLane)
+// emit returns the law's controls for runs that are PerLane, within the model's bounds, and the first fault in its expressions.
+func (l Law) emit(g *vexpr.Graph, m *Model, x []node) ([]node, error) {
+	at, perRun := yamlfile.Path{"logging"}, m.newScope(g, vexpr.PerLane)
 	perRun.nominal = false
-	perRun.define(at.To("draws"), draws)
-	s, x := perRun.child(vexpr.PerStep), g.Inputs(len(m.States), vexpr.PerLane)
+	perRun.define(at.To("draws"), l.Draws)
+	s := perRun.child(vexpr.PerStep)
 	s.nodes["t"] = g.Step()
 	s.bind(m.States, x)
-	s.define(at.To("let"), let)
-	u := s.evaluate(at.To("controls"), m.Controls, controls)
-	if *s.err != nil {
-		return nil, *s.err
-	}
-	return &Law{newMapping(g, x, m.saturate(g, u))}, nil
+	s.define(at.To("let"), l.Let)
+	u := s.evaluate(at.To("controls"), m.Controls, l.Controls)
+	return m.saturate(g, u), *s.err
 }
 
-// Act sets u for some runs at step t.
-func (l *Law) Act(ctx context.Context, runs Runs, u, x trajectory.Batch, t int) error {
-	return l.act.run(ctx, runs, t, [][][]float64{u.Cols}, [][][]float64{x.Cols})
+// Acting sets u from x for some runs at step t.
+type Acting func(ctx context.Context, runs Runs, u, x trajectory.Batch, t int) error
+
+// Stepwise checks a law, and returns it in the form that suits a Stepper.
+func (l Law) Stepwise(m *Model) (Acting, error) {
+	g := vexpr.NewGraph()
+	x := g.Inputs(len(m.States), vexpr.PerLane)
+	u, err := l.emit(g, m, x)
+	act := sync.OnceValue(func() *mapping { return newMapping(g, x, u) })
+	return func(ctx context.Context, runs Runs, u, x trajectory.Batch, t int) error {
+		return act().run(ctx, runs, t, [][][]float64{u.Cols}, [][][]float64{x.Cols})
+	}, err
 }

@@ -92,6 +92,12 @@ func (r *Run) Step(x, u []node, t node) []node {
 	return r.stepScope(x, u, t).evaluate(yamlfile.Path{"next"}, r.model.States, r.model.Next)
 }
 
+// Follow makes the scan's steps those of the run, from start under the controls u. It returns the states before and after a step.
+func (r *Run) Follow(start, u []node) (x, next []node) {
+	g := r.scope.g
+	return Loop(g, start, func(x []node) []node { return r.Step(x, u, g.Step()) })
+}
+
 // drive returns what a Simulator takes as controls.
 func (r *Run) drive(x, u []node, t node) []node {
 	s := r.stepScope(x, u, t)
@@ -106,6 +112,13 @@ func (r *Run) stepScope(x, u []node, t node) *scope {
 	s.bind(m.Controls, m.saturate(s.g, u))
 	s.define(yamlfile.Path{"let"}, m.Let)
 	return s
+}
+
+// Unbounded returns a copy without saturation: for plans that keep to the bounds already, and for jumps, which must not.
+func (m *Model) Unbounded() *Model {
+	free := *m
+	free.Bounds = nil
+	return &free
 }
 
 func (m *Model) saturate(g *vexpr.Graph, u []node) []node {

@@ -8,8 +8,8 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 
+	"example.com/planner/internal/dynamics"
 	"example.com/planner/internal/score"
 	"example.com/planner/internal/vexpr"
 	"example.com/planner/sampling"
@@ -108,26 +108,10 @@ type motion struct {
 func (f Fleet) emitMotion(ctx context.Context, g *vexpr.Graph, startAxes vexpr.Axes) motion {
 	v := f.Vehicle
 	m := motion{start: g.Inputs(len(v.States), startAxes), u: g.Inputs(len(v.Controls), vexpr.PerStep|vexpr.PerLane)}
-	x := make([]node, len(m.start))
-	for k := range x {
-		x[k] = g.Carry(m.start[k])
-	}
-	model := *v.Nominal().Model()
-	model.Bounds = nil // plans keep to them already
-	next := model.Begin(ctx, g, vexpr.Fixed).Step(x, m.u, g.Step())
-	for k := range x {
-		g.Next(x[k], next[k])
-	}
-	m.position = named(next, v.States, f.Position)
-	m.cost = score.New(g, v.Task).Running(named(next, v.States, v.Task.States), named(m.u, v.Controls, v.Task.Controls), g.Step())
+	_, next := v.Nominal().Model().Unbounded().Begin(ctx, g, vexpr.Fixed).Follow(m.start, m.u)
+	m.position = dynamics.Pick(next, v.States, f.Position)
+	m.cost = score.New(g, v.Task).Running(dynamics.Pick(next, v.States, v.Task.States), dynamics.Pick(m.u, v.Controls, v.Task.Controls), g.Step())
 	return m
-}
-
-func named[T any](values []T, all, names []string) (picked []T) {
-	for _, name := range names {
-		picked = append(picked, values[slices.Index(all, name)])
-	}
-	return picked
 }
 
 func squaredDistance(g *vexpr.Graph, a, b []node) node {

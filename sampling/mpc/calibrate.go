@@ -20,7 +20,8 @@ func (s *Setup) calibrate(ctx context.Context) error {
 	if s.Model.Simulator != nil {
 		s.Precision = cmp.Or(s.Precision, 64)
 	}
-	exact := compileRollouts[float64](ctx, s)
+	graph := s.emitRollouts(ctx)
+	exact := compileRollouts[float64](graph)
 	plans, now, err := s.trialBatch(ctx)
 	if err != nil {
 		return err
@@ -41,7 +42,7 @@ func (s *Setup) calibrate(ctx context.Context) error {
 		exact.chooseDevice(ctx)
 		return nil
 	}
-	fast := compileRollouts[float32](ctx, s)
+	fast := compileRollouts[float32](graph)
 	rounded, err := tryBatch(ctx, fast, plans, now)
 	for i, cost := range costs {
 		rounded[i] = math.Abs(rounded[i] - cost)

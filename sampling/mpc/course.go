@@ -1,8 +1,7 @@
 package mpc
 
 import (
-	"slices"
-
+	"example.com/planner/internal/dynamics"
 	"example.com/planner/internal/score"
 	"example.com/planner/internal/vexpr"
 	"example.com/planner/problem"
@@ -26,24 +25,13 @@ type course struct {
 	earlier, nearest []node
 }
 
-// pick returns the nodes of some names.
-func pick(nodes []node, all, names []string) []node {
-	picked := make([]node, len(names))
-	for i, name := range names {
-		picked[i] = nodes[slices.Index(all, name)]
-	}
-	return picked
-}
-
 func (s *Setup) emitCourse(g *vexpr.Graph, start, u []node, advance func(x []node) []node) course {
 	p, t, zero := s.Problem, g.Step(), g.Const(0)
 	c, scorer := course{running: g.Carry(zero), strayed: zero, missed: zero}, score.New(g, p)
-	for _, first := range start {
-		c.x = append(c.x, g.Carry(first))
-	}
-	next := advance(c.x)
-	here, there := pick(c.x, s.System.States, p.States), pick(next, s.System.States, p.States)
-	g.Next(c.running, g.Add(c.running, scorer.Running(here, pick(u, s.System.Controls, p.Controls), t)))
+	var next []node
+	c.x, next = dynamics.Loop(g, start, advance)
+	here, there := dynamics.Pick(c.x, s.System.States, p.States), dynamics.Pick(next, s.System.States, p.States)
+	g.Next(c.running, g.Add(c.running, scorer.Running(here, dynamics.Pick(u, s.System.Controls, p.Controls), t)))
 	c.terminal = scorer.Terminal(here, t)
 
 	fails, depth, arrival := zero, zero, g.Add(t, g.Const(1))
@@ -69,15 +57,12 @@ func (s *Setup) emitCourse(g *vexpr.Graph, start, u []node, advance func(x []nod
 		c.strayed = g.Carry(zero)
 		g.Next(c.strayed, g.Or(c.strayed, fails))
 		for k, x := range c.x {
-			next[k] = g.Select(c.strayed, x, next[k])
+			g.Next(x, g.Select(c.strayed, x, next[k]))
 		}
 	default:
 		total := g.Carry(zero)
 		g.Next(total, g.Add(total, g.When(fails, func() node { return g.Add(g.Const(1), depth) })))
 		c.strayed = g.Add(g.Truth(total), g.Scale(1/float64(s.Horizon), total))
-	}
-	for k, x := range c.x {
-		g.Next(x, next[k])
 	}
 	return c
 }

@@ -26,6 +26,9 @@ func (r *rollouts[T]) run(ctx context.Context, w *rolloutWorker[T], b sampling.B
 	if r.setup.onGPU && b.First == 0 && b.Len == r.setup.Method.Samples {
 		return r.Offload(device.With(ctx, device.GPU), w.job)
 	}
+	if r.shared {
+		return w.runner.Run(ctx, w.job)
+	}
 	return w.runner.RunSerial(ctx, w.job)
 }
 

@@ -160,6 +160,24 @@ func TestALowPenaltyTradesRiskForCost(t *testing.T) {
 	assert.InDelta(t, 1, careless.Risk, 0)
 }
 
+func TestAOneSidedControlDoesNotStartOnItsBound(t *testing.T) {
+	// Nothing bakes below 120 degrees, so samples around no power all miss the goal alike.
+	oven := open(t, `states: [heat, crust]
+controls: [power]
+bounds: {power: [0, 3000]}
+next: {heat: 0.94 * heat + 0.006 * power, crust: "crust + max(heat - 100, 0) / 2000"}
+task:
+  horizon: 40
+  cost: {running: power / 1e5}
+  constraints: [{delta: 0.05, reach: [box: {crust: [0.5, 0.9]}]}]`)
+	assert.InDelta(t, 1, run(t, oven, Options{}).SuccessRate, 0)
+}
+
+func TestACVaRGetsNoisePathsByDefault(t *testing.T) {
+	r := run(t, open(t, "pendulum"), Options{Steps: 1, Method: sampling.Method{Risk: sampling.CVaR{Level: 0.9}}})
+	assert.Greater(t, r.Rollouts, 1)
+}
+
 func TestACrashFreezesTheStateAndIsChargedOnce(t *testing.T) {
 	r := run(t, open(t, `
 states: [x]

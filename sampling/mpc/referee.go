@@ -29,7 +29,7 @@ const (
 func (s *Setup) compileReferee() *refereeProgram {
 	g, states := vexpr.NewGraph(), s.System.States
 	r := &refereeProgram{x: g.Inputs(len(states), vexpr.Fixed), u: g.Inputs(len(s.System.Controls), vexpr.Fixed), next: g.Inputs(len(states), vexpr.Fixed)}
-	c := s.emitCourse(g, r.x, r.u, func([]node) []node { return slices.Clone(r.next) })
+	c := s.emitCourse(g, r.x, r.u, func([]node) []node { return r.next })
 	success := g.Const(1)
 	if expr := s.Settings.Success.Expr; expr != "" {
 		success = score.New(g, &problem.Problem{States: states}).Inside(problem.Region{Expr: expr}, c.x, g.Step())

@@ -20,21 +20,21 @@ type situation struct {
 	waypoints []float64
 }
 
-// rolloutProgram simulates and scores plans. Lanes are samples, and groups are the noise paths that they share.
-type rolloutProgram[T sampling.Float] struct {
-	*vexpr.Program[T]
+// rolloutGraph simulates and scores plans. Lanes are samples, and groups are the noise paths that they share.
+type rolloutGraph struct {
 	setup                *Setup
+	graph                *vexpr.Graph
 	starts, u, waypoints []node
 	penalty              node
 	cost, violation      vexpr.Output
 	scores               [2]vexpr.Output // cost + penalty·violation, twice, for a GPU
 }
 
-func compileRollouts[T sampling.Float](ctx context.Context, s *Setup) *rolloutProgram[T] {
-	g, model := vexpr.NewGraph(), unbounded(s.Model)
+func (s *Setup) emitRollouts(ctx context.Context) *rolloutGraph {
+	g, model := vexpr.NewGraph(), s.Model.Model().Unbounded()
 	model.Nominal = model.Nominal || s.Method.Rollouts == 1
 	run := model.Begin(ctx, g, vexpr.PerGroup)
-	p := &rolloutProgram[T]{setup: s, starts: g.Inputs(len(model.States), vexpr.PerGroup), u: g.Inputs(len(model.Controls), vexpr.PerStep|vexpr.PerLane)}
+	p := &rolloutGraph{setup: s, graph: g, starts: g.Inputs(len(model.States), vexpr.PerGroup), u: g.Inputs(len(model.Controls), vexpr.PerStep|vexpr.PerLane)}
 	if s.Observation != nil {
 		for _, name := range slices.Sorted(maps.Keys(model.Parameters)) {
 			run.Parameters[name] = g.Input(vexpr.PerGroup)
@@ -47,8 +47,17 @@ func compileRollouts[T sampling.Float](ctx context.Context, s *Setup) *rolloutPr
 	for i := range p.scores {
 		p.scores[i] = g.Final(g.FMA(p.penalty, violation, cost))
 	}
-	p.Program = vexpr.Compile[T](g)
 	return p
+}
+
+// rolloutProgram is a rolloutGraph in one precision.
+type rolloutProgram[T sampling.Float] struct {
+	*rolloutGraph
+	*vexpr.Program[T]
+}
+
+func compileRollouts[T sampling.Float](r *rolloutGraph) *rolloutProgram[T] {
+	return &rolloutProgram[T]{r, vexpr.CompileWindow[T](r.graph, r.setup.Horizon)}
 }
 
 // rollouts is a controller's objective.
@@ -56,6 +65,8 @@ type rollouts[T sampling.Float] struct {
 	*rolloutProgram[T]
 	now     *situation
 	workers []*rolloutWorker[T]
+	// shared spreads each batch over the cores, for a search whose one tile would leave them idle.
+	shared bool
 }
 
 type rolloutWorker[T sampling.Float] struct {
@@ -67,7 +78,7 @@ type rolloutWorker[T sampling.Float] struct {
 }
 
 func (p *rolloutProgram[T]) newRollouts(now *situation) *rollouts[T] {
-	return &rollouts[T]{p, now, make([]*rolloutWorker[T], par.Workers())}
+	return &rollouts[T]{rolloutProgram: p, now: now, workers: make([]*rolloutWorker[T], par.Workers())}
 }
 
 func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
@@ -125,47 +136,4 @@ func interpolate[T sampling.Float](dst, knots []T, width, stride int) []T {
 		}
 	}
 	return dst
-}
-
-// search is a sampling.Search and its family, in either precision.
-type search interface {
-	Improve(ctx context.Context, iterations int) ([]float64, error)
-	Shift()
-	health() sampling.Health
-}
-
-type typedSearch[T sampling.Float] struct {
-	*sampling.Search[T]
-	sampling.Family[T]
-}
-
-func (s typedSearch[T]) health() sampling.Health { return s.Health }
-
-func (p *rolloutProgram[T]) newSearch(seed uint64, serial bool, now *situation) (search, error) {
-	s := p.setup
-	family, err := sampling.NewFamily[T](s.space, s.Method, seed)
-	if err != nil {
-		return nil, err
-	}
-	objective := p.newRollouts(now)
-	loop, err := sampling.NewSearch(family, objective.costs, s.Method, sampling.Options{Seed: seed, Serial: serial, Tile: s.tile()})
-	if err == nil && s.onGPU && s.resides() {
-		err = loop.Reside(objective.residentScores)
-	}
-	return typedSearch[T]{loop, family}, err
-}
-
-// tile returns a number of samples that leaves work for several cores and repays a scan's set-up.
-func (s *Setup) tile() int {
-	switch work := s.Method.Samples; {
-	case s.Model.Process != nil || s.onGPU:
-		return work // they answer one request at a time
-	case s.Model.Simulator != nil:
-		return 8
-	case work <= 128 || s.Method.Rollouts > 1:
-		return 64
-	case work < 2048:
-		return 128
-	}
-	return 256
 }

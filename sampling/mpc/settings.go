@@ -25,7 +25,7 @@ type Settings struct {
 	Warmup     int                `yaml:"warmup"`
 	Knots      int                `yaml:"knots"`
 	Std        map[string]float64 `yaml:"std"`
-	// Guess is each control's first mean.
+	// Guess is each control's first mean. The default is 0, or the middle of a range that does not surround 0.
 	Guess map[string]float64 `yaml:"guess"`
 	// Crash, if positive, makes leaving a stay region or entering an avoid region final:
 	// the state freezes, and this is added to the cost once.

@@ -21,7 +21,7 @@ import (
 type Options struct {
 	// Method's Samples default to 1024, or 256 where a Simulator or several rollouts make them dear. Its Iterations default
 	// to 1, or 4 of half the StepSize if the window covers the whole task. Its Rollouts are noise paths that all samples
-	// share. A single one is the model's nominal path, and the default unless the model's equations are random and the task has constraints.
+	// share. A single one is the model's nominal path, and the default unless the model's equations are random and the task has constraints or the Risk is a CVaR.
 	Method sampling.Method
 	// Problem, if set, is the task, in place of the system's and of all its Settings.
 	Problem *problem.Problem
@@ -89,21 +89,14 @@ func Prepare(ctx context.Context, sys *system.System, o Options) (*Setup, error)
 		return nil, err
 	}
 	s.referee = s.compileReferee()
-	s.plant = unbounded(sys.StartingAt(s.Problem.Start)).NewStepper(ctx)
+	s.plant = sys.StartingAt(s.Problem.Start).Model().Unbounded().NewStepper(ctx)
 	if s.Observation != nil {
-		s.predictor = unbounded(s.Model).NewStepper(ctx)
+		s.predictor = s.Model.Model().Unbounded().NewStepper(ctx)
 	}
 	if err := s.chooseSpace(ctx); err != nil {
 		return nil, err
 	}
 	return s, s.calibrate(ctx)
-}
-
-// unbounded returns a system's model without saturation. Plans keep to the bounds already, and jumps must not.
-func unbounded(sys *system.System) *dynamics.Model {
-	model := *sys.Model()
-	model.Bounds = nil
-	return &model
 }
 
 func (s *Setup) chooseTask() (err error) {
@@ -159,7 +152,8 @@ func (s *Setup) ongoing() bool { return s.Settings.Steps > 0 }
 func (s *Setup) chooseSizes(ctx context.Context) (err error) {
 	m, given := &s.Method, s.Settings
 	rollouts, samples, iterations := 1, 1024, 1
-	if s.Observation != nil || len(s.Problem.Constraints) > 0 && random(ctx, s.Model) {
+	_, tail := m.Risk.(sampling.CVaR)
+	if s.Observation != nil || (tail || len(s.Problem.Constraints) > 0) && random(ctx, s.Model) {
 		rollouts = 16
 	}
 	if m.Rollouts = cmp.Or(m.Rollouts, given.Rollouts, rollouts); m.Rollouts > 1 || s.Model.Simulator != nil {

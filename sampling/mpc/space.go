@@ -6,10 +6,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-
-	"example.com/planner/internal/rng"
-	"example.com/planner/internal/simd"
-	"example.com/planner/sampling"
 )
 
 // chooseSpace sets the plans that are searched.
@@ -25,15 +21,11 @@ func (s *Setup) chooseSpace(ctx context.Context) (err error) {
 	space := &s.space
 	space.Steps, space.Stride = s.Knots, stride
 	for _, name := range s.System.Controls {
-		bound := s.Problem.Bound(name)
-		if limit, ok := s.System.Bounds[name]; ok {
-			bound[0], bound[1] = max(bound[0], limit[0]), min(bound[1], limit[1])
-		}
-		if bound[0] > bound[1] {
+		lo, hi := s.System.Bound(s.Problem, name)
+		if lo > hi {
 			return fmt.Errorf("the task's bounds on %q lie outside the system's; make them overlap", name)
 		}
-		space.Lo, space.Hi = append(space.Lo, bound[0]), append(space.Hi, bound[1])
-		space.Start = append(space.Start, min(max(s.Settings.Guess[name], bound[0]), bound[1]))
+		space.Lo, space.Hi, space.Start = append(space.Lo, lo), append(space.Hi, hi), append(space.Start, s.guess(name, lo, hi))
 	}
 	std := map[string]float64{}
 	maps.Copy(std, s.Settings.Std)
@@ -61,66 +53,28 @@ func (s *Setup) chooseSpace(ctx context.Context) (err error) {
 	return s.startAtFirstPlan()
 }
 
-// scaleProbe finds the size of an unbounded control, whatever its unit, by trying noise on it alone.
-type scaleProbe struct {
-	*rollouts[float64]
-	plans sampling.Batch[float64] // the first is the guess itself
-	noise []float64
+// guess returns a control's first mean. A search that starts on a bound loses half of its samples to
+// clamping, and may find nothing there that leads it away, so the middle takes the place of such a 0.
+func (s *Setup) guess(control string, lo, hi float64) float64 {
+	guess, given := s.Settings.Guess[control]
+	if !given && (lo >= 0 || hi <= 0) && !math.IsInf(hi-lo, 0) {
+		return (lo + hi) / 2
+	}
+	return min(max(guess, lo), hi)
 }
 
-func (s *Setup) newScaleProbe(ctx context.Context) (*scaleProbe, error) {
-	const samples = 16
-	noisy, seed := *s, rng.Key(s.Seed, "probe")
-	noisy.Method.Rollouts = 2 // not the nominal path, on which a regulator has no cost to compare with
-	now, err := noisy.firstSituation(ctx, seed)
-	p := &scaleProbe{
-		rollouts: compileRollouts[float64](ctx, &noisy).newRollouts(now), noise: make([]float64, samples*s.Knots),
-		plans: sampling.Batch[float64]{Data: make([]float64, samples*s.Knots*len(s.space.Start)), Len: samples, Key: seed},
+// startAtFirstPlan makes Options.FirstPlan, if any, the first mean. Its last row stands for any steps beyond it.
+func (s *Setup) startAtFirstPlan() error {
+	if len(s.FirstPlan) == 0 {
+		return nil
 	}
-	simd.Normal(p.noise, seed, 0)
-	return p, err
-}
-
-// scale returns the deviation at which a control first matters, by bisection of its exponent, or 1 if it never or always does.
-func (p *scaleProbe) scale(ctx context.Context, control int) (float64, error) {
-	const widest = 12.0
-	lo, hi := -widest, widest
-	for range 12 {
-		mid := (lo + hi) / 2
-		matters, err := p.matters(ctx, control, math.Pow(10, mid))
-		if err != nil {
-			return 0, err
+	s.space.Start = nil
+	for knot := range s.space.Steps {
+		row := s.FirstPlan[min(knot*s.space.Stride, len(s.FirstPlan)-1)]
+		if len(row) != s.space.Width() || slices.ContainsFunc(row, notFinite) {
+			return fmt.Errorf("the first plan has the row %v; give a finite value for each of the controls %v", row, s.System.Controls)
 		}
-		if matters {
-			hi = mid
-		} else {
-			lo = mid
-		}
+		s.space.Start = append(s.space.Start, row...)
 	}
-	if lo == -widest || hi == widest {
-		return 1, nil
-	}
-	return math.Pow(10, hi), nil
-}
-
-// matters reports whether most samples change the guess's cost or its violation by a tenth.
-func (p *scaleProbe) matters(ctx context.Context, control int, std float64) (bool, error) {
-	space, n := p.setup.space, p.plans.Len
-	for t, noise := range slices.Collect(slices.Chunk(p.noise, n)) {
-		for k, guess := range space.Start {
-			simd.Fill(p.plans.Value(t*len(space.Start)+k), guess)
-		}
-		values := p.plans.Value(t*len(space.Start) + control)
-		for i := 1; i < n; i++ {
-			values[i] = min(max(values[i]+std*noise[i], space.Lo[control]), space.Hi[control])
-		}
-	}
-	w, err := p.simulate(ctx, p.plans)
-	cost, violation, calm := w.costs[0], w.violations[0], 0
-	for i := range n {
-		if (cost == 0 || math.Abs(w.costs[i]-cost) < math.Abs(cost)/10) && math.Abs(w.violations[i]-violation) < max(violation, 1)/10 {
-			calm++
-		}
-	}
-	return 2*calm <= n, err
+	return nil
 }

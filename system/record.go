@@ -1,0 +1,113 @@
+package system
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"example.com/planner/internal/dynamics"
+	"example.com/planner/internal/rng"
+	"example.com/planner/internal/simd"
+	"example.com/planner/trajectory"
+)
+
+// recorder simulates a batch of a log's runs.
+type recorder func(ctx context.Context, runs Runs) (*trajectory.Set, error)
+
+// recorder returns the fastest one that suits the system. A Simulator is called with ctx.
+func (l *Log) recorder(ctx context.Context) recorder {
+	s, newRecorder := l.system, l.inScans
+	if s.Simulator != nil || s.Logging.Controller != nil {
+		newRecorder = l.stepByStep
+	}
+	record := newRecorder(ctx)
+	return func(ctx context.Context, runs Runs) (*trajectory.Set, error) {
+		set, err := record(ctx, runs)
+		if err != nil {
+			return nil, err
+		}
+		return set, s.checkFinite(set)
+	}
+}
+
+// afresh returns the runs on which an open-loop log replays the controls of r.
+func (r Runs) afresh() Runs { return Runs{rng.Key(r.Seed, "replay"), r.First, r.Count} }
+
+func (l *Log) inScans(ctx context.Context) recorder {
+	s, states := l.system, l.system.Logged()
+	var choose, record *dynamics.Recorder
+	switch {
+	case l.given != nil:
+		record = s.model.NewRecorder(ctx, nil, states)
+	case l.replayed:
+		choose, record = s.model.NewRecorder(ctx, s.law(), nil), s.model.NewRecorder(ctx, nil, states)
+	default:
+		record = s.model.NewRecorder(ctx, s.law(), states)
+	}
+	return func(ctx context.Context, runs Runs) (_ *trajectory.Set, err error) {
+		set := runs.newSet(states, s.Controls, l.Problem.Horizon)
+		if l.given != nil {
+			for t, act := 0, l.given(runs); t < set.Steps && err == nil; t++ {
+				err = act(ctx, set.Controls(t), trajectory.Batch{}, t)
+			}
+		} else if l.replayed {
+			err, runs = choose.Record(ctx, set, dynamics.Runs(runs)), runs.afresh()
+		}
+		if err != nil {
+			return nil, err
+		}
+		return set, record.Record(ctx, set, dynamics.Runs(runs))
+	}
+}
+
+func (l *Log) stepByStep(ctx context.Context) recorder {
+	s, steps, stepper, controller := l.system, l.Problem.Horizon, l.system.model.NewStepper(ctx), l.given
+	if controller == nil {
+		controller = s.logging
+	}
+	return func(ctx context.Context, runs Runs) (*trajectory.Set, error) {
+		set, err := s.simulate(ctx, stepper, controller, runs, steps)
+		if err == nil && l.replayed {
+			set, err = s.simulate(ctx, stepper, replay(set, func(_ Runs, i int) int { return i }), runs.afresh(), steps)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return s.withoutHidden(set), nil
+	}
+}
+
+func (s *System) withoutHidden(set *trajectory.Set) *trajectory.Set {
+	if len(s.Hidden) == 0 {
+		return set
+	}
+	out := *set
+	out.StateNames, out.X = s.Logged(), nil
+	for t := range set.Steps + 1 {
+		for _, name := range out.StateNames {
+			out.X = append(out.X, set.State(t, slices.Index(s.States, name))...)
+		}
+	}
+	return &out
+}
+
+func (s *System) checkFinite(set *trajectory.Set) error {
+	if total := simd.Sum(set.X) + simd.Sum(set.U); total-total == 0 {
+		return nil
+	}
+	first := func(values []float64, names []string) (int, error) {
+		i := slices.IndexFunc(values, func(v float64) bool { return !(math.Abs(v) <= math.MaxFloat64) })
+		if i < 0 {
+			return math.MaxInt, nil
+		}
+		column := i / set.Len()
+		return column / len(names), fmt.Errorf("the system %s gave %s = %v in run %v at step %d; check its equations, or shorten their time step",
+			s.Name, names[column%len(names)], values[i], set.IDs[i%set.Len()], column/len(names))
+	}
+	stateStep, stateErr := first(set.X, set.StateNames)
+	if controlStep, err := first(set.U, set.ControlNames); controlStep < stateStep {
+		return err
+	}
+	return stateErr
+}
