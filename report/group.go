@@ -43,11 +43,14 @@ func (g Group) control(name string) series {
 	return series{g.Runs.Steps, func(t int) []float64 { return g.Runs.Control(t, k) }}
 }
 
+// momentOf returns the i-th of count steps that are spread evenly from 0 to steps.
+func momentOf(i, count, steps int) int { return i * steps / max(count-1, 1) }
+
 // shown returns the steps that are drawn: all, or as many as a panel can tell apart.
 func (s series) shown() []int {
 	steps := make([]int, min(s.steps, 300))
 	for i := range steps {
-		steps[i] = i * (s.steps - 1) / max(len(steps)-1, 1)
+		steps[i] = momentOf(i, len(steps), s.steps-1)
 	}
 	return steps
 }

@@ -47,9 +47,6 @@ func (p *Page) AddPoses(sys *system.System, runs *trajectory.Set) error {
 	return nil
 }
 
-// momentOf returns the i-th of count steps that are spread evenly from 0 to steps.
-func momentOf(i, count, steps int) int { return i * steps / (count - 1) }
-
 // poseView projects some poses on two axes of the world.
 func poseView(title string, poses [][]system.Solid, across, up int) figure.Panel {
 	panel := figure.Panel{Title: title, Equal: true, X: figure.Axis{Label: "xyz"[across:][:1]}, Y: figure.Axis{Label: "xyz"[up:][:1]}}

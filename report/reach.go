@@ -66,8 +66,7 @@ func (m stateMap) addTo(ctx context.Context, page *Page, points [][]float64) err
 
 // cell returns the centre of the i-th of count cells along a state's range.
 func (m stateMap) cell(state, i, count int) float64 {
-	r := m.ranges[state]
-	return r[0] + (r[1]-r[0])*(float64(i)+0.5)/float64(count)
+	return centre(figure.SpanOf(m.ranges[state][:]...), i, count)
 }
 
 func (m stateMap) line(ctx context.Context, _ [][]float64) (figure.Panel, error) {

@@ -12,8 +12,8 @@ import (
 	"example.com/planner/report/figure"
 )
 
-// deltaFactors multiply all deltas at once.
-var deltaFactors = []float64{0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4}
+// deltaFactors multiply all deltas at once. Each but 1 takes a plan of its own.
+var deltaFactors = []float64{0.25, 0.5, 1, 2, 4}
 
 func tradeOffFigure(ctx context.Context, m *planner.Model, r *planner.Result) (figure.Figure, error) {
 	constraints := r.Policy.Constraints

@@ -1,13 +1,17 @@
 package command
 
 import (
+	"bytes"
+	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"example.com/planner/internal/cli"
+	"example.com/planner/internal/par"
 	"example.com/planner/report"
 )
 
@@ -41,17 +45,42 @@ func (f *reportFlags) write(build func() (*report.Page, error), files ...cli.Fil
 	if err != nil {
 		return fmt.Errorf("making the report: %w", err)
 	}
-	files = append(files, cli.File{Path: f.page, Write: page.WriteHTML})
-	if f.figures == "" {
-		return cli.WriteFiles(files...)
+	drawn, err := drawAll(f.outputs(page))
+	if err != nil {
+		return fmt.Errorf("making the report: %w", err)
 	}
-	for _, figure := range page.Figures {
-		path := filepath.Join(f.figures, figure.Name)
-		files = append(files, cli.File{Path: path + ".svg", Write: figure.WriteSVG}, cli.File{Path: path + ".png", Write: figure.WritePNG})
+	if files = append(files, drawn...); f.figures == "" {
+		return cli.WriteFiles(files...)
 	}
 	created := os.Mkdir(f.figures, 0o777) == nil // if it cannot be, writing says why
 	if err = cli.WriteFiles(files...); err != nil && created {
 		_ = os.Remove(f.figures) // the first error is the one to tell
 	}
 	return err
+}
+
+func (f *reportFlags) outputs(page *report.Page) (files []cli.File) {
+	if f.page != "" {
+		files = append(files, cli.File{Path: f.page, Write: page.WriteHTML})
+	}
+	if f.figures == "" {
+		return files
+	}
+	for _, figure := range page.Figures {
+		path := filepath.Join(f.figures, figure.Name)
+		files = append(files, cli.File{Path: path + ".svg", Write: figure.WriteSVG}, cli.File{Path: path + ".png", Write: figure.WritePNG})
+	}
+	return files
+}
+
+// drawAll makes the files' contents side by side, in memory.
+func drawAll(files []cli.File) ([]cli.File, error) {
+	return par.Map(context.Background(), len(files), func(i int) (cli.File, error) {
+		var content bytes.Buffer
+		err := files[i].Write(&content)
+		return cli.File{Path: files[i].Path, Write: func(w io.Writer) error {
+			_, err := content.WriteTo(w)
+			return err
+		}}, err
+	})
 }

@@ -5,6 +5,7 @@ package figure
 import (
 	"bytes"
 	"cmp"
+	"image/png"
 	"io"
 	"slices"
 
@@ -56,8 +57,7 @@ func (f Figure) WriteSVG(w io.Writer) error {
 func (f Figure) WritePNG(w io.Writer) error {
 	canvas := vgimg.NewWith(vgimg.UseWH(f.size()), vgimg.UseDPI(144))
 	f.draw(draw.New(canvas))
-	_, err := vgimg.PngCanvas{Canvas: canvas}.WriteTo(w)
-	return err
+	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, canvas.Image())
 }
 
 const margin = 8
