@@ -3,12 +3,14 @@ package methods
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"example.com/planner/compare"
 	"example.com/planner/compare/boole"
 	"example.com/planner/internal/spell"
+	"example.com/planner/lp"
 	"example.com/planner/planner"
 	"example.com/planner/planner/dp"
 )
@@ -81,7 +83,9 @@ func feedbackFromLogs(ctx context.Context, t compare.Task) (compare.Entry, error
 
 func oracle(ctx context.Context, t compare.Task) (entry compare.Entry, err error) {
 	truth, err := compare.Oracle(ctx, t.System, t.Problem, t.Candidates(), compare.OracleOptions{Trials: t.Afford(1e7, t.Problem.Horizon, 256, 1<<18), Seed: t.Seed})
-	if err != nil {
+	if refusal, ok := errors.AsType[*lp.InfeasibleError](err); ok {
+		return entry, fmt.Errorf("the logged plans cannot meet %q, row %d of the linear program: %w", t.Problem.Constraints[refusal.Row].Name, refusal.Row, err)
+	} else if err != nil {
 		return entry, err
 	}
 	for _, tally := range truth.Tallies {

@@ -28,7 +28,7 @@ type Options struct {
 	// Model is what the controller plans on; by default the system itself. It has the same states and controls.
 	Model *system.System
 
-	Steps   int // of a trial; default: the task's horizon
+	Steps   int // of a trial; default: the horizon of the Problem, or of the system's task
 	Horizon int // the steps planned ahead; default: all, up to 50, or up to 200 if the task has a goal at its end
 	Warmup  int // the iterations of the first step; default: 8 times the others
 	Knots   int // of a linear spline over the horizon; default: one at every step
@@ -117,7 +117,7 @@ func (s *Setup) chooseTask() (err error) {
 	if cost := s.Problem.Cost; cost.Running == "" && cost.Terminal == "" && !s.Problem.HasFuncs() && len(s.Problem.Constraints) == 0 {
 		return fmt.Errorf("the system %s has nothing to optimise; give its task a cost or a constraint", sys.Name)
 	}
-	if s.Steps = cmp.Or(s.Steps, s.Problem.Horizon); s.Steps == 0 {
+	if s.Steps = cmp.Or(s.Steps, s.Problem.Horizon, sys.Task.Horizon); s.Steps == 0 {
 		return errors.New("the task has no horizon; give it one, or give the number of steps")
 	}
 	s.Problem.Horizon = s.Steps
