@@ -99,3 +99,5 @@ func (r *reader) checkValues(f *frame, variable int, values []float64, steps int
 	}
 	return nil
 }
+
+func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 
 	"example.com/planner/dataset/internal/files"
 	"example.com/planner/dataset/internal/table"
@@ -121,17 +120,6 @@ func (l *Log) WholeRuns(ctx context.Context, s Schema) (runs trajectory.Source, 
 	return runs, notes, err
 }
 
-func (r *reader) source(ctx context.Context) (trajectory.Source, error) {
-	if r.whole == nil {
-		return &Stream{r}, nil
-	}
-	set, err := r.assemble(ctx, r.whole)
-	if err != nil {
-		return nil, err
-	}
-	return set, nil
-}
-
 func (l *Log) readWhole(ctx context.Context, s Schema) (*reader, error) {
 	r, err := l.newReader(ctx, s)
 	if err != nil {
@@ -150,5 +138,3 @@ func (l *Log) readStream(ctx context.Context, s Schema) (*reader, error) {
 	}
 	return r, r.prepare(ctx)
 }
-
-func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

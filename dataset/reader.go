@@ -149,3 +149,6 @@ func (r *reader) allNotes() []string {
 	}
 	return slices.Concat(notes, r.orderNotes(), r.lengthNotes())
 }
+
+// finalRows is 1 where runs have a last row with only a state, and 0 for candidates.
+func (r *reader) finalRows() int { return min(len(r.schema.States), 1) }

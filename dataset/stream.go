@@ -144,3 +144,14 @@ func (r *reader) rawFrames(ctx context.Context, b *binding) iter.Seq2[*frame, er
 		return err
 	})
 }
+
+func (r *reader) source(ctx context.Context) (trajectory.Source, error) {
+	if r.whole == nil {
+		return &Stream{r}, nil
+	}
+	set, err := r.assemble(ctx, r.whole)
+	if err != nil {
+		return nil, err
+	}
+	return set, nil
+}

@@ -11,6 +11,7 @@ import (
 	"example.com/planner/dataset/internal/canonical"
 	"example.com/planner/dataset/internal/mem"
 	"example.com/planner/dataset/internal/table"
+	"example.com/planner/internal/par"
 	"example.com/planner/trajectory"
 )
 
@@ -31,7 +32,8 @@ func NewWriter(w io.Writer, format Format, problem string) *Writer {
 // Write writes all runs of a source as the canonical table.
 func Write(ctx context.Context, out io.Writer, format Format, runs trajectory.Source, problem string) error {
 	w := NewWriter(out, format, problem)
-	for block, err := range runs.Blocks(ctx) {
+	pass := func(_ context.Context, block *trajectory.Set) (*trajectory.Set, error) { return block, nil }
+	for block, err := range par.Ordered(ctx, runs.Blocks, 2, pass) { // the next blocks are made while one is written
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}

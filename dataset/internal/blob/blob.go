@@ -106,7 +106,7 @@ func (b *Blob) Require(offset, n int64) {
 	}
 }
 
-// BytesAt is for decoders that run under damage.Catch.
+// BytesAt, Fill and Footer are for decoders that run under damage.Catch.
 func (b *Blob) BytesAt(offset, n int64) []byte {
 	b.Require(offset, n)
 	p := make([]byte, n)

@@ -60,6 +60,7 @@ func Rank(name string, r Role) int {
 	return -1
 }
 
+// RoleOf returns the role whose usual names include name, and otherwise Data.
 func RoleOf(name string) Role {
 	for _, r := range []Role{Run, Step, Time} {
 		if Rank(name, r) != -1 {
@@ -77,6 +78,7 @@ var (
 	StateWords = []string{"x", "xs", "state", "states", "observation", "observations", "obs", "trajectory", "trajectories", "output", "outputs", "y"}
 )
 
+// HasWord reports whether a name has one of some lower-case words.
 func HasWord(name string, among []string) bool {
 	return slices.ContainsFunc(words(name), func(word string) bool { return slices.Contains(among, word) })
 }

@@ -39,6 +39,7 @@ func GuardCell(text string) string {
 	return text
 }
 
+// UnguardCell is the inverse of GuardCell.
 func UnguardCell(text string) string {
 	if rest, ok := strings.CutPrefix(text, "'"); ok && GuardCell(rest) == text {
 		return rest

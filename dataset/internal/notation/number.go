@@ -4,10 +4,8 @@ package notation
 import (
 	"errors"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 )
 
 var (
@@ -20,10 +18,6 @@ var (
 var WordValues = map[string]float64{
 	"true": 1, "false": 0, "": math.NaN(), "-": math.NaN(), "na": math.NaN(), "n/a": math.NaN(), "#n/a": math.NaN(),
 	"<na>": math.NaN(), "nan": math.NaN(), "nat": math.NaN(), "null": math.NaN(), "none": math.NaN(), `\n`: math.NaN(),
-}
-
-func LazyPattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
 var (

@@ -47,7 +47,8 @@ func NewEncoder(w io.Writer, l canonical.Layout) (_ canonical.Encoder, err error
 			return nil, err
 		}
 	}
-	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy), parquet.WithDictionaryDefault(false))
+	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy), parquet.WithDictionaryDefault(false),
+		parquet.WithDataPageSize(1<<15)) // the writer makes its buffers anew for each column, at the size of a page
 	root := damage.Must(schema.NewGroupNode("schema", required, fields, -1))
 	return &encoder{file.NewParquetWriter(w, root, file.WithWriterProps(properties), file.WithWriteMetadata(entries)), l.TextIDs}, nil
 }

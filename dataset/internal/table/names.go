@@ -52,6 +52,7 @@ func (h *Header) Require(name string) (int, error) {
 	}
 }
 
+// AbsentError reports that no field has a name, and suggests the nearest.
 func (h *Header) AbsentError(name string) error {
 	var names []string
 	for _, f := range h.Fields {
