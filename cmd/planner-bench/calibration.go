@@ -39,13 +39,7 @@ The oracles are kept in the user's cache folder.`,
 				study.Feedback = append(study.Feedback, kind == "feedback")
 			}
 			study.Cache = oracleCache()
-			study.Solve = func(ctx context.Context, runs, candidates *trajectory.Set, p *problem.Problem, seed uint64) (*policy.Mixed, error) {
-				result, err := planner.Solve(ctx, runs, p, planner.Options{Candidates: candidates, Estimator: planner.Estimator(estimator), Seed: seed})
-				if err != nil {
-					return nil, err
-				}
-				return result.Policy, nil
-			}
+			study.Solve = solveWith(planner.Options{Estimator: planner.Estimator(estimator)})
 			report, err := study.Run(cmd.Context())
 			if err != nil {
 				return err
@@ -71,6 +65,19 @@ The oracles are kept in the user's cache folder.`,
 	cmd.Flags().BoolVar(&rows, "rows", false, "also print a row for each dataset")
 	cli.SeedFlag(cmd, &study.Seed)
 	root.AddCommand(cmd)
+}
+
+// solveWith returns the method that a study measures: planner.Solve with these options.
+func solveWith(o planner.Options) func(context.Context, *trajectory.Set, *trajectory.Set, *problem.Problem, uint64) (*policy.Mixed, error) {
+	return func(ctx context.Context, runs, candidates *trajectory.Set, p *problem.Problem, seed uint64) (*policy.Mixed, error) {
+		own := o
+		own.Candidates, own.Seed = candidates, seed
+		result, err := planner.Solve(ctx, runs, p, own)
+		if err != nil {
+			return nil, err
+		}
+		return result.Policy, nil
+	}
 }
 
 // oracleCache returns the folder that keeps the oracles, or nothing if the user has no cache.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,9 +10,6 @@ import (
 	"example.com/planner/internal/calibration"
 	"example.com/planner/internal/cli"
 	"example.com/planner/planner"
-	"example.com/planner/policy"
-	"example.com/planner/problem"
-	"example.com/planner/trajectory"
 )
 
 func init() {
@@ -27,13 +23,7 @@ func init() {
 			if study.Runs = []int{runs}; slices.Equal(study.Systems, []string{"all"}) {
 				study.Systems = slices.Concat(calibration.Systems, calibration.HeldOut)
 			}
-			study.Solve = func(ctx context.Context, runs, candidates *trajectory.Set, p *problem.Problem, seed uint64) (*policy.Mixed, error) {
-				result, err := planner.Solve(ctx, runs, p, planner.Options{Candidates: candidates, Refine: true, Estimator: planner.Estimator(estimator), Seed: seed})
-				if err != nil {
-					return nil, err
-				}
-				return result.Policy, nil
-			}
+			study.Solve = solveWith(planner.Options{Estimator: planner.Estimator(estimator), Refine: true})
 			report, err := study.Run(cmd.Context())
 			if err != nil {
 				return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -42,7 +41,7 @@ Every size of log is solved with the first number of candidates, and the first s
 
 // log returns the path of a quadrotor log, which it collects on first use.
 func (f *scaleFlags) log(ctx context.Context, runs, seed int) (string, error) {
-	path := filepath.Join(f.folder, fmt.Sprintf("%d-%d.arrow", runs, seed))
+	path := f.path(fmt.Sprintf("%d-%d.arrow", runs, seed))
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}
@@ -92,7 +91,7 @@ func (f *scaleFlags) wideGoal() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	path := filepath.Join(f.folder, "wide.yaml")
+	path := f.path("wide.yaml")
 	return path, os.WriteFile(path, []byte(text), 0o600)
 }
 
@@ -109,7 +108,7 @@ func (f *scaleFlags) solve(ctx context.Context, c solveCase) ([]string, error) {
 		Cost        float64
 		Constraints [1]system.ConstraintRisk
 	}
-	policy := filepath.Join(f.folder, "policy.json")
+	policy := f.path("policy.json")
 	spent, err := f.call(ctx, &rated, append([]string{"solve", "--data", data, "--candidates", plans, "--out", policy}, c.flags...)...)
 	if err == nil {
 		_, err = f.call(ctx, &truth, "evaluate", "--system", "quadrotor", "--policy", policy, "--trials", fmt.Sprint(c.trials))

@@ -16,13 +16,11 @@ import (
 	"example.com/planner/trajectory"
 )
 
-func millisecondsOf(d time.Duration) string { return fmt.Sprintf("%.1f", 1e3*d.Seconds()) }
-
 // replans times a saved model of 2,500 runs in the library, with another start and delta each time.
 func (f *scaleFlags) replans(ctx context.Context) ([][]string, error) {
 	const repeats = 21
 	data, err := f.log(ctx, 2500, 0)
-	path := filepath.Join(f.folder, "saved.model")
+	path := f.path("saved.model")
 	if err == nil {
 		_, err = f.call(ctx, nil, "solve", "--data", data, "--save-model", path)
 	}

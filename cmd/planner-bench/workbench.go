@@ -65,6 +65,8 @@ type usage struct {
 	mebibytes       int64
 }
 
+func millisecondsOf(d time.Duration) string { return fmt.Sprintf("%.1f", 1e3*d.Seconds()) }
+
 // call runs the program, and decodes what it prints unless into is nil.
 func (w *workbench) call(ctx context.Context, into any, args ...string) (usage, error) {
 	var stderr bytes.Buffer

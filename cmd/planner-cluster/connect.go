@@ -24,7 +24,7 @@ func (c *connection) flags(cmd *cobra.Command) {
 	flags.StringVar(&c.options.Shared, "shared", "", "the folder that all machines share, as this one names it")
 	flags.StringVar(&c.options.Queue, "task-queue", cluster.DefaultQueue, "the queue that joins jobs and workers")
 	flags.StringVar(&c.address, "address", "", "the Temporal service (default "+cluster.DefaultAddress+")")
-	flags.StringVar(&c.namespace, "namespace", "", `its namespace (default "default")`)
+	flags.StringVar(&c.namespace, "namespace", "", `the Temporal namespace (default "default")`)
 	flags.BoolVar(&c.secure, "tls", false, "use TLS; any other --tls flag, or TEMPORAL_API_KEY, implies it")
 	flags.StringVar(&c.tls.ClientCertPath, "tls-cert-path", "", "the client's certificate")
 	flags.StringVar(&c.tls.ClientKeyPath, "tls-key-path", "", "the client's private key")

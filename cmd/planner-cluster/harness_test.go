@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"example.com/planner/cluster"
@@ -114,8 +115,13 @@ func (w *team) hire(flags string) {
 	cmd := w.command("worker --json --slots 1 " + flags)
 	out, err := cmd.StdoutPipe()
 	require.NoError(w.t, err)
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
 	require.NoError(w.t, cmd.Start())
-	w.t.Cleanup(func() { kill(cmd) })
+	w.t.Cleanup(func() {
+		kill(cmd)
+		assert.NotContains(w.t, stderr.String(), "DATA RACE") // a killed worker has no exit status to say so
+	})
 	go func() {
 		for lines := bufio.NewScanner(out); lines.Scan(); {
 			var e cluster.Event
@@ -142,6 +148,7 @@ func (w *team) execute(line string) outcome {
 	if err := cmd.Run(); err != nil {
 		require.ErrorAs(w.t, err, new(*exec.ExitError))
 	}
+	assert.NotContains(w.t, stderr.String(), "DATA RACE")
 	return outcome{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 }
 

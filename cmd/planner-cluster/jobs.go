@@ -21,6 +21,7 @@ func init() {
 		cmd, _, err := command.Root().Find([]string{name})
 		cobra.CheckErr(err)
 		command.Root().RemoveCommand(cmd)
+		cmd.GroupID = "" // the sections are those of planner's help
 		root.AddCommand(spread(cmd))
 	}
 }

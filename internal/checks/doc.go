@@ -1,2 +1,3 @@
-// Package checks holds the tests of the project as a whole: which way imports point, and that the docs' commands run.
+// Package checks holds the tests of the project as a whole: which way imports point, that
+// public packages have examples, and that the docs' commands run.
 package checks

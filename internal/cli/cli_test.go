@@ -77,3 +77,20 @@ func TestFailedWriteKeepsTheOldFileAndLeavesNothing(t *testing.T) {
 	assert.ErrorContains(t, CheckOutput(path, path), "also an input")
 	assert.ErrorContains(t, CheckOutput(path+"/missing/out"), "no folder")
 }
+
+func TestTableKeepsTextWithinItsCell(t *testing.T) {
+	var text strings.Builder
+	Table(&text, [][]string{{"name", "n"}, {"é|b\nc", "1"}})
+	assert.Equal(t, "| name    | n |\n|---------|---|\n| é\\|b\\nc | 1 |\n", text.String())
+}
+
+func TestOneFailedFileLeavesNoneWritten(t *testing.T) {
+	folder := t.TempDir()
+	file := func(name string, err error) File {
+		return File{filepath.Join(folder, name), func(io.Writer) error { return err }}
+	}
+	require.Error(t, WriteFiles(file("first", nil), file("second", errors.New("disk full")), file("third", nil)))
+	left, err := os.ReadDir(folder)
+	require.NoError(t, err)
+	assert.Empty(t, left)
+}

@@ -43,6 +43,7 @@ func WriteFiles(files ...File) error {
 		return WriteFiles(rest...)
 	}
 	return WriteFile(first.Path, func(w io.Writer) error {
+		// w is buffered already, so this flushes it: a full disk shows before the rest are renamed.
 		if err := writeBuffered(w, first.Write); err != nil {
 			return err
 		}

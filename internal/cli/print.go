@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 )
@@ -36,17 +37,20 @@ func Warnf(cmd *cobra.Command, format string, args ...any) {
 	cmd.PrintErrln("warning:", fmt.Sprintf(format, args...))
 }
 
+// cellEscaper keeps a user's text, such as a column's name, within its cell.
+var cellEscaper = strings.NewReplacer("|", `\|`, "\n", `\n`, "\r", `\r`, "\t", `\t`, "\x1b", `\x1b`)
+
 // Table writes a Markdown table whose columns also line up as plain text. The first row is the header.
 func Table(w *strings.Builder, rows [][]string) {
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for k, cell := range row {
-			widths[k] = max(widths[k], len([]rune(cell)))
+			widths[k] = max(widths[k], utf8.RuneCountInString(cellEscaper.Replace(cell)))
 		}
 	}
 	for i, row := range rows {
 		for k, cell := range row {
-			fmt.Fprintf(w, "| %-*s ", widths[k], strings.ReplaceAll(cell, "|", `\|`))
+			fmt.Fprintf(w, "| %-*s ", widths[k], cellEscaper.Replace(cell))
 		}
 		w.WriteString("|\n")
 		if i == 0 {

@@ -103,10 +103,11 @@ type usageError struct{ error }
 // Usagef returns an error about the command line, which exits with ExitUsage.
 func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-// Require marks flags that a command cannot run without.
+// Require marks flags that a command cannot run without, and says so in its help.
 func Require(cmd *cobra.Command, flags ...string) {
 	for _, flag := range flags {
 		cobra.CheckErr(cmd.MarkFlagRequired(flag))
+		cmd.Flags().Lookup(flag).Usage += " (required)"
 	}
 }
 

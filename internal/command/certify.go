@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -58,7 +59,7 @@ func (f *certifyFlags) certify(cmd *cobra.Command) error {
 	}
 	c, err := planner.Certify(cmd.Context(), m, runs, f.options)
 	if err != nil {
-		return fmt.Errorf("%s: %w", f.data, err)
+		return fmt.Errorf("%s: %w", cmp.Or(f.data, f.policy), err)
 	}
 	return cli.Print(cmd, c, func(w *strings.Builder) { summariseCertificate(w, c) })
 }

@@ -78,6 +78,9 @@ func (f *exploreFlags) explore(cmd *cobra.Command, s *system.System) error {
 	err = cli.Print(cmd, map[string]any{"rounds": rows}, func(w *strings.Builder) {
 		summariseRounds(w, rows)
 		summariseOutput(w, f.out)
+		if last.Result != nil && f.policy != "" {
+			summariseOutput(w, f.policy)
+		}
 	})
 	if last.Refusal != nil {
 		return last.Refusal
@@ -94,16 +97,14 @@ func (f *exploreFlags) grow(cmd *cobra.Command, s *system.System) (last planner.
 	if err != nil {
 		return last, nil, err
 	}
-	if f.options.Candidates, err = t.candidates(f.candidates, runs); err != nil {
+	p, err := f.settle(t, runs)
+	if err != nil {
 		return last, nil, err
-	}
-	if f.delta > 0 {
-		t.problem = t.problem.WithDelta(f.delta)
 	}
 	record := func(ctx context.Context, plans *trajectory.Set, round int) (*trajectory.Set, error) {
 		return s.Collect(ctx, system.CollectOptions{Plans: plans, Seed: rng.Key(f.options.Seed, "round", round, runs.Len())})
 	}
-	for last, err = range planner.Explore(cmd.Context(), runs, t.problem, f.count, record, f.options) {
+	for last, err = range planner.Explore(cmd.Context(), runs, p, f.count, record, f.options) {
 		if err != nil {
 			break
 		}

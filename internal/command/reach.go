@@ -31,8 +31,8 @@ func init() {
 	cmd := &cobra.Command{
 		Use:   "reach",
 		Short: "Estimate the probability of meeting the first constraint from many starts",
-		Long: `Reach learns one step of the system from the log, whose runs may have any length. For each row of
---points it gives the probability of meeting the problem's first constraint from there, under the
+		Long: `Learn one step of the system from the log, whose runs may have any length. For each row of
+--points, give the probability of meeting the problem's first constraint from there, under the
 best feedback or under --policy. These are estimates, with no bound.`,
 		Example: `  planner reach --data steps.arrow --points starts.csv --json
   planner reach --data steps.arrow --points starts.csv --first-hit --policy feedback.json
@@ -42,7 +42,7 @@ best feedback or under --policy. These are estimates, with no bound.`,
 	f.add(cmd)
 	f.report.add(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&f.points, "points", "", "a table of states, a column for each")
+	flags.StringVar(&f.points, "points", "", "a table, such as a CSV file, with a row for each start and a column for each state")
 	flags.StringVar(&f.policy, "policy", "", "follow this policy, from planner solve or planner dp, instead of the best")
 	flags.BoolVar(&f.options.FirstHit, "first-hit", false, "succeed on first entering the reach regions, instead of being there at the horizon")
 	flags.BoolVar(&f.forward, "forward", false, "instead say whether a run from the problem's start can end at each point")

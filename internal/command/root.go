@@ -2,6 +2,9 @@
 package command
 
 import (
+	"slices"
+	"sync"
+
 	"github.com/spf13/cobra"
 
 	"example.com/planner/internal/cli"
@@ -19,5 +22,26 @@ Try it on a built-in simulator:
 
 Exit status: 0 done, 1 bad input or a fault, 2 wrong usage, 3 no policy meets the constraints.`)
 
+// sections order the commands in the help.
+var sections = []struct {
+	title    string
+	commands []string
+}{
+	{"Prepare a log:", []string{"inspect", "init", "convert", "schema"}},
+	{"Plan from a log:", []string{"solve", "dp", "reach", "suggest"}},
+	{"Use a policy:", []string{"draw", "certify"}},
+	{"With a simulator:", []string{"systems", "collect", "evaluate", "explore", "mpc", "compare"}},
+}
+
 // Root returns the planner command.
-func Root() *cobra.Command { return root }
+var Root = sync.OnceValue(func() *cobra.Command {
+	for _, section := range sections {
+		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
+		for _, cmd := range root.Commands() {
+			if slices.Contains(section.commands, cmd.Name()) {
+				cmd.GroupID = section.title
+			}
+		}
+	}
+	return root
+})

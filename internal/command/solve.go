@@ -2,7 +2,6 @@ package command
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -10,72 +9,8 @@ import (
 	"example.com/planner/internal/cli"
 	"example.com/planner/planner"
 	"example.com/planner/policy"
-	"example.com/planner/problem"
 	"example.com/planner/report"
 )
-
-// fitFlags are the flags of the commands that fit a log and rate plans by it.
-type fitFlags struct {
-	inputs
-	options planner.Options
-	delta   float64
-}
-
-func (f *fitFlags) add(cmd *cobra.Command) {
-	f.flags(cmd)
-	f.candidatesFlag(cmd)
-	flags := cmd.Flags()
-	flags.Float64Var(&f.delta, "delta", 0, "the most that each constraint may fail (default: the problem's)")
-	flags.Float64Var(&f.options.Confidence, "confidence", planner.DefaultConfidence, "the level at which the risk bounds hold")
-	flags.StringVar((*string)(&f.options.Estimator), "estimator", string(planner.Auto), "auto, stepwise, residual, or direct (as published: no bound, so no promise)")
-	flags.Float64Var(&f.options.Sigma, "sigma", 0, "bandwidth of the Gaussian kernel on the raw start and controls, for direct and residual (default: from the data)")
-	flags.Float64Var(&f.options.Lambda, "lambda", 0, "its regulariser (default: 1e-7 for direct, and from the data for residual)")
-	flags.IntVar(&f.options.SampleRuns, "sample-runs", 0, "the most runs to hold in memory; a longer log is streamed (default: 30000, or what fits in 100 MB)")
-	cli.SeedFlag(cmd, &f.options.Seed)
-	cli.Complete(cmd, "estimator", "auto", "stepwise", "residual", "direct")
-}
-
-func (f *fitFlags) refineFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.options.Refine, "refine", false, "also search for new plans near the data, and bound them on runs that the search did not see")
-}
-
-func (f *fitFlags) check(cmd *cobra.Command) error {
-	if f.options.Refine && f.options.Estimator == planner.Direct {
-		return cli.Usagef("--refine needs an estimator with a bound, which direct is not: leave out --estimator")
-	}
-	if !slices.Contains(planner.Estimators(), f.options.Estimator) {
-		return cli.Usagef("--estimator is %q: use one of %v", f.options.Estimator, planner.Estimators())
-	}
-	for name, value := range map[string]float64{"sigma": f.options.Sigma, "lambda": f.options.Lambda} {
-		if cmd.Flags().Changed(name) && !(value > 0) {
-			return cli.Usagef("--%s must be positive", name)
-		}
-	}
-	return cli.CheckProbability(cmd, "delta", "confidence")
-}
-
-// fit returns the fitted log, and the problem to plan for.
-func (f *fitFlags) fit(cmd *cobra.Command) (*planner.Model, *problem.Problem, error) {
-	t, err := f.open(cmd)
-	if err != nil {
-		return nil, nil, err
-	}
-	runs, err := t.source()
-	if err != nil {
-		return nil, nil, err
-	}
-	if f.options.Candidates, err = t.candidates(f.candidates, runs); err != nil {
-		return nil, nil, err
-	}
-	if f.delta > 0 {
-		t.problem = t.problem.WithDelta(f.delta)
-	}
-	if remote := remoteOf(cmd); remote != nil {
-		f.options.Mapper = remote.NewMapper()
-	}
-	m, err := planner.FitFor(cmd.Context(), runs, t.problem, f.options)
-	return m, t.problem, err
-}
 
 type solveFlags struct {
 	fitFlags

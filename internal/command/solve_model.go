@@ -3,6 +3,7 @@ package command
 import (
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,7 +19,9 @@ type modelFlags struct{ load, save string }
 func (f *modelFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.save, "save-model", "", "write the fitted model to this file, even if no policy meets the constraints")
 	cmd.Flags().StringVar(&f.load, "model", "", "plan from this saved model, in place of --data; it holds a problem, candidates and a confidence")
-	delete(cmd.Flags().Lookup("data").Annotations, cobra.BashCompOneRequiredFlag)
+	data := cmd.Flags().Lookup("data")
+	delete(data.Annotations, cobra.BashCompOneRequiredFlag)
+	data.Usage = strings.Replace(data.Usage, "(required)", "(required without --model)", 1)
 	cmd.MarkFlagsOneRequired("data", "model")
 }
 
@@ -50,7 +53,7 @@ func (f *solveFlags) loadModel(cmd *cobra.Command) (*planner.Model, *problem.Pro
 		p, err = problem.Load(f.problem)
 	}
 	if err == nil && cmd.Flags().Changed("confidence") {
-		m, err = m.WithConfidence(f.options.Confidence)
+		m, err = m.WithConfidence(f.risk.confidence)
 	}
 	if remote := remoteOf(cmd); err == nil && remote != nil {
 		m, err = m.WithMapper(cmd.Context(), remote.NewMapper())
@@ -61,10 +64,7 @@ func (f *solveFlags) loadModel(cmd *cobra.Command) (*planner.Model, *problem.Pro
 	if p == nil {
 		return nil, nil, fmt.Errorf("%s: it was saved without a problem; pass --problem", f.models.load)
 	}
-	if f.delta > 0 {
-		p = p.WithDelta(f.delta)
-	}
-	if f.candidates == "" {
+	if p = f.risk.apply(p); f.candidates == "" {
 		return m, p, nil
 	}
 	reader := task{cmd: cmd, problem: p.Resolved(make([]float64, len(p.States)), m.Steps())}

@@ -11,13 +11,14 @@ import (
 	"context"
 	"fmt"
 
+	"example.com/planner/planner"
 	"example.com/planner/problem"
 	"example.com/planner/trajectory"
 )
 
 // Defaults of Options.
 const (
-	DefaultConfidence = 0.99
+	DefaultConfidence = planner.DefaultConfidence
 	DefaultRounds     = 12
 )
 
