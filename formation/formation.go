@@ -67,7 +67,12 @@ func (g Grid) Fleet() (admm.Fleet, error) {
 	return admm.Fleet{Vehicle: vehicle, Position: stateNames[:2], Size: int(g), Clearance: clearance, Crowding: crowding}, err
 }
 
-func init() { system.Register("formation", Grid(DefaultVehicles).System) }
+const description = "Wheeled vehicles that change formation without colliding"
+
+func init() {
+	system.Describe("formation", description)
+	system.Register("formation", Grid(DefaultVehicles).System)
+}
 
 // System returns the whole fleet as one system, with the states px[i], py[i], heading[i] and speed[i],
 // and the controls push[i] and turn[i]. It checks all pairs of vehicles, whichever a controller looks at.
@@ -76,7 +81,7 @@ func (g Grid) System() (*system.System, error) {
 		return nil, fmt.Errorf("the number of vehicles is %d; give 2 to %d", g, MaxVehicles)
 	}
 	d := system.Definition{
-		Name: "formation", Description: "Wheeled vehicles that change formation without colliding",
+		Name: "formation", Description: description,
 		Bounds: map[string]problem.Interval{}, Start: map[string]string{}, Simulator: plant{g},
 		MPC: mpc.Settings{Steps: g.steps(), Horizon: 20, Samples: 64, Iterations: 2, Success: mpc.Success{Expr: fmt.Sprint("farthest <= ", Arrived)}},
 	}

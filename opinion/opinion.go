@@ -60,7 +60,10 @@ func (t Task) start(member int) string {
 	return [2]string{"uniform(-3, -2)", "uniform(2, 3)"}[member%2]
 }
 
+const description = "The opinions of 200 members, who listen to those near their own"
+
 func init() {
+	system.Describe("opinion", description)
 	system.Register("opinion", func() (*system.System, error) { return System(Steer) })
 }
 
@@ -71,7 +74,7 @@ func System(task Task) (*system.System, error) {
 		return nil, fmt.Errorf("there is no task %q; choose steer or unify", task)
 	}
 	d := system.Definition{
-		Name: "opinion", Description: "The opinions of 200 members, who listen to those near their own",
+		Name: "opinion", Description: description,
 		Start: map[string]string{}, Logging: system.Logging{Controls: map[string]string{}}, Simulator: simulator{},
 	}
 	var misses, pushes []string

@@ -38,3 +38,26 @@ func Source(name string) (text []byte, ok bool) {
 	text, err := builtin.ReadFile("builtin/" + name + ".yaml")
 	return text, err == nil
 }
+
+var described = map[string]string{}
+
+// Describe gives Description the text of a registered system, which it would otherwise open. Call it from init.
+func Describe(name, description string) { described[name] = description }
+
+// Description returns that of a built-in system. Where it can, it does so without compiling the system.
+func Description(name string) (string, error) {
+	if description, ok := described[name]; ok {
+		return description, nil
+	}
+	text, _ := builtin.ReadFile("builtin/" + name + ".yaml") // nothing, if it is registered
+	for line := range strings.Lines(string(text)) {
+		if description, ok := strings.CutPrefix(line, "description: "); ok {
+			return strings.TrimSpace(description), nil
+		}
+	}
+	s, err := Open(name)
+	if err != nil {
+		return "", err
+	}
+	return s.Description, s.Close()
+}

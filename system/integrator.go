@@ -9,8 +9,14 @@ import (
 
 func init() {
 	for _, n := range []int{1, 3, 4, 5, 6, 7, 8} {
-		Register(fmt.Sprint("integrator", n), func() (*System, error) { return Integrator(n) })
+		name, description := chainOf(n)
+		Register(name, func() (*System, error) { return Integrator(n) })
+		Describe(name, description)
 	}
+}
+
+func chainOf(n int) (name, description string) {
+	return fmt.Sprint("integrator", n), fmt.Sprint("The integrator with a chain of ", n)
 }
 
 // Integrator returns the built-in integrator with a chain of n states, x1 to xn, each
@@ -24,7 +30,7 @@ func Integrator(n int) (*System, error) {
 		return nil, err
 	}
 	d, task := double.Definition, double.Task.Clone()
-	d.Name, d.Description = fmt.Sprint("integrator", n), fmt.Sprintf("The integrator with a chain of %d", n)
+	d.Name, d.Description = chainOf(n)
 	d.States, d.Start, d.Next, d.Task = nil, map[string]string{}, map[string]string{}, task
 	stay, reach, start := problem.Box{}, problem.Box{}, map[string]float64{}
 	settle := &task.Constraints[0]

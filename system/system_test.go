@@ -184,6 +184,16 @@ func TestEveryBuiltInRecordsRuns(t *testing.T) {
 }
 
 // The equations are written out again here, with gonum's random numbers.
+func TestBuiltInsAreListedByTheirOwnDescriptions(t *testing.T) {
+	for _, name := range system.Names() {
+		s, err := system.Open(name)
+		require.NoError(t, err)
+		description, err := system.Description(name)
+		require.NoError(t, err)
+		assert.Equal(t, s.Description, description)
+	}
+}
+
 func TestQuadrotorAgreesWithAPlainSimulation(t *testing.T) {
 	s, err := system.Open("quadrotor")
 	require.NoError(t, err)

@@ -69,11 +69,9 @@ func init() {
 func listSystems(cmd *cobra.Command) error {
 	rows, descriptions := [][]string{{"name", "description"}}, map[string]string{}
 	for _, name := range system.Names() {
-		if s, err := system.Open(name); err != nil {
+		var err error
+		if descriptions[name], err = system.Description(name); err != nil {
 			descriptions[name] = "unavailable: " + err.Error()
-		} else {
-			descriptions[name] = s.Description
-			_ = s.Close() // it was never run
 		}
 		rows = append(rows, []string{name, descriptions[name]})
 	}
