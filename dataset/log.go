@@ -4,6 +4,14 @@
 // glob, a folder of files or a folder per run. Every format yields batches of
 // rows, and one assembler turns rows into runs, so neither the format nor the
 // order of rows changes the result. Nothing is dropped, cut or filled without a note.
+//
+// Under internal, files opens a path as a table.Table, with a package for each format.
+// This package takes the table's rows through these stages:
+//
+//	binding   finds the schema's columns, and flattens any layout into a row per step
+//	window    gathers batches, and sorts their rows by run and step
+//	frame     holds whole runs, which are checked for gaps or resampled
+//	assemble  lays a frame out as a trajectory.Set
 package dataset
 
 import (

@@ -16,12 +16,12 @@ func (p *rowParser) addPlainRows(text []byte) []byte {
 			return text
 		}
 	}
-	if p.delimiter == ' ' || p.delimiter == p.Mark || bytes.IndexByte(text, '"') >= 0 {
+	if p.delimiter == ' ' || p.delimiter == p.Mark {
 		return text
 	}
 	for {
 		end := bytes.IndexByte(text, '\n')
-		if end <= 0 || text[0] == '#' || text[0] == p.delimiter || text[0] <= ' ' { // it may be filler
+		if end <= 0 || text[0] == '#' || text[0] <= ' ' { // it may be filler
 			return text
 		}
 		name, ok := p.scanRow(row, wanted, bytes.TrimSuffix(text[:end], []byte{'\r'}))
@@ -45,20 +45,18 @@ func (p *rowParser) scanRow(row []float64, wanted []bool, line []byte) (name []b
 		if wanted[i] {
 			row[i], n = notation.Scan(line, p.Mark)
 		}
+		cell := line[:n]
 		if n == 0 || n < len(line) && line[n] != p.delimiter {
-			if n = bytes.IndexByte(line, p.delimiter); n < 0 {
-				n = len(line)
+			if cell, n, ok = plainCell(line, p.delimiter); ok && wanted[i] {
+				v, err := p.Parse(string(cell))
+				row[i], ok = v, err == nil
 			}
-			var err error
-			if wanted[i] {
-				row[i], err = p.Parse(string(line[:n]))
-			}
-			if err != nil {
+			if !ok || i == 0 && len(cell) == 0 { // the whole row may be empty
 				return nil, false
 			}
 		}
 		if i == p.want.Label {
-			name = bytes.TrimSpace(line[:n])
+			name = cell
 		}
 		if n == len(line) {
 			return name, i == len(row)-1
@@ -66,4 +64,19 @@ func (p *rowParser) scanRow(row []float64, wanted []bool, line []byte) (name []b
 		line = line[n+1:]
 	}
 	return nil, false
+}
+
+// plainCell returns the first cell of a line and its length, unless its quotes hide anything.
+func plainCell(line []byte, delimiter byte) (cell []byte, n int, ok bool) {
+	if n = bytes.IndexByte(line, delimiter); n < 0 {
+		n = len(line)
+	}
+	cell = bytes.TrimSpace(line[:n])
+	if len(cell) == 0 || cell[0] != '"' {
+		return cell, n, true
+	}
+	if len(cell) < 2 || bytes.IndexByte(cell[1:], '"') != len(cell)-2 {
+		return nil, 0, false
+	}
+	return bytes.TrimSpace(cell[1 : len(cell)-1]), n, true
 }
