@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -89,4 +90,33 @@ func TestAHugeValueIsReportedWithItsFile(t *testing.T) {
 	require.NoError(t, os.WriteFile("log.csv", []byte("run,step,px,ux\n0,0,0,1\n0,1,1e200,\n1,0,0,2\n1,1,2,\n"), 0o644))
 	require.NoError(t, os.WriteFile("p.yaml", []byte("states: [px]\ncontrols: [ux]\ncost: {running: ux^2}\n"), 0o644))
 	assert.Contains(t, execute(t, "inspect --data log.csv --problem p.yaml").stderr, "log.csv: run 0 has 1e+200 for px")
+}
+
+func TestEveryFormatOfALogGivesTheSamePolicy(t *testing.T) {
+	t.Chdir(t.TempDir())
+	succeed[any](t, "collect --system quadrotor --runs 600 --out log.arrow")
+	log, err := dataset.Open(t.Context(), "log.arrow")
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile("task.yaml", log.Problem(), 0o644))
+	names := []string{"log.arrows", "log.parquet", "log.tsv", "log.csv"}
+	for _, name := range names {
+		succeed[any](t, "convert --data log.arrow --out "+name)
+	}
+	text, err := os.ReadFile("log.csv")
+	require.NoError(t, err)
+	lines := slices.Collect(strings.Lines(string(text)))
+	slices.Reverse(lines[1:])
+	european := strings.NewReplacer(",", ";", ".", ",").Replace(strings.Join(lines, ""))
+	require.NoError(t, os.WriteFile("backwards.csv", []byte(european), 0o644))
+
+	solved := func(name string) string {
+		succeed[any](t, "solve --problem task.yaml --delta 0.1 --out policy.json --data "+name)
+		written, err := os.ReadFile("policy.json")
+		require.NoError(t, err)
+		return string(written)
+	}
+	want := solved("log.arrow")
+	for _, name := range append(names, "backwards.csv") {
+		assert.Equal(t, want, solved(name), name)
+	}
 }
