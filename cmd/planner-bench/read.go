@@ -8,90 +8,86 @@ import (
 	"math"
 	"os"
 	"os/exec"
-	"runtime"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"example.com/planner/dataset"
-	"example.com/planner/internal/cli"
+	"example.com/planner/trajectory"
 )
 
 //go:embed read_peers.py
 var readPeers string
 
-// A readTiming is the best of five reads of one file, in seconds.
-type readTiming struct {
-	Format, Path, Peer          string
-	Planner, Load, Runs, Polars float64
+// readStudy times reading one log in each format.
+type readStudy struct {
+	workbench
+	rows int
+}
+
+// A peerRead is a file that read_peers.py wrote, and the peers' best times on it, in seconds.
+type peerRead struct {
+	Format, Path, Peer string
+	Load, Runs, Polars float64
 }
 
 func init() {
-	var python string
-	var rows int
+	var s readStudy
 	cmd := &cobra.Command{
 		Use:   "read",
 		Short: "Time reading a log beside pyarrow, pandas and polars",
 		Long: `Read times one log of eight columns in each format. The planner loads the table, groups its rows into
 runs, checks their order and values, and lays them out for solving. Each peer is timed on the load
 alone, and with NumPy doing the rest.`,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			timings, err := timeReads(cmd.Context(), python, rows)
-			if err != nil {
-				return err
-			}
-			table := [][]string{{"format", "planner to runs, ms", "peer", "load only, ms", "speed-up", "with NumPy to runs, ms", "speed-up", "polars load only, ms"}}
-			for _, t := range timings {
-				ms := func(seconds float64) string { return fmt.Sprintf("%.1f", 1000*seconds) }
-				ratio := func(seconds float64) string { return fmt.Sprintf("%.2f", seconds/t.Planner) }
-				table = append(table, []string{t.Format, ms(t.Planner), t.Peer, ms(t.Load), ratio(t.Load), ms(t.Runs), ratio(t.Runs), ms(t.Polars)})
-			}
-			return cli.Print(cmd, timings, func(w *strings.Builder) { cli.Table(w, table) })
-		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return s.report(cmd, s.formats) },
 	}
-	cmd.Flags().StringVar(&python, "python", "python3", "a Python that has numpy, pandas, polars and pyarrow")
-	cmd.Flags().IntVar(&rows, "rows", 1_000_000, "rows of the log")
+	cmd.Flags().StringVar(&s.python, "python", "python3", "a Python that has numpy, pandas, polars and pyarrow")
+	cmd.Flags().IntVar(&s.rows, "rows", 1_000_000, "rows of the log")
 	root.AddCommand(cmd)
 }
 
-func timeReads(ctx context.Context, python string, rows int) (timings []readTiming, err error) {
-	folder, err := os.MkdirTemp("", "planner-read-")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = os.RemoveAll(folder) }()
-	peers := exec.CommandContext(ctx, python, "-c", readPeers, folder, strconv.Itoa(rows))
+func (s *readStudy) formats(ctx context.Context) ([][]string, error) {
+	peers := exec.CommandContext(ctx, s.python, "-c", readPeers, s.folder, strconv.Itoa(s.rows))
 	peers.Stderr = os.Stderr
 	output, err := peers.Output()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w; pass a --python that has numpy, pandas, polars and pyarrow", python, err)
+		return nil, fmt.Errorf("%s: %w; pass a --python that has numpy, pandas, polars and pyarrow", s.python, err)
 	}
-	if err := json.Unmarshal(output, &timings); err != nil {
+	var files []peerRead
+	if err := json.Unmarshal(output, &files); err != nil {
 		return nil, err
 	}
-	for i := range timings {
-		if timings[i].Planner, err = timeRead(ctx, timings[i].Path); err != nil {
+	table := [][]string{{"format", "planner to runs, ms", "peer", "load only, ms", "speed-up", "with NumPy to runs, ms", "speed-up", "polars load only, ms"}}
+	for _, f := range files {
+		own, err := fastestRead(ctx, f.Path)
+		if err != nil {
 			return nil, err
 		}
+		ms := func(seconds float64) string { return millisecondsOf(secondsSpent(seconds).wall) }
+		ratio := func(seconds float64) string { return fmt.Sprintf("%.2f", seconds/own.Seconds()) }
+		table = append(table, []string{f.Format, millisecondsOf(own), f.Peer, ms(f.Load), ratio(f.Load), ms(f.Runs), ratio(f.Runs), ms(f.Polars)})
 	}
-	return timings, nil
+	return table, nil
 }
 
-func timeRead(ctx context.Context, path string) (float64, error) {
-	schema, best := dataset.Schema{States: []string{"px", "vx", "py", "vy"}, Controls: []string{"ux", "uy"}}, math.Inf(1)
-	for range 5 {
-		runtime.GC() // Python, too, has freed the last table before it reads the next
-		began := time.Now()
+// fastestRead is the best of five, as the peers' times are.
+func fastestRead(ctx context.Context, path string) (time.Duration, error) {
+	read := timed(nil, func(ctx context.Context) (*trajectory.Set, error) {
 		log, err := dataset.Open(ctx, path)
-		if err == nil {
-			_, _, err = log.Runs(ctx, schema)
+		if err != nil {
+			return nil, err
 		}
+		runs, _, err := log.Runs(ctx, dataset.Schema{States: []string{"px", "vx", "py", "vy"}, Controls: []string{"ux", "uy"}})
+		return runs, err
+	})
+	best := time.Duration(math.MaxInt64)
+	for range 5 {
+		spent, err := read(ctx)
 		if err != nil {
 			return 0, err
 		}
-		best = min(best, time.Since(began).Seconds())
+		best = min(best, spent.wall)
 	}
 	return best, nil
 }
