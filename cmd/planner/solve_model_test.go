@@ -24,7 +24,7 @@ cost: {running: ux^2 + uy^2}, constraints: [{delta: 0.1, reach: [expr: px > 9]}]
 	}
 
 	for line, want := range map[string]outcome{
-		"solve": {stderr: "[data model]", status: 2},
+		"solve": {stderr: "--data, or a saved model", status: 2},
 		"solve --model runs.model --data runs.arrow":         {stderr: "--data was settled", status: 2},
 		"solve --model runs.model --estimator direct":        {stderr: "--estimator was settled", status: 2},
 		"solve --model runs.arrow":                           {stderr: "runs.arrow: it is not a saved model", status: 1},

@@ -34,6 +34,7 @@ func TestExitStatuses(t *testing.T) {
 		{"work --in x", context.Canceled, ExitInterrupted, ""},
 		{"work", nil, ExitUsage, ""},
 		{"work --in x stray", nil, ExitUsage, ""},
+		{"work --in=", nil, ExitUsage, ""},
 		{"wrok", nil, ExitUsage, ""},
 	} {
 		ctx, cancel := context.WithCancel(t.Context())

@@ -46,6 +46,9 @@ whether or not the bound is within delta: read "certified" from --json.`,
 }
 
 func (f *certifyFlags) certify(cmd *cobra.Command) error {
+	if cmd.Flags().Changed("tolerance") && !(f.options.Tolerance > 0) {
+		return cli.Usagef("--tolerance must be positive; write 0.02 for 2%%")
+	}
 	if err := cli.CheckProbability(cmd, "delta", "confidence"); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/planner/internal/cli"
 	"example.com/planner/internal/schema"
 	"example.com/planner/sampling/mpc"
 )
@@ -16,9 +17,12 @@ func init() {
 		Short: "Print the JSON Schema of problem or system files, for an editor",
 		Example: `  planner schema problem > problem.schema.json
   # then start the YAML file with:  # yaml-language-server: $schema=problem.schema.json`,
-		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		Args:      cobra.OnlyValidArgs,
 		ValidArgs: []string{"problem", "system"},
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return cli.Usagef("name one schema: problem or system")
+			}
 			document := schema.Problem()
 			if args[0] == "system" {
 				document = schema.System(reflect.TypeFor[mpc.Settings]())

@@ -43,6 +43,9 @@ bounded by delta. If there is none, it exits with status 3 and says what would h
 }
 
 func (f *solveFlags) solve(cmd *cobra.Command) error {
+	if f.data == "" && f.models.load == "" {
+		return cli.Usagef("name a log with --data, or a saved model with --model")
+	}
 	if err := cmp.Or(f.check(cmd), f.report.check(f.out, f.paths()...), f.checkModelOutput()); err != nil {
 		return err
 	}

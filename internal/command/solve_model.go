@@ -22,7 +22,6 @@ func (f *modelFlags) add(cmd *cobra.Command) {
 	data := cmd.Flags().Lookup("data")
 	delete(data.Annotations, cobra.BashCompOneRequiredFlag)
 	data.Usage = strings.Replace(data.Usage, "(required)", "(required without --model)", 1)
-	cmd.MarkFlagsOneRequired("data", "model")
 }
 
 func (f *solveFlags) checkModelOutput() error {
@@ -32,7 +31,7 @@ func (f *solveFlags) checkModelOutput() error {
 // model fits the log or loads a model, and saves it if asked. It also returns the problem to plan for.
 func (f *solveFlags) model(cmd *cobra.Command) (*planner.Model, *problem.Problem, error) {
 	obtain := f.fit
-	if cmd.Flags().Changed("model") {
+	if f.models.load != "" {
 		obtain = f.loadModel
 	}
 	m, p, err := obtain(cmd)

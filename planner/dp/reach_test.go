@@ -47,5 +47,5 @@ func TestForwardSet(t *testing.T) {
 	p := s.Task.Clone()
 	p.Start, p.Horizon = map[string]float64{"x": 0}, 2 // controls reach ±0.32, and the noise has a deviation of 0.15
 	set := must(dp.NewForwardSet(t.Context(), logOf(t, s, 3000, 1), p, dp.ReachOptions{}))
-	require.Equal(t, []bool{false, true, true, true, false}, must(set.Contains(t.Context(), [][]float64{{-1.2}, {-0.5}, {0}, {0.5}, {1.2}})))
+	require.Equal(t, []bool{false, true, true, true, false, false}, must(set.Contains(t.Context(), [][]float64{{-1.2}, {-0.5}, {0}, {0.5}, {1.2}, {1e308}})))
 }

@@ -81,7 +81,15 @@ func (s *ForwardSet) Contains(ctx context.Context, points [][]float64) ([]bool, 
 	if err := checkPoints(points, s.problem); err != nil {
 		return nil, err
 	}
-	scores, err := s.support.Scores(ctx, s.chart.locateRows(fromRows(points)))
+	const far = 1e9 // deviations; beyond it every kernel is 0 already
+	z := s.chart.locateRows(fromRows(points))
+	z.Apply(func(_, _ int, v float64) float64 {
+		if math.Abs(v) < far {
+			return v
+		}
+		return far
+	}, z)
+	scores, err := s.support.Scores(ctx, z)
 	inside := make([]bool, len(scores))
 	for i, score := range scores {
 		inside[i] = score >= s.support.Threshold
