@@ -45,7 +45,7 @@ func SchemaOf(p *problem.Problem) Schema {
 	return Schema{p.States, p.Controls, p.Columns, p.Horizon, p.Resample, p.Angles, p.Start}
 }
 
-// Log is an opened log. It holds no rows, may be read any number of times, and needs no closing.
+// Log is an opened log. It may be read any number of times, and needs no closing: the garbage collector closes its file.
 type Log struct {
 	table table.Table
 	// blockValues is the size of a streamed block.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"example.com/planner/dataset/internal/table"
+	"example.com/planner/internal/par"
 )
 
 // A shape describes a list column by its first rows.
@@ -27,11 +28,12 @@ func firstShapes(ctx context.Context, t table.Table) (map[int]shape, error) {
 		if err != nil {
 			return nil, err
 		}
-		arrays, err := table.Decode(ctx, b, len(want.Numbers))
-		for i, a := range arrays {
-			if err == nil {
-				shapes[want.Numbers[i]] = shapeOf(a.Offsets[len(a.Offsets)-1])
-			}
+		found, err := par.Map(ctx, len(want.Numbers), func(i int) (s shape, err error) {
+			err = b.Numbers(i, func(a table.Array) { s = shapeOf(a.Offsets[len(a.Offsets)-1]) })
+			return s, err
+		})
+		for i, field := range want.Numbers {
+			shapes[field] = found[i]
 		}
 		if err != nil || b.Rows() > 0 {
 			return shapes, err

@@ -20,27 +20,43 @@ type Blob struct {
 	Size int64
 }
 
-// Open opens a file, or standard input for "-". Pipes and gzip files are spooled.
-func Open(path string) (*Blob, error) {
+// smallBytes is the size up to which a file is read at once.
+const smallBytes = 1 << 15
+
+// Open opens a file, or standard input for "-". Pipes and gzip files are spooled. A file that is
+// alone stays open until its blob is collected. One of many is opened for each read, and holds no descriptor.
+func Open(path string, alone bool) (*Blob, error) {
 	if path == "-" {
 		return spoolPipe("standard input", os.Stdin)
 	}
-	file, err := os.Open(path)
+	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = file.Close() }()
-	info, err := file.Stat()
+	b := &Blob{reopened(path), path, info.Size()}
+	switch {
+	case !info.Mode().IsRegular():
+		pipe, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = pipe.Close() }()
+		return spoolPipe(path, pipe)
+	case b.Size <= smallBytes:
+		var data []byte
+		data, err = os.ReadFile(path)
+		b.ReaderAt, b.Size = bytes.NewReader(data), int64(len(data))
+	case alone:
+		b.ReaderAt, err = os.Open(path)
+	default:
+		_, err = b.ReadAt(make([]byte, 1), 0) // so that a lack of permission is not taken for damage
+	}
 	if err != nil {
 		return nil, err
 	}
-	if !info.Mode().IsRegular() {
-		return spoolPipe(path, file)
-	}
-	return (&Blob{reopened(path), path, info.Size()}).inflated()
+	return b.inflated()
 }
 
-// reopened opens its file for each read, so that a log of many files holds no descriptors.
 type reopened string
 
 func (path reopened) ReadAt(p []byte, offset int64) (int, error) {

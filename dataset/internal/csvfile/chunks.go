@@ -15,7 +15,8 @@ import (
 	"example.com/planner/dataset/internal/table"
 )
 
-const chunkBytes = 1 << 18
+// chunkBytes keeps a chunk in the cache, unless a table is so wide that it would have few rows.
+func (t *csvTable) chunkBytes() int { return min(max(1<<18, len(t.Fields)<<10), 1<<23) }
 
 // A chunk is whole rows of text, the first of them on the given line.
 type chunk struct {

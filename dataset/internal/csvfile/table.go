@@ -76,5 +76,5 @@ func (t *csvTable) findDateOrder() string {
 }
 
 func (t *csvTable) Batches(ctx context.Context, want table.Request) iter.Seq2[table.Batch, error] {
-	return seq.Map(ctx, t.chunks(chunkBytes), func(c chunk) (table.Batch, error) { return t.parse(c, want) })
+	return seq.Map(ctx, t.chunks(t.chunkBytes()), func(c chunk) (table.Batch, error) { return t.parse(c, want) })
 }

@@ -29,7 +29,7 @@ func openJoined(paths []string) (table.Table, error) {
 	j := &joined{Header: &table.Header{Path: filepath.Dir(paths[0])}, twins: map[int][]owner{}}
 	for i, path := range paths {
 		group := filepath.Base(stem(path))
-		part, err := openFile(path, group)
+		part, err := openFile(path, group, false)
 		if err != nil {
 			return nil, err
 		}

@@ -18,7 +18,7 @@ type member struct {
 
 func (m member) open() (table.Table, error) {
 	if len(m.paths) == 1 {
-		return openFile(m.paths[0], "column")
+		return openFile(m.paths[0], "column", false)
 	}
 	return openJoined(m.paths)
 }
@@ -51,7 +51,7 @@ func areParts(paths []string) bool {
 	}
 	seen := map[string]bool{}
 	for _, path := range paths {
-		t, err := openFile(path, strings.Map(dropDigits, filepath.Base(stem(path))))
+		t, err := openFile(path, strings.Map(dropDigits, filepath.Base(stem(path))), false)
 		if err != nil {
 			continue // reported when the file is read
 		}

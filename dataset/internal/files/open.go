@@ -42,7 +42,7 @@ func Open(path string) (table.Table, error) {
 	info, err := os.Stat(path)
 	switch {
 	case path == "-" || err == nil && !info.IsDir():
-		return openFile(path, "column")
+		return openFile(path, "column", true)
 	case errors.Is(err, fs.ErrNotExist):
 		if roots, _ = filepath.Glob(path); len(roots) == 0 { // a malformed pattern matches nothing
 			return nil, fmt.Errorf("%s: there is no such file or folder; check the path", path)
@@ -62,7 +62,7 @@ func Open(path string) (table.Table, error) {
 	case 0:
 		return nil, fmt.Errorf("%s: it holds no Arrow, Feather, Parquet, NumPy or CSV file; name the folder of the logs", path)
 	case 1:
-		return openFile(files[0], "column")
+		return openFile(files[0], "column", true)
 	}
 	return openFolder(path, files)
 }
@@ -99,8 +99,8 @@ func findLogs(root string) ([]string, error) {
 }
 
 // openFile picks a reader by a file's first bytes. group names columns that have no names.
-func openFile(path, group string) (table.Table, error) {
-	file, err := blob.Open(path)
+func openFile(path, group string, alone bool) (table.Table, error) {
+	file, err := blob.Open(path, alone)
 	if err != nil {
 		return nil, err
 	}
