@@ -60,7 +60,8 @@ func (w *Writer) write(names []string, ids []trajectory.ID, starts []int, column
 	err := w.begin(names, ids)
 	rows := min(table.BatchRows, defaultBlockValues/(len(names)+2))
 	for lo, hi := 0, 0; lo < len(ids) && err == nil; lo = hi {
-		hi, _ = slices.BinarySearch(starts[:len(ids)], starts[lo]+rows)
+		beyond, _ := slices.BinarySearch(starts, starts[lo]+rows+1)
+		hi = max(beyond-1, lo+1)
 		p, room := canonical.Piece{IDs: ids[lo:hi]}, mem.Borrow()
 		for _, start := range starts[lo : hi+1] {
 			p.Starts = append(p.Starts, start-starts[lo])
