@@ -1,7 +1,6 @@
 package arrowfile
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -129,13 +128,10 @@ func (r *record) load(b *flatbuffers.Builder, file *blob.Blob, nodes []int, lo, 
 			variadic = append(variadic, int64(len(n.buffers)/2-n.nodeType.buffers()))
 		}
 	}
-	body = r.read(file, buffers, room)
-	slots := [...]flatbuffers.UOffsetT{batchNodes: buildInt64s(b, counts, 2), batchBuffers: buildInt64s(b, buffers, 2), batchVariadic: buildInt64s(b, variadic, 1)}
-	if r.codec != uncompressed {
-		b.StartObject(1)
-		b.PrependByteSlot(0, byte(r.codec), 0)
-		slots[batchCompression] = b.EndObject()
+	if body = r.read(file, buffers, room); r.codec != uncompressed {
+		body = inflate(body, buffers, r.codec, room)
 	}
+	slots := [...]flatbuffers.UOffsetT{batchNodes: buildInt64s(b, counts, 2), batchBuffers: buildInt64s(b, buffers, 2), batchVariadic: buildInt64s(b, variadic, 1)}
 	b.StartObject(len(slots))
 	b.PrependInt64Slot(batchLength, int64(hi-lo), 0)
 	for slot, offset := range slots {
@@ -153,14 +149,8 @@ func (r *record) read(file *blob.Blob, buffers []int64, room *mem.Loan) (body []
 	file.Require(0, total)
 	body = room.Allocate(int(total))
 	for buffer := range slices.Chunk(buffers, 2) {
-		data := body[at:][:buffer[1]]
-		file.Fill(data, r.body+buffer[0])
+		file.Fill(body[at:][:buffer[1]], r.body+buffer[0])
 		buffer[0], at = at, at+buffer[1]
-		if r.codec != uncompressed && len(data) > 0 {
-			if size := int64(binary.LittleEndian.Uint64(data)); size != uncompressed {
-				blob.CheckFrame(data[8:], r.codec == zstdCodec, size)
-			}
-		}
 	}
 	return body
 }
