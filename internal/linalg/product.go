@@ -48,7 +48,7 @@ func Product(ctx context.Context, a, b mat.Matrix) (*mat.Dense, error) {
 // AddGram adds aᵀ·a to the symmetric matrix dst, in half the time of a product.
 func AddGram(dst *mat.Dense, a mat.Matrix) {
 	syrk(viewOf(dst), 1, viewOf(a).t(), 1)
-	mirror(viewOf(dst))
+	Mirror(dst)
 }
 
 // Gram returns aᵀ·a, computed on all cores.
@@ -59,7 +59,7 @@ func Gram(ctx context.Context, a mat.Matrix) (*mat.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
-	mirror(viewOf(gram))
+	Mirror(gram)
 	return gram, nil
 }
 
@@ -84,8 +84,9 @@ func sumOver(ctx context.Context, inner, rows, cols int, term func(dst view, lo,
 	return terms[0], nil
 }
 
-// mirror copies the lower triangle to the upper one.
-func mirror(a view) {
+// Mirror copies the lower triangle to the upper one.
+func Mirror(m *mat.Dense) {
+	a := viewOf(m)
 	for i := range a.Rows {
 		for j, v := range a.row(i)[:i] {
 			a.Data[j*a.Stride+i] = v

@@ -3563,6 +3563,32 @@ one:
 done:
 	RET
 
+// func avx2_CopyTiles_f32_0<>()
+// Requires: AVX
+TEXT ·avx2_CopyTiles_f32_0<>(SB), NOSPLIT|NOFRAME, $0
+next:
+	VMOVUPS (R11), Y0
+	VMOVUPS Y0, (R10)
+	VMOVUPS 32(R11), Y0
+	VMOVUPS Y0, 32(R10)
+	VMOVUPS 64(R11), Y0
+	VMOVUPS Y0, 64(R10)
+	VMOVUPS 96(R11), Y0
+	VMOVUPS Y0, 96(R10)
+	VMOVUPS 128(R11), Y0
+	VMOVUPS Y0, 128(R10)
+	VMOVUPS 160(R11), Y0
+	VMOVUPS Y0, 160(R10)
+	VMOVUPS 192(R11), Y0
+	VMOVUPS Y0, 192(R10)
+	VMOVUPS 224(R11), Y0
+	VMOVUPS Y0, 224(R10)
+	ADDQ    (R12), R10
+	ADDQ    8(R12), R11
+	DECQ    R9
+	JNZ     next
+	RET
+
 // func avx2_Below_f32_0<>()
 TEXT ·avx2_Below_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	RET
@@ -3601,6 +3627,188 @@ one:
 	JLE        one
 
 done:
+	RET
+
+// func avx2_Products_f32_0<>()
+// Requires: AVX, FMA3
+TEXT ·avx2_Products_f32_0<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ    (R11), AX
+	MOVQ    8(R11), BX
+	MOVQ    16(R11), DX
+	MOVQ    24(R11), R8
+	MOVQ    32(R11), R12
+	MOVQ    40(R11), R13
+	MOVQ    48(R11), R11
+	VMOVUPS constants<>+0(SB), Y0
+	VMOVUPS constants<>+0(SB), Y1
+	VMOVUPS constants<>+0(SB), Y2
+	VMOVUPS constants<>+0(SB), Y3
+	VMOVUPS constants<>+0(SB), Y4
+	VMOVUPS constants<>+0(SB), Y5
+	VMOVUPS constants<>+0(SB), Y6
+	VMOVUPS constants<>+0(SB), Y7
+	VMOVUPS constants<>+0(SB), Y8
+	VMOVUPS constants<>+0(SB), Y9
+	VMOVUPS constants<>+0(SB), Y10
+	VMOVUPS constants<>+0(SB), Y11
+	XORL    CX, CX
+
+next:
+	VMOVUPS      (AX)(CX*4), Y12
+	VMOVUPS      (BX)(CX*4), Y13
+	VMOVUPS      (DX)(CX*4), Y14
+	VMOVUPS      (R8)(CX*4), Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VFMADD231PS  Y15, Y13, Y4
+	VFMADD231PS  Y15, Y14, Y8
+	VMOVUPS      (R12)(CX*4), Y15
+	VFMADD231PS  Y15, Y12, Y1
+	VFMADD231PS  Y15, Y13, Y5
+	VFMADD231PS  Y15, Y14, Y9
+	VMOVUPS      (R13)(CX*4), Y15
+	VFMADD231PS  Y15, Y12, Y2
+	VFMADD231PS  Y15, Y13, Y6
+	VFMADD231PS  Y15, Y14, Y10
+	VMOVUPS      (R11)(CX*4), Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VFMADD231PS  Y15, Y13, Y7
+	VFMADD231PS  Y15, Y14, Y11
+	ADDQ         $0x08, CX
+	CMPQ         CX, R9
+	JL           next
+	VEXTRACTF128 $0x01, Y0, X12
+	VADDPS       X0, X12, X12
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPS       X1, X0, X0
+	VHADDPS      X0, X12, X12
+	VHADDPS      X12, X12, X12
+	VCVTPS2PD    X12, X12
+	VMOVUPS      X12, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPS       X2, X0, X0
+	VEXTRACTF128 $0x01, Y3, X1
+	VADDPS       X3, X1, X1
+	VHADDPS      X1, X0, X0
+	VHADDPS      X0, X0, X0
+	VCVTPS2PD    X0, X0
+	VMOVUPS      X0, 16(R10)
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPS       X4, X0, X0
+	VEXTRACTF128 $0x01, Y5, X1
+	VADDPS       X5, X1, X1
+	VHADDPS      X1, X0, X0
+	VHADDPS      X0, X0, X0
+	VCVTPS2PD    X0, X0
+	VMOVUPS      X0, 32(R10)
+	VEXTRACTF128 $0x01, Y6, X0
+	VADDPS       X6, X0, X0
+	VEXTRACTF128 $0x01, Y7, X1
+	VADDPS       X7, X1, X1
+	VHADDPS      X1, X0, X0
+	VHADDPS      X0, X0, X0
+	VCVTPS2PD    X0, X0
+	VMOVUPS      X0, 48(R10)
+	VEXTRACTF128 $0x01, Y8, X0
+	VADDPS       X8, X0, X0
+	VEXTRACTF128 $0x01, Y9, X1
+	VADDPS       X9, X1, X1
+	VHADDPS      X1, X0, X0
+	VHADDPS      X0, X0, X0
+	VCVTPS2PD    X0, X0
+	VMOVUPS      X0, 64(R10)
+	VEXTRACTF128 $0x01, Y10, X0
+	VADDPS       X10, X0, X0
+	VEXTRACTF128 $0x01, Y11, X1
+	VADDPS       X11, X1, X1
+	VHADDPS      X1, X0, X0
+	VHADDPS      X0, X0, X0
+	VCVTPS2PD    X0, X0
+	VMOVUPS      X0, 80(R10)
+	RET
+
+// func avx2_DoubleProducts_f32_0<>()
+// Requires: AVX, FMA3
+TEXT ·avx2_DoubleProducts_f32_0<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ    (R11), AX
+	MOVQ    8(R11), BX
+	MOVQ    16(R11), DX
+	MOVQ    24(R11), R8
+	MOVQ    32(R11), R12
+	MOVQ    40(R11), R13
+	MOVQ    48(R11), R11
+	VMOVUPS constants<>+0(SB), Y0
+	VMOVUPS constants<>+0(SB), Y1
+	VMOVUPS constants<>+0(SB), Y2
+	VMOVUPS constants<>+0(SB), Y3
+	VMOVUPS constants<>+0(SB), Y4
+	VMOVUPS constants<>+0(SB), Y5
+	VMOVUPS constants<>+0(SB), Y6
+	VMOVUPS constants<>+0(SB), Y7
+	VMOVUPS constants<>+0(SB), Y8
+	VMOVUPS constants<>+0(SB), Y9
+	VMOVUPS constants<>+0(SB), Y10
+	VMOVUPS constants<>+0(SB), Y11
+	XORL    CX, CX
+
+next:
+	VCVTPS2PD    (AX)(CX*4), Y12
+	VCVTPS2PD    (BX)(CX*4), Y13
+	VCVTPS2PD    (DX)(CX*4), Y14
+	VCVTPS2PD    (R8)(CX*4), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VCVTPS2PD    (R12)(CX*4), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VCVTPS2PD    (R13)(CX*4), Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VCVTPS2PD    (R11)(CX*4), Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	ADDQ         $0x04, CX
+	CMPQ         CX, R9
+	JL           next
+	VEXTRACTF128 $0x01, Y0, X12
+	VADDPD       X0, X12, X12
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X1, X0, X0
+	VHADDPD      X0, X12, X12
+	VMOVUPS      X12, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPD       X2, X0, X0
+	VEXTRACTF128 $0x01, Y3, X1
+	VADDPD       X3, X1, X1
+	VHADDPD      X1, X0, X0
+	VMOVUPS      X0, 16(R10)
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPD       X4, X0, X0
+	VEXTRACTF128 $0x01, Y5, X1
+	VADDPD       X5, X1, X1
+	VHADDPD      X1, X0, X0
+	VMOVUPS      X0, 32(R10)
+	VEXTRACTF128 $0x01, Y6, X0
+	VADDPD       X6, X0, X0
+	VEXTRACTF128 $0x01, Y7, X1
+	VADDPD       X7, X1, X1
+	VHADDPD      X1, X0, X0
+	VMOVUPS      X0, 48(R10)
+	VEXTRACTF128 $0x01, Y8, X0
+	VADDPD       X8, X0, X0
+	VEXTRACTF128 $0x01, Y9, X1
+	VADDPD       X9, X1, X1
+	VHADDPD      X1, X0, X0
+	VMOVUPS      X0, 64(R10)
+	VEXTRACTF128 $0x01, Y10, X0
+	VADDPD       X10, X0, X0
+	VEXTRACTF128 $0x01, Y11, X1
+	VADDPD       X11, X1, X1
+	VHADDPD      X1, X0, X0
+	VMOVUPS      X0, 80(R10)
 	RET
 
 // func avx2_Load_f64_0<>()
@@ -7307,6 +7515,32 @@ one:
 done:
 	RET
 
+// func avx2_CopyTiles_f64_0<>()
+// Requires: AVX
+TEXT ·avx2_CopyTiles_f64_0<>(SB), NOSPLIT|NOFRAME, $0
+next:
+	VMOVUPS (R11), Y0
+	VMOVUPS Y0, (R10)
+	VMOVUPS 32(R11), Y0
+	VMOVUPS Y0, 32(R10)
+	VMOVUPS 64(R11), Y0
+	VMOVUPS Y0, 64(R10)
+	VMOVUPS 96(R11), Y0
+	VMOVUPS Y0, 96(R10)
+	VMOVUPS 128(R11), Y0
+	VMOVUPS Y0, 128(R10)
+	VMOVUPS 160(R11), Y0
+	VMOVUPS Y0, 160(R10)
+	VMOVUPS 192(R11), Y0
+	VMOVUPS Y0, 192(R10)
+	VMOVUPS 224(R11), Y0
+	VMOVUPS Y0, 224(R10)
+	ADDQ    (R12), R10
+	ADDQ    8(R12), R11
+	DECQ    R9
+	JNZ     next
+	RET
+
 // func avx2_Below_f64_0<>()
 // Requires: AVX, AVX2, POPCNT
 TEXT ·avx2_Below_f64_0<>(SB), NOSPLIT|NOFRAME, $0
@@ -7411,6 +7645,176 @@ one:
 	JLE       one
 
 done:
+	RET
+
+// func avx2_Products_f64_0<>()
+// Requires: AVX, FMA3
+TEXT ·avx2_Products_f64_0<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ    (R11), AX
+	MOVQ    8(R11), BX
+	MOVQ    16(R11), DX
+	MOVQ    24(R11), R8
+	MOVQ    32(R11), R12
+	MOVQ    40(R11), R13
+	MOVQ    48(R11), R11
+	VMOVUPS constants<>+0(SB), Y0
+	VMOVUPS constants<>+0(SB), Y1
+	VMOVUPS constants<>+0(SB), Y2
+	VMOVUPS constants<>+0(SB), Y3
+	VMOVUPS constants<>+0(SB), Y4
+	VMOVUPS constants<>+0(SB), Y5
+	VMOVUPS constants<>+0(SB), Y6
+	VMOVUPS constants<>+0(SB), Y7
+	VMOVUPS constants<>+0(SB), Y8
+	VMOVUPS constants<>+0(SB), Y9
+	VMOVUPS constants<>+0(SB), Y10
+	VMOVUPS constants<>+0(SB), Y11
+	XORL    CX, CX
+
+next:
+	VMOVUPS      (AX)(CX*8), Y12
+	VMOVUPS      (BX)(CX*8), Y13
+	VMOVUPS      (DX)(CX*8), Y14
+	VMOVUPS      (R8)(CX*8), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPS      (R12)(CX*8), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPS      (R13)(CX*8), Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPS      (R11)(CX*8), Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	ADDQ         $0x04, CX
+	CMPQ         CX, R9
+	JL           next
+	VEXTRACTF128 $0x01, Y0, X12
+	VADDPD       X0, X12, X12
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X1, X0, X0
+	VHADDPD      X0, X12, X12
+	VMOVUPS      X12, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPD       X2, X0, X0
+	VEXTRACTF128 $0x01, Y3, X1
+	VADDPD       X3, X1, X1
+	VHADDPD      X1, X0, X0
+	VMOVUPS      X0, 16(R10)
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPD       X4, X0, X0
+	VEXTRACTF128 $0x01, Y5, X1
+	VADDPD       X5, X1, X1
+	VHADDPD      X1, X0, X0
+	VMOVUPS      X0, 32(R10)
+	VEXTRACTF128 $0x01, Y6, X0
+	VADDPD       X6, X0, X0
+	VEXTRACTF128 $0x01, Y7, X1
+	VADDPD       X7, X1, X1
+	VHADDPD      X1, X0, X0
+	VMOVUPS      X0, 48(R10)
+	VEXTRACTF128 $0x01, Y8, X0
+	VADDPD       X8, X0, X0
+	VEXTRACTF128 $0x01, Y9, X1
+	VADDPD       X9, X1, X1
+	VHADDPD      X1, X0, X0
+	VMOVUPS      X0, 64(R10)
+	VEXTRACTF128 $0x01, Y10, X0
+	VADDPD       X10, X0, X0
+	VEXTRACTF128 $0x01, Y11, X1
+	VADDPD       X11, X1, X1
+	VHADDPD      X1, X0, X0
+	VMOVUPS      X0, 80(R10)
+	RET
+
+// func avx2_DoubleProducts_f64_0<>()
+// Requires: AVX, FMA3
+TEXT ·avx2_DoubleProducts_f64_0<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ    (R11), AX
+	MOVQ    8(R11), BX
+	MOVQ    16(R11), DX
+	MOVQ    24(R11), R8
+	MOVQ    32(R11), R12
+	MOVQ    40(R11), R13
+	MOVQ    48(R11), R11
+	VMOVUPS constants<>+0(SB), Y0
+	VMOVUPS constants<>+0(SB), Y1
+	VMOVUPS constants<>+0(SB), Y2
+	VMOVUPS constants<>+0(SB), Y3
+	VMOVUPS constants<>+0(SB), Y4
+	VMOVUPS constants<>+0(SB), Y5
+	VMOVUPS constants<>+0(SB), Y6
+	VMOVUPS constants<>+0(SB), Y7
+	VMOVUPS constants<>+0(SB), Y8
+	VMOVUPS constants<>+0(SB), Y9
+	VMOVUPS constants<>+0(SB), Y10
+	VMOVUPS constants<>+0(SB), Y11
+	XORL    CX, CX
+
+next:
+	VMOVUPS      (AX)(CX*8), Y12
+	VMOVUPS      (BX)(CX*8), Y13
+	VMOVUPS      (DX)(CX*8), Y14
+	VMOVUPS      (R8)(CX*8), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPS      (R12)(CX*8), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPS      (R13)(CX*8), Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPS      (R11)(CX*8), Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	ADDQ         $0x04, CX
+	CMPQ         CX, R9
+	JL           next
+	VEXTRACTF128 $0x01, Y0, X12
+	VADDPD       X0, X12, X12
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X1, X0, X0
+	VHADDPD      X0, X12, X12
+	VMOVUPS      X12, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPD       X2, X0, X0
+	VEXTRACTF128 $0x01, Y3, X1
+	VADDPD       X3, X1, X1
+	VHADDPD      X1, X0, X0
+	VMOVUPS      X0, 16(R10)
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPD       X4, X0, X0
+	VEXTRACTF128 $0x01, Y5, X1
+	VADDPD       X5, X1, X1
+	VHADDPD      X1, X0, X0
+	VMOVUPS      X0, 32(R10)
+	VEXTRACTF128 $0x01, Y6, X0
+	VADDPD       X6, X0, X0
+	VEXTRACTF128 $0x01, Y7, X1
+	VADDPD       X7, X1, X1
+	VHADDPD      X1, X0, X0
+	VMOVUPS      X0, 48(R10)
+	VEXTRACTF128 $0x01, Y8, X0
+	VADDPD       X8, X0, X0
+	VEXTRACTF128 $0x01, Y9, X1
+	VADDPD       X9, X1, X1
+	VHADDPD      X1, X0, X0
+	VMOVUPS      X0, 64(R10)
+	VEXTRACTF128 $0x01, Y10, X0
+	VADDPD       X10, X0, X0
+	VEXTRACTF128 $0x01, Y11, X1
+	VADDPD       X11, X1, X1
+	VHADDPD      X1, X0, X0
+	VMOVUPS      X0, 80(R10)
 	RET
 
 DATA constants<>+0(SB)/8, $0x0000000000000000
@@ -8070,107 +8474,113 @@ DATA ·avx2Handlers+760(SB)/8, $·avx2_Sum_f32_0<>(SB)
 DATA ·avx2Handlers+768(SB)/8, $·avx2_MinMax_f32_0<>(SB)
 DATA ·avx2Handlers+776(SB)/8, $·avx2_Fill_f32_0<>(SB)
 DATA ·avx2Handlers+784(SB)/8, $·avx2_Axpy_f32_0<>(SB)
-DATA ·avx2Handlers+792(SB)/8, $·avx2_Below_f32_0<>(SB)
-DATA ·avx2Handlers+800(SB)/8, $·avx2_Convert_f32_0<>(SB)
-DATA ·avx2Handlers+808(SB)/8, $·avx2_Load_f64_0<>(SB)
-DATA ·avx2Handlers+816(SB)/8, $·avx2_Load_f64_1<>(SB)
-DATA ·avx2Handlers+824(SB)/8, $·avx2_Store_f64_0<>(SB)
-DATA ·avx2Handlers+832(SB)/8, $·avx2_StoreLoad_f64_0<>(SB)
-DATA ·avx2Handlers+840(SB)/8, $·avx2_StoreLoad_f64_1<>(SB)
-DATA ·avx2Handlers+848(SB)/8, $·avx2_Repeat_f64_0<>(SB)
-DATA ·avx2Handlers+856(SB)/8, $·avx2_Call_f64_0<>(SB)
-DATA ·avx2Handlers+864(SB)/8, $·avx2_Skip_f64_0<>(SB)
-DATA ·avx2Handlers+872(SB)/8, $·avx2_Neg_f64_0<>(SB)
-DATA ·avx2Handlers+880(SB)/8, $·avx2_Abs_f64_0<>(SB)
-DATA ·avx2Handlers+888(SB)/8, $·avx2_Square_f64_0<>(SB)
-DATA ·avx2Handlers+896(SB)/8, $·avx2_Sqrt_f64_0<>(SB)
-DATA ·avx2Handlers+904(SB)/8, $·avx2_Floor_f64_0<>(SB)
-DATA ·avx2Handlers+912(SB)/8, $·avx2_Round_f64_0<>(SB)
-DATA ·avx2Handlers+920(SB)/8, $·avx2_Add_f64_0<>(SB)
-DATA ·avx2Handlers+928(SB)/8, $·avx2_Add_f64_1<>(SB)
-DATA ·avx2Handlers+936(SB)/8, $·avx2_Sub_f64_0<>(SB)
-DATA ·avx2Handlers+944(SB)/8, $·avx2_Sub_f64_1<>(SB)
-DATA ·avx2Handlers+952(SB)/8, $·avx2_SubFrom_f64_0<>(SB)
-DATA ·avx2Handlers+960(SB)/8, $·avx2_SubFrom_f64_1<>(SB)
-DATA ·avx2Handlers+968(SB)/8, $·avx2_Mul_f64_0<>(SB)
-DATA ·avx2Handlers+976(SB)/8, $·avx2_Mul_f64_1<>(SB)
-DATA ·avx2Handlers+984(SB)/8, $·avx2_Div_f64_0<>(SB)
-DATA ·avx2Handlers+992(SB)/8, $·avx2_Div_f64_1<>(SB)
-DATA ·avx2Handlers+1000(SB)/8, $·avx2_DivInto_f64_0<>(SB)
-DATA ·avx2Handlers+1008(SB)/8, $·avx2_DivInto_f64_1<>(SB)
-DATA ·avx2Handlers+1016(SB)/8, $·avx2_Min_f64_0<>(SB)
-DATA ·avx2Handlers+1024(SB)/8, $·avx2_Min_f64_1<>(SB)
-DATA ·avx2Handlers+1032(SB)/8, $·avx2_Max_f64_0<>(SB)
-DATA ·avx2Handlers+1040(SB)/8, $·avx2_Max_f64_1<>(SB)
-DATA ·avx2Handlers+1048(SB)/8, $·avx2_AtMost_f64_0<>(SB)
-DATA ·avx2Handlers+1056(SB)/8, $·avx2_AtMost_f64_1<>(SB)
-DATA ·avx2Handlers+1064(SB)/8, $·avx2_AtLeast_f64_0<>(SB)
-DATA ·avx2Handlers+1072(SB)/8, $·avx2_AtLeast_f64_1<>(SB)
-DATA ·avx2Handlers+1080(SB)/8, $·avx2_Less_f64_0<>(SB)
-DATA ·avx2Handlers+1088(SB)/8, $·avx2_Less_f64_1<>(SB)
-DATA ·avx2Handlers+1096(SB)/8, $·avx2_LessEq_f64_0<>(SB)
-DATA ·avx2Handlers+1104(SB)/8, $·avx2_LessEq_f64_1<>(SB)
-DATA ·avx2Handlers+1112(SB)/8, $·avx2_Greater_f64_0<>(SB)
-DATA ·avx2Handlers+1120(SB)/8, $·avx2_Greater_f64_1<>(SB)
-DATA ·avx2Handlers+1128(SB)/8, $·avx2_GreaterEq_f64_0<>(SB)
-DATA ·avx2Handlers+1136(SB)/8, $·avx2_GreaterEq_f64_1<>(SB)
-DATA ·avx2Handlers+1144(SB)/8, $·avx2_Eq_f64_0<>(SB)
-DATA ·avx2Handlers+1152(SB)/8, $·avx2_Eq_f64_1<>(SB)
-DATA ·avx2Handlers+1160(SB)/8, $·avx2_NotEq_f64_0<>(SB)
-DATA ·avx2Handlers+1168(SB)/8, $·avx2_NotEq_f64_1<>(SB)
-DATA ·avx2Handlers+1176(SB)/8, $·avx2_And_f64_0<>(SB)
-DATA ·avx2Handlers+1184(SB)/8, $·avx2_And_f64_1<>(SB)
-DATA ·avx2Handlers+1192(SB)/8, $·avx2_Or_f64_0<>(SB)
-DATA ·avx2Handlers+1200(SB)/8, $·avx2_Or_f64_1<>(SB)
-DATA ·avx2Handlers+1208(SB)/8, $·avx2_Xor_f64_0<>(SB)
-DATA ·avx2Handlers+1216(SB)/8, $·avx2_Xor_f64_1<>(SB)
-DATA ·avx2Handlers+1224(SB)/8, $·avx2_Keep_f64_0<>(SB)
-DATA ·avx2Handlers+1232(SB)/8, $·avx2_Keep_f64_1<>(SB)
-DATA ·avx2Handlers+1240(SB)/8, $·avx2_CopySign_f64_0<>(SB)
-DATA ·avx2Handlers+1248(SB)/8, $·avx2_CopySign_f64_1<>(SB)
-DATA ·avx2Handlers+1256(SB)/8, $·avx2_SquareAdd_f64_0<>(SB)
-DATA ·avx2Handlers+1264(SB)/8, $·avx2_SquareAdd_f64_1<>(SB)
-DATA ·avx2Handlers+1272(SB)/8, $·avx2_MulAdd_f64_0<>(SB)
-DATA ·avx2Handlers+1280(SB)/8, $·avx2_MulAdd_f64_1<>(SB)
-DATA ·avx2Handlers+1288(SB)/8, $·avx2_MulAdd_f64_2<>(SB)
-DATA ·avx2Handlers+1296(SB)/8, $·avx2_MulAdd_f64_3<>(SB)
-DATA ·avx2Handlers+1304(SB)/8, $·avx2_MulSub_f64_0<>(SB)
-DATA ·avx2Handlers+1312(SB)/8, $·avx2_MulSub_f64_1<>(SB)
-DATA ·avx2Handlers+1320(SB)/8, $·avx2_MulSub_f64_2<>(SB)
-DATA ·avx2Handlers+1328(SB)/8, $·avx2_MulSub_f64_3<>(SB)
-DATA ·avx2Handlers+1336(SB)/8, $·avx2_NegMulAdd_f64_0<>(SB)
-DATA ·avx2Handlers+1344(SB)/8, $·avx2_NegMulAdd_f64_1<>(SB)
-DATA ·avx2Handlers+1352(SB)/8, $·avx2_NegMulAdd_f64_2<>(SB)
-DATA ·avx2Handlers+1360(SB)/8, $·avx2_NegMulAdd_f64_3<>(SB)
-DATA ·avx2Handlers+1368(SB)/8, $·avx2_AddMul_f64_0<>(SB)
-DATA ·avx2Handlers+1376(SB)/8, $·avx2_AddMul_f64_1<>(SB)
-DATA ·avx2Handlers+1384(SB)/8, $·avx2_AddMul_f64_2<>(SB)
-DATA ·avx2Handlers+1392(SB)/8, $·avx2_AddMul_f64_3<>(SB)
-DATA ·avx2Handlers+1400(SB)/8, $·avx2_MulLess_f64_0<>(SB)
-DATA ·avx2Handlers+1408(SB)/8, $·avx2_MulLess_f64_1<>(SB)
-DATA ·avx2Handlers+1416(SB)/8, $·avx2_MulLess_f64_2<>(SB)
-DATA ·avx2Handlers+1424(SB)/8, $·avx2_MulLess_f64_3<>(SB)
-DATA ·avx2Handlers+1432(SB)/8, $·avx2_SubMul_f64_0<>(SB)
-DATA ·avx2Handlers+1440(SB)/8, $·avx2_SubMul_f64_1<>(SB)
-DATA ·avx2Handlers+1448(SB)/8, $·avx2_SubMul_f64_2<>(SB)
-DATA ·avx2Handlers+1456(SB)/8, $·avx2_SubMul_f64_3<>(SB)
-DATA ·avx2Handlers+1464(SB)/8, $·avx2_Select_f64_0<>(SB)
-DATA ·avx2Handlers+1472(SB)/8, $·avx2_Select_f64_1<>(SB)
-DATA ·avx2Handlers+1480(SB)/8, $·avx2_Select_f64_2<>(SB)
-DATA ·avx2Handlers+1488(SB)/8, $·avx2_Select_f64_3<>(SB)
-DATA ·avx2Handlers+1496(SB)/8, $·avx2_Exp_f64_0<>(SB)
-DATA ·avx2Handlers+1504(SB)/8, $·avx2_Log_f64_0<>(SB)
-DATA ·avx2Handlers+1512(SB)/8, $·avx2_Tanh_f64_0<>(SB)
-DATA ·avx2Handlers+1520(SB)/8, $·avx2_Sin_f64_0<>(SB)
-DATA ·avx2Handlers+1528(SB)/8, $·avx2_Cos_f64_0<>(SB)
-DATA ·avx2Handlers+1536(SB)/8, $·avx2_SinCos_f64_0<>(SB)
-DATA ·avx2Handlers+1544(SB)/8, $·avx2_Uniform_f64_0<>(SB)
-DATA ·avx2Handlers+1552(SB)/8, $·avx2_Normal_f64_0<>(SB)
-DATA ·avx2Handlers+1560(SB)/8, $·avx2_Dot_f64_0<>(SB)
-DATA ·avx2Handlers+1568(SB)/8, $·avx2_Sum_f64_0<>(SB)
-DATA ·avx2Handlers+1576(SB)/8, $·avx2_MinMax_f64_0<>(SB)
-DATA ·avx2Handlers+1584(SB)/8, $·avx2_Fill_f64_0<>(SB)
-DATA ·avx2Handlers+1592(SB)/8, $·avx2_Axpy_f64_0<>(SB)
-DATA ·avx2Handlers+1600(SB)/8, $·avx2_Below_f64_0<>(SB)
-DATA ·avx2Handlers+1608(SB)/8, $·avx2_Convert_f64_0<>(SB)
-GLOBL ·avx2Handlers(SB), NOPTR, $1616
+DATA ·avx2Handlers+792(SB)/8, $·avx2_CopyTiles_f32_0<>(SB)
+DATA ·avx2Handlers+800(SB)/8, $·avx2_Below_f32_0<>(SB)
+DATA ·avx2Handlers+808(SB)/8, $·avx2_Convert_f32_0<>(SB)
+DATA ·avx2Handlers+816(SB)/8, $·avx2_Products_f32_0<>(SB)
+DATA ·avx2Handlers+824(SB)/8, $·avx2_DoubleProducts_f32_0<>(SB)
+DATA ·avx2Handlers+832(SB)/8, $·avx2_Load_f64_0<>(SB)
+DATA ·avx2Handlers+840(SB)/8, $·avx2_Load_f64_1<>(SB)
+DATA ·avx2Handlers+848(SB)/8, $·avx2_Store_f64_0<>(SB)
+DATA ·avx2Handlers+856(SB)/8, $·avx2_StoreLoad_f64_0<>(SB)
+DATA ·avx2Handlers+864(SB)/8, $·avx2_StoreLoad_f64_1<>(SB)
+DATA ·avx2Handlers+872(SB)/8, $·avx2_Repeat_f64_0<>(SB)
+DATA ·avx2Handlers+880(SB)/8, $·avx2_Call_f64_0<>(SB)
+DATA ·avx2Handlers+888(SB)/8, $·avx2_Skip_f64_0<>(SB)
+DATA ·avx2Handlers+896(SB)/8, $·avx2_Neg_f64_0<>(SB)
+DATA ·avx2Handlers+904(SB)/8, $·avx2_Abs_f64_0<>(SB)
+DATA ·avx2Handlers+912(SB)/8, $·avx2_Square_f64_0<>(SB)
+DATA ·avx2Handlers+920(SB)/8, $·avx2_Sqrt_f64_0<>(SB)
+DATA ·avx2Handlers+928(SB)/8, $·avx2_Floor_f64_0<>(SB)
+DATA ·avx2Handlers+936(SB)/8, $·avx2_Round_f64_0<>(SB)
+DATA ·avx2Handlers+944(SB)/8, $·avx2_Add_f64_0<>(SB)
+DATA ·avx2Handlers+952(SB)/8, $·avx2_Add_f64_1<>(SB)
+DATA ·avx2Handlers+960(SB)/8, $·avx2_Sub_f64_0<>(SB)
+DATA ·avx2Handlers+968(SB)/8, $·avx2_Sub_f64_1<>(SB)
+DATA ·avx2Handlers+976(SB)/8, $·avx2_SubFrom_f64_0<>(SB)
+DATA ·avx2Handlers+984(SB)/8, $·avx2_SubFrom_f64_1<>(SB)
+DATA ·avx2Handlers+992(SB)/8, $·avx2_Mul_f64_0<>(SB)
+DATA ·avx2Handlers+1000(SB)/8, $·avx2_Mul_f64_1<>(SB)
+DATA ·avx2Handlers+1008(SB)/8, $·avx2_Div_f64_0<>(SB)
+DATA ·avx2Handlers+1016(SB)/8, $·avx2_Div_f64_1<>(SB)
+DATA ·avx2Handlers+1024(SB)/8, $·avx2_DivInto_f64_0<>(SB)
+DATA ·avx2Handlers+1032(SB)/8, $·avx2_DivInto_f64_1<>(SB)
+DATA ·avx2Handlers+1040(SB)/8, $·avx2_Min_f64_0<>(SB)
+DATA ·avx2Handlers+1048(SB)/8, $·avx2_Min_f64_1<>(SB)
+DATA ·avx2Handlers+1056(SB)/8, $·avx2_Max_f64_0<>(SB)
+DATA ·avx2Handlers+1064(SB)/8, $·avx2_Max_f64_1<>(SB)
+DATA ·avx2Handlers+1072(SB)/8, $·avx2_AtMost_f64_0<>(SB)
+DATA ·avx2Handlers+1080(SB)/8, $·avx2_AtMost_f64_1<>(SB)
+DATA ·avx2Handlers+1088(SB)/8, $·avx2_AtLeast_f64_0<>(SB)
+DATA ·avx2Handlers+1096(SB)/8, $·avx2_AtLeast_f64_1<>(SB)
+DATA ·avx2Handlers+1104(SB)/8, $·avx2_Less_f64_0<>(SB)
+DATA ·avx2Handlers+1112(SB)/8, $·avx2_Less_f64_1<>(SB)
+DATA ·avx2Handlers+1120(SB)/8, $·avx2_LessEq_f64_0<>(SB)
+DATA ·avx2Handlers+1128(SB)/8, $·avx2_LessEq_f64_1<>(SB)
+DATA ·avx2Handlers+1136(SB)/8, $·avx2_Greater_f64_0<>(SB)
+DATA ·avx2Handlers+1144(SB)/8, $·avx2_Greater_f64_1<>(SB)
+DATA ·avx2Handlers+1152(SB)/8, $·avx2_GreaterEq_f64_0<>(SB)
+DATA ·avx2Handlers+1160(SB)/8, $·avx2_GreaterEq_f64_1<>(SB)
+DATA ·avx2Handlers+1168(SB)/8, $·avx2_Eq_f64_0<>(SB)
+DATA ·avx2Handlers+1176(SB)/8, $·avx2_Eq_f64_1<>(SB)
+DATA ·avx2Handlers+1184(SB)/8, $·avx2_NotEq_f64_0<>(SB)
+DATA ·avx2Handlers+1192(SB)/8, $·avx2_NotEq_f64_1<>(SB)
+DATA ·avx2Handlers+1200(SB)/8, $·avx2_And_f64_0<>(SB)
+DATA ·avx2Handlers+1208(SB)/8, $·avx2_And_f64_1<>(SB)
+DATA ·avx2Handlers+1216(SB)/8, $·avx2_Or_f64_0<>(SB)
+DATA ·avx2Handlers+1224(SB)/8, $·avx2_Or_f64_1<>(SB)
+DATA ·avx2Handlers+1232(SB)/8, $·avx2_Xor_f64_0<>(SB)
+DATA ·avx2Handlers+1240(SB)/8, $·avx2_Xor_f64_1<>(SB)
+DATA ·avx2Handlers+1248(SB)/8, $·avx2_Keep_f64_0<>(SB)
+DATA ·avx2Handlers+1256(SB)/8, $·avx2_Keep_f64_1<>(SB)
+DATA ·avx2Handlers+1264(SB)/8, $·avx2_CopySign_f64_0<>(SB)
+DATA ·avx2Handlers+1272(SB)/8, $·avx2_CopySign_f64_1<>(SB)
+DATA ·avx2Handlers+1280(SB)/8, $·avx2_SquareAdd_f64_0<>(SB)
+DATA ·avx2Handlers+1288(SB)/8, $·avx2_SquareAdd_f64_1<>(SB)
+DATA ·avx2Handlers+1296(SB)/8, $·avx2_MulAdd_f64_0<>(SB)
+DATA ·avx2Handlers+1304(SB)/8, $·avx2_MulAdd_f64_1<>(SB)
+DATA ·avx2Handlers+1312(SB)/8, $·avx2_MulAdd_f64_2<>(SB)
+DATA ·avx2Handlers+1320(SB)/8, $·avx2_MulAdd_f64_3<>(SB)
+DATA ·avx2Handlers+1328(SB)/8, $·avx2_MulSub_f64_0<>(SB)
+DATA ·avx2Handlers+1336(SB)/8, $·avx2_MulSub_f64_1<>(SB)
+DATA ·avx2Handlers+1344(SB)/8, $·avx2_MulSub_f64_2<>(SB)
+DATA ·avx2Handlers+1352(SB)/8, $·avx2_MulSub_f64_3<>(SB)
+DATA ·avx2Handlers+1360(SB)/8, $·avx2_NegMulAdd_f64_0<>(SB)
+DATA ·avx2Handlers+1368(SB)/8, $·avx2_NegMulAdd_f64_1<>(SB)
+DATA ·avx2Handlers+1376(SB)/8, $·avx2_NegMulAdd_f64_2<>(SB)
+DATA ·avx2Handlers+1384(SB)/8, $·avx2_NegMulAdd_f64_3<>(SB)
+DATA ·avx2Handlers+1392(SB)/8, $·avx2_AddMul_f64_0<>(SB)
+DATA ·avx2Handlers+1400(SB)/8, $·avx2_AddMul_f64_1<>(SB)
+DATA ·avx2Handlers+1408(SB)/8, $·avx2_AddMul_f64_2<>(SB)
+DATA ·avx2Handlers+1416(SB)/8, $·avx2_AddMul_f64_3<>(SB)
+DATA ·avx2Handlers+1424(SB)/8, $·avx2_MulLess_f64_0<>(SB)
+DATA ·avx2Handlers+1432(SB)/8, $·avx2_MulLess_f64_1<>(SB)
+DATA ·avx2Handlers+1440(SB)/8, $·avx2_MulLess_f64_2<>(SB)
+DATA ·avx2Handlers+1448(SB)/8, $·avx2_MulLess_f64_3<>(SB)
+DATA ·avx2Handlers+1456(SB)/8, $·avx2_SubMul_f64_0<>(SB)
+DATA ·avx2Handlers+1464(SB)/8, $·avx2_SubMul_f64_1<>(SB)
+DATA ·avx2Handlers+1472(SB)/8, $·avx2_SubMul_f64_2<>(SB)
+DATA ·avx2Handlers+1480(SB)/8, $·avx2_SubMul_f64_3<>(SB)
+DATA ·avx2Handlers+1488(SB)/8, $·avx2_Select_f64_0<>(SB)
+DATA ·avx2Handlers+1496(SB)/8, $·avx2_Select_f64_1<>(SB)
+DATA ·avx2Handlers+1504(SB)/8, $·avx2_Select_f64_2<>(SB)
+DATA ·avx2Handlers+1512(SB)/8, $·avx2_Select_f64_3<>(SB)
+DATA ·avx2Handlers+1520(SB)/8, $·avx2_Exp_f64_0<>(SB)
+DATA ·avx2Handlers+1528(SB)/8, $·avx2_Log_f64_0<>(SB)
+DATA ·avx2Handlers+1536(SB)/8, $·avx2_Tanh_f64_0<>(SB)
+DATA ·avx2Handlers+1544(SB)/8, $·avx2_Sin_f64_0<>(SB)
+DATA ·avx2Handlers+1552(SB)/8, $·avx2_Cos_f64_0<>(SB)
+DATA ·avx2Handlers+1560(SB)/8, $·avx2_SinCos_f64_0<>(SB)
+DATA ·avx2Handlers+1568(SB)/8, $·avx2_Uniform_f64_0<>(SB)
+DATA ·avx2Handlers+1576(SB)/8, $·avx2_Normal_f64_0<>(SB)
+DATA ·avx2Handlers+1584(SB)/8, $·avx2_Dot_f64_0<>(SB)
+DATA ·avx2Handlers+1592(SB)/8, $·avx2_Sum_f64_0<>(SB)
+DATA ·avx2Handlers+1600(SB)/8, $·avx2_MinMax_f64_0<>(SB)
+DATA ·avx2Handlers+1608(SB)/8, $·avx2_Fill_f64_0<>(SB)
+DATA ·avx2Handlers+1616(SB)/8, $·avx2_Axpy_f64_0<>(SB)
+DATA ·avx2Handlers+1624(SB)/8, $·avx2_CopyTiles_f64_0<>(SB)
+DATA ·avx2Handlers+1632(SB)/8, $·avx2_Below_f64_0<>(SB)
+DATA ·avx2Handlers+1640(SB)/8, $·avx2_Convert_f64_0<>(SB)
+DATA ·avx2Handlers+1648(SB)/8, $·avx2_Products_f64_0<>(SB)
+DATA ·avx2Handlers+1656(SB)/8, $·avx2_DoubleProducts_f64_0<>(SB)
+GLOBL ·avx2Handlers(SB), NOPTR, $1664

@@ -3626,6 +3626,32 @@ one:
 done:
 	RET
 
+// func avx512_CopyTiles_f32_0<>()
+// Requires: AVX512F
+TEXT ·avx512_CopyTiles_f32_0<>(SB), NOSPLIT|NOFRAME, $0
+next:
+	VMOVUPS (R11), Z0
+	VMOVUPS Z0, (R10)
+	VMOVUPS 64(R11), Z0
+	VMOVUPS Z0, 64(R10)
+	VMOVUPS 128(R11), Z0
+	VMOVUPS Z0, 128(R10)
+	VMOVUPS 192(R11), Z0
+	VMOVUPS Z0, 192(R10)
+	VMOVUPS 256(R11), Z0
+	VMOVUPS Z0, 256(R10)
+	VMOVUPS 320(R11), Z0
+	VMOVUPS Z0, 320(R10)
+	VMOVUPS 384(R11), Z0
+	VMOVUPS Z0, 384(R10)
+	VMOVUPS 448(R11), Z0
+	VMOVUPS Z0, 448(R10)
+	ADDQ    (R12), R10
+	ADDQ    8(R12), R11
+	DECQ    R9
+	JNZ     next
+	RET
+
 // func avx512_Below_f32_0<>()
 TEXT ·avx512_Below_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	RET
@@ -3664,6 +3690,236 @@ one:
 	JLE       one
 
 done:
+	RET
+
+// func avx512_Products_f32_0<>()
+// Requires: AVX, AVX512F
+TEXT ·avx512_Products_f32_0<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ    (R11), AX
+	MOVQ    8(R11), BX
+	MOVQ    16(R11), DX
+	MOVQ    24(R11), R8
+	MOVQ    32(R11), R12
+	MOVQ    40(R11), R13
+	MOVQ    48(R11), R11
+	VMOVUPS constants<>+0(SB), Z0
+	VMOVUPS constants<>+0(SB), Z1
+	VMOVUPS constants<>+0(SB), Z2
+	VMOVUPS constants<>+0(SB), Z3
+	VMOVUPS constants<>+0(SB), Z4
+	VMOVUPS constants<>+0(SB), Z5
+	VMOVUPS constants<>+0(SB), Z6
+	VMOVUPS constants<>+0(SB), Z7
+	VMOVUPS constants<>+0(SB), Z8
+	VMOVUPS constants<>+0(SB), Z9
+	VMOVUPS constants<>+0(SB), Z10
+	VMOVUPS constants<>+0(SB), Z11
+	XORL    CX, CX
+
+next:
+	VMOVUPS       (AX)(CX*4), Z12
+	VMOVUPS       (BX)(CX*4), Z13
+	VMOVUPS       (DX)(CX*4), Z14
+	VMOVUPS       (R8)(CX*4), Z15
+	VFMADD231PS   Z15, Z12, Z0
+	VFMADD231PS   Z15, Z13, Z4
+	VFMADD231PS   Z15, Z14, Z8
+	VMOVUPS       (R12)(CX*4), Z15
+	VFMADD231PS   Z15, Z12, Z1
+	VFMADD231PS   Z15, Z13, Z5
+	VFMADD231PS   Z15, Z14, Z9
+	VMOVUPS       (R13)(CX*4), Z15
+	VFMADD231PS   Z15, Z12, Z2
+	VFMADD231PS   Z15, Z13, Z6
+	VFMADD231PS   Z15, Z14, Z10
+	VMOVUPS       (R11)(CX*4), Z15
+	VFMADD231PS   Z15, Z12, Z3
+	VFMADD231PS   Z15, Z13, Z7
+	VFMADD231PS   Z15, Z14, Z11
+	ADDQ          $0x10, CX
+	CMPQ          CX, R9
+	JL            next
+	VEXTRACTF64X4 $0x01, Z0, Y12
+	VADDPS        Y0, Y12, Y12
+	VEXTRACTF128  $0x01, Y12, X0
+	VADDPS        X12, X0, X0
+	VEXTRACTF64X4 $0x01, Z1, Y12
+	VADDPS        Y1, Y12, Y12
+	VEXTRACTF128  $0x01, Y12, X1
+	VADDPS        X12, X1, X1
+	VHADDPS       X1, X0, X0
+	VHADDPS       X0, X0, X0
+	VCVTPS2PD     X0, X0
+	VMOVUPS       X0, (R10)
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPS        Y2, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        X0, X1, X1
+	VEXTRACTF64X4 $0x01, Z3, Y0
+	VADDPS        Y3, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPS        X0, X2, X2
+	VHADDPS       X2, X1, X1
+	VHADDPS       X1, X1, X1
+	VCVTPS2PD     X1, X1
+	VMOVUPS       X1, 16(R10)
+	VEXTRACTF64X4 $0x01, Z4, Y0
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        X0, X1, X1
+	VEXTRACTF64X4 $0x01, Z5, Y0
+	VADDPS        Y5, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPS        X0, X2, X2
+	VHADDPS       X2, X1, X1
+	VHADDPS       X1, X1, X1
+	VCVTPS2PD     X1, X1
+	VMOVUPS       X1, 32(R10)
+	VEXTRACTF64X4 $0x01, Z6, Y0
+	VADDPS        Y6, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        X0, X1, X1
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPS        Y7, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPS        X0, X2, X2
+	VHADDPS       X2, X1, X1
+	VHADDPS       X1, X1, X1
+	VCVTPS2PD     X1, X1
+	VMOVUPS       X1, 48(R10)
+	VEXTRACTF64X4 $0x01, Z8, Y0
+	VADDPS        Y8, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        X0, X1, X1
+	VEXTRACTF64X4 $0x01, Z9, Y0
+	VADDPS        Y9, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPS        X0, X2, X2
+	VHADDPS       X2, X1, X1
+	VHADDPS       X1, X1, X1
+	VCVTPS2PD     X1, X1
+	VMOVUPS       X1, 64(R10)
+	VEXTRACTF64X4 $0x01, Z10, Y0
+	VADDPS        Y10, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        X0, X1, X1
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPS        Y11, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPS        X0, X2, X2
+	VHADDPS       X2, X1, X1
+	VHADDPS       X1, X1, X1
+	VCVTPS2PD     X1, X1
+	VMOVUPS       X1, 80(R10)
+	RET
+
+// func avx512_DoubleProducts_f32_0<>()
+// Requires: AVX, AVX512F
+TEXT ·avx512_DoubleProducts_f32_0<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ    (R11), AX
+	MOVQ    8(R11), BX
+	MOVQ    16(R11), DX
+	MOVQ    24(R11), R8
+	MOVQ    32(R11), R12
+	MOVQ    40(R11), R13
+	MOVQ    48(R11), R11
+	VMOVUPS constants<>+0(SB), Z0
+	VMOVUPS constants<>+0(SB), Z1
+	VMOVUPS constants<>+0(SB), Z2
+	VMOVUPS constants<>+0(SB), Z3
+	VMOVUPS constants<>+0(SB), Z4
+	VMOVUPS constants<>+0(SB), Z5
+	VMOVUPS constants<>+0(SB), Z6
+	VMOVUPS constants<>+0(SB), Z7
+	VMOVUPS constants<>+0(SB), Z8
+	VMOVUPS constants<>+0(SB), Z9
+	VMOVUPS constants<>+0(SB), Z10
+	VMOVUPS constants<>+0(SB), Z11
+	XORL    CX, CX
+
+next:
+	VCVTPS2PD     (AX)(CX*4), Z12
+	VCVTPS2PD     (BX)(CX*4), Z13
+	VCVTPS2PD     (DX)(CX*4), Z14
+	VCVTPS2PD     (R8)(CX*4), Z15
+	VFMADD231PD   Z15, Z12, Z0
+	VFMADD231PD   Z15, Z13, Z4
+	VFMADD231PD   Z15, Z14, Z8
+	VCVTPS2PD     (R12)(CX*4), Z15
+	VFMADD231PD   Z15, Z12, Z1
+	VFMADD231PD   Z15, Z13, Z5
+	VFMADD231PD   Z15, Z14, Z9
+	VCVTPS2PD     (R13)(CX*4), Z15
+	VFMADD231PD   Z15, Z12, Z2
+	VFMADD231PD   Z15, Z13, Z6
+	VFMADD231PD   Z15, Z14, Z10
+	VCVTPS2PD     (R11)(CX*4), Z15
+	VFMADD231PD   Z15, Z12, Z3
+	VFMADD231PD   Z15, Z13, Z7
+	VFMADD231PD   Z15, Z14, Z11
+	ADDQ          $0x08, CX
+	CMPQ          CX, R9
+	JL            next
+	VEXTRACTF64X4 $0x01, Z0, Y12
+	VADDPD        Y0, Y12, Y12
+	VEXTRACTF128  $0x01, Y12, X0
+	VADDPD        X12, X0, X0
+	VEXTRACTF64X4 $0x01, Z1, Y12
+	VADDPD        Y1, Y12, Y12
+	VEXTRACTF128  $0x01, Y12, X1
+	VADDPD        X12, X1, X1
+	VHADDPD       X1, X0, X0
+	VMOVUPS       X0, (R10)
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPD        Y2, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X0, X1, X1
+	VEXTRACTF64X4 $0x01, Z3, Y0
+	VADDPD        Y3, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPD        X0, X2, X2
+	VHADDPD       X2, X1, X1
+	VMOVUPS       X1, 16(R10)
+	VEXTRACTF64X4 $0x01, Z4, Y0
+	VADDPD        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X0, X1, X1
+	VEXTRACTF64X4 $0x01, Z5, Y0
+	VADDPD        Y5, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPD        X0, X2, X2
+	VHADDPD       X2, X1, X1
+	VMOVUPS       X1, 32(R10)
+	VEXTRACTF64X4 $0x01, Z6, Y0
+	VADDPD        Y6, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X0, X1, X1
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPD        Y7, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPD        X0, X2, X2
+	VHADDPD       X2, X1, X1
+	VMOVUPS       X1, 48(R10)
+	VEXTRACTF64X4 $0x01, Z8, Y0
+	VADDPD        Y8, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X0, X1, X1
+	VEXTRACTF64X4 $0x01, Z9, Y0
+	VADDPD        Y9, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPD        X0, X2, X2
+	VHADDPD       X2, X1, X1
+	VMOVUPS       X1, 64(R10)
+	VEXTRACTF64X4 $0x01, Z10, Y0
+	VADDPD        Y10, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X0, X1, X1
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPD        Y11, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPD        X0, X2, X2
+	VHADDPD       X2, X1, X1
+	VMOVUPS       X1, 80(R10)
 	RET
 
 // func avx512_Load_f64_0<>()
@@ -7464,6 +7720,32 @@ one:
 done:
 	RET
 
+// func avx512_CopyTiles_f64_0<>()
+// Requires: AVX512F
+TEXT ·avx512_CopyTiles_f64_0<>(SB), NOSPLIT|NOFRAME, $0
+next:
+	VMOVUPS (R11), Z0
+	VMOVUPS Z0, (R10)
+	VMOVUPS 64(R11), Z0
+	VMOVUPS Z0, 64(R10)
+	VMOVUPS 128(R11), Z0
+	VMOVUPS Z0, 128(R10)
+	VMOVUPS 192(R11), Z0
+	VMOVUPS Z0, 192(R10)
+	VMOVUPS 256(R11), Z0
+	VMOVUPS Z0, 256(R10)
+	VMOVUPS 320(R11), Z0
+	VMOVUPS Z0, 320(R10)
+	VMOVUPS 384(R11), Z0
+	VMOVUPS Z0, 384(R10)
+	VMOVUPS 448(R11), Z0
+	VMOVUPS Z0, 448(R10)
+	ADDQ    (R12), R10
+	ADDQ    8(R12), R11
+	DECQ    R9
+	JNZ     next
+	RET
+
 // func avx512_Below_f64_0<>()
 // Requires: AVX512DQ, AVX512F, POPCNT
 TEXT ·avx512_Below_f64_0<>(SB), NOSPLIT|NOFRAME, $0
@@ -7562,6 +7844,224 @@ one:
 	JLE       one
 
 done:
+	RET
+
+// func avx512_Products_f64_0<>()
+// Requires: AVX, AVX512F
+TEXT ·avx512_Products_f64_0<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ    (R11), AX
+	MOVQ    8(R11), BX
+	MOVQ    16(R11), DX
+	MOVQ    24(R11), R8
+	MOVQ    32(R11), R12
+	MOVQ    40(R11), R13
+	MOVQ    48(R11), R11
+	VMOVUPS constants<>+0(SB), Z0
+	VMOVUPS constants<>+0(SB), Z1
+	VMOVUPS constants<>+0(SB), Z2
+	VMOVUPS constants<>+0(SB), Z3
+	VMOVUPS constants<>+0(SB), Z4
+	VMOVUPS constants<>+0(SB), Z5
+	VMOVUPS constants<>+0(SB), Z6
+	VMOVUPS constants<>+0(SB), Z7
+	VMOVUPS constants<>+0(SB), Z8
+	VMOVUPS constants<>+0(SB), Z9
+	VMOVUPS constants<>+0(SB), Z10
+	VMOVUPS constants<>+0(SB), Z11
+	XORL    CX, CX
+
+next:
+	VMOVUPS       (AX)(CX*8), Z12
+	VMOVUPS       (BX)(CX*8), Z13
+	VMOVUPS       (DX)(CX*8), Z14
+	VMOVUPS       (R8)(CX*8), Z15
+	VFMADD231PD   Z15, Z12, Z0
+	VFMADD231PD   Z15, Z13, Z4
+	VFMADD231PD   Z15, Z14, Z8
+	VMOVUPS       (R12)(CX*8), Z15
+	VFMADD231PD   Z15, Z12, Z1
+	VFMADD231PD   Z15, Z13, Z5
+	VFMADD231PD   Z15, Z14, Z9
+	VMOVUPS       (R13)(CX*8), Z15
+	VFMADD231PD   Z15, Z12, Z2
+	VFMADD231PD   Z15, Z13, Z6
+	VFMADD231PD   Z15, Z14, Z10
+	VMOVUPS       (R11)(CX*8), Z15
+	VFMADD231PD   Z15, Z12, Z3
+	VFMADD231PD   Z15, Z13, Z7
+	VFMADD231PD   Z15, Z14, Z11
+	ADDQ          $0x08, CX
+	CMPQ          CX, R9
+	JL            next
+	VEXTRACTF64X4 $0x01, Z0, Y12
+	VADDPD        Y0, Y12, Y12
+	VEXTRACTF128  $0x01, Y12, X0
+	VADDPD        X12, X0, X0
+	VEXTRACTF64X4 $0x01, Z1, Y12
+	VADDPD        Y1, Y12, Y12
+	VEXTRACTF128  $0x01, Y12, X1
+	VADDPD        X12, X1, X1
+	VHADDPD       X1, X0, X0
+	VMOVUPS       X0, (R10)
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPD        Y2, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X0, X1, X1
+	VEXTRACTF64X4 $0x01, Z3, Y0
+	VADDPD        Y3, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPD        X0, X2, X2
+	VHADDPD       X2, X1, X1
+	VMOVUPS       X1, 16(R10)
+	VEXTRACTF64X4 $0x01, Z4, Y0
+	VADDPD        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X0, X1, X1
+	VEXTRACTF64X4 $0x01, Z5, Y0
+	VADDPD        Y5, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPD        X0, X2, X2
+	VHADDPD       X2, X1, X1
+	VMOVUPS       X1, 32(R10)
+	VEXTRACTF64X4 $0x01, Z6, Y0
+	VADDPD        Y6, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X0, X1, X1
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPD        Y7, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPD        X0, X2, X2
+	VHADDPD       X2, X1, X1
+	VMOVUPS       X1, 48(R10)
+	VEXTRACTF64X4 $0x01, Z8, Y0
+	VADDPD        Y8, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X0, X1, X1
+	VEXTRACTF64X4 $0x01, Z9, Y0
+	VADDPD        Y9, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPD        X0, X2, X2
+	VHADDPD       X2, X1, X1
+	VMOVUPS       X1, 64(R10)
+	VEXTRACTF64X4 $0x01, Z10, Y0
+	VADDPD        Y10, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X0, X1, X1
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPD        Y11, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPD        X0, X2, X2
+	VHADDPD       X2, X1, X1
+	VMOVUPS       X1, 80(R10)
+	RET
+
+// func avx512_DoubleProducts_f64_0<>()
+// Requires: AVX, AVX512F
+TEXT ·avx512_DoubleProducts_f64_0<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ    (R11), AX
+	MOVQ    8(R11), BX
+	MOVQ    16(R11), DX
+	MOVQ    24(R11), R8
+	MOVQ    32(R11), R12
+	MOVQ    40(R11), R13
+	MOVQ    48(R11), R11
+	VMOVUPS constants<>+0(SB), Z0
+	VMOVUPS constants<>+0(SB), Z1
+	VMOVUPS constants<>+0(SB), Z2
+	VMOVUPS constants<>+0(SB), Z3
+	VMOVUPS constants<>+0(SB), Z4
+	VMOVUPS constants<>+0(SB), Z5
+	VMOVUPS constants<>+0(SB), Z6
+	VMOVUPS constants<>+0(SB), Z7
+	VMOVUPS constants<>+0(SB), Z8
+	VMOVUPS constants<>+0(SB), Z9
+	VMOVUPS constants<>+0(SB), Z10
+	VMOVUPS constants<>+0(SB), Z11
+	XORL    CX, CX
+
+next:
+	VMOVUPS       (AX)(CX*8), Z12
+	VMOVUPS       (BX)(CX*8), Z13
+	VMOVUPS       (DX)(CX*8), Z14
+	VMOVUPS       (R8)(CX*8), Z15
+	VFMADD231PD   Z15, Z12, Z0
+	VFMADD231PD   Z15, Z13, Z4
+	VFMADD231PD   Z15, Z14, Z8
+	VMOVUPS       (R12)(CX*8), Z15
+	VFMADD231PD   Z15, Z12, Z1
+	VFMADD231PD   Z15, Z13, Z5
+	VFMADD231PD   Z15, Z14, Z9
+	VMOVUPS       (R13)(CX*8), Z15
+	VFMADD231PD   Z15, Z12, Z2
+	VFMADD231PD   Z15, Z13, Z6
+	VFMADD231PD   Z15, Z14, Z10
+	VMOVUPS       (R11)(CX*8), Z15
+	VFMADD231PD   Z15, Z12, Z3
+	VFMADD231PD   Z15, Z13, Z7
+	VFMADD231PD   Z15, Z14, Z11
+	ADDQ          $0x08, CX
+	CMPQ          CX, R9
+	JL            next
+	VEXTRACTF64X4 $0x01, Z0, Y12
+	VADDPD        Y0, Y12, Y12
+	VEXTRACTF128  $0x01, Y12, X0
+	VADDPD        X12, X0, X0
+	VEXTRACTF64X4 $0x01, Z1, Y12
+	VADDPD        Y1, Y12, Y12
+	VEXTRACTF128  $0x01, Y12, X1
+	VADDPD        X12, X1, X1
+	VHADDPD       X1, X0, X0
+	VMOVUPS       X0, (R10)
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPD        Y2, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X0, X1, X1
+	VEXTRACTF64X4 $0x01, Z3, Y0
+	VADDPD        Y3, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPD        X0, X2, X2
+	VHADDPD       X2, X1, X1
+	VMOVUPS       X1, 16(R10)
+	VEXTRACTF64X4 $0x01, Z4, Y0
+	VADDPD        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X0, X1, X1
+	VEXTRACTF64X4 $0x01, Z5, Y0
+	VADDPD        Y5, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPD        X0, X2, X2
+	VHADDPD       X2, X1, X1
+	VMOVUPS       X1, 32(R10)
+	VEXTRACTF64X4 $0x01, Z6, Y0
+	VADDPD        Y6, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X0, X1, X1
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPD        Y7, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPD        X0, X2, X2
+	VHADDPD       X2, X1, X1
+	VMOVUPS       X1, 48(R10)
+	VEXTRACTF64X4 $0x01, Z8, Y0
+	VADDPD        Y8, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X0, X1, X1
+	VEXTRACTF64X4 $0x01, Z9, Y0
+	VADDPD        Y9, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPD        X0, X2, X2
+	VHADDPD       X2, X1, X1
+	VMOVUPS       X1, 64(R10)
+	VEXTRACTF64X4 $0x01, Z10, Y0
+	VADDPD        Y10, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X0, X1, X1
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPD        Y11, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPD        X0, X2, X2
+	VHADDPD       X2, X1, X1
+	VMOVUPS       X1, 80(R10)
 	RET
 
 DATA constants<>+0(SB)/8, $0x0000000000000000
@@ -8745,107 +9245,113 @@ DATA ·avx512Handlers+760(SB)/8, $·avx512_Sum_f32_0<>(SB)
 DATA ·avx512Handlers+768(SB)/8, $·avx512_MinMax_f32_0<>(SB)
 DATA ·avx512Handlers+776(SB)/8, $·avx512_Fill_f32_0<>(SB)
 DATA ·avx512Handlers+784(SB)/8, $·avx512_Axpy_f32_0<>(SB)
-DATA ·avx512Handlers+792(SB)/8, $·avx512_Below_f32_0<>(SB)
-DATA ·avx512Handlers+800(SB)/8, $·avx512_Convert_f32_0<>(SB)
-DATA ·avx512Handlers+808(SB)/8, $·avx512_Load_f64_0<>(SB)
-DATA ·avx512Handlers+816(SB)/8, $·avx512_Load_f64_1<>(SB)
-DATA ·avx512Handlers+824(SB)/8, $·avx512_Store_f64_0<>(SB)
-DATA ·avx512Handlers+832(SB)/8, $·avx512_StoreLoad_f64_0<>(SB)
-DATA ·avx512Handlers+840(SB)/8, $·avx512_StoreLoad_f64_1<>(SB)
-DATA ·avx512Handlers+848(SB)/8, $·avx512_Repeat_f64_0<>(SB)
-DATA ·avx512Handlers+856(SB)/8, $·avx512_Call_f64_0<>(SB)
-DATA ·avx512Handlers+864(SB)/8, $·avx512_Skip_f64_0<>(SB)
-DATA ·avx512Handlers+872(SB)/8, $·avx512_Neg_f64_0<>(SB)
-DATA ·avx512Handlers+880(SB)/8, $·avx512_Abs_f64_0<>(SB)
-DATA ·avx512Handlers+888(SB)/8, $·avx512_Square_f64_0<>(SB)
-DATA ·avx512Handlers+896(SB)/8, $·avx512_Sqrt_f64_0<>(SB)
-DATA ·avx512Handlers+904(SB)/8, $·avx512_Floor_f64_0<>(SB)
-DATA ·avx512Handlers+912(SB)/8, $·avx512_Round_f64_0<>(SB)
-DATA ·avx512Handlers+920(SB)/8, $·avx512_Add_f64_0<>(SB)
-DATA ·avx512Handlers+928(SB)/8, $·avx512_Add_f64_1<>(SB)
-DATA ·avx512Handlers+936(SB)/8, $·avx512_Sub_f64_0<>(SB)
-DATA ·avx512Handlers+944(SB)/8, $·avx512_Sub_f64_1<>(SB)
-DATA ·avx512Handlers+952(SB)/8, $·avx512_SubFrom_f64_0<>(SB)
-DATA ·avx512Handlers+960(SB)/8, $·avx512_SubFrom_f64_1<>(SB)
-DATA ·avx512Handlers+968(SB)/8, $·avx512_Mul_f64_0<>(SB)
-DATA ·avx512Handlers+976(SB)/8, $·avx512_Mul_f64_1<>(SB)
-DATA ·avx512Handlers+984(SB)/8, $·avx512_Div_f64_0<>(SB)
-DATA ·avx512Handlers+992(SB)/8, $·avx512_Div_f64_1<>(SB)
-DATA ·avx512Handlers+1000(SB)/8, $·avx512_DivInto_f64_0<>(SB)
-DATA ·avx512Handlers+1008(SB)/8, $·avx512_DivInto_f64_1<>(SB)
-DATA ·avx512Handlers+1016(SB)/8, $·avx512_Min_f64_0<>(SB)
-DATA ·avx512Handlers+1024(SB)/8, $·avx512_Min_f64_1<>(SB)
-DATA ·avx512Handlers+1032(SB)/8, $·avx512_Max_f64_0<>(SB)
-DATA ·avx512Handlers+1040(SB)/8, $·avx512_Max_f64_1<>(SB)
-DATA ·avx512Handlers+1048(SB)/8, $·avx512_AtMost_f64_0<>(SB)
-DATA ·avx512Handlers+1056(SB)/8, $·avx512_AtMost_f64_1<>(SB)
-DATA ·avx512Handlers+1064(SB)/8, $·avx512_AtLeast_f64_0<>(SB)
-DATA ·avx512Handlers+1072(SB)/8, $·avx512_AtLeast_f64_1<>(SB)
-DATA ·avx512Handlers+1080(SB)/8, $·avx512_Less_f64_0<>(SB)
-DATA ·avx512Handlers+1088(SB)/8, $·avx512_Less_f64_1<>(SB)
-DATA ·avx512Handlers+1096(SB)/8, $·avx512_LessEq_f64_0<>(SB)
-DATA ·avx512Handlers+1104(SB)/8, $·avx512_LessEq_f64_1<>(SB)
-DATA ·avx512Handlers+1112(SB)/8, $·avx512_Greater_f64_0<>(SB)
-DATA ·avx512Handlers+1120(SB)/8, $·avx512_Greater_f64_1<>(SB)
-DATA ·avx512Handlers+1128(SB)/8, $·avx512_GreaterEq_f64_0<>(SB)
-DATA ·avx512Handlers+1136(SB)/8, $·avx512_GreaterEq_f64_1<>(SB)
-DATA ·avx512Handlers+1144(SB)/8, $·avx512_Eq_f64_0<>(SB)
-DATA ·avx512Handlers+1152(SB)/8, $·avx512_Eq_f64_1<>(SB)
-DATA ·avx512Handlers+1160(SB)/8, $·avx512_NotEq_f64_0<>(SB)
-DATA ·avx512Handlers+1168(SB)/8, $·avx512_NotEq_f64_1<>(SB)
-DATA ·avx512Handlers+1176(SB)/8, $·avx512_And_f64_0<>(SB)
-DATA ·avx512Handlers+1184(SB)/8, $·avx512_And_f64_1<>(SB)
-DATA ·avx512Handlers+1192(SB)/8, $·avx512_Or_f64_0<>(SB)
-DATA ·avx512Handlers+1200(SB)/8, $·avx512_Or_f64_1<>(SB)
-DATA ·avx512Handlers+1208(SB)/8, $·avx512_Xor_f64_0<>(SB)
-DATA ·avx512Handlers+1216(SB)/8, $·avx512_Xor_f64_1<>(SB)
-DATA ·avx512Handlers+1224(SB)/8, $·avx512_Keep_f64_0<>(SB)
-DATA ·avx512Handlers+1232(SB)/8, $·avx512_Keep_f64_1<>(SB)
-DATA ·avx512Handlers+1240(SB)/8, $·avx512_CopySign_f64_0<>(SB)
-DATA ·avx512Handlers+1248(SB)/8, $·avx512_CopySign_f64_1<>(SB)
-DATA ·avx512Handlers+1256(SB)/8, $·avx512_SquareAdd_f64_0<>(SB)
-DATA ·avx512Handlers+1264(SB)/8, $·avx512_SquareAdd_f64_1<>(SB)
-DATA ·avx512Handlers+1272(SB)/8, $·avx512_MulAdd_f64_0<>(SB)
-DATA ·avx512Handlers+1280(SB)/8, $·avx512_MulAdd_f64_1<>(SB)
-DATA ·avx512Handlers+1288(SB)/8, $·avx512_MulAdd_f64_2<>(SB)
-DATA ·avx512Handlers+1296(SB)/8, $·avx512_MulAdd_f64_3<>(SB)
-DATA ·avx512Handlers+1304(SB)/8, $·avx512_MulSub_f64_0<>(SB)
-DATA ·avx512Handlers+1312(SB)/8, $·avx512_MulSub_f64_1<>(SB)
-DATA ·avx512Handlers+1320(SB)/8, $·avx512_MulSub_f64_2<>(SB)
-DATA ·avx512Handlers+1328(SB)/8, $·avx512_MulSub_f64_3<>(SB)
-DATA ·avx512Handlers+1336(SB)/8, $·avx512_NegMulAdd_f64_0<>(SB)
-DATA ·avx512Handlers+1344(SB)/8, $·avx512_NegMulAdd_f64_1<>(SB)
-DATA ·avx512Handlers+1352(SB)/8, $·avx512_NegMulAdd_f64_2<>(SB)
-DATA ·avx512Handlers+1360(SB)/8, $·avx512_NegMulAdd_f64_3<>(SB)
-DATA ·avx512Handlers+1368(SB)/8, $·avx512_AddMul_f64_0<>(SB)
-DATA ·avx512Handlers+1376(SB)/8, $·avx512_AddMul_f64_1<>(SB)
-DATA ·avx512Handlers+1384(SB)/8, $·avx512_AddMul_f64_2<>(SB)
-DATA ·avx512Handlers+1392(SB)/8, $·avx512_AddMul_f64_3<>(SB)
-DATA ·avx512Handlers+1400(SB)/8, $·avx512_MulLess_f64_0<>(SB)
-DATA ·avx512Handlers+1408(SB)/8, $·avx512_MulLess_f64_1<>(SB)
-DATA ·avx512Handlers+1416(SB)/8, $·avx512_MulLess_f64_2<>(SB)
-DATA ·avx512Handlers+1424(SB)/8, $·avx512_MulLess_f64_3<>(SB)
-DATA ·avx512Handlers+1432(SB)/8, $·avx512_SubMul_f64_0<>(SB)
-DATA ·avx512Handlers+1440(SB)/8, $·avx512_SubMul_f64_1<>(SB)
-DATA ·avx512Handlers+1448(SB)/8, $·avx512_SubMul_f64_2<>(SB)
-DATA ·avx512Handlers+1456(SB)/8, $·avx512_SubMul_f64_3<>(SB)
-DATA ·avx512Handlers+1464(SB)/8, $·avx512_Select_f64_0<>(SB)
-DATA ·avx512Handlers+1472(SB)/8, $·avx512_Select_f64_1<>(SB)
-DATA ·avx512Handlers+1480(SB)/8, $·avx512_Select_f64_2<>(SB)
-DATA ·avx512Handlers+1488(SB)/8, $·avx512_Select_f64_3<>(SB)
-DATA ·avx512Handlers+1496(SB)/8, $·avx512_Exp_f64_0<>(SB)
-DATA ·avx512Handlers+1504(SB)/8, $·avx512_Log_f64_0<>(SB)
-DATA ·avx512Handlers+1512(SB)/8, $·avx512_Tanh_f64_0<>(SB)
-DATA ·avx512Handlers+1520(SB)/8, $·avx512_Sin_f64_0<>(SB)
-DATA ·avx512Handlers+1528(SB)/8, $·avx512_Cos_f64_0<>(SB)
-DATA ·avx512Handlers+1536(SB)/8, $·avx512_SinCos_f64_0<>(SB)
-DATA ·avx512Handlers+1544(SB)/8, $·avx512_Uniform_f64_0<>(SB)
-DATA ·avx512Handlers+1552(SB)/8, $·avx512_Normal_f64_0<>(SB)
-DATA ·avx512Handlers+1560(SB)/8, $·avx512_Dot_f64_0<>(SB)
-DATA ·avx512Handlers+1568(SB)/8, $·avx512_Sum_f64_0<>(SB)
-DATA ·avx512Handlers+1576(SB)/8, $·avx512_MinMax_f64_0<>(SB)
-DATA ·avx512Handlers+1584(SB)/8, $·avx512_Fill_f64_0<>(SB)
-DATA ·avx512Handlers+1592(SB)/8, $·avx512_Axpy_f64_0<>(SB)
-DATA ·avx512Handlers+1600(SB)/8, $·avx512_Below_f64_0<>(SB)
-DATA ·avx512Handlers+1608(SB)/8, $·avx512_Convert_f64_0<>(SB)
-GLOBL ·avx512Handlers(SB), NOPTR, $1616
+DATA ·avx512Handlers+792(SB)/8, $·avx512_CopyTiles_f32_0<>(SB)
+DATA ·avx512Handlers+800(SB)/8, $·avx512_Below_f32_0<>(SB)
+DATA ·avx512Handlers+808(SB)/8, $·avx512_Convert_f32_0<>(SB)
+DATA ·avx512Handlers+816(SB)/8, $·avx512_Products_f32_0<>(SB)
+DATA ·avx512Handlers+824(SB)/8, $·avx512_DoubleProducts_f32_0<>(SB)
+DATA ·avx512Handlers+832(SB)/8, $·avx512_Load_f64_0<>(SB)
+DATA ·avx512Handlers+840(SB)/8, $·avx512_Load_f64_1<>(SB)
+DATA ·avx512Handlers+848(SB)/8, $·avx512_Store_f64_0<>(SB)
+DATA ·avx512Handlers+856(SB)/8, $·avx512_StoreLoad_f64_0<>(SB)
+DATA ·avx512Handlers+864(SB)/8, $·avx512_StoreLoad_f64_1<>(SB)
+DATA ·avx512Handlers+872(SB)/8, $·avx512_Repeat_f64_0<>(SB)
+DATA ·avx512Handlers+880(SB)/8, $·avx512_Call_f64_0<>(SB)
+DATA ·avx512Handlers+888(SB)/8, $·avx512_Skip_f64_0<>(SB)
+DATA ·avx512Handlers+896(SB)/8, $·avx512_Neg_f64_0<>(SB)
+DATA ·avx512Handlers+904(SB)/8, $·avx512_Abs_f64_0<>(SB)
+DATA ·avx512Handlers+912(SB)/8, $·avx512_Square_f64_0<>(SB)
+DATA ·avx512Handlers+920(SB)/8, $·avx512_Sqrt_f64_0<>(SB)
+DATA ·avx512Handlers+928(SB)/8, $·avx512_Floor_f64_0<>(SB)
+DATA ·avx512Handlers+936(SB)/8, $·avx512_Round_f64_0<>(SB)
+DATA ·avx512Handlers+944(SB)/8, $·avx512_Add_f64_0<>(SB)
+DATA ·avx512Handlers+952(SB)/8, $·avx512_Add_f64_1<>(SB)
+DATA ·avx512Handlers+960(SB)/8, $·avx512_Sub_f64_0<>(SB)
+DATA ·avx512Handlers+968(SB)/8, $·avx512_Sub_f64_1<>(SB)
+DATA ·avx512Handlers+976(SB)/8, $·avx512_SubFrom_f64_0<>(SB)
+DATA ·avx512Handlers+984(SB)/8, $·avx512_SubFrom_f64_1<>(SB)
+DATA ·avx512Handlers+992(SB)/8, $·avx512_Mul_f64_0<>(SB)
+DATA ·avx512Handlers+1000(SB)/8, $·avx512_Mul_f64_1<>(SB)
+DATA ·avx512Handlers+1008(SB)/8, $·avx512_Div_f64_0<>(SB)
+DATA ·avx512Handlers+1016(SB)/8, $·avx512_Div_f64_1<>(SB)
+DATA ·avx512Handlers+1024(SB)/8, $·avx512_DivInto_f64_0<>(SB)
+DATA ·avx512Handlers+1032(SB)/8, $·avx512_DivInto_f64_1<>(SB)
+DATA ·avx512Handlers+1040(SB)/8, $·avx512_Min_f64_0<>(SB)
+DATA ·avx512Handlers+1048(SB)/8, $·avx512_Min_f64_1<>(SB)
+DATA ·avx512Handlers+1056(SB)/8, $·avx512_Max_f64_0<>(SB)
+DATA ·avx512Handlers+1064(SB)/8, $·avx512_Max_f64_1<>(SB)
+DATA ·avx512Handlers+1072(SB)/8, $·avx512_AtMost_f64_0<>(SB)
+DATA ·avx512Handlers+1080(SB)/8, $·avx512_AtMost_f64_1<>(SB)
+DATA ·avx512Handlers+1088(SB)/8, $·avx512_AtLeast_f64_0<>(SB)
+DATA ·avx512Handlers+1096(SB)/8, $·avx512_AtLeast_f64_1<>(SB)
+DATA ·avx512Handlers+1104(SB)/8, $·avx512_Less_f64_0<>(SB)
+DATA ·avx512Handlers+1112(SB)/8, $·avx512_Less_f64_1<>(SB)
+DATA ·avx512Handlers+1120(SB)/8, $·avx512_LessEq_f64_0<>(SB)
+DATA ·avx512Handlers+1128(SB)/8, $·avx512_LessEq_f64_1<>(SB)
+DATA ·avx512Handlers+1136(SB)/8, $·avx512_Greater_f64_0<>(SB)
+DATA ·avx512Handlers+1144(SB)/8, $·avx512_Greater_f64_1<>(SB)
+DATA ·avx512Handlers+1152(SB)/8, $·avx512_GreaterEq_f64_0<>(SB)
+DATA ·avx512Handlers+1160(SB)/8, $·avx512_GreaterEq_f64_1<>(SB)
+DATA ·avx512Handlers+1168(SB)/8, $·avx512_Eq_f64_0<>(SB)
+DATA ·avx512Handlers+1176(SB)/8, $·avx512_Eq_f64_1<>(SB)
+DATA ·avx512Handlers+1184(SB)/8, $·avx512_NotEq_f64_0<>(SB)
+DATA ·avx512Handlers+1192(SB)/8, $·avx512_NotEq_f64_1<>(SB)
+DATA ·avx512Handlers+1200(SB)/8, $·avx512_And_f64_0<>(SB)
+DATA ·avx512Handlers+1208(SB)/8, $·avx512_And_f64_1<>(SB)
+DATA ·avx512Handlers+1216(SB)/8, $·avx512_Or_f64_0<>(SB)
+DATA ·avx512Handlers+1224(SB)/8, $·avx512_Or_f64_1<>(SB)
+DATA ·avx512Handlers+1232(SB)/8, $·avx512_Xor_f64_0<>(SB)
+DATA ·avx512Handlers+1240(SB)/8, $·avx512_Xor_f64_1<>(SB)
+DATA ·avx512Handlers+1248(SB)/8, $·avx512_Keep_f64_0<>(SB)
+DATA ·avx512Handlers+1256(SB)/8, $·avx512_Keep_f64_1<>(SB)
+DATA ·avx512Handlers+1264(SB)/8, $·avx512_CopySign_f64_0<>(SB)
+DATA ·avx512Handlers+1272(SB)/8, $·avx512_CopySign_f64_1<>(SB)
+DATA ·avx512Handlers+1280(SB)/8, $·avx512_SquareAdd_f64_0<>(SB)
+DATA ·avx512Handlers+1288(SB)/8, $·avx512_SquareAdd_f64_1<>(SB)
+DATA ·avx512Handlers+1296(SB)/8, $·avx512_MulAdd_f64_0<>(SB)
+DATA ·avx512Handlers+1304(SB)/8, $·avx512_MulAdd_f64_1<>(SB)
+DATA ·avx512Handlers+1312(SB)/8, $·avx512_MulAdd_f64_2<>(SB)
+DATA ·avx512Handlers+1320(SB)/8, $·avx512_MulAdd_f64_3<>(SB)
+DATA ·avx512Handlers+1328(SB)/8, $·avx512_MulSub_f64_0<>(SB)
+DATA ·avx512Handlers+1336(SB)/8, $·avx512_MulSub_f64_1<>(SB)
+DATA ·avx512Handlers+1344(SB)/8, $·avx512_MulSub_f64_2<>(SB)
+DATA ·avx512Handlers+1352(SB)/8, $·avx512_MulSub_f64_3<>(SB)
+DATA ·avx512Handlers+1360(SB)/8, $·avx512_NegMulAdd_f64_0<>(SB)
+DATA ·avx512Handlers+1368(SB)/8, $·avx512_NegMulAdd_f64_1<>(SB)
+DATA ·avx512Handlers+1376(SB)/8, $·avx512_NegMulAdd_f64_2<>(SB)
+DATA ·avx512Handlers+1384(SB)/8, $·avx512_NegMulAdd_f64_3<>(SB)
+DATA ·avx512Handlers+1392(SB)/8, $·avx512_AddMul_f64_0<>(SB)
+DATA ·avx512Handlers+1400(SB)/8, $·avx512_AddMul_f64_1<>(SB)
+DATA ·avx512Handlers+1408(SB)/8, $·avx512_AddMul_f64_2<>(SB)
+DATA ·avx512Handlers+1416(SB)/8, $·avx512_AddMul_f64_3<>(SB)
+DATA ·avx512Handlers+1424(SB)/8, $·avx512_MulLess_f64_0<>(SB)
+DATA ·avx512Handlers+1432(SB)/8, $·avx512_MulLess_f64_1<>(SB)
+DATA ·avx512Handlers+1440(SB)/8, $·avx512_MulLess_f64_2<>(SB)
+DATA ·avx512Handlers+1448(SB)/8, $·avx512_MulLess_f64_3<>(SB)
+DATA ·avx512Handlers+1456(SB)/8, $·avx512_SubMul_f64_0<>(SB)
+DATA ·avx512Handlers+1464(SB)/8, $·avx512_SubMul_f64_1<>(SB)
+DATA ·avx512Handlers+1472(SB)/8, $·avx512_SubMul_f64_2<>(SB)
+DATA ·avx512Handlers+1480(SB)/8, $·avx512_SubMul_f64_3<>(SB)
+DATA ·avx512Handlers+1488(SB)/8, $·avx512_Select_f64_0<>(SB)
+DATA ·avx512Handlers+1496(SB)/8, $·avx512_Select_f64_1<>(SB)
+DATA ·avx512Handlers+1504(SB)/8, $·avx512_Select_f64_2<>(SB)
+DATA ·avx512Handlers+1512(SB)/8, $·avx512_Select_f64_3<>(SB)
+DATA ·avx512Handlers+1520(SB)/8, $·avx512_Exp_f64_0<>(SB)
+DATA ·avx512Handlers+1528(SB)/8, $·avx512_Log_f64_0<>(SB)
+DATA ·avx512Handlers+1536(SB)/8, $·avx512_Tanh_f64_0<>(SB)
+DATA ·avx512Handlers+1544(SB)/8, $·avx512_Sin_f64_0<>(SB)
+DATA ·avx512Handlers+1552(SB)/8, $·avx512_Cos_f64_0<>(SB)
+DATA ·avx512Handlers+1560(SB)/8, $·avx512_SinCos_f64_0<>(SB)
+DATA ·avx512Handlers+1568(SB)/8, $·avx512_Uniform_f64_0<>(SB)
+DATA ·avx512Handlers+1576(SB)/8, $·avx512_Normal_f64_0<>(SB)
+DATA ·avx512Handlers+1584(SB)/8, $·avx512_Dot_f64_0<>(SB)
+DATA ·avx512Handlers+1592(SB)/8, $·avx512_Sum_f64_0<>(SB)
+DATA ·avx512Handlers+1600(SB)/8, $·avx512_MinMax_f64_0<>(SB)
+DATA ·avx512Handlers+1608(SB)/8, $·avx512_Fill_f64_0<>(SB)
+DATA ·avx512Handlers+1616(SB)/8, $·avx512_Axpy_f64_0<>(SB)
+DATA ·avx512Handlers+1624(SB)/8, $·avx512_CopyTiles_f64_0<>(SB)
+DATA ·avx512Handlers+1632(SB)/8, $·avx512_Below_f64_0<>(SB)
+DATA ·avx512Handlers+1640(SB)/8, $·avx512_Convert_f64_0<>(SB)
+DATA ·avx512Handlers+1648(SB)/8, $·avx512_Products_f64_0<>(SB)
+DATA ·avx512Handlers+1656(SB)/8, $·avx512_DoubleProducts_f64_0<>(SB)
+GLOBL ·avx512Handlers(SB), NOPTR, $1664

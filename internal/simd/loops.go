@@ -67,6 +67,18 @@ func Convert[To, From Float](dst []To, src []From) {
 	}
 }
 
+// CopyRows copies src to the same number of rows of the same length, which start stride apart in dst.
+func CopyRows[T Float](dst []T, stride int, src Rows[T]) {
+	if src.Count == 0 {
+		return
+	}
+	into := Rows[T]{dst, src.Count, src.Length, stride}
+	_, _ = into.Row(src.Count-1), src.Row(src.Count-1) // the assembly does not check
+	for i := copyTiles(into, src); i < src.Count; i++ {
+		copy(into.Row(i), src.Row(i))
+	}
+}
+
 // Below copies the elements of src that are less than bound to the front of dst, in order, and counts them.
 // It may write anywhere in dst, which must be as long as src.
 func Below(dst, src []float64, bound float64) (count int) {

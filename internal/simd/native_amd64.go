@@ -131,3 +131,27 @@ func loop[T, S Float](op Op, n int, dst []T, a []S, b []T) (done int) {
 	enter(handlerOf[T](op, 0), 0, 0, done, start(dst), start(a), start(b), nil)
 	return done
 }
+
+// products is like loop, for the handlers that multiply a block of vectors.
+func products[T Float](op Op, sums *block, vectors *[blockRows + blockColumns][]T) (done int) {
+	done = len(vectors[0]) &^ (vectorBytes/sizeOf[T]() - 1)
+	if done == 0 || instructionSet == "go" {
+		return 0
+	}
+	var starts [len(vectors)]*byte
+	for i := range starts {
+		starts[i] = start(vectors[i])
+	}
+	enter(handlerOf[T](op, 0), 0, 0, done, start(sums[0][:]), (*byte)(unsafe.Pointer(&starts)), nil, nil)
+	return done
+}
+
+// copyTiles copies the rows if each is one tile, and returns how many it copied.
+func copyTiles[T Float](dst, src Rows[T]) (done int) {
+	if src.Length != TileLanes[T]() || instructionSet == "go" {
+		return 0
+	}
+	strides := [2]int{dst.Stride * sizeOf[T](), src.Stride * sizeOf[T]()}
+	enter(handlerOf[T](opCopyTiles, 0), 0, 0, src.Count, start(dst.Data), start(src.Data), (*byte)(unsafe.Pointer(&strides)), nil)
+	return src.Count
+}

@@ -13,3 +13,7 @@ func (c *Code[T]) runNative(m *banks[T], passes int, host Host) error {
 }
 
 func loop[T, S Float](Op, int, []T, []S, []T) (done int) { return 0 }
+
+func products[T Float](Op, *block, *[blockRows + blockColumns][]T) (done int) { return 0 }
+
+func copyTiles[T Float](_, _ Rows[T]) (done int) { return 0 }

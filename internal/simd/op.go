@@ -68,7 +68,10 @@ const (
 	opAxpy
 	opFill
 	opConvert
+	opCopyTiles
 	opBelow
+	opProducts
+	opDoubleProducts
 	opCount
 )
 

@@ -21,6 +21,9 @@ type Job[T simd.Float] struct {
 	// FirstLane and FirstStep shift the numbers of lanes and steps, and the noise with them,
 	// so that a scan cut into several jobs gives the same values. They do not shift the views.
 	FirstLane, FirstStep int
+	// Watch, if set, sees the traces of one tile of lanes over a few steps from the given one, without a copy.
+	// Each trace is a row, laid out [step][lane], with 0 in spare lanes. The graph must have traces and no other outputs.
+	Watch func(step int, traces simd.Rows[T])
 
 	layout          *layout
 	inputs, outputs []View[T]

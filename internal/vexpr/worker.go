@@ -2,6 +2,7 @@ package vexpr
 
 import (
 	"context"
+	"slices"
 	"unsafe"
 
 	"example.com/planner/internal/rng"
@@ -86,6 +87,9 @@ func (w *worker[T]) runPhase(ctx context.Context, index, step, steps int, sums [
 	for _, d := range p.drains {
 		w.drain(d, steps, sums)
 	}
+	if index == phaseLoop && w.job.Watch != nil {
+		w.show(p.drains, steps)
+	}
 	return ctx.Err()
 }
 
@@ -123,10 +127,10 @@ func (w *worker[T]) fillInput(f *feed, dst []T, steps int) {
 		}
 		return
 	}
-	for t := range steps {
-		row := dst[t*w.tile:][:w.tile]
-		copy(row, view.Data[at+t*view.StepStride+w.lane:][:w.lanes])
+	simd.CopyRows(dst, w.tile, simd.Rows[T]{Data: view.Data[at+w.lane:], Count: steps, Length: w.lanes, Stride: view.StepStride})
+	for t := 0; t < steps && w.lanes < w.tile; t++ {
 		// Spare lanes repeat the last, so that they open no guard and take no slow path.
+		row := dst[t*w.tile:][:w.tile]
 		simd.Fill(row[w.lanes:], row[w.lanes-1])
 	}
 }
@@ -166,10 +170,19 @@ func (w *worker[T]) drain(d drain, steps int, sums []float64) {
 		sums[d.total] += float64(simd.Sum(src[:w.lanes]))
 	default:
 		at := view.offset(outputAxes[kind], w.group, w.step) + w.lane
-		for t := range steps {
-			copy(view.Data[at+t*view.StepStride:][:w.lanes], src[t*w.tile:])
+		simd.CopyRows(view.Data[at:], view.StepStride, simd.Rows[T]{Data: src, Count: steps, Length: w.lanes, Stride: w.tile})
+	}
+}
+
+// show hands the job's watcher the traces where they lie, which the compiler placed one after another.
+func (w *worker[T]) show(traces []drain, steps int) {
+	rows := simd.Rows[T]{Data: w.memory[traces[0].place.At:], Count: len(traces), Length: steps * w.tile, Stride: (w.window | 1) * w.tile}
+	for i := 0; i < rows.Count && w.lanes < w.tile; i++ {
+		for step := range slices.Chunk(rows.Row(i), w.tile) {
+			clear(step[w.lanes:])
 		}
 	}
+	w.job.Watch(w.step, rows)
 }
 
 // Call runs a Go function for the machine.

@@ -45,6 +45,15 @@ func (k *kernel) halves(x op, width int) (low, high op) {
 	return x.(reg.Vec).AsX(), high
 }
 
+// narrow combines the halves of x until 16 bytes are left.
+func (k *kernel) narrow(x op, combine binaryOp) op {
+	for width := k.width; width > 16; width /= 2 {
+		low, high := k.halves(x, width)
+		x = combine(k, high, high, low)
+	}
+	return x
+}
+
 // partials returns one running result for each way of a loop.
 func (k *kernel) partials(start float64) []op {
 	parts := make([]op, unroll)
@@ -58,10 +67,7 @@ func (k *kernel) partials(start float64) []op {
 func (k *kernel) finish(parts []op, combine binaryOp, element int) {
 	x := parts[0]
 	combine(k, x, combine(k, x, x, parts[1]), combine(k, parts[2], parts[2], parts[3]))
-	for width := k.width; width > 16; width /= 2 {
-		low, high := k.halves(x, width)
-		x = combine(k, high, high, low)
-	}
+	x = k.narrow(x, combine)
 	for _, shuffle := range by(k, []operand.U8{0b01001110, 0b10110001}, []operand.U8{0b01001110}) {
 		other := k.XMM()
 		k.VPERMILPS(shuffle, x, other)
@@ -107,6 +113,7 @@ func loopHandlers() []handler {
 				k.move(in(bankD, k.size), k.addMul(k.load(in(bankD, k.size)), alpha, in(bankA, k.size)))
 			})
 		}),
+		loop("opCopyTiles", (*kernel).copyTiles),
 		loop("opBelow", func(k *kernel) {
 			if k.size == 8 {
 				k.below()
@@ -114,8 +121,7 @@ func loopHandlers() []handler {
 		}),
 		// opConvert fills this precision from the other.
 		loop("opConvert", func(k *kernel) {
-			double := &kernel{Context: k.Context, pool: k.pool, width: k.width, size: 8}
-			double.overElements(func(_ int, in element) {
+			k.double().overElements(func(_ int, in element) {
 				x := k.fresh()
 				switch {
 				case k.size == 8:
@@ -131,6 +137,18 @@ func loopHandlers() []handler {
 			})
 		}),
 	}
+}
+
+// copyTiles copies passCount tiles. Bank B holds the strides of the destination and the source, in bytes.
+func (k *kernel) copyTiles() {
+	k.Label("next")
+	for i := range tileVectors {
+		k.move(at(bankD, i*k.width), k.load(at(bankA, i*k.width)))
+	}
+	k.ADDQ(at(bankB, 0), bankD)
+	k.ADDQ(at(bankB, 8), bankA)
+	k.DECQ(passCount)
+	k.JNZ(operand.LabelRef("next"))
 }
 
 // below packs the elements under a bound. AVX2 has no instruction for that, so it looks up a permutation by the mask.

@@ -28,7 +28,7 @@ type handler struct {
 }
 
 func main() {
-	handlers := slices.Concat(controlHandlers(), lightHandlers(), heavyHandlers(), loopHandlers())
+	handlers := slices.Concat(controlHandlers(), lightHandlers(), heavyHandlers(), loopHandlers(), productHandlers())
 	var failures []error
 	for _, isa := range []struct {
 		name  string

@@ -31,13 +31,12 @@ func (m *Model) Ahead(ctx context.Context, runs sample.Runs, p *problem.Problem)
 		tested += spans[f].hi - spans[f].lo
 	}
 	sums, err := par.Map(ctx, len(spans), func(f int) ([]float64, error) {
-		l := m.withCoefficients(m.Refits[f]).newLogged(runs)
+		l := m.withCoefficients(m.Refits[f]).newRawPass(runs)
 		others := l.Inputs(len(m.Outputs), vexpr.PerGroup|vexpr.PerStep|vexpr.PerLane)
 		totals := l.emitAhead(p, others)
-		program := l.compile()
-		job, sums := program.NewJob(draws, 0, 0), make([]float64, len(totals)*draws)
-		l.bind(job, spans[f])
-		job.Steps = p.Horizon
+		program := vexpr.CompileWindow[float64](l.Graph, p.Horizon)
+		job, sums := program.NewJob(draws, spans[f].hi-spans[f].lo, p.Horizon), make([]float64, len(totals)*draws)
+		l.bind(job, spans[f].lo)
 		first := spans[f].hi % (n - draws - job.Lanes + 1)
 		job.BindAll(others, vexpr.View[float64]{Data: innovations[first:], GroupStride: 1, StepStride: len(others) * n}, n)
 		job.ReceiveAll(totals, vexpr.View[float64]{Data: sums, GroupStride: 1}, draws)
@@ -63,7 +62,7 @@ func AheadFactor(rated, failed float64) float64 {
 }
 
 // emitAhead returns, for each constraint, the totals of rated failures and of real ones.
-func (l *logged) emitAhead(p *problem.Problem, others []vexpr.Node) []vexpr.Output {
+func (l rawPass) emitAhead(p *problem.Problem, others []vexpr.Node) []vexpr.Output {
 	imagined := slices.Clone(l.next)
 	for k := range l.model.Outputs {
 		if o := &l.model.Outputs[k]; o.Unit != 0 {
@@ -101,7 +100,7 @@ func (m *Model) withCoefficients(coefs []float64) *Model {
 
 // innovations returns those of the first n runs, indexed [step][state][run].
 func (m *Model) innovations(ctx context.Context, runs sample.Runs, n int) ([]float64, error) {
-	l := m.newLogged(runs)
+	l := m.newRawPass(runs)
 	nodes := make([]vexpr.Node, len(m.Outputs))
 	for k := range m.Outputs {
 		nodes[k] = l.Const(0)

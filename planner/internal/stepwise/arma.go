@@ -40,7 +40,7 @@ func (s *search) proposeARMA(ctx context.Context) (*Output, error) {
 
 // withARMA refits the mean under the given correlation, and returns the deviance at the best size of the noise.
 func (s *search) withARMA(ctx context.Context, ar, ma float64) (Output, float64, error) {
-	o, l := s.Output, s.logged()
+	o, l := s.Output, s.pass()
 	o.AR, o.MA = ar, ma
 	nodes := l.meanNodes(s.state, &o, o.Mean.Terms)
 	p := len(nodes)

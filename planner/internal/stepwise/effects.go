@@ -35,28 +35,22 @@ func (s *search) proposeEffect(ctx context.Context) (*Output, error) {
 	if len(s.Effects) == mostEffects || s.runs.Steps < 2 {
 		return nil, nil
 	}
-	l, n := s.logged(), s.noiseRuns()
+	l, n := s.pass(), s.noiseRuns()
 	w := l.newWhitener(&s.Output)
 	candidates := s.effectCandidates()
-	nodes := each(append(each(candidates, l.expand), l.residual(s.state, &s.Output)), w.whiten)
-	// Per candidate and run: Σ g·e, Σ g² and Σ (g·e)².
-	stats := make([]float64, 3*len(candidates)*n)
-	stat := func(c, which int) []float64 { return stats[(3*c+which)*n:][:n] }
-	err := l.visit(ctx, split(s.runs, n), nodes, func(_ int, b block) {
-		for c := range candidates {
-			g, e := b.row(c), b.row(len(candidates))
-			b.perRun(stat(c, 0)[b.lo:], g, e)
-			b.perRun(stat(c, 1)[b.lo:], g, g)
-			simd.Mul(g, g, e)
-			b.perRun(stat(c, 2)[b.lo:], g, g)
-		}
-	})
+	e := w.whiten(l.residual(s.state, &s.Output))
+	var nodes []vexpr.Node
+	for _, g := range each(each(candidates, l.expand), w.whiten) {
+		score := l.Mul(g, e)
+		nodes = append(nodes, score, l.Mul(g, g), l.Mul(score, score))
+	}
+	sums, err := l.perRun(ctx, n, nodes)
 	best, bestGain, variance := -1, 0.0, 0.0
 	for c := range candidates {
-		information, diagonal := stat(c, 1), stat(c, 2)
+		scores, information, diagonal := sums[3*c], sums[3*c+1], sums[3*c+2]
 		typical := sum(information) / float64(n)
 		var cross, gain float64
-		for i, score := range stat(c, 0) {
+		for i, score := range scores {
 			cross += score*score - diagonal[i]
 			gain += (score*score - diagonal[i]) / (information[i] + typical/4)
 		}
@@ -82,7 +76,7 @@ func (s *search) proposeEffect(ctx context.Context) (*Output, error) {
 // g + δ·φ, they would have the mean δ·θ·φ, whitened; so they are regressed on each term φ of the
 // mean times the estimate of θ from the run's earlier steps.
 func (s *search) proposeShapes(ctx context.Context) (*Output, error) {
-	l, n, o := s.logged(), s.noiseRuns(), s.Output
+	l, n, o := s.pass(), s.noiseRuns(), s.Output
 	w := l.newWhitener(&o)
 	e, theta := w.track(l.residual(s.state, &o))
 	terms, q := o.Mean.Terms, len(theta)
@@ -147,29 +141,26 @@ func (m *Model) learnHidden(ctx context.Context, runs sample.Runs) error {
 		return nil
 	}
 	ev, err := m.evidence(ctx, runs, min(runs.Len(), max(min(512, 1<<21/(q*q*q)), 64)))
-	for range 6 {
-		m.Hidden, _ = ev.improve(m.Hidden, 1)
+	if err != nil {
+		return err
 	}
-	return err
+	p := ev.posterior(m.Hidden)
+	for range 6 {
+		m.Hidden, _ = p.improve(1)
+	}
+	return nil
 }
 
 // evidence returns what each of the first n runs says about all of its θ.
 func (m *Model) evidence(ctx context.Context, runs sample.Runs, n int) (*evidence, error) {
-	l, ev := m.newLogged(runs), newEvidence(each(m.Outputs, func(o Output) int { return len(o.Effects) }), n)
-	nodes := l.terms(nil)
+	l := m.newRawPass(runs)
+	var nodes []vexpr.Node
 	for k := range m.Outputs {
 		if o := &m.Outputs[k]; len(o.Effects) > 0 {
 			w := l.newWhitener(o)
-			nodes = append(append(nodes, w.effects...), w.filter(l.residual(k, o)))
+			nodes = append(nodes, w.normalEquations(w.filter(l.residual(k, o)))...)
 		}
 	}
-	return ev, l.visit(ctx, split(runs, n), nodes, func(_ int, b block) {
-		row, effect := 0, 0
-		for _, o := range m.Outputs {
-			if q := len(o.Effects); q > 0 {
-				ev.collect(b, row, effect, q)
-				row, effect = row+q+1, effect+q
-			}
-		}
-	})
+	sums, err := l.perRun(ctx, n, nodes)
+	return newEvidence(each(m.Outputs, func(o Output) int { return len(o.Effects) }), n, sums), err
 }

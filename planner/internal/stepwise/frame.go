@@ -2,6 +2,7 @@ package stepwise
 
 import (
 	"math"
+	"slices"
 
 	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/replay"
@@ -18,34 +19,21 @@ type frame struct {
 	*vexpr.Graph
 	model *Model
 	z     []vexpr.Node
-	// strayed is true where a state is out of reach of the data.
-	strayed vexpr.Node
 }
 
-// newFrame standardises the states and controls. If held, as in a replay, states are kept within reach.
-func (m *Model) newFrame(g *vexpr.Graph, x, u []vexpr.Node, held bool) *frame {
-	f := &frame{Graph: g, model: m, z: make([]vexpr.Node, len(m.Inputs)), strayed: g.Const(0)}
+// newFrame takes the standardised value of each state, control and difference from given, and derives the other inputs.
+func (m *Model) newFrame(g *vexpr.Graph, given func(j int) vexpr.Node) *frame {
+	f := &frame{Graph: g, model: m, z: make([]vexpr.Node, len(m.Inputs))}
 	for j, in := range m.Inputs {
 		switch in.Kind {
-		case State, Difference:
-			v := x[in.Variable]
-			if in.Kind == Difference {
-				v = g.Sub(v, x[in.Less])
-			}
-			f.z[j] = g.Scale(1/in.Scale, replay.Wrap(g, g.Sub(v, g.Const(in.Centre)), in.Period))
-			if held {
-				margin := reach * (in.Hi - in.Lo)
-				within := g.Clip(f.z[j], g.Const(in.Lo-margin), g.Const(in.Hi+margin))
-				f.strayed, f.z[j] = g.Or(f.strayed, g.NotEq(within, f.z[j])), within
-			}
-		case Control:
-			f.z[j] = in.standardise(g, u[in.Variable])
+		case State, Control, Difference:
+			f.z[j] = given(j)
 		case Time:
-			f.z[j] = in.standardise(g, g.Step())
+			f.z[j] = g.FMA(g.Step(), g.Const(1/in.Scale), g.Const(-in.Centre/in.Scale))
 		case LastIncrement:
 			f.z[j] = g.Carry(g.Const(0))
 		case LastControl:
-			f.z[j] = f.delay(in.standardise(g, u[in.Variable]))
+			f.z[j] = f.delay(f.z[slices.IndexFunc(m.Inputs, func(now Input) bool { return now.Kind == Control && now.Variable == in.Variable })])
 		case EarlierControl:
 			f.z[j] = f.delay(f.z[j-1])
 		}
@@ -53,16 +41,35 @@ func (m *Model) newFrame(g *vexpr.Graph, x, u []vexpr.Node, held bool) *frame {
 	return f
 }
 
-func (in *Input) standardise(g *vexpr.Graph, v vexpr.Node) vexpr.Node {
+// standardise returns the z of a state, a control or a difference.
+func (in *Input) standardise(g *vexpr.Graph, x, u []vexpr.Node) vexpr.Node {
+	var v vexpr.Node
+	switch in.Kind {
+	case Control:
+		v = u[in.Variable]
+	case Difference:
+		v = g.Sub(x[in.Variable], x[in.Less])
+	default:
+		v = x[in.Variable]
+	}
+	if in.Period > 0 {
+		return g.Scale(1/in.Scale, replay.Wrap(g, g.Sub(v, g.Const(in.Centre)), in.Period))
+	}
 	return g.FMA(v, g.Const(1/in.Scale), g.Const(-in.Centre/in.Scale))
 }
 
-// remember makes this step's increments the next step's LastIncrement inputs.
-func (f *frame) remember(increments []vexpr.Node) {
+// withinReach returns the nearest value to z that is not far past the logged ones.
+func (in *Input) withinReach(g *vexpr.Graph, z vexpr.Node) vexpr.Node {
+	margin := reach * (in.Hi - in.Lo)
+	return g.Clip(z, g.Const(in.Lo-margin), g.Const(in.Hi+margin))
+}
+
+// remember makes this step's increments, in their outputs' units, the next step's LastIncrement inputs.
+func (f *frame) remember(targets []vexpr.Node) {
 	for j, in := range f.model.Inputs {
 		if in.Kind == LastIncrement {
-			margin := reach * (in.Hi - in.Lo)
-			f.Next(f.z[j], f.Clip(in.standardise(f.Graph, increments[in.Variable]), f.Const(in.Lo-margin), f.Const(in.Hi+margin)))
+			o := &f.model.Outputs[in.Variable]
+			f.Next(f.z[j], in.withinReach(f.Graph, f.FMA(targets[in.Variable], f.Const(o.Unit/in.Scale), f.Const((o.Centre-in.Centre)/in.Scale))))
 		}
 	}
 }

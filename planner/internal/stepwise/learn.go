@@ -43,13 +43,17 @@ func firstCount(runs sample.Runs) int {
 // learn chooses a model's terms from the first runs. The coefficients are provisional until Solve.
 func learn(ctx context.Context, runs sample.Runs, domain *support.Domain, most int, effort float64) (*Model, error) {
 	m := newModel(runs, domain)
+	steps, err := m.newTable(ctx, runs, most)
+	if err != nil {
+		return nil, err
+	}
 	learned := slices.Clone(m.Outputs)
 	var done atomic.Int64
-	err := par.Each(ctx, len(learned), func(_, k int) error {
+	err = par.Each(ctx, len(learned), func(_, k int) error {
 		if learned[k].Unit == 0 {
 			return nil
 		}
-		s := &search{model: m, runs: runs, state: k, Output: learned[k], effort: new(effort / float64(len(learned)))}
+		s := &search{table: steps, state: k, Output: learned[k], effort: new(effort / float64(len(learned)))}
 		err := s.run(ctx, most)
 		learned[k] = s.Output
 		progress.Report(ctx, "learning the steps", int(done.Add(1)), len(learned))
@@ -65,8 +69,7 @@ func learn(ctx context.Context, runs sample.Runs, domain *support.Domain, most i
 // search is the state of learning one output.
 type search struct {
 	Output
-	model *Model
-	runs  sample.Runs
+	*table
 	state int
 	// n is how many runs are in use, and round counts the pools offered so far.
 	n, round int
@@ -76,11 +79,7 @@ type search struct {
 	effort *float64
 }
 
-func (s *search) logged() *logged {
-	l := s.model.newLogged(s.runs)
-	l.effort = s.effort
-	return l
-}
+func (s *search) pass() pass[float32] { return s.newPass(s.effort) }
 
 func (s *search) run(ctx context.Context, most int) error {
 	s.n = firstCount(s.runs)
@@ -155,7 +154,7 @@ const noisy = 30
 func (s *search) growMean(ctx context.Context, rounds int, thorough bool) error {
 	base, misses := len(s.model.baseTerms()), 0
 	for round := 0; round < rounds && *s.effort > 0; round++ {
-		l := s.logged()
+		l := s.pass()
 		w := l.newWhitener(&s.Output)
 		leads, err := l.screen(ctx, s.n, s.Mean, w.whiten(l.residual(s.state, &s.Output)), w.weight)
 		if err != nil {
@@ -210,7 +209,7 @@ type gain struct {
 
 // meanNodes returns the whitened terms of a mean and, last, their target.
 func (l *logged) meanNodes(k int, o *Output, terms []Term) []vexpr.Node {
-	return each(append(l.terms(terms), l.target(k)), l.newWhitener(o).whiten)
+	return each(append(l.terms(terms), l.targets[k]), l.newWhitener(o).whiten)
 }
 
 // meanRule keeps the terms that are both significant and relevant, in a regression on whitened steps of some runs.
@@ -223,7 +222,7 @@ func (s *search) meanRule(runs, forced int, weights []float64) subsetRule {
 
 // fitMean chooses the mean from a pool that starts with its present terms.
 func (s *search) fitMean(ctx context.Context, p *pool) (gain, error) {
-	l := s.logged()
+	l := s.pass()
 	gram, err := l.gram(ctx, s.n, l.meanNodes(s.state, &s.Output, p.terms))
 	if err != nil {
 		return gain{}, err

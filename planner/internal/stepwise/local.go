@@ -46,7 +46,7 @@ func (m *Model) Local(ctx context.Context, runs sample.Runs, records *replay.Rec
 		return nil, nil
 	}
 	n, states := min(runs.Len(), max(min(localSteps, localValues/len(m.Outputs))/runs.Steps, localRuns)), len(m.Outputs)
-	logged := m.newLogged(runs)
+	logged := m.newRawPass(runs)
 	flat, err := logged.trace(ctx, n, logged.z[:m.present()], false)
 	if err != nil {
 		return nil, err

@@ -39,17 +39,15 @@ type diagnosis struct {
 }
 
 func (s *search) diagnose(ctx context.Context, o *Output, n int) (diagnosis, error) {
-	l := s.logged()
+	l := s.pass()
 	w := l.newWhitener(o)
 	e := w.whiten(l.residual(s.state, o))
 	last := l.delay(e)
-	gram, err := l.gram(ctx, n, []vexpr.Node{l.present, e, w.logVariance(), w.sizeScore(e), l.Mul(e, last), l.Mul(e, l.delay(last))})
-	count := gram.At(0, 0)
-	z := func(j int) float64 { return math.Abs(gram.At(0, j)) / math.Sqrt(gram.At(j, j)+1e-300) }
-	return diagnosis{
-		deviance: gram.At(1, 1) + gram.At(0, 2), power: gram.At(1, 1) / count,
-		meanScore: gram.At(0, 3) / count, correlation: max(z(4), z(5)),
-	}, err
+	lag1, lag2 := l.Mul(e, last), l.Mul(e, l.delay(last))
+	perRun, err := l.perRun(ctx, n, []vexpr.Node{l.Mul(e, e), w.logVariance(), w.sizeScore(e), lag1, l.Mul(lag1, lag1), lag2, l.Mul(lag2, lag2)})
+	sums, count := each(perRun, sum), float64(transitions(s.runs, n))
+	z := func(j int) float64 { return math.Abs(sums[j]) / math.Sqrt(sums[j+1]+1e-300) }
+	return diagnosis{deviance: sums[0] + sums[1], power: sums[0] / count, meanScore: sums[2] / count, correlation: max(z(3), z(5))}, err
 }
 
 // fitNoise adds hidden parameters and correlation in time, one at a time, while
@@ -105,34 +103,28 @@ func (s *search) reshapeEffects(ctx context.Context) error {
 
 // fitLevel fits the size of o's noise and the spread of its hidden parameters, by EM.
 func (s *search) fitLevel(ctx context.Context, o *Output) (diagnosis, error) {
-	l, n := s.logged(), s.noiseRuns()
+	l, n := s.pass(), s.noiseRuns()
 	w := l.newWhitener(o)
 	r := l.residual(s.state, o)
-	q, parts := len(o.Effects), split(s.runs, n)
-	ev := newEvidence([]int{q}, n)
-	sums := make([][3]float64, len(parts))
-	err := l.visit(ctx, parts, append(slices.Clone(w.effects), w.filter(r), r, l.keep(w.logScale)), func(part int, b block) {
-		ev.collect(b, 0, 0, q)
-		sums[part][0] += sumSquares(b.row(q))
-		sums[part][1] += sumSquares(b.row(q + 1))
-		sums[part][2] += sum(b.row(q + 2))
-	})
+	q, white := len(o.Effects), w.filter(r)
+	sums, err := l.perRun(ctx, n, append([]vexpr.Node{l.Mul(white, white), l.Mul(r, r), l.keep(w.logScale)}, w.normalEquations(white)...))
 	if err != nil {
 		return diagnosis{}, err
 	}
-	var filtered, raw, logScale float64
-	for _, part := range sums {
-		filtered, raw, logScale = filtered+part[0], raw+part[1], logScale+part[2]
-	}
+	filtered, raw, logScale, ev := sum(sums[0]), sum(sums[1]), sum(sums[2]), newEvidence([]int{q}, n, sums[3:])
 	count := float64(transitions(s.runs, n))
 	typical := math.Exp(logScale / count)
 	o.Floor = max(floorShare*math.Sqrt(raw/count), leastScale)
 	least := o.Floor * o.Floor / (typical * typical)
-	variance := 1.0
-	for range min(1+8*q, 10) {
-		var explained float64
-		o.Spread, explained = ev.improve(o.Spread, variance)
-		variance = max((filtered-explained)/count, least)
+	variance := max(filtered/count, least)
+	if q > 0 {
+		variance = 1
+		p := ev.posterior(o.Spread)
+		for range min(1+8*q, 10) {
+			var explained float64
+			o.Spread, explained = p.improve(variance)
+			variance = max((filtered-explained)/count, least)
+		}
 	}
 	o.Typical = typical * math.Sqrt(variance)
 	o.LogScale.Coefs = slices.Clone(o.LogScale.Coefs)

@@ -3,6 +3,15 @@ package stepwise
 import (
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/lapack/lapack64"
+	"gonum.org/v1/gonum/mat"
+
+	"example.com/planner/internal/linalg"
+	"example.com/planner/internal/simd"
+	"example.com/planner/internal/vexpr"
 )
 
 // evidence holds, for each run, the normal equations of its θ: H = GᵀG and b = Gᵀr
@@ -14,7 +23,19 @@ type evidence struct {
 	b       [][]float64
 }
 
-func newEvidence(sizes []int, runs int) *evidence {
+// normalEquations returns one step's share of the evidence: for each effect, its b and then its row of H.
+func (w *whitener) normalEquations(filtered vexpr.Node) (nodes []vexpr.Node) {
+	for a, effect := range w.effects {
+		nodes = append(nodes, w.Mul(effect, filtered))
+		for _, other := range w.effects[:a+1] {
+			nodes = append(nodes, w.Mul(effect, other))
+		}
+	}
+	return nodes
+}
+
+// newEvidence takes each run's sums of the normal equations of outputs with the given numbers of effects.
+func newEvidence(sizes []int, runs int, sums [][]float64) *evidence {
 	ev := &evidence{runs: runs}
 	for _, size := range sizes {
 		ev.q += size
@@ -23,139 +44,132 @@ func newEvidence(sizes []int, runs int) *evidence {
 	for _, size := range sizes {
 		first := len(ev.b)
 		for a := first; a < first+size; a++ {
-			ev.b = append(ev.b, make([]float64, runs))
-			for b := first; b <= a; b++ {
-				ev.h[a*ev.q+b] = make([]float64, runs)
-			}
+			ev.b = append(ev.b, sums[0])
+			sums = sums[1+copy(ev.h[a*ev.q+first:a*ev.q+a+1], sums[1:]):]
 		}
 	}
 	return ev
 }
 
-// collect reads one output from a block: count effects from the given row on, and then its residual.
-func (ev *evidence) collect(from block, row, firstEffect, count int) {
-	for a := range count {
-		from.perRun(ev.b[firstEffect+a][from.lo:], from.row(row+a), from.row(row+count))
-		for b := range a + 1 {
-			from.perRun(ev.h[(firstEffect+a)*ev.q+firstEffect+b][from.lo:], from.row(row+a), from.row(row+b))
-		}
-	}
-}
-
-// posterior is scratch space for one run at a time. The matrices are far too
-// small, and too many, for a call into LAPACK each.
+// posterior solves a batch of runs at once: each entry of its matrices is a vector over the runs.
+// The matrices are far too small, and too many, for a call into LAPACK each.
 type posterior struct {
 	*evidence
-	prior []float64 // D⁻¹
-	// root is L⁻¹ for the precision L·Lᵀ, so that the covariance is rootᵀ·root.
-	root, white, mean []float64
+	prior []float64 // the lower triangle of D⁻¹
+	// root is L⁻¹ for the precision L·Lᵀ, row-major, so that the covariance is rootᵀ·root.
+	root, white, mean simd.Rows[float64]
+	sum, pivot        []float64
+}
+
+// batch is how many runs a posterior solves at once: whole tiles, and few enough to stay in cache.
+func (ev *evidence) batch() int {
+	tile := simd.TileLanes[float64]()
+	return min(max(1<<14/(ev.q*ev.q), tile), 256) / tile * tile
 }
 
 func (ev *evidence) posterior(spread []float64) *posterior {
-	q := ev.q
-	p := &posterior{evidence: ev, prior: make([]float64, q*q), root: slices.Clone(spread), white: make([]float64, q), mean: make([]float64, q)}
-	for a := range q {
-		p.root[a*q+a] *= 1 + 1e-4 // parameters are often perfectly correlated
+	q, lanes := ev.q, ev.batch()
+	rows := func(count int) simd.Rows[float64] {
+		return simd.Rows[float64]{Data: make([]float64, count*lanes), Count: count, Length: lanes, Stride: lanes}
 	}
-	invertRoot(p.root, q)
-	p.addCovariance(p.prior)
+	p := &posterior{evidence: ev, root: rows(q * q), white: rows(q), mean: rows(q), sum: make([]float64, lanes), pivot: make([]float64, lanes)}
+	p.setPrior(spread)
 	return p
 }
 
-// solve finds a run's posterior when the noise has the given variance. With standard
-// normal draws in jitter, mean becomes a draw from the posterior.
-func (p *posterior) solve(run int, variance float64, jitter []float64) {
-	q, precision := p.q, 1/variance
-	copy(p.root, p.prior)
-	for at, h := range p.h {
-		if h != nil {
-			p.root[at] += h[run] * precision
-		}
+func (p *posterior) setPrior(spread []float64) {
+	p.prior = slices.Clone(spread)
+	for a := range p.q {
+		p.prior[a*p.q+a] *= 1 + 1e-4 // parameters are often perfectly correlated; this keeps D positive definite
 	}
-	invertRoot(p.root, q)
-	clear(p.mean)
-	clear(p.white)
-	copy(p.white, jitter)
-	for a := range q {
-		row := p.root[a*q : a*q+a+1]
-		for b, v := range row {
-			p.white[a] += v * p.b[b][run] * precision
-		}
-		for b, v := range row {
-			p.mean[b] += v * p.white[a]
-		}
-	}
+	factor, _ := lapack64.Potrf(blas64.Symmetric{N: p.q, Stride: p.q, Data: p.prior, Uplo: blas.Lower})
+	lapack64.Potri(factor)
 }
 
-// addCovariance adds the lower triangle of rootᵀ·root to dst.
-func (p *posterior) addCovariance(dst []float64) {
-	for k := range p.q {
-		row := p.root[k*p.q : k*p.q+k+1]
-		for a, va := range row {
-			into := dst[a*p.q:][:a+1]
-			for b := range into {
-				into[b] += va * row[b]
-			}
-		}
-	}
-}
-
-// improve takes one EM step. It returns the mean of E θθᵀ, and by how much θ
-// is expected to lower the residual sum of squares: Σ 2bᵀθ − θᵀHθ.
-func (ev *evidence) improve(spread []float64, variance float64) (improved []float64, explained float64) {
-	q := ev.q
-	if q == 0 {
-		return nil, 0
-	}
-	p := ev.posterior(spread)
-	improved = make([]float64, q*q)
-	second := make([]float64, q*q)
-	for run := range ev.runs {
-		p.solve(run, variance, nil)
-		clear(second)
-		p.addCovariance(second)
-		for a := range q {
-			explained += 2 * ev.b[a][run] * p.mean[a]
-			for b := range a + 1 {
-				moment := second[a*q+b] + p.mean[a]*p.mean[b]
-				improved[a*q+b] += moment
-				if h := ev.h[a*q+b]; h != nil {
-					explained -= float64(2-btoi(a == b)) * h[run] * moment
-				}
-			}
-		}
-	}
+// solve finds the posteriors of the runs lo..hi−1 when the noise has the given variance. It adds to white:
+// from zeros that gives the mean, and from standard normal draws, a draw from the posterior.
+func (p *posterior) solve(lo, hi int, variance float64) {
+	q := p.q
 	for a := range q {
 		for b := range a + 1 {
-			improved[a*q+b] /= float64(ev.runs)
-			improved[b*q+a] = improved[a*q+b]
+			entry := p.root.Row(a*q + b)
+			simd.Fill(entry, p.prior[a*q+b])
+			if h := p.h[a*q+b]; h != nil {
+				simd.Axpy(entry[:hi-lo], 1/variance, h[lo:hi])
+			}
 		}
 	}
-	return improved, explained
+	p.invertRoot()
+	for b := range q {
+		clear(p.sum)
+		simd.Axpy(p.sum[:hi-lo], 1/variance, p.b[b][lo:hi])
+		for a := b; a < q; a++ {
+			addProduct(p.white.Row(a), p.root.Row(a*q+b), p.sum)
+		}
+	}
+	clear(p.mean.Data)
+	for a := range q {
+		for b := range a + 1 {
+			addProduct(p.mean.Row(b), p.root.Row(a*q+b), p.white.Row(a))
+		}
+	}
 }
 
-// invertRoot replaces the lower triangle of a positive definite matrix L·Lᵀ by L⁻¹.
-func invertRoot(m []float64, q int) {
-	for a := range q {
+func addProduct(dst, a, b []float64) { simd.FMA(dst, a, b, dst) }
+
+// invertRoot replaces the lower triangle of root, a positive definite matrix L·Lᵀ, by L⁻¹.
+func (p *posterior) invertRoot() {
+	at := func(a, b int) []float64 { return p.root.Row(a*p.q + b) }
+	for a := range p.q {
 		// Rows above hold L⁻¹ already, so this row of L is L⁻¹ times this row of the matrix.
-		row := m[a*q : a*q+a+1]
-		pivot := row[a]
+		clear(p.pivot)
 		for b := a - 1; b >= 0; b-- {
-			v := 0.0
-			for c, w := range m[b*q : b*q+b+1] {
-				v += w * row[c]
+			simd.Mul(at(a, b), at(a, b), at(b, b))
+			for c := range b {
+				addProduct(at(a, b), at(b, c), at(a, c))
 			}
-			row[b] = v
-			pivot -= v * v
+			addProduct(p.pivot, at(a, b), at(a, b))
 		}
-		scale := 1 / math.Sqrt(max(pivot, 1e-14*row[a], 1e-300))
+		scale := at(a, a)
+		simd.Sub(p.pivot, scale, p.pivot)
+		simd.Affine(scale, scale, 1e-14, math.SmallestNonzeroFloat32)
+		simd.Max(p.pivot, p.pivot, scale)
+		simd.Sqrt(p.pivot, p.pivot)
+		simd.Fill(scale, -1)
+		simd.Div(scale, scale, p.pivot)
 		for b := range a {
-			v := 0.0
-			for c := b; c < a; c++ {
-				v += row[c] * m[c*q+b]
+			simd.Mul(at(a, b), at(a, b), at(b, b))
+			for c := b + 1; c < a; c++ {
+				addProduct(at(a, b), at(a, c), at(c, b))
 			}
-			row[b] = -v * scale
+			simd.Mul(at(a, b), at(a, b), scale)
 		}
-		row[a] = scale
+		simd.Abs(scale, scale)
 	}
+}
+
+// improve takes one EM step from the posterior's prior, and makes its result the new prior. It returns the mean of E θθᵀ,
+// and by how much θ is expected to lower the residual sum of squares: Σ 2bᵀθ − θᵀHθ = Σ bᵀθ − variance·(q − θᵀD⁻¹θ).
+func (p *posterior) improve(variance float64) (spread []float64, explained float64) {
+	q := p.q
+	spread = make([]float64, q*q)
+	for lo := 0; lo < p.runs; lo += p.batch() {
+		hi := min(lo+p.batch(), p.runs)
+		clear(p.white.Data)
+		p.solve(lo, hi, variance)
+		root, mean := p.root, p.mean
+		root.Length, mean.Length = hi-lo, hi-lo
+		simd.AddGram(spread, mean)
+		for a := range q {
+			simd.AddGram(spread, root.Slice(a*q, (a+1)*q))
+			explained += simd.Dot(mean.Row(a), p.b[a][lo:])
+		}
+	}
+	for a := range q {
+		explained += variance * (2*simd.Dot(spread[a*q:a*q+a], p.prior[a*q:]) + spread[a*q+a]*p.prior[a*q+a] - float64(p.runs))
+	}
+	simd.Scale(spread, spread, 1/float64(p.runs))
+	linalg.Mirror(mat.NewDense(q, q, spread))
+	p.setPrior(spread)
+	return spread, explained
 }

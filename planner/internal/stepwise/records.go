@@ -20,7 +20,7 @@ func (m *Model) Records(ctx context.Context, runs sample.Runs, seed uint64) (*re
 	if err := m.drawHidden(ctx, r.Hidden, runs, seed); err != nil {
 		return nil, err
 	}
-	l := m.newLogged(runs)
+	l := m.newRawPass(runs)
 	hidden := l.Inputs(side(m.Hidden), vexpr.PerLane)
 	noise, rest := make([]vexpr.Output, states), hidden
 	for k := range m.Outputs {
@@ -30,12 +30,11 @@ func (m *Model) Records(ctx context.Context, runs sample.Runs, seed uint64) (*re
 		}
 		noise[k], rest = l.Trace(eta), rest[len(o.Effects):]
 	}
-	program := l.compile()
-	job := program.NewJob(1, 0, 0)
-	l.bind(job, span{0, n})
-	job.BindAll(hidden, vexpr.View[float64]{Data: r.Hidden}, n)
-	job.ReceiveAll(noise, vexpr.View[float64]{Data: r.Noise, StepStride: states * n}, n)
-	if err := program.Run(ctx, job); err != nil {
+	err := l.scan(ctx, l.split(n), func(job *vexpr.Job[float64], _, first int) {
+		job.BindAll(hidden, vexpr.View[float64]{Data: r.Hidden[min(first, len(r.Hidden)):]}, n)
+		job.ReceiveAll(noise, vexpr.View[float64]{Data: r.Noise[first:], StepStride: states * n}, n)
+	})
+	if err != nil {
 		return nil, err
 	}
 	if runs.Lengths != nil {
@@ -53,18 +52,23 @@ func (m *Model) drawHidden(ctx context.Context, dst []float64, runs sample.Runs,
 		return err
 	}
 	stream := rng.Key(seed, "hidden parameters")
-	return par.Chunks(ctx, runs.Len(), 256, func(_, lo, hi int) error {
-		p, jitter, source := ev.posterior(m.Hidden), make([]float64, ev.q), rand.NewPCG(0, 0)
+	posteriors := make([]*posterior, par.Workers())
+	return par.Chunks(ctx, runs.Len(), ev.batch(), func(worker, lo, hi int) error {
+		if posteriors[worker] == nil {
+			posteriors[worker] = ev.posterior(m.Hidden)
+		}
+		p, source := posteriors[worker], rand.NewPCG(0, 0)
 		draw := rand.New(source)
+		clear(p.white.Data)
 		for run := lo; run < hi; run++ {
 			source.Seed(stream, rng.Mix(runs.Keys[run]))
-			for a := range jitter {
-				jitter[a] = draw.NormFloat64()
+			for a := range ev.q {
+				p.white.Row(a)[run-lo] = draw.NormFloat64()
 			}
-			p.solve(run, 1, jitter)
-			for a, theta := range p.mean {
-				dst[a*runs.Len()+run] = theta
-			}
+		}
+		p.solve(lo, hi, 1)
+		for a := range ev.q {
+			copy(dst[a*runs.Len():][lo:hi], p.mean.Row(a))
 		}
 		return nil
 	})

@@ -15,27 +15,36 @@ func (m *Model) Emit(g *vexpr.Graph, x, u []vexpr.Node, luck vexpr.Axes) *replay
 
 // emit takes a function that turns the k-th state's recorded noise into its η.
 func (m *Model) emit(g *vexpr.Graph, x, u []vexpr.Node, luck vexpr.Axes, eta func(f *frame, k int, recorded vexpr.Node) vexpr.Node) *replay.Step {
-	f := m.newFrame(g, x, u, true)
+	strayed := g.Const(0)
+	f := m.newFrame(g, func(j int) vexpr.Node {
+		in := &m.Inputs[j]
+		z := in.standardise(g, x, u)
+		if in.Kind == Control {
+			return z
+		}
+		held := in.withinReach(g, z)
+		strayed = g.Or(strayed, g.NotEq(held, z))
+		return held
+	})
 	r := &replay.Step{
-		Strayed: f.strayed, Parameters: g.Inputs(len(m.Coefficients()), vexpr.PerGroup),
+		Strayed: strayed, Parameters: g.Inputs(len(m.Coefficients()), vexpr.PerGroup),
 		Hidden: g.Inputs(side(m.Hidden), luck), Noise: g.Inputs(len(x), luck|vexpr.PerStep),
 	}
 	coefs, hidden := r.Parameters, r.Hidden
-	increments := make([]vexpr.Node, len(x))
+	targets := make([]vexpr.Node, len(x))
 	for k := range m.Outputs {
 		o := &m.Outputs[k]
 		y := g.Add(f.combine(o.Mean.Terms, coefs), f.dot(hidden, each(o.Effects, f.expand)))
 		coefs, hidden = coefs[len(o.Mean.Terms):], hidden[len(o.Effects):]
-		y = g.FMA(g.Exp(f.logScale(o, coefs)), eta(f, k, r.Noise[k]), y)
+		targets[k] = g.FMA(g.Exp(f.logScale(o, coefs)), eta(f, k, r.Noise[k]), y)
 		coefs = coefs[len(o.LogScale.Terms):]
-		increments[k] = g.FMA(y, g.Const(o.Unit), g.Const(o.Centre))
-		next := g.Add(x[k], increments[k])
+		next := g.Add(x[k], g.FMA(targets[k], g.Const(o.Unit), g.Const(o.Centre)))
 		if o.Wraps {
 			next = replay.Rewrap(g, next, o.WrapCentre, o.Period)
 		}
 		r.Next = append(r.Next, next)
 	}
-	f.remember(increments)
+	f.remember(targets)
 	return r
 }
 

@@ -12,7 +12,7 @@ func (s *search) growScale(ctx context.Context, rounds int) (changed bool, err e
 		return false, nil
 	}
 	for round := 0; round < rounds && *s.effort > 0; round++ {
-		l := s.logged()
+		l := s.pass()
 		w := l.newWhitener(&s.Output)
 		score := w.sizeScore(w.whiten(l.residual(s.state, &s.Output)))
 		leads, err := l.screen(ctx, s.n, s.LogScale, l.keep(l.Sub(score, l.Const(s.fit.meanScore))), l.Const(1))
@@ -44,7 +44,7 @@ func (l *logged) scaleNodes(k int, o *Output, terms []Term) []vexpr.Node {
 
 // fitScale takes one scoring step for log s, choosing from a pool that starts with its present terms.
 func (s *search) fitScale(ctx context.Context, p *pool) (gain, error) {
-	l := s.logged()
+	l := s.pass()
 	gram, err := l.gram(ctx, s.n, l.scaleNodes(s.state, &s.Output, p.terms))
 	if err != nil {
 		return gain{}, err

@@ -7,7 +7,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"example.com/planner/internal/linalg"
 	"example.com/planner/internal/simd"
 	"example.com/planner/internal/vexpr"
 )
@@ -70,7 +69,7 @@ func (m *Model) screenedInputs(e Expansion) []int {
 // screen scores every pair of a parent and an input by one matrix product: how well
 // weight·parent·T_k(input) predicts the signal, for Chebyshev polynomials T_1..T_screenOrder
 // of the squashed input, which are close to orthogonal. It returns the leads, best first.
-func (l *logged) screen(ctx context.Context, n int, e Expansion, signal, weight vexpr.Node) ([]lead, error) {
+func (l pass[T]) screen(ctx context.Context, n int, e Expansion, signal, weight vexpr.Node) ([]lead, error) {
 	parents, inputs := l.model.parents(e), l.model.screenedInputs(e)
 	if len(inputs) == 0 {
 		return nil, nil
@@ -85,16 +84,15 @@ func (l *logged) screen(ctx context.Context, n int, e Expansion, signal, weight 
 			before, now = now, l.Sub(l.Mul(l.Scale(2, w), now), before)
 		}
 	}
-	parts, basis := split(l.runs, n), len(inputs)*screenOrder
-	sums := each(parts, func(span) *mat.Dense { return mat.NewDense(len(parents), basis+1, nil) })
-	err := l.visit(ctx, parts, nodes, func(part int, b block) {
-		sum := sums[part]
-		linalg.MulAdd(sum.Slice(0, len(parents), 0, basis).(*mat.Dense), 1, b.rows(0, len(parents)), b.rows(len(parents), len(nodes)).T(), 1)
+	// The last row is each parent's sum of squares.
+	basis := len(inputs) * screenOrder
+	sums, err := l.accumulate(ctx, l.split(n), nodes, basis+1, len(parents), func(sum []float64, values simd.Rows[T]) {
+		simd.AddProducts(sum, values.Slice(len(parents), len(nodes)), values.Slice(0, len(parents)))
 		for p := range parents {
-			sum.RawRowView(p)[basis] += simd.Dot(b.row(p), b.row(p))
+			sum[basis*len(parents)+p] += float64(simd.Dot(values.Row(p), values.Row(p)))
 		}
 	})
-	sum := total(sums)
+	sum := mat.DenseCopyOf(total(sums).T())
 	var leads []lead
 	for p, parent := range parents {
 		row := sum.RawRowView(p)

@@ -40,7 +40,7 @@ func (m *Model) Moments(ctx context.Context, runs sample.Runs) (Moments, error) 
 			continue
 		}
 		for _, ofMean := range []bool{true, false} {
-			l := m.newLogged(runs)
+			l := m.newRawPass(runs)
 			nodes := l.scaleNodes(k, o, o.LogScale.Terms)
 			if ofMean {
 				nodes = l.meanNodes(k, o, o.Mean.Terms)

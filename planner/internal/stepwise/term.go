@@ -39,7 +39,8 @@ func (f Factor) emit(g *vexpr.Graph, z vexpr.Node) vexpr.Node {
 	case Bend:
 		return g.Mul(d, g.Abs(d))
 	case Bump:
-		return g.Exp(g.Neg(g.Mul(d, d)))
+		const farthest = 20 // keeps products of bumps clear of subnormal numbers, which are slow
+		return g.Exp(g.Neg(g.Min(g.Mul(d, d), g.Const(farthest))))
 	case Ramp:
 		return g.Clip(d, g.Const(-1), g.Const(1))
 	case Sine:
