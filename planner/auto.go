@@ -16,10 +16,10 @@ import (
 )
 
 const (
-	// pathRuns and pathReplays size the check of whole paths.
-	pathRuns, pathReplays = 768, 32
+	// The check of whole paths shares pathReplays among up to pathRuns runs, and gives none more than mostPathReplays.
+	pathRuns, pathReplays, mostPathReplays = 768, 7680, 32
 	// tolerableBias is the share of the held-out error that may be predictable before Stepwise is doubted.
-	tolerableBias = 0.02
+	tolerableBias = 0.017
 	// clearlyBetter is the ratio of errors below which Residual is taken, though it cannot follow noise that depends on the plan.
 	clearlyBetter = 0.95
 	// negligibleError is an error that cannot matter, as a share of the state's spread.
@@ -89,7 +89,8 @@ type pathErrors struct {
 func (f *fitted) heldOut(ctx context.Context, cases []replay.Case) (pathErrors, error) {
 	p := &problem.Problem{States: f.Runs.StateNames, Controls: f.Runs.ControlNames, Horizon: f.Runs.Steps}
 	steps, periods := []int{(p.Horizon + 2) / 3, (2*p.Horizon + 2) / 3, p.Horizon}, f.Domain.Periods()
-	forecasts, err := replay.NewScan(f.replayer(), p, nil).Forecasts(ctx, cases, replay.WholeBank(f.Records), min(pathReplays, f.Records.Runs), steps, periods)
+	replays := min(pathReplays/len(cases), mostPathReplays, f.Records.Runs/2)
+	forecasts, err := replay.NewScan(f.replayer(), p, nil).GlancedForecasts(ctx, cases, replay.WholeBank(f.Records), replays, steps, periods)
 	if err != nil {
 		return pathErrors{}, err
 	}
@@ -105,8 +106,8 @@ func (f *fitted) heldOut(ctx context.Context, cases []replay.Case) (pathErrors, 
 			column[i] = support.Offset(c.Logged[(t-1)*states+k], forecasts[i].Mean[j], periods[k]) / math.Sqrt(variance)
 			e.logSize[j] += math.Log(variance) / (2 * n)
 		}
-		simd.Affine(column, column, 1, -simd.Sum(column)/n) // all runs share the error of a mean of few replays
-		const least = 0.1                                   // errors below the floor are rounding
+		simd.Affine(column, column, 1, -simd.Sum(column)/n)
+		const least = 0.1 // errors below the floor are rounding
 		if power := simd.Dot(column, column) / n; power > least && f.Domain.States[k].Deviation > 0 {
 			e.standard.SetCol(j, column)
 			e.logSize[j] += math.Log(power) / 2

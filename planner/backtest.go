@@ -5,7 +5,6 @@ import (
 	"sort"
 
 	"example.com/planner/internal/binomial"
-	"example.com/planner/internal/par"
 	"example.com/planner/internal/score"
 	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/stepwise"
@@ -55,7 +54,7 @@ func (r *race) backtest(ctx context.Context) ([]Backtest, error) {
 
 // backtestRuns rates held-out runs from their starts and controls, with the luck of other runs.
 func (r *race) backtestRuns(ctx context.Context, tests []Backtest) error {
-	const mostRuns, together = 512, 16
+	const mostRuns, toBin, toRate = 512, 20, 8
 	f, p := &r.fit, r.result.Problem
 	list := f.Runs.Complete(p.Horizon)
 	list = list[:min(len(list), mostRuns)]
@@ -66,37 +65,16 @@ func (r *race) backtestRuns(ctx context.Context, tests []Backtest) error {
 	if err != nil {
 		return err
 	}
-	// Runs in a chunk share two stretches of records, one to bin them and one to rate them.
-	size := min(together, max(r.bank.Runs/8, 1))
-	replays := min(firstReplays, r.bank.Runs/4)
-	ratings, bank := make([][2]replay.Tally, len(list)), replay.WholeBank(f.Records)
-	err = par.Chunks(ctx, len(list), size, func(_, lo, hi int) error {
-		cases := make([]replay.Case, hi-lo)
-		for i := range cases {
-			cases[i] = replay.LoggedCase(f.Runs, list[lo+i], p.Horizon)
-		}
-		first := list[hi-1] + 1
-		if room := bank.Runs - first - 2*replays; room >= 0 {
-			first += 3 * lo % (room + 1)
-		} else {
-			first = max(list[lo]-2*replays, 0)
-		}
-		for half := range 2 {
-			tallies, err := r.scan.Tally(ctx, cases, bank, first+half*replays, first+(half+1)*replays)
-			if err != nil {
-				return err
-			}
-			for i, tally := range tallies {
-				ratings[lo+i][half] = tally
-			}
-		}
-		return nil
-	})
+	cases := make([]replay.Case, len(list))
+	for i, run := range list {
+		cases[i] = replay.LoggedCase(f.Runs, run, p.Horizon)
+	}
+	ratings, err := r.scan.Glances(ctx, cases, replay.WholeBank(f.Records), min(toBin, r.bank.Runs/4), min(toRate, r.bank.Runs/4))
 	if err != nil {
 		return err
 	}
 	for k := range tests {
-		tests[k].fill(func(run, half int) float64 { return ratings[run][half].Fails[k] / float64(replays) }, happened.Fails[k])
+		tests[k].fill(func(run, half int) float64 { return ratings[half][run].Fails[k] / float64(ratings[half][run].Runs) }, happened.Fails[k])
 	}
 	return nil
 }

@@ -5,7 +5,11 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"example.com/planner/internal/binomial"
 	"example.com/planner/lp"
 	"example.com/planner/planner/internal/replay"
 )
@@ -29,7 +33,7 @@ func (r *race) solve(ctx context.Context, candidates []*candidate, limits []floa
 	for j, c := range candidates {
 		program.Cost[j] = c.cost()
 		for k := range limits {
-			program.Rows[k][j] = r.expectedBound(c, k, 0)
+			program.Rows[k][j] = r.expectedBound(c, k, caution)
 		}
 	}
 	lo, hi := slices.Min(program.Cost[:n]), slices.Max(program.Cost[:n])
@@ -55,46 +59,57 @@ func (r *race) value(c *candidate, p prices, z float64) float64 {
 	return value
 }
 
-// expectedBound guesses the bound that a candidate would get as a finalist.
+// expectedBound guesses the bound that a candidate would get as a finalist, were its risk z standard errors higher than it looks.
 func (r *race) expectedBound(c *candidate, constraint int, z float64) float64 {
 	if c.bound != nil {
 		return c.bound[constraint]
 	}
 	if c.tally.Runs == firstReplays { // most of the field, and one of few counts
-		return r.firstBounds[constraint][int(c.tally.Fails[constraint])][btoi(z != 0)]
+		bounds := &r.firstBounds[constraint][int(c.tally.Fails[constraint])]
+		if z >= 0 {
+			return bounds.cautious
+		}
+		return bounds.best
 	}
-	return r.guess(c.risk(constraint), c.tally.Runs, constraint, z)
+	risk, fit := c.risk(constraint), r.usualError[constraint]
+	if z < 0 {
+		fit /= 2
+	}
+	if n := float64(c.tally.Runs); z < 0 || c.tally.Runs < r.bank.Runs {
+		risk = wilson(risk, n, z*math.Sqrt(max(1-n/float64(r.fit.Census.Distinct), 0)))
+	}
+	return r.guess(risk, fit)
 }
 
-func (r *race) guess(risk float64, replays, constraint int, z float64) float64 {
-	n, all := float64(replays), float64(r.fit.Census.Distinct)
-	if z != 0 {
-		risk = wilson(risk, n, z*math.Sqrt(max(1-n/all, 0)))
-	}
+// guess returns about the bound of a finalist with the given risk and model error.
+func (r *race) guess(risk, fit float64) float64 {
+	all := float64(r.fit.Census.Distinct)
 	sampling, shape := wilson(risk, all, r.z)-risk, r.shape*min(risk, 1-risk)
-	if risk == 0 && all < 200 { // so few runs leave no room for the score bound's slack
+	if risk == 0 { // the score bound is slack here, which matters where the runs are only just enough
 		sampling = replay.Upper(0, int(all), r.options.Confidence, r.rivals, 0)
 	}
-	fit := r.usualError[constraint] / float64(1+btoi(z != 0))
 	return min(risk+math.Sqrt(sampling*sampling+shape*shape+fit*fit), 1)
 }
 
+// glanced is expectedBound after firstReplays: with caution, and at best.
+type glanced struct{ cautious, best float64 }
+
+// leastRisks holds the exact lower bound on a risk for each count of failures in firstReplays. The score bound is too high for so few.
+var leastRisks = sync.OnceValue(func() (risks [firstReplays + 1]float64) {
+	for fails := range risks {
+		risks[fails] = binomial.Lower(fails, firstReplays, distuv.UnitNormal.CDF(doubt))
+	}
+	return risks
+})
+
 // tabulate sets firstBounds.
 func (r *race) tabulate() {
-	r.firstBounds = make([][firstReplays + 1][2]float64, len(r.usualError))
-	for k := range r.firstBounds {
-		for fails := range firstReplays + 1 {
-			risk := float64(fails) / firstReplays
-			r.firstBounds[k][fails] = [2]float64{r.guess(risk, firstReplays, k, 0), r.guess(risk, firstReplays, k, -doubt)}
+	r.firstBounds = make([][firstReplays + 1]glanced, len(r.usualError))
+	for k, fit := range r.usualError {
+		for fails, least := range leastRisks() {
+			r.firstBounds[k][fails] = glanced{r.guess(wilson(float64(fails)/firstReplays, firstReplays, caution), fit), r.guess(least, fit/2)}
 		}
 	}
-}
-
-func btoi(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }
 
 // wilson returns the score bound on a probability, z standard errors from an observed share.

@@ -12,10 +12,15 @@ import (
 )
 
 const (
-	// Every candidate gets firstReplays. One that might still belong in the mixture gets replayGrowth times as many.
-	firstReplays, replayGrowth = 32, 4
+	// Every candidate gets a glance of firstReplays. One that might still belong in the mixture starts afresh with
+	// replayGrowth times as many, and so on.
+	firstReplays, replayGrowth = 8, 4
 	// doubt is the z-score by which a candidate's true cost and risk may be better than they look so far.
 	doubt = 2.5
+	// caution is the z-score by which they count as worse when risk is priced. Otherwise the luckiest would set the prices.
+	caution = 1
+	// Each round spends more replays than the last, best candidates first, so that there are few rounds and little waste.
+	firstBudget, budgetGrowth = 4096, 1.5
 	// Finalists are taken in batches. The search ends at enoughFinalists if it has a mixture, and at mostFinalists in any case.
 	finalBatch, enoughFinalists, mostFinalists = 6, 36, 600
 	// streamedBatch is the batch for a log too large for memory, where each batch costs a pass over it.
@@ -41,9 +46,9 @@ type race struct {
 	z float64
 	// usualError is the lower quartile of the finalists' model errors, for each constraint.
 	usualError []float64
-	// shape is the ShapeError. firstBounds holds expectedBound after firstReplays, by constraint and failures: as it looks, and at best.
+	// shape is the ShapeError. firstBounds is indexed by constraint and failures.
 	shape       float64
-	firstBounds [][firstReplays + 1][2]float64
+	firstBounds [][firstReplays + 1]glanced
 }
 
 // enter gives candidates their first replays, and adds those that the data supports to the field.
@@ -91,6 +96,7 @@ func (r *race) runFor(ctx context.Context, limits []float64) error {
 		}
 		r.rebound()
 	}
+	budget := float64(firstBudget)
 	for len(r.field) > 0 {
 		prices, err := r.solve(ctx, r.field, limits)
 		if err != nil {
@@ -107,12 +113,13 @@ func (r *race) runFor(ctx context.Context, limits []float64) error {
 			}
 		}
 		if len(early) > 0 {
-			err = r.advance(ctx, r.best(early, prices, max(64, len(early)*3/4)))
+			err = r.advance(ctx, r.affordable(r.ranked(early, prices), budget))
+			budget *= budgetGrowth
 		} else if r.countRivals(prices) {
 			continue
 		} else if enough, err := r.enough(ctx, limits); err != nil || enough || len(ready) == 0 {
 			return err
-		} else if err = r.finish(ctx, r.best(ready, prices, r.batch())); err != nil {
+		} else if err = r.finish(ctx, r.ranked(ready, prices)[:min(len(ready), r.batch())]); err != nil {
 			return err
 		}
 		if err != nil {
@@ -156,16 +163,23 @@ func (r *race) enough(ctx context.Context, limits []float64) (bool, error) {
 	return prices.feasible || r.mapper != nil && len(r.finalists) > 2*streamedBatch, err
 }
 
-// best returns up to count of the candidates, the most promising first.
-func (r *race) best(candidates []*candidate, p prices, count int) []*candidate {
-	if len(candidates) <= count {
-		return candidates
-	}
+// ranked sorts candidates, the most promising first.
+func (r *race) ranked(candidates []*candidate, p prices) []*candidate {
 	for _, c := range candidates {
-		c.promise = r.value(c, p, 0)
+		c.promise = r.value(c, p, caution)
 	}
 	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(a.promise, b.promise) })
-	return candidates[:count]
+	return candidates
+}
+
+// affordable returns the first candidates, until advancing them takes about so many replays.
+func (r *race) affordable(candidates []*candidate, replays float64) []*candidate {
+	for i, c := range candidates {
+		if replays -= float64(c.tally.Runs * replayGrowth); replays < 0 {
+			return candidates[:i+1]
+		}
+	}
+	return candidates
 }
 
 // advance takes each candidate to its next number of replays.
@@ -175,23 +189,43 @@ func (r *race) advance(ctx context.Context, candidates []*candidate) error {
 		stages[c.tally.Runs] = append(stages[c.tally.Runs], c)
 	}
 	for done, stage := range stages {
-		next := max(firstReplays, done*replayGrowth)
-		if 3*next > 2*r.bank.Runs {
-			next = r.bank.Runs
-		}
 		const reportEvery = 1 << 14
 		for at := 0; at < len(stage); at += reportEvery {
 			progress.Report(ctx, "replaying candidates", at, len(stage))
 			some := stage[at:min(at+reportEvery, len(stage))]
-			tallies, err := r.scan.Tally(ctx, casesOf(some), r.bank, done, next)
-			if err != nil {
+			if err := r.replay(ctx, some, done); err != nil {
 				return err
 			}
-			for i, c := range some {
-				c.tally.Add(tallies[i])
-				r.judge(c)
-			}
 		}
+	}
+	return nil
+}
+
+// replay advances candidates that have all had the same number of replays.
+func (r *race) replay(ctx context.Context, candidates []*candidate, done int) (err error) {
+	var tallies []replay.Tally
+	if next := max(firstReplays, done*replayGrowth); done == 0 && r.bank.Runs >= 2*firstReplays {
+		var glances [][]replay.Tally
+		glances, err = r.scan.Glances(ctx, casesOf(candidates), r.bank, next)
+		tallies = glances[0]
+	} else {
+		if 3*next > 2*r.bank.Runs || done == 0 {
+			next = r.bank.Runs
+		}
+		if done == firstReplays {
+			done = 0
+		}
+		tallies, err = r.scan.Tally(ctx, casesOf(candidates), r.bank, done, next)
+	}
+	if err != nil {
+		return err
+	}
+	for i, c := range candidates {
+		if done == 0 {
+			c.tally = replay.Tally{}
+		}
+		c.tally.Add(tallies[i])
+		r.judge(c)
 	}
 	return nil
 }

@@ -17,9 +17,8 @@ import (
 type Embedding interface {
 	// Records infers the luck of each run.
 	Records(ctx context.Context, runs sample.Runs, seed uint64) (*Records, error)
-	// Emit adds the step from states x under controls u to a graph. luck is the axis along
-	// which records vary: vexpr.PerLane, or vexpr.PerGroup where the lanes are other things.
-	Emit(g *vexpr.Graph, x, u []vexpr.Node, luck vexpr.Axes) *Step
+	// Emit adds the step from states x under controls u to a graph, laid out Deep or Abreast.
+	Emit(g *vexpr.Graph, x, u []vexpr.Node, layout vexpr.Axes) *Step
 	// Parameters writes a row for each case: the values of Step.Parameters, step by step if they vary so.
 	Parameters(dst *mat.Dense, cases []Case)
 }
@@ -29,7 +28,8 @@ type Step struct {
 	Next []vexpr.Node
 	// Strayed is true where the state is out of reach of the logs, and the embedding says nothing.
 	Strayed vexpr.Node
-	// Parameters are inputs for each group. Hidden and Noise are inputs that take a record.
+	// Parameters are inputs for each case; abreast, those that do not vary by step are for all cases of a fold.
+	// Hidden and Noise are inputs that take a record.
 	Parameters, Hidden, Noise []vexpr.Node
 }
 
@@ -53,12 +53,12 @@ func (r *Records) Head(n int) *Records {
 	return &Records{Runs: n, Steps: r.Steps, Hidden: head(r.Hidden), Noise: head(r.Noise), Completed: r.Completed}
 }
 
-// Bind gives a job's lanes the records from first on.
+// Bind gives a job's lanes the records from first on. Abreast, each group starts one record later.
 func (s *Step) Bind(job *vexpr.Job[float64], records *Records, first int) {
 	if len(s.Hidden) > 0 {
-		job.BindAll(s.Hidden, vexpr.View[float64]{Data: records.Hidden[first:]}, records.Runs)
+		job.BindAll(s.Hidden, vexpr.View[float64]{Data: records.Hidden[first:], GroupStride: 1}, records.Runs)
 	}
-	job.BindAll(s.Noise, vexpr.View[float64]{Data: records.Noise[first:], StepStride: len(s.Noise) * records.Runs}, records.Runs)
+	job.BindAll(s.Noise, vexpr.View[float64]{Data: records.Noise[first:], GroupStride: 1, StepStride: len(s.Noise) * records.Runs}, records.Runs)
 }
 
 // Case is one thing to replay.
@@ -68,15 +68,16 @@ type Case struct {
 	// Error, if not 0, moves the fit by that multiple of the Fold-th draw of its error.
 	Error float64
 	Fold  int
-	// Logged, if set, is the path x_1..x_N of the run in Fold that had this start and
+	// Logged, if set, is the path x_1..x_N of the Run in Fold that had this start and
 	// plan. The fit then leaves that run out.
 	Logged []float64
+	Run    int
 }
 
 // LoggedCase returns the case of a complete run, held out of the fit, over its first steps.
 func LoggedCase(runs sample.Runs, run, steps int) Case {
 	path := strided(runs.X, run, runs.Len(), (steps+1)*len(runs.StateNames))
-	return Case{Start: path[:len(runs.StateNames)], Plan: PlanOf(runs.Set, run, steps), Fold: runs.Fold(run), Logged: path[len(runs.StateNames):]}
+	return Case{Start: path[:len(runs.StateNames)], Plan: PlanOf(runs.Set, run, steps), Run: run, Fold: runs.Fold(run), Logged: path[len(runs.StateNames):]}
 }
 
 // PlanOf returns the first steps of a run's controls, laid out [step][control].

@@ -2,11 +2,12 @@ package replay
 
 import (
 	"context"
+	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/planner/internal/par"
-	"example.com/planner/internal/score"
 	"example.com/planner/internal/simd"
 	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/support"
@@ -17,53 +18,21 @@ import (
 // Law turns the state, and the case's plan at this step, into the controls. nil applies the plan as it is.
 type Law func(g *vexpr.Graph, x, plan []vexpr.Node) []vexpr.Node
 
-// Scan replays cases on one problem: a case for each group, a record for each lane. It is safe for concurrent use.
+// Scan replays cases on one problem. It is safe for concurrent use.
 type Scan struct {
 	Problem *problem.Problem
 
-	embedding   Embedding
-	program     *vexpr.Program[float64]
-	step        *Step
-	start, plan []vexpr.Node
-	lost        vexpr.Node
-	// parameterStride is 0 unless the parameters vary by step.
-	parameterStride int
-
-	totals, fails, states, ends []vexpr.Output
+	embedding Embedding
+	// Each program is compiled when it is first needed.
+	scored, traced, scoredAbreast, tracedAbreast func() *program
 }
 
-// NewScan compiles the replay of a problem whose horizon is set, and whose states and controls are the embedding's.
+// NewScan prepares the replay of a problem whose horizon is set, and whose states and controls are the embedding's.
 func NewScan(e Embedding, p *problem.Problem, law Law) *Scan {
-	g := vexpr.NewGraph()
-	s := &Scan{
-		Problem: p, embedding: e, lost: g.Input(vexpr.PerLane),
-		start: g.Inputs(len(p.States), vexpr.PerGroup), plan: g.Inputs(len(p.Controls), vexpr.PerGroup|vexpr.PerStep),
+	lazy := func(layout vexpr.Axes, scored bool) func() *program {
+		return sync.OnceValue(func() *program { return compile(e, p, law, layout, scored) })
 	}
-	x, u := make([]vexpr.Node, len(s.start)), s.plan
-	for k := range x {
-		x[k] = g.Carry(s.start[k])
-	}
-	if law != nil {
-		u = law(g, x, u)
-	}
-	s.step = e.Emit(g, x, u, vexpr.PerLane)
-	if g.Axes(s.step.Parameters[0])&vexpr.PerStep != 0 {
-		s.parameterStride = len(s.step.Parameters)
-	}
-	for k := range x {
-		g.Next(x[k], s.step.Next[k])
-		s.states, s.ends = append(s.states, g.Trace(x[k])), append(s.ends, g.Final(x[k]))
-	}
-	strayed := g.Carry(g.Const(0))
-	g.Next(strayed, g.Or(strayed, s.step.Strayed))
-	scored := score.Emit(g, p, p.Horizon, x, u, s.step.Next)
-	s.totals = []vexpr.Output{g.Total(scored.Cost), g.Total(g.Mul(scored.Cost, scored.Cost)), g.Total(strayed)}
-	for _, fails := range scored.Fails {
-		fails = g.Any(fails, strayed, s.lost) // what cannot be known is not safe
-		s.totals, s.fails = append(s.totals, g.Total(fails)), append(s.fails, g.Final(fails))
-	}
-	s.program = vexpr.CompileWindow[float64](g, p.Horizon)
-	return s
+	return &Scan{p, e, lazy(Deep, true), lazy(Deep, false), lazy(Abreast, true), lazy(Abreast, false)}
 }
 
 // Tally sums a case's replays.
@@ -86,40 +55,49 @@ func (t *Tally) Add(other Tally) {
 	}
 }
 
+// tallyOf reads the sums of a scored program's outputs, and keeps them.
+func tallyOf(sums []float64, runs int) Tally {
+	return Tally{Runs: runs, Cost: sums[0], CostSquares: sums[1], Strayed: sums[2], Fails: slices.Clip(sums[firstFailure:])}
+}
+
 // Tally replays each case with the records lo..hi−1.
 func (s *Scan) Tally(ctx context.Context, cases []Case, bank *Bank, lo, hi int) ([]Tally, error) {
-	width := len(s.totals)
+	c := s.scored()
+	width := len(c.totals)
 	sums := make([]float64, len(cases)*width)
-	ctx = s.program.Choose(ctx, s.program.NewJob(len(cases), hi-lo, s.Problem.Horizon), 1)
-	err := s.run(ctx, s.program.Offload, cases, bank, lo, hi, func(job *vexpr.Job[float64], first int) {
-		job.ReceiveAll(s.totals, vexpr.View[float64]{Data: sums[first*width:], GroupStride: width}, 1)
+	ctx = c.Choose(ctx, c.NewJob(len(cases), hi-lo, s.Problem.Horizon), 1)
+	err := s.run(c, cases, bank, lo, hi, func(job *vexpr.Job[float64], first int) error {
+		job.ReceiveAll(c.totals, vexpr.View[float64]{Data: sums[first*width:], GroupStride: width}, 1)
+		return c.Offload(ctx, job)
 	})
 	tallies := make([]Tally, len(cases))
 	for i := range tallies {
-		row := sums[i*width : (i+1)*width : (i+1)*width]
-		tallies[i] = Tally{Runs: hi - lo, Cost: row[0], CostSquares: row[1], Strayed: row[2], Fails: row[3:]}
+		tallies[i] = tallyOf(sums[i*width:][:width], hi-lo)
 	}
 	return tallies, err
 }
 
 // Failures replays each case with the first n records, and returns 0 or 1 for each, indexed [case][constraint][record].
 func (s *Scan) Failures(ctx context.Context, cases []Case, bank *Bank, n int) ([]float64, error) {
-	width := len(s.fails) * n
+	c, width := s.scored(), len(s.Problem.Constraints)*n
 	fails := make([]float64, len(cases)*width)
-	return fails, s.run(ctx, s.program.Run, cases, bank, 0, n, func(job *vexpr.Job[float64], first int) {
-		job.ReceiveAll(s.fails, vexpr.View[float64]{Data: fails[first*width:], GroupStride: width}, n)
+	return fails, s.run(c, cases, bank, 0, n, func(job *vexpr.Job[float64], first int) error {
+		job.ReceiveAll(c.finals[firstFailure:], vexpr.View[float64]{Data: fails[first*width:], GroupStride: width}, n)
+		return c.Run(ctx, job)
 	})
 }
 
 // paths writes x_0..x_N of each case under the first n records to dst, indexed [case][step][state][record].
 func (s *Scan) paths(ctx context.Context, dst []float64, cases []Case, bank *Bank, n int) error {
-	step := len(s.states) * n
-	width := (s.Problem.Horizon + 1) * step
-	return s.run(ctx, s.program.Run, cases, bank, 0, n, func(job *vexpr.Job[float64], first int) {
-		job.ReceiveAll(s.states, vexpr.View[float64]{Data: dst[first*width:], GroupStride: width, StepStride: step}, n)
-		job.ReceiveAll(s.ends, vexpr.View[float64]{Data: dst[(first+1)*width-step:], GroupStride: width}, n)
+	c := s.traced()
+	return s.run(c, cases, bank, 0, n, func(job *vexpr.Job[float64], first int) error {
+		c.receivePaths(job, dst[first*s.pathLength()*n:])
+		return c.Run(ctx, job)
 	})
 }
+
+// pathLength is the number of values in x_0..x_N.
+func (s *Scan) pathLength() int { return (s.Problem.Horizon + 1) * len(s.Problem.States) }
 
 // Paths returns the replays of one case with the first n records.
 func (s *Scan) Paths(ctx context.Context, c Case, bank *Bank, n int) (*trajectory.Set, error) {
@@ -133,41 +111,47 @@ func (s *Scan) Paths(ctx context.Context, c Case, bank *Bank, n int) (*trajector
 // Forecast is the mean and the variance of a case's replays, at some steps, laid out [step][state].
 type Forecast struct{ Mean, Variance []float64 }
 
+// forecastOf summarises n replays, in which a state at a step is paths[(step·states + state)·stride + replay·gap].
+func forecastOf(paths []float64, stride, n, gap int, steps []int, periods []float64) Forecast {
+	states := len(periods)
+	f := Forecast{make([]float64, len(steps)*states), make([]float64, len(steps)*states)}
+	for i, step := range steps {
+		for k, period := range periods {
+			values := paths[(step*states+k)*stride:]
+			origin, sum, squares := values[0], 0.0, 0.0
+			for replay := range n {
+				d := support.Offset(values[replay*gap], origin, period)
+				sum, squares = sum+d, squares+d*d
+			}
+			f.Mean[i*states+k], f.Variance[i*states+k] = origin+sum/float64(n), (squares-sum*sum/float64(n))/float64(n)
+		}
+	}
+	return f
+}
+
 // Forecasts replays each case with the first n records. periods holds the period of each state that is an angle, or 0.
 func (s *Scan) Forecasts(ctx context.Context, cases []Case, bank *Bank, n int, steps []int, periods []float64) ([]Forecast, error) {
-	states := len(s.states)
-	width := (s.Problem.Horizon + 1) * states * n
+	width := s.pathLength() * n
 	forecasts, scratch := make([]Forecast, len(cases)), make([][]float64, par.Workers())
-	size := max(1<<15/width, 1)
+	size := min(max(1<<15/width, 1), len(cases)+1)
 	return forecasts, par.Chunks(ctx, len(cases), size, func(worker, lo, hi int) error {
 		if scratch[worker] == nil {
 			scratch[worker] = make([]float64, size*width)
 		}
-		if err := s.paths(ctx, scratch[worker], cases[lo:hi], bank, n); err != nil {
-			return err
-		}
+		err := s.paths(ctx, scratch[worker], cases[lo:hi], bank, n)
 		for i := range hi - lo {
-			f := Forecast{make([]float64, len(steps)*states), make([]float64, len(steps)*states)}
-			for at := range f.Mean {
-				values := scratch[worker][i*width+(steps[at/states]*states+at%states)*n:][:n]
-				origin, sum, squares := values[0], 0.0, 0.0
-				for _, v := range values {
-					d := support.Offset(v, origin, periods[at%states])
-					sum, squares = sum+d, squares+d*d
-				}
-				f.Mean[at], f.Variance[at] = origin+sum/float64(n), (squares-sum*sum/float64(n))/float64(n)
-			}
-			forecasts[lo+i] = f
+			forecasts[lo+i] = forecastOf(scratch[worker][i*width:], n, n, 1, steps, periods)
 		}
-		return nil
+		return err
 	})
 }
 
-// run replays the cases a batch at a time. receive says where a batch's outputs go, given its first case.
-func (s *Scan) run(ctx context.Context, execute func(context.Context, *vexpr.Job[float64]) error,
-	cases []Case, bank *Bank, lo, hi int, receive func(job *vexpr.Job[float64], first int)) error {
-	states, steps := len(s.start), s.Problem.Horizon
-	plan, parameters := steps*len(s.plan), max(len(s.step.Parameters), steps*s.parameterStride)
+// run binds the cases to a deep program a batch at a time. execute runs a batch, given its first case.
+func (s *Scan) run(c *program, cases []Case, bank *Bank, lo, hi int, execute func(job *vexpr.Job[float64], first int) error) error {
+	const batchValues = 1 << 17
+	states, steps := len(c.start), s.Problem.Horizon
+	plan := steps * len(c.plan)
+	parameters, parameterStride := c.parameterCount(steps)
 	width := states + plan + parameters
 	size := min(len(cases), max(batchValues/width, 2))
 	rows := make([]float64, size*width)
@@ -178,18 +162,15 @@ func (s *Scan) run(ctx context.Context, execute func(context.Context, *vexpr.Job
 			copy(rows[i*width+states:], c.Plan)
 		}
 		s.embedding.Parameters(mat.NewDense(size, width, rows).Slice(0, len(batch), states+plan, width).(*mat.Dense), batch)
-		job := s.program.NewJob(len(batch), hi-lo, steps)
-		job.BindAll(s.start, vexpr.View[float64]{Data: rows, GroupStride: width}, 1)
-		job.BindAll(s.plan, vexpr.View[float64]{Data: rows[states:], GroupStride: width, StepStride: len(s.plan)}, 1)
-		job.BindAll(s.step.Parameters, vexpr.View[float64]{Data: rows[states+plan:], GroupStride: width, StepStride: s.parameterStride}, 1)
-		job.Bind(s.lost, vexpr.View[float64]{Data: bank.Lost[lo:]})
-		s.step.Bind(job, bank.Records, lo)
-		receive(job, first)
-		if err := execute(ctx, job); err != nil {
+		job := c.NewJob(len(batch), hi-lo, steps)
+		job.BindAll(c.start, vexpr.View[float64]{Data: rows, GroupStride: width}, 1)
+		job.BindAll(c.plan, vexpr.View[float64]{Data: rows[states:], GroupStride: width, StepStride: len(c.plan)}, 1)
+		job.BindAll(c.step.Parameters, vexpr.View[float64]{Data: rows[states+plan:], GroupStride: width, StepStride: parameterStride}, 1)
+		job.Bind(c.lost, vexpr.View[float64]{Data: bank.Lost[lo:]})
+		c.step.Bind(job, bank.Records, lo)
+		if err := execute(job, first); err != nil {
 			return err
 		}
 	}
 	return nil
 }
-
-const batchValues = 1 << 17

@@ -158,15 +158,28 @@ func newInput(kind Kind, variable int, centre float64, s support.Summary, steps 
 
 // baseTerms returns the terms that every mean has: the constant, and each present input
 // by itself. Keeping them all makes an effect that the logs cannot tell show up as model error.
+// In a wide model, a difference stands in for its first state, which spans the same with fewer terms.
 func (m *Model) baseTerms() []Term {
-	terms := []Term{{}}
+	terms, wide := []Term{{}}, m.wide()
 	for j, in := range m.Inputs {
 		switch waves := in.waves(j); {
 		case in.Period > 0 && waves != nil:
 			terms = append(terms, product(waves[0]), product(waves[1]))
+		case in.Kind == State && wide && slices.ContainsFunc(m.Inputs, func(d Input) bool { return d.Kind == Difference && d.Variable == in.Variable }):
 		case in.Kind < Time:
 			terms = append(terms, product(linear(j)))
 		}
 	}
 	return terms
 }
+
+// present returns how many inputs, from the first, describe the present state and control.
+func (m *Model) present() int {
+	count := 0
+	for _, in := range m.Inputs {
+		count += btoi(in.Kind < Time)
+	}
+	return count
+}
+
+func (m *Model) wide() bool { return m.present() > 12 }

@@ -92,15 +92,6 @@ func (m *Model) Local(ctx context.Context, runs sample.Runs, records *replay.Rec
 	})
 }
 
-// present returns how many inputs, from the first, describe the present state and control.
-func (m *Model) present() int {
-	count := 0
-	for _, in := range m.Inputs {
-		count += btoi(in.Kind < Time)
-	}
-	return count
-}
-
 // likelyInputs lists each present input once, and again for each term beyond the base that uses it.
 func (m *Model) likelyInputs(o *Output) []int {
 	var inputs []int
@@ -116,8 +107,8 @@ func (m *Model) likelyInputs(o *Output) []int {
 }
 
 // Emit is the model's, for Ranks in place of its records.
-func (l *Local) Emit(g *vexpr.Graph, x, u []vexpr.Node, luck vexpr.Axes) *replay.Step {
-	return l.emit(g, x, u, luck, func(f *frame, k int, rank vexpr.Node) vexpr.Node {
+func (l *Local) Emit(g *vexpr.Graph, x, u []vexpr.Node, layout vexpr.Axes) *replay.Step {
+	return l.emit(g, x, u, layout, func(f *frame, k int, rank vexpr.Node) vexpr.Node {
 		forest := l.forests[k]
 		if forest == nil {
 			return rank

@@ -10,8 +10,6 @@
 // when the logged controls answered the noise. A run's record is (θ_i, η_i).
 package stepwise
 
-import "slices"
-
 // Model is a fitted step. It is plain data, and read-only once solved.
 type Model struct {
 	Inputs  []Input
@@ -50,7 +48,7 @@ type Output struct {
 func (m *Model) Coefficients() []float64 {
 	var all []float64
 	for _, o := range m.Outputs {
-		all = slices.Concat(all, o.Mean.Coefs, o.LogScale.Coefs)
+		all = append(append(all, o.Mean.Coefs...), o.LogScale.Coefs...)
 	}
 	return all
 }

@@ -1,6 +1,9 @@
 package stepwise
 
 import (
+	"math"
+	"slices"
+
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/planner/internal/simd"
@@ -9,12 +12,12 @@ import (
 )
 
 // Emit implements replay.Embedding. The parameters are the coefficients.
-func (m *Model) Emit(g *vexpr.Graph, x, u []vexpr.Node, luck vexpr.Axes) *replay.Step {
-	return m.emit(g, x, u, luck, func(_ *frame, _ int, recorded vexpr.Node) vexpr.Node { return recorded })
+func (m *Model) Emit(g *vexpr.Graph, x, u []vexpr.Node, layout vexpr.Axes) *replay.Step {
+	return m.emit(g, x, u, layout, func(_ *frame, _ int, recorded vexpr.Node) vexpr.Node { return recorded })
 }
 
 // emit takes a function that turns the k-th state's recorded noise into its η.
-func (m *Model) emit(g *vexpr.Graph, x, u []vexpr.Node, luck vexpr.Axes, eta func(f *frame, k int, recorded vexpr.Node) vexpr.Node) *replay.Step {
+func (m *Model) emit(g *vexpr.Graph, x, u []vexpr.Node, layout vexpr.Axes, eta func(f *frame, k int, recorded vexpr.Node) vexpr.Node) *replay.Step {
 	strayed := g.Const(0)
 	f := m.newFrame(g, func(j int) vexpr.Node {
 		in := &m.Inputs[j]
@@ -27,14 +30,14 @@ func (m *Model) emit(g *vexpr.Graph, x, u []vexpr.Node, luck vexpr.Axes, eta fun
 		return held
 	})
 	r := &replay.Step{
-		Strayed: strayed, Parameters: g.Inputs(len(m.Coefficients()), vexpr.PerGroup),
-		Hidden: g.Inputs(side(m.Hidden), luck), Noise: g.Inputs(len(x), luck|vexpr.PerStep),
+		Strayed: strayed, Parameters: g.Inputs(len(m.Coefficients()), replay.CaseAxis(layout)&vexpr.PerGroup),
+		Hidden: g.Inputs(side(m.Hidden), layout), Noise: g.Inputs(len(x), layout|vexpr.PerStep),
 	}
 	coefs, hidden := r.Parameters, r.Hidden
 	targets := make([]vexpr.Node, len(x))
 	for k := range m.Outputs {
 		o := &m.Outputs[k]
-		y := g.Add(f.combine(o.Mean.Terms, coefs), f.dot(hidden, each(o.Effects, f.expand)))
+		y := g.Add(f.combine(m.felt(o, len(r.Parameters)-len(coefs), coefs)), f.dot(hidden, each(o.Effects, f.expand)))
 		coefs, hidden = coefs[len(o.Mean.Terms):], hidden[len(o.Effects):]
 		targets[k] = g.FMA(g.Exp(f.logScale(o, coefs)), eta(f, k, r.Noise[k]), y)
 		coefs = coefs[len(o.LogScale.Terms):]
@@ -46,6 +49,18 @@ func (m *Model) emit(g *vexpr.Graph, x, u []vexpr.Node, luck vexpr.Axes, eta fun
 	}
 	f.remember(targets)
 	return r
+}
+
+// felt returns the terms of an output's mean, and their coefficients, less those that no refit gives any weight.
+// A state that only sums another up, as a position does, has little else. first is the output's place in Coefficients.
+func (m *Model) felt(o *Output, first int, coefs []vexpr.Node) (terms []Term, kept []vexpr.Node) {
+	const unfelt = 1e-3 * leastScale
+	for j, t := range o.Mean.Terms {
+		if math.Abs(o.Mean.Coefs[j]) > unfelt || slices.ContainsFunc(m.Deviations, func(d []float64) bool { return math.Abs(d[first+j]) > unfelt }) {
+			terms, kept = append(terms, t), append(kept, coefs[j])
+		}
+	}
+	return terms, kept
 }
 
 // Parameters implements replay.Embedding.

@@ -24,7 +24,7 @@ func (m *Model) Wider(ctx context.Context, runs sample.Runs) (*Model, error) {
 		inputs, bend := m.likeliest(o, mostInputs), math.Sqrt(sumSquares(o.Mean.Coefs[len(m.baseTerms()):]))
 		if few || bend > leastBend*o.Typical {
 			size := min(max(bend, leastBend*o.Typical), mostBend)
-			if m.present() > 2*mostInputs {
+			if m.wide() {
 				// Of so many inputs, some are functions of the rest, as a hand's place is of its joints. The log says
 				// nothing off that surface, and large spare terms would drive every replay away from it.
 				size = min(size, leastBend*o.Typical)

@@ -110,9 +110,9 @@ func (r *Residual) Records(ctx context.Context, runs sample.Runs, _ uint64) (*re
 }
 
 // Emit implements replay.Embedding. The parameters are the mean path.
-func (r *Residual) Emit(g *vexpr.Graph, x, _ []vexpr.Node, luck vexpr.Axes) *replay.Step {
+func (r *Residual) Emit(g *vexpr.Graph, x, _ []vexpr.Node, layout vexpr.Axes) *replay.Step {
 	step := &replay.Step{
-		Strayed: g.Const(0), Parameters: g.Inputs(len(x), vexpr.PerGroup|vexpr.PerStep), Noise: g.Inputs(len(x), luck|vexpr.PerStep),
+		Strayed: g.Const(0), Parameters: g.Inputs(len(x), replay.CaseAxis(layout)|vexpr.PerStep), Noise: g.Inputs(len(x), layout|vexpr.PerStep),
 	}
 	for k, centre := range r.WrapCentres {
 		next := g.Add(step.Parameters[k], step.Noise[k])
