@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/planner/internal/linalg"
@@ -43,7 +44,7 @@ func (t tuner) try(ctx context.Context, d Design, penalties []float64) (trial, e
 			if shrink[i] = 1; i >= fixed {
 				shrink[i] = 1 / (max(values[i-fixed], 0) + lambda)
 			}
-			simd.Scale(coef.RawRowView(i), moment.RawRowView(i), shrink[i])
+			floats.ScaleTo(coef.RawRowView(i), shrink[i], moment.RawRowView(i))
 		}
 		linalg.Mul(&fitted.Dense, &rotated.Dense, coef)
 		linalg.Mul(mat.NewDense(rows, 1, leverage), &features.Dense, mat.NewDense(p, 1, shrink))
@@ -56,12 +57,13 @@ func (t tuner) try(ctx context.Context, d Design, penalties []float64) (trial, e
 
 // score returns the mean over outputs of the log of the mean squared leave-one-out error.
 func (t tuner) score(fitted, y *mat.Dense, leverage []float64) float64 {
-	squares := make([]float64, width(y))
+	residuals, weights, squares := fitted.RawMatrix().Data, make([]float64, len(leverage)), make([]float64, width(y))
+	simd.Sub(residuals, y.RawMatrix().Data, residuals)
+	simd.Mul(residuals, residuals, residuals)
 	for i, h := range leverage {
-		residual := fitted.RawRowView(i)
-		holdOut(residual, y.RawRowView(i), h)
-		simd.FMA(squares, residual, residual, squares)
+		weights[i] = heldOut(h) * heldOut(h)
 	}
+	linalg.Mul(mat.NewDense(len(squares), 1, squares), fitted.T(), mat.NewDense(len(weights), 1, weights))
 	sum := 0.0
 	for j, s := range squares {
 		sum += math.Log(s/float64(len(leverage)) + t.floor[j])

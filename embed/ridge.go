@@ -164,13 +164,11 @@ func (r *Ridge) LeaveOneOut(ctx context.Context, x, y *mat.Dense) (residuals *ma
 	return residuals, leverage, eachTile(ctx, height(x), func(lo, hi int) {
 		r.Into(rowsOf(residuals, lo, hi), leverage[lo:hi], rowsOf(x, lo, hi))
 		for i := lo; i < hi; i++ {
-			holdOut(residuals.RawRowView(i), y.RawRowView(i), leverage[i])
+			row := residuals.RawRowView(i)
+			floats.Scale(heldOut(leverage[i]), floats.SubTo(row, y.RawRowView(i), row))
 		}
 	})
 }
 
-// holdOut turns a sample's fitted values into its leave-one-out residuals.
-func holdOut(fitted, y []float64, leverage float64) {
-	floats.SubTo(fitted, y, fitted)
-	floats.Scale(1/max(1-leverage, 1e-13), fitted)
-}
+// heldOut returns the ratio of a sample's leave-one-out residual to its residual.
+func heldOut(leverage float64) float64 { return 1 / max(1-leverage, 1e-13) }

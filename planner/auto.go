@@ -28,7 +28,7 @@ const (
 
 // choose keeps the stepwise fit, or replaces it by a residual one. Stepwise leans on every step of
 // every run, so it is the better one unless its errors over whole paths depend on the plan.
-func (m *Model) choose(ctx context.Context) error {
+func (m *Model) choose(ctx context.Context, suspected bool) error {
 	f := &m.fit
 	switch {
 	case f.Feedback.Detected:
@@ -53,9 +53,9 @@ func (m *Model) choose(ctx context.Context) error {
 		return nil
 	}
 	// Feedback, too, makes errors depend on the plan, and makes whole paths look better than they are.
-	if answer, err := f.Stepwise.Feedback(ctx, f.Runs); err != nil || answer.Suspected {
+	if suspected {
 		f.Wary, f.Reason = true, "the log may have some feedback, under which only single steps are valid evidence"
-		return err
+		return nil
 	}
 	rival := *m
 	if err := rival.fitResidual(ctx); err != nil {

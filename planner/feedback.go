@@ -49,17 +49,20 @@ func detectFeedback(ctx context.Context, runs sample.Runs, domain *support.Domai
 	if err != nil {
 		return Feedback{}, err
 	}
-	return feedbackOf(ctx, steps, runs, domain)
+	answer, err := steps.Feedback(ctx, runs)
+	if err != nil {
+		return Feedback{}, err
+	}
+	return feedbackOf(ctx, answer, steps.Size(), runs, domain)
 }
 
-// feedbackOf tests single steps and then, where runs are few or their steps hard to model, whole paths.
-func feedbackOf(ctx context.Context, steps *stepwise.Model, runs sample.Runs, domain *support.Domain) (Feedback, error) {
-	answer, err := steps.Feedback(ctx, runs)
+// feedbackOf takes the test of single steps and then, where runs are few or their steps hard to model, tests whole paths.
+func feedbackOf(ctx context.Context, answer stepwise.Answer, size stepwise.Size, runs sample.Runs, domain *support.Domain) (Feedback, error) {
 	if answer.Significant {
-		return Feedback{true, runs.StateNames[answer.State], runs.ControlNames[answer.Control], answer.Correlation}, err
+		return Feedback{true, runs.StateNames[answer.State], runs.ControlNames[answer.Control], answer.Correlation}, nil
 	}
-	if size := steps.Size(); err != nil || runs.Len() > wholerun.HindsightRuns && size.Nonlinear+size.Scale <= 2*len(runs.StateNames) {
-		return Feedback{}, err
+	if runs.Len() > wholerun.HindsightRuns && size.Nonlinear+size.Scale <= 2*len(runs.StateNames) {
+		return Feedback{}, nil
 	}
 	state, share, err := wholerun.Hindsight(ctx, runs, domain)
 	if share == 0 {

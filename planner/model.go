@@ -119,23 +119,29 @@ func (m *Model) fitReplayer(ctx context.Context) (err error) {
 			return m.fitResidual(ctx)
 		}
 	}
-	if err := m.fitStepwise(ctx); err != nil || o.Estimator == Stepwise {
+	suspected, err := m.fitStepwise(ctx)
+	if err != nil || o.Estimator == Stepwise {
 		return err
 	}
-	return m.choose(ctx)
+	return m.choose(ctx, suspected)
 }
 
-func (m *Model) fitStepwise(ctx context.Context) (err error) {
+// fitStepwise also reports whether the log leaves any suspicion of feedback.
+func (m *Model) fitStepwise(ctx context.Context) (suspected bool, err error) {
 	f := &m.fit
 	f.Estimator = Stepwise
 	if f.Stepwise, err = stepwise.Fit(ctx, f.Runs, f.Domain); err != nil {
-		return err
+		return false, err
 	}
-	if f.Feedback, err = feedbackOf(ctx, f.Stepwise, f.Runs, f.Domain); err != nil {
-		return err
+	answer, err := f.Stepwise.Feedback(ctx, f.Runs)
+	if err != nil {
+		return false, err
+	}
+	if f.Feedback, err = feedbackOf(ctx, answer, f.Stepwise.Size(), f.Runs, f.Domain); err != nil {
+		return false, err
 	}
 	f.Records, err = f.Stepwise.Records(ctx, f.Runs, f.Seed)
-	return err
+	return answer.Suspected, err
 }
 
 // fitOpinions derives the second opinions from the fit.

@@ -5,6 +5,9 @@ package trajectory
 import (
 	"math"
 	"slices"
+
+	"example.com/planner/internal/memory"
+	"example.com/planner/internal/par"
 )
 
 // Batch is one step of many runs: Cols[variable][run].
@@ -33,8 +36,8 @@ func NewSet(states, controls []string, runs, steps int) *Set {
 	}
 	return &Set{
 		StateNames: states, ControlNames: controls, IDs: ids, Steps: steps,
-		X: make([]float64, (steps+1)*len(states)*runs),
-		U: make([]float64, steps*len(controls)*runs),
+		X: memory.Zeros[float64]((steps + 1) * len(states) * runs),
+		U: memory.Zeros[float64](steps * len(controls) * runs),
 	}
 }
 
@@ -85,12 +88,14 @@ func (s *Set) Select(runs []int) *Set {
 		out.Lengths = make([]int, len(runs))
 		gather(out.Lengths, s.Lengths, runs)
 	}
-	for c := range (s.Steps + 1) * len(s.StateNames) {
-		gather(out.column(out.X, c), s.column(s.X, c), runs)
-	}
-	for c := range s.Steps * len(s.ControlNames) {
-		gather(out.column(out.U, c), s.column(s.U, c), runs)
-	}
+	states, controls := (s.Steps+1)*len(s.StateNames), s.Steps*len(s.ControlNames)
+	par.Split(states+controls, len(runs), func(c int) {
+		if c < states {
+			gather(out.column(out.X, c), s.column(s.X, c), runs)
+		} else {
+			gather(out.column(out.U, c-states), s.column(s.U, c-states), runs)
+		}
+	})
 	return out
 }
 

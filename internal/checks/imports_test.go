@@ -91,6 +91,6 @@ func TestPolicyAndTrajectoryKeepToTheStandardLibrary(t *testing.T) {
 	dependencies := list(t, "Deps")
 	for _, dependency := range slices.Concat(dependencies["./policy"], dependencies["./trajectory"]) {
 		top, _, _ := strings.Cut(dependency, "/")
-		assert.True(t, dependency == "./internal/policyfile" || !strings.Contains(top, "."), dependency)
+		assert.True(t, under(dependency, "internal") || !strings.Contains(top, "."), dependency)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/planner/internal/memory"
 	"example.com/planner/internal/par"
 )
 
@@ -91,7 +92,7 @@ func newFactoring(old *Cholesky, n int, ridge float64, fill Blocks) *factoring {
 	for col := 0; col < n; col += panelWidth {
 		size += (n - col) * min(panelWidth, n-col)
 	}
-	data := Alloc(size)
+	data := memory.Zeros[float64](size)
 	for k, col := 0, 0; col < n; k, col = k+1, col+panelWidth {
 		rows, cols := n-col, min(panelWidth, n-col)
 		f.panels = append(f.panels, newView(rows, cols, data[:rows*cols]))

@@ -67,3 +67,15 @@ func Map[T any](ctx context.Context, n int, do func(i int) (T, error)) ([]T, err
 	})
 	return results, err
 }
+
+// Split calls do for i = 0..n-1, in a loop that neither fails nor lasts long. Each call handles about
+// size values, and calls are grouped so that a goroutine starts only for enough of them.
+func Split(n, size int, do func(i int)) {
+	const enough = 1 << 15
+	_ = Chunks(context.Background(), n, max(enough/max(size, 1), 1), func(_, lo, hi int) error {
+		for i := lo; i < hi; i++ {
+			do(i)
+		}
+		return nil
+	})
+}

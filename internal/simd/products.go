@@ -23,6 +23,9 @@ func AddProducts[T Float](dst []float64, a, b Rows[T]) { addProducts(opProducts,
 // AddGram is AddProducts of a with itself, for j ≤ i only. Each is summed in double precision.
 func AddGram[T Float](dst []float64, a Rows[T]) { addProducts(opDoubleProducts, dst, a, a, true) }
 
+// AddRoughGram is AddGram, summed in the precision T.
+func AddRoughGram[T Float](dst []float64, a Rows[T]) { addProducts(opProducts, dst, a, a, true) }
+
 const blockRows, blockColumns = 3, 4
 
 type block [blockRows][blockColumns]float64

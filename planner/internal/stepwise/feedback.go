@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"example.com/planner/internal/par"
 	"example.com/planner/internal/simd"
 	"example.com/planner/planner/internal/sample"
 )
@@ -34,35 +35,44 @@ func (m *Model) Feedback(ctx context.Context, runs sample.Runs) (Answer, error) 
 	if err != nil {
 		return Answer{}, err
 	}
-	const tests, leastCorrelation = 3, 0.19
+	const leastCorrelation = 0.19
 	beyond := func(chance float64) float64 {
 		return distuv.UnitNormal.Quantile(1 - chance/2/float64(tests*states*controls))
 	}
 	threshold := beyond(2e-4)
 	var plainest Answer
 	for c := range controls {
-		// weights[test][t] is what the innovations of step t are multiplied by.
-		var weights [tests][][]float64
-		for test := range weights {
-			weights[test] = slices.Collect(slices.Chunk(make([]float64, runs.Steps*n), n))
-		}
-		for t := runs.Steps - 1; t > 0; t-- {
-			news := controlNews(runs, c, t, n, t-2, t-1)
-			weights[0][t-1], weights[1][max(t-2, 0)] = news, news
-			simd.Add(weights[2][t-1], weights[2][t], controlNews(runs, c, t, n, 0, min(1, t-1)))
-		}
-		for _, weight := range weights {
-			for k := range states {
-				a := tie(weight, func(t int) []float64 { return innovations[(t*states+k)*n:][:n] })
-				a.State, a.Control, a.Significant = k, c, a.Z > threshold && math.Abs(a.Correlation) > leastCorrelation
-				if a.Significant && !plainest.Significant || a.Significant == plainest.Significant && a.Z > plainest.Z {
-					plainest = a
-				}
+		weights := feedbackWeights(runs, c, n)
+		answers := make([]Answer, tests*states)
+		par.Split(len(answers), n*runs.Steps, func(i int) {
+			answers[i] = tie(weights[i/states], func(t int) []float64 { return innovations[(t*states+i%states)*n:][:n] })
+		})
+		for i, a := range answers {
+			a.State, a.Control, a.Significant = i%states, c, a.Z > threshold && math.Abs(a.Correlation) > leastCorrelation
+			if a.Significant && !plainest.Significant || a.Significant == plainest.Significant && a.Z > plainest.Z {
+				plainest = a
 			}
 		}
 	}
 	plainest.Suspected = plainest.Z > beyond(0.05)
 	return plainest, nil
+}
+
+// tests counts the ways in which Feedback weighs the innovations.
+const tests = 3
+
+// feedbackWeights returns what each test multiplies the innovations of each step but the last by, over the first n runs.
+func feedbackWeights(runs sample.Runs, control, n int) (weights [tests][][]float64) {
+	steps := runs.Steps - 1
+	recent, moved := make([][]float64, steps+1), make([][]float64, steps)
+	recent[steps] = make([]float64, n)
+	par.Split(steps, 16*n, func(t int) {
+		recent[t], moved[t] = controlNews(runs, control, t+1, n, t-1, t), controlNews(runs, control, t+1, n, 0, min(1, t))
+	})
+	for t := steps - 2; t >= 0; t-- {
+		simd.Add(moved[t], moved[t], moved[t+1])
+	}
+	return [tests][][]float64{recent[:steps], recent[1:], moved}
 }
 
 // tie tests whether Σ weight·innovation has mean 0, with each run as one sample.
@@ -84,14 +94,12 @@ func controlNews(runs sample.Runs, control, t, n int, earlier ...int) []float64 
 	var basis [][]float64
 	var news []float64
 	for _, step := range slices.Concat([]int{0}, earlier, []int{t}) { // the first stands for the constant
-		news = make([]float64, n)
-		for i := range news {
-			switch {
-			case runs.Length(i) <= t:
-			case len(basis) == 0:
-				news[i] = 1
-			default:
-				news[i] = runs.Control(max(step, 0), control)[i]
+		if news = slices.Clone(runs.Control(max(step, 0), control)[:n]); len(basis) == 0 {
+			simd.Fill(news, 1)
+		}
+		for i, length := range runs.Lengths[:min(n, len(runs.Lengths))] {
+			if length <= t {
+				news[i] = 0
 			}
 		}
 		before := sumSquares(news)

@@ -156,7 +156,7 @@ func newInput(kind Kind, variable int, centre float64, s support.Summary, steps 
 	return in
 }
 
-// baseTerms returns the terms that every mean has: the constant, and each present input
+// baseTerms returns the terms that every mean starts with: the constant, and each present input
 // by itself. Keeping them all makes an effect that the logs cannot tell show up as model error.
 // In a wide model, a difference stands in for its first state, which spans the same with fewer terms.
 func (m *Model) baseTerms() []Term {

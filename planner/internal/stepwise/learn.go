@@ -2,6 +2,7 @@ package stepwise
 
 import (
 	"context"
+	"math"
 	"slices"
 	"sync/atomic"
 
@@ -82,7 +83,9 @@ type search struct {
 func (s *search) pass() pass[float32] { return s.newPass(s.effort) }
 
 func (s *search) run(ctx context.Context, most int) error {
-	s.n = firstCount(s.runs)
+	if s.n = firstCount(s.runs); 3*s.n > 2*most {
+		s.n = most
+	}
 	s.Mean = Expansion{Terms: s.model.baseTerms()}
 	s.Mean.Coefs = make([]float64, len(s.Mean.Terms))
 	if _, err := s.fitMean(ctx, s.firstPool()); err != nil {
@@ -92,19 +95,73 @@ func (s *search) run(ctx context.Context, most int) error {
 		return err
 	}
 	for s.n < most && *s.effort > 0 {
-		if s.n *= 10; 3*s.n > 2*most {
+		if s.n *= 10; 3*s.n > most {
 			s.n = most
 		}
 		if s.negligible() {
-			if d, err := s.diagnose(ctx, &s.Output, s.n); err != nil || d.power < 1.2 {
+			var err error
+			if s.fit, err = s.diagnose(ctx, &s.Output, s.n); err != nil {
 				return err
 			}
+			if s.fit.power < 1.2 {
+				break
+			}
+		}
+		if err := s.refit(ctx); err != nil {
+			return err
 		}
 		if err := s.grow(ctx, 4, false); err != nil {
 			return err
 		}
 	}
+	return s.prune(ctx)
+}
+
+// refit brings the terms in use up to date on more runs, or the errors of their coefficients would pass for leads.
+func (s *search) refit(ctx context.Context) error {
+	_, err := s.fitMean(ctx, s.withMemory(newPool(s.Mean.Terms)))
+	if err == nil && len(s.LogScale.Terms) > 1 {
+		_, err = s.fitScale(ctx, newPool(s.LogScale.Terms))
+	}
+	return err
+}
+
+// withMemory adds to a pool what the screen does not look at: the terms of the effects, the time and the earlier steps.
+func (s *search) withMemory(p *pool) *pool {
+	for _, effect := range s.Effects {
+		p.add(effect.Terms...)
+	}
+	for j, in := range s.model.Inputs {
+		if in.Kind >= Time {
+			p.add(product(linear(j)))
+		}
+	}
+	return p
+}
+
+// prune drops the terms that an exact mean surely lacks. A state that only sums another up, as a position
+// does, keeps one or two. Terms that the logs cannot tell apart share their weight, or are unsure, and stay.
+func (s *search) prune(ctx context.Context) error {
+	const unfelt = 0.01 * leastScale
+	if !s.exact() {
+		return nil
+	}
+	l := s.pass()
+	gram, err := l.gram(ctx, firstCount(s.runs), l.meanNodes(s.state, &s.Output, s.Mean.Terms))
+	if err != nil {
+		return err
+	}
+	fit := solveAll(gram)
+	for k := 1; k < len(fit.in); k++ {
+		fit.in[k] = math.Abs(fit.coefficient(k)) > unfelt || fit.variance(k) > leastScale*leastScale
+	}
+	s.Mean = fit.expansion(s.Mean.Terms)
 	return nil
+}
+
+// exact reports whether the mean leaves too little for any further term to be relevant.
+func (s *search) exact() bool {
+	return s.negligible() && len(s.Effects) == 0 && s.fit.power < (relevance/floorShare)*(relevance/floorShare)
 }
 
 // firstPool offers all products of two base terms, if they are few.
@@ -132,7 +189,7 @@ func (s *search) grow(ctx context.Context, rounds int, first bool) error {
 		return err
 	}
 	*s.effort += reserve
-	changed, err := s.growScale(ctx, rounds)
+	changed, err := s.growScale(ctx, rounds, first)
 	if err != nil || !changed {
 		return err
 	}
@@ -142,7 +199,7 @@ func (s *search) grow(ctx context.Context, rounds int, first bool) error {
 	if err := s.growMean(ctx, rounds/2, true); err != nil {
 		return err
 	}
-	_, err = s.growScale(ctx, 2)
+	_, err = s.growScale(ctx, 2, true)
 	return err
 }
 
@@ -153,7 +210,7 @@ const noisy = 30
 // resemble those in use. Otherwise it follows only leads that stand out, after one round to refine an intricate mean.
 func (s *search) growMean(ctx context.Context, rounds int, thorough bool) error {
 	base, misses := len(s.model.baseTerms()), 0
-	for round := 0; round < rounds && *s.effort > 0; round++ {
+	for round := 0; round < rounds && *s.effort > 0 && !(thorough && s.exact()); round++ {
 		l := s.pass()
 		w := l.newWhitener(&s.Output)
 		leads, err := l.screen(ctx, s.n, s.Mean, w.whiten(l.residual(s.state, &s.Output)), w.weight)
@@ -167,16 +224,7 @@ func (s *search) growMean(ctx context.Context, rounds int, thorough bool) error 
 		// A faint lead in a plain model, which only many runs could show, needs no more than a polynomial.
 		strong := promising && leads[0].score > 8*noisy
 		followed := 2*btoi(thorough || len(s.Mean.Terms) > base+2) + btoi(strong)
-		p := s.offer(s.Mean, leads, followed)
-		for _, effect := range s.Effects {
-			p.add(effect.Terms...)
-		}
-		for j, in := range s.model.Inputs {
-			if in.Kind >= Time {
-				p.add(product(linear(j)))
-			}
-		}
-		gain, err := s.fitMean(ctx, p)
+		gain, err := s.fitMean(ctx, s.withMemory(s.offer(s.Mean, leads, followed)))
 		if err != nil {
 			return err
 		}
@@ -223,7 +271,11 @@ func (s *search) meanRule(runs, forced int, weights []float64) subsetRule {
 // fitMean chooses the mean from a pool that starts with its present terms.
 func (s *search) fitMean(ctx context.Context, p *pool) (gain, error) {
 	l := s.pass()
-	gram, err := l.gram(ctx, s.n, l.meanNodes(s.state, &s.Output, p.terms))
+	product := l.gram
+	if sumOfSquares := float64(s.n*s.runs.Steps) / (s.Typical * s.Typical); s.Floor > leastScale && len(s.LogScale.Terms) == 1 && roughness*sumOfSquares < significance/4 {
+		product = l.roughGram
+	}
+	gram, err := product(ctx, s.n, l.meanNodes(s.state, &s.Output, p.terms))
 	if err != nil {
 		return gain{}, err
 	}

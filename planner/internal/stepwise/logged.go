@@ -3,6 +3,7 @@ package stepwise
 import (
 	"context"
 
+	"example.com/planner/internal/memory"
 	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/sample"
@@ -59,7 +60,7 @@ func (m *Model) newRawPass(runs sample.Runs) rawPass {
 
 // trace returns the nodes' values over the first n runs, indexed [node][step][run] or, byStep, [step][node][run].
 func (p rawPass) trace(ctx context.Context, n int, nodes []vexpr.Node, byStep bool) ([]float64, error) {
-	traces, values := each(nodes, p.Trace), make([]float64, p.steps*len(nodes)*n)
+	traces, values := each(nodes, p.Trace), memory.Zeros[float64](p.steps*len(nodes)*n)
 	stepStride, nodeStride := n, p.steps*n
 	if byStep {
 		stepStride, nodeStride = len(nodes)*n, n

@@ -10,6 +10,8 @@
 // when the logged controls answered the noise. A run's record is (θ_i, η_i).
 package stepwise
 
+import "slices"
+
 // Model is a fitted step. It is plain data, and read-only once solved.
 type Model struct {
 	Inputs  []Input
@@ -59,12 +61,12 @@ type Size struct{ Nonlinear, Hidden, Scale, Correlated int }
 // Size returns what the search found.
 func (m *Model) Size() Size {
 	var size Size
-	base := len(m.baseTerms())
+	base := m.baseTerms()
 	for _, o := range m.Outputs {
 		if o.Unit == 0 {
 			continue
 		}
-		size.Nonlinear += len(o.Mean.Terms) - base
+		size.Nonlinear += len(o.Mean.part(func(t Term) bool { return !slices.Contains(base, t) }).Terms)
 		size.Hidden += len(o.Effects)
 		size.Scale += len(o.LogScale.Terms) - 1
 		if o.correlated() {

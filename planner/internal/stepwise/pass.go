@@ -134,6 +134,20 @@ func (p pass[T]) gram(ctx context.Context, n int, nodes []vexpr.Node) (*mat.Dens
 	return total(grams), err
 }
 
+// roughness exceeds the relative error of a Gram matrix that was summed in single precision.
+const roughness = 2e-6
+
+// roughGram is gram in half the time. Its diagonal is raised by roughness, so that it stays positive definite.
+func (p pass[T]) roughGram(ctx context.Context, n int, nodes []vexpr.Node) (*mat.Dense, error) {
+	grams, err := p.accumulate(ctx, p.split(n), nodes, len(nodes), len(nodes), simd.AddRoughGram[T])
+	gram := total(grams)
+	linalg.Mirror(gram)
+	for j := range nodes {
+		gram.Set(j, j, gram.At(j, j)*(1+roughness))
+	}
+	return gram, err
+}
+
 func total(parts []*mat.Dense) *mat.Dense {
 	sum := mat.DenseCopyOf(parts[0])
 	for _, part := range parts[1:] {

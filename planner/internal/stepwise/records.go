@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 
+	"example.com/planner/internal/memory"
 	"example.com/planner/internal/par"
 	"example.com/planner/internal/rng"
 	"example.com/planner/internal/vexpr"
@@ -16,7 +17,7 @@ import (
 // A short run goes on with the noise of other runs.
 func (m *Model) Records(ctx context.Context, runs sample.Runs, seed uint64) (*replay.Records, error) {
 	n, states := runs.Len(), len(m.Outputs)
-	r := &replay.Records{Completed: true, Runs: n, Steps: runs.Steps, Hidden: make([]float64, side(m.Hidden)*n), Noise: make([]float64, runs.Steps*states*n)}
+	r := &replay.Records{Completed: true, Runs: n, Steps: runs.Steps, Hidden: make([]float64, side(m.Hidden)*n), Noise: memory.Zeros[float64](runs.Steps * states * n)}
 	if err := m.drawHidden(ctx, r.Hidden, runs, seed); err != nil {
 		return nil, err
 	}

@@ -1,9 +1,6 @@
 package stepwise
 
 import (
-	"math"
-	"slices"
-
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/planner/internal/simd"
@@ -37,7 +34,7 @@ func (m *Model) emit(g *vexpr.Graph, x, u []vexpr.Node, layout vexpr.Axes, eta f
 	targets := make([]vexpr.Node, len(x))
 	for k := range m.Outputs {
 		o := &m.Outputs[k]
-		y := g.Add(f.combine(m.felt(o, len(r.Parameters)-len(coefs), coefs)), f.dot(hidden, each(o.Effects, f.expand)))
+		y := g.Add(f.combine(o.Mean.Terms, coefs), f.dot(hidden, each(o.Effects, f.expand)))
 		coefs, hidden = coefs[len(o.Mean.Terms):], hidden[len(o.Effects):]
 		targets[k] = g.FMA(g.Exp(f.logScale(o, coefs)), eta(f, k, r.Noise[k]), y)
 		coefs = coefs[len(o.LogScale.Terms):]
@@ -49,18 +46,6 @@ func (m *Model) emit(g *vexpr.Graph, x, u []vexpr.Node, layout vexpr.Axes, eta f
 	}
 	f.remember(targets)
 	return r
-}
-
-// felt returns the terms of an output's mean, and their coefficients, less those that no refit gives any weight.
-// A state that only sums another up, as a position does, has little else. first is the output's place in Coefficients.
-func (m *Model) felt(o *Output, first int, coefs []vexpr.Node) (terms []Term, kept []vexpr.Node) {
-	const unfelt = 1e-3 * leastScale
-	for j, t := range o.Mean.Terms {
-		if math.Abs(o.Mean.Coefs[j]) > unfelt || slices.ContainsFunc(m.Deviations, func(d []float64) bool { return math.Abs(d[first+j]) > unfelt }) {
-			terms, kept = append(terms, t), append(kept, coefs[j])
-		}
-	}
-	return terms, kept
 }
 
 // Parameters implements replay.Embedding.

@@ -6,8 +6,8 @@ import (
 	"example.com/planner/internal/vexpr"
 )
 
-// growScale adds terms to log s, and reports whether that changed it much.
-func (s *search) growScale(ctx context.Context, rounds int) (changed bool, err error) {
+// growScale adds terms to log s, and reports whether that changed it much. Unless thorough, a plain log s follows only leads that stand out.
+func (s *search) growScale(ctx context.Context, rounds int, thorough bool) (changed bool, err error) {
 	if s.minor() {
 		return false, nil
 	}
@@ -19,10 +19,11 @@ func (s *search) growScale(ctx context.Context, rounds int) (changed bool, err e
 		if err != nil {
 			return false, err
 		}
-		if len(s.LogScale.Terms) == 1 && (len(leads) == 0 || leads[0].score < noisy) {
+		promising := len(leads) > 0 && leads[0].score > noisy
+		if !promising && len(s.LogScale.Terms) == 1 {
 			break
 		}
-		gain, err := s.fitScale(ctx, s.offer(s.LogScale, leads, 3))
+		gain, err := s.fitScale(ctx, s.offer(s.LogScale, leads, 3*btoi(promising || thorough || len(s.LogScale.Terms) > 3)))
 		if err != nil {
 			return false, err
 		}
@@ -45,7 +46,7 @@ func (l *logged) scaleNodes(k int, o *Output, terms []Term) []vexpr.Node {
 // fitScale takes one scoring step for log s, choosing from a pool that starts with its present terms.
 func (s *search) fitScale(ctx context.Context, p *pool) (gain, error) {
 	l := s.pass()
-	gram, err := l.gram(ctx, s.n, l.scaleNodes(s.state, &s.Output, p.terms))
+	gram, err := l.roughGram(ctx, s.n, l.scaleNodes(s.state, &s.Output, p.terms))
 	if err != nil {
 		return gain{}, err
 	}

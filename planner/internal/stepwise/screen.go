@@ -21,7 +21,8 @@ type lead struct {
 
 const (
 	screenOrder = 5
-	mostParents = 28
+	// A screen pairs up to mostParents with every input; fewer where that would pass mostPairs.
+	mostParents, fewestParents, mostPairs = 28, 12, 600
 )
 
 // parents returns the terms that new factors may multiply, most promising first.
@@ -74,6 +75,7 @@ func (l pass[T]) screen(ctx context.Context, n int, e Expansion, signal, weight 
 	if len(inputs) == 0 {
 		return nil, nil
 	}
+	parents = parents[:min(len(parents), max(mostPairs/len(inputs), fewestParents))]
 	signal = l.Mul(signal, weight)
 	nodes := each(parents, func(t Term) vexpr.Node { return l.Mul(l.term(t), signal) })
 	for _, j := range inputs {

@@ -56,6 +56,9 @@ func (r *regression) toggle(k int) {
 
 func (r *regression) coefficient(k int) float64 { return r.a[k*r.n+r.n-1] }
 
+// variance returns that of the coefficient of a term in the subset, for unit noise.
+func (r *regression) variance(k int) float64 { return -r.a[k*r.n+k] }
+
 // squares returns the residual sum of squares.
 func (r *regression) squares() float64 { return max(r.a[len(r.a)-1], 0) }
 

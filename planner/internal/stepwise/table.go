@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"example.com/planner/internal/memory"
 	"example.com/planner/internal/simd"
 	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/sample"
@@ -22,7 +23,7 @@ type table struct {
 func (m *Model) newTable(ctx context.Context, runs sample.Runs, n int) (*table, error) {
 	raw, lanes := m.newRawPass(runs), simd.TileLanes[float32]()
 	traces := each(slices.Concat(raw.z[:m.present()], raw.targets, []vexpr.Node{raw.present}), raw.Trace)
-	t := &table{m, runs, make([]float32, (n+lanes-1)/lanes*lanes*len(traces)*runs.Steps), len(traces)}
+	t := &table{m, runs, memory.Zeros[float32]((n + lanes - 1) / lanes * lanes * len(traces) * runs.Steps), len(traces)}
 	return t, raw.scan(ctx, raw.split(n), func(job *vexpr.Job[float64], _, first int) {
 		job.Watch = func(step int, columns simd.Rows[float64]) {
 			wide := simd.TileLanes[float64]()

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/planner/internal/par"
 	"example.com/planner/internal/simd"
 	"example.com/planner/trajectory"
 )
@@ -23,10 +24,16 @@ type Range struct {
 
 func newRange(steps int, column func(t int) []float64, period float64) Range {
 	r := Range{Summary: Describe(steps, column, period)}
+	bin := func(v float64) int { return min(max(int(r.position(v)*bins), 0), bins-1) }
 	for t := 0; t < steps && r.Deviation > 0 && r.Seen != 1<<bins-1; t++ {
-		for _, v := range column(t) {
-			if !math.IsNaN(v) {
-				r.Seen |= 1 << min(max(int(r.position(v)*bins), 0), bins-1)
+		values := column(t)
+		within := uint32(1<<bins - 1)
+		if lo, hi := simd.MinMax(values); period == 0 && lo <= hi {
+			within = 2<<bin(hi) - 1<<bin(lo)
+		}
+		for i := 0; i < len(values) && within&^r.Seen != 0; i++ {
+			if !math.IsNaN(values[i]) {
+				r.Seen |= 1 << bin(values[i])
 			}
 		}
 	}
@@ -61,30 +68,31 @@ type Domain struct {
 
 // NewDomain describes runs, given the period of each state.
 func NewDomain(runs *trajectory.Set, periods []float64) *Domain {
-	d := &Domain{}
-	for k, period := range periods {
+	states := len(periods)
+	d := &Domain{States: make([]Range, states), Starts: make([]Range, states), Controls: make([]Range, len(runs.ControlNames))}
+	par.Split(states+len(d.Controls), runs.Len()*runs.Steps, func(k int) {
+		if k >= states {
+			d.Controls[k-states] = newRange(runs.Steps, func(t int) []float64 { return runs.Control(t, k-states) }, 0)
+			return
+		}
 		column := func(t int) []float64 { return runs.State(t, k) }
-		d.States, d.Starts = append(d.States, newRange(runs.Steps+1, column, period)), append(d.Starts, newRange(1, column, period))
-	}
-	for k := range runs.ControlNames {
-		d.Controls = append(d.Controls, newRange(runs.Steps, func(t int) []float64 { return runs.Control(t, k) }, 0))
-	}
+		d.States[k], d.Starts[k] = newRange(runs.Steps+1, column, periods[k]), newRange(1, column, periods[k])
+	})
 	return d
 }
 
 // MeasureRadius sets Radius from how far some logged steps lie from the other runs. Runs must be in random order.
 func (d *Domain) MeasureRadius(runs *trajectory.Set) {
 	const probes, references, least = 24, 4096, 0.75
-	n := min(runs.Len(), max(references/runs.Steps, 2*probes))
-	distances := make([]float64, n)
-	d.Radius = least
-	for probe := range min(probes, n) {
+	n := min(runs.Len(), max(references/runs.Steps/64*64, 64))
+	radii := make([]float64, min(probes, n))
+	par.Split(len(radii), n*runs.Steps*len(d.States), func(probe int) {
 		if runs.Length(probe) == 0 {
-			continue
+			return
 		}
 		at := probe * runs.Length(probe) / probes
 		x, u := Row(runs.States(at), probe), Row(runs.Controls(at), probe)
-		nearest := math.Inf(1)
+		nearest, distances := math.Inf(1), make([]float64, n)
 		for t := range runs.Steps {
 			d.distances(distances, runs, t, x, u)
 			distances[probe] = math.Inf(1)
@@ -92,9 +100,10 @@ func (d *Domain) MeasureRadius(runs *trajectory.Set) {
 			nearest = min(nearest, lo)
 		}
 		if !math.IsInf(nearest, 0) {
-			d.Radius = max(d.Radius, 1.5*math.Sqrt(nearest))
+			radii[probe] = 1.5 * math.Sqrt(nearest)
 		}
-	}
+	})
+	d.Radius = slices.Max(append(radii, least))
 }
 
 // Row returns one run's values in a batch.
@@ -123,7 +132,7 @@ func (r *Range) AddDistances(dst, values []float64, v float64) {
 	if r.Deviation == 0 {
 		return
 	}
-	var scratch [512]float64
+	var scratch [256]float64
 	unit := max(r.Deviation, (r.Hi-r.Lo)/12)
 	for at := 0; at < len(dst); at += len(scratch) {
 		gaps := scratch[:min(len(scratch), len(dst)-at)]

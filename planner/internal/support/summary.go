@@ -31,18 +31,20 @@ func Describe(steps int, column func(t int) []float64, period float64) Summary {
 		origin = 0
 	}
 	var count, sum, squares float64
+	var scratch []float64
 	for t := range steps {
-		for _, v := range column(t) {
-			if d := Offset(v, origin, period); !math.IsNaN(d) {
-				count, sum, squares = count+1, sum+d, squares+d*d
-				if d < s.Lo {
-					s.Lo = d
-				}
-				if d > s.Hi {
-					s.Hi = d
-				}
-			}
+		values := column(t)
+		gaps := slices.Grow(scratch[:0], len(values))[:len(values)]
+		scratch = gaps
+		simd.Affine(gaps, values, 1, -origin)
+		if math.IsNaN(simd.Sum(gaps)) {
+			gaps = slices.DeleteFunc(gaps, math.IsNaN)
 		}
+		for i := 0; period > 0 && i < len(gaps); i++ {
+			gaps[i] = Offset(gaps[i], 0, period)
+		}
+		lo, hi := simd.MinMax(gaps)
+		count, sum, squares, s.Lo, s.Hi = count+float64(len(gaps)), sum+simd.Sum(gaps), squares+simd.Dot(gaps, gaps), min(s.Lo, lo), max(s.Hi, hi)
 	}
 	s.Mean, s.Lo, s.Hi = origin+sum/count, origin+s.Lo, origin+s.Hi
 	if s.Hi-s.Lo > 1e-14*math.Abs(s.Mean) {

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/planner/embed"
+	"example.com/planner/internal/par"
 	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/sample"
 	"example.com/planner/planner/internal/support"
@@ -28,23 +29,25 @@ func Hindsight(ctx context.Context, runs sample.Runs, domain *support.Domain) (s
 	cases, states := Cases(runs, list[:min(len(list), HindsightRuns)]), len(domain.States)
 	in := NewInputs(domain, runs.Steps, false, 48)
 	inputs := in.Of(cases)
-	for look := 1; look <= looks; look++ {
-		blocks := max(runs.Steps*look/(looks+1)/in.Stride, 1)
+	// Each look takes two regressions: on the controls before it, and on all.
+	squares, err := par.Map(ctx, 2*looks, func(i int) ([]float64, error) {
+		steps := max(runs.Steps*(i/2+1)/(looks+1)/in.Stride, 1) * in.Stride
 		y := mat.NewDense(len(cases), states, nil)
 		for i, c := range cases {
 			for k, r := range domain.States {
-				y.Set(i, k, support.Offset(c.Logged[(blocks*in.Stride-1)*states+k], r.Mean, r.Period))
+				y.Set(i, k, support.Offset(c.Logged[(steps-1)*states+k], r.Mean, r.Period))
 			}
 		}
-		earlier := NewInputs(domain, blocks*in.Stride, false, 96)
-		before, err := heldOutSquares(ctx, earlier.Of(truncated(cases, blocks*in.Stride*in.Controls)), y)
-		if err != nil {
-			return 0, 0, err
+		if i%2 == 1 {
+			return heldOutSquares(ctx, inputs, y)
 		}
-		after, err := heldOutSquares(ctx, inputs, y)
-		if err != nil {
-			return 0, 0, err
-		}
+		return heldOutSquares(ctx, NewInputs(domain, steps, false, 96).Of(truncated(cases, steps*in.Controls)), y)
+	})
+	if err != nil {
+		return 0, 0, err
+	}
+	for look := range looks {
+		before, after := squares[2*look], squares[2*look+1]
 		for k, r := range domain.States {
 			// An error that is tiny beside the state's spread may be misfit, which any further input can lessen.
 			floor := float64(len(cases)) * (0.03 * r.Deviation) * (0.03 * r.Deviation)
