@@ -5,7 +5,7 @@ import "runtime"
 var ballast []byte
 
 // PrepareHeap suits the heap to a short program that makes tens of megabytes of garbage. Left alone, Go would collect
-// it a dozen times and fault in every page, which takes a fifth of a small solve. Only a main package should call it.
+// it a dozen times and fault in every page, which takes a fifth of a small solve. It is for commands, not libraries.
 func PrepareHeap() {
 	const room = 40 << 20
 	ballast = make([]byte, room*2/5) // never touched: it only puts off the first collection

@@ -119,7 +119,7 @@ func (s *search) run(ctx context.Context, most int) error {
 
 // refit brings the terms in use up to date on more runs, or the errors of their coefficients would pass for leads.
 func (s *search) refit(ctx context.Context) error {
-	_, err := s.fitMean(ctx, s.withMemory(newPool(s.Mean.Terms)))
+	_, err := s.fitMean(ctx, s.withMemory(s.firstPool()))
 	if err == nil && len(s.LogScale.Terms) > 1 {
 		_, err = s.fitScale(ctx, newPool(s.LogScale.Terms))
 	}
@@ -164,10 +164,10 @@ func (s *search) exact() bool {
 	return s.negligible() && len(s.Effects) == 0 && s.fit.power < (relevance/floorShare)*(relevance/floorShare)
 }
 
-// firstPool offers all products of two base terms, if they are few.
+// firstPool offers the terms in use and all products of two base terms, if they are few.
 func (s *search) firstPool() *pool {
 	p := newPool(s.Mean.Terms)
-	if base := s.Mean.Terms[1:]; len(base) <= 10 {
+	if base := s.model.baseTerms()[1:]; len(base) <= 10 {
 		for i, a := range base {
 			for _, b := range base[:i+1] {
 				p.add(a.times(b.Factors[0]))
