@@ -89,8 +89,12 @@ type pathErrors struct {
 func (f *fitted) heldOut(ctx context.Context, cases []replay.Case) (pathErrors, error) {
 	p := &problem.Problem{States: f.Runs.StateNames, Controls: f.Runs.ControlNames, Horizon: f.Runs.Steps}
 	steps, periods := []int{(p.Horizon + 2) / 3, (2*p.Horizon + 2) / 3, p.Horizon}, f.Domain.Periods()
-	replays := min(pathReplays/len(cases), mostPathReplays, f.Records.Runs/2)
-	forecasts, err := replay.NewScan(f.replayer(), p, nil).GlancedForecasts(ctx, cases, replay.WholeBank(f.Records), replays, steps, periods)
+	scan := replay.NewScan(f.replayer(), p, nil)
+	forecast := scan.GlancedForecasts
+	if len(cases) <= wholerun.FewRuns { // too few for each to have records of its own
+		forecast = scan.Forecasts
+	}
+	forecasts, err := forecast(ctx, cases, replay.WholeBank(f.Records), min(pathReplays/len(cases), mostPathReplays, f.Records.Runs), steps, periods)
 	if err != nil {
 		return pathErrors{}, err
 	}
@@ -106,8 +110,8 @@ func (f *fitted) heldOut(ctx context.Context, cases []replay.Case) (pathErrors, 
 			column[i] = support.Offset(c.Logged[(t-1)*states+k], forecasts[i].Mean[j], periods[k]) / math.Sqrt(variance)
 			e.logSize[j] += math.Log(variance) / (2 * n)
 		}
-		simd.Affine(column, column, 1, -simd.Sum(column)/n)
-		const least = 0.1 // errors below the floor are rounding
+		simd.Affine(column, column, 1, -simd.Sum(column)/n) // runs that share records share the error of their mean
+		const least = 0.1                                   // errors below the floor are rounding
 		if power := simd.Dot(column, column) / n; power > least && f.Domain.States[k].Deviation > 0 {
 			e.standard.SetCol(j, column)
 			e.logSize[j] += math.Log(power) / 2
