@@ -16,19 +16,19 @@ import (
 
 func TestRefineNearsTheBestPlanFromPoorCandidates(t *testing.T) {
 	for name, c := range map[string]struct {
-		gain    float64
-		options planner.Options
+		gain, most float64
+		options    planner.Options
 	}{
-		"feedback log":    {0.3, planner.Options{Candidates: steady(1.3)}},
-		"after a refusal": {0, planner.Options{Candidates: steady(0.7)}},
-		"residual":        {0, planner.Options{Candidates: steady(1.3), Estimator: planner.Residual}},
-		"streamed":        {0, planner.Options{Candidates: steady(1.3), SampleRuns: 1500}},
+		"feedback log":    {0.3, 1.15, planner.Options{Candidates: steady(1.3)}},
+		"after a refusal": {0, 1.15, planner.Options{Candidates: steady(0.7)}},
+		"residual":        {0, 1.35, planner.Options{Candidates: steady(1.3), Estimator: planner.Residual}}, // its bound rests on a quarter of the runs
+		"streamed":        {0, 1.15, planner.Options{Candidates: steady(1.3), SampleRuns: 1500}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.options.Refine = true
 			result := solve(t, walks(2000, c.gain, 1), parse(t, passFour), c.options)
 			assert.LessOrEqual(t, endsBelow(result.Policy, 4), 0.05)
-			assert.Less(t, result.Policy.Cost, 1.15*leastCost)
+			assert.Less(t, result.Policy.Cost, c.most*leastCost)
 			assert.Nil(t, result.Policy.Mixture[0].Candidate)
 			assert.Equal(t, name == "after a refusal", result.Refinement.CostBefore == nil)
 			assert.LessOrEqual(t, result.Refinement.SearchRuns+result.Refinement.BoundRuns, 2000)

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/planner/internal/cli"
-	"example.com/planner/internal/memory"
 	"example.com/planner/planner"
 	"example.com/planner/problem"
 	"example.com/planner/trajectory"
@@ -60,7 +59,6 @@ func (f *fitFlags) settle(t *task, runs trajectory.Source) (p *problem.Problem, 
 
 // fit returns the fitted log, and the problem to plan for.
 func (f *fitFlags) fit(cmd *cobra.Command) (*planner.Model, *problem.Problem, error) {
-	memory.PrepareHeap()
 	t, err := f.open(cmd)
 	if err != nil {
 		return nil, nil, err
