@@ -65,7 +65,10 @@ func (m *Model) choose(ctx context.Context, suspected bool) error {
 	if err != nil {
 		return err
 	}
-	ratio := byPaths.sizeOver(bySteps)
+	// The steps' terms were chosen with the very runs that test them. As in MARS, each counts as two parameters.
+	size := f.Stepwise.Size()
+	flattery := math.Exp(2 * float64(size.Nonlinear+size.Scale) / float64(len(f.Domain.States)*f.Runs.Len()))
+	ratio := byPaths.sizeOver(bySteps) / flattery
 	if ratio < clearlyBetter {
 		*f = rival.fit
 		f.Reason = fmt.Sprintf("no feedback was detected, and its error on held-out runs is %.0f%% of the stepwise one", 100*ratio)
