@@ -6,6 +6,12 @@ import (
 	"example.com/planner/internal/vexpr"
 )
 
+// scaleRuns is how many runs choose the terms of log s. They need fewer steps than the mean's, whose errors add up along a run.
+func (s *search) scaleRuns() int {
+	const enoughSteps = 80_000
+	return min(s.n, max(enoughSteps/s.runs.Steps, 4*firstRuns))
+}
+
 // growScale adds terms to log s, and reports whether that changed it much. Unless thorough, a plain log s follows only leads that stand out.
 func (s *search) growScale(ctx context.Context, rounds int, thorough bool) (changed bool, err error) {
 	if s.minor() {
@@ -15,7 +21,7 @@ func (s *search) growScale(ctx context.Context, rounds int, thorough bool) (chan
 		l := s.pass()
 		w := l.newWhitener(&s.Output)
 		score := w.sizeScore(w.whiten(l.residual(s.state, &s.Output)))
-		leads, err := l.screen(ctx, s.n, s.LogScale, l.keep(l.Sub(score, l.Const(s.fit.meanScore))), l.Const(1))
+		leads, err := l.screen(ctx, s.scaleRuns(), s.LogScale, l.keep(l.Sub(score, l.Const(s.fit.meanScore))), l.Const(1))
 		if err != nil {
 			return false, err
 		}
@@ -46,7 +52,7 @@ func (l *logged) scaleNodes(k int, o *Output, terms []Term) []vexpr.Node {
 // fitScale takes one scoring step for log s, choosing from a pool that starts with its present terms.
 func (s *search) fitScale(ctx context.Context, p *pool) (gain, error) {
 	l := s.pass()
-	gram, err := l.roughGram(ctx, s.n, l.scaleNodes(s.state, &s.Output, p.terms))
+	gram, err := l.roughGram(ctx, s.scaleRuns(), l.scaleNodes(s.state, &s.Output, p.terms))
 	if err != nil {
 		return gain{}, err
 	}
