@@ -34,12 +34,11 @@ type recursion struct {
 	pull      []float64
 	pullInput node
 
-	program   *vexpr.Program[float64]
-	step      *replay.Step
-	state, u  []node
-	outputs   []vexpr.Output // the next state, the cost, whether strayed, whether done, and the failures
-	workers   []*worker
-	everyStep []moment
+	program  *vexpr.Program[float64]
+	step     *replay.Step
+	state, u []node
+	outputs  []vexpr.Output // the next state, the cost, whether strayed, whether done, and the failures
+	workers  []*worker
 }
 
 type worker struct {
@@ -59,7 +58,7 @@ func newRecursion(ctx context.Context, w *world, actions [][]float64, greedy boo
 	g, d := vexpr.NewGraph(), len(w.problem.States)
 	r := &recursion{
 		pull: []float64{0}, pullInput: g.Input(vexpr.Fixed),
-		world: w, space: space, greedy: greedy, everyStep: moments(w.runs.Set, 1),
+		world: w, space: space, greedy: greedy,
 		state: g.Inputs(w.size(), vexpr.PerLane), u: g.Inputs(len(w.problem.Controls), vexpr.PerGroup|vexpr.PerLane),
 	}
 	r.step = w.midway.Emit(g, r.state[:d], slices.Concat(r.u, r.state[d+len(w.visits):]), vexpr.PerLane)

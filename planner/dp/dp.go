@@ -92,7 +92,7 @@ func Solve(ctx context.Context, runs trajectory.Source, p *problem.Problem, o Op
 	if o.Greedy {
 		mixed.Estimator = "greedy"
 	}
-	return &Result{Policy: mixed, Runs: w.census.Distinct, Steps: transitions(w.runs.Set), Trials: j.trials, Notes: w.notes()}, nil
+	return &Result{Policy: mixed, Runs: w.census.Distinct, Steps: len(w.everyStep), Trials: j.trials, Notes: w.notes()}, nil
 }
 
 func (w *world) notes() (notes []string) {

@@ -11,7 +11,6 @@ import (
 	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/support"
-	"example.com/planner/trajectory"
 )
 
 // How far beyond the logged steps the fence stands, in standard deviations. The
@@ -34,10 +33,10 @@ type fence struct {
 	margin float64
 }
 
-func newFence(e replay.Embedding, runs *trajectory.Set, domain *support.Domain) *fence {
+func (w *world) newFence() *fence {
 	const samples, posts = 8192, 64
-	f := &fence{Embedding: e, ranges: slices.Concat(domain.States, domain.Controls)}
-	steps := moments(runs, 1)
+	f := &fence{Embedding: w.model, ranges: slices.Concat(w.domain.States, w.domain.Controls)}
+	runs, steps := w.runs, slices.Clone(w.everyStep)
 	rng.New(0, "fence").Shuffle(len(steps), func(a, b int) { steps[a], steps[b] = steps[b], steps[a] })
 	logged := mat.NewDense(min(len(steps), samples), len(f.ranges), nil)
 	for i, at := range steps[:height(logged)] {

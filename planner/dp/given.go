@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"example.com/planner/internal/score"
+	"example.com/planner/internal/simd"
 	"example.com/planner/internal/vexpr"
 	"example.com/planner/policy"
 	"example.com/planner/problem"
@@ -48,7 +49,7 @@ func openLoop(m *policy.Mixed, p *problem.Problem) (mix []pilot, err error) {
 		mix = append(mix, pilot{e.Weight, func(g *vexpr.Graph, state []node) []node {
 			return g.Call(func(b *vexpr.Block) error {
 				for j, from := range at {
-					fill(b.Out[j], e.U[min(b.Step, len(e.U)-1)][from])
+					simd.Fill(b.Out[j], e.U[min(b.Step, len(e.U)-1)][from])
 				}
 				return nil
 			}, len(at), state[0])

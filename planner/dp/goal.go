@@ -23,7 +23,7 @@ type goal struct{ centre, weight []float64 }
 func (w *world) newGoal(ctx context.Context) (goal, error) {
 	const samples = 8192
 	p, d := w.problem, len(w.problem.States)
-	g, random, steps := vexpr.NewGraph(), rng.New(w.seed, "goal"), moments(w.runs.Set, 1)
+	g, random, steps := vexpr.NewGraph(), rng.New(w.seed, "goal"), w.everyStep
 	x, scorer, failed, data := g.Inputs(d, vexpr.PerLane), score.New(g, p), g.Const(0), make([]float64, (d+1)*samples)
 	columns := columnsOf(data, samples)
 	for i := range samples {

@@ -31,7 +31,7 @@ type judge struct {
 func newJudge(ctx context.Context, w *world, confidence float64) (*judge, error) {
 	constraints := len(w.problem.Constraints)
 	j := &judge{
-		world: w, confidence: confidence, trials: max(1, min(w.census.Distinct, transitions(w.runs.Set)/w.problem.Horizon)),
+		world: w, confidence: confidence, trials: max(1, min(w.census.Distinct, len(w.everyStep)/w.problem.Horizon)),
 		usualError: make([]float64, constraints), factor: slices.Repeat([]float64{1}, constraints),
 	}
 	j.bank = j.bankOf(w.records)

@@ -3,8 +3,6 @@ package dp
 import (
 	"context"
 	"math"
-	"math/rand/v2"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -12,6 +10,7 @@ import (
 	"example.com/planner/internal/linalg"
 	"example.com/planner/internal/par"
 	"example.com/planner/internal/rng"
+	"example.com/planner/internal/simd"
 	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/replay"
 )
@@ -73,11 +72,11 @@ func (r *recursion) advance(ctx context.Context, w *worker, m *menu, states, z *
 	x, u := w.tile.doubles.take(len(r.state)*lanes), w.tile.doubles.take(len(r.u)*actions*lanes)
 	for i := range height(states) {
 		for k, v := range states.RawRowView(i) {
-			fill(x[k*lanes+i*draws:][:draws], v)
+			simd.Fill(x[k*lanes+i*draws:][:draws], v)
 		}
 		for j, f := range feedback.RawRowView(i) {
 			for a := range actions {
-				fill(u[(j*actions+a)*lanes+i*draws:][:draws], m.control(a, j, f))
+				simd.Fill(u[(j*actions+a)*lanes+i*draws:][:draws], m.control(a, j, f))
 			}
 		}
 	}
@@ -90,32 +89,4 @@ func (r *recursion) advance(ctx context.Context, w *worker, m *menu, states, z *
 	r.bindLuck(job, r.step, luck, 0)
 	job.ReceiveAll(r.outputs, vexpr.View[float64]{Data: results, GroupStride: lanes}, actions*lanes)
 	return columnsOf(results, actions*lanes), w.runner.RunSerial(ctx, job)
-}
-
-func fill(dst []float64, v float64) {
-	for i := range dst {
-		dst[i] = v
-	}
-}
-
-// drawLuck takes the luck of random logged steps. Each state's draws are centred
-// and scaled back to their variance, which removes the first-order noise from Q.
-func (r *recursion) drawLuck(w *workspace, states, draws int, random *rand.Rand) *replay.Records {
-	from, d, lanes := r.records, len(r.problem.States), states*draws
-	hidden := len(from.Hidden) / from.Runs
-	values := w.doubles.take((hidden + d) * lanes)
-	for lane := range lanes {
-		at := r.everyStep[random.IntN(len(r.everyStep))]
-		for h := range hidden {
-			values[h*lanes+lane] = from.Hidden[h*from.Runs+at.run]
-		}
-		for k := range d {
-			values[(hidden+k)*lanes+lane] = from.Noise[(at.step*d+k)*from.Runs+at.run]
-		}
-	}
-	for own := range slices.Chunk(values, draws) {
-		floats.AddConst(-floats.Sum(own)/float64(draws), own)
-		floats.Scale(math.Sqrt(float64(draws)/float64(draws-1)), own)
-	}
-	return &replay.Records{Runs: lanes, Steps: 1, Hidden: values[:hidden*lanes], Noise: values[hidden*lanes:]}
 }

@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"example.com/planner/internal/rng"
 	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/sample"
 	"example.com/planner/planner/internal/stepwise"
@@ -20,10 +19,12 @@ import (
 // world is a problem together with what a log says of its system.
 type world struct {
 	memory
-	runs   sample.Runs
-	census sample.Census
-	domain *support.Domain
-	model  *stepwise.Model
+	runs sample.Runs
+	// everyStep lists the steps of runs, run by run.
+	everyStep []moment
+	census    sample.Census
+	domain    *support.Domain
+	model     *stepwise.Model
 	// embedding is the model, held to where the log has been.
 	embedding *fence
 	// midway is the same for a step from the middle of a run: it takes the lags after the controls.
@@ -67,8 +68,8 @@ func learn(ctx context.Context, log trajectory.Source, p *problem.Problem, seed 
 	if w.census.Distinct = w.runs.Len(); w.runs.Len() < fewRuns {
 		w.runs, w.domain = sample.Prepare(cut(w.runs.Set, max(1, transitions(w.runs.Set)/fewRuns/2)), p.Angles, seed)
 	}
-	if steps := transitions(w.runs.Set); len(w.runs.Complete(1)) < sample.Folds {
-		return nil, declined(p, "%d distinct steps are too few to learn from; record more runs", steps)
+	if w.everyStep = moments(w.runs.Set, 1); len(w.runs.Complete(1)) < sample.Folds {
+		return nil, declined(p, "%d distinct steps are too few to learn from; record more runs", len(w.everyStep))
 	}
 	if w.model, err = stepwise.Fit(ctx, w.runs, w.domain); err != nil {
 		return nil, err
@@ -77,7 +78,7 @@ func learn(ctx context.Context, log trajectory.Source, p *problem.Problem, seed 
 		return nil, err
 	}
 	unlagged, lags := w.model.Unlagged(len(p.Controls))
-	w.parameters, w.embedding = w.model.Coefficients(), newFence(w.model, w.runs.Set, w.domain)
+	w.parameters, w.embedding = w.model.Coefficients(), w.newFence()
 	w.midway = w.embedding.around(unlagged)
 	w.midway.radius += plannedSlack - fenceSlack
 	if w.model.Timed() && p.Horizon > w.runs.Steps {
@@ -92,39 +93,6 @@ func learn(ctx context.Context, log trajectory.Source, p *problem.Problem, seed 
 
 // fewRuns is the number of runs below which they are cut up, so that the model has enough parts to validate on.
 const fewRuns = 20
-
-// luck returns records for the whole horizon. Lane i has the hidden parameters of run i, counting
-// round, and begins with its noise; where a run ends, the lane goes on from a random step of any run.
-func (w *world) luck(lanes int, purpose string, index int) *replay.Records {
-	return w.stretch(w.records, lanes, purpose, index)
-}
-
-// stretch is luck for other records of the first runs.
-func (w *world) stretch(from *replay.Records, lanes int, purpose string, index int) *replay.Records {
-	steps, d := w.problem.Horizon, len(w.problem.States)
-	out := &replay.Records{Runs: lanes, Steps: steps, Hidden: make([]float64, len(from.Hidden)/from.Runs*lanes), Noise: make([]float64, steps*d*lanes)}
-	r, all := rng.New(w.seed, purpose, index), moments(w.runs.Set, 1)
-	all = slices.DeleteFunc(all, func(at moment) bool { return at.run >= from.Runs })
-	for lane := range lanes {
-		at := moment{run: (lane + index*lanes) % from.Runs}
-		for h := range len(from.Hidden) / from.Runs {
-			out.Hidden[h*lanes+lane] = from.Hidden[h*from.Runs+at.run]
-		}
-		if lane >= from.Runs {
-			at.step = r.IntN(w.runs.Length(at.run) + 1)
-		}
-		for t := range steps {
-			if at.step == w.runs.Length(at.run) {
-				at = all[r.IntN(len(all))]
-			}
-			for k := range d {
-				out.Noise[(t*d+k)*lanes+lane] = from.Noise[(at.step*d+k)*from.Runs+at.run]
-			}
-			at.step++
-		}
-	}
-	return out
-}
 
 // size returns the number of values that a rule looks at: the states and the memory.
 func (w *world) size() int { return len(w.problem.States) + len(w.visits) + len(w.lags) }
