@@ -8,9 +8,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"example.com/planner/dataset/internal/mem"
 	"example.com/planner/dataset/internal/phrase"
 	"example.com/planner/dataset/internal/table"
+	"example.com/planner/internal/memory"
 	"example.com/planner/internal/par"
 	"example.com/planner/trajectory"
 )
@@ -70,8 +70,8 @@ func fillByBatch(ctx context.Context, set *trajectory.Set, f *frame) (finite boo
 func (r *reader) newSet(ids []trajectory.ID, steps int) *trajectory.Set {
 	set := &trajectory.Set{StateNames: r.schema.States, ControlNames: r.schema.Controls, IDs: ids, Steps: steps}
 	var zeroed sync.WaitGroup
-	zeroed.Go(func() { set.U = mem.Make[float64](steps * len(set.ControlNames) * len(ids)) })
-	set.X = mem.Make[float64]((steps + 1) * len(set.StateNames) * len(ids))
+	zeroed.Go(func() { set.U = memory.Zeros[float64](steps * len(set.ControlNames) * len(ids)) })
+	set.X = memory.Zeros[float64]((steps + 1) * len(set.StateNames) * len(ids))
 	zeroed.Wait()
 	return set
 }

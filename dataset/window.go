@@ -7,6 +7,7 @@ import (
 
 	"example.com/planner/dataset/internal/mem"
 	"example.com/planner/dataset/internal/table"
+	"example.com/planner/internal/memory"
 	"example.com/planner/internal/par"
 	"example.com/planner/trajectory"
 )
@@ -59,7 +60,7 @@ func (w *window) sorted(ctx context.Context, order int) (*frame, error) {
 		}
 		return f, nil
 	}
-	f.order = mem.Make[float64](w.rows)
+	f.order = memory.Zeros[float64](w.rows)
 	if err := w.read(ctx, order, f.order); err != nil {
 		return nil, err
 	}

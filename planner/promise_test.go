@@ -188,3 +188,21 @@ func TestF1TENTH(t *testing.T) {
 	assert.LessOrEqual(t, *solve(t, runs, p, planner.Options{}).Policy.Constraints[0].RiskBound, 0.2)
 	assert.Equal(t, 90, declined(t, runs, p.WithDelta(0.05), planner.Options{}).RunsNeeded)
 }
+
+func TestAPlanPastASaturatedControlIsSetAside(t *testing.T) {
+	// The actuator stops at 1.2, and the log holds what it did. A plan of 1.25 would act as one of 1.2.
+	const limit = 1.2
+	runs := walks(2000, 0, 1)
+	for run := range runs.Len() {
+		lost := 0.0
+		for step := range walkSteps {
+			u := &runs.Control(step, 0)[run]
+			lost, *u = lost+max(*u-limit, 0), min(*u, limit)
+			runs.State(step+1, 0)[run] -= lost
+		}
+	}
+	p := parse(t, `{states: [x], controls: [u], start: {x: 0}, cost: {running: u^2}, constraints: [{delta: 0.05, reach: [expr: x >= 4.92]}]}`)
+	require.Greater(t, walkEnd.CDF(4.92-walkSteps*limit), 0.05)
+	refusal := declined(t, runs, p, planner.Options{Candidates: steady(limit, 1.25)})
+	assert.Equal(t, 1, refusal.SetAside.OutsideData)
+}

@@ -9,6 +9,7 @@ import (
 	"example.com/planner/internal/progress"
 	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/stepwise"
+	"example.com/planner/planner/internal/support"
 )
 
 const (
@@ -53,9 +54,12 @@ type race struct {
 
 // enter gives candidates their first replays, and adds those that the data supports to the field.
 func (r *race) enter(ctx context.Context, candidates []*candidate) error {
-	for _, c := range candidates {
-		if r.options.Candidates != nil && !r.fit.Domain.CoversPlan(c.Plan) {
-			c.unfit = &r.result.SetAside.OutsideData
+	if r.options.Candidates != nil {
+		logged := support.NewControls(r.fit.Runs.Set, r.fit.Domain.Controls)
+		for _, c := range candidates {
+			if !logged.Cover(c.Plan) {
+				c.unfit = &r.result.SetAside.OutsideData
+			}
 		}
 	}
 	candidates = dropUnfit(candidates)

@@ -1,6 +1,10 @@
 package mem
 
-import "sync"
+import (
+	"sync"
+
+	"example.com/planner/internal/memory"
+)
 
 // A Loan is memory that goes back to a pool all at once, since touching fresh pages costs more
 // than decoding into them. It is an allocator for the Arrow module, and serves one goroutine.
@@ -26,7 +30,7 @@ func (l *Loan) Allocate(n int) []byte {
 		l.buffers = append(l.buffers, nil)
 	}
 	if len(l.buffers[l.used]) < n {
-		l.buffers[l.used] = Make[byte](n + n/16)
+		l.buffers[l.used] = memory.Zeros[byte](n + n/16)
 	}
 	l.used++
 	return l.buffers[l.used-1][:n:n]

@@ -146,18 +146,6 @@ func (r *Range) AddDistances(dst, values []float64, v float64) {
 	}
 }
 
-// CoversPlan reports whether every control of a plan, laid out [step][control], is covered.
-func (d *Domain) CoversPlan(plan []float64) bool {
-	for step := range slices.Chunk(plan, len(d.Controls)) {
-		for k, v := range step {
-			if !d.Controls[k].Covers(v) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
 // Uncovered returns the first state of a start that is not covered, or −1. With
 // atFirst, the start must also be near the logged starts.
 func (d *Domain) Uncovered(start []float64, atFirst bool) int {

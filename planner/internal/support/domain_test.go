@@ -30,9 +30,10 @@ func TestGapsAndUnseenCombinationsAreNotCovered(t *testing.T) {
 	runs := twoHabits()
 	d := NewDomain(runs, Periods(runs, nil))
 	d.MeasureRadius(runs)
-	assert.True(t, d.CoversPlan([]float64{1.1, -0.9}))
-	assert.False(t, d.CoversPlan([]float64{0, 0}), "between the habits")
-	assert.False(t, d.CoversPlan([]float64{2, 1}), "past them")
+	controls := NewControls(runs, d.Controls)
+	assert.True(t, controls.Cover([]float64{1.1, -0.9}))
+	assert.False(t, controls.Cover([]float64{0, 0}), "between the habits")
+	assert.False(t, controls.Cover([]float64{2, 1}), "past them")
 	assert.True(t, d.CoversPath(runs, []float64{2.6}, []float64{1.1, 1.1}))
 	assert.False(t, d.CoversPath(runs, []float64{2.6}, []float64{1.1, -0.9}), "each was logged, but never with the other")
 }
