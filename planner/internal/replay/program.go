@@ -42,6 +42,7 @@ const firstFailure = 3
 func compile(e Embedding, p *problem.Problem, law Law, layout vexpr.Axes, scored bool) *program {
 	g, cases := vexpr.NewGraph(), CaseAxis(layout)
 	c := &program{lost: g.Input(layout), start: g.Inputs(len(p.States), cases), plan: g.Inputs(len(p.Controls), cases|vexpr.PerStep)}
+	strayed := g.Carry(g.Const(0)) // first, so that each state is checked while it is at hand
 	x, u := make([]vexpr.Node, len(c.start)), c.plan
 	for k := range x {
 		x[k] = g.Carry(c.start[k])
@@ -55,7 +56,6 @@ func compile(e Embedding, p *problem.Problem, law Law, layout vexpr.Axes, scored
 		g.Next(x[k], c.step.Next[k])
 	}
 	if scored {
-		strayed := g.Carry(g.Const(0))
 		g.Next(strayed, g.Or(strayed, c.step.Strayed))
 		outcome := score.Emit(g, p, p.Horizon, x, u, c.step.Next)
 		results := []vexpr.Node{outcome.Cost, g.Mul(outcome.Cost, outcome.Cost), strayed}
