@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"example.com/planner/internal/simd"
 	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/sample"
@@ -25,7 +27,13 @@ func (s *search) effectCandidates() []Expansion {
 	if len(pushed.Terms) > 1 {
 		candidates = append(candidates, pushed)
 	}
-	return append(candidates, s.Mean)
+	whole := s.Mean
+	if s.model.wide() { // most of its terms are then chance, and would double the work of a replay
+		const share = 0.05
+		least := share * floats.Norm(whole.Coefs, math.Inf(1))
+		whole = whole.part(func(t Term) bool { return math.Abs(whole.Coefs[slices.Index(whole.Terms, t)]) >= least })
+	}
+	return append(candidates, whole)
 }
 
 // proposeEffect returns the output with one more hidden parameter, if any candidate g passes the

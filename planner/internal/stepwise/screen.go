@@ -50,8 +50,8 @@ func (m *Model) parents(e Expansion) []Term {
 			offer(e.Terms[j].without(i))
 		}
 	}
-	for _, t := range base[1:] {
-		offer(t.times(t.Factors[0]))
+	for i := 1; i < len(base) && (len(parents) > 1 || !m.wide()); i++ { // of many squares, the first few would be a lottery
+		offer(base[i].times(base[i].Factors[0]))
 	}
 	return parents
 }
