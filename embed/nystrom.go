@@ -78,9 +78,11 @@ type Nystrom struct {
 	preconditioner *linalg.Cholesky
 }
 
+// samplesPerCentre sizes the subsample of the preconditioner.
+const samplesPerCentre = 32
+
 // FitNystrom prepares the solve for the inputs x. It keeps x.
 func FitNystrom(ctx context.Context, b Basis, x *mat.Dense, lambda float64) (*Nystrom, error) {
-	const samplesPerCentre = 32
 	if err := errors.Join(checkKernel(b.Kernel, b.Centres), checkSamples("inputs", x)); err != nil {
 		return nil, err
 	}
@@ -104,6 +106,10 @@ func (e *Nystrom) Mean(ctx context.Context, f *mat.Dense) (*Mean, error) {
 	moment, err := e.pass(ctx, width(f), func(dst, _ *mat.Dense, lo, hi int) { dst.Copy(rowsOf(f, lo, hi)) })
 	if err != nil {
 		return nil, err
+	}
+	if height(e.x) <= samplesPerCentre*height(e.basis.Centres) { // the preconditioner is then the system itself
+		coef, err := e.preconditioner.Solve(moment)
+		return &Mean{e.basis, coef}, err
 	}
 	coef, err := conjugateGradients(moment, e.preconditioner, func(v *mat.Dense) (*mat.Dense, error) {
 		product, err := e.pass(ctx, width(v), func(dst, k *mat.Dense, _, _ int) { linalg.Mul(dst, k, v) })

@@ -20,8 +20,6 @@ type candidate struct {
 	unfit *int
 
 	tally replay.Tally
-	// promise is the candidate's value when it was last ranked.
-	promise float64
 	// The rest is set for finalists only, for each constraint.
 	modelError, local, bound []float64
 }

@@ -33,7 +33,7 @@ func Abs[T Float](dst, a []T) { elementwise(OpAbs, false, dst, a, nil, nil) }
 // Sqrt sets dst = √a.
 func Sqrt[T Float](dst, a []T) { elementwise(OpSqrt, false, dst, a, nil, nil) }
 
-// Exp sets dst = exp(a). Like Log, Sin, Cos and Tanh, it is within four units in the last place.
+// Exp sets dst = exp(a). Like Log, Sin and Cos, it is within four units in the last place.
 func Exp[T Float](dst, a []T) { elementwise(OpExp, false, dst, a, nil, nil) }
 
 // Log sets dst = log(a).
@@ -44,9 +44,6 @@ func Sin[T Float](dst, a []T) { elementwise(OpSin, false, dst, a, nil, nil) }
 
 // Cos sets dst = cos(a).
 func Cos[T Float](dst, a []T) { elementwise(OpCos, false, dst, a, nil, nil) }
-
-// Tanh sets dst = tanh(a).
-func Tanh[T Float](dst, a []T) { elementwise(OpTanh, false, dst, a, nil, nil) }
 
 // sliceCodes holds a program of one instruction for each operation, with tiles and with scalars for B and C.
 type sliceCodes[T Float] [OpCall][2]*Code[T]

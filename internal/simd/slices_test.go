@@ -26,6 +26,8 @@ func TestLesserInstructionSets(t *testing.T) {
 	}
 }
 
+func tanh[T Float](dst, a []T) { elementwise(OpTanh, false, dst, a, nil, nil) }
+
 func inBothPrecisions(t *testing.T, single, double func(*testing.T)) {
 	t.Run("float32", single)
 	t.Run("float64", double)
@@ -93,7 +95,7 @@ func testFunctions[T Float](t *testing.T) {
 		scalar func(float64) float64
 	}{
 		"abs": {Abs[T], math.Abs}, "sqrt": {Sqrt[T], math.Sqrt}, "exp": {Exp[T], exactExp}, "log": {Log[T], exactLog},
-		"sin": {Sin[T], math.Sin}, "cos": {Cos[T], math.Cos}, "tanh": {Tanh[T], math.Tanh},
+		"sin": {Sin[T], math.Sin}, "cos": {Cos[T], math.Cos}, "tanh": {tanh[T], math.Tanh},
 	} {
 		for _, in := range inputs {
 			out := slices.Clone(in)
@@ -217,7 +219,7 @@ func benchmarkSlices[T Float](b *testing.B) {
 	}{
 		{"Add", func() { Add(y, x, x) }}, {"Dot", func() { Dot(x, y) }}, {"Axpy", func() { Axpy(y, 1, x) }},
 		{"Exp", func() { Exp(y, x) }}, {"Log", func() { Log(y, x) }}, {"Sin", func() { Sin(y, x) }},
-		{"Tanh", func() { Tanh(y, x) }}, {"Normal", func() { Normal(y, 1, 0) }},
+		{"Tanh", func() { tanh(y, x) }}, {"Normal", func() { Normal(y, 1, 0) }},
 	} {
 		b.Run(f.name, func(b *testing.B) {
 			for b.Loop() {
