@@ -31,9 +31,12 @@ func (l *Log) Convert(ctx context.Context, out io.Writer, format Format, s Schem
 	var unread []table.Field
 	var err error
 	if len(s.States) == 0 {
-		r, unread, err = l.readEverything(ctx, s, false)
+		r, unread, err = l.readEverything(ctx, s)
 	} else {
-		r, err = l.readStream(ctx, s)
+		r, err = l.newReader(ctx, s)
+	}
+	if err == nil {
+		err = r.prepare(ctx, unwatched)
 	}
 	if err != nil {
 		return nil, err

@@ -133,16 +133,12 @@ func namesEachRow(ctx context.Context, t table.Table, run int) (bool, error) {
 	return false, nil
 }
 
-// readEverything prepares to read all of a log's numbers, as far as they can be read.
-func (l *Log) readEverything(ctx context.Context, s Schema, lenient bool) (*reader, []table.Field, error) {
+// readEverything returns a reader of all of a log's numbers, as far as they can be read.
+func (l *Log) readEverything(ctx context.Context, s Schema) (*reader, []table.Field, error) {
 	all, unread, err := everything(ctx, l.table, s)
 	if err != nil {
 		return nil, nil, err
 	}
 	r, err := l.newReader(ctx, all)
-	if err != nil {
-		return nil, nil, err
-	}
-	r.lenient = lenient
-	return r, unread, r.prepare(ctx)
+	return r, unread, err
 }

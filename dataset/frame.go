@@ -21,6 +21,8 @@ type frame struct {
 	place  func(row int) string
 	// window is set where the frame's rows are its batches' rows, one after another.
 	window *window
+	// last is set on the last of a log's raw frames.
+	last bool
 }
 
 func (f *frame) rows() int { return f.starts[len(f.ids)] }

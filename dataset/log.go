@@ -111,6 +111,29 @@ func (l *Log) Source(ctx context.Context, s Schema) (runs trajectory.Source, not
 	return runs, r.allNotes(), err
 }
 
+// Sample returns the runs of a log that has been inspected or, of a large one, those in its first two million values.
+func (l *Log) Sample(ctx context.Context, p *Profile, s Schema) (*trajectory.Set, error) {
+	if !p.streamed || min(s.Horizon, p.Horizon()) == 0 {
+		runs, _, err := l.Runs(ctx, s)
+		return runs, err
+	}
+	r, err := l.newReader(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	r.blockValues, r.steps, r.census = r.blockValues/4, min(s.Horizon, p.Lengths[len(p.Lengths)-1].Steps), newCensus()
+	for f, err := range r.rawFrames(ctx) {
+		if err == nil {
+			f, err = r.regular(ctx, f, r.census)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return r.assemble(ctx, f)
+	}
+	return nil, table.EmptyError(r.path)
+}
+
 // WholeRuns is Source for methods that learn from single steps: it keeps every run at its own length, whatever the horizon.
 func (l *Log) WholeRuns(ctx context.Context, s Schema) (runs trajectory.Source, notes []string, err error) {
 	r, err := l.readStream(ctx, s)
@@ -144,5 +167,5 @@ func (l *Log) readStream(ctx context.Context, s Schema) (*reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r, r.prepare(ctx)
+	return r, r.prepare(ctx, unwatched)
 }

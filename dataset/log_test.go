@@ -198,6 +198,29 @@ func TestALargeLogMustKeepRunsTogether(t *testing.T) {
 	assert.ErrorContains(t, err, "must keep each run's rows together")
 }
 
+func TestALargeLogIsInspectedAsASmallOneIs(t *testing.T) {
+	set := randomRuns(15_000, 10)
+	text, s := encoded(t, set, CSV), cart
+	s.Horizon = 10
+	want, err := opened(t, saved(t, "log.csv", text)).Inspect(t.Context(), Schema{})
+	require.NoError(t, err)
+	for name, text := range map[string]string{"in order": string(text), "shuffled": shuffledRows(text)} {
+		log := opened(t, saved(t, "log.csv", text))
+		log.blockValues = 1 << 18
+		got, err := log.Inspect(t.Context(), Schema{})
+		require.NoError(t, err)
+		assert.Equal(t, want.Lengths, got.Lengths, name)
+		for i, column := range want.Columns {
+			assert.InDelta(t, column.Mean, got.Columns[i].Mean, 1e-9, name)
+			assert.Equal(t, column.MissingAtEnd, got.Columns[i].MissingAtEnd, name)
+		}
+		sample, err := log.Sample(t.Context(), got, s)
+		require.NoError(t, err)
+		assert.Equal(t, name == "shuffled", sample.Len() == set.Len(), name)
+		assert.Equal(t, set.State(10, 0)[:sample.Len()], sample.State(10, 0), name)
+	}
+}
+
 func TestConvertKeepsWholeRuns(t *testing.T) {
 	s := cart
 	s.Horizon = 1

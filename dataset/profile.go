@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"example.com/planner/internal/progress"
 	"example.com/planner/internal/rng"
 	"example.com/planner/problem"
 )
@@ -33,6 +32,9 @@ type Profile struct {
 	// DuplicateRuns counts the runs that repeat another's values.
 	DuplicateRuns int      `json:"duplicate_runs"`
 	Notes         []string `json:"notes"`
+
+	// streamed says that the log is large, and keeps each run's rows together.
+	streamed bool
 }
 
 // Length is how many runs have a number of steps.
@@ -61,7 +63,18 @@ type Unread struct {
 // Inspect streams a log and describes every column of numbers. Missing values, gaps and
 // duplicates are counted, not refused. Of the schema, it uses Columns and Resample.
 func (l *Log) Inspect(ctx context.Context, s Schema) (*Profile, error) {
-	r, unread, err := l.readEverything(ctx, s, true)
+	r, unread, err := l.readEverything(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	var m measures
+	r.lenient = true
+	err = r.prepare(ctx, func(f *frame, first bool) error {
+		if first {
+			m = measures{tallies: make([]tally, r.width())}
+		}
+		return m.add(ctx, r.schema, f)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -73,55 +86,44 @@ func (l *Log) Inspect(ctx context.Context, s Schema) (*Profile, error) {
 	for _, f := range unread {
 		p.Unread = append(p.Unread, Unread{f.Name, strings.Repeat("list of ", f.Depth) + f.TypeName})
 	}
-	tallies, time, err := p.measure(ctx, r)
-	if err != nil {
-		return nil, err
-	}
+	slices.Sort(m.fingerprints)
+	p.DuplicateRuns, p.streamed = len(m.fingerprints)-len(slices.Compact(m.fingerprints)), r.whole == nil
 	for i, name := range names {
 		if name != r.schema.Columns.Time {
 			f := h.Fields[r.variables[i].fields[0]]
-			p.Columns = append(p.Columns, tallies[i].column(name, f))
+			p.Columns = append(p.Columns, m.tallies[i].column(name, f))
 		}
 	}
-	p.describeClocks(r, time)
+	p.describeClocks(r, m.time)
 	return p, nil
 }
 
-// measure tallies each column, measures the time column, and counts the runs that are copies.
-func (p *Profile) measure(ctx context.Context, r *reader) (tallies []tally, time spacing, err error) {
-	tallies = make([]tally, r.width())
-	var fingerprints []uint64
-	rows := 0
-	for f, err := range r.frames(ctx) {
-		if err != nil {
-			return nil, time, err
-		}
-		hashes := make([]atomic.Uint64, len(f.ids))
-		err = f.each(ctx, len(tallies), func(variable int, values []float64) error {
-			if r.schema.States[variable] == r.schema.Columns.Time {
-				time.add(f, values)
-				return nil
-			}
-			t := &tallies[variable]
-			if t.add(f, values); !t.isCounter() && t.held < t.differences {
-				addHashes(hashes, f, variable, values)
-			}
+// measures is what Inspect gathers: a tally of each column, the spacing of the time column, and a fingerprint of each run.
+type measures struct {
+	tallies      []tally
+	time         spacing
+	fingerprints []uint64
+}
+
+func (m *measures) add(ctx context.Context, s Schema, f *frame) error {
+	hashes := make([]atomic.Uint64, len(f.ids))
+	err := f.each(ctx, len(m.tallies), func(variable int, values []float64) error {
+		if s.States[variable] == s.Columns.Time {
+			m.time.add(f, values)
 			return nil
-		})
-		if err != nil {
-			return nil, time, err
 		}
-		for i := range hashes {
-			if hash := hashes[i].Load(); hash != 0 {
-				fingerprints = append(fingerprints, hash)
-			}
+		t := &m.tallies[variable]
+		if t.add(f, values); !t.isCounter() && t.held < t.differences {
+			addHashes(hashes, f, variable, values)
 		}
-		rows += f.rows()
-		progress.Report(ctx, "inspecting rows", rows, r.census.rows)
+		return nil
+	})
+	for i := range hashes {
+		if hash := hashes[i].Load(); hash != 0 {
+			m.fingerprints = append(m.fingerprints, hash)
+		}
 	}
-	slices.Sort(fingerprints)
-	p.DuplicateRuns = len(fingerprints) - len(slices.Compact(fingerprints))
-	return tallies, time, nil
+	return err
 }
 
 // addHashes adds one column to each run's fingerprint. A sum does not depend on which column comes first.

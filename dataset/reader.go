@@ -55,8 +55,9 @@ func (l *Log) newReader(ctx context.Context, s Schema) (*reader, error) {
 
 func (r *reader) width() int { return len(r.schema.States) + len(r.schema.Controls) }
 
-// batches yields the table with a row per step, a field per variable of b, and labels.
-func (r *reader) batches(ctx context.Context, b *binding) iter.Seq2[table.Labelled, error] {
+// batches yields the table with a row per step, a field per variable, and labels.
+func (r *reader) batches(ctx context.Context) iter.Seq2[table.Labelled, error] {
+	b := r.binding
 	want := b.request(r.lenient)
 	_, isFolder := r.table.(*files.Folder)
 	unnamed := b.run == table.None && (b.series || !isFolder)
@@ -103,7 +104,7 @@ func (r *reader) batches(ctx context.Context, b *binding) iter.Seq2[table.Labell
 // loadWhole makes one frame of the log, unless it has more than limit values.
 func (r *reader) loadWhole(ctx context.Context, limit int) (fits bool, err error) {
 	w := &window{}
-	for b, err := range r.batches(ctx, r.binding) {
+	for b, err := range r.batches(ctx) {
 		if err != nil {
 			return false, err
 		}

@@ -14,7 +14,7 @@ func (l *Log) Rows(ctx context.Context, names []string, limit int) ([][]float64,
 		return nil, err
 	}
 	var rows [][]float64
-	for b, err := range r.batches(ctx, r.binding) {
+	for b, err := range r.batches(ctx) {
 		if err != nil {
 			return nil, err
 		}

@@ -43,46 +43,54 @@ func (s *Stream) Blocks(ctx context.Context) iter.Seq2[*trajectory.Set, error] {
 	})
 }
 
-// prepare loads a small log, and takes the census of a large one.
-func (r *reader) prepare(ctx context.Context) error {
-	if fits, err := r.loadWhole(ctx, r.blockValues); fits || err != nil {
-		return err
-	}
-	scattered, err := r.survey(ctx)
+// A watcher sees each frame while a log's census is taken. first says that any earlier ones are void.
+type watcher func(f *frame, first bool) error
+
+func unwatched(*frame, bool) error { return nil }
+
+// prepare takes the census of a log, and keeps it whole if it is small.
+func (r *reader) prepare(ctx context.Context, watch watcher) error {
+	scattered, err := r.survey(ctx, watch)
 	if scattered == "" {
 		return err
 	}
-	if fits, err := r.loadWhole(ctx, scatteredBlocks*r.blockValues); fits || err != nil {
+	if fits, err := r.loadWhole(ctx, scatteredBlocks*r.blockValues); err != nil {
 		return err
+	} else if fits {
+		return watch(r.whole, true)
 	}
 	return fmt.Errorf("%s; a log of more than %d rows is read in pieces, and must keep each run's rows together: sort it by run",
 		scattered, scatteredBlocks*r.blockValues/r.rowCost())
 }
 
-// survey reads as few columns as it can to take the census. It stops to describe
-// a run whose rows lie apart, since that makes the census meaningless.
-func (r *reader) survey(ctx context.Context) (scattered string, err error) {
-	b := r.binding
-	if !b.series && r.schema.Resample == 0 {
-		b = b.keys()
-	}
+// survey reads a log once. It stops to describe a run whose rows lie apart, since that makes the census meaningless.
+func (r *reader) survey(ctx context.Context, watch watcher) (scattered string, err error) {
 	r.census = newCensus()
 	seen, rows := idSet{}, 0
 	var fault error
-	for f, err := range r.rawFrames(ctx, b) {
+	for f, err := range r.rawFrames(ctx) {
 		if err != nil {
 			return "", err
 		}
-		for run, id := range f.ids {
-			if !seen.add(id) {
-				return fmt.Sprintf("%s: run %v also has rows much earlier", f.place(f.starts[run]), phrase.Abridge(id.String())), nil
+		first := rows == 0
+		rows += f.rows()
+		for run := 0; run < len(f.ids) && !(first && f.last); run++ {
+			if !seen.add(f.ids[run]) {
+				return fmt.Sprintf("%s: run %v also has rows much earlier", f.place(f.starts[run]), phrase.Abridge(f.ids[run].String())), nil
 			}
 		}
-		if fault == nil {
-			_, fault = r.regular(ctx, f, r.census)
+		if only := first && f.last; fault == nil {
+			if f, fault = r.regular(ctx, f, r.census); fault == nil {
+				fault = watch(f, first)
+			}
+			if only {
+				r.whole = f
+			}
 		}
-		rows += f.rows()
 		progress.Report(ctx, "reading rows", rows, -1)
+	}
+	if rows == 0 {
+		return "", table.EmptyError(r.path)
 	}
 	return "", fault
 }
@@ -94,7 +102,7 @@ func (r *reader) frames(ctx context.Context) iter.Seq2[*frame, error] {
 	}
 	return seq.Produce(func(emit func(*frame) bool) error {
 		runs := 0
-		for f, err := range r.rawFrames(ctx, r.binding) {
+		for f, err := range r.rawFrames(ctx) {
 			if err == nil && r.schema.Resample > 0 {
 				f, err = r.resampled(f)
 			}
@@ -111,25 +119,27 @@ func (r *reader) frames(ctx context.Context) iter.Seq2[*frame, error] {
 }
 
 // rawFrames cuts the table between runs, into frames of about blockValues.
-func (r *reader) rawFrames(ctx context.Context, b *binding) iter.Seq2[*frame, error] {
+func (r *reader) rawFrames(ctx context.Context) iter.Seq2[*frame, error] {
 	return seq.Produce(func(emit func(*frame) bool) (err error) {
 		w := &window{}
-		flush := func() bool {
+		flush := func(last bool) bool {
 			var f *frame
-			f, err = w.sorted(ctx, b.orderIndex())
-			w = &window{}
-			return err == nil && emit(f)
+			if f, err = w.sorted(ctx, r.orderIndex()); err != nil {
+				return false
+			}
+			w, f.last = &window{}, last
+			return emit(f)
 		}
-		for in, fault := range r.batches(ctx, b) {
+		for in, fault := range r.batches(ctx) {
 			if fault != nil {
 				return fault
 			}
 			if w.rows*r.rowCost() >= r.blockValues {
-				head, rest, fault := w.finishRun(ctx, in, len(b.variables))
+				head, rest, fault := w.finishRun(ctx, in, len(r.variables))
 				if fault != nil {
 					return fault
 				}
-				if w.add(head); rest.Rows() > 0 && !flush() {
+				if w.add(head); rest.Rows() > 0 && !flush(false) {
 					return err
 				}
 				in = rest
@@ -139,7 +149,7 @@ func (r *reader) rawFrames(ctx context.Context, b *binding) iter.Seq2[*frame, er
 			}
 		}
 		if w.rows > 0 {
-			flush()
+			flush(true)
 		}
 		return err
 	})

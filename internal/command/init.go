@@ -54,7 +54,7 @@ func runInit(cmd *cobra.Command, data, out string) error {
 	if err != nil {
 		return err
 	}
-	runs, err := draft.Sample(ctx, log, d.Schema)
+	runs, err := log.Sample(ctx, d.Profile, d.Schema)
 	if err != nil {
 		return err
 	}

@@ -103,7 +103,7 @@ func (r *inspection) read(ctx context.Context, log *dataset.Log, schema *dataset
 	if err != nil {
 		return nil, err
 	}
-	return draft.Sample(ctx, log, *schema)
+	return log.Sample(ctx, profile, *schema)
 }
 
 func (o *inspectOptions) examine(ctx context.Context, report *inspection, runs *trajectory.Set, schema dataset.Schema) error {
@@ -120,7 +120,7 @@ func (o *inspectOptions) examine(ctx context.Context, report *inspection, runs *
 		return err
 	}
 	schema.Horizon = profile.Horizon()
-	others, err := draft.Sample(ctx, log, schema)
+	others, err := log.Sample(ctx, profile, schema)
 	if err != nil {
 		return err
 	}

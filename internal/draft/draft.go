@@ -4,14 +4,12 @@ package draft
 import (
 	"context"
 	"fmt"
-	"iter"
 	"math"
 	"slices"
 
 	"example.com/planner/dataset"
 	"example.com/planner/internal/binomial"
 	"example.com/planner/problem"
-	"example.com/planner/trajectory"
 )
 
 // Confidence is the level at which a log is said to support a delta. It is solve's default.
@@ -78,18 +76,6 @@ func (d *Draft) chooseClock() {
 	if short := rounded(clock.Interval, 4); math.Abs(short/clock.Interval-1) < 1e-5 || clock.Gaps > p.Rows/10 {
 		d.Schema.Resample = short
 	}
-}
-
-// Sample returns a log's runs, or the first block of a large one.
-func Sample(ctx context.Context, log *dataset.Log, s dataset.Schema) (*trajectory.Set, error) {
-	source, _, err := log.Source(ctx, s)
-	if err != nil {
-		return nil, err
-	}
-	next, stop := iter.Pull2(source.Blocks(ctx))
-	defer stop()
-	block, err, _ := next()
-	return block, err
 }
 
 // LeastDelta is the smallest delta that a log's distinct runs could support at a
