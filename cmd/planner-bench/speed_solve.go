@@ -49,6 +49,8 @@ func (s *speedStudy) solveTasks() []solveTask {
 		{name: "crane, 120 steps", system: "crane", runs: 2500, peerReads: true, edit: func(p *problem.Problem) {
 			p.Constraints[0].Stay, p.Constraints[0].Reach = nil, []problem.Region{{Expr: "abs(position - 8) < 0.6 && abs(swing) < 0.05"}}
 		}},
+		{name: "rover, sharply varying noise", system: "rover", runs: 2500, peerReads: true, edit: func(p *problem.Problem) { p.Constraints[0].Avoid = nil }},
+		{name: "fermenter, strongly nonlinear", system: "fermenter", runs: 2500},
 		{name: "chain, 26 states", system: s.path("chain.yaml"), runs: 2500},
 	}
 }

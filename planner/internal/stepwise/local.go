@@ -73,7 +73,8 @@ func (m *Model) Local(ctx context.Context, runs sample.Runs, records *replay.Rec
 		for t := range runs.Steps {
 			simd.Uniform(l.Ranks.Noise[(t*states+k)*n:][:n], rng.Key(0, "unlogged steps", k, t), 0)
 		}
-		for number := range treeCount {
+		var err error
+		l.forests[k], err = par.Map(ctx, treeCount, func(number int) (tree, error) {
 			// Half of the runs shape the tree, so that its leaves do not only gather chance extremes.
 			half := slices.DeleteFunc(slices.Clone(present), func(i int32) bool { return (i%int32(n)>>(number/2)+int32(number))%2 == 0 })
 			order := slices.Clone(rising)
@@ -86,9 +87,9 @@ func (m *Model) Local(ctx context.Context, runs sample.Runs, records *replay.Rec
 					}
 				}
 			}
-			l.forests[k] = append(l.forests[k], t)
-		}
-		return nil
+			return t, nil
+		})
+		return err
 	})
 }
 
