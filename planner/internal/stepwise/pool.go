@@ -95,3 +95,29 @@ func (m *Model) weights(terms, inUse []Term) []float64 {
 		return m.weight(t)
 	})
 }
+
+// withMemory adds to a pool what the screen does not look at: the terms of the effects, the time and the earlier steps.
+func (s *search) withMemory(p *pool) *pool {
+	for _, effect := range s.Effects {
+		p.add(effect.Terms...)
+	}
+	for j, in := range s.model.Inputs {
+		if in.Kind >= Time {
+			p.add(product(linear(j)))
+		}
+	}
+	return p
+}
+
+// firstPool offers the terms in use and all products of two base terms, if they are few.
+func (s *search) firstPool() *pool {
+	p := newPool(s.Mean.Terms)
+	if base := s.model.baseTerms()[1:]; len(base) <= 10 {
+		for i, a := range base {
+			for _, b := range base[:i+1] {
+				p.add(a.times(b.Factors[0]))
+			}
+		}
+	}
+	return p
+}

@@ -1,0 +1,118 @@
+package stepwise
+
+import (
+	"context"
+	"math"
+
+	"example.com/planner/internal/vexpr"
+)
+
+// noisy is the screening score that chance alone seldom reaches.
+const noisy = 30
+
+// growMean adds terms for some rounds. If thorough, it goes on while rounds pay, since the screen misses terms that
+// resemble those in use. Otherwise it follows only leads that stand out, after one round to refine an intricate mean.
+func (s *search) growMean(ctx context.Context, rounds int, thorough bool) error {
+	base, misses := len(s.model.baseTerms()), 0
+	for round := 0; round < rounds && *s.effort > 0 && !(thorough && s.exact()); round++ {
+		l := s.pass()
+		w := l.newWhitener(&s.Output)
+		leads, err := l.screen(ctx, s.n, s.Mean, w.whiten(l.residual(s.state, &s.Output)), w.weight)
+		if err != nil {
+			return err
+		}
+		promising := len(leads) > 0 && leads[0].score > noisy
+		if added := len(s.Mean.Terms) - base; !promising && (added == 0 || !thorough && (round > 0 || added < 3)) {
+			return nil
+		}
+		// A faint lead in a plain model, which only many runs could show, needs no more than a polynomial.
+		strong := promising && leads[0].score > 8*noisy
+		followed := 2*btoi(thorough || len(s.Mean.Terms) > base+2) + btoi(strong)
+		gain, err := s.fitMean(ctx, s.withMemory(s.offer(s.Mean, leads, followed)))
+		if err != nil {
+			return err
+		}
+		if gain.share > 0.03 {
+			if err := s.fitNoise(ctx); err != nil {
+				return err
+			}
+		}
+		// Knots move between rounds, so a strong lead gets a second chance.
+		if misses += btoi(!gain.matters); misses > btoi(promising && !s.minor()) || !thorough && gain.share < 0.004 && !strong {
+			break
+		}
+	}
+	return nil
+}
+
+func (s *search) offer(e Expansion, leads []lead, count int) *pool {
+	p := newPool(e.Terms)
+	p.follow(s.model, leads, count, s.round)
+	p.refine(e.Terms, s.round)
+	s.round++
+	return p
+}
+
+// gain is what a round did to the sum of squares.
+type gain struct {
+	share   float64
+	matters bool
+}
+
+// meanNodes returns the whitened terms of a mean and, last, their target.
+func (l *logged) meanNodes(k int, o *Output, terms []Term) []vexpr.Node {
+	return each(append(l.terms(terms), l.targets[k]), l.newWhitener(o).whiten)
+}
+
+// meanRule keeps the terms that are both significant and relevant, in a regression on whitened steps of some runs.
+func (s *search) meanRule(runs, forced int, weights []float64) subsetRule {
+	n, least := float64(transitions(s.runs, runs)), relevance/floorShare*s.Floor/s.Typical
+	return subsetRule{weights: weights, forced: forced, most: forced + min(mostMeanTerms, int(n)/20), price: func(squares float64) float64 {
+		return max(significance*squares/max(n-float64(forced), 1), n*least*least)
+	}}
+}
+
+// fitMean chooses the mean from a pool that starts with its present terms.
+func (s *search) fitMean(ctx context.Context, p *pool) (gain, error) {
+	l := s.pass()
+	product := l.gram // or in single precision, where the noise is large enough to hide its error
+	if sumOfSquares := float64(s.n*s.runs.Steps) / (s.Typical * s.Typical); s.Floor > leastScale && len(s.LogScale.Terms) == 1 && roughness*sumOfSquares < significance/4 {
+		product = l.roughGram
+	}
+	gram, err := product(ctx, s.n, l.meanNodes(s.state, &s.Output, p.terms))
+	if err != nil {
+		return gain{}, err
+	}
+	n, rule := float64(transitions(s.runs, s.n)), s.meanRule(s.n, len(s.model.baseTerms()), s.model.weights(p.terms, s.Mean.Terms))
+	present := len(s.Mean.Terms)
+	before := squaresOf(gram, s.Mean.Coefs)
+	best := newRegression(gram).choose(rule, present, p.bundles)
+	s.Mean = best.expansion(p.terms)
+	saved := before - best.squares()
+	return gain{share: saved / max(before, n), matters: saved > 1.5*rule.price(best.squares())}, nil
+}
+
+// prune drops the terms that an exact mean surely lacks. A state that only sums another up, as a position
+// does, keeps one or two. Terms that the logs cannot tell apart share their weight, or are unsure, and stay.
+func (s *search) prune(ctx context.Context) error {
+	const unfelt = 0.01 * leastScale
+	if !s.exact() {
+		return nil
+	}
+	l := s.pass()
+	gram, err := l.gram(ctx, firstCount(s.runs), l.meanNodes(s.state, &s.Output, s.Mean.Terms))
+	if err != nil {
+		return err
+	}
+	fit := solveAll(gram)
+	for k := 1; k < len(fit.in); k++ {
+		fit.in[k] = math.Abs(fit.coefficient(k)) > unfelt || fit.variance(k) > leastScale*leastScale
+	}
+	s.Mean = fit.expansion(s.Mean.Terms)
+	return nil
+}
+
+// exact reports whether the mean leaves too little for any further term to be relevant.
+func (s *search) exact() bool {
+	return s.negligible() && len(s.Effects) == 0 && s.fit.power < (relevance/floorShare)*(relevance/floorShare)
+}
