@@ -2,6 +2,7 @@ package planner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -32,6 +33,9 @@ func (m *Model) Plan(ctx context.Context, p *problem.Problem) (*Result, error) {
 		err = m.planDirect(ctx, r, candidates)
 	} else {
 		err = m.planByReplay(ctx, r, candidates)
+	}
+	if refusal, declined := errors.AsType[*InfeasibleError](err); declined {
+		refusal.Cause += m.blameSpike()
 	}
 	if err != nil {
 		return nil, err

@@ -206,3 +206,10 @@ func TestAPlanPastASaturatedControlIsSetAside(t *testing.T) {
 	refusal := declined(t, runs, p, planner.Options{Candidates: steady(limit, 1.25)})
 	assert.Equal(t, 1, refusal.SetAside.OutsideData)
 }
+
+func TestARefusalNamesAGlitch(t *testing.T) {
+	runs, p := walks(1000, 0, 1), parse(t, passFour)
+	assert.NotContains(t, declined(t, runs, p, planner.Options{Candidates: steady(0.7)}).Cause, "glitch")
+	runs.State(3, 0)[412] = 9999
+	assert.Contains(t, declined(t, runs, p, planner.Options{Estimator: planner.Stepwise}).Cause, "run 412, where x is 9999 at step 3")
+}

@@ -83,7 +83,7 @@ func solve(t *testing.T, runs trajectory.Source, p *problem.Problem, o planner.O
 func declined(t *testing.T, runs trajectory.Source, p *problem.Problem, o planner.Options) *planner.InfeasibleError {
 	t.Helper()
 	result, err := planner.Solve(t.Context(), runs, p, o)
-	require.Nil(t, result)
+	require.True(t, result == nil, "there is a policy")
 	var refusal *planner.InfeasibleError
 	require.ErrorAs(t, err, &refusal)
 	return refusal
