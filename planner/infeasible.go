@@ -92,17 +92,6 @@ func (r *Result) explain(why *lp.InfeasibleError, confidence float64) *Infeasibl
 	return e
 }
 
-// blameSpike returns a sentence on a value that may have spoiled the fit, if there is one.
-func (m *Model) blameSpike() string {
-	runs := m.fit.Runs
-	s := m.fit.Domain.FindSpike(runs.Set)
-	if s == nil {
-		return ""
-	}
-	return fmt.Sprintf(". But first look at run %s, where %s is %.6g at step %d, though it is nearly always between %.3g and %.3g: one such value can spoil the fit, so correct it if it is a glitch",
-		runs.IDs[s.Run], runs.StateNames[s.State], s.Value, s.Step, s.Lo, s.Hi)
-}
-
 // tooFew blames the number of runs.
 func (e *InfeasibleError) tooFew(confidence float64) {
 	e.RunsNeeded = binomial.RunsNeeded(e.Delta, confidence)

@@ -34,9 +34,6 @@ func (m *Model) Plan(ctx context.Context, p *problem.Problem) (*Result, error) {
 	} else {
 		err = m.planByReplay(ctx, r, candidates)
 	}
-	if refusal, declined := errors.AsType[*InfeasibleError](err); declined {
-		refusal.Cause += m.blameSpike()
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +45,20 @@ func (m *Model) scaleUp(count int) int {
 	return int(math.Round(float64(count) * float64(m.fit.Census.Distinct) / float64(m.fit.Runs.Len())))
 }
 
+// planByReplay plans, unless the log has many spikes. It names a few only if it must decline anyway.
 func (m *Model) planByReplay(ctx context.Context, r *Result, candidates []*candidate) error {
+	spikes := m.fit.Domain.FindSpikes(m.fit.Runs.Set)
+	if spikes.Many() {
+		return r.decline("%s", spikes)
+	}
+	err := m.raceAndMix(ctx, r, candidates)
+	if refusal, declined := errors.AsType[*InfeasibleError](err); declined && spikes != nil {
+		refusal.Cause += ". But " + spikes.String()
+	}
+	return err
+}
+
+func (m *Model) raceAndMix(ctx context.Context, r *Result, candidates []*candidate) error {
 	race, err := m.runRace(ctx, r, candidates)
 	if err != nil {
 		return err

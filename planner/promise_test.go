@@ -211,5 +211,7 @@ func TestARefusalNamesAGlitch(t *testing.T) {
 	runs, p := walks(1000, 0, 1), parse(t, passFour)
 	assert.NotContains(t, declined(t, runs, p, planner.Options{Candidates: steady(0.7)}).Cause, "glitch")
 	runs.State(3, 0)[412] = 9999
-	assert.Contains(t, declined(t, runs, p, planner.Options{Estimator: planner.Stepwise}).Cause, "run 412, where x is 9999 at step 3")
+	assert.Contains(t, declined(t, runs, p, planner.Options{Estimator: planner.Stepwise}).Cause, "x jumps to 9999 at step 3 of run 412")
+	runs.State(1, 0)[7], runs.State(5, 0)[8] = -9999, 9999
+	assert.Contains(t, declined(t, runs, p, planner.Options{}).Cause, "it has 3 such values")
 }

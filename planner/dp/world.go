@@ -71,6 +71,9 @@ func learn(ctx context.Context, log trajectory.Source, p *problem.Problem, seed 
 	if w.everyStep = moments(w.runs.Set, 1); len(w.runs.Complete(1)) < sample.Folds {
 		return nil, declined(p, "%d distinct steps are too few to learn from; record more runs", len(w.everyStep))
 	}
+	if spikes := w.domain.FindSpikes(w.runs.Set); spikes.Many() {
+		return nil, declined(p, "%s", spikes)
+	}
 	if w.model, err = stepwise.Fit(ctx, w.runs, w.domain); err != nil {
 		return nil, err
 	}
