@@ -5,7 +5,6 @@ import (
 
 	"example.com/planner/internal/simd"
 	"example.com/planner/planner/internal/replay"
-	"example.com/planner/planner/internal/stepwise"
 )
 
 // localOpinion replays the candidates with locally resampled noise.
@@ -27,7 +26,7 @@ func (r *race) localOpinion(ctx context.Context, candidates []*candidate) error 
 // widerOpinion raises the model error of candidates on which a model with spare terms is far less sure.
 func (r *race) widerOpinion(ctx context.Context, candidates []*candidate) error {
 	wider := replay.NewScan(r.wider, r.result.Problem, nil)
-	errors, err := r.scan.WiderError(ctx, casesOf(candidates), r.bank, wider, r.options.Confidence, stepwise.FewSteps(r.fit.Runs))
+	errors, err := r.scan.WiderError(ctx, casesOf(candidates), r.bank, wider, r.options.Confidence, r.fit.Stepwise.Unfinished(r.fit.Runs))
 	if err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func (j *judge) confirm(ctx context.Context, r *rating) error {
 		}
 	}
 	if j.wider != nil {
-		errors, err := r.scan.WiderError(ctx, j.fromStart(), j.bank, j.scanOf(j.wider, r.law), j.confidence, stepwise.FewSteps(j.runs))
+		errors, err := r.scan.WiderError(ctx, j.fromStart(), j.bank, j.scanOf(j.wider, r.law), j.confidence, j.model.Unfinished(j.runs))
 		if err != nil {
 			return err
 		}

@@ -78,12 +78,12 @@ func (s *Scan) Excess(ctx context.Context, cases []Case, bank *Bank, other *Scan
 }
 
 // WiderError is ModelError by the scan of a model with spare terms. Those about double the error of any
-// case, even when the model is right, so only half of it counts, with any excess risk. Where the log
-// has few steps, the terms that the search missed may be as large as this error, and more counts.
-func (s *Scan) WiderError(ctx context.Context, cases []Case, bank *Bank, wider *Scan, confidence float64, fewSteps bool) ([][]float64, error) {
+// case, even when the model is right, so only half of it counts, with any excess risk. Where the search
+// for terms is unfinished, those that it missed may be as large as this error, and more counts.
+func (s *Scan) WiderError(ctx context.Context, cases []Case, bank *Bank, wider *Scan, confidence float64, unfinished bool) ([][]float64, error) {
 	const mostReplays = 2048
 	share := 0.5
-	if fewSteps {
+	if unfinished {
 		share = 1.5
 	}
 	errors, err := wider.ModelError(ctx, cases, bank, confidence)

@@ -14,7 +14,7 @@ import (
 // where steps are few, it misses a curve. Either way its refits all agree, and those of the wider model do not.
 func (m *Model) Wider(ctx context.Context, runs sample.Runs) (*Model, error) {
 	const leastBend, mostBend, scaleBend, mostInputs = 0.3, 0.5, 0.25, 6
-	wider, widened, few := *m, false, FewSteps(runs)
+	wider, widened, few := *m, false, fewSteps(runs)
 	wider.Outputs = slices.Clone(m.Outputs)
 	for k := range wider.Outputs {
 		o := &wider.Outputs[k]
@@ -46,8 +46,14 @@ func (m *Model) Wider(ctx context.Context, runs sample.Runs) (*Model, error) {
 	return &wider, nil
 }
 
-// FewSteps reports whether a log has too few transitions for the search to find more than the largest terms.
-func FewSteps(runs sample.Runs) bool { return transitions(runs, runs.Len()) < 2000 }
+// Unfinished reports whether the search must have missed terms that matter: for lack of steps, or of room in a mean.
+func (m *Model) Unfinished(runs sample.Runs) bool {
+	full := len(m.baseTerms()) + mostMeanTerms*7/8
+	return fewSteps(runs) || slices.ContainsFunc(m.Outputs, func(o Output) bool { return len(o.Mean.Terms) >= full && !o.minor() })
+}
+
+// fewSteps reports whether a log has too few transitions for the search to find more than the largest terms.
+func fewSteps(runs sample.Runs) bool { return transitions(runs, runs.Len()) < 2000 }
 
 // withSpares adds powers of each input, from the given one to the next, and from 2 on its products with the others.
 // They are scaled so that the prior gives each a coefficient of about size.
