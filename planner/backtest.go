@@ -7,7 +7,9 @@ import (
 	"example.com/planner/internal/binomial"
 	"example.com/planner/internal/score"
 	"example.com/planner/planner/internal/replay"
+	"example.com/planner/planner/internal/sample"
 	"example.com/planner/planner/internal/stepwise"
+	"example.com/planner/planner/internal/wholerun"
 )
 
 // Backtest sets the risk that held-out logged runs were rated at beside what happened to them, for one constraint.
@@ -65,10 +67,7 @@ func (r *race) backtestRuns(ctx context.Context, tests []Backtest) error {
 	if err != nil {
 		return err
 	}
-	cases := make([]replay.Case, len(list))
-	for i, run := range list {
-		cases[i] = replay.LoggedCase(f.Runs, run, p.Horizon)
-	}
+	cases := wholerun.Cases(sample.Runs{Set: f.Runs.Head(p.Horizon), Keys: f.Runs.Keys}, list)
 	ratings, err := r.scan.Glances(ctx, cases, replay.WholeBank(f.Records), min(toBin, r.bank.Runs/4), min(toRate, r.bank.Runs/4))
 	if err != nil {
 		return err

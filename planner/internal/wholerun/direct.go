@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/planner/embed"
+	"example.com/planner/internal/par"
 	"example.com/planner/internal/score"
 	"example.com/planner/internal/simd"
 	"example.com/planner/planner/internal/replay"
@@ -48,12 +49,12 @@ func NewDirect(runs *trajectory.Set, domain *support.Domain, sigma, lambda float
 
 func (d *Direct) inputsOf(runs *trajectory.Set) *mat.Dense {
 	cases := make([]replay.Case, runs.Len())
-	for run := range cases {
+	par.Split(len(cases), len(d.Inputs.Centre), func(run int) {
 		c := replay.Case{Start: support.Row(runs.States(0), run), Plan: replay.PlanOf(runs, run, runs.Steps)}
 		logged := runs.Length(run) * len(runs.ControlNames)
 		copy(c.Plan[logged:], d.Inputs.Centre[len(c.Start)+logged:])
 		cases[run] = c
-	}
+	})
 	return d.Inputs.Of(cases)
 }
 

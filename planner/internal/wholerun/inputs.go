@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/planner/internal/par"
 	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/sample"
 	"example.com/planner/planner/internal/support"
@@ -56,8 +57,8 @@ func (in Inputs) width() int {
 // Of returns a row for each case.
 func (in Inputs) Of(cases []replay.Case) *mat.Dense {
 	z, states := mat.NewDense(len(cases), in.width(), nil), len(in.Periods)
-	for i, c := range cases {
-		row := z.RawRowView(i)
+	par.Split(len(cases), len(in.Centre), func(i int) {
+		c, row := &cases[i], z.RawRowView(i)
 		for k, v := range c.Start {
 			row[k] = support.Offset(v, in.Centre[k], in.Periods[k]) * in.Weight[k]
 		}
@@ -67,15 +68,15 @@ func (in Inputs) Of(cases []replay.Case) *mat.Dense {
 				into[k] += (v - in.Centre[states+from+k]) * in.Weight[states+from+k]
 			}
 		}
-	}
+	})
 	return z
 }
 
 // Cases returns the case of each listed run.
 func Cases(runs sample.Runs, list []int) []replay.Case {
 	cases := make([]replay.Case, len(list))
-	for i, run := range list {
-		cases[i] = replay.LoggedCase(runs, run, runs.Steps)
-	}
+	par.Split(len(list), runs.Steps*(len(runs.StateNames)+len(runs.ControlNames)), func(i int) {
+		cases[i] = replay.LoggedCase(runs, list[i], runs.Steps)
+	})
 	return cases
 }

@@ -101,11 +101,11 @@ func (r *Residual) Records(ctx context.Context, runs sample.Runs, _ uint64) (*re
 	if err != nil {
 		return nil, err
 	}
-	for i, run := range complete {
-		for at, v := range residuals.RawRowView(i) {
-			records.Noise[at*n+run] = v
+	par.Split(len(records.Noise)/n, n, func(at int) {
+		for i, run := range complete {
+			records.Noise[at*n+run] = residuals.At(i, at)
 		}
-	}
+	})
 	return records, nil
 }
 
