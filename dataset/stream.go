@@ -72,14 +72,14 @@ func (r *reader) survey(ctx context.Context, watch watcher) (scattered string, e
 		if err != nil {
 			return "", err
 		}
-		first := rows == 0
+		first, only := rows == 0, rows == 0 && f.last
 		rows += f.rows()
-		for run := 0; run < len(f.ids) && !(first && f.last); run++ {
+		for run := 0; run < len(f.ids) && !only; run++ {
 			if !seen.add(f.ids[run]) {
 				return fmt.Sprintf("%s: run %v also has rows much earlier", f.place(f.starts[run]), phrase.Abridge(f.ids[run].String())), nil
 			}
 		}
-		if only := first && f.last; fault == nil {
+		if fault == nil {
 			if f, fault = r.regular(ctx, f, r.census); fault == nil {
 				fault = watch(f, first)
 			}

@@ -31,7 +31,7 @@ func newPolygon(s *Scorer, p *problem.Polygon, axes []axis) shape {
 // newUnion builds a tree of bounding boxes, halving the parts along the longer axis.
 func newUnion(s *Scorer, rings [][]polygon.Point, axes []axis) shape {
 	if len(rings) == 1 {
-		return newConvex(s, rings[0], axes)
+		return newRing(s, rings[0], axes)
 	}
 	bounds, long := boundsOf(s, slices.Concat(rings...), axes), 0
 	if x, y := bounds.sides[0], bounds.sides[1]; y[1]-y[0] > x[1]-x[0] {

@@ -124,12 +124,12 @@ func TestSegmentsAgreeWithDenseSampling(t *testing.T) {
 		`expr: "(x > 0 ? y : -y) > 1 && min(x, 2) > y"`:     func(x, y, _ float64) bool { return math.Copysign(1, x)*y > 1 && min(x, 2) > y },
 		"expr: y < sin(x) - 1 && x^3 < 1":                   func(x, y, _ float64) bool { return y < math.Sin(x)-1 && x < 1 },
 	}
-	for _, size := range [][2]float64{{3, 1.5}, {40, 1.5}, {6, 0.5}, {30, 0.6}} {
+	for _, size := range [][2]float64{{3, 1.5}, {40, 1.5}, {200, 1.5}, {6, 0.5}, {30, 0.6}} {
 		vertices, yaml := star(int(size[0]), size[1])
 		regions[yaml] = func(x, y, _ float64) bool { return evenOdd(vertices, x, y) }
 	}
 	r := rand.New(rand.NewPCG(1, 2))
-	paths := make([][]point, 400)
+	paths := make([][]point, 1000)
 	for i := range paths {
 		draw := func() point { return point{6*r.Float64() - 3, 6*r.Float64() - 3, 6*r.Float64() - 3} }
 		paths[i] = []point{draw(), draw()}

@@ -14,7 +14,7 @@ const noisy = 30
 // resemble those in use. Otherwise it follows only leads that stand out, after one round to refine an intricate mean.
 func (s *search) growMean(ctx context.Context, rounds int, thorough bool) error {
 	base, misses := len(s.model.baseTerms()), 0
-	for round := 0; round < rounds && *s.effort > 0 && !(thorough && s.exact()); round++ {
+	for round := 0; round < rounds && *s.effort > 0 && (!thorough || !s.exact()); round++ {
 		l := s.pass()
 		w := l.newWhitener(&s.Output)
 		leads, err := l.screen(ctx, s.n, s.Mean, w.whiten(l.residual(s.state, &s.Output)), w.weight)
