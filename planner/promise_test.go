@@ -3,7 +3,6 @@ package planner_test
 import (
 	"fmt"
 	"math"
-	"os"
 	"runtime"
 	"strings"
 	"testing"
@@ -11,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/planner/dataset"
 	"example.com/planner/planner"
 	"example.com/planner/problem"
 	"example.com/planner/system"
@@ -172,21 +170,6 @@ func TestOneFitServesManyProblems(t *testing.T) {
 		assert.Less(t, result.Policy.Cost, before)
 		before = result.Policy.Cost
 	}
-}
-
-func TestF1TENTH(t *testing.T) {
-	const folder = "../../shared/data/f1tenth"
-	if _, err := os.Stat(folder); err != nil {
-		t.Skip("the public data is not beside this repository")
-	}
-	p := parse(t, `{states: [x, y, heading, speed], controls: [steer, target], cost: {running: steer^2 + target^2}, constraints: [{delta: 0.2,
-	  avoid: [ball: {axes: [x, y], center: [0.75, 0], radius: 0.05}], reach: [expr: x > 0.8 && abs(y) < 0.3]}]}`)
-	log, err := dataset.Open(t.Context(), folder)
-	require.NoError(t, err)
-	runs, _, err := log.Runs(t.Context(), dataset.SchemaOf(p))
-	require.NoError(t, err)
-	assert.LessOrEqual(t, *solve(t, runs, p, planner.Options{}).Policy.Constraints[0].RiskBound, 0.2)
-	assert.Equal(t, 90, declined(t, runs, p.WithDelta(0.05), planner.Options{}).RunsNeeded)
 }
 
 func TestAPlanPastASaturatedControlIsSetAside(t *testing.T) {

@@ -120,3 +120,18 @@ func TestEveryFormatOfALogGivesTheSamePolicy(t *testing.T) {
 		assert.Equal(t, want, solved(name), name)
 	}
 }
+
+func TestF1TENTH(t *testing.T) {
+	const folder = "../../../shared/data/f1tenth"
+	if _, err := os.Stat(folder); err != nil {
+		t.Skip("the public data is not beside this repository")
+	}
+	task := t.TempDir() + "/car.yaml"
+	require.NoError(t, os.WriteFile(task, []byte(`{states: [x, y, heading, speed], controls: [steer, target], cost: {running: steer^2 + target^2},
+	  constraints: [{delta: 0.2, avoid: [ball: {axes: [x, y], center: [0.75, 0], radius: 0.05}], reach: [expr: x > 0.8 && abs(y) < 0.3]}]}`), 0o600))
+	line := "solve --data " + folder + " --problem " + task
+	assert.LessOrEqual(t, *succeed[policy.Mixed](t, line).Constraints[0].RiskBound, 0.2)
+	refusal := execute(t, line+" --delta 0.05")
+	assert.Equal(t, 3, refusal.status)
+	assert.Contains(t, refusal.stderr, "at least 90 runs")
+}

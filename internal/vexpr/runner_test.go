@@ -168,3 +168,19 @@ func BenchmarkCompile(b *testing.B) {
 		replay(1, 1, 1)
 	}
 }
+
+func TestAWatcherSeesEveryTraceAndNoSpareLane(t *testing.T) {
+	const lanes, steps = 300, 7
+	g := NewGraph()
+	g.Trace(g.Add(g.Lane(), g.Const(1)))
+	g.Trace(g.Step())
+	program := CompileWindow[float32](g, 3)
+	job, sums := program.NewJob(1, lanes, steps), [2]float32{}
+	job.Watch = func(_ int, traces simd.Rows[float32]) {
+		for i := range sums {
+			sums[i] += simd.Sum(traces.Row(i))
+		}
+	}
+	require.NoError(t, program.NewRunner().RunSerial(t.Context(), job))
+	assert.Equal(t, [2]float32{steps * lanes * (lanes + 1) / 2, lanes * steps * (steps - 1) / 2}, sums)
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/sample"
@@ -114,6 +115,38 @@ func TestReplaysMatchMonteCarlo(t *testing.T) {
 }
 
 // TestTheForestFindsAHeavierTail has slips that are likelier at speed, which no change of scale describes.
+func TestGlancesAreUnbiasedAndIndependent(t *testing.T) {
+	const cases, replays, push = 2000, 8, 0.2
+	m, _, bank, scan := fit(t, simulate(plants["hidden gain"], 3000, steering))
+	plan := replay.Case{Start: []float64{0}, Plan: slices.Repeat([]float64{push}, testSteps)}
+	p := scan.Problem.Clone()
+	p.Constraints = []problem.Constraint{{Delta: 0.5, Reach: []problem.Region{{Expr: "x > 1.3"}}}}
+	glances, err := replay.NewScan(m, p, nil).Glances(t.Context(), slices.Repeat([]replay.Case{plan}, cases), bank, replays)
+	require.NoError(t, err)
+	// x ends normal, about push·Σ 0.9ᵗ. Each case's failures are then binomial.
+	gain, noise := (1-math.Pow(0.9, testSteps))/0.1, 0.1*math.Sqrt((1-math.Pow(0.81, testSteps))/0.19)
+	risk := distuv.Normal{Mu: push * gain, Sigma: math.Hypot(0.15*push*gain, noise)}.CDF(1.3)
+	mean, variance := stat.MeanVariance(each(glances[0], func(tally replay.Tally) float64 { return tally.Fails[0] }), nil)
+	assert.InEpsilon(t, replays*risk, mean, 0.1)
+	assert.InEpsilon(t, replays*risk*(1-risk), variance, 0.25)
+}
+
+func TestAnExactStateKeepsWhatTheLogCannotRuleOut(t *testing.T) {
+	sum := func(*rand.Rand) func(x, u float64) float64 { return func(x, u float64) float64 { return x + u } }
+	m, _, _, _ := fit(t, simulate(sum, 500, steering))
+	assert.False(t, m.Outputs[0].Mean.uses(0), "the step is the control alone")
+
+	tied := simulate(sum, 500, steering)
+	for step := range testSteps { // the control is now a function of the state
+		for run := range tied.Len() {
+			x := tied.State(step, 0)[run] + float64(btoi(step == 0)*run)/500
+			tied.State(step, 0)[run], tied.Control(step, 0)[run], tied.State(step+1, 0)[run] = x, -0.1*x, 0.9*x
+		}
+	}
+	m, _, _, _ = fit(t, tied)
+	assert.True(t, m.Outputs[0].Mean.uses(0) && m.Outputs[0].Mean.uses(1))
+}
+
 func TestTheForestFindsAHeavierTail(t *testing.T) {
 	slipping := func(r *rand.Rand) func(x, u float64) float64 {
 		return func(_, u float64) float64 {
