@@ -46,7 +46,9 @@ func (s *mpcStudy) methodTable(ctx context.Context) ([][]string, error) {
 		}
 		for _, name := range systems {
 			var result mpc.Result
-			spent, err := s.fastest(ctx, s.repeats, &result, append(args, "--system="+name)...)
+			spent, err := fastest(ctx, s.repeats, func(ctx context.Context) (usage, error) {
+				return s.call(ctx, &result, append(args, "--system="+name)...)
+			})
 			if err != nil {
 				return nil, err
 			}

@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
-	"math"
 	"os"
 	"os/exec"
 	"strconv"
@@ -81,13 +80,6 @@ func fastestRead(ctx context.Context, path string) (time.Duration, error) {
 		runs, _, err := log.Runs(ctx, dataset.Schema{States: []string{"px", "vx", "py", "vy"}, Controls: []string{"ux", "uy"}})
 		return runs, err
 	})
-	best := time.Duration(math.MaxInt64)
-	for range 5 {
-		spent, err := read(ctx)
-		if err != nil {
-			return 0, err
-		}
-		best = min(best, spent.wall)
-	}
-	return best, nil
+	best, err := fastest(ctx, 5, read)
+	return best.wall, err
 }

@@ -117,7 +117,7 @@ func (s *speedStudy) samplers(ctx context.Context) (races []race, _ error) {
 	for _, samples := range []int{256, 4096} {
 		least, faster := math.Inf(1), ""
 		for _, name := range []string{"JAX", "Numba"} {
-			nanoseconds, err := s.peer(ctx, 1, "mppi_cartpole.py", strings.Fields(fmt.Sprintln(strings.ToLower(name), samples, horizon, steps))...)
+			nanoseconds, err := s.peer(ctx, "mppi_cartpole.py", strings.Fields(fmt.Sprintln(strings.ToLower(name), samples, horizon, steps))...)
 			if err != nil {
 				return nil, err
 			}

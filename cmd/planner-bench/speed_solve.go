@@ -110,7 +110,7 @@ func (s *speedStudy) solves(ctx context.Context) (races []race, _ error) {
 		bench.env = t.env
 		races = append(races, race{fmt.Sprintf("%s, %d runs", t.name, t.runs), func(ctx context.Context) (usage, error) { return bench.call(ctx, nil, ours...) },
 			baseline{"SciPy `direct`", func(ctx context.Context) (usage, error) {
-				seconds, err := s.peer(ctx, 1, "solve_numpy.py", theirs...)
+				seconds, err := s.peer(ctx, "solve_numpy.py", theirs...)
 				return secondsSpent(seconds), err
 			}}})
 	}
@@ -164,7 +164,7 @@ func (s *speedStudy) agreement(ctx context.Context) ([][]string, error) {
 		if _, err := s.call(ctx, &own, slices.Concat(ours, kernel, []string{"--estimator", "direct"})...); err != nil {
 			return nil, err
 		}
-		if _, err := s.peer(ctx, 1, "solve_numpy.py", slices.Concat(theirs, kernel)...); err != nil {
+		if _, err := s.peer(ctx, "solve_numpy.py", slices.Concat(theirs, kernel)...); err != nil {
 			return nil, err
 		}
 		text, err := os.ReadFile(s.path("theirs.json"))

@@ -85,33 +85,27 @@ func (w *workbench) call(ctx context.Context, into any, args ...string) (usage, 
 	return spent, json.Unmarshal(out, into)
 }
 
-// fastest is the quickest of several calls.
-func (w *workbench) fastest(ctx context.Context, repeats int, into any, args ...string) (best usage, err error) {
-	for i := range max(repeats, 1) {
-		spent, err := w.call(ctx, into, args...)
+// fastest returns the quickest of several turns of a job.
+func fastest(ctx context.Context, turns int, job timer) (best usage, _ error) {
+	for turn := range max(turns, 1) {
+		spent, err := job(ctx)
 		if err != nil {
 			return best, err
 		}
-		if i == 0 || spent.wall < best.wall {
+		if turn == 0 || spent.wall < best.wall {
 			best = spent
 		}
 	}
 	return best, nil
 }
 
-// peer returns the least of the numbers that several runs of a peer's script print first.
-func (w *workbench) peer(ctx context.Context, repeats int, script string, args ...string) (least float64, err error) {
-	for i := range max(repeats, 1) {
-		cmd := exec.CommandContext(ctx, w.python, append([]string{filepath.Join(w.peers, script)}, args...)...)
-		cmd.Stderr = os.Stderr
-		out, runErr := cmd.Output() // a peer that finds no plan still prints its time
-		var printed float64
-		if _, err := fmt.Sscan(string(out), &printed); err != nil {
-			return 0, fmt.Errorf("%v: %w; check --python and --peers", cmd, cmp.Or(runErr, err))
-		}
-		if i == 0 || printed < least {
-			least = printed
-		}
+// peer runs a peer's script, and returns the number that it prints first.
+func (w *workbench) peer(ctx context.Context, script string, args ...string) (printed float64, _ error) {
+	cmd := exec.CommandContext(ctx, w.python, append([]string{filepath.Join(w.peers, script)}, args...)...)
+	cmd.Stderr = os.Stderr
+	out, runErr := cmd.Output() // a peer that finds no plan still prints its time
+	if _, err := fmt.Sscan(string(out), &printed); err != nil {
+		return 0, fmt.Errorf("%v: %w; check --python and --peers", cmd, cmp.Or(runErr, err))
 	}
-	return least, nil
+	return printed, nil
 }
