@@ -3,7 +3,6 @@ package planner
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"example.com/planner/internal/progress"
@@ -89,7 +88,7 @@ func (r *race) replay(ctx context.Context, candidates []*candidate, done int) (e
 func (r *race) judge(c *candidate) {
 	if 2*c.tally.Strayed > float64(c.tally.Runs) {
 		c.unfit = &r.result.SetAside.OutsideData
-	} else if cost := c.cost(); math.IsNaN(cost) || math.IsInf(cost, 0) {
+	} else if c.costUndefined() {
 		c.unfit = &r.result.SetAside.UndefinedCost
 	}
 }

@@ -79,6 +79,8 @@ func dropUnfit(candidates []*candidate) []*candidate {
 
 func (c *candidate) cost() float64 { return c.tally.Cost / float64(c.tally.Runs) }
 
+func (c *candidate) costUndefined() bool { return math.IsNaN(c.cost()) || math.IsInf(c.cost(), 0) }
+
 func (c *candidate) risk(constraint int) float64 {
 	return c.tally.Fails[constraint] / float64(c.tally.Runs)
 }

@@ -3,7 +3,6 @@ package planner
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"example.com/planner/embed"
@@ -66,7 +65,7 @@ func (m *Model) planDirect(ctx context.Context, r *Result, candidates []*candida
 			row[1+k] = 1 - min(max(success, 0), 1)
 		}
 		c.tally, c.bound = replay.Tally{Runs: 1, Cost: costs[i] + row[0], Fails: row[1:]}, slices.Clip(row[1:])
-		if math.IsNaN(c.cost()) || math.IsInf(c.cost(), 0) {
+		if c.costUndefined() {
 			c.unfit = &r.SetAside.UndefinedCost
 		}
 	}

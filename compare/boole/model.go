@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"example.com/planner/internal/dynamics"
 	"example.com/planner/internal/score"
 	"example.com/planner/internal/vexpr"
 	"example.com/planner/problem"
@@ -39,7 +38,7 @@ func newModel(ctx context.Context, nominal *system.System, p *problem.Problem) *
 	m := &model{problem: p, u: g.Inputs(len(s.Controls), vexpr.PerGroup|vexpr.PerStep)}
 	run := s.Model().Begin(ctx, g, vexpr.PerLane)
 	x, next := run.Follow(run.Start, m.u)
-	here, there := dynamics.Pick(x, s.States, p.States), dynamics.Pick(next, s.States, p.States)
+	here, there := score.Pick(x, s.States, p.States), score.Pick(next, s.States, p.States)
 	arrival := score.New(g, reachOnly(p)).EmitNamed(p.Horizon, s.States, s.Controls, x, m.u, next)
 	m.totals = append(m.totals, g.Total(arrival.Cost))
 	for i, missed := range arrival.Fails {

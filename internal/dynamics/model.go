@@ -95,7 +95,7 @@ func (r *Run) Step(x, u []node, t node) []node {
 // Follow makes the scan's steps those of the run, from start under the controls u. It returns the states before and after a step.
 func (r *Run) Follow(start, u []node) (x, next []node) {
 	g := r.scope.g
-	return Loop(g, start, func(x []node) []node { return r.Step(x, u, g.Step()) })
+	return g.Loop(start, func(x []node) []node { return r.Step(x, u, g.Step()) })
 }
 
 // drive returns what a Simulator takes as controls.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"example.com/planner/device"
+	"example.com/planner/internal/score"
 	"example.com/planner/internal/vexpr"
 	"example.com/planner/trajectory"
 )
@@ -23,7 +24,7 @@ const recorderWindow = 16
 func (m *Model) NewRecorder(ctx context.Context, law *Law, states []string) *Recorder {
 	g, r := vexpr.NewGraph(), new(Recorder)
 	run := m.Begin(ctx, g, vexpr.PerLane)
-	x, _ := Loop(g, run.Start, func(x []node) []node {
+	x, _ := g.Loop(run.Start, func(x []node) []node {
 		if law == nil {
 			r.given = g.Inputs(len(m.Controls), vexpr.PerStep|vexpr.PerLane)
 			return run.Step(x, r.given, g.Step())
@@ -34,7 +35,7 @@ func (m *Model) NewRecorder(ctx context.Context, law *Law, states []string) *Rec
 		}
 		return run.Step(x, u, g.Step())
 	})
-	for _, state := range Pick(x, m.States, states) {
+	for _, state := range score.Pick(x, m.States, states) {
 		r.x, r.lastly = append(r.x, g.Trace(state)), append(r.lastly, g.Final(state))
 	}
 	r.program = vexpr.CompileWindow[float64](g, recorderWindow)

@@ -88,14 +88,16 @@ func (r *Recorded) Score(ctx context.Context, set *trajectory.Set) (*Scores, err
 
 // EmitNamed is Emit for nodes in another order, whose names include all of the problem's.
 func (s *Scorer) EmitNamed(steps int, stateNames, controlNames []string, x, u, next []node) Result {
-	pick := func(wanted, names []string, values []node) []node {
-		picked := make([]node, len(wanted))
-		for i, name := range wanted {
-			picked[i] = values[slices.Index(names, name)]
-		}
-		return picked
+	return s.Emit(steps, Pick(x, stateNames, s.p.States), Pick(u, controlNames, s.p.Controls), Pick(next, stateNames, s.p.States))
+}
+
+// Pick returns the values of the wanted names, all of which are among those that name the values.
+func Pick(values []node, names, wanted []string) []node {
+	picked := make([]node, len(wanted))
+	for i, name := range wanted {
+		picked[i] = values[slices.Index(names, name)]
 	}
-	return s.Emit(steps, pick(s.p.States, stateNames, x), pick(s.p.Controls, controlNames, u), pick(s.p.States, stateNames, next))
+	return picked
 }
 
 // Columns returns the position of each wanted name among those available.

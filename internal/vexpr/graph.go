@@ -207,6 +207,18 @@ func (g *Graph) Next(c, value Node) {
 	g.carries[g.at(c).data].next = value
 }
 
+// Loop makes a carry of each value in start, and sets the next ones by advance. It returns them before and after a step.
+func (g *Graph) Loop(start []Node, advance func(x []Node) []Node) (x, next []Node) {
+	for _, first := range start {
+		x = append(x, g.Carry(first))
+	}
+	next = advance(x)
+	for k := range x {
+		g.Next(x[k], next[k])
+	}
+	return x, next
+}
+
 // When returns body's value where cond is true and 0 elsewhere. Whatever only the
 // body uses is skipped for a block of lanes in which cond is false throughout.
 func (g *Graph) When(cond Node, body func() Node) Node {

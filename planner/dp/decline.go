@@ -29,7 +29,7 @@ func (j *judge) checkEvidence() error {
 	if k := j.domain.Uncovered(start, false); k >= 0 {
 		return declined(j.problem, "the start has %s = %g, where no run has been; record runs from there", j.problem.States[k], start[k])
 	}
-	e, level := declined(j.problem, ""), 1-(1-j.confidence)/rivals
+	e, level := declined(j.problem, ""), j.level()
 	if least := binomial.Upper(0, j.trials, level); e.Delta > 0 && least > e.Delta {
 		e.SmallestDelta = binomial.RoundUp(least)
 		e.RunsNeeded = int(min(math.Ceil(float64(binomial.RunsNeeded(e.Delta, level))*float64(j.census.Distinct)/float64(j.trials)), binomial.Never))
@@ -66,7 +66,7 @@ func (j *judge) explain(why *lp.InfeasibleError, ratings []*rating) error {
 	case why.Alone[row] <= c.Delta:
 		e.Cause = "it can be met alone, but not together with the other constraints; loosen one"
 	case risk < 0.9*c.Delta:
-		needed := float64(binomial.RunsNeededAt(risk, c.Delta, 1-(1-j.confidence)/rivals)) / float64(trials)
+		needed := float64(binomial.RunsNeededAt(risk, c.Delta, j.level())) / float64(trials)
 		misfit := safest.modelError[row] / (c.Delta - risk)
 		shrink := max(needed, misfit*misfit, 1.2)
 		e.RunsNeeded = int(min(math.Ceil(float64(j.census.Distinct)*shrink), binomial.Never))
@@ -84,3 +84,6 @@ func (j *judge) explain(why *lp.InfeasibleError, ratings []*rating) error {
 	}
 	return e
 }
+
+// level is the confidence at which each law is bounded.
+func (j *judge) level() float64 { return 1 - (1-j.confidence)/rivals }

@@ -77,9 +77,9 @@ func (c *chart) features(w *workspace, z *mat.Dense) []float32 {
 // combination is some functions on a chart, as coefficients indexed [function][feature].
 type combination []float32
 
-// combine takes a row of coefficients for each feature. They must be of about unit size, to survive rounding.
+// combine takes a row of coefficients for each function. They must be of about unit size, to survive rounding.
 func combine(coefficients *mat.Dense) combination {
-	byFunction := transposed(coefficients).RawMatrix().Data
+	byFunction := coefficients.RawMatrix().Data
 	c := make(combination, len(byFunction))
 	simd.Convert(c, byFunction)
 	return c

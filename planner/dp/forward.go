@@ -48,16 +48,16 @@ type walk struct {
 func (w *world) newWalk(drive driver, startAxes vexpr.Axes) *walk {
 	g := vexpr.NewGraph()
 	k := &walk{start: g.Inputs(len(w.problem.States), startAxes)}
-	var x []node
-	for _, start := range k.start {
-		x = append(x, g.Carry(start))
-	}
-	state, u := w.observe(g, x, drive)
-	k.step = w.embedding.Emit(g, x, u, vexpr.PerLane)
-	s := w.emitStage(g, state, u, k.step)
-	for i := range x {
-		g.Next(x[i], s.next[i])
-		k.ends = append(k.ends, g.Final(x[i]))
+	var state, u []node
+	var s stage
+	x, _ := g.Loop(k.start, func(x []node) []node {
+		state, u = w.observe(g, x, drive)
+		k.step = w.embedding.Emit(g, x, u, vexpr.PerLane)
+		s = w.emitStage(g, state, u, k.step)
+		return s.next
+	})
+	for _, n := range x {
+		k.ends = append(k.ends, g.Final(n))
 	}
 	failed, done := g.Carry(g.Const(0)), g.Carry(g.Const(0))
 	g.Next(failed, g.Or(failed, g.And(g.Not(done), g.Any(append(s.fails, k.step.Strayed)...))))

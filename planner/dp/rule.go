@@ -30,7 +30,7 @@ func (r *rule) setQ(q *mat.Dense) {
 		floats.AddConst(-stat.Mean(row, nil), row)
 	}
 	toUnitSize(advantages.RawMatrix().Data)
-	r.Q, r.advantages = matrix{q}, combine(advantages)
+	r.Q, r.advantages = matrix{q}, combine(transposed(advantages))
 }
 
 // menu lists actions. At the coordinates z, action a sets the controls to

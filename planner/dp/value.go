@@ -27,7 +27,7 @@ func fitValue(ctx context.Context, c *chart, s *smoother, outcomes *mat.Dense) (
 		v.constants, row[0] = append(v.constants, row[0]), 0
 		v.sizes = append(v.sizes, toUnitSize(row))
 	}
-	v.varying = combine(transposed(byOutcome))
+	v.varying = combine(byOutcome)
 	return v, nil
 }
 

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"math"
 
-	"example.com/planner/internal/dynamics"
 	"example.com/planner/internal/score"
 	"example.com/planner/internal/vexpr"
 	"example.com/planner/sampling"
@@ -109,8 +108,8 @@ func (f Fleet) emitMotion(ctx context.Context, g *vexpr.Graph, startAxes vexpr.A
 	v := f.Vehicle
 	m := motion{start: g.Inputs(len(v.States), startAxes), u: g.Inputs(len(v.Controls), vexpr.PerStep|vexpr.PerLane)}
 	_, next := v.Nominal().Model().Unbounded().Begin(ctx, g, vexpr.Fixed).Follow(m.start, m.u)
-	m.position = dynamics.Pick(next, v.States, f.Position)
-	m.cost = score.New(g, v.Task).Running(dynamics.Pick(next, v.States, v.Task.States), dynamics.Pick(m.u, v.Controls, v.Task.Controls), g.Step())
+	m.position = score.Pick(next, v.States, f.Position)
+	m.cost = score.New(g, v.Task).Running(score.Pick(next, v.States, v.Task.States), score.Pick(m.u, v.Controls, v.Task.Controls), g.Step())
 	return m
 }
 

@@ -1,7 +1,6 @@
 package mpc
 
 import (
-	"example.com/planner/internal/dynamics"
 	"example.com/planner/internal/score"
 	"example.com/planner/internal/vexpr"
 	"example.com/planner/problem"
@@ -29,9 +28,9 @@ func (s *Setup) emitCourse(g *vexpr.Graph, start, u []node, advance func(x []nod
 	p, t, zero := s.Problem, g.Step(), g.Const(0)
 	c, scorer := course{running: g.Carry(zero), strayed: zero, missed: zero}, score.New(g, p)
 	var next []node
-	c.x, next = dynamics.Loop(g, start, advance)
-	here, there := dynamics.Pick(c.x, s.System.States, p.States), dynamics.Pick(next, s.System.States, p.States)
-	g.Next(c.running, g.Add(c.running, scorer.Running(here, dynamics.Pick(u, s.System.Controls, p.Controls), t)))
+	c.x, next = g.Loop(start, advance)
+	here, there := score.Pick(c.x, s.System.States, p.States), score.Pick(next, s.System.States, p.States)
+	g.Next(c.running, g.Add(c.running, scorer.Running(here, score.Pick(u, s.System.Controls, p.Controls), t)))
 	c.terminal = scorer.Terminal(here, t)
 
 	fails, depth, arrival := zero, zero, g.Add(t, g.Const(1))

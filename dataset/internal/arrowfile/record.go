@@ -117,9 +117,10 @@ func (n node) cut(lo, hi int64) node {
 // load reads rows [lo, hi) of some nodes into room, and builds a record batch that holds nothing else.
 func (r *record) load(b *flatbuffers.Builder, file *blob.Blob, nodes []int, lo, hi int, room *mem.Loan) (batch flatbuffers.UOffsetT, body []byte) {
 	var counts, buffers, variadic []int64
+	canCut := r.canCut(nodes)
 	for _, i := range nodes {
 		n := r.nodes[i]
-		if r.canCut(nodes) {
+		if canCut {
 			n = n.cut(int64(lo), int64(hi))
 		}
 		table.RequireBatch(int(n.length))

@@ -54,10 +54,8 @@ func newCloud(runs *trajectory.Set, domain *support.Domain) *cloud {
 
 // calibrate sets the limits from the calm paths of logged plans, which differ from the logged paths as any plan's do.
 func (c *cloud) calibrate(ctx context.Context, cases []replay.Case, paths []replay.Forecast) error {
-	remoteness := make([][]float64, len(cases))
-	err := par.Each(ctx, len(cases), func(_, i int) error {
-		remoteness[i] = c.tie(paths[i].Mean, cases[i].Plan).remoteness(paths[i].Mean, cases[i].Plan)
-		return nil
+	remoteness, err := par.Map(ctx, len(cases), func(i int) ([]float64, error) {
+		return c.tie(paths[i].Mean, cases[i].Plan).remoteness(paths[i].Mean, cases[i].Plan), nil
 	})
 	if err != nil {
 		return err

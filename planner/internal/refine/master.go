@@ -50,15 +50,16 @@ func (s *Search) calmPaths(ctx context.Context, cases []replay.Case) ([]replay.F
 
 // rate replays plans with the whole pool.
 func (s *Search) rate(ctx context.Context, plans ...[]float64) ([]*column, error) {
-	tallies, err := s.Scan.Tally(ctx, s.cases(plans), s.pool, 0, s.pool.Runs)
+	cases := s.cases(plans)
+	tallies, err := s.Scan.Tally(ctx, cases, s.pool, 0, s.pool.Runs)
 	if err != nil {
 		return nil, err
 	}
-	modelErrors, err := s.Scan.ModelError(ctx, s.cases(plans), s.pool, s.Confidence)
+	modelErrors, err := s.Scan.ModelError(ctx, cases, s.pool, s.Confidence)
 	if err != nil {
 		return nil, err
 	}
-	paths, err := s.calmPaths(ctx, s.cases(plans))
+	paths, err := s.calmPaths(ctx, cases)
 	if err != nil {
 		return nil, err
 	}

@@ -43,21 +43,18 @@ func compile(e Embedding, p *problem.Problem, law Law, layout vexpr.Axes, scored
 	g, cases := vexpr.NewGraph(), CaseAxis(layout)
 	c := &program{lost: g.Input(layout), start: g.Inputs(len(p.States), cases), plan: g.Inputs(len(p.Controls), cases|vexpr.PerStep)}
 	strayed := g.Carry(g.Const(0)) // first, so that each state is checked while it is at hand
-	x, u := make([]vexpr.Node, len(c.start)), c.plan
-	for k := range x {
-		x[k] = g.Carry(c.start[k])
-	}
-	if law != nil {
-		u = law(g, x, u)
-	}
-	c.step = e.Emit(g, x, u, layout)
+	u := c.plan
+	x, next := g.Loop(c.start, func(x []vexpr.Node) []vexpr.Node {
+		if law != nil {
+			u = law(g, x, u)
+		}
+		c.step = e.Emit(g, x, u, layout)
+		return c.step.Next
+	})
 	c.byStep = g.Axes(c.step.Parameters[0])&vexpr.PerStep != 0
-	for k := range x {
-		g.Next(x[k], c.step.Next[k])
-	}
 	if scored {
 		g.Next(strayed, g.Or(strayed, c.step.Strayed))
-		outcome := score.Emit(g, p, p.Horizon, x, u, c.step.Next)
+		outcome := score.Emit(g, p, p.Horizon, x, u, next)
 		results := []vexpr.Node{outcome.Cost, g.Mul(outcome.Cost, outcome.Cost), strayed}
 		for _, fails := range outcome.Fails {
 			results = append(results, g.Any(fails, strayed, c.lost)) // what cannot be known is not safe
