@@ -6,7 +6,7 @@ import (
 	"context"
 	"errors"
 
-	"example.com/planner/internal/cuda"
+	"example.com/planner/internal/engine/cuda"
 )
 
 // Choice is where work runs. It is a command-line flag's value.

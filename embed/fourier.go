@@ -7,9 +7,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/linalg"
 	"example.com/planner/internal/rng"
-	"example.com/planner/internal/simd"
 )
 
 // Fourier approximates a radial kernel by random features,

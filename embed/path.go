@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/linalg"
-	"example.com/planner/internal/simd"
 )
 
 // try gives the last group of a design's features, linear or kernel, the best of the penalties.

@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/linalg"
-	"example.com/planner/internal/simd"
 )
 
 // Gaussian is exp(−r² / 2σ²), where r is the distance between two samples.

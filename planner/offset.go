@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"example.com/planner/internal/simd"
+	"example.com/planner/internal/engine/simd"
 )
 
 // offset tightens the bounds of the mixture's entries. Adding their margins assumes that their sampling errors

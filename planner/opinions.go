@@ -3,7 +3,7 @@ package planner
 import (
 	"context"
 
-	"example.com/planner/internal/simd"
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/planner/internal/replay"
 )
 

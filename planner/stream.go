@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"math"
 
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/par"
 	"example.com/planner/internal/progress"
-	"example.com/planner/internal/simd"
 	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/sample"
 	"example.com/planner/trajectory"

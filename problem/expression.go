@@ -3,7 +3,7 @@ package problem
 import (
 	"slices"
 
-	"example.com/planner/internal/vexpr"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/yamlfile"
 )
 

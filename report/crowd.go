@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/planner/formation"
-	"example.com/planner/opinion"
 	"example.com/planner/report/figure"
+	"example.com/planner/sampling/formation"
 	"example.com/planner/sampling/mpc"
+	"example.com/planner/sampling/opinion"
 )
 
 // crowdPage is MPC for a system with too many states to draw one by one. It shows the given figures instead.

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/score"
-	"example.com/planner/internal/vexpr"
 	"example.com/planner/problem"
 	"example.com/planner/report/figure"
 )

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"math"
 
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/rng"
-	"example.com/planner/internal/simd"
-	"example.com/planner/internal/vexpr"
 )
 
 // CanReside reports whether a resolved method draws and weighs its samples without reading them on the CPU.

@@ -6,8 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"example.com/planner/internal/simd"
-	"example.com/planner/internal/vexpr"
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/engine/vexpr"
 )
 
 // cloud draws around a centre with the space's fixed deviations, and measures the weighted shift from it.

@@ -3,7 +3,7 @@ package sampling
 import (
 	"math"
 
-	"example.com/planner/internal/simd"
+	"example.com/planner/internal/engine/simd"
 )
 
 // eliteCount returns how many of n values make up a fraction, at least 1.

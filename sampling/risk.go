@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"example.com/planner/internal/simd"
+	"example.com/planner/internal/engine/simd"
 )
 
 // Risk reduces the whole-run costs of one plan, one per rollout, to its score.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"math"
 
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/par"
-	"example.com/planner/internal/simd"
-	"example.com/planner/internal/vexpr"
 )
 
 // stepScan is a program that runs along the steps of a tile, with a table of parameters that has a row per step.

@@ -5,9 +5,9 @@ import (
 	"context"
 	"math"
 
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/par"
 	"example.com/planner/internal/rng"
-	"example.com/planner/internal/simd"
 )
 
 // Objective sets costs[r·b.Len + i] to the cost of sample i in rollout r, for each of the method's Rollouts.

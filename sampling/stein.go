@@ -3,7 +3,7 @@ package sampling
 import (
 	"math"
 
-	"example.com/planner/internal/simd"
+	"example.com/planner/internal/engine/simd"
 )
 
 // repulsion scales the kernel's gradient. It acts at every step of a plan, so at 1 it would overpower the cost.

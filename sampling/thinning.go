@@ -1,6 +1,6 @@
 package sampling
 
-import "example.com/planner/internal/simd"
+import "example.com/planner/internal/engine/simd"
 
 // thinnedTile is the most samples in one tile of a thinned population.
 const thinnedTile = 128

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"example.com/planner/internal/simd"
+	"example.com/planner/internal/engine/simd"
 )
 
 // Weighting turns scores into the weights of an update: w ∝ S(J), for a shape S that never rises with J.

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/planner/device"
-	"example.com/planner/internal/gputest"
+	"example.com/planner/internal/engine/gputest"
 	"example.com/planner/system"
 	"example.com/planner/trajectory"
 )

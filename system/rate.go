@@ -6,9 +6,9 @@ import (
 	"math"
 
 	"example.com/planner/device"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/progress"
 	"example.com/planner/internal/score"
-	"example.com/planner/internal/vexpr"
 	"example.com/planner/problem"
 	"example.com/planner/trajectory"
 )

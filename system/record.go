@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"example.com/planner/internal/dynamics"
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/rng"
-	"example.com/planner/internal/simd"
 	"example.com/planner/trajectory"
 )
 

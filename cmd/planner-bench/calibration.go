@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/planner/internal/calibration"
-	"example.com/planner/internal/cli"
+	"example.com/planner/cmd/internal/cli"
+	"example.com/planner/cmd/planner-bench/internal/calibration"
 	"example.com/planner/planner"
 	"example.com/planner/policy"
 	"example.com/planner/problem"

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/floats"
 
-	"example.com/planner/internal/cli"
+	"example.com/planner/cmd/internal/cli"
 	"example.com/planner/internal/solved"
 	"example.com/planner/planner"
 	"example.com/planner/planner/dp"

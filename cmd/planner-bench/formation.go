@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/planner/formation"
-	"example.com/planner/internal/cli"
+	"example.com/planner/cmd/internal/cli"
+	"example.com/planner/sampling/formation"
 )
 
 func init() {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/planner/cmd/internal/cli"
 	"example.com/planner/device"
-	"example.com/planner/internal/cli"
-	"example.com/planner/internal/simd"
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/planner"
 	"example.com/planner/sampling"
 	"example.com/planner/sampling/mpc"

@@ -1,7 +1,7 @@
 // Command planner-bench runs the studies and timings that the documentation reports.
 package main
 
-import "example.com/planner/internal/cli"
+import "example.com/planner/cmd/internal/cli"
 
 // root is the command that each file adds its subcommand to, from init.
 var root = cli.NewRoot("planner-bench", "Run the studies and timings that the documentation reports",

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/planner/internal/cli"
+	"example.com/planner/cmd/internal/cli"
 	"example.com/planner/internal/par"
 	"example.com/planner/sampling"
 	"example.com/planner/sampling/mpc"

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/planner/cmd/internal/cli"
 	"example.com/planner/compare"
 	"example.com/planner/compare/methods"
-	"example.com/planner/internal/cli"
 	"example.com/planner/system"
 )
 

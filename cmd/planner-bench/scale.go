@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/planner/internal/cli"
+	"example.com/planner/cmd/internal/cli"
 	"example.com/planner/system"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/planner/internal/calibration"
-	"example.com/planner/internal/cli"
+	"example.com/planner/cmd/internal/cli"
+	"example.com/planner/cmd/planner-bench/internal/calibration"
 	"example.com/planner/internal/progress"
 	"example.com/planner/internal/rng"
 	"example.com/planner/planner"

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/planner/internal/cli"
+	"example.com/planner/cmd/internal/cli"
 	"example.com/planner/internal/spell"
 	"example.com/planner/sampling"
 	"example.com/planner/sampling/mpc"

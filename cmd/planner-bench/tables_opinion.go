@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"example.com/planner/opinion"
 	"example.com/planner/sampling"
 	"example.com/planner/sampling/mpc"
+	"example.com/planner/sampling/opinion"
 )
 
 func init() {

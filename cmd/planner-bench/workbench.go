@@ -15,7 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/planner/internal/cli"
+	"example.com/planner/cmd/internal/cli"
 )
 
 // workbench runs the planner program, and its peers, in a temporary folder.

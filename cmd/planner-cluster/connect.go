@@ -8,7 +8,7 @@ import (
 	"go.temporal.io/sdk/contrib/envconfig"
 
 	"example.com/planner/cluster"
-	"example.com/planner/internal/cli"
+	"example.com/planner/cmd/internal/cli"
 )
 
 // connection holds the flags that every subcommand takes. Those for Temporal are named as in its own program.

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/planner/cluster"
+	"example.com/planner/cmd/internal/cli"
+	"example.com/planner/cmd/internal/command"
 	"example.com/planner/compare"
-	"example.com/planner/internal/cli"
-	"example.com/planner/internal/command"
 	"example.com/planner/planner"
 	"example.com/planner/system"
 	"example.com/planner/trajectory"

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/planner/cluster"
-	"example.com/planner/internal/cli"
+	"example.com/planner/cmd/internal/cli"
 )
 
 func init() {

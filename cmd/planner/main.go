@@ -2,8 +2,8 @@
 package main
 
 import (
-	"example.com/planner/internal/cli"
-	"example.com/planner/internal/command"
+	"example.com/planner/cmd/internal/cli"
+	"example.com/planner/cmd/internal/command"
 )
 
 func main() { cli.Main(command.Root()) }

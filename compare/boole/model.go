@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/score"
-	"example.com/planner/internal/vexpr"
 	"example.com/planner/problem"
 	"example.com/planner/sampling"
 	"example.com/planner/system"

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/planner/internal/vexpr"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/trajectory"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"example.com/planner/internal/vexpr"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/yamlfile"
 	"example.com/planner/trajectory"
 )

@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"example.com/planner/device"
-	"example.com/planner/internal/vexpr"
+	"example.com/planner/internal/engine/vexpr"
 )
 
 // Runs names a batch of runs. A run's randomness depends on Seed and its number alone.

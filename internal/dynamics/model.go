@@ -7,7 +7,7 @@ import (
 	"maps"
 	"math"
 
-	"example.com/planner/internal/vexpr"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/yamlfile"
 	"example.com/planner/problem"
 	"example.com/planner/trajectory"

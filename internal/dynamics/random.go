@@ -3,7 +3,7 @@ package dynamics
 import (
 	"math"
 
-	"example.com/planner/internal/vexpr"
+	"example.com/planner/internal/engine/vexpr"
 )
 
 // distribution is a random function of the expression language.

@@ -1,7 +1,7 @@
 package score
 
 import (
-	"example.com/planner/internal/vexpr"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/problem"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/planner/internal/vexpr"
+	"example.com/planner/internal/engine/vexpr"
 )
 
 // parse emits an expression; an empty one is 0. A column named t hides the step.

@@ -3,7 +3,7 @@ package score
 import (
 	"math"
 
-	"example.com/planner/internal/simd"
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/problem"
 )
 

@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/spell"
-	"example.com/planner/internal/vexpr"
 	"example.com/planner/problem"
 	"example.com/planner/trajectory"
 )

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"example.com/planner/internal/vexpr"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/problem"
 )
 

@@ -3,8 +3,8 @@ package score
 import (
 	"slices"
 
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/polygon"
-	"example.com/planner/internal/vexpr"
 )
 
 // shell is a convex polygon of many sides, between two of few. Its own sides are tested only for what passes between those.

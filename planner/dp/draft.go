@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/linalg"
-	"example.com/planner/internal/simd"
 )
 
 // draft is a rule that still lacks its Q, with the cloud on which that will be fitted.

@@ -6,8 +6,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/linalg"
-	"example.com/planner/internal/simd"
 )
 
 // Nearly all of a search is spent on features, so they are in single precision, in a row for each feature

@@ -9,9 +9,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/par"
 	"example.com/planner/internal/rng"
-	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/replay"
 )
 

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/score"
-	"example.com/planner/internal/simd"
-	"example.com/planner/internal/vexpr"
 	"example.com/planner/policy"
 	"example.com/planner/problem"
 	"example.com/planner/trajectory"

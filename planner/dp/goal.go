@@ -8,9 +8,9 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/rng"
 	"example.com/planner/internal/score"
-	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/replay"
 	"example.com/planner/problem"
 )

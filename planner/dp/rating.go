@@ -4,8 +4,8 @@ import (
 	"context"
 	"math"
 
-	"example.com/planner/internal/simd"
-	"example.com/planner/internal/vexpr"
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/stepwise"
 )

@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/planner/embed"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/progress"
-	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/support"
 	"example.com/planner/policy"

@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/planner/embed"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/rng"
-	"example.com/planner/internal/vexpr"
 	"example.com/planner/problem"
 	"example.com/planner/trajectory"
 )

@@ -3,8 +3,8 @@ package dp
 import (
 	"slices"
 
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/score"
-	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/replay"
 )
 

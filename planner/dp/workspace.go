@@ -3,7 +3,7 @@ package dp
 import (
 	"gonum.org/v1/gonum/mat"
 
-	"example.com/planner/internal/simd"
+	"example.com/planner/internal/engine/simd"
 )
 
 // workspace hands out memory and takes it all back at once, so that a loop over tiles allocates only at first.

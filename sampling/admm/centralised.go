@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"example.com/planner/internal/vexpr"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/sampling"
 )
 

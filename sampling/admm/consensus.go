@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"example.com/planner/internal/simd"
+	"example.com/planner/internal/engine/simd"
 )
 
 // Consensus is the bookkeeping of general-form consensus ADMM (Boyd et al., 2011, section 7.2), which

@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"math"
 
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/score"
-	"example.com/planner/internal/vexpr"
 	"example.com/planner/sampling"
 	"example.com/planner/system"
 )

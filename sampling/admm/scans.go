@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"example.com/planner/internal/simd"
-	"example.com/planner/internal/vexpr"
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/engine/vexpr"
 )
 
 type view = vexpr.View[float32]

@@ -1,8 +1,8 @@
 package mpc
 
 import (
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/score"
-	"example.com/planner/internal/vexpr"
 	"example.com/planner/problem"
 )
 

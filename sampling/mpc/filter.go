@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"example.com/planner/internal/dynamics"
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/rng"
-	"example.com/planner/internal/simd"
 	"example.com/planner/sampling"
 	"example.com/planner/trajectory"
 )

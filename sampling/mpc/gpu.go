@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"example.com/planner/device"
-	"example.com/planner/internal/vexpr"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/sampling"
 )
 

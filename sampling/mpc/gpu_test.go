@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/planner/device"
-	"example.com/planner/internal/gputest"
+	"example.com/planner/internal/engine/gputest"
 	"example.com/planner/sampling"
 	"example.com/planner/sampling/mpc"
 	"example.com/planner/system"

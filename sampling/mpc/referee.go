@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/score"
-	"example.com/planner/internal/vexpr"
 	"example.com/planner/problem"
 )
 

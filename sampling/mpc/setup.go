@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"example.com/planner/internal/dynamics"
-	"example.com/planner/internal/vexpr"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/problem"
 	"example.com/planner/sampling"
 	"example.com/planner/system"

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/rng"
-	"example.com/planner/internal/simd"
 	"example.com/planner/planner/internal/sample"
 )
 

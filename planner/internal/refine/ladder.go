@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"example.com/planner/internal/simd"
+	"example.com/planner/internal/engine/simd"
 )
 
 // cautiousLuck amplifies the luck for cautiousRounds, which end at a plan with a wide margin.

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/par"
-	"example.com/planner/internal/simd"
 	"example.com/planner/lp"
 	"example.com/planner/planner/internal/replay"
 )

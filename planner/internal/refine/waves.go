@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/rng"
 	"example.com/planner/internal/score"
-	"example.com/planner/internal/simd"
 	"example.com/planner/planner/internal/support"
 	"example.com/planner/problem"
 )

@@ -5,9 +5,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/par"
-	"example.com/planner/internal/simd"
-	"example.com/planner/internal/vexpr"
 )
 
 // Glances rates many cases by few replays: for each count, it tallies so many more of each. Every case gets records of

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"sort"
 
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/rng"
-	"example.com/planner/internal/simd"
 	"example.com/planner/planner/internal/support"
 	"example.com/planner/trajectory"
 )

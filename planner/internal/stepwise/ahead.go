@@ -5,10 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/par"
 	"example.com/planner/internal/score"
-	"example.com/planner/internal/simd"
-	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/sample"
 	"example.com/planner/problem"
 )

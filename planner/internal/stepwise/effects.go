@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"example.com/planner/internal/simd"
-	"example.com/planner/internal/vexpr"
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/planner/internal/sample"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/par"
-	"example.com/planner/internal/simd"
 	"example.com/planner/planner/internal/sample"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"example.com/planner/internal/vexpr"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/planner/internal/replay"
 )
 

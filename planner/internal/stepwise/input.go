@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"example.com/planner/internal/simd"
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/planner/internal/sample"
 	"example.com/planner/planner/internal/support"
 )

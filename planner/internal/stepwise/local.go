@@ -6,10 +6,10 @@ import (
 	"math"
 	"slices"
 
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/par"
 	"example.com/planner/internal/rng"
-	"example.com/planner/internal/simd"
-	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/sample"
 )

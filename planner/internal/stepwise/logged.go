@@ -3,8 +3,8 @@ package stepwise
 import (
 	"context"
 
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/memory"
-	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/sample"
 )

@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"example.com/planner/internal/vexpr"
+	"example.com/planner/internal/engine/vexpr"
 )
 
 // noisy is the screening score that chance alone seldom reaches.

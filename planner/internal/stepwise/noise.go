@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"example.com/planner/internal/vexpr"
+	"example.com/planner/internal/engine/vexpr"
 )
 
 const (

@@ -6,10 +6,10 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/linalg"
 	"example.com/planner/internal/par"
-	"example.com/planner/internal/simd"
-	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/sample"
 )
 

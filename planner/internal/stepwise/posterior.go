@@ -9,9 +9,9 @@ import (
 	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/linalg"
-	"example.com/planner/internal/simd"
-	"example.com/planner/internal/vexpr"
 )
 
 // evidence holds, for each run, the normal equations of its θ: H = GᵀG and b = Gᵀr

@@ -4,10 +4,10 @@ import (
 	"context"
 	"math/rand/v2"
 
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/memory"
 	"example.com/planner/internal/par"
 	"example.com/planner/internal/rng"
-	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/sample"
 )

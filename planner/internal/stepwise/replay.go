@@ -3,8 +3,8 @@ package stepwise
 import (
 	"gonum.org/v1/gonum/mat"
 
-	"example.com/planner/internal/simd"
-	"example.com/planner/internal/vexpr"
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/planner/internal/replay"
 )
 

@@ -3,7 +3,7 @@ package stepwise
 import (
 	"context"
 
-	"example.com/planner/internal/vexpr"
+	"example.com/planner/internal/engine/vexpr"
 )
 
 // scaleRuns is how many runs choose the terms of log s. They need fewer steps than the mean's, whose errors add up along a run.

@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/rng"
-	"example.com/planner/internal/simd"
 	"example.com/planner/planner/internal/sample"
 	"example.com/planner/planner/internal/support"
 )

@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"example.com/planner/internal/simd"
+	"example.com/planner/internal/engine/simd"
 )
 
 // ridge is the precision of the prior on each coefficient, in standardised units.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/memory"
-	"example.com/planner/internal/simd"
-	"example.com/planner/internal/vexpr"
 	"example.com/planner/planner/internal/sample"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"example.com/planner/internal/vexpr"
+	"example.com/planner/internal/engine/vexpr"
 )
 
 // Shape is a kernel section in one variable, as a function of d = (z − Knot) / Width.

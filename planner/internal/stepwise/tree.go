@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sort"
 
-	"example.com/planner/internal/simd"
+	"example.com/planner/internal/engine/simd"
 )
 
 const (

@@ -1,6 +1,6 @@
 package stepwise
 
-import "example.com/planner/internal/vexpr"
+import "example.com/planner/internal/engine/vexpr"
 
 // whitener turns a sequence along a run into innovations: the part of each step
 // that the run's past does not predict, in units of its standard deviation.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/par"
-	"example.com/planner/internal/simd"
 	"example.com/planner/trajectory"
 )
 

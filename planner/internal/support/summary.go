@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"example.com/planner/internal/simd"
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/trajectory"
 )
 

@@ -8,9 +8,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/planner/embed"
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/par"
 	"example.com/planner/internal/score"
-	"example.com/planner/internal/simd"
 	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/support"
 	"example.com/planner/problem"

@@ -1,0 +1,90 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/planner/cmd/internal/cli"
+	"example.com/planner/report"
+	"example.com/planner/system"
+)
+
+type evaluateFlags struct {
+	system          systemChoice
+	options         system.EvaluateOptions
+	policy, problem string
+	report          reportFlags
+}
+
+func init() {
+	var f evaluateFlags
+	cmd := &cobra.Command{
+		Use:     "evaluate",
+		Short:   "Measure a policy's true risk and cost on a simulator",
+		Example: "  planner evaluate --policy policy.json --system quadrotor --trials 1000000",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if f.options.Trials < 1 || f.options.Trials > system.MaxRuns {
+				return cli.Usagef("--trials must be from 1 to %d", system.MaxRuns)
+			}
+			if err := errors.Join(cli.CheckProbability(cmd, "confidence"), f.report.check("", f.policy, f.problem, f.system.name)); err != nil {
+				return err
+			}
+			return f.system.use(func(s *system.System) error { return f.evaluate(cmd, s) })
+		},
+	}
+	f.system.flags(cmd)
+	cmd.Flags().StringVar(&f.policy, "policy", "", "the policy, as planner solve or planner dp writes it")
+	cmd.Flags().StringVar(&f.problem, "problem", "", "score by this problem (default: the policy's own, or else the system's task)")
+	cmd.Flags().IntVar(&f.options.Trials, "trials", system.DefaultTrials, "how many runs to simulate")
+	cmd.Flags().Float64Var(&f.options.Confidence, "confidence", system.DefaultConfidence, "the level of the intervals")
+	cli.SeedFlag(cmd, &f.options.Seed)
+	cli.Require(cmd, "policy")
+	f.report.add(cmd)
+	cli.DeviceFlag(cmd)
+	root.AddCommand(cmd)
+}
+
+func (f *evaluateFlags) evaluate(cmd *cobra.Command, s *system.System) error {
+	m, feedback, err := loadPolicy(f.policy)
+	if err != nil {
+		return err
+	}
+	if f.problem != "" {
+		if f.options.Problem, err = s.LoadProblem(f.problem); err != nil {
+			return err
+		}
+	}
+	var e *system.Evaluation
+	if feedback != nil {
+		e, err = s.EvaluateFeedback(cmd.Context(), feedback, f.options)
+	} else {
+		e, err = s.Evaluate(cmd.Context(), m, f.options)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.policy, err)
+	}
+	err = f.report.write(func() (*report.Page, error) {
+		if feedback != nil {
+			return report.FeedbackEvaluation(cmd.Context(), s, feedback, f.options, e)
+		}
+		return report.Evaluation(cmd.Context(), s, m, f.options, e)
+	})
+	if err != nil {
+		return err
+	}
+	if e.Diverged > 0 {
+		cli.Warnf(cmd, "%d trials had no finite cost; they count as failures, and the mean cost leaves them out", e.Diverged)
+	}
+	return cli.Print(cmd, e, func(w *strings.Builder) {
+		fmt.Fprintf(w, "Measured on %d simulated runs of %s, with %.6g%% intervals:\n", e.Trials, s.Name, 100*e.Confidence)
+		fmt.Fprintf(w, "  cost %.5g (%.5g to %.5g)\n", e.Cost, e.CostInterval[0], e.CostInterval[1])
+		for _, c := range e.Constraints {
+			fmt.Fprintf(w, "  risk of %q %.4g (%.4g to %.4g): %s delta %v\n", c.Name, c.Risk, c.Interval[0], c.Interval[1], verdictWords[c.Verdict()], c.Delta)
+		}
+	})
+}
+
+var verdictWords = map[system.Verdict]string{system.Held: "within", system.Broken: "ABOVE", system.Borderline: "too few trials to tell it from"}

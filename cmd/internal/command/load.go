@@ -1,0 +1,116 @@
+package command
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"example.com/planner/cmd/internal/cli"
+	"example.com/planner/dataset"
+	"example.com/planner/problem"
+	"example.com/planner/trajectory"
+)
+
+// inputs holds the flags that name a command's log, problem and candidates.
+type inputs struct{ data, problem, candidates string }
+
+func (in *inputs) dataFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&in.data, "data", "", "the log: an Arrow, Feather, Parquet, CSV or NumPy file, a folder, a quoted glob, or - for standard input")
+	cli.Require(cmd, "data")
+}
+
+// flags adds --data and --problem.
+func (in *inputs) flags(cmd *cobra.Command) {
+	in.dataFlag(cmd)
+	cmd.Flags().StringVar(&in.problem, "problem", "", "the problem's YAML file (default: the one embedded in the log)")
+}
+
+func (in *inputs) candidatesFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&in.candidates, "candidates", "", "a table of control sequences to choose among (default: the logged controls)")
+}
+
+// paths lists the inputs, for cli.CheckOutput.
+func (in *inputs) paths() []string { return []string{in.data, in.problem, in.candidates} }
+
+// A task is an opened log and the problem to read it by. Its methods print the reader's notes as warnings.
+type task struct {
+	cmd     *cobra.Command
+	log     *dataset.Log
+	problem *problem.Problem
+}
+
+// open opens the log, and loads the problem from --problem or else from the log.
+func (in *inputs) open(cmd *cobra.Command) (*task, error) {
+	t, err := in.openOptional(cmd)
+	if err == nil && t.problem == nil {
+		return nil, fmt.Errorf("%s: no problem is embedded in it (CSV and NumPy hold none, and pandas and polars drop it); pass --problem, which `planner init` drafts", t.log.Name())
+	}
+	return t, err
+}
+
+// openOptional is open for commands that can do without a problem, which is then nil.
+func (in *inputs) openOptional(cmd *cobra.Command) (t *task, err error) {
+	t = &task{cmd: cmd}
+	if in.problem != "" {
+		if t.problem, err = problem.Load(in.problem); err != nil {
+			return nil, err
+		}
+	}
+	if t.log, err = dataset.Open(cmd.Context(), in.data); err != nil {
+		return nil, err
+	}
+	if text := t.log.Problem(); t.problem == nil && text != nil {
+		if t.problem, err = problem.Parse(text); err != nil {
+			return nil, fmt.Errorf("%s: its embedded problem is faulty: %w; pass another with --problem", t.log.Name(), err)
+		}
+	}
+	return t, nil
+}
+
+func (t *task) runs() (*trajectory.Set, error) {
+	runs, notes, err := t.log.Runs(t.cmd.Context(), dataset.SchemaOf(t.problem))
+	return runs, t.report(notes, err)
+}
+
+// source is runs in bounded memory: a *trajectory.Set for a small log, and otherwise a *dataset.Stream.
+func (t *task) source() (trajectory.Source, error) {
+	runs, notes, err := t.log.Source(t.cmd.Context(), dataset.SchemaOf(t.problem))
+	return runs, t.report(notes, err)
+}
+
+// candidates reads a candidates file for the horizon of runs. It returns nil for an empty path.
+func (t *task) candidates(path string, runs trajectory.Source) (*trajectory.Set, error) {
+	if path == "" {
+		return nil, nil
+	}
+	log, err := dataset.Open(t.cmd.Context(), path)
+	if err != nil {
+		return nil, err
+	}
+	schema := dataset.SchemaOf(t.problem)
+	switch runs := runs.(type) {
+	case *trajectory.Set:
+		schema.Horizon = runs.Steps
+	case *dataset.Stream:
+		schema.Horizon = runs.Steps()
+	}
+	plans, notes, err := log.Plans(t.cmd.Context(), schema)
+	for i, note := range notes {
+		notes[i] = log.Name() + ": " + note
+	}
+	return plans, t.report(notes, err)
+}
+
+// report prints notes, unless there is an error, which it passes on.
+func (t *task) report(notes []string, err error) error {
+	if err == nil {
+		t.warn(notes)
+	}
+	return err
+}
+
+func (t *task) warn(notes []string) {
+	for _, note := range notes {
+		cli.Warnf(t.cmd, "%s", note)
+	}
+}

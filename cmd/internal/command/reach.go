@@ -1,0 +1,151 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/planner/cmd/internal/cli"
+	"example.com/planner/planner/dp"
+	"example.com/planner/policy"
+	"example.com/planner/problem"
+	"example.com/planner/report"
+	"example.com/planner/trajectory"
+)
+
+const maxPoints = 100_000
+
+type reachFlags struct {
+	stepFlags
+	options        dp.ReachOptions
+	points, policy string
+	forward        bool
+	report         reportFlags
+}
+
+func init() {
+	var f reachFlags
+	cmd := &cobra.Command{
+		Use:   "reach",
+		Short: "Estimate the probability of meeting the first constraint from many starts",
+		Long: `Learn one step of the system from the log, whose runs may have any length. For each row of
+--points, give the probability of meeting the problem's first constraint from there, under the
+best feedback or under --policy. These are estimates, with no bound.`,
+		Example: `  planner reach --data steps.arrow --points starts.csv --json
+  planner reach --data steps.arrow --points starts.csv --first-hit --policy feedback.json
+  planner reach --data steps.arrow --points ends.csv --forward --horizon 5`,
+		RunE: func(cmd *cobra.Command, _ []string) error { return printRefusal(cmd, f.run(cmd)) },
+	}
+	f.add(cmd)
+	f.report.add(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.points, "points", "", "a table, such as a CSV file, with a row for each start and a column for each state")
+	flags.StringVar(&f.policy, "policy", "", "follow this policy, from planner solve or planner dp, instead of the best")
+	flags.BoolVar(&f.options.FirstHit, "first-hit", false, "succeed on first entering the reach regions, instead of being there at the horizon")
+	flags.BoolVar(&f.forward, "forward", false, "instead say whether a run from the problem's start can end at each point")
+	cmd.MarkFlagsMutuallyExclusive("policy", "actions")
+	cmd.MarkFlagsMutuallyExclusive("forward", "first-hit")
+	cli.Require(cmd, "points")
+	root.AddCommand(cmd)
+}
+
+// loadPolicy reads a policy of either kind, and returns nil for the other.
+func loadPolicy(path string) (*policy.Mixed, *dp.Policy, error) {
+	plans, err := policy.Load(path)
+	if !errors.Is(err, policy.ErrFeedback) {
+		return plans, nil, err
+	}
+	feedback, err := dp.Load(path)
+	return nil, feedback, err
+}
+
+func (f *reachFlags) run(cmd *cobra.Command) error {
+	if err := f.report.check("", append(f.paths(), f.points, f.policy)...); err != nil {
+		return err
+	}
+	runs, p, actions, err := f.read(cmd)
+	if err != nil {
+		return err
+	}
+	f.options.Actions, f.options.Seed = actions, f.seed
+	if f.policy != "" {
+		if f.options.Plans, f.options.Feedback, err = loadPolicy(f.policy); err != nil {
+			return err
+		}
+	}
+	points, err := readRows(cmd, f.points, p.States, maxPoints)
+	if err != nil {
+		return err
+	}
+	if f.forward {
+		return f.reachable(cmd, runs, p, points)
+	}
+	return f.probabilities(cmd, runs, p, points)
+}
+
+func (f *reachFlags) probabilities(cmd *cobra.Command, runs trajectory.Source, p *problem.Problem, points [][]float64) error {
+	reach, err := dp.NewReach(cmd.Context(), runs, p, points, f.options)
+	if err != nil {
+		return err
+	}
+	result := struct {
+		Probability []float64 `json:"probability"`
+		Uncovered   []int     `json:"outside_data"`
+	}{Uncovered: []int{}}
+	if result.Probability, err = reach.At(cmd.Context(), points); err != nil {
+		return err
+	}
+	if err := f.report.write(func() (*report.Page, error) { return report.Reach(cmd.Context(), reach, points) }); err != nil {
+		return err
+	}
+	for i, x := range points {
+		if !reach.Covers(x) {
+			result.Uncovered = append(result.Uncovered, i)
+		}
+	}
+	if n := len(result.Uncovered); n > 0 {
+		cli.Warnf(cmd, "%d of the points, such as %v, lie where no run has been; their probability is not known, and errs toward 0", n, points[result.Uncovered[0]])
+	}
+	return cli.Print(cmd, result, func(w *strings.Builder) {
+		solved := reach.Problem()
+		fmt.Fprintf(w, "Probability of meeting %q over %d steps, estimated from logs:\n", solved.Constraints[0].Name, solved.Horizon)
+		pointTable(w, p, points, "probability", func(i int) string { return fmt.Sprintf("%.3f", result.Probability[i]) })
+	})
+}
+
+func (f *reachFlags) reachable(cmd *cobra.Command, runs trajectory.Source, p *problem.Problem, points [][]float64) error {
+	set, err := dp.NewForwardSet(cmd.Context(), runs, p, f.options)
+	if err != nil {
+		return err
+	}
+	inside, err := set.Contains(cmd.Context(), points)
+	if err != nil {
+		return err
+	}
+	if err := f.report.write(func() (*report.Page, error) { return report.ForwardSet(cmd.Context(), set, points) }); err != nil {
+		return err
+	}
+	return cli.Print(cmd, map[string][]bool{"reachable": inside}, func(w *strings.Builder) {
+		pointTable(w, p, points, "reachable", func(i int) string { return fmt.Sprint(inside[i]) })
+	})
+}
+
+// pointTable writes the first points, each with a result.
+func pointTable(w *strings.Builder, p *problem.Problem, points [][]float64, heading string, result func(i int) string) {
+	const shown = 30
+	rows := [][]string{append(slices.Clone(p.States), heading)}
+	for i, x := range points[:min(len(points), shown)] {
+		var row []string
+		for _, v := range x {
+			row = append(row, fmt.Sprintf("%.5g", v))
+		}
+		rows = append(rows, append(row, result(i)))
+	}
+	cli.Table(w, rows)
+	if len(points) > shown {
+		fmt.Fprintf(w, "and %d more; --json gives all.\n", len(points)-shown)
+	}
+}

@@ -1,0 +1,31 @@
+package repotest
+
+import (
+	"go/ast"
+	"go/doc"
+	"go/parser"
+	"go/token"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestEveryPublicPackageHasAnExampleWithOutput(t *testing.T) {
+	for path := range list(t, "GoFiles") {
+		if under(path, "cmd") || slices.Contains(strings.Split(path, "/"), "internal") {
+			continue
+		}
+		names, err := filepath.Glob(filepath.Join(repository, path, "*_test.go"))
+		require.NoError(t, err)
+		files := make([]*ast.File, len(names))
+		for i, name := range names {
+			files[i], err = parser.ParseFile(token.NewFileSet(), name, nil, parser.ParseComments)
+			require.NoError(t, err)
+		}
+		assert.True(t, slices.ContainsFunc(doc.Examples(files...), func(e *doc.Example) bool { return e.Output != "" }), "give %s an Example with output", path)
+	}
+}
