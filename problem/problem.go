@@ -13,6 +13,8 @@ import (
 type Problem struct {
 	States   []string `yaml:"states,flow"`
 	Controls []string `yaml:"controls,flow"`
+	// Exogenous lists signals that nobody controls, such as the weather or a price.
+	Exogenous []string `yaml:"exogenous,flow,omitempty"`
 	// Start is x_0. A state left out starts at its mean over the logged runs.
 	Start map[string]float64 `yaml:"start,flow,omitempty"`
 	// Horizon is N. 0 means the length of the logged runs.
@@ -27,14 +29,6 @@ type Problem struct {
 	Bounds      map[string]Interval `yaml:"bounds,flow,omitempty"`
 	Cost        Cost                `yaml:"cost,omitempty"`
 	Constraints []Constraint        `yaml:"constraints,omitempty"`
-}
-
-// Columns names the bookkeeping columns of a log, where they are not "run" and "step".
-type Columns struct {
-	Run  string `yaml:"run,omitempty"`
-	Step string `yaml:"step,omitempty"`
-	// Time is a clock, which orders the rows of a log that has no step column.
-	Time string `yaml:"time,omitempty"`
 }
 
 // Interval is a closed range {low, high}. Either end may be infinite.
