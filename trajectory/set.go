@@ -17,15 +17,25 @@ type Batch struct{ Cols [][]float64 }
 // plans is a Set without states.
 type Set struct {
 	StateNames, ControlNames []string
+	// ExogenousNames lists the signals that nobody controls.
+	ExogenousNames []string
 	// IDs holds each run's value in the run column.
 	IDs []ID
-	// Steps is the horizon N.
+	// Steps is the number of controls in the longest run.
 	Steps int
 	// Lengths holds each run's number of controls, or is nil when all have
 	// Steps. Values past the end of a short run are NaN.
 	Lengths []int
 	// X is indexed [(t·len(StateNames) + variable)·Len() + run]; U likewise.
 	X, U []float64
+	// W holds the exogenous signals. Like X, it has Steps+1 rows.
+	W []float64
+	// Groups names each run's group, or is nil. Runs of one group are not independent.
+	Groups []ID
+	// Order holds for each run a key that sorts the runs as they were logged. nil means the order of the set.
+	Order []float64
+	// Cut is true where a run ends because the logging stopped, and not the plant. nil means nowhere.
+	Cut []bool
 }
 
 // NewSet returns zero-filled runs numbered from 0.
@@ -41,6 +51,14 @@ func NewSet(states, controls []string, runs, steps int) *Set {
 	}
 }
 
+// AddExogenous gives the set zero-filled exogenous signals, in place of any that it has.
+func (s *Set) AddExogenous(names []string) {
+	s.ExogenousNames, s.W = names, nil
+	if len(names) > 0 {
+		s.W = memory.Zeros[float64]((s.Steps + 1) * len(names) * s.Len())
+	}
+}
+
 // Len returns the number of runs.
 func (s *Set) Len() int { return len(s.IDs) }
 
@@ -52,6 +70,9 @@ func (s *Set) Length(run int) int {
 	return s.Lengths[run]
 }
 
+// IsCut reports whether a run ends because the logging stopped.
+func (s *Set) IsCut(run int) bool { return s.Cut != nil && s.Cut[run] }
+
 // State returns a view of one state variable at step t = 0..Steps, over all runs.
 func (s *Set) State(t, variable int) []float64 {
 	return s.column(s.X, t*len(s.StateNames)+variable)
@@ -60,6 +81,11 @@ func (s *Set) State(t, variable int) []float64 {
 // Control returns a view of one control variable at step t < Steps, over all runs.
 func (s *Set) Control(t, variable int) []float64 {
 	return s.column(s.U, t*len(s.ControlNames)+variable)
+}
+
+// Exogenous returns a view of one exogenous signal at step t = 0..Steps, over all runs.
+func (s *Set) Exogenous(t, variable int) []float64 {
+	return s.column(s.W, t*len(s.ExogenousNames)+variable)
 }
 
 // States returns a view of all states at step t.
@@ -83,19 +109,14 @@ func (s *Set) Sequence(run int) [][]float64 {
 // Select returns a copy of the given runs, in the given order.
 func (s *Set) Select(runs []int) *Set {
 	out := NewSet(s.StateNames, s.ControlNames, len(runs), s.Steps)
+	out.AddExogenous(s.ExogenousNames)
 	gather(out.IDs, s.IDs, runs)
-	if s.Lengths != nil {
-		out.Lengths = make([]int, len(runs))
-		gather(out.Lengths, s.Lengths, runs)
+	out.Lengths, out.Groups = picked(s.Lengths, runs), picked(s.Groups, runs)
+	out.Order, out.Cut = picked(s.Order, runs), picked(s.Cut, runs)
+	for i, rows := range s.rows() {
+		from, to := s.values()[i], out.values()[i]
+		par.Split(rows, len(runs), func(c int) { gather(out.column(to, c), s.column(from, c), runs) })
 	}
-	states, controls := (s.Steps+1)*len(s.StateNames), s.Steps*len(s.ControlNames)
-	par.Split(states+controls, len(runs), func(c int) {
-		if c < states {
-			gather(out.column(out.X, c), s.column(s.X, c), runs)
-		} else {
-			gather(out.column(out.U, c-states), s.column(s.U, c-states), runs)
-		}
-	})
 	return out
 }
 
@@ -105,6 +126,7 @@ func (s *Set) Head(steps int) *Set {
 	out.Steps = steps
 	out.X = s.X[:(steps+1)*len(s.StateNames)*s.Len()]
 	out.U = s.U[:steps*len(s.ControlNames)*s.Len()]
+	out.W = s.W[:(steps+1)*len(s.ExogenousNames)*s.Len()]
 	out.Lengths = slices.Clone(s.Lengths)
 	for i, n := range out.Lengths {
 		out.Lengths[i] = min(n, steps)
@@ -112,7 +134,7 @@ func (s *Set) Head(steps int) *Set {
 	return &out
 }
 
-// Plans returns a view of the controls alone.
+// Plans returns a view of the runs without their states.
 func (s *Set) Plans() *Set {
 	out := *s
 	out.StateNames, out.X = nil, nil
@@ -129,6 +151,9 @@ func (s *Set) End(run, length int) {
 		for k := range s.StateNames {
 			s.State(t+1, k)[run] = math.NaN()
 		}
+		for k := range s.ExogenousNames {
+			s.Exogenous(t+1, k)[run] = math.NaN()
+		}
 		for k := range s.ControlNames {
 			s.Control(t, k)[run] = math.NaN()
 		}
@@ -142,22 +167,47 @@ func Concat(sets ...*Set) *Set {
 		total += s.Len()
 	}
 	out := NewSet(sets[0].StateNames, sets[0].ControlNames, total, sets[0].Steps)
+	out.AddExogenous(sets[0].ExogenousNames)
 	at := 0
 	for _, s := range sets {
 		copy(out.IDs[at:], s.IDs)
-		for c := range (s.Steps + 1) * len(s.StateNames) {
-			copy(out.column(out.X, c)[at:], s.column(s.X, c))
-		}
-		for c := range s.Steps * len(s.ControlNames) {
-			copy(out.column(out.U, c)[at:], s.column(s.U, c))
+		for i, rows := range s.rows() {
+			from, to := s.values()[i], out.values()[i]
+			for c := range rows {
+				copy(out.column(to, c)[at:], s.column(from, c))
+			}
 		}
 		for i, n := range s.Lengths {
 			out.End(at+i, n)
 		}
 		at += s.Len()
 	}
+	out.Groups = joined(sets, func(s *Set) []ID { return s.Groups }, func(run int) ID { return out.IDs[run] })
+	out.Order = joined(sets, func(s *Set) []float64 { return s.Order }, func(run int) float64 { return float64(run) })
+	out.Cut = joined(sets, func(s *Set) []bool { return s.Cut }, func(int) bool { return false })
 	return out
 }
+
+// joined concatenates an optional field of each run. Where only some sets have it, the others' runs take a default.
+func joined[T any](sets []*Set, field func(*Set) []T, byDefault func(run int) T) (all []T) {
+	if !slices.ContainsFunc(sets, func(s *Set) bool { return field(s) != nil }) {
+		return nil
+	}
+	for _, s := range sets {
+		all = append(all, field(s)...)
+		for range s.Len() - len(field(s)) {
+			all = append(all, byDefault(len(all)))
+		}
+	}
+	return all
+}
+
+// rows returns how many columns of runs X, U and W each hold.
+func (s *Set) rows() [3]int {
+	return [3]int{(s.Steps + 1) * len(s.StateNames), s.Steps * len(s.ControlNames), (s.Steps + 1) * len(s.ExogenousNames)}
+}
+
+func (s *Set) values() [3][]float64 { return [3][]float64{s.X, s.U, s.W} }
 
 func (s *Set) column(data []float64, c int) []float64 {
 	n := s.Len()
@@ -176,4 +226,14 @@ func gather[T any](dst, src []T, at []int) {
 	for i, j := range at {
 		dst[i] = src[j]
 	}
+}
+
+// picked gathers an optional field of each run.
+func picked[T any](field []T, runs []int) []T {
+	if field == nil {
+		return nil
+	}
+	out := make([]T, len(runs))
+	gather(out, field, runs)
+	return out
 }
