@@ -42,7 +42,7 @@ type Schema struct {
 
 // SchemaOf returns the schema that a problem implies.
 func SchemaOf(p *problem.Problem) Schema {
-	return Schema{p.States, p.Controls, p.Columns, p.Horizon, p.Resample, p.Angles, p.Start}
+	return Schema{p.States, p.Controls, p.Columns, p.Horizon, p.Resample.Size, p.Angles, p.Start}
 }
 
 // Log is an opened log. It may be read any number of times, and needs no closing: the garbage collector closes its file.

@@ -23,8 +23,10 @@ type Problem struct {
 	// Angles lists the states that are angles in radians, so equal modulo 2π.
 	// Expressions and functions see them within [−π, π].
 	Angles []string `yaml:"angles,flow,omitempty"`
-	// Resample, if positive, is the fixed step that runs are resampled to, in the units of Columns.Time.
-	Resample float64 `yaml:"resample,omitempty"`
+	// Degrees lists the states that are angles in degrees, so equal modulo 360, and seen within [−180, 180].
+	Degrees []string `yaml:"degrees,flow,omitempty"`
+	// Resample, unless zero, is the fixed step that runs are resampled to.
+	Resample TimeStep `yaml:"resample,omitempty"`
 	// Bounds limits controls at every step.
 	Bounds      map[string]Interval `yaml:"bounds,flow,omitempty"`
 	Cost        Cost                `yaml:"cost,omitempty"`
@@ -111,8 +113,19 @@ func (p *Problem) Bound(control string) Interval {
 	return Interval{math.Inf(-1), math.Inf(1)}
 }
 
-// IsAngle reports whether a state is listed in Angles.
-func (p *Problem) IsAngle(state string) bool { return slices.Contains(p.Angles, state) }
+// IsAngle reports whether a state is listed in Angles or Degrees.
+func (p *Problem) IsAngle(state string) bool { return p.Period(state) > 0 }
+
+// Period returns a full turn in a state's units: 360, 2π, or 0 for a state that is no angle.
+func (p *Problem) Period(state string) float64 {
+	switch {
+	case slices.Contains(p.Degrees, state):
+		return 360
+	case slices.Contains(p.Angles, state):
+		return 2 * math.Pi
+	}
+	return 0
+}
 
 // HasFuncs reports whether any cost or region is a Go function, which YAML cannot hold.
 func (p *Problem) HasFuncs() bool {

@@ -51,6 +51,9 @@ func (p *Problem) validateNames() error {
 			seen[name] = list.key
 		}
 	}
+	if err := validateMembers(p.Degrees, "state", p.States, yamlfile.Path{"degrees"}); err != nil {
+		return err
+	}
 	return validateMembers(p.Angles, "state", p.States, yamlfile.Path{"angles"})
 }
 
@@ -67,10 +70,10 @@ func (p *Problem) validateSettings() error {
 	switch {
 	case p.Horizon < 0 || p.Horizon > MaxHorizon:
 		return yamlfile.Path{"horizon"}.Errorf("must be from 1 to %d steps, not %d", MaxHorizon, p.Horizon)
-	case p.Resample < 0 || !finite(p.Resample):
+	case !p.Resample.isValid():
 		return yamlfile.Path{"resample"}.Errorf("must be a positive time step, not %v", p.Resample)
-	case p.Resample > 0 && p.Columns.Time == "":
-		return yamlfile.Path{"resample"}.Errorf("needs a clock; name it with columns: {time: NAME}")
+	case p.Columns.Controls != "" && p.Columns.Controls != PreviousControls:
+		return yamlfile.Path{"columns", "controls"}.Errorf("can only be %q, not %q", PreviousControls, p.Columns.Controls)
 	}
 	return validateIntervals(p.Bounds, "control", p.Controls, yamlfile.Path{"bounds"})
 }

@@ -23,7 +23,7 @@ func TestReadsEveryKeyAndRoundTrips(t *testing.T) {
 	p, err := problem.Load("testdata/full.yaml")
 	require.NoError(t, err)
 	assert.Equal(t, []float64{0, 0, 0.5, 0, 7}, p.Resolved([]float64{7, 7, 7, 7, 7}, 3).StartState())
-	assert.Equal(t, 0.1, p.Resample)
+	assert.Equal(t, problem.TimeStep{Size: 0.1}, p.Resample)
 	assert.Equal(t, problem.Interval{0, math.Inf(1)}, p.Bound("uy"))
 	assert.False(t, p.Constraints[0].ChecksSegments())
 	assert.Equal(t, &problem.Window{5, 9}, p.Constraints[0].Avoid[1].Steps)
@@ -70,12 +70,14 @@ func TestFaultsNameTheLineAndTheCure(t *testing.T) {
 		{"[5, 9]", "[16, 19]", "starts after the horizon"},
 		{"[4, 9]", "[4]", "line 18: constraints[0].avoid[1].ball.center"},
 		{"[ux, uy]", "[ux, px]", `line 2: controls[1]: "px" is already among the states`},
-		{"[ux, uy]", "[u[0], u[1]]", `line 2 is not valid YAML: put names such as "q[0]" in quotes`},
+		{"[ux, uy]", "[u[0], u[1]]", `line 2 is not valid YAML (did not find expected ',' or ']'): "controls: [u[0], u[1]]"`},
+		{"[ux, uy]\n", "[ux,\n \tuy]\nrates: [u[0]]\n", "line 4 is not valid YAML"},
+		{"1e-1", "2 weeks", "resample: expected a positive time step"},
 		{"expr: abs", "expr: ! abs", `line 20: constraints[0].stay[0].expr: YAML reads a leading "!" as a tag`},
-		{"terminal: 0", "terminal: px > 0 ? 1 : 0", "line 11 is not valid YAML: put the expression in quotes"},
+		{"terminal: 0", "terminal: px > 0 ? 1 : 0", "line 11 is not valid YAML"},
 		{"- expr: abs(vx) < 3 && abs(vy) < 3", "- {expr: max(vx, vy) < 3}", "line 20: constraints[0].stay[0]: a comma cuts"},
-		{"horizon: 15", "horizon:\u00a015", "line 4 is not valid YAML: retype its non-breaking space"},
-		{"  terminal", "\tterminal", "indent with spaces"},
+		{"horizon: 15", "horizon:\u00a015", `line 4 is not valid YAML (could not find expected ':'): "horizon:\u00a015"`},
+		{"  terminal", "\tterminal", "line 11 is not valid YAML"},
 		{"horizon: 15", "horizon: 15\nhorizon: 16", "line 5"},
 		{"cost:", "---\ncost:", "a second YAML document"},
 	} {

@@ -83,10 +83,10 @@ func (r region) extent(state string) problem.Interval {
 	return r.Box[state]
 }
 
-// turns returns the multiple of 2π that brings a region nearest to a value of an angle, and 0 for another state.
+// turns returns the whole turns that bring a region nearest to a value of an angle, and 0 for another state.
 func (r region) turns(p *problem.Problem, state string, near float64) float64 {
 	extent := r.extent(state)
-	shift := 2 * math.Pi * math.Round((near-(extent[0]+extent[1])/2)/(2*math.Pi))
+	shift := p.Period(state) * math.Round((near-(extent[0]+extent[1])/2)/p.Period(state))
 	if !p.IsAngle(state) || math.IsNaN(shift) || math.IsInf(shift, 0) {
 		return 0
 	}

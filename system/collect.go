@@ -80,7 +80,7 @@ func (s *System) Log(o CollectOptions) (*Log, error) {
 		if err != nil {
 			return nil, err
 		}
-		p.Columns, p.Resample = problem.Columns{}, 0 // those described the log that it was planned from
+		p.Columns, p.Resample = problem.Columns{}, problem.TimeStep{} // those described the log that it was planned from
 		// Under the seed of the log that it was planned from, the runs must still be fresh.
 		log.Problem, log.system, log.seed = p, s.StartingAt(p.Start), rng.Key(o.Seed, "policy")
 		plans, pick = Entries(o.Policy), drawEntry(o.Policy)

@@ -51,13 +51,13 @@ func (s *Scorer) origin(state int) float64 {
 	return s.Origin[state]
 }
 
-// absolute returns states as expressions and functions see them: with the origin added back, and angles in [−π, π].
+// absolute returns states as expressions and functions see them: with the origin added back, and angles within half a turn of 0.
 func (s *Scorer) absolute(x []node) []node {
 	out := make([]node, len(x))
 	for k := range x {
 		out[k] = s.g.Add(x[k], s.g.Const(s.origin(k)))
-		if s.p.IsAngle(s.p.States[k]) {
-			out[k] = s.g.Wrap(out[k])
+		if period := s.p.Period(s.p.States[k]); period > 0 {
+			out[k] = s.wrap(out[k], period)
 		}
 	}
 	return out

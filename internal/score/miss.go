@@ -25,7 +25,7 @@ func (s *Scorer) distance(r problem.Region, x []node, t node) node {
 	squares := g.Const(0)
 	for _, a := range s.axes(r) {
 		at, side := x[a.state], a.local(a.extent)
-		if a.angle {
+		if a.period > 0 {
 			at = s.turnFromCentre(a, at)
 		}
 		size := (side[1] - side[0]) / 2

@@ -19,7 +19,7 @@ func (s *Scorer) Inside(r problem.Region, x []node, t node) node {
 	point := make([]node, len(axes))
 	for i, a := range axes {
 		point[i] = x[a.state]
-		if a.angle {
+		if a.period > 0 {
 			point[i] = s.turnFromCentre(a, point[i])
 		}
 	}
@@ -56,8 +56,8 @@ func (s *Scorer) crosses(r problem.Region, x, next []node, t0, t1 node) node {
 func (s *Scorer) shortWay(from, to []node) segment {
 	g, short := s.g, segment{slices.Clone(from), slices.Clone(to)}
 	for k, name := range s.p.States {
-		if s.p.IsAngle(name) {
-			short.from[k] = g.Sub(to[k], g.Wrap(g.Sub(to[k], from[k])))
+		if period := s.p.Period(name); period > 0 {
+			short.from[k] = g.Sub(to[k], s.wrap(g.Sub(to[k], from[k]), period))
 		}
 	}
 	return short
@@ -108,7 +108,7 @@ func (s *Scorer) shape(r problem.Region, axes []axis) shape {
 // axis is one coordinate of a shape.
 type axis struct {
 	state  int
-	angle  bool
+	period float64          // 0 unless the state is an angle
 	extent problem.Interval // of the shape
 	offset float64          // the origin, or for an angle the middle of the extent
 	slack  float64          // covers rounding, so that the boundary belongs to the shape
@@ -116,7 +116,7 @@ type axis struct {
 
 func (s *Scorer) axes(r problem.Region) (axes []axis) {
 	for i, name := range r.Axes() {
-		a := axis{state: slices.Index(s.p.States, name), angle: s.p.IsAngle(name), extent: r.Box[name]}
+		a := axis{state: slices.Index(s.p.States, name), period: s.p.Period(name), extent: r.Box[name]}
 		switch {
 		case r.Polygon != nil:
 			a.extent = extent(r.Polygon.Vertices, i)
@@ -124,15 +124,15 @@ func (s *Scorer) axes(r problem.Region) (axes []axis) {
 			a.extent = problem.Interval{r.Ball.Center[i] - r.Ball.Radius, r.Ball.Center[i] + r.Ball.Radius}
 		}
 		a.offset = s.origin(a.state)
-		if a.angle {
-			for end, limit := range []float64{-math.Pi, math.Pi} {
+		if a.period > 0 {
+			for end, limit := range []float64{-a.period / 2, a.period / 2} {
 				if math.IsInf(a.extent[end], 0) {
 					a.extent[end] = limit
 				}
 			}
 			a.offset = (a.extent[0] + a.extent[1]) / 2
 		}
-		if a.angle || r.Box == nil { // a box is compared without arithmetic
+		if a.period > 0 || r.Box == nil { // a box is compared without arithmetic
 			a.slack = 0x1p-49 * max(math.Abs(a.extent[0]), math.Abs(a.extent[1]))
 		}
 		axes = append(axes, a)
@@ -146,7 +146,12 @@ func (a axis) local(r problem.Interval) problem.Interval {
 }
 
 func (s *Scorer) turnFromCentre(a axis, angle node) node {
-	return s.g.Wrap(s.g.Sub(angle, s.g.Const(a.offset-s.origin(a.state))))
+	return s.wrap(s.g.Sub(angle, s.g.Const(a.offset-s.origin(a.state))), a.period)
+}
+
+// wrap returns the angle, give or take whole turns, that lies within half a turn of 0.
+func (s *Scorer) wrap(angle node, period float64) node {
+	return s.g.Sub(angle, s.g.Scale(period, s.g.Round(s.g.Scale(1/period, angle))))
 }
 
 type segment struct{ from, to []node }
@@ -157,12 +162,12 @@ func (s *Scorer) images(axes []axis, from, to []node) []segment {
 	g, images := s.g, []segment{{}}
 	for _, a := range axes {
 		ends := [][2]node{{from[a.state], to[a.state]}}
-		if a.angle {
+		if a.period > 0 {
 			half := g.Scale(0.5, g.Sub(to[a.state], from[a.state]))
 			middle := s.turnFromCentre(a, g.Add(from[a.state], half))
 			ends[0] = [2]node{g.Sub(middle, half), g.Add(middle, half)}
-			if a.extent[1]-a.extent[0] >= math.Pi {
-				other := g.Sub(middle, g.Scale(2*math.Pi, g.Sign(middle)))
+			if a.extent[1]-a.extent[0] >= a.period/2 {
+				other := g.Sub(middle, g.Scale(a.period, g.Sign(middle)))
 				ends = append(ends, [2]node{g.Sub(other, half), g.Add(other, half)})
 			}
 		}

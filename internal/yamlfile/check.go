@@ -1,6 +1,7 @@
 package yamlfile
 
 import (
+	"encoding"
 	"errors"
 	"fmt"
 	"iter"
@@ -21,6 +22,12 @@ import (
 func (d *Document) check(node *yaml.Node, t reflect.Type, at Path) error {
 	node = resolve(node)
 	var err error
+	if text, isText := reflect.New(t).Interface().(encoding.TextUnmarshaler); isText {
+		if err = text.UnmarshalText([]byte(node.Value)); err != nil {
+			return &Error{Line: node.Line, Path: at, Err: err}
+		}
+		return nil
+	}
 	switch t.Kind() {
 	case reflect.Pointer:
 		return d.check(node, t.Elem(), at)

@@ -3,13 +3,12 @@
 package yamlfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"reflect"
-	"regexp"
+	"sort"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -56,58 +55,61 @@ func (d *Document) DecodeAt(at Path, dst any) error {
 	if err := d.check(node, reflect.TypeOf(dst), at); err != nil {
 		return err
 	}
-	return d.explain(node.Decode(dst))
+	return oneLine(node.Decode(dst))
 }
 
 func (d *Document) parse(data []byte) error {
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	for {
-		var file yaml.Node
-		err := decoder.Decode(&file)
-		switch {
-		case errors.Is(err, io.EOF) && d.root == nil:
-			return errors.New("the file is empty")
-		case errors.Is(err, io.EOF):
-			// Decoding once rejects repeated keys and runaway aliases before check walks them.
-			return d.explain(d.root.Decode(new(any)))
-		case err != nil:
-			return d.explain(err)
-		case isNull(file.Content[0]):
-		case d.root != nil:
-			return fmt.Errorf("line %d: a second YAML document starts here; keep only one", file.Line)
-		default:
-			d.root = file.Content[0]
+	files, err := documents(string(data))
+	switch {
+	case err != nil:
+		return d.syntaxError(err)
+	case len(files) == 0:
+		return errors.New("the file is empty")
+	case len(files) > 1:
+		return fmt.Errorf("line %d: a second YAML document starts here; keep only one", files[1].Line)
+	}
+	d.root = files[0].Content[0]
+	// Decoding once rejects repeated keys and runaway aliases before check walks them.
+	return oneLine(d.root.Decode(new(any)))
+}
+
+// documents parses the documents of a text that are not empty, up to the second.
+func documents(text string) (files []*yaml.Node, err error) {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for len(files) < 2 {
+		file := new(yaml.Node)
+		if err := decoder.Decode(file); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		if !isNull(file.Content[0]) {
+			files = append(files, file)
 		}
 	}
+	return files, nil
 }
 
-// pitfalls are the usual causes of a syntax error, with their cures.
-var pitfalls = []struct {
-	pattern *regexp.Regexp
-	cure    string
-}{
-	{regexp.MustCompile("^```"), "remove the Markdown fence"},
-	{regexp.MustCompile(`^[^"'#]*\x{a0}`), "retype its non-breaking space as a plain one"},
-	{regexp.MustCompile(`^ *\t`), "indent with spaces, not tabs"},
-	{regexp.MustCompile(`^[^"'#]*[\[{][^"'#]*\w\[\d+\]`), `put names such as "q[0]" in quotes`},
-	{regexp.MustCompile(`^[^"'#]*(\?.*: |: +!)`), "put the expression in quotes"},
+// syntaxError names the line that brings a fault about: the lines up to it fail as the whole file does, and those
+// before it do not. The library's own line is where the enclosing block begins, often counted from 0.
+func (d *Document) syntaxError(fault error) error {
+	at := sort.Search(len(d.lines)-1, func(last int) bool {
+		_, err := documents(strings.Join(d.lines[:last+1], "\n") + "\n")
+		return err != nil && err.Error() == fault.Error()
+	})
+	parts := strings.Split(fault.Error(), ": ")
+	return fmt.Errorf(`line %d is not valid YAML (%s): %.80q; use plain spaces, and put quotes around names such as "q[0]" `+
+		`and expressions with ": "`, at+1, parts[len(parts)-1], strings.Trim(d.lines[at], " \r"))
 }
 
-// explain rewrites an error of the YAML library as one line, with a likely cure.
-func (d *Document) explain(err error) error {
+// oneLine shortens an error of decoding to its first fault.
+func oneLine(err error) error {
 	if err == nil {
 		return nil
 	}
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	if several, ok := errors.AsType[*yaml.TypeError](err); ok {
 		message = several.Errors[0]
-	}
-	for i, line := range d.lines {
-		for _, pitfall := range pitfalls {
-			if pitfall.pattern.MatchString(line) && d.root == nil {
-				return fmt.Errorf("line %d is not valid YAML: %s (%s)", i+1, pitfall.cure, message)
-			}
-		}
 	}
 	return fmt.Errorf("not valid YAML: %s", message)
 }

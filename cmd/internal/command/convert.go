@@ -46,7 +46,7 @@ func runConvert(cmd *cobra.Command, in *inputs, out string) error {
 	var embedded string
 	if t.problem != nil {
 		canonical := t.problem.Clone()
-		canonical.Columns, canonical.Resample = problem.Columns{}, 0
+		canonical.Columns, canonical.Resample = problem.Columns{}, problem.TimeStep{}
 		if embedded, err = canonical.YAML(); err != nil {
 			return err
 		}

@@ -36,6 +36,9 @@ func document(title string, t reflect.Type) Schema {
 }
 
 func of(t reflect.Type) Schema {
+	if t == reflect.TypeFor[problem.TimeStep]() {
+		t = reflect.TypeFor[string]()
+	}
 	switch t.Kind() {
 	case reflect.Pointer:
 		return of(t.Elem())
@@ -91,9 +94,10 @@ func exactlyOne(keys ...string) (choices []Schema) {
 var descriptions = map[string]string{
 	"Problem.start":            "The first state. Default: the mean first state of the runs.",
 	"Problem.horizon":          "The number of controls in a run. Default: the length of the runs.",
-	"Problem.columns":          "The log's own names for the run, step and time columns.",
+	"Problem.columns":          "The log's own names for the run, step, time, group and done columns.",
 	"Problem.angles":           "States in radians that are equal modulo a full turn.",
-	"Problem.resample":         "A fixed step of the time column to put the runs on.",
+	"Problem.degrees":          "States in degrees that are equal modulo a full turn.",
+	"Problem.resample":         "A fixed step to put the runs on: 20ms, 15min, or a number in the time column's units.",
 	"Problem.bounds":           "[low, high] for each control.",
 	"Cost.running":             "An expression of the states, controls and t, summed over steps 0 to N-1.",
 	"Cost.terminal":            "An expression of the last state.",
