@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -78,23 +77,11 @@ func Dial(ctx context.Context, o Options) (*Cluster, error) {
 // Close ends the connection.
 func (c *Cluster) Close() { c.temporal.Close() }
 
-// Workers counts the workers that have asked for work in the last few minutes.
+// Workers counts the workers that the server has heard from in the last few minutes, busy ones included.
 func (c *Cluster) Workers(ctx context.Context) (int, error) {
-	queue, err := c.temporal.DescribeTaskQueue(ctx, c.options.Queue, enums.TASK_QUEUE_TYPE_ACTIVITY)
+	queue, err := c.temporal.DescribeTaskQueue(ctx, c.options.Queue, enums.TASK_QUEUE_TYPE_WORKFLOW)
 	if err != nil {
 		return 0, fmt.Errorf("asking Temporal at %s about the task queue %q: %w", c.options.Temporal.HostPort, c.options.Queue, err)
 	}
 	return len(queue.Pollers), nil
-}
-
-// release names this build of the planner, whichever program it is linked into.
-func release() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range append(info.Deps, &info.Main) {
-			if module.Path == "example.com/planner" {
-				return module.Version
-			}
-		}
-	}
-	return "unknown"
 }

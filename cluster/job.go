@@ -13,7 +13,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
-	"example.com/planner/internal/progress"
+	source "example.com/planner"
 )
 
 // job is a task, and the shards to do it on.
@@ -27,7 +27,9 @@ func (c *Cluster) newJob(kind string, task []byte, inputs []string) (job, error)
 	name, err := c.folder.put(tasks, task)
 	j := job{Cluster: c}
 	for i, input := range inputs {
-		j.shards = append(j.shards, assignment{Release: release(), Kind: kind, Task: name, Number: i + 1, Of: len(inputs), Input: input})
+		j.shards = append(j.shards, assignment{
+			Release: source.Digest(), Kind: kind, Task: name, Number: i + 1, Of: len(inputs), Input: input,
+		})
 	}
 	return j, err
 }
@@ -121,45 +123,6 @@ func (j job) drive(ctx context.Context, batch []assignment) error {
 		}
 	}
 	return nil
-}
-
-// watch reports progress until the context ends, or until nothing has been at work for too long.
-func (j job) watch(ctx context.Context) error {
-	left, active := j.shards, time.Now()
-	for {
-		before := len(left)
-		if left = j.unfinished(left); len(left) < before {
-			active = time.Now()
-		}
-		progress.Report(ctx, "shards on the workers", len(j.shards)-len(left), len(j.shards))
-		if len(left) > 0 && time.Since(active) > j.options.Patience {
-			if err := j.atWork(ctx, left[0]); err != nil {
-				return fmt.Errorf("%s is still not done, and nothing has happened for %v: %w; run the job again, which keeps the finished shards", left[0], j.options.Patience, err)
-			}
-			active = time.Now()
-		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(pollEvery):
-		}
-	}
-}
-
-// atWork returns nil if a worker is busy with one of the shards near a, which may take any time.
-func (j job) atWork(ctx context.Context, a assignment) error {
-	asking, done := context.WithTimeout(ctx, 5*time.Second)
-	defer done()
-	state, err := j.temporal.DescribeWorkflow(asking, j.workflowOf(a), "")
-	if err != nil {
-		return fmt.Errorf("the server at %s does not answer for it (%w)", j.options.Temporal.HostPort, err)
-	}
-	for _, pending := range state.RawResponse.GetPendingActivities() {
-		if pending.State == enums.PENDING_ACTIVITY_STATE_STARTED {
-			return nil
-		}
-	}
-	return fmt.Errorf("no worker has taken it; start planner-cluster worker with this shared folder and the task queue %q", j.options.Queue)
 }
 
 // workflowOf returns the ID of the workflow for a shard's batch.

@@ -39,7 +39,7 @@ func (p pinned) use(work func(*system.System) error) error {
 	if here, err := p.pin(); err != nil {
 		return fmt.Errorf("%w; put the system's file where every worker finds it under that path", err)
 	} else if here.Hash != p.Hash {
-		return fmt.Errorf("%s is not the same file on a worker as where the job began; copy it again", p.Name)
+		return fmt.Errorf("%w: its %s is another file than where the job began; copy it again", errMismatch, p.Name)
 	}
 	return system.Use(p.Name, p.Set, work)
 }

@@ -15,6 +15,7 @@ const workflowName, activityName = "planner.Map", "planner.Shard"
 
 // assignment is one shard of a job.
 type assignment struct {
+	// Release is the digest of the source that the job was built from.
 	Release string
 	// Kind says what the file named Task holds.
 	Kind, Task string
@@ -35,16 +36,15 @@ func (a assignment) result() string {
 const (
 	// workflowShards keeps a workflow within Temporal's limit of 2,000 pending activities.
 	workflowShards = 1000
-	// mostAttempts ends a job whose shard keeps bringing its workers down.
-	mostAttempts = 8
-	longestShard = 7 * 24 * time.Hour
+	longestShard   = 7 * 24 * time.Hour
 )
 
 // mapShards is the workflow: it has each shard done, and fails as soon as one cannot be.
 func mapShards(ctx workflow.Context, all []assignment, workerTimeout time.Duration) (failure error) {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: longestShard, HeartbeatTimeout: workerTimeout,
-		RetryPolicy: &temporal.RetryPolicy{InitialInterval: 250 * time.Millisecond, MaximumInterval: 5 * time.Second, MaximumAttempts: mostAttempts},
+		// Attempts are not limited here, where a refusal would count as one; see record.
+		RetryPolicy: &temporal.RetryPolicy{InitialInterval: 250 * time.Millisecond, BackoffCoefficient: 1},
 	})
 	finished := workflow.NewSelector(ctx)
 	for _, a := range all {
@@ -62,9 +62,6 @@ func mapShards(ctx workflow.Context, all []assignment, workerTimeout time.Durati
 
 // causeOf returns what went wrong, without Temporal's wrapping.
 func causeOf(err error) string {
-	if timeout, ok := errors.AsType[*temporal.TimeoutError](err); ok {
-		return fmt.Sprintf("its worker was lost, in the last of %d attempts (%s); look at the workers' memory", mostAttempts, timeout.Message())
-	}
 	if fault, ok := errors.AsType[*temporal.ApplicationError](err); ok {
 		return fault.Message()
 	}

@@ -123,7 +123,7 @@ func damagedFiles(t *testing.T, w *team, want string) {
 func collectAndCompare(t *testing.T, w *team, _ string) {
 	const collect = "collect --system mine.yaml --set noise=0.2 --runs 150 --seed 4 --feedback --out "
 	require.NoError(t, os.WriteFile(filepath.Join(w.folder, "mine.yaml"), []byte(w.alone(t, "systems quadrotor")), 0o600))
-	idle := w.execute(collect + "spread.csv --patience 1s")
+	idle := w.execute(collect + "spread.csv --patience 1s --worker-timeout 1s")
 	require.Equal(t, 1, idle.status)
 	require.Regexp(t, "shard 1 of 5 .* no worker has taken it", idle.stderr)
 

@@ -107,7 +107,7 @@ func (w *team) command(line string) *exec.Cmd {
 	require.NoError(w.t, err)
 	name, flags, _ := strings.Cut(line, " ")
 	cmd := exec.Command(self, strings.Fields(fmt.Sprintf("%s --quiet --address %s --shared %s --task-queue %[3]s %s", name, w.address(), w.name, flags))...)
-	cmd.Dir, cmd.Env = w.folder, []string{"PLANNER_TEST_AS_COMMAND=1", "HOME=" + w.folder}
+	cmd.Dir, cmd.Env = w.folder, []string{"PLANNER_TEST_AS_COMMAND=1", "HOME=" + w.folder, "PATH=" + os.Getenv("PATH")}
 	return cmd
 }
 

@@ -62,7 +62,7 @@ func list(t *testing.T, field string) map[string][]string {
 
 func TestImportsPointDown(t *testing.T) {
 	for path, dependencies := range list(t, "Deps") {
-		if under(path, "internal", "examples") {
+		if under(path, "internal", "examples") || path+"/" == module {
 			continue // held to the rule through the packages that use them
 		}
 		top := strings.Split(path, "/")[1]
