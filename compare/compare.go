@@ -11,6 +11,7 @@ import (
 
 	"example.com/planner/internal/progress"
 	"example.com/planner/internal/rng"
+	"example.com/planner/planner"
 	"example.com/planner/problem"
 	"example.com/planner/system"
 )
@@ -25,8 +26,13 @@ type Options struct {
 	Feedback bool
 	// Trials measure each method: 100,000 by default, or 2,000 where the system is a process or a Go value.
 	Trials int
-	// OnlineTrials measure each method that simulates while it acts. By default it says how many it can afford.
+	// OnlineTrials measure each method that simulates while it acts. By default it takes enough for a verdict.
 	OnlineTrials int
+	// Confidence is the level at which every method must show that it meets delta; default planner.DefaultConfidence.
+	Confidence float64
+	// Budget is about how many runs a method with a model may simulate in its search. By default it is the
+	// Result's FullBudget, or a 200th of that where the system is a process or a Go value.
+	Budget int
 	// Paths is the number of each method's trials that are kept.
 	Paths int
 	Seed  uint64
@@ -42,9 +48,14 @@ type Result struct {
 	Feedback bool   `json:"feedback"`
 	Seed     uint64 `json:"seed"`
 	// Confidence is the level of the intervals.
-	Confidence float64          `json:"confidence"`
-	Methods    []Row            `json:"methods"`
-	Problem    *problem.Problem `json:"-"`
+	Confidence float64 `json:"confidence"`
+	// TuningConfidence and Budget are those of the Options. With less than FullBudget, searches are starved.
+	TuningConfidence float64 `json:"tuning_confidence"`
+	Budget           int     `json:"budget"`
+	FullBudget       int     `json:"full_budget"`
+
+	Methods []Row            `json:"methods"`
+	Problem *problem.Problem `json:"-"`
 }
 
 // Run logs some runs of a system, then prepares and measures each method in turn, so that their times are their own.
@@ -54,12 +65,19 @@ func Run(ctx context.Context, s *system.System, methods []Method, o Options) (*R
 	if err != nil {
 		return nil, err
 	}
-	task := Task{System: s, Problem: o.Problem, Seed: rng.Key(o.Seed, "training"), OnlineTrials: o.OnlineTrials}
+	task := Task{
+		System: s, Problem: o.Problem, Seed: rng.Key(o.Seed, "training"),
+		Confidence: o.Confidence, Budget: o.Budget, OnlineTrials: o.OnlineTrials,
+	}
 	task.Logs, err = s.Collect(ctx, system.CollectOptions{Runs: o.Runs, Steps: o.Problem.Horizon, Feedback: o.Feedback, Seed: o.Seed})
 	if err != nil {
 		return nil, err
 	}
-	r := &Result{System: s.Name, Runs: o.Runs, Feedback: o.Feedback, Seed: o.Seed, Confidence: system.DefaultConfidence, Problem: o.Problem}
+	r := &Result{
+		System: s.Name, Runs: o.Runs, Feedback: o.Feedback, Seed: o.Seed, Problem: o.Problem,
+		Confidence: system.DefaultConfidence, TuningConfidence: o.Confidence,
+		Budget: o.Budget, FullBudget: fullBudget(s, o.Problem),
+	}
 	for i, method := range methods {
 		progress.Report(ctx, "comparing methods", i, len(methods))
 		row := Row{Name: method.Name, Model: method.Model, Loop: method.Loop, Status: Measured}
@@ -89,7 +107,18 @@ func (o Options) resolved(s *system.System) (Options, error) {
 	if min(o.Trials, o.OnlineTrials, o.Paths) < 0 || max(o.Trials, o.OnlineTrials) > system.MaxRuns {
 		return o, fmt.Errorf("the number of trials must be from 1 to %d", system.MaxRuns)
 	}
-	return o, s.Complete(o.Problem)
+	if err := s.Complete(o.Problem); err != nil {
+		return o, err
+	}
+	o.Confidence = cmp.Or(o.Confidence, planner.DefaultConfidence)
+	if !(o.Confidence >= 0.5 && o.Confidence < 1) {
+		return o, fmt.Errorf("the confidence must be at least 0.5 and below 1, not %v", o.Confidence)
+	}
+	o.Budget = cmp.Or(o.Budget, defaultBudget(s, o.Problem))
+	if o.Budget < MinBudget || o.Budget > system.MaxRuns {
+		return o, fmt.Errorf("the budget must be from %d to %d runs, not %d", MinBudget, system.MaxRuns, o.Budget)
+	}
+	return o, nil
 }
 
 func (row *Row) fill(ctx context.Context, method Method, task Task, o Options) (err error) {
@@ -101,6 +130,7 @@ func (row *Row) fill(ctx context.Context, method Method, task Task, o Options) (
 	began := time.Now()
 	entry, err := method.Prepare(ctx, task)
 	row.SimulatorRuns, row.Seconds, row.Note = entry.SimulatorRuns, time.Since(began).Seconds(), entry.Note
+	row.Starved = entry.Starved
 	if err != nil {
 		return err
 	}

@@ -50,8 +50,9 @@ type Task struct {
 	Logs *trajectory.Set
 	// Seed is for training. No run that it keys is used to measure a method.
 	Seed uint64
-	// OnlineTrials is that of the Options.
-	OnlineTrials int
+	// These are those of the Options.
+	Confidence           float64
+	Budget, OnlineTrials int
 }
 
 // Entry is a trained method: a Policy or a Controller.
@@ -62,7 +63,9 @@ type Entry struct {
 	SimulatorRuns int64
 	// Online is set for a controller that simulates while it acts.
 	Online *Online
-	Note   string
+	// Starved says that the method worked within less than a full budget, so that it may be able to do better.
+	Starved bool
+	Note    string
 }
 
 // Online is the work that a controller does during its runs.

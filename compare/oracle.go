@@ -19,7 +19,21 @@ import (
 type OracleOptions struct {
 	// Trials is how many runs measure a candidate that could be in the best mixture. The default is 262,144.
 	Trials int
-	Seed   uint64
+	// Confidence, if set, holds the mixture to upper bounds on the risks, which are all true at that level.
+	// Without it the mixture is the best estimate of the optimum, and is over delta at least half of the time.
+	Confidence float64
+	Seed       uint64
+}
+
+// DefaultOracleTrials is the default of OracleOptions.Trials.
+const DefaultOracleTrials = 1 << 18
+
+// risk returns what the linear program takes for a risk, when it is one of so many claims.
+func (o OracleOptions) risk(t system.Tally, constraint, claims int) float64 {
+	if o.Confidence == 0 {
+		return t.Risk(constraint)
+	}
+	return binomial.Upper(t.Failures[constraint], t.Trials, shared(o.Confidence, claims))
 }
 
 // Truth is what the simulator says of a set of candidates.
@@ -30,21 +44,22 @@ type Truth struct {
 	Tallies []system.Tally
 }
 
-// screeningTrials is how many runs every candidate gets.
-const screeningTrials = 512
+// Every candidate gets screeningTrials runs, or fewer, so as to leave it two rounds of growth.
+const screeningTrials, twoRounds = 512, 16
 
 // Oracle solves the planner's linear program with each candidate's true cost and risks, from Monte
 // Carlo. Trials grow fourfold, round by round, for the candidates that could still lower the cost.
 // If no mixture meets the constraints, the error is an *lp.InfeasibleError.
 func Oracle(ctx context.Context, s *system.System, p *problem.Problem, candidates *trajectory.Set, o OracleOptions) (*Truth, error) {
-	most, tallies := cmp.Or(o.Trials, 1<<18), make([]system.Tally, candidates.Len())
+	most, tallies := cmp.Or(o.Trials, DefaultOracleTrials), make([]system.Tally, candidates.Len())
+	screening := min(screeningTrials, max(most/twoRounds, 1))
 	open := make([]int, len(tallies))
 	for j := range open {
 		open[j] = j
 	}
 	for {
 		have := tallies[open[0]].Trials
-		runs := system.Runs{Seed: rng.Key(o.Seed, "oracle"), First: have, Count: min(max(3*have, screeningTrials), most-have)}
+		runs := system.Runs{Seed: rng.Key(o.Seed, "oracle"), First: have, Count: min(max(3*have, screening), most-have)}
 		more, err := s.Rate(ctx, p, candidates.Plans().Select(open), runs)
 		if err != nil {
 			return nil, err
@@ -52,7 +67,7 @@ func Oracle(ctx context.Context, s *system.System, p *problem.Problem, candidate
 		for i, j := range open {
 			tallies[j].Add(more[i])
 		}
-		best, err := lp.Solve(ctx, programOf(p, tallies))
+		best, err := lp.Solve(ctx, o.program(p, tallies))
 		if _, infeasible := errors.AsType[*lp.InfeasibleError](err); err != nil && !infeasible {
 			return nil, err
 		}
@@ -66,7 +81,7 @@ func Oracle(ctx context.Context, s *system.System, p *problem.Problem, candidate
 	}
 }
 
-func programOf(p *problem.Problem, tallies []system.Tally) lp.Problem {
+func (o OracleOptions) program(p *problem.Problem, tallies []system.Tally) lp.Problem {
 	program, dearest := lp.Problem{Rows: make([][]float64, len(p.Constraints))}, 0.0
 	for _, t := range tallies {
 		if t.Diverged < t.Trials {
@@ -80,7 +95,7 @@ func programOf(p *problem.Problem, tallies []system.Tally) lp.Problem {
 		}
 		program.Cost = append(program.Cost, cost)
 		for i := range program.Rows {
-			program.Rows[i] = append(program.Rows[i], t.Risk(i))
+			program.Rows[i] = append(program.Rows[i], o.risk(t, i, len(tallies)*len(p.Constraints)))
 		}
 	}
 	for _, c := range p.Constraints {

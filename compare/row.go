@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"example.com/planner/system"
@@ -43,6 +44,8 @@ type Row struct {
 	// OnlineRuns and OnlineSeconds are spent during each run, by a method that simulates while it acts.
 	OnlineRuns    int64   `json:"online_runs"`
 	OnlineSeconds float64 `json:"online_seconds"`
+	// Starved says that the method had less than a full budget, so that its row understates it.
+	Starved bool `json:"starved"`
 	// Note holds what was tuned, or why there is no result.
 	Note  string          `json:"note,omitempty"`
 	Paths *trajectory.Set `json:"-"`
@@ -88,9 +91,21 @@ func (r *Result) Table(loop Loop) [][]string {
 		if row.OnlineRuns > 0 {
 			runs, seconds = fmt.Sprintf("%s + %s a run", runs, count(row.OnlineRuns)), fmt.Sprintf("%s + %.2g a run", seconds, row.OnlineSeconds)
 		}
+		if row.Starved {
+			runs += " (starved)"
+		}
 		table = append(table, []string{row.Name, string(row.Model), cost, risk, verdict, trials, runs, seconds})
 	}
 	return table
+}
+
+// Starvation explains the rows that are marked as starved, or is empty if there are none.
+func (r *Result) Starvation() string {
+	if !slices.ContainsFunc(r.Methods, func(row Row) bool { return row.Starved }) {
+		return ""
+	}
+	return fmt.Sprintf("A starved method had a budget of %d simulator runs, where equations would get %d. "+
+		"Its row understates it; for a fair one, give --budget %[2]d.", r.Budget, r.FullBudget)
 }
 
 // margin returns half the cost's interval, or 0 where that is only rounding.
@@ -112,7 +127,7 @@ func count(n int64) string {
 func (r *Result) WriteCSV(w io.Writer) error {
 	lines := [][]string{{
 		"name", "model", "loop", "status", "cost", "cost_low", "cost_high", "risk", "risk_low", "risk_high", "trials",
-		"held", "verdict", "simulator_runs", "seconds", "online_runs", "online_seconds",
+		"held", "verdict", "simulator_runs", "seconds", "online_runs", "online_seconds", "starved",
 	}}
 	for _, row := range r.Methods {
 		cells := []any{row.Name, row.Model, row.Loop, row.Status}
@@ -122,7 +137,8 @@ func (r *Result) WriteCSV(w io.Writer) error {
 			cells = append(cells, "", "", "", "", "", "", "")
 		}
 		var line []string
-		for _, cell := range append(cells, row.Held, row.Verdict, row.SimulatorRuns, row.Seconds, row.OnlineRuns, row.OnlineSeconds) {
+		cells = append(cells, row.Held, row.Verdict, row.SimulatorRuns, row.Seconds, row.OnlineRuns, row.OnlineSeconds)
+		for _, cell := range append(cells, row.Starved) {
 			line = append(line, fmt.Sprint(cell))
 		}
 		lines = append(lines, line)

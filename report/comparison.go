@@ -26,18 +26,15 @@ func Comparison(ctx context.Context, r *compare.Result) (*Page, error) {
 			"Those whose model is “logs” saw only %d recorded runs. Closed-loop methods see the state as they go, so compare within a loop.", 100*r.Confidence, r.Runs),
 	}
 	page.Problem, _ = r.Problem.YAML() // empty for a problem with Go functions
-	colors := map[string]figure.Color{}
-	for _, row := range r.Methods {
-		if _, known := colors[row.Name]; !known {
-			colors[row.Name] = figure.Hue(len(colors))
-		}
+	if note := r.Starvation(); note != "" {
+		page.Notes = append(page.Notes, note)
 	}
-	scatter := figure.Figure{
-		Name: "cost-against-risk", Title: "Cost against risk", Columns: 1, Aspect: 0.4,
-		Caption: "Lower and further left is better. Bars are intervals, and risk is on a square-root scale.",
+	ranking := figure.Figure{
+		Name: "cost-against-risk", Title: "Cost and risk", Columns: 2,
+		Caption: "Further left is better. Bars are intervals, and risk is on a square-root scale.",
 	}
 	if len(r.Problem.Constraints) > 1 {
-		scatter.Caption += " Each method's risk is that of its worst constraint, as a multiple of that constraint's delta."
+		ranking.Caption += " A method's risk is that of its worst constraint, as a multiple of that constraint's delta."
 	}
 	var paths []figure.Figure
 	for _, loop := range []compare.Loop{compare.Open, compare.Closed} {
@@ -45,23 +42,25 @@ func Comparison(ctx context.Context, r *compare.Result) (*Page, error) {
 		if len(rows) == 0 {
 			continue
 		}
-		scatter.Panels = append(scatter.Panels, scatterPanel(loopTitles[loop], r.Problem, rows, colors))
-		if rows[0].Paths != nil {
-			f, err := methodPaths(ctx, r.Problem, rows)
-			if err != nil {
-				return nil, err
-			}
-			paths = append(paths, f)
+		ranking.Panels = append(ranking.Panels, rankingPanels(r.Problem, rows)...)
+		ranking.Aspect = max(ranking.Aspect, axesAspect+rowAspect*float64(len(rows)))
+		figures, err := methodPaths(ctx, r.Problem, rows)
+		if err != nil {
+			return nil, err
 		}
+		paths = append(paths, figures...)
 	}
-	if len(scatter.Panels) > 0 {
-		first, last := &scatter.Panels[0].X.Span, &scatter.Panels[len(scatter.Panels)-1].X.Span
-		first.Add(last.Max)
+	if len(ranking.Panels) > 0 {
+		first, last := &ranking.Panels[1].X.Span, &ranking.Panels[len(ranking.Panels)-1].X.Span
+		first.Add(last.Max) // both loops show risks on one scale
 		*last = *first
-		page.Figures = append([]figure.Figure{scatter}, paths...)
+		page.Figures = append([]figure.Figure{ranking}, paths...)
 	}
 	return page, nil
 }
+
+// A ranking's panel is this high for its axes and for each of its rows, as a share of its width.
+const axesAspect, rowAspect = 0.2, 0.04
 
 // addRows adds the table, facts and notes of one loop, and returns its rows that were measured.
 func (page *Page) addRows(r *compare.Result, loop compare.Loop) (measured []compare.Row) {
@@ -86,7 +85,7 @@ func (page *Page) addRows(r *compare.Result, loop compare.Loop) (measured []comp
 		if source := map[bool]string{true: "from logs", false: "with a model"}[fromLogs]; best != nil {
 			page.Facts = append(page.Facts, Fact{
 				Label: fmt.Sprintf("%s, %s", loopTitles[loop], source), Value: fmt.Sprintf("%.4g", best.Cost),
-				Detail: fmt.Sprintf("the least cost within delta: %s, at a risk of %s", best.Label(), percent(best.Risk)),
+				Detail: fmt.Sprintf("the least cost within delta: %s, at a risk of %s", rowName(*best), percent(best.Risk)),
 			})
 		}
 	}
@@ -102,72 +101,60 @@ func plottedRisk(row compare.Row) (risk, low, high float64) {
 	return c.Risk / c.Delta, c.Interval[0] / c.Delta, c.Interval[1] / c.Delta
 }
 
-func scatterPanel(title string, p *problem.Problem, rows []compare.Row, colors map[string]figure.Color) figure.Panel {
-	panel, risks := figure.Panel{Title: title, X: figure.Axis{Label: "risk", Root: true}, Y: figure.Axis{Label: "cost"}}, figure.SpanOf(0, 0.001)
-	if len(p.Constraints) > 0 {
-		delta := p.Constraints[0].Delta
-		if len(p.Constraints) > 1 {
-			delta, panel.X.Label = 1, "risk over delta"
-		}
-		risks.Add(2 * delta)
-		beyond := figure.Rectangle(delta, math.Inf(1), math.Inf(-1), math.Inf(1))
-		panel.Add(figure.Area{Rings: [][]figure.XY{beyond}, Fill: figure.Faded(figure.Red, 0.04)}, figure.Upright(delta, figure.Red, "delta"))
+// rowName is a row's label, with a mark if it was starved.
+func rowName(row compare.Row) string {
+	if row.Starved {
+		return row.Label() + ", starved"
 	}
-	shapes := []figure.Points{{Shape: figure.Diamond, Label: "from logs"}, {Shape: figure.Dot, Label: "true model"}, {Shape: figure.Ring, Label: "nominal model"}}
-	var notes figure.Notes
-	var dots []figure.Mark
-	for _, row := range rows {
+	return row.Label()
+}
+
+var modelMarks = map[compare.Model]figure.Points{
+	compare.Logs:    {Shape: figure.Diamond, Color: figure.Hue(0), Label: "from logs"},
+	compare.True:    {Shape: figure.Dot, Color: figure.Hue(1), Label: "true model"},
+	compare.Nominal: {Shape: figure.Ring, Color: figure.Hue(2), Label: "nominal model"},
+}
+
+// rankingPanels draws the costs and the risks of one loop. Each method has a line of its own, the cheapest on top,
+// so that no label covers another however close the results are.
+func rankingPanels(p *problem.Problem, rows []compare.Row) []figure.Panel {
+	rows = slices.Clone(rows)
+	slices.SortStableFunc(rows, func(a, b compare.Row) int { return cmp.Compare(b.Cost, a.Cost) })
+	title := loopTitles[rows[0].Loop]
+	costs := figure.Panel{Title: title + ": cost", X: figure.Axis{Label: "cost"}}
+	risks := riskGround(p)
+	risks.Title = title + ": risk"
+	for i, row := range rows {
 		risk, low, high := plottedRisk(row)
-		at, color := figure.XY{X: risk, Y: row.Cost}, colors[row.Name]
-		risks.Add(1.15 * high)
-		panel.Add(figure.Line{Points: []figure.XY{{X: low, Y: at.Y}, {X: high, Y: at.Y}}, Color: figure.Faded(color, 0.55), Width: 1.2},
-			figure.Line{Points: []figure.XY{{X: at.X, Y: row.CostInterval[0]}, {X: at.X, Y: row.CostInterval[1]}}, Color: figure.Faded(color, 0.55), Width: 1.2})
-		shape := shapes[max(slices.Index([]compare.Model{compare.Logs, compare.True, compare.Nominal}, row.Model), 0)]
-		dots = append(dots, figure.Points{Color: figure.Ink, Shape: shape.Shape, Label: shape.Label}, figure.Points{At: []figure.XY{at}, Color: color, Shape: shape.Shape, Radius: 4.2})
-		notes = append(notes, figure.Note{At: at, Text: row.Name, Color: color})
+		risks.X.Span.Add(1.15 * high)
+		addInterval(&risks, row, float64(i), risk, [2]float64{low, high})
+		addInterval(&costs, row, float64(i), row.Cost, row.CostInterval)
+		costs.Y.Names = append(costs.Y.Names, rowName(row))
 	}
-	panel.X.Span = risks
-	panel.Add(append(dots, notes)...)
+	risks.Y.Names = make([]string, len(rows)) // the same lines, without their labels
+	return []figure.Panel{costs, risks}
+}
+
+// riskGround returns an empty panel of risks, shaded beyond delta.
+func riskGround(p *problem.Problem) figure.Panel {
+	panel := figure.Panel{X: figure.Axis{Label: "risk", Root: true, Span: figure.SpanOf(0, 0.001)}}
+	if len(p.Constraints) == 0 {
+		return panel
+	}
+	delta := p.Constraints[0].Delta
+	if len(p.Constraints) > 1 {
+		delta, panel.X.Label = 1, "risk over delta"
+	}
+	panel.X.Span.Add(2 * delta)
+	beyond := figure.Rectangle(delta, math.Inf(1), math.Inf(-1), math.Inf(1))
+	panel.Add(figure.Area{Rings: [][]figure.XY{beyond}, Fill: figure.Faded(figure.Red, 0.04)})
+	panel.Add(figure.Upright(delta, figure.Red, "delta"))
 	return panel
 }
 
-// methodPaths draws each method's runs on the same ground: the problem's first plane or, without one, its first constrained state over time.
-func methodPaths(ctx context.Context, p *problem.Problem, rows []compare.Row) (figure.Figure, error) {
-	loop, groups := rows[0].Loop, make([]Group, len(rows))
-	for i, row := range rows {
-		groups[i] = Group{row.Label(), figure.Hue(0), row.Paths}
-	}
-	f := figure.Figure{
-		Name: fmt.Sprintf("paths-%s-loop", loop), Title: fmt.Sprintf("Paths in %s loop", loop), Aspect: 0.8,
-		Caption: fmt.Sprintf("Each method's first %d runs.", rows[0].Paths.Len()),
-	}
-	if len(rows) < 3 {
-		f.Width = 360 * float64(len(rows))
-	}
-	const columns = 4
-	var ground figure.Panel
-	var line func(g Group, run int) []figure.XY
-	var err error
-	if planes := Planes(p); len(planes) > 0 {
-		ground, err = groundFor(ctx, p, planes[0], groups)
-		f.Aspect, line = aspect(ground)+0.04, planes[0].path
-	} else {
-		state := constrainedFirst(p)[0]
-		ground, err = timeGround(ctx, p, state, groups)
-		ground.X.Label, ground.Y.Label = "step", state
-		line = func(g Group, run int) []figure.XY { return g.state(state).of(run) }
-	}
-	for i := 0; i < len(groups) && err == nil; i++ {
-		panel := ground
-		panel.Title, panel.Marks = groups[i].Label, slices.Clone(ground.Marks)
-		if i%columns > 0 {
-			panel.Y.Label = ""
-		}
-		if i < len(groups)-columns {
-			panel.X.Label = ""
-		}
-		err = addRuns(ctx, &panel, p, groups[i], RunsPerMethod, line)
-		f.Panels = append(f.Panels, panel)
-	}
-	return f, err
+func addInterval(panel *figure.Panel, row compare.Row, line, value float64, interval [2]float64) {
+	mark := modelMarks[cmp.Or(row.Model, compare.Logs)]
+	mark.At, mark.Radius, mark.Color = []figure.XY{{X: value, Y: line}}, 3.5, cmp.Or(mark.Color, figure.Ink)
+	ends := []figure.XY{{X: interval[0], Y: line}, {X: interval[1], Y: line}}
+	panel.Add(figure.Line{Points: ends, Color: mark.Color, Width: 1.2}, mark)
 }

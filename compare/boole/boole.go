@@ -6,7 +6,8 @@
 // over open-loop plans, finds λ by bisection, and mixes the two plans that bracket delta.
 //
 // The nominal model keeps the system's noise, and fixes its hidden parameters at their central values.
-// The step risks come from Monte Carlo, so the system need not be linear or Gaussian.
+// The step risks come from Monte Carlo, so the system need not be linear or Gaussian; it is the upper
+// bound on their sum, at the task's confidence, that is held to delta.
 package boole
 
 import (
@@ -32,8 +33,14 @@ func (e *InfeasibleError) Error() string {
 // Infeasible marks the error as a refusal rather than a fault.
 func (e *InfeasibleError) Infeasible() bool { return true }
 
-// rounds is how often the plans on both sides of delta are improved, and λ found again.
-const rounds = 4
+const (
+	// rounds is how often the plans on both sides of delta are improved, and λ found again.
+	rounds = 4
+	// searchShare of the budget goes to those searches, which rate a plan on at most mostDraws of the noise.
+	searchShare, mostDraws = 0.7, 256
+	// settlingFactor times as many draws rate a plan that wins.
+	settlingFactor = 128
+)
 
 // Prepare returns the baseline's policy, or an *InfeasibleError. The search starts from the logged plans, so
 // that it sees every route that they take. With several constraints, λ prices the one that is furthest over its delta.
@@ -43,7 +50,8 @@ func Prepare(ctx context.Context, t compare.Task) (entry compare.Entry, err erro
 		return entry, err
 	}
 	s := &search{Task: t, model: newModel(ctx, nominal, t.Problem)}
-	defer func() { entry.SimulatorRuns = s.model.runs.Load() }()
+	s.effort = compare.Divide(int(searchShare*float64(t.Budget))/(2*rounds), mostDraws)
+	defer func() { entry.SimulatorRuns, entry.Starved = s.model.runs.Load(), t.Starved() }()
 	if err := s.screen(ctx); err != nil {
 		return entry, err
 	}

@@ -27,7 +27,7 @@ task: {horizon: 2, cost: {running: u^2}, constraints: [{delta: %g, stay: [{expr:
 	if err != nil {
 		log.Fatal(err)
 	}
-	r, err := compare.Run(context.Background(), s, []compare.Method{{Prepare: boole.Prepare}}, compare.Options{Runs: 300})
+	r, err := compare.Run(context.Background(), s, []compare.Method{{Prepare: boole.Prepare}}, compare.Options{Runs: 300, Confidence: 0.5})
 	if err != nil {
 		log.Fatal(err)
 	}

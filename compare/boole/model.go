@@ -29,7 +29,7 @@ type model struct {
 	problem *problem.Problem
 	program *vexpr.Program[float64]
 	u       []vexpr.Node
-	totals  []vexpr.Output // the cost, then each constraint's count of failed steps
+	totals  []vexpr.Output // the cost, then each constraint's count of failed steps and its square
 	runs    atomic.Int64
 }
 
@@ -44,7 +44,8 @@ func newModel(ctx context.Context, nominal *system.System, p *problem.Problem) *
 	for i, missed := range arrival.Fails {
 		steps := g.Carry(g.Const(0))
 		g.Next(steps, g.Add(steps, score.New(g, p).StepFails(i, here, there, g.Step())))
-		m.totals = append(m.totals, g.Total(g.Add(steps, missed)))
+		count := g.Add(steps, missed)
+		m.totals = append(m.totals, g.Total(count), g.Total(g.Mul(count, count)))
 	}
 	m.program = vexpr.Compile[float64](g)
 	return m
@@ -59,7 +60,8 @@ func reachOnly(p *problem.Problem) *problem.Problem {
 }
 
 // rate rates all plans of a batch on the same draws, which its Key chooses.
-func (m *model) rate(ctx context.Context, plans sampling.Batch[float64], draws int) ([]rating, error) {
+// Each sum of step risks is raised by margin times its standard error.
+func (m *model) rate(ctx context.Context, plans sampling.Batch[float64], draws int, margin float64) ([]rating, error) {
 	job, totals := m.program.NewJob(plans.Len, draws, m.problem.Horizon), make([]float64, plans.Len*len(m.totals))
 	job.Seed = plans.Key
 	job.BindAll(m.u, vexpr.View[float64]{Data: plans.Data, GroupStride: 1, StepStride: len(m.u) * plans.Len}, plans.Len)
@@ -72,7 +74,9 @@ func (m *model) rate(ctx context.Context, plans sampling.Batch[float64], draws i
 	for sums := range slices.Chunk(totals, len(m.totals)) {
 		r := rating{cost: sums[0] / float64(draws)}
 		for i, c := range m.problem.Constraints {
-			r.load = max(r.load, sums[1+i]/float64(draws)/c.Delta)
+			mean, square := sums[1+2*i]/float64(draws), sums[2+2*i]/float64(draws)
+			standardError := math.Sqrt(max(square-mean*mean, 0) / float64(draws))
+			r.load = max(r.load, (mean+margin*standardError)/c.Delta)
 		}
 		ratings = append(ratings, r)
 	}

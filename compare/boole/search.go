@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"example.com/planner/compare"
 	"example.com/planner/internal/rng"
@@ -24,19 +25,18 @@ type plan struct {
 // search minimises the Lagrangian over a growing pool of plans.
 type search struct {
 	compare.Task
-	model *model
-	pool  []*plan
+	model  *model
+	effort compare.Effort
+	pool   []*plan
 	// costScale is how much the logged plans differ in cost.
 	costScale float64
 }
 
-// roughDraws returns how many draws of the noise rate a plan among many.
-func (s *search) roughDraws() int { return s.Afford(4096, s.Problem.Horizon, 16, 256) }
-
 // screen fills the pool with the logged plans.
 func (s *search) screen(ctx context.Context) error {
-	plans := s.FirstPlans()
-	ratings, err := s.model.rate(ctx, sampling.Batch[float64]{Data: plans.U, Len: plans.Len(), Key: rng.Key(s.Seed, "screen")}, s.roughDraws())
+	plans, draws := s.FirstPlans(mostDraws)
+	batch := sampling.Batch[float64]{Data: plans.U, Len: plans.Len(), Key: rng.Key(s.Seed, "screen")}
+	ratings, err := s.model.rate(ctx, batch, draws, 0)
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,9 @@ func (s *search) best(ctx context.Context, multiplier float64) (*plan, error) {
 		if p.settled {
 			return p, nil
 		}
-		ratings, err := s.model.rate(ctx, sampling.Batch[float64]{Data: p.u, Len: 1, Key: rng.Key(s.Seed, "settle")}, 64*s.roughDraws())
+		batch := sampling.Batch[float64]{Data: p.u, Len: 1, Key: rng.Key(s.Seed, "settle")}
+		margin := distuv.UnitNormal.Quantile(s.SharedConfidence(2)) // for the two plans that are mixed
+		ratings, err := s.model.rate(ctx, batch, settlingFactor*s.effort.Draws, margin)
 		if err != nil {
 			return nil, err
 		}
@@ -70,22 +72,21 @@ func (s *search) best(ctx context.Context, multiplier float64) (*plan, error) {
 
 // improve adds to the pool the plan that a cross-entropy search reaches from p. Later rounds search more finely.
 func (s *search) improve(ctx context.Context, p *plan, multiplier float64, round int) error {
-	const samples = 64
 	space := sampling.Space{Steps: s.Problem.Horizon, Start: p.u}
 	for k, spread := range s.Spread() {
 		lo, hi := s.System.Bound(s.Problem, s.System.Controls[k])
 		space.Std, space.Lo, space.Hi = append(space.Std, 0.2*spread/float64(1+round)), append(space.Lo, lo), append(space.Hi, hi)
 	}
 	lagrangian := func(ctx context.Context, values []float64, b sampling.Batch[float64]) error {
-		ratings, err := s.model.rate(ctx, b, s.roughDraws())
+		ratings, err := s.model.rate(ctx, b, s.effort.Draws, 0)
 		for i, r := range ratings {
 			values[i] = r.value(multiplier)
 		}
 		return err
 	}
 	method := sampling.Method{
-		Weighting: sampling.Elite{Fraction: 0.15}, Samples: samples, Unchecked: true,
-		Iterations: s.Afford(2e7, samples*s.roughDraws()*s.Problem.Horizon, 4, 80),
+		Weighting: sampling.Elite{Fraction: 0.15}, Unchecked: true,
+		Samples: s.effort.Samples, Iterations: s.effort.Iterations,
 	}
 	found, err := sampling.Optimize(ctx, space, lagrangian, method, sampling.Options{Seed: rng.Key(s.Seed, "improve", len(s.pool)), Serial: true})
 	if err != nil {

@@ -63,7 +63,7 @@ func Named(names ...string) ([]compare.Method, error) {
 func fromLogs(options planner.Options) func(context.Context, compare.Task) (compare.Entry, error) {
 	return func(ctx context.Context, t compare.Task) (compare.Entry, error) {
 		entry, o := compare.Entry{SimulatorRuns: int64(t.Logs.Len())}, options
-		o.Seed = t.Seed
+		o.Seed, o.Confidence = t.Seed, t.Confidence
 		result, err := planner.Solve(ctx, t.Logs, t.Problem, o)
 		if err == nil {
 			entry.Policy, entry.Note = result.Policy, fmt.Sprintf("the %s estimator", result.Policy.Estimator)
@@ -74,15 +74,20 @@ func fromLogs(options planner.Options) func(context.Context, compare.Task) (comp
 
 func feedbackFromLogs(ctx context.Context, t compare.Task) (compare.Entry, error) {
 	entry := compare.Entry{SimulatorRuns: int64(t.Logs.Len())}
-	result, err := dp.Solve(ctx, t.Logs, t.Problem, dp.Options{Seed: t.Seed})
+	result, err := dp.Solve(ctx, t.Logs, t.Problem, dp.Options{Seed: t.Seed, Confidence: t.Confidence})
 	if err == nil {
 		entry.Controller, err = t.System.ControllerOf(result.Policy)
 	}
 	return entry, err
 }
 
+// oracle rates a promising candidate on a share of the budget, but on enough runs to show a delta of a few percent.
 func oracle(ctx context.Context, t compare.Task) (entry compare.Entry, err error) {
-	truth, err := compare.Oracle(ctx, t.System, t.Problem, t.Candidates(), compare.OracleOptions{Trials: t.Afford(1e7, t.Problem.Horizon, 256, 1<<18), Seed: t.Seed})
+	const budgetParts, leastTrials = 15, 2048
+	trials := min(max(t.Budget/budgetParts, leastTrials), compare.DefaultOracleTrials)
+	entry.Starved = t.Starved()
+	o := compare.OracleOptions{Trials: trials, Confidence: t.Confidence, Seed: t.Seed}
+	truth, err := compare.Oracle(ctx, t.System, t.Problem, t.Candidates(), o)
 	if refusal, ok := errors.AsType[*lp.InfeasibleError](err); ok {
 		return entry, fmt.Errorf("the logged plans cannot meet %q, row %d of the linear program: %w", t.Problem.Constraints[refusal.Row].Name, refusal.Row, err)
 	} else if err != nil {

@@ -17,13 +17,10 @@ type attempt struct {
 	load float64
 }
 
-// tuningConfidence leaves a margin of about one standard error, so that a tuned sampler is not over delta half of the time.
-const tuningConfidence = 0.85
-
-func attemptOf(entry compare.Entry, penalty float64, e *system.Evaluation) attempt {
+func attemptOf(entry compare.Entry, penalty float64, e *system.Evaluation, confidence float64) attempt {
 	a := attempt{Entry: entry, penalty: penalty, cost: e.Cost}
 	for _, c := range e.Constraints {
-		a.load = max(a.load, binomial.Upper(c.Failures, e.Trials, tuningConfidence)/c.Delta)
+		a.load = max(a.load, binomial.Upper(c.Failures, e.Trials, confidence)/c.Delta)
 	}
 	return a
 }

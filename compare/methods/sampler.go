@@ -1,7 +1,6 @@
 package methods
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -28,15 +27,32 @@ type tuning struct {
 	compare.Task
 	sampler
 	options mpc.Options
+	// tries counts the penalties that are tried. In open loop each is judged on trainingTrials runs.
+	tries, trainingTrials int
 	// plans are the logged controls, and rated their outcomes on the sampler's model.
 	plans *trajectory.Set
 	rated []system.Tally
 	runs  int64
 }
 
+const (
+	// penaltyTries is the number of steps of bisection.
+	penaltyTries = 5
+	// trainingShare of the budget judges the penalties, with at most mostTrainingTrials for each.
+	trainingShare, mostTrainingTrials = 0.3, 20_000
+	// A logged plan is rated on at most firstDraws of the noise, and a sample on mostRollouts.
+	firstDraws, mostRollouts = 64, 32
+)
+
+// stages holds the factors on the logs' spread with which the open-loop search samples, ever nearer to its plan.
+var stages = []float64{0.6, 0.3, 0.15, 0.075}
+
 // prepare tunes the penalty on training runs of the true system, whichever model the sampler plans on.
 func (s sampler) prepare(ctx context.Context, task compare.Task) (compare.Entry, error) {
-	t := &tuning{Task: task, sampler: s}
+	t := &tuning{Task: task, sampler: s, tries: penaltyTries}
+	if len(t.Problem.Constraints) == 0 {
+		t.tries = 1
+	}
 	if err := t.setUp(ctx); err != nil {
 		return compare.Entry{}, err
 	}
@@ -47,16 +63,12 @@ func (s sampler) prepare(ctx context.Context, task compare.Task) (compare.Entry,
 	if err != nil {
 		return compare.Entry{}, err
 	}
-	tries := 5
-	if len(t.Problem.Constraints) == 0 {
-		tries = 1
-	}
-	best, err := bisectPenalty(ctx, 10*automatic.Penalty, tries, t.try)
-	best.SimulatorRuns = t.runs
+	best, err := bisectPenalty(ctx, 10*automatic.Penalty, t.tries, t.try)
+	best.SimulatorRuns, best.Starved = t.runs, t.Starved()
 	if best.Online != nil {
 		best.Online.Runs.Store(0)
 	}
-	if tries > 1 {
+	if t.tries > 1 {
 		best.Note = fmt.Sprintf("penalty %.3g", best.penalty)
 	}
 	if best.load > 1 {
@@ -70,25 +82,28 @@ func (t *tuning) setUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	model, draws := t.System, t.Afford(1024, t.Problem.Horizon, 4, 64)
+	model := t.System
 	if t.model == compare.Nominal {
 		if model, err = t.Nominal(ctx); err != nil {
 			return err
 		}
 	}
-	method.Samples, method.Rollouts, method.Iterations = 64, min(2*draws, 32), 1
-	if t.System.Simulator != nil {
-		method.Samples, method.Rollouts = 16, 4
+	plans, draws := t.FirstPlans(firstDraws)
+	t.plans, t.runs = plans, int64(draws*plans.Len())
+	t.trainingTrials = min(int(trainingShare*float64(t.Budget))/t.tries, mostTrainingTrials)
+	left := t.Budget - int(t.runs) - t.tries*t.trainingTrials
+	effort := compare.Divide(left/t.tries/len(stages), mostRollouts)
+	method.Samples, method.Rollouts, method.Iterations = effort.Samples, effort.Draws, 1
+	t.options = mpc.Options{
+		Method: method, Problem: t.Problem, Model: model, Horizon: t.Problem.Horizon, Warmup: effort.Iterations,
+		Std: map[string]float64{}, Seed: t.Seed,
 	}
-	t.options = mpc.Options{Method: method, Problem: t.Problem, Model: model, Horizon: t.Problem.Horizon, Std: map[string]float64{}, Seed: t.Seed}
 	for k, spread := range t.Spread() {
 		if spread > 0 {
 			t.options.Std[t.System.Controls[k]] = spread
 		}
 	}
-	t.plans = t.FirstPlans()
 	t.rated, err = model.Rate(ctx, t.Problem, t.plans, system.Runs{Seed: rng.Key(t.Seed, "first plan"), Count: draws})
-	t.runs += int64(draws * t.plans.Len())
 	return err
 }
 
@@ -111,13 +126,13 @@ func (t *tuning) try(ctx context.Context, penalty float64) (attempt, error) {
 		return attempt{}, err
 	}
 	entry := compare.Entry{Policy: &policy.Mixed{Format: policy.Format, Controls: t.System.Controls, Mixture: []policy.Entry{{Weight: 1, U: plan}}}}
-	training := system.EvaluateOptions{Problem: t.Problem, Trials: t.Afford(1e6, t.Problem.Horizon, 200, 20_000), Seed: t.Seed}
+	training := system.EvaluateOptions{Problem: t.Problem, Trials: t.trainingTrials, Seed: t.Seed}
 	if t.loop == compare.Closed {
 		o.FirstPlan = plan
 		if entry, err = t.controller(ctx, o); err != nil {
 			return attempt{}, err
 		}
-		training.Trials = max(entry.Online.Trials/4, 1)
+		training.Trials = max(entry.Online.Trials/trialsPerTraining, 1)
 	}
 	e, err := entry.Evaluate(ctx, t.System, training)
 	if err != nil {
@@ -126,14 +141,13 @@ func (t *tuning) try(ctx context.Context, penalty float64) (attempt, error) {
 	if t.runs += int64(e.Trials); entry.Online != nil {
 		t.runs += entry.Online.Runs.Load()
 	}
-	return attemptOf(entry, penalty, e), nil
+	return attemptOf(entry, penalty, e, t.SharedConfidence(t.tries)), nil
 }
 
-// plan searches open loop, in stages that sample ever nearer to the plan so far.
+// plan searches open loop, in stages.
 func (t *tuning) plan(ctx context.Context, o mpc.Options) ([][]float64, error) {
-	o.Warmup = t.Afford(3e6, o.Method.Samples*o.Method.Rollouts*o.Horizon, 4, 100)
 	o.Method.StepSize = 0.5
-	for _, o.StdFactor = range []float64{0.6, 0.3, 0.15, 0.075} {
+	for _, o.StdFactor = range stages {
 		setup, err := mpc.Prepare(ctx, t.System, o)
 		if err != nil {
 			return nil, err
@@ -145,29 +159,4 @@ func (t *tuning) plan(ctx context.Context, o mpc.Options) ([][]float64, error) {
 		o.FirstPlan, t.runs = plan, t.runs+health.Rollouts
 	}
 	return o.FirstPlan, nil
-}
-
-// onlineRollouts is the most noise paths of a closed-loop sampler, which can afford fewer since it plans again.
-const onlineRollouts = 8
-
-// onlineTrials returns how many closed-loop runs to measure: hundreds where they are cheap, 40 where they are dear, and none where fewer than 10 are in reach.
-func (t *tuning) onlineTrials() int {
-	m, n := t.options.Method, t.Problem.Horizon
-	steps := m.Samples * min(m.Rollouts, onlineRollouts) * n * (n + 1) / 2
-	trials := max(t.Afford(1e8, steps, 0, 400), t.Afford(3e8, steps, 0, 40))
-	if trials < 10 {
-		trials = 0
-	}
-	return cmp.Or(t.OnlineTrials, trials)
-}
-
-// controller improves o.FirstPlan once at every step, from the state that the run has reached.
-func (t *tuning) controller(ctx context.Context, o mpc.Options) (compare.Entry, error) {
-	o.Method.Rollouts, o.Method.StepSize, o.Warmup, o.StdFactor = min(o.Method.Rollouts, onlineRollouts), 1, 1, 0.1
-	setup, err := mpc.Prepare(ctx, t.System, o)
-	if err != nil {
-		return compare.Entry{}, err
-	}
-	online := &compare.Online{Trials: t.onlineTrials()}
-	return compare.Entry{Controller: setup.Controller(func(h sampling.Health) { online.Runs.Add(h.Rollouts) }), Online: online}, nil
 }

@@ -21,7 +21,7 @@ type compareFlags struct {
 	options            compare.Options
 	methods            []string
 	loop, problem, csv string
-	delta              float64
+	risk               riskFlags
 }
 
 func init() {
@@ -50,15 +50,17 @@ all of them on the same fresh runs.
 	}
 	f.system.flags(cmd)
 	f.report.add(cmd)
+	f.risk.add(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.problem, "problem", "", "the task, as a YAML file (default: the system's)")
-	flags.Float64Var(&f.delta, "delta", 0, "the most that each constraint may fail (default: the task's)")
 	flags.StringSliceVar(&f.methods, "methods", methods.Names(), "the methods to run")
 	flags.StringVar(&f.loop, "loop", "both", "open, closed or both")
 	flags.IntVar(&f.options.Runs, "runs", 0, "the size of the log (default 2500, or 500 for an external simulator)")
 	flags.BoolVar(&f.options.Feedback, "feedback", false, "log the runs in which the logging controller acted")
 	flags.IntVar(&f.options.Trials, "trials", 0, "the runs that measure each method (default 100000, or 2000 for an external simulator)")
-	flags.IntVar(&f.options.OnlineTrials, "online-trials", 0, "the runs that measure each closed-loop sampler (default: by the size of the task)")
+	flags.IntVar(&f.options.OnlineTrials, "online-trials", 0, "the runs that measure each closed-loop sampler (default: enough for a verdict)")
+	flags.IntVar(&f.options.Budget, "budget", 0,
+		"the simulator runs of each search on a model (default up to 4000000, or a 200th of that for an external simulator)")
 	flags.StringVar(&f.csv, "csv", "", "write the rows to this CSV file")
 	cli.SeedFlag(cmd, &f.options.Seed)
 	cli.Complete(cmd, "methods", methods.Names()...)
@@ -73,6 +75,9 @@ func (f *compareFlags) check(cmd *cobra.Command) ([]compare.Method, error) {
 			return nil, cli.Usagef("--%s must be at least 1", name)
 		}
 	}
+	if cmd.Flags().Changed("budget") && f.options.Budget < compare.MinBudget {
+		return nil, cli.Usagef("--budget must be at least %d", compare.MinBudget)
+	}
 	chosen, err := methods.Named(f.methods...)
 	if err != nil {
 		return nil, cli.Usagef("--methods: %v", err)
@@ -84,7 +89,7 @@ func (f *compareFlags) check(cmd *cobra.Command) ([]compare.Method, error) {
 	if len(chosen) == 0 {
 		return nil, cli.Usagef("--methods and --loop leave nothing to run; name other methods, or another loop")
 	}
-	return chosen, errors.Join(cli.CheckProbability(cmd, "delta"), f.report.check(f.csv, f.system.name, f.problem))
+	return chosen, errors.Join(f.risk.check(cmd), f.report.check(f.csv, f.system.name, f.problem))
 }
 
 func (f *compareFlags) compare(cmd *cobra.Command, s *system.System, chosen []compare.Method) (err error) {
@@ -94,9 +99,7 @@ func (f *compareFlags) compare(cmd *cobra.Command, s *system.System, chosen []co
 			return err
 		}
 	}
-	if f.delta > 0 {
-		o.Problem = o.Problem.WithDelta(f.delta)
-	}
+	o.Problem, o.Confidence = f.risk.apply(o.Problem), f.risk.confidence
 	if f.report.wanted() {
 		o.Paths = report.RunsPerMethod
 	}
@@ -134,5 +137,8 @@ func summariseComparison(w *strings.Builder, r *compare.Result) {
 				fmt.Fprintf(w, "\n%s %s: %s.\n", row.Label(), row.Status, row.Note)
 			}
 		}
+	}
+	if note := r.Starvation(); note != "" {
+		fmt.Fprintf(w, "\n%s\n", note)
 	}
 }
