@@ -121,10 +121,10 @@ func TestEveryMethodWithABoundHeedsTheConfidence(t *testing.T) {
 		assert.Less(t, careful.Risk, bold[i].Risk, careful.Label())
 	}
 
-	// No sampler can show a delta of 0.1 at this level on 100 training runs, since 0.9^100 > 1e-6.
-	o.OnlineTrials = 100 * trialsPerTraining
+	// No sampler can show a delta of 0.4 at this level on 25 training runs, since 0.6^25 > 1e-6.
+	o.Problem, o.OnlineTrials = s.Task.WithDelta(0.4), 25*trialsPerTraining
 	assert.Contains(t, run(t, s, o, "cem").Loop(compare.Closed)[0].Note, "did not show")
-	o.Confidence = 0.9
+	o.Confidence = 0.5
 	assert.NotContains(t, run(t, s, o, "cem").Loop(compare.Closed)[0].Note, "did not show")
 }
 
