@@ -2,14 +2,22 @@ package policy
 
 import (
 	"encoding/csv"
+	"errors"
 	"io"
 	"strconv"
 	"strings"
 )
 
+// ErrClosed is returned where control sequences are needed, and the policy has feedback laws.
+var ErrClosed = errors.New("it is a closed-loop policy, which has no fixed control sequences; " +
+	"run it with planner act or planner export")
+
 // WriteCSV writes the controls as a table with the columns run (the entry's
 // index), step, weight, and one per control. It is also a valid candidates file.
 func (m *Mixed) WriteCSV(w io.Writer) error {
+	if m.Closed() {
+		return ErrClosed
+	}
 	header := []string{"run", "step", "weight"}
 	for _, name := range m.Controls {
 		if strings.IndexAny(name, "=+-@\t\r") == 0 {

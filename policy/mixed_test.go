@@ -50,7 +50,7 @@ func TestDrawsFollowTheWeights(t *testing.T) {
 
 func TestBrokenFilesAreRefused(t *testing.T) {
 	for _, c := range []struct{ from, to, want string }{
-		{`"format": 1`, `"format": 2`, "format 1"},
+		{`"format": 1`, `"format": 3`, "format 1 and 2"},
 		{"0.8", `"0.8"`, `weight" holds the JSON string`},
 		{"0.8", "0.7", "add up to"},
 		{"[0.6, 0.2]", "[0.6]", "mixture[0]: u[1]"},
