@@ -62,6 +62,11 @@ func (l *Law) Emit(op Op, args ...Register) Register {
 	return l.Layout().Results + Register(len(l.Code)-1)
 }
 
+// RowAt returns the row of the table that serves a step.
+func (l *Law) RowAt(step int64) []float64 {
+	return l.Table[int(min(step, int64(l.rows()-1)))*l.Row:][:l.Row]
+}
+
 // signals returns how many exogenous values a step takes.
 func (l *Law) signals() int { return l.Exogenous * (l.Preview + 1) }
 

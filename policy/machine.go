@@ -46,11 +46,10 @@ func (m *machine) decode(in Instruction) decoded {
 // act runs one step: it sets the controls and updates the memory.
 func (m *machine) act(controls, memory, state, exogenous []float64, step int64) (outside bool) {
 	l, registers := m.law, m.values[m.zero:]
-	row := int(min(step, int64(l.rows()-1)))
 	registers[StepRegister] = float64(step)
 	copy(registers[m.at.States:m.at.Exogenous], state)
 	copy(registers[m.at.Exogenous:m.at.Row], exogenous)
-	copy(registers[m.at.Row:m.at.Memory], l.Table[row*l.Row:])
+	copy(registers[m.at.Row:m.at.Memory], l.RowAt(step))
 	copy(registers[m.at.Memory:m.at.Results], memory)
 	m.compute(registers[m.at.Results:])
 	for k, r := range l.Controls {

@@ -2,9 +2,9 @@ package policy
 
 import "slices"
 
-// programs returns each entry as the law that is really run. Go and C both start from these,
-// so that neither knows of sequences, envelopes, limits or fallbacks.
-func (m *Mixed) programs() []*Law {
+// Programs returns each entry of a valid policy as the law that is really run. Every way to run a policy
+// starts from these, so that none knows of sequences, envelopes, limits or fallbacks.
+func (m *Mixed) Programs() []*Law {
 	laws := make([]*Law, len(m.Mixture))
 	for i, e := range m.Mixture {
 		if e.Law != nil {

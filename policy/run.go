@@ -18,7 +18,7 @@ func (m *Mixed) NewRunner() (*Runner, error) {
 		return nil, err
 	}
 	r := &Runner{policy: m}
-	for _, l := range m.programs() {
+	for _, l := range m.Programs() {
 		r.machines = append(r.machines, newMachine(l))
 	}
 	return r, nil

@@ -10,6 +10,7 @@ import (
 	"example.com/planner/policy"
 	"example.com/planner/report/figure"
 	"example.com/planner/system"
+	"example.com/planner/trajectory"
 )
 
 // Evaluation reports e, which s.Evaluate returned for m and o. It simulates a few more runs to draw.
@@ -19,36 +20,31 @@ func Evaluation(ctx context.Context, s *system.System, m *policy.Mixed, o system
 			return nil, err
 		}
 	}
-	o, groups := toDraw(o, m.Horizon()), entryGroups(m)
-	for i := range groups {
-		alone := policy.Mixed{Controls: m.Controls, Mixture: []policy.Entry{{Weight: 1, U: m.Mixture[i].U}}}
-		c, err := s.Follow(&alone, o.Problem.Horizon)
+	o, page = toDraw(o, m.Horizon()), measuredPage(s, e, m.Constraints)
+	if m.Closed() {
+		runs, err := drawRuns(ctx, s, m, o)
 		if err != nil {
 			return nil, err
 		}
-		if groups[i].Runs, err = s.Paths(ctx, c, o); err != nil {
+		return page, page.addBehaviour(ctx, o.Problem, []Group{{"the policy", figure.Hue(0), runs}}, "Simulated runs.")
+	}
+	groups := entryGroups(m)
+	for i := range groups {
+		alone := &policy.Mixed{Controls: m.Controls, Mixture: []policy.Entry{{Weight: 1, U: m.Mixture[i].U}}}
+		if groups[i].Runs, err = drawRuns(ctx, s, alone, o); err != nil {
 			return nil, err
 		}
 	}
-	page = measuredPage(s, e, m.Constraints)
 	page.Details = []Table{mixtureTable(m)}
 	return page, page.addBehaviour(ctx, o.Problem, groups, "Simulated runs of each plan of the mixture.")
 }
 
-// FeedbackEvaluation reports e, which s.EvaluateFeedback returned for f and o.
-func FeedbackEvaluation(ctx context.Context, s *system.System, f system.Feedback, o system.EvaluateOptions, e *system.Evaluation) (*Page, error) {
-	o.Problem = cmp.Or(o.Problem, f.Problem())
-	o = toDraw(o, f.Problem().Horizon)
-	c, err := s.ControllerOf(f)
+func drawRuns(ctx context.Context, s *system.System, m *policy.Mixed, o system.EvaluateOptions) (*trajectory.Set, error) {
+	c, err := s.Follow(m, o.Problem.Horizon)
 	if err != nil {
 		return nil, err
 	}
-	runs, err := s.Paths(progress.With(ctx, nil), c, o)
-	if err != nil {
-		return nil, err
-	}
-	page := measuredPage(s, e, nil)
-	return page, page.addBehaviour(ctx, o.Problem, []Group{{"the feedback policy", figure.Hue(0), runs}}, "Simulated runs.")
+	return s.Paths(progress.With(ctx, nil), c, o)
 }
 
 // toDraw returns the options for a picture's runs. horizon is that of the policy.

@@ -41,7 +41,8 @@ type Log struct {
 	Runs    int
 
 	system   *System
-	given    Controller // if set, it takes the place of the logging controller, and reads no state
+	given    Controller // if set, it takes the place of the logging controller
+	reacts   bool       // whether given reads the state
 	seed     uint64
 	first    int
 	replayed bool
@@ -83,7 +84,7 @@ func (s *System) Log(o CollectOptions) (*Log, error) {
 		p.Columns, p.Resample = problem.Columns{}, problem.TimeStep{} // those described the log that it was planned from
 		// Under the seed of the log that it was planned from, the runs must still be fresh.
 		log.Problem, log.system, log.seed = p, s.StartingAt(p.Start), rng.Key(o.Seed, "policy")
-		plans, pick = Entries(o.Policy), drawEntry(o.Policy)
+		log.reacts, log.replayed = o.Policy.Closed(), false
 	case o.Plans != nil:
 		if o.Plans.Len() == 0 {
 			return nil, errors.New("there are no control sequences to run")
@@ -93,11 +94,15 @@ func (s *System) Log(o CollectOptions) (*Log, error) {
 		log.seed = rng.Key(o.Seed^o.Plans.Plans().Fingerprints()[0], "plans")
 	}
 	log.Problem.Horizon = cmp.Or(o.Steps, log.Problem.Horizon)
-	if err := log.check(); err != nil || plans == nil {
-		return log, err
+	err := log.check()
+	switch {
+	case err != nil:
+	case o.Policy != nil:
+		log.given, err = s.Follow(o.Policy, log.Problem.Horizon)
+	case plans != nil:
+		plans, err = s.arrange(plans, log.Problem.Horizon)
+		log.given, log.replayed = replay(plans, pick), false
 	}
-	plans, err := s.arrange(plans, log.Problem.Horizon)
-	log.given, log.replayed = replay(plans, pick), false
 	return log, err
 }
 

@@ -54,7 +54,7 @@ func (s *System) ProblemOf(m *policy.Mixed) (*problem.Problem, error) {
 	return p, s.check(p, Runs{Count: 1})
 }
 
-// Evaluate measures a mixed policy: each trial draws one entry and follows it.
+// Evaluate measures a policy of either kind: each trial draws one entry and follows it.
 func (s *System) Evaluate(ctx context.Context, m *policy.Mixed, o EvaluateOptions) (*Evaluation, error) {
 	err := m.Validate()
 	if o.Problem == nil {
@@ -66,6 +66,9 @@ func (s *System) Evaluate(ctx context.Context, m *policy.Mixed, o EvaluateOption
 	all := o.runs()
 	if err := cmp.Or(s.check(o.Problem, all), o.check()); err != nil {
 		return nil, err
+	}
+	if m.Closed() {
+		return s.evaluateLaws(ctx, m, o)
 	}
 	draws, err := countDraws(ctx, m, all)
 	if err != nil {
@@ -85,6 +88,16 @@ func (s *System) Evaluate(ctx context.Context, m *policy.Mixed, o EvaluateOption
 		total.Add(tallies[0])
 	}
 	return o.summarise(total)
+}
+
+func (s *System) evaluateLaws(ctx context.Context, m *policy.Mixed, o EvaluateOptions) (*Evaluation, error) {
+	o.Problem = o.Problem.Clone()
+	o.Problem.Horizon = cmp.Or(o.Problem.Horizon, m.Horizon())
+	c, err := s.Follow(m, o.Problem.Horizon)
+	if err != nil {
+		return nil, err
+	}
+	return s.EvaluateController(ctx, c, o)
 }
 
 // countDraws returns how many of the runs draw each entry. On one core that would take longer than simulating them on a GPU.

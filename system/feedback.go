@@ -4,57 +4,80 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
+	"example.com/planner/internal/law"
 	"example.com/planner/internal/score"
-	"example.com/planner/problem"
+	"example.com/planner/policy"
 	"example.com/planner/trajectory"
 )
 
-// Feedback is a policy that looks at the state, such as a *dp.Policy.
-type Feedback interface {
-	// Problem names its states and controls, in its order, and gives its horizon.
-	Problem() *problem.Problem
-	// Begin starts a run for each uniform number, and returns what acts for them.
-	Begin(uniforms []float64) func(ctx context.Context, u, x trajectory.Batch, t int) error
+// feedback runs a closed-loop policy on a system.
+type feedback struct {
+	policy   *policy.Mixed
+	steppers []*law.Stepper
+	// seen and controls give the system's column for each of the policy's.
+	seen, controls []int
 }
 
-// EvaluateFeedback measures a feedback policy. The problem defaults to the policy's own.
-func (s *System) EvaluateFeedback(ctx context.Context, f Feedback, o EvaluateOptions) (*Evaluation, error) {
-	c, err := s.ControllerOf(f)
-	if err != nil {
-		return nil, err
+// closeLoop matches a closed-loop policy's signals to the system's, by name. Its exogenous signals must be states there.
+func (s *System) closeLoop(m *policy.Mixed) (Controller, error) {
+	if m.Preview > 0 && len(m.Exogenous) > 0 {
+		return nil, fmt.Errorf("the policy sees %v %d steps ahead, which the system %s cannot foretell; "+
+			"run it against your own simulator with planner act", m.Exogenous, m.Preview, s.Name)
 	}
-	own := f.Problem()
-	o.Problem = cmp.Or(o.Problem, own).Clone()
-	o.Problem.Horizon = cmp.Or(o.Problem.Horizon, own.Horizon)
-	return s.EvaluateController(ctx, c, o)
-}
-
-// ControllerOf matches a feedback policy's states and controls to the system's, by name.
-func (s *System) ControllerOf(f Feedback) (Controller, error) {
-	p := f.Problem()
-	states, statesErr := score.Columns("state", p.States, s.States)
-	controls, controlsErr := score.Columns("control", p.Controls, s.Controls)
+	seen, statesErr := score.Columns("state", slices.Concat(m.States, m.Exogenous), s.States)
+	controls, controlsErr := score.Columns("control", m.Controls, s.Controls)
 	if err := cmp.Or(statesErr, controlsErr); err != nil {
 		return nil, fmt.Errorf("the policy does not suit the system %s: %w", s.Name, err)
 	}
 	if len(controls) < len(s.Controls) {
-		return nil, fmt.Errorf("the system %s needs all of the controls %v, but only %v are given", s.Name, s.Controls, p.Controls)
+		return nil, fmt.Errorf("the system %s needs all of the controls %v, but only %v are given",
+			s.Name, s.Controls, m.Controls)
 	}
-	view := func(b trajectory.Batch, at []int) (picked trajectory.Batch) {
-		for _, k := range at {
-			picked.Cols = append(picked.Cols, b.Cols[k])
-		}
-		return picked
+	f := feedback{policy: m, seen: seen, controls: controls}
+	for _, program := range m.Programs() {
+		f.steppers = append(f.steppers, law.NewStepper(program))
 	}
-	return func(runs Runs) Actor {
-		uniforms := make([]float64, runs.Count)
-		for i := range uniforms {
-			uniforms[i] = runs.Rand(i).Float64()
+	return f.begin, nil
+}
+
+func (f feedback) begin(runs Runs) Actor {
+	followers, pick := make([][]int, len(f.steppers)), drawEntry(f.policy)
+	for i := range runs.Count {
+		entry := pick(runs, i)
+		followers[entry] = append(followers[entry], i)
+	}
+	var actors []Actor
+	for entry, some := range followers {
+		if len(some) > 0 {
+			actors = append(actors, f.actFor(some, f.steppers[entry].Begin(len(some))))
 		}
-		act := f.Begin(uniforms)
-		return func(ctx context.Context, u, x trajectory.Batch, t int) error {
-			return act(ctx, view(u, controls), view(x, states), t)
+	}
+	return func(ctx context.Context, u, x trajectory.Batch, t int) error {
+		for _, act := range actors {
+			if err := act(ctx, u, x, t); err != nil {
+				return err
+			}
 		}
-	}, nil
+		return nil
+	}
+}
+
+// actFor returns the actor of the runs that drew one law.
+func (f feedback) actFor(runs []int, batch *law.Batch) Actor {
+	return func(ctx context.Context, u, x trajectory.Batch, t int) error {
+		for k, column := range batch.Seen {
+			for i, run := range runs {
+				column[i] = x.Cols[f.seen[k]][run]
+			}
+		}
+		err := batch.Act(ctx, t)
+		for k, column := range batch.Controls {
+			for i, run := range runs {
+				u.Cols[f.controls[k]][run] = column[i]
+			}
+		}
+		return err
+	}
 }

@@ -10,8 +10,22 @@ import (
 	"example.com/planner/trajectory"
 )
 
-// Follow returns the controller that draws an entry of a mixed policy for each run, and follows it for some steps.
+// ControllerOf returns the controller that draws an entry of a policy for each run, and follows it over its horizon.
+func (s *System) ControllerOf(m *policy.Mixed) (Controller, error) {
+	if err := m.Validate(); err != nil {
+		return nil, err
+	}
+	return s.Follow(m, m.Horizon())
+}
+
+// Follow is ControllerOf for a valid policy and any number of steps.
 func (s *System) Follow(m *policy.Mixed, steps int) (Controller, error) {
+	if m.Closed() && !m.Ongoing && steps > m.Horizon() {
+		return nil, fmt.Errorf("the policy ends after %d steps, but %d are needed; shorten the horizon", m.Horizon(), steps)
+	}
+	if m.Closed() {
+		return s.closeLoop(m)
+	}
 	plans, err := s.arrange(Entries(m), steps)
 	if err != nil {
 		return nil, err
@@ -45,7 +59,7 @@ func drawEntry(m *policy.Mixed) func(Runs, int) int {
 	}
 }
 
-// Entries returns the control sequences of a policy as a set of plans.
+// Entries returns the control sequences of an open-loop policy as a set of plans.
 func Entries(m *policy.Mixed) *trajectory.Set {
 	plans := trajectory.NewSet(nil, m.Controls, len(m.Mixture), m.Horizon())
 	for i, entry := range m.Mixture {

@@ -18,7 +18,7 @@ type recorder func(ctx context.Context, runs Runs) (*trajectory.Set, error)
 // recorder returns the fastest one that suits the system. A Simulator is called with ctx.
 func (l *Log) recorder(ctx context.Context) recorder {
 	s, newRecorder := l.system, l.inScans
-	if s.Simulator != nil || s.Logging.Controller != nil {
+	if s.Simulator != nil || s.Logging.Controller != nil || l.reacts {
 		newRecorder = l.stepByStep
 	}
 	record := newRecorder(ctx)

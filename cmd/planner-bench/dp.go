@@ -176,7 +176,11 @@ func (o *dpOutcomes) add(ctx context.Context, sys *system.System, runs *trajecto
 	} else if err != nil {
 		return err
 	}
-	truth, err := sys.EvaluateFeedback(ctx, result.Policy, system.EvaluateOptions{Trials: dpTrials, Seed: seed})
+	mixed, err := result.Policy.Mixed()
+	if err != nil {
+		return err
+	}
+	truth, err := sys.Evaluate(ctx, mixed, system.EvaluateOptions{Trials: dpTrials, Seed: seed})
 	if err != nil {
 		return err
 	}

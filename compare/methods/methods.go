@@ -76,7 +76,7 @@ func feedbackFromLogs(ctx context.Context, t compare.Task) (compare.Entry, error
 	entry := compare.Entry{SimulatorRuns: int64(t.Logs.Len())}
 	result, err := dp.Solve(ctx, t.Logs, t.Problem, dp.Options{Seed: t.Seed, Confidence: t.Confidence})
 	if err == nil {
-		entry.Controller, err = t.System.ControllerOf(result.Policy)
+		entry.Policy, err = result.Policy.Mixed()
 	}
 	return entry, err
 }

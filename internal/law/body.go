@@ -5,35 +5,40 @@ import (
 	"example.com/planner/policy"
 )
 
-// BodyOf is the inverse of Compile, for a law of a valid policy. Its scan must begin at step 0. It lacks the guard
-// that a policy.Run adds, so that its controls may overflow, and are held within the policy's Limits by nothing.
+// BodyOf is the inverse of Compile, for a law of a valid policy. Its scan must begin at step 0.
+// For the law with the guard that a policy.Run adds, take it from Mixed.Programs.
 func BodyOf(l *policy.Law) (body Body, shape Shape, table []float64) {
-	body = func(g *vexpr.Graph, in Inputs) (controls []vexpr.Node, outside vexpr.Node) {
-		registers := in.registers(g)
-		read := func(list ...policy.Register) []vexpr.Node {
-			nodes := make([]vexpr.Node, len(list))
-			for i, r := range list {
-				if r < 0 {
-					nodes[i] = g.Const(l.Constants[-1-r])
-				} else {
-					nodes[i] = registers[r]
-				}
-			}
-			return nodes
-		}
+	body = func(g *vexpr.Graph, in Inputs) ([]vexpr.Node, vexpr.Node) {
+		var memory []vexpr.Node
 		for range l.Next {
-			registers = append(registers, g.Carry(g.Const(0)))
+			memory = append(memory, g.Carry(g.Const(0)))
 		}
-		for _, instruction := range l.Code {
-			registers = append(registers, apply(g, instruction.Op, read(instruction.Args...)))
+		controls, next, outside := emit(g, l, append(in.registers(g), memory...))
+		for i, cell := range memory {
+			g.Next(cell, next[i])
 		}
-		memory := registers[l.Layout().Memory:]
-		for i, next := range read(l.Next...) {
-			g.Next(memory[i], next)
-		}
-		return read(l.Controls...), g.Truth(read(l.Outside)[0])
+		return controls, outside
 	}
 	return body, Shape{States: l.States, Exogenous: l.Exogenous, Preview: l.Preview, Row: l.Row}, l.Table
+}
+
+// emit adds one step of a law to a graph, given the registers that come before its results.
+func emit(g *vexpr.Graph, l *policy.Law, registers []vexpr.Node) (controls, next []vexpr.Node, outside vexpr.Node) {
+	read := func(list ...policy.Register) []vexpr.Node {
+		nodes := make([]vexpr.Node, len(list))
+		for i, r := range list {
+			if r < 0 {
+				nodes[i] = g.Const(l.Constants[-1-r])
+			} else {
+				nodes[i] = registers[r]
+			}
+		}
+		return nodes
+	}
+	for _, instruction := range l.Code {
+		registers = append(registers, apply(g, instruction.Op, read(instruction.Args...)))
+	}
+	return read(l.Controls...), read(l.Next...), g.Truth(read(l.Outside)[0])
 }
 
 type graph = *vexpr.Graph

@@ -16,6 +16,7 @@ const module = "example.com/planner/"
 var layers = [][]string{
 	{"trajectory", "policy", "device"},
 	{"problem", "embed", "lp", "sampling"},
+	{"policy/migrate"},
 	{"dataset", "system", "planner"},
 	{"sampling/mpc", "sampling/admm"},
 	{"sampling/opinion", "sampling/formation"},

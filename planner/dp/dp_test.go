@@ -50,7 +50,7 @@ func logOf(t *testing.T, s *system.System, runs, steps int) *trajectory.Set {
 }
 
 func truthOf(t *testing.T, s *system.System, p *dp.Policy) *system.Evaluation {
-	return must(s.EvaluateFeedback(t.Context(), p, system.EvaluateOptions{Trials: 10_000}))
+	return must(s.Evaluate(t.Context(), must(p.Mixed()), system.EvaluateOptions{Trials: 10_000}))
 }
 
 func saved(t *testing.T, p *dp.Policy) string {

@@ -1,6 +1,7 @@
 package dp
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	"example.com/planner/internal/policyfile"
 	"example.com/planner/policy"
+	"example.com/planner/policy/migrate"
 	"example.com/planner/problem"
 )
 
@@ -79,6 +81,15 @@ func (p *Policy) Write(w io.Writer) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(document{p.Summary, text, p.memory.lags, p.entries})
+}
+
+// Mixed returns the policy in the form that package policy runs.
+func (p *Policy) Mixed() (*policy.Mixed, error) {
+	var file bytes.Buffer
+	if err := p.Write(&file); err != nil {
+		return nil, err
+	}
+	return migrate.Read(&file)
 }
 
 // Load reads and validates a policy file.

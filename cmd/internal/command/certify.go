@@ -11,6 +11,7 @@ import (
 	"example.com/planner/dataset"
 	"example.com/planner/planner"
 	"example.com/planner/policy"
+	"example.com/planner/policy/migrate"
 	"example.com/planner/problem"
 	"example.com/planner/trajectory"
 )
@@ -52,7 +53,7 @@ func (f *certifyFlags) certify(cmd *cobra.Command) error {
 	if err := cli.CheckProbability(cmd, "delta", "confidence"); err != nil {
 		return err
 	}
-	m, err := policy.Load(f.policy)
+	m, err := migrate.Load(f.policy)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 
 	"example.com/planner/cmd/internal/cli"
 	"example.com/planner/dataset"
-	"example.com/planner/policy"
+	"example.com/planner/policy/migrate"
 	"example.com/planner/problem"
 	"example.com/planner/system"
 	"example.com/planner/trajectory"
@@ -98,7 +98,7 @@ func (f *collectFlags) collect(cmd *cobra.Command, s *system.System) error {
 func (f *collectFlags) loadControls(cmd *cobra.Command, s *system.System) (kind string, err error) {
 	switch {
 	case f.policy != "":
-		f.options.Policy, err = policy.Load(f.policy)
+		f.options.Policy, err = migrate.Load(f.policy)
 		return "policy", err
 	case f.controls != "":
 		reader := task{cmd: cmd, problem: &problem.Problem{Controls: s.Controls, Horizon: f.options.Steps}}

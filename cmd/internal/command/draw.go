@@ -12,6 +12,7 @@ import (
 	"example.com/planner/dataset"
 	"example.com/planner/internal/rng"
 	"example.com/planner/policy"
+	"example.com/planner/policy/migrate"
 	"example.com/planner/system"
 )
 
@@ -45,9 +46,12 @@ func (o drawOptions) run(cmd *cobra.Command) error {
 	if err := cli.CheckOutput(o.out, o.policy); err != nil {
 		return err
 	}
-	mixed, err := policy.Load(o.policy)
+	mixed, err := migrate.Load(o.policy)
 	if err != nil {
 		return err
+	}
+	if mixed.Closed() {
+		return fmt.Errorf("%s: %w", o.policy, policy.ErrClosed)
 	}
 	var table strings.Builder
 	var document any = mixed.Mixture

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/planner/cmd/internal/cli"
+	"example.com/planner/policy/migrate"
 	"example.com/planner/report"
 	"example.com/planner/system"
 )
@@ -48,7 +49,7 @@ func init() {
 }
 
 func (f *evaluateFlags) evaluate(cmd *cobra.Command, s *system.System) error {
-	m, feedback, err := loadPolicy(f.policy)
+	m, err := migrate.Load(f.policy)
 	if err != nil {
 		return err
 	}
@@ -57,19 +58,11 @@ func (f *evaluateFlags) evaluate(cmd *cobra.Command, s *system.System) error {
 			return err
 		}
 	}
-	var e *system.Evaluation
-	if feedback != nil {
-		e, err = s.EvaluateFeedback(cmd.Context(), feedback, f.options)
-	} else {
-		e, err = s.Evaluate(cmd.Context(), m, f.options)
-	}
+	e, err := s.Evaluate(cmd.Context(), m, f.options)
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.policy, err)
 	}
 	err = f.report.write(func() (*report.Page, error) {
-		if feedback != nil {
-			return report.FeedbackEvaluation(cmd.Context(), s, feedback, f.options, e)
-		}
 		return report.Evaluation(cmd.Context(), s, m, f.options, e)
 	})
 	if err != nil {
