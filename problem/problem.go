@@ -15,7 +15,9 @@ type Problem struct {
 	Controls []string `yaml:"controls,flow"`
 	// Exogenous lists signals that nobody controls, such as the weather or a price.
 	Exogenous []string `yaml:"exogenous,flow,omitempty"`
-	// Start is x_0. A state left out starts at its mean over the logged runs.
+	// Preview is how many steps ahead a closed-loop policy sees them.
+	Preview int `yaml:"preview,omitempty"`
+	// Start fixes some states of x_0, or all. The others start as they did in the logged runs.
 	Start map[string]float64 `yaml:"start,flow,omitempty"`
 	// Horizon is N. 0 means the length of the logged runs.
 	Horizon int     `yaml:"horizon,omitempty"`
@@ -28,9 +30,15 @@ type Problem struct {
 	// Resample, unless zero, is the fixed step that runs are resampled to.
 	Resample TimeStep `yaml:"resample,omitempty"`
 	// Bounds limits controls at every step.
-	Bounds      map[string]Interval `yaml:"bounds,flow,omitempty"`
-	Cost        Cost                `yaml:"cost,omitempty"`
-	Constraints []Constraint        `yaml:"constraints,omitempty"`
+	Bounds map[string]Interval `yaml:"bounds,flow,omitempty"`
+	// Rates limits how much controls change from one step to the next.
+	Rates map[string]Interval `yaml:"rates,flow,omitempty"`
+	// Ongoing asks for one closed-loop law that goes on past the horizon. Each delta is then per Horizon steps.
+	Ongoing bool `yaml:"ongoing,omitempty"`
+	// FreshNoise states that no disturbance outlasts the logged runs, which runs shorter than the horizon cannot show.
+	FreshNoise  bool         `yaml:"fresh_noise,omitempty"`
+	Cost        Cost         `yaml:"cost,omitempty"`
+	Constraints []Constraint `yaml:"constraints,omitempty"`
 }
 
 // Interval is a closed range {low, high}. Either end may be infinite.
@@ -104,6 +112,17 @@ func (p *Problem) StartState() []float64 {
 	}
 	return x
 }
+
+// Rate returns the range of a control's change in one step, which is the whole line if Rates has none.
+func (p *Problem) Rate(control string) Interval {
+	if rate, ok := p.Rates[control]; ok {
+		return rate
+	}
+	return Interval{math.Inf(-1), math.Inf(1)}
+}
+
+// Signals returns every name that has a value at a step: the states, the exogenous signals and the controls.
+func (p *Problem) Signals() []string { return slices.Concat(p.States, p.Exogenous, p.Controls) }
 
 // Bound returns the range of a control, which is the whole line if Bounds has none.
 func (p *Problem) Bound(control string) Interval {

@@ -14,7 +14,7 @@ type Region struct {
 	Polygon *Polygon `yaml:"polygon,flow,omitempty"`
 	Ball    *Ball    `yaml:"ball,flow,omitempty"`
 	Box     Box      `yaml:"box,flow,omitempty"`
-	// Expr is a condition on the states and t.
+	// Expr is a condition on the states, the exogenous signals, the controls and t.
 	Expr string `yaml:"expr,omitempty"`
 	// Func reports whether x, in the order of States, is inside at step t. It is
 	// called concurrently, and must not keep x.
@@ -72,7 +72,7 @@ func (p *Problem) validateRegion(r Region, at yamlfile.Path) error {
 	case r.Ball != nil:
 		return p.validateBall(r.Ball, at.To("ball"))
 	}
-	return validateIntervals(r.Box, "state", p.States, at.To("box"))
+	return validateIntervals(r.Box, "name", p.Signals(), at.To("box"))
 }
 
 func (p *Problem) validateWindow(w *Window, at yamlfile.Path) error {
@@ -87,7 +87,7 @@ func (p *Problem) validateWindow(w *Window, at yamlfile.Path) error {
 }
 
 func (p *Problem) validatePolygon(shape *Polygon, at yamlfile.Path) error {
-	if err := validateMembers(shape.Axes[:], "state", p.States, at.To("axes")); err != nil {
+	if err := validateMembers(shape.Axes[:], "name", p.Signals(), at.To("axes")); err != nil {
 		return err
 	}
 	if n := len(shape.Vertices); n < 3 || n > MaxVertices {
@@ -111,7 +111,7 @@ func (p *Problem) validateBall(ball *Ball, at yamlfile.Path) error {
 	case !(ball.Radius > 0) || !finite(ball.Radius):
 		return at.To("radius").Errorf("must be positive and finite, not %v", ball.Radius)
 	}
-	return validateMembers(ball.Axes, "state", p.States, at.To("axes"))
+	return validateMembers(ball.Axes, "name", p.Signals(), at.To("axes"))
 }
 
 func validateIntervals(intervals map[string]Interval, kind string, known []string, at yamlfile.Path) error {

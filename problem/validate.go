@@ -12,6 +12,7 @@ import (
 const (
 	MaxVariables   = 4096 // states, and controls
 	MaxHorizon     = 100_000
+	MaxPreview     = 1000
 	MaxConstraints = 256
 	MaxRegions     = 4096 // in one constraint
 	MaxVertices    = 4096 // in one polygon
@@ -34,12 +35,13 @@ func (p *Problem) Validate() error {
 func (p *Problem) validateNames() error {
 	seen := map[string]string{}
 	for _, list := range []struct {
-		key   string
-		names []string
-	}{{"states", p.States}, {"controls", p.Controls}} {
+		key    string
+		names  []string
+		fewest int
+	}{{"states", p.States, 1}, {"controls", p.Controls, 1}, {"exogenous", p.Exogenous, 0}} {
 		at := yamlfile.Path{list.key}
-		if n := len(list.names); n == 0 || n > MaxVariables {
-			return at.Errorf("list from 1 to %d column names, not %d", MaxVariables, n)
+		if n := len(list.names); n < list.fewest || n > MaxVariables {
+			return at.Errorf("list from %d to %d column names, not %d", list.fewest, MaxVariables, n)
 		}
 		for i, name := range list.names {
 			if name == "" {
@@ -75,7 +77,25 @@ func (p *Problem) validateSettings() error {
 	case p.Columns.Controls != "" && p.Columns.Controls != PreviousControls:
 		return yamlfile.Path{"columns", "controls"}.Errorf("can only be %q, not %q", PreviousControls, p.Columns.Controls)
 	}
-	return validateIntervals(p.Bounds, "control", p.Controls, yamlfile.Path{"bounds"})
+	if p.Preview < 0 || p.Preview > MaxPreview || p.Preview > 0 && len(p.Exogenous) == 0 {
+		return yamlfile.Path{"preview"}.Errorf("must be from 0 to %d steps, of signals listed under exogenous", MaxPreview)
+	}
+	if err := validateIntervals(p.Bounds, "control", p.Controls, yamlfile.Path{"bounds"}); err != nil {
+		return err
+	}
+	return p.validateRates()
+}
+
+func (p *Problem) validateRates() error {
+	if err := validateIntervals(p.Rates, "control", p.Controls, yamlfile.Path{"rates"}); err != nil {
+		return err
+	}
+	for _, name := range p.Controls {
+		if rate := p.Rate(name); rate[0] > 0 || rate[1] < 0 {
+			return yamlfile.Path{"rates", name}.Errorf("%v forbids holding the control still; write [fall, rise], as in [-0.2, 0.2]", rate)
+		}
+	}
+	return nil
 }
 
 func (p *Problem) validateConstraints() error {

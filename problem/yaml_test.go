@@ -57,7 +57,7 @@ func TestFaultsNameTheLineAndTheCure(t *testing.T) {
 		{"radius", "raduis", `line 18: constraints[0].avoid[1].ball: unknown key "raduis"; did you mean "radius"?`},
 		{"py: 0.5", "pyy: 0.5", `line 3: start.pyy: unknown state "pyy"; did you mean "py"?`},
 		{"abs(uy)", "abs(uyy)", `line 10: cost.running: column 15: unknown name "uyy"`},
-		{"abs(vy)", "abs(uy)", `line 20: constraints[0].stay[0].expr: "uy" is a control`},
+		{"abs(vy)", "abs(prev(uz))", `line 20: constraints[0].stay[0].expr: column`},
 		{"[8, 7.3]]", "[2.7, 7.3], [8, 7.3]]", "line 17: constraints[0].avoid[0].polygon.vertices: the side from"},
 		{"15", "1.5", "line 4: horizon: expected a whole number"},
 		{"15", "1e9", "line 4: horizon: must be from 1 to 100000"},

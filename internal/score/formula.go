@@ -9,16 +9,13 @@ import (
 )
 
 // parse emits an expression; an empty one is 0. A column named t hides the step.
-func (s *Scorer) parse(src string, x, u []node, t node) node {
+func (s *Scorer) parse(src string, row []node, t node) node {
 	if src == "" {
 		return s.g.Const(0)
 	}
 	scope := map[string]node{"t": t}
-	for k := range x {
-		scope[s.p.States[k]] = x[k]
-	}
-	for k := range u {
-		scope[s.p.Controls[k]] = u[k]
+	for k, v := range row {
+		scope[s.names[k]] = v
 	}
 	n, err := s.g.Parse(src, scope)
 	if err != nil {
@@ -45,18 +42,21 @@ func (s *Scorer) call(values []node, t node, f func(values []float64, t int) flo
 }
 
 func (s *Scorer) origin(state int) float64 {
-	if s.Origin == nil {
+	if state >= len(s.Origin) {
 		return 0
 	}
 	return s.Origin[state]
 }
+
+// states returns the states of a row, as a Go function sees them.
+func (s *Scorer) states(row []node) []node { return s.absolute(row[:len(s.p.States)]) }
 
 // absolute returns states as expressions and functions see them: with the origin added back, and angles within half a turn of 0.
 func (s *Scorer) absolute(x []node) []node {
 	out := make([]node, len(x))
 	for k := range x {
 		out[k] = s.g.Add(x[k], s.g.Const(s.origin(k)))
-		if period := s.p.Period(s.p.States[k]); period > 0 {
+		if period := s.p.Period(s.names[k]); period > 0 {
 			out[k] = s.wrap(out[k], period)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 // Miss returns how far x is from a region, roughly in units of the region's size. It is 0 inside and
 // at least 1 outside, and gives a search a slope to follow where whether x is inside gives none.
 func (s *Scorer) Miss(r problem.Region, x []node, t node) node {
-	g := s.g
+	g, x := s.g, s.widened(x)
 	return g.When(g.Not(s.Inside(r, x, t)), func() node { return g.Add(g.Const(1), s.distance(r, x, t)) })
 }
 
@@ -20,7 +20,7 @@ func (s *Scorer) distance(r problem.Region, x []node, t node) node {
 	case r.Func != nil:
 		return g.Const(0)
 	case r.Expr != "":
-		return s.shortfall(s.parse(r.Expr, s.absolute(x), nil, t))
+		return s.shortfall(s.parse(r.Expr, s.absolute(x), t))
 	}
 	squares := g.Const(0)
 	for _, a := range s.axes(r) {

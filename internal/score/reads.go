@@ -10,6 +10,12 @@ import (
 // DependsOnState reports whether the cost reads a state, so that a plan's controls do not settle it.
 func DependsOnState(p *problem.Problem) bool { return len(costStates(p)) > 0 }
 
+// Reads reports whether the cost or a region reads an exogenous signal or a control, now or a step earlier.
+func Reads(p *problem.Problem, name string) bool {
+	extra := extraNames(p)
+	return slices.Contains(extra, name) || slices.Contains(extra, vexpr.Previous(name))
+}
+
 // StatesRead returns the indices of the states that the cost or any constraint reads, in order.
 func StatesRead(p *problem.Problem) []int {
 	read := costStates(p)
@@ -28,25 +34,32 @@ func costStates(p *problem.Problem) []int {
 }
 
 func statesOf(p *problem.Problem, regions []problem.Region) []int {
-	var names []string
-	for _, r := range regions {
-		if r.Func != nil {
-			return indices(p, p.States)
-		}
-		names = append(append(names, r.Axes()...), namesIn(r.Expr)...)
+	if slices.ContainsFunc(regions, func(r problem.Region) bool { return r.Func != nil }) {
+		return indices(p, p.States)
 	}
-	return indices(p, names)
+	return indices(p, namesOf(regions...))
+}
+
+// namesOf returns the names that some regions read.
+func namesOf(regions ...problem.Region) (names []string) {
+	for _, r := range regions {
+		names = slices.Concat(names, r.Axes(), namesIn(r.Expr))
+	}
+	return names
 }
 
 func namesIn(src string) []string {
-	names, _ := vexpr.Names(src) // in a valid problem, only an empty expression fails
+	if src == "" {
+		return nil
+	}
+	names, _ := vexpr.Names(src) // the problem is valid
 	return names
 }
 
 // indices returns the positions of the states that are among names.
 func indices(p *problem.Problem, names []string) (at []int) {
 	for k, name := range p.States {
-		if slices.Contains(names, name) {
+		if slices.Contains(names, name) || slices.Contains(names, vexpr.Previous(name)) {
 			at = append(at, k)
 		}
 	}

@@ -9,13 +9,19 @@ import (
 
 // Inside returns whether x is in a region at step t, whatever the region's window.
 func (s *Scorer) Inside(r problem.Region, x []node, t node) node {
+	x = s.widened(x)
 	switch {
 	case r.Expr != "":
-		return s.g.Truth(s.parse(r.Expr, s.absolute(x), nil, t))
+		return s.g.Truth(s.parse(r.Expr, s.absolute(x), t))
 	case r.Func != nil:
-		return s.g.Truth(s.call(s.absolute(x), t, func(x []float64, t int) float64 { return number(r.Func(x, t)) }))
+		return s.g.Truth(s.call(s.states(x), t, func(x []float64, t int) float64 { return number(r.Func(x, t)) }))
 	}
 	axes := s.axes(r)
+	return s.shape(r, axes).contains(s.point(axes, x))
+}
+
+// point returns a row as a shape with the given axes sees it.
+func (s *Scorer) point(axes []axis, x []node) []node {
 	point := make([]node, len(axes))
 	for i, a := range axes {
 		point[i] = x[a.state]
@@ -23,7 +29,7 @@ func (s *Scorer) Inside(r problem.Region, x []node, t node) node {
 			point[i] = s.turnFromCentre(a, point[i])
 		}
 	}
-	return s.shape(r, axes).contains(point)
+	return point
 }
 
 // crosses returns whether the segment from x at step t0 to next at step t1 meets a region.
@@ -67,7 +73,8 @@ func (s *Scorer) shortWay(from, to []node) segment {
 const samplesPerStep = 16
 
 func (s *Scorer) sample(r problem.Region, from, to []node, t node) node {
-	n := len(from)
+	n := len(s.p.States)
+	from, to = from[:n], to[:n]
 	return s.g.Truth(s.call(slices.Concat(from, to, to), t, func(v []float64, t int) float64 {
 		from, to, point := v[:n], v[n:2*n], v[2*n:]
 		for i := range samplesPerStep + 1 {
@@ -116,7 +123,7 @@ type axis struct {
 
 func (s *Scorer) axes(r problem.Region) (axes []axis) {
 	for i, name := range r.Axes() {
-		a := axis{state: slices.Index(s.p.States, name), period: s.p.Period(name), extent: r.Box[name]}
+		a := axis{state: slices.Index(s.names, name), period: s.p.Period(name), extent: r.Box[name]}
 		switch {
 		case r.Polygon != nil:
 			a.extent = extent(r.Polygon.Vertices, i)

@@ -18,19 +18,43 @@ type Scorer struct {
 	// Origin, if set, says that the nodes given as states hold state − Origin. Polygons,
 	// balls and boxes are then moved in float64, so that a float32 scan keeps its precision far from 0.
 	Origin []float64
+	// Exogenous holds the problem's exogenous signals at this step, and NextExogenous at the next.
+	Exogenous, NextExogenous []node
+	// Before holds signals one step before the start, by name, where they are known.
+	Before map[string]float64
+	// StopAtGoal ends a run as soon as it has met every reach region. Later steps neither cost nor fail.
+	StopAtGoal bool
 
 	g *vexpr.Graph
 	p *problem.Problem
+	// names are those of a row's values.
+	names   []string
+	carries map[node]node
+	horizon int
 }
 
 // New returns a scorer.
-func New(g *vexpr.Graph, p *problem.Problem) *Scorer { return &Scorer{g: g, p: p} }
+func New(g *vexpr.Graph, p *problem.Problem) *Scorer {
+	return &Scorer{g: g, p: p, names: slices.Concat(p.States, extraNames(p)), carries: map[node]node{}, horizon: p.Horizon}
+}
 
 // Result holds the score of a whole run, to be read by Final or Total.
 type Result struct {
 	Cost node
 	// Fails is 0 or 1, for each constraint.
 	Fails []node
+	// Stopped is true, within the loop and after it, once the run has stopped at its goal.
+	Stopped node
+	// Stage is one step's share of the score, within the loop.
+	Stage Stage
+}
+
+// Stage is what one step adds to a score. The last step also brings the terminal cost and the reach regions.
+type Stage struct {
+	Cost  node
+	Fails []node
+	// Stops is true where the run stops at its goal with this step, or has done so.
+	Stops node
 }
 
 // Emit is New(g, p).Emit.
@@ -42,19 +66,25 @@ func Emit(g *vexpr.Graph, p *problem.Problem, steps int, x, u, next []node) Resu
 // x_t, u_t and x_t+1. After it x must be x_N, as a carry or an input of N+1 steps is.
 func (s *Scorer) Emit(steps int, x, u, next []node) Result {
 	g, t := s.g, s.g.Step()
-	result := Result{Cost: g.Add(s.accumulate(g.Add, s.Running(x, u, t)), s.Terminal(x, t))}
+	s.horizon = steps
+	from, to := s.rows(x, u, next)
+	goals := s.trackGoals(from, to)
+	going, last := g.Not(goals.stopped), g.Eq(s.after(t), g.Const(float64(steps)))
+	ends := g.And(going, g.Or(goals.stops, last))
+	running := g.Select(going, s.running(from, u, t), g.Const(0))
+	terminal := g.When(ends, func() node { return s.Terminal(to, s.after(t)) })
+
+	result := Result{Stopped: goals.stopped, Stage: Stage{Cost: g.Add(running, terminal), Stops: goals.stops}}
+	result.Cost = s.accumulate(g.Add, result.Stage.Cost)
 	for i, c := range s.p.Constraints {
-		failed := s.accumulate(g.Max, s.leaves(c, x, next, t))
-		lost := g.Not(g.IsFinite(s.accumulate(g.Add, s.probe(next, c.Avoid, unshaped(c.Stay)))))
-		fails := g.Any(failed, lost, s.FinalFails(i, x, t))
-		for _, r := range c.Reach {
-			if r.Steps != nil {
-				arrival := s.after(t)
-				inside := g.When(s.within(arrival, r.Steps[0], min(r.Steps[1], steps)), func() node { return s.Inside(r, next, arrival) })
-				fails = g.Or(fails, g.Not(s.accumulate(g.Max, inside)))
-			}
-		}
-		result.Fails = append(result.Fails, fails)
+		leaves := g.And(going, s.leaves(c, from, to, t))
+		probe := g.Select(going, s.probe(next, c.Avoid, unshaped(c.Stay)), g.Const(0))
+		undefined := g.Not(g.IsFinite(s.accumulate(g.Add, probe)))
+		missed := g.And(going, goals.missed(i, s.lastRow(x, to), t, goals.visited))
+		result.Fails = append(result.Fails, g.Any(s.accumulate(g.Max, leaves), undefined, missed))
+
+		misses := g.When(g.And(last, g.Not(goals.stops)), func() node { return goals.missed(i, to, s.after(t), goals.visits) })
+		result.Stage.Fails = append(result.Stage.Fails, g.Any(leaves, g.Not(g.IsFinite(probe)), misses))
 	}
 	return result
 }
@@ -72,19 +102,25 @@ func (s *Scorer) accumulate(combine func(a, b node) node, value node) node {
 
 // Running returns the cost of step t.
 func (s *Scorer) Running(x, u []node, t node) node {
-	cost := s.parse(s.p.Cost.Running, s.absolute(x), u, t)
+	row, _ := s.rows(x, u, x)
+	return s.running(row, u, t)
+}
+
+func (s *Scorer) running(row, u []node, t node) node {
+	cost := s.parse(s.p.Cost.Running, s.absolute(row), t)
 	if f := s.p.Cost.RunningFunc; f != nil {
-		n := len(x)
-		cost = s.g.Add(cost, s.call(slices.Concat(s.absolute(x), u), t, func(v []float64, t int) float64 { return f(v[:n:n], v[n:], t) }))
+		n := len(s.p.States)
+		values := slices.Concat(s.absolute(row[:n]), u)
+		cost = s.g.Add(cost, s.call(values, t, func(v []float64, t int) float64 { return f(v[:n:n], v[n:], t) }))
 	}
 	return cost
 }
 
 // Terminal returns the cost of the last state; t is the horizon.
 func (s *Scorer) Terminal(x []node, t node) node {
-	cost := s.parse(s.p.Cost.Terminal, s.absolute(x), nil, t)
+	cost := s.parse(s.p.Cost.Terminal, s.absolute(s.widened(x)), t)
 	if f := s.p.Cost.TerminalFunc; f != nil {
-		cost = s.g.Add(cost, s.call(s.absolute(x), t, func(x []float64, _ int) float64 { return f(x) }))
+		cost = s.g.Add(cost, s.call(s.states(x), t, func(x []float64, _ int) float64 { return f(x) }))
 	}
 	return cost
 }
@@ -93,45 +129,62 @@ func (s *Scorer) Terminal(x []node, t node) node {
 // stay part of a constraint, or makes a state that they read NaN or infinite.
 func (s *Scorer) StepFails(constraint int, x, next []node, t node) node {
 	g, c := s.g, s.p.Constraints[constraint]
-	return g.Or(s.leaves(c, x, next, t), g.Not(g.IsFinite(s.probe(next, c.Avoid, unshaped(c.Stay)))))
+	from, to := s.rows(x, nil, next)
+	return g.Or(s.leaves(c, from, to, t), g.Not(g.IsFinite(s.probe(next, c.Avoid, unshaped(c.Stay)))))
 }
 
 // FinalFails returns whether the last state misses one of a constraint's reach regions; t is the
 // horizon. Regions with steps of their own depend on the whole run, and are left to Emit.
 func (s *Scorer) FinalFails(constraint int, x []node, t node) node {
-	g, reach := s.g, s.p.Constraints[constraint].Reach
-	reached := g.IsFinite(s.probe(x, unshaped(reach)))
-	for _, r := range reach {
-		if r.Steps == nil {
-			reached = g.And(reached, s.Inside(r, x, t))
-		}
-	}
-	return g.Not(reached)
+	visited := slices.Repeat([]node{s.g.Const(1)}, len(s.p.Constraints))
+	return goals{Scorer: s}.missed(constraint, x, t, visited)
 }
 
-func (s *Scorer) leaves(c problem.Constraint, x, next []node, t node) node {
-	g, arrival := s.g, s.after(t)
+// leaves returns whether the step between two rows enters a region to avoid, or leaves one to stay in.
+func (s *Scorer) leaves(c problem.Constraint, from, to []node, t node) node {
+	g := s.g
 	failed := g.Const(0)
-	during := func(r problem.Region, broken func() node) {
-		open := g.Const(1)
-		if r.Steps != nil {
-			open = s.within(arrival, r.Steps[0], r.Steps[1])
-		}
-		failed = g.Or(failed, g.When(open, broken))
-	}
 	for _, r := range c.Avoid {
-		during(r, func() node {
-			if !c.ChecksSegments() {
-				return s.Inside(r, next, arrival)
-			}
-			from, departure := s.departure(r, x, next, t)
-			return s.crosses(r, from, next, departure, arrival)
-		})
+		for _, look := range s.looks(r, from, to, t) {
+			failed = g.Or(failed, g.When(look.open, func() node {
+				if !c.ChecksSegments() || s.readsControls(r) {
+					return s.Inside(r, look.row, look.step)
+				}
+				start, departure := s.departure(r, from, to, t)
+				return s.crosses(r, start, to, departure, look.step)
+			}))
+		}
 	}
 	for _, r := range c.Stay {
-		during(r, func() node { return g.Not(s.Inside(r, next, arrival)) })
+		for _, look := range s.looks(r, from, to, t) {
+			failed = g.Or(failed, g.When(look.open, func() node { return g.Not(s.Inside(r, look.row, look.step)) }))
+		}
 	}
 	return failed
+}
+
+// look is a row at which a region is tested, if open.
+type look struct {
+	row        []node
+	step, open node
+}
+
+// looks returns where a region is tested during a step. That is on arrival, unless it reads controls: then it
+// is where each control is applied, step 0 included, and at the horizon with the last control held.
+func (s *Scorer) looks(r problem.Region, from, to []node, t node) []look {
+	g := s.g
+	at := func(row []node, step node) look {
+		if r.Steps == nil {
+			return look{row, step, g.Const(1)}
+		}
+		return look{row, step, s.within(step, r.Steps[0], r.Steps[1])}
+	}
+	arrival := at(to, s.after(t))
+	if !s.readsControls(r) {
+		return []look{arrival}
+	}
+	arrival.open = g.And(arrival.open, g.Eq(arrival.step, g.Const(float64(s.horizon))))
+	return []look{at(from, t), arrival}
 }
 
 // departure returns where and when the segment to next starts. At a window's first

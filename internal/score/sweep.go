@@ -24,7 +24,7 @@ func (s *Scorer) sweep(src string, from, to []node) node {
 	}
 	last := len(variables) - 1
 	hit := g.Const(0)
-	for _, span := range w.where(g.Truth(s.parse(src, variables[:last], nil, variables[last])), true) {
+	for _, span := range w.where(g.Truth(s.parse(src, variables[:last], variables[last])), true) {
 		hit = g.Or(hit, span.some)
 	}
 	return hit

@@ -79,6 +79,7 @@ type Graph struct {
 	inputs  int
 	carries []carry
 	calls   []call
+	slopes  []slope
 	outputs []output
 	macros  map[string]macro
 	stream  uint64

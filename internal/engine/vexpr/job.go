@@ -25,6 +25,8 @@ type Job[T simd.Float] struct {
 	// Each trace is a row, laid out [step][lane], with 0 in spare lanes. The graph must have traces and no other outputs.
 	Watch func(step int, traces simd.Rows[T])
 
+	// backward reads the inputs from the last step to the first.
+	backward        bool
 	layout          *layout
 	inputs, outputs []View[T]
 }

@@ -71,6 +71,9 @@ func Names(src string) ([]string, error) {
 	return slices.Sorted(maps.Keys(names)), nil
 }
 
+// Previous returns the name under which prev(name) is looked up.
+func Previous(name string) string { return "prev(" + name + ")" }
+
 // Quote returns name as an expression must spell it.
 func Quote(name string) string {
 	if tree, err := parseTree(name); err == nil {
@@ -135,6 +138,11 @@ func nameOf(n ast.Node) (string, bool) {
 		return n.Value, true
 	case *ast.StringNode:
 		return n.Value, true
+	case *ast.CallNode:
+		if callee, _ := nameOf(n.Callee); callee == "prev" && len(n.Arguments) == 1 {
+			name, ok := nameOf(n.Arguments[0])
+			return Previous(name), ok
+		}
 	case *ast.MemberNode:
 		owner, ok := nameOf(n.Node)
 		switch property := n.Property.(type) {

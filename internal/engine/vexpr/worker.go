@@ -119,8 +119,19 @@ func count[T simd.Float](dst []T, from int) {
 }
 
 func (w *worker[T]) fillInput(f *feed, dst []T, steps int) {
+	if !w.job.backward || f.axes&PerStep == 0 {
+		w.copyInput(f, dst, w.step, steps)
+		return
+	}
+	for t := range steps {
+		w.copyInput(f, dst[t*f.place.Stride:], w.job.Steps-1-w.step-t, 1)
+	}
+}
+
+// copyInput copies an input's values over some steps, from the first on.
+func (w *worker[T]) copyInput(f *feed, dst []T, first, steps int) {
 	view := &w.job.inputs[f.data]
-	at := view.offset(f.axes, w.group, w.step)
+	at := view.offset(f.axes, w.group, first)
 	if f.axes&PerLane == 0 {
 		for t := range dst[:steps] {
 			dst[t] = view.Data[at+t*view.StepStride]
