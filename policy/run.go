@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// Runner starts any number of runs of a policy. They share its scratch memory, so use them from one goroutine at a time.
+// Runner starts any number of runs of a policy. They share its scratch memory: use them from one goroutine at a time.
 type Runner struct {
 	policy   *Mixed
 	machines []*machine
@@ -25,11 +25,13 @@ func (m *Mixed) NewRunner() (*Runner, error) {
 }
 
 // Start begins a run of the entry that draw, a uniform number in [0, 1), selects.
-func (r *Runner) Start(draw float64) *Run {
-	entry := r.policy.Pick(draw)
+func (r *Runner) Start(draw float64) *Run { return r.Follow(r.policy.Pick(draw)) }
+
+// Follow begins a run of the entry with the given index. The policy's risks do not hold for a chosen entry.
+func (r *Runner) Follow(entry int) *Run {
 	law := r.machines[entry].law
 	return &Run{
-		policy: r.policy, entry: entry, machine: r.machines[entry],
+		policy: r.policy, machine: r.machines[entry],
 		controls: make([]float64, len(law.Controls)), memory: make([]float64, len(law.Next)),
 	}
 }
@@ -48,7 +50,6 @@ func (m *Mixed) Start(random *rand.Rand) *Run {
 type Run struct {
 	policy           *Mixed
 	invalid          error
-	entry            int
 	machine          *machine
 	controls, memory []float64
 	step             int64
@@ -61,7 +62,7 @@ type Run struct {
 // state is in the order of States. exogenous holds the signals of this step, then those of the next, and so on for
 // Preview steps ahead; an open-loop policy needs none.
 func (r *Run) Act(state []float64, exogenous ...float64) ([]float64, error) {
-	if err := r.Check(state, exogenous...); err != nil {
+	if err := r.check(state, exogenous); err != nil {
 		return nil, err
 	}
 	r.outside = r.machine.act(r.controls, r.memory, state, exogenous, r.step)
@@ -69,8 +70,7 @@ func (r *Run) Act(state []float64, exogenous ...float64) ([]float64, error) {
 	return r.controls, nil
 }
 
-// Check returns the error that Act would, without taking the step.
-func (r *Run) Check(state []float64, exogenous ...float64) error {
+func (r *Run) check(state, exogenous []float64) error {
 	if r.invalid != nil {
 		return r.invalid
 	}
@@ -92,6 +92,3 @@ func (r *Run) Check(state []float64, exogenous ...float64) error {
 // Outside reports whether, at the last step, the run was outside what the policy was rated on.
 // The promise does not cover such a run.
 func (r *Run) Outside() bool { return r.outside }
-
-// Entry returns the index in Mixture of the entry that was drawn.
-func (r *Run) Entry() int { return r.entry }

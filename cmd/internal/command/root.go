@@ -29,7 +29,7 @@ var sections = []struct {
 }{
 	{"Prepare a log:", []string{"inspect", "init", "convert", "schema"}},
 	{"Plan from a log:", []string{"solve", "dp", "reach", "suggest"}},
-	{"Use a policy:", []string{"draw", "certify"}},
+	{"Use a policy:", []string{"act", "export", "draw", "certify"}},
 	{"With a simulator:", []string{"systems", "collect", "evaluate", "explore", "mpc", "compare"}},
 }
 
