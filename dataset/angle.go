@@ -1,25 +1,34 @@
 package dataset
 
 import (
+	"fmt"
 	"math"
 	"slices"
+
+	"example.com/planner/dataset/internal/naming"
 )
 
-func (r *reader) isAngle(variable int) bool {
-	return variable < len(r.schema.States) && slices.Contains(r.schema.Angles, r.schema.States[variable])
+// period returns a full turn of a variable, or 0 if it is no angle.
+func (r *reader) period(variable int) float64 {
+	switch name := r.variables[variable].name; {
+	case variable >= r.states:
+	case slices.Contains(r.schema.Degrees, name):
+		return 360
+	case slices.Contains(r.schema.Angles, name):
+		return 2 * math.Pi
+	}
+	return 0
 }
 
-// nearest returns the angle, give or take whole turns, that lies within π of another.
-func nearest(angle, to float64) float64 {
-	return angle - 2*math.Pi*math.Round((angle-to)/(2*math.Pi))
-}
+// nearest returns the angle, give or take whole turns, that lies within half a turn of another.
+func nearest(angle, to, period float64) float64 { return angle - period*math.Round((angle-to)/period) }
 
-// unwrap removes jumps of more than π along one run.
-func unwrap(angles []float64) {
+// unwrap removes jumps of more than half a turn.
+func unwrap(angles []float64, period float64) {
 	previous := math.NaN()
 	for i, angle := range angles {
 		if isFinite(previous) && isFinite(angle) {
-			angles[i] = nearest(angle, previous)
+			angles[i] = nearest(angle, previous, period)
 		}
 		if isFinite(angle) {
 			previous = angles[i]
@@ -27,29 +36,67 @@ func unwrap(angles []float64) {
 	}
 }
 
-// unwrapRuns makes an angle continuous along each run, and starts all runs on one branch.
-func (r *reader) unwrapRuns(f *frame, variable int, angles []float64) {
-	centre, declared := r.schema.Start[r.schema.States[variable]]
-	if !declared {
-		first, _ := r.centres.LoadOrStore(variable, meanStart(f, angles)) // later blocks follow the first
-		centre = first.(float64)
-	}
-	for run := range f.ids {
-		own := angles[f.starts[run]:f.starts[run+1]]
-		if isFinite(own[0]) {
-			own[0] = nearest(own[0], centre)
+// checkRadians refuses degrees that are declared as radians. Radians beyond a turn and a half were not wrapped,
+// so they cannot jump by half a turn, and they got there by turning, which few runs have done at their start.
+func (r *reader) checkRadians(f *frame, c *census) error {
+	const wrapped = 3 * math.Pi
+	for variable, v := range r.variables[:r.states] {
+		if r.period(variable) != 2*math.Pi {
+			continue
 		}
-		unwrap(own)
+		furthest, jumps, farStarts := f.runs[0].Lo, false, 0
+		angles := f.columns[variable]
+		for _, own := range f.runs {
+			if math.Abs(angles[own.Lo]) > wrapped {
+				farStarts++
+			}
+			for row := own.Lo; row < own.Hi; row++ {
+				jumps = jumps || row > own.Lo && math.Abs(angles[row]-angles[row-1]) > math.Pi
+				if isFinite(angles[row]) && !(math.Abs(angles[row]) <= math.Abs(angles[furthest])) {
+					furthest = row
+				}
+			}
+		}
+		reach := math.Abs(angles[furthest])
+		fitsDegrees := reach > wrapped && reach <= 360
+		if naming.SaysDegrees(v.name) || reach > wrapped && jumps || fitsDegrees && 2*farStarts > len(f.runs) {
+			return r.fault(f, furthest, variable, "reaches %.4g and looks like degrees, but `angles` are in radians; "+
+				"list it under `degrees`", angles[furthest])
+		}
+		if fitsDegrees {
+			c.remark(fmt.Sprintf("%q goes beyond a full turn in radians; if it is in degrees, list it under `degrees`", v.name))
+		}
 	}
+	return nil
+}
+
+// unwrapAngles makes each angle continuous along each run, and starts all runs on one branch.
+func (r *reader) unwrapAngles(f *frame, c *census) error {
+	for variable, v := range r.variables[:r.states] {
+		period := r.period(variable)
+		if period == 0 {
+			continue
+		}
+		centre, declared := r.schema.Start[v.name]
+		if !declared {
+			centre = c.reference(variable, func() []float64 { return []float64{meanStart(f, variable, period)} })[0]
+		}
+		for _, own := range f.runs {
+			angles := f.of(variable, own)
+			angles[0] = nearest(angles[0], centre, period)
+			unwrap(angles, period)
+		}
+	}
+	return nil
 }
 
 // meanStart is the circular mean of the runs' first angles, on the branch that they were logged on.
-func meanStart(f *frame, angles []float64) float64 {
+func meanStart(f *frame, variable int, period float64) float64 {
 	var sin, cos, sum float64
-	for _, row := range f.starts[:len(f.ids)] {
-		if angle := angles[row]; isFinite(angle) {
-			sin, cos, sum = sin+math.Sin(angle), cos+math.Cos(angle), sum+angle
-		}
+	radians := 2 * math.Pi / period
+	for _, own := range f.runs {
+		angle := f.columns[variable][own.Lo]
+		sin, cos, sum = sin+math.Sin(radians*angle), cos+math.Cos(radians*angle), sum+angle
 	}
-	return nearest(math.Atan2(sin, cos), sum/float64(len(f.ids)))
+	return nearest(math.Atan2(sin, cos)/radians, sum/float64(len(f.runs)), period)
 }

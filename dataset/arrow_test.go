@@ -43,16 +43,16 @@ func TestALargeBatchIsReadInParts(t *testing.T) {
 		want[i] = float64(i)
 		b.Append(want[i])
 	}
-	parts := must(seq.Collect(streamOf(t, []arrow.Array{b.NewArray()}).Batches(t.Context(), table.Request{Numbers: []int{1}, Label: table.None})))
+	parts := must(seq.Collect(streamOf(t, []arrow.Array{b.NewArray()}).Batches(t.Context(), table.Request{Numbers: []int{1}})))
 	require.Len(t, parts, 5)
 	for k, part := range parts {
-		for i, v := range must(table.Decode(t.Context(), part, 1))[0].Values {
+		for i, v := range part.Numbers[0].Values {
 			if w := want[k*table.BatchRows+i]; cmp.Compare(v, w) != 0 {
 				require.Failf(t, "wrong value", "part %d, row %d: %v", k, i, v)
 			}
 		}
 	}
-	assert.Equal(t, 3, parts[4].Rows())
+	assert.Equal(t, 3, parts[4].Rows)
 }
 
 func TestEachBatchUsesTheDictionaryOfItsTime(t *testing.T) {
@@ -69,9 +69,9 @@ func TestEachBatchUsesTheDictionaryOfItsTime(t *testing.T) {
 			last := columnar.Wrap(arrow.PrimitiveTypes.Int32, 1, mem.BytesOf([]int32{int32(len(names) - 1)}), nil, 0)
 			batches = append(batches, array.NewDictionaryArray(&arrow.DictionaryType{IndexType: last.DataType(), ValueType: b.Type()}, last, b.NewArray()))
 		}
-		parts := must(seq.Collect(streamOf(t, batches, ipc.WithDictionaryDeltas(deltas)).Batches(t.Context(), table.Request{Label: 1})))
+		parts := must(seq.Collect(streamOf(t, batches, ipc.WithDictionaryDeltas(deltas)).Batches(t.Context(), table.Request{Labels: []int{1}})))
 		for _, k := range []int{1, 4, 2, 5, 0, 3} {
-			assert.Equal(t, fmt.Sprint("run ", k), must(parts[k].Labels()).ID(0).String())
+			assert.Equal(t, fmt.Sprint("run ", k), parts[k].Labels[0].At(0).String())
 		}
 	}
 }

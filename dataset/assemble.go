@@ -1,103 +1,122 @@
 package dataset
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"slices"
-	"sync"
-	"sync/atomic"
 
-	"example.com/planner/dataset/internal/phrase"
 	"example.com/planner/dataset/internal/table"
-	"example.com/planner/internal/memory"
 	"example.com/planner/internal/par"
 	"example.com/planner/trajectory"
 )
 
-// assemble lays a frame out as a set of r.steps steps.
-func (r *reader) assemble(ctx context.Context, f *frame) (*trajectory.Set, error) {
-	runs, final := len(f.ids), r.finalRows()
-	if runs*(r.steps+1)*r.width() > 2*table.MaxValues {
-		return nil, fmt.Errorf("%s: most runs are far shorter than the horizon of %d; lower `horizon`", r.path, r.steps)
+// assemble lays a frame out as a set of r.steps steps. before counts the runs of earlier frames.
+func (r *reader) assemble(f *frame, before int) (*trajectory.Set, error) {
+	f = &frame{runs: r.pieces(f.runs), columns: f.columns}
+	if len(f.runs)*(r.steps+1)*r.width > 2*table.MaxValues {
+		return nil, fmt.Errorf("%s: most runs are far shorter than the horizon of %d; lower `horizon`", r.path, r.schema.Horizon)
 	}
-	set := r.newSet(f.ids, r.steps)
-	for run := range runs {
-		if steps := f.length(run) - final; steps < r.steps {
+	set := trajectory.NewSet(r.schema.States, r.schema.Controls, len(f.runs), r.steps)
+	if len(r.schema.Exogenous) > 0 {
+		set.AddExogenous(r.schema.Exogenous)
+	}
+	r.describeRuns(set, f, before)
+	for i, own := range f.runs {
+		if steps := own.Len() - r.finalRows(); steps < r.steps {
 			if set.Lengths == nil {
-				set.Lengths = slices.Repeat([]int{r.steps}, runs)
+				set.Lengths = slices.Repeat([]int{r.steps}, len(f.runs))
 			}
-			set.Lengths[run] = steps
+			set.Lengths[i] = steps
 		}
 	}
-	if f.window != nil && len(r.schema.Angles) == 0 {
-		if finite, err := fillByBatch(ctx, set, f); err != nil {
-			return nil, err
-		} else if finite {
-			return set, nil
-		}
-	}
-	err := f.each(ctx, r.width(), func(variable int, values []float64) error {
-		if r.isAngle(variable) {
-			r.unwrapRuns(f, variable, values)
-		}
-		if l := lanesOf(set, variable); !l.fill(values, 0, f.starts) {
-			return r.checkValues(f, variable, values, l.steps)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
+	par.Split(r.width, len(f.runs)*r.steps, func(variable int) { lanesOf(set, variable).fill(f.columns[variable], f.runs) })
 	return set, nil
 }
 
-// fillByBatch lays out rows that are already in order, a batch at a time, so that they never leave the cache.
-func fillByBatch(ctx context.Context, set *trajectory.Set, f *frame) (finite bool, err error) {
-	w, width := f.window, len(set.StateNames)+len(set.ControlNames)
-	var faulty atomic.Bool
-	err = par.Each(ctx, width*len(w.batches), func(_, task int) error {
-		i, variable := task/width, task%width
-		return w.batches[i].Numbers(variable, func(a table.Array) {
-			if !lanesOf(set, variable).fill(a.Values, w.firsts[i], f.starts) {
-				faulty.Store(true)
-			}
-		})
-	})
-	return !faulty.Load(), err
-}
-
-func (r *reader) newSet(ids []trajectory.ID, steps int) *trajectory.Set {
-	set := &trajectory.Set{StateNames: r.schema.States, ControlNames: r.schema.Controls, IDs: ids, Steps: steps}
-	var zeroed sync.WaitGroup
-	zeroed.Go(func() { set.U = memory.Zeros[float64](steps * len(set.ControlNames) * len(ids)) })
-	set.X = memory.Zeros[float64]((steps + 1) * len(set.StateNames) * len(ids))
-	zeroed.Wait()
-	return set
-}
-
-// checkValues reports the first value that is needed and not finite, within the first steps of each run.
-func (r *reader) checkValues(f *frame, variable int, values []float64, steps int) error {
-	unused := 0
-	if variable >= len(r.schema.States) {
-		unused = r.finalRows()
-	}
-	for run, id := range f.ids {
-		first := f.starts[run]
-		for t, v := range values[first:][:min(f.length(run)-unused, steps)] {
-			if isFinite(v) {
-				continue
-			}
-			what, cure := "empty or NaN", "fill it in, or end the run before it"
-			if !math.IsNaN(v) {
-				what = "infinite"
-			} else if r.ordered && r.schema.Resample == 0 && r.census.interval > 0 {
-				cure = fmt.Sprintf("fill it in, end the run before it, or set `resample: %.6g` to interpolate", r.census.interval)
-			}
-			return table.ColumnErrorf(f.place(first+t), r.variables[variable].name, "is %s in run %s at step %d; %s", what, phrase.Abridge(id.String()), t, cure)
+// describeRuns gives a set the IDs, groups, order and cuts of a frame's runs. All blocks of a log have the same of these.
+func (r *reader) describeRuns(set *trajectory.Set, f *frame, before int) {
+	set.Order = r.loggedOrder(f, before)
+	f.namePieces()
+	hasCuts := r.steps > 0 && r.census.longest() > r.steps+1 && r.finalRows() > 0 || r.census.runs > sum(r.census.ended)
+	set.IDs = make([]trajectory.ID, len(f.runs))
+	for i, own := range f.runs {
+		set.IDs[i] = own.id
+		if r.group != table.None {
+			set.Groups = append(set.Groups, own.group)
+		}
+		if hasCuts {
+			set.Cut = append(set.Cut, own.cut)
 		}
 	}
-	return nil
 }
 
-func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+func sum(counts map[int]int) (total int) {
+	for _, n := range counts {
+		total += n
+	}
+	return total
+}
+
+// pieces cuts runs of more than r.steps steps. Each piece begins with the last row of the one before. A candidate has only one.
+func (r *reader) pieces(runs []run) []run {
+	pieces := make([]run, 0, len(runs))
+	for _, own := range runs {
+		for r.finalRows() > 0 && own.Len() > r.steps+1 {
+			pieces = append(pieces, own.part(own.Lo, own.Lo+r.steps+1, true))
+			own = own.part(own.Lo+r.steps, own.Hi, true)
+			own.began += float64(r.steps) * r.census.timeStep()
+		}
+		pieces = append(pieces, own)
+	}
+	return pieces
+}
+
+// lanes is one variable of a set: its value at step t of a run is data[t·stride + run].
+type lanes struct {
+	data          []float64
+	stride, steps int
+	// unused is 1 for a control beside readings, whose last row is not part of the run.
+	unused int
+}
+
+// lanesOf returns a variable, counting through the states, the exogenous signals and the controls.
+func lanesOf(set *trajectory.Set, variable int) lanes {
+	runs, states := set.Len(), len(set.StateNames)
+	readings := states + len(set.ExogenousNames)
+	switch {
+	case variable < states:
+		return lanes{set.X[variable*runs:], states * runs, set.Steps + 1, 0}
+	case variable < readings:
+		return lanes{set.W[(variable-states)*runs:], len(set.ExogenousNames) * runs, set.Steps + 1, 0}
+	}
+	return lanes{set.U[min((variable-readings)*runs, len(set.U)):], len(set.ControlNames) * runs, set.Steps, min(readings, 1)}
+}
+
+// fill copies the runs' rows of a column. A run that ends early is padded with NaN.
+func (l lanes) fill(values []float64, runs []run) {
+	const tile = 64 // runs whose rows stay in the cache while their lanes are written
+	for first := 0; first < len(runs); first += tile {
+		some := runs[first:min(first+tile, len(runs))]
+		for t := range l.steps {
+			lane := l.data[t*l.stride+first:]
+			for i := range some {
+				if row := some[i].Lo + t; row < some[i].Hi-l.unused {
+					lane[i] = values[row]
+				} else {
+					lane[i] = math.NaN()
+				}
+			}
+		}
+	}
+}
+
+// rows is the inverse of fill, for runs that follow one another from row 0. They begin at the set's run first.
+func (l lanes) rows(runs []run, first int) []float64 {
+	values := table.Missing(runs[len(runs)-1].Hi)
+	for i, own := range runs {
+		for t := range own.Len() - l.unused {
+			values[own.Lo+t] = l.data[t*l.stride+first+i]
+		}
+	}
+	return values
+}

@@ -4,31 +4,43 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"example.com/planner/dataset/internal/naming"
+	"example.com/planner/dataset/internal/phrase"
 	"example.com/planner/dataset/internal/table"
 )
 
+// The canonical table's columns for Set.Groups, Set.Order and Set.Cut.
+const groupColumn, orderColumn, cutColumn = "planner.group", "planner.order", "planner.cut"
+
 // A binding is a schema resolved against a table.
 type binding struct {
-	// variables are the states, then the controls, then the column that orders rows, if there is one.
+	header *table.Header
+	// variables are the states, the exogenous signals, the controls, and then those that the indices below refer to.
 	variables []variable
-	ordered   bool
-	run       int  // field, or table.None
-	series    bool // one row per run
-	notes     []string
+	// states, readings and width count the variables up to the exogenous signals, up to the controls, and with them.
+	states, readings, width int
+	// order sorts a run's rows, and time is the clock, which may be the same. logged and cut are the canonical
+	// table's columns. Any may be table.None.
+	order, time, logged, cut int
+	done                     []int
+	// next holds, for a state whose next value has a column, that variable.
+	next map[int]int
+	// run and group are fields, or table.None.
+	run, group int
+	series     bool // one row per run
+	notes      []string
 }
-
-func (b *binding) order() variable { return b.variables[len(b.variables)-1] }
 
 func (b *binding) notef(format string, args ...any) {
 	b.notes = append(b.notes, fmt.Sprintf(format, args...))
 }
 
-// bind finds a schema's columns. names are where the table keeps the schema's states and controls.
+// bind finds a schema's columns. names are where the table keeps the schema's values.
 func bind(h *table.Header, s Schema, names []string) (*binding, error) {
-	b := &binding{run: table.None}
-	for i, name := range slices.Concat(s.States, s.Controls) {
+	b := &binding{header: h, states: len(s.States), readings: len(s.States) + len(s.Exogenous), width: len(names)}
+	for i, name := range s.values() {
 		v, err := findVariable(h, names[i])
 		if err != nil {
 			return nil, err
@@ -36,97 +48,195 @@ func bind(h *table.Header, s Schema, names []string) (*binding, error) {
 		v.name = name
 		b.variables, b.series = append(b.variables, v), b.series || v.series
 	}
-	if err := b.checkSeries(h, s, names); err != nil {
-		return nil, err
+	for _, part := range []func(Schema, []string) error{b.checkSeries, b.bindLabels, b.bindFlags, b.bindClocks} {
+		if err := part(s, names); err != nil {
+			return nil, err
+		}
 	}
-	if err := b.bindRun(h, s, names); err != nil {
-		return nil, err
+	b.noteUnusedFiles()
+	return b, nil
+}
+
+// add returns the index of a further variable, or table.None if it is unnamed or does not vary as the values do.
+func (b *binding) add(name string) (int, error) {
+	if name == "" {
+		return table.None, nil
 	}
-	return b, b.bindOrder(h, s, names)
+	v, err := findVariable(b.header, name)
+	if err != nil || v.series != b.series {
+		return table.None, err
+	}
+	b.variables = append(b.variables, v)
+	return len(b.variables) - 1, nil
+}
+
+// addIfPresent is add for a column that the table may lack.
+func (b *binding) addIfPresent(name string) int {
+	index, _ := b.add(name) // an error comes with table.None
+	return index
 }
 
 // checkSeries refuses a whole list where a table has a row per step.
-func (b *binding) checkSeries(h *table.Header, s Schema, names []string) error {
+func (b *binding) checkSeries(s Schema, names []string) error {
 	if !b.series {
 		return nil
 	}
-	isSeries := func(v variable) bool { return v.series }
+	h, isSeries := b.header, func(v variable) bool { return v.series }
 	step, err := findVariable(h, cmp.Or(s.Columns.Step, h.Guess(naming.Step, names)))
-	if err == nil && step.name != "" && !step.series || len(s.Controls) > 0 && !slices.ContainsFunc(b.variables[len(s.States):], isSeries) {
-		v := b.variables[slices.IndexFunc(b.variables, isSeries)]
-		if len(v.fields) > 1 {
-			return h.AbsentError(v.name)
+	hasRowPerStep := err == nil && step.name != "" && !step.series
+	if !hasRowPerStep && (len(s.Controls) == 0 || slices.ContainsFunc(b.variables[b.readings:], isSeries)) {
+		return nil
+	}
+	v := b.variables[slices.IndexFunc(b.variables, isSeries)]
+	if len(v.fields) > 1 {
+		return h.AbsentError(v.name)
+	}
+	return listError(h.Path, v.name)
+}
+
+func (b *binding) bindLabels(s Schema, names []string) (err error) {
+	h := b.header
+	name := s.Columns.Run
+	if name == "" {
+		name = h.Guess(naming.Run, names)
+		if name != "" && table.Fold(name) != "run" {
+			b.notef("runs are told apart by the column %q; set `columns: {run: NAME}` for another", name)
 		}
-		return listError(h.Path, v.name)
+	}
+	if b.run, err = h.RequireLabel(name); err != nil {
+		return err
+	}
+	group := s.Columns.Group
+	if group == "" && len(h.Find(groupColumn)) > 0 {
+		group = groupColumn
+	}
+	b.group, err = h.RequireLabel(group)
+	return err
+}
+
+// bindFlags finds the flags that end runs, and beside them the columns of next states.
+func (b *binding) bindFlags(s Schema, names []string) error {
+	b.logged, b.cut = b.addIfPresent(orderColumn), b.addIfPresent(cutColumn)
+	flags := s.Columns.Done
+	if len(flags) == 0 && b.states > 0 && !b.series {
+		flags = b.header.Flags(names)
+	}
+	if len(flags) == 0 {
+		return nil
+	}
+	b.bindNext(s, names[:b.states])
+	if len(s.Columns.Done) == 0 {
+		if b.run != table.None {
+			return nil
+		}
+		b.notef("a run ends where %s is true; set `columns: {done: [NAME]}` for other flags", strings.Join(flags, " or "))
+	}
+	for _, name := range flags {
+		flag, err := b.add(name)
+		if err != nil {
+			return err
+		}
+		if flag != table.None {
+			b.done = append(b.done, flag)
+		}
 	}
 	return nil
 }
 
-func (b *binding) bindRun(h *table.Header, s Schema, names []string) (err error) {
-	name := cmp.Or(s.Columns.Run, h.Guess(naming.Run, names))
-	if name == "" {
-		return nil
+func (b *binding) bindNext(s Schema, states []string) {
+	bound := len(b.variables)
+	b.next = map[int]int{}
+	for k, name := range states {
+		if next := b.addIfPresent(nextName(b.header, name)); next != table.None {
+			b.next[k] = next
+		}
 	}
-	if s.Columns.Run == "" && table.Fold(name) != "run" {
-		b.notef("runs are told apart by the column %q; set `columns: {run: NAME}` for another", name)
+	if len(b.next) < len(states) && len(s.Controls) > 0 { // without roles, some of the states are controls
+		b.variables, b.next = b.variables[:bound], nil
 	}
-	if b.run, err = h.Require(name); err == nil && h.Fields[b.run].Depth > 0 {
-		return table.ColumnErrorf(h.Path, name, "is a list, and cannot name runs; set `columns: {run: NAME}` to a column of integers or text")
+	if len(b.next) > 0 {
+		b.notef("each run's last state is taken from columns such as %q", b.variables[bound].name)
 	}
-	return err
 }
 
-func (b *binding) bindOrder(h *table.Header, s Schema, names []string) error {
-	step, time := h.Guess(naming.Step, names), h.Guess(naming.Time, names)
-	name := cmp.Or(s.Columns.Step, s.Columns.Time, step, time)
-	if s.Resample > 0 {
-		name = cmp.Or(s.Columns.Time, time, s.Columns.Step, step)
+// nextName returns the column that holds a state's next value, or "".
+func nextName(h *table.Header, state string) string {
+	column, item := state, ""
+	if list, _, isItem := splitItem(state); isItem {
+		column, item = list, state[len(list):]
 	}
-	var v variable
-	if name != "" {
-		var err error
-		if v, err = findVariable(h, name); err != nil {
+	for _, name := range []string{"next_" + column, "next." + column, column + "_next"} {
+		if _, err := findVariable(h, name+item); err == nil {
+			return name + item
+		}
+	}
+	return ""
+}
+
+func (b *binding) bindClocks(s Schema, names []string) (err error) {
+	h, declared := b.header, s.Columns
+	step, time := cmp.Or(declared.Step, h.Guess(naming.Step, names)), cmp.Or(declared.Time, h.Guess(naming.Time, names))
+	name := cmp.Or(declared.Step, declared.Time, step, time)
+	if s.Resample.Size > 0 {
+		name = cmp.Or(time, step)
+	}
+	if b.order, err = b.add(name); err != nil {
+		return err
+	}
+	if b.time = b.order; name != time {
+		if b.time, err = b.add(time); err != nil {
 			return err
 		}
 	}
-	declared := name == s.Columns.Step || name == s.Columns.Time
-	switch b.ordered = name != "" && v.series == b.series; {
-	case b.ordered:
-		b.variables = append(b.variables, v)
-		if !declared && table.Fold(name) != "step" && naming.RoleOf(name) != naming.Data && table.Fold(name) != "time" {
-			b.notef("rows are ordered by the column %q; set `columns: {step: NAME}` or `{time: NAME}` for another", name)
-		}
-	case s.Resample > 0:
+	isObvious := slices.Contains([]string{"step", "time", table.Fold(declared.Step), table.Fold(declared.Time)}, table.Fold(name))
+	switch {
+	case b.order != table.None && !isObvious:
+		b.notef("rows are ordered by the column %q; set `columns: {step: NAME}` or `{time: NAME}` for another", name)
+	case b.order == table.None && s.Resample.Size > 0:
 		return fmt.Errorf("%s: resampling needs a time for each step; name its column with `columns: {time: NAME}`", h.Path)
-	case !b.series:
+	case b.order == table.None && !b.series:
 		b.notef("there is no step or time column, so each run's rows are taken in the order of the file")
 	}
 	return nil
 }
 
-// request lists each field of the variables once.
-func (b *binding) request(lenient bool) table.Request {
-	want := table.Request{Label: b.run, Lenient: lenient}
+// hasSideClock reports whether there is a clock beside the step column.
+func (b *binding) hasSideClock() bool { return b.time != table.None && b.time != b.order }
+
+// noteUnusedFiles names the files, among those of one run, from which nothing is read.
+func (b *binding) noteUnusedFiles() {
+	used, unused := map[string]bool{"": true}, []string(nil)
 	for _, v := range b.variables {
-		want.Numbers = append(want.Numbers, v.fields...)
+		used[b.header.Fields[v.fields[0]].Origin] = true
 	}
-	slices.Sort(want.Numbers)
-	want.Numbers = slices.Compact(want.Numbers)
-	return want
+	for _, f := range b.header.Fields {
+		if !used[f.Origin] {
+			used[f.Origin], unused = true, append(unused, f.Origin)
+		}
+	}
+	if len(unused) > 0 {
+		b.notef("the files of a folder are taken as one run, and the problem names no column of %s", phrase.List(unused))
+	}
 }
 
-// keys returns the binding without its states and controls.
-func (b *binding) keys() *binding {
-	keys := &binding{ordered: b.ordered, run: b.run}
-	if b.ordered {
-		keys.variables = []variable{b.order()}
+// request lists each field of the variables once. A clock beside the steps is only checked, so its cells may be anything.
+func (b *binding) request(lenient bool) (want table.Request, slots map[int]int) {
+	slots = map[int]int{}
+	for i, v := range b.variables {
+		for _, field := range v.fields {
+			if _, listed := slots[field]; !listed {
+				slots[field], want.Numbers = len(want.Numbers), append(want.Numbers, field)
+			}
+		}
+		if !lenient && (i != b.time || !b.hasSideClock()) {
+			want.Strict = len(want.Numbers)
+		}
 	}
-	return keys
+	want.Labels = slices.DeleteFunc([]int{b.run, b.group}, func(field int) bool { return field == table.None })
+	return want, slots
 }
 
-func (b *binding) orderIndex() int {
-	if b.ordered {
-		return len(b.variables) - 1
-	}
-	return table.None
+// isClock reports whether a variable is a date, a time or a duration, which are read as seconds.
+func (b *binding) isClock(variable int) bool {
+	return variable != table.None && b.header.Fields[b.variables[variable].fields[0]].Kind == table.Clock
 }

@@ -1,49 +1,110 @@
 package dataset
 
 import (
+	"fmt"
 	"maps"
+	"math"
 	"slices"
 
+	"example.com/planner/dataset/internal/phrase"
 	"example.com/planner/trajectory"
 )
 
-// A census counts what is known of a log's runs before their values are read.
+// A census is what one pass over a log has found and done.
 type census struct {
-	runs, rows int
-	// lengths counts runs by their number of rows, and examples names one of each.
-	lengths  map[int]int
-	examples map[int]trajectory.ID
-	spacing
-	// filled counts the missing values that resampling passed over.
-	filled int
+	// named counts runs before they are split, and runs after.
+	named, runs, rows int
+	// lengths counts runs by their number of rows, and examples names one of each. ended leaves out the cut ones.
+	lengths, ended map[int]int
+	examples       map[int]trajectory.ID
+	hasText        bool
+	// order is the spacing of the column that orders rows, and time that of a clock beside it.
+	order, time spacing
+	grid        grid
+	timeOfDay   bool
+	// earliest and latest bound the times at which runs began.
+	earliest, latest float64
+	// references holds, by state, the angle or attitude that runs start near. The first frame sets it.
+	references map[int][]float64
+
+	// These count rows, but for filled, which counts values.
+	padding, leftOut, unaligned, filled int
+	outages                             int
+	firstOutage                         string
+	remarks                             []string
 }
 
-func newCensus() *census { return &census{lengths: map[int]int{}, examples: map[int]trajectory.ID{}} }
+func newCensus() *census {
+	return &census{
+		lengths: map[int]int{}, ended: map[int]int{}, examples: map[int]trajectory.ID{}, references: map[int][]float64{},
+		earliest: math.Inf(1), latest: math.Inf(-1),
+	}
+}
 
 func (c *census) count(f *frame) {
-	c.runs, c.rows = c.runs+len(f.ids), c.rows+f.rows()
-	for run := 0; run < len(f.ids); {
-		first, rows := run, f.length(run)
-		for run < len(f.ids) && f.length(run) == rows {
-			run++
+	c.runs += len(f.runs)
+	for i, own := range f.runs {
+		rows := own.Len()
+		if example, ok := c.examples[rows]; !ok || own.id.Compare(example) < 0 {
+			c.examples[rows] = own.id
 		}
-		if example, ok := c.examples[rows]; !ok || f.ids[first].Compare(example) < 0 {
-			c.examples[rows] = f.ids[first]
+		c.rows += rows
+		c.lengths[rows]++
+		if !own.cut {
+			c.ended[rows]++
 		}
-		c.lengths[rows] += run - first
+		c.hasText = c.hasText || own.id.IsText() || i > 0 && own.id == f.runs[i-1].id
+		c.earliest, c.latest = min(c.earliest, own.began), max(c.latest, own.began)
 	}
+}
+
+// keep adds a piece of a run to others, unless it is too short to hold a step.
+func (c *census) keep(pieces []run, piece run) []run {
+	if piece.Len() < 2 {
+		c.leftOut += piece.Len()
+		return pieces
+	}
+	return append(pieces, piece)
+}
+
+func (c *census) reference(state int, first func() []float64) []float64 {
+	if c.references[state] == nil {
+		c.references[state] = first()
+	}
+	return c.references[state]
+}
+
+func (c *census) remark(note string) {
+	if !slices.Contains(c.remarks, note) {
+		c.remarks = append(c.remarks, note)
+	}
+}
+
+// timeStep is how far the clock advances in a step.
+func (c *census) timeStep() float64 {
+	for _, step := range []float64{c.grid.step, c.time.interval} {
+		if step > 0 {
+			return step
+		}
+	}
+	return c.order.interval
 }
 
 func (c *census) shortest() int { return slices.Min(slices.Collect(maps.Keys(c.lengths))) }
 
 func (c *census) longest() int { return slices.Max(slices.Collect(maps.Keys(c.lengths))) }
 
-// between counts the runs of lo to hi rows.
-func (c *census) between(lo, hi int) (runs int) {
-	for rows, n := range c.lengths {
-		if lo <= rows && rows <= hi {
-			runs += n
+func (c *census) notes() []string {
+	notes := slices.Clone(c.remarks)
+	add := func(n int, noun, format string, args ...any) {
+		if n > 0 {
+			notes = append(notes, fmt.Sprintf(format, append([]any{phrase.Count(n, noun)}, args...)...))
 		}
 	}
-	return runs
+	add(c.padding, "row", "left out as padding after the ends of runs: %s")
+	add(c.filled, "missing value", "filled from their neighbours: %s")
+	add(c.unaligned, "row", "left out at the ends of runs, where not every signal is logged: %s")
+	add(c.outages, "outage", "runs were split at %s, first at %s; nothing there was filled, which left out %s",
+		c.firstOutage, phrase.Count(c.leftOut, "row"))
+	return notes
 }

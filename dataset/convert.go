@@ -1,19 +1,14 @@
 package dataset
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"math"
-	"slices"
-	"strings"
 
-	"example.com/planner/dataset/internal/canonical"
-	"example.com/planner/dataset/internal/mem"
 	"example.com/planner/dataset/internal/phrase"
 	"example.com/planner/dataset/internal/table"
 	"example.com/planner/internal/progress"
+	"example.com/planner/trajectory"
 )
 
 // Conversion says what Convert wrote.
@@ -25,15 +20,15 @@ type Conversion struct {
 }
 
 // Convert streams a log into the canonical table, and embeds problem unless it is empty.
-// Runs keep their whole length, whatever the horizon. A schema without states keeps every column of numbers.
+// A schema without states keeps every column of numbers, with its missing values.
 func (l *Log) Convert(ctx context.Context, out io.Writer, format Format, s Schema, problem string) (*Conversion, error) {
 	var r *reader
 	var unread []table.Field
 	var err error
 	if len(s.States) == 0 {
-		r, unread, err = l.readEverything(ctx, s)
+		r, unread, err = l.readEverything(ctx, s, copying)
 	} else {
-		r, err = l.newReader(ctx, s)
+		r, err = l.newReader(ctx, s, learning)
 	}
 	if err == nil {
 		err = r.prepare(ctx, unwatched)
@@ -41,55 +36,44 @@ func (l *Log) Convert(ctx context.Context, out io.Writer, format Format, s Schem
 	if err != nil {
 		return nil, err
 	}
-	names := slices.Concat(r.schema.States, r.schema.Controls)
-	c := &Conversion{Runs: r.census.runs, Columns: slices.Concat([]string{"run", "step"}, names), Notes: r.allNotes()}
+	c := &Conversion{Notes: r.allNotes()}
 	if len(unread) > 0 {
 		var left []string
 		for _, f := range unread {
-			left = append(left, fmt.Sprintf("%q", phrase.Abridge(f.Name)))
+			left = append(left, f.Name)
 		}
-		c.Notes = append(c.Notes, "only named columns of numbers are kept, which leaves out "+strings.Join(left, ", "))
+		c.Notes = append(c.Notes, "only named columns of numbers are kept, which leaves out "+phrase.List(left))
 	}
 	w := NewWriter(out, format, problem)
+	w.textIDs = r.census.hasText
 	for f, err := range r.frames(ctx) {
 		if err == nil {
-			err = w.writeFrame(ctx, r, f, len(s.States) > 0)
+			err = w.writeFrame(r, f, c.Runs)
 		}
 		if err != nil {
 			return nil, err
 		}
-		c.Rows += f.rows()
+		c.Runs, c.Rows = c.Runs+len(f.runs), c.Rows+f.rows()
 		progress.Report(ctx, "writing rows", c.Rows, r.census.rows)
 	}
+	c.Columns = w.names
 	return c, w.Close()
 }
 
-// writeFrame adds the runs of a frame. If strict, it refuses values that are missing within the horizon.
-func (w *Writer) writeFrame(ctx context.Context, r *reader, f *frame, strict bool) error {
-	states, names := len(r.schema.States), slices.Concat(r.schema.States, r.schema.Controls)
-	columns, room := make([][]float64, len(names)), mem.Borrow()
-	defer room.Return()
-	for variable := range columns {
-		columns[variable] = mem.Take[float64](room, f.rows())
+// writeFrame adds the runs of a frame, which has some runs before it.
+func (w *Writer) writeFrame(r *reader, f *frame, before int) error {
+	set := &trajectory.Set{StateNames: r.schema.States, ExogenousNames: r.schema.Exogenous, ControlNames: r.schema.Controls}
+	namesGiveOrder := r.whole != nil && !r.hasAbsoluteClock() && areNumbered(f.runs)
+	if r.describeRuns(set, f, before); namesGiveOrder && set.Cut == nil {
+		set.Order = nil
 	}
-	err := f.each(ctx, len(names), func(variable int, values []float64) error {
-		steps := cmp.Or(r.schema.Horizon, f.rows())
-		if copy(columns[variable], values); variable < states {
-			steps++
-		} else {
-			for _, end := range f.starts[1:] {
-				columns[variable][end-1] = math.NaN()
+	rows := func(i int) int { return f.runs[i].Len() }
+	return w.write(set, rows, func(variable int, runs []run, first int) (values []float64) {
+		for _, own := range f.runs[first:][:len(runs)] {
+			if values = append(values, f.of(variable, own)...); variable >= r.readings {
+				values[len(values)-1] = math.NaN()
 			}
 		}
-		if !strict {
-			return nil
-		}
-		return r.checkValues(f, variable, values, steps)
-	})
-	if err != nil {
-		return err
-	}
-	return w.write(names, f.ids, f.starts, func(variable, first int, p canonical.Piece, _ *mem.Loan) []float64 {
-		return columns[variable][f.starts[first]:][:p.Rows()]
+		return values
 	})
 }

@@ -122,7 +122,7 @@ func TestAnyTextGivesRunsOrAnErrorThatNamesTheFile(t *testing.T) {
 func survivesEverything(t *testing.T, path string, data []byte) {
 	_ = survives(t, path, data, cart)
 	resampled := cart
-	resampled.Resample, resampled.Horizon, resampled.Angles = 0.5, 1, cart.States
+	resampled.Resample.Size, resampled.Horizon, resampled.Angles = 0.5, 1, cart.States
 	_ = survives(t, path, data, resampled)
 	log, err := Open(t.Context(), path)
 	if err != nil {

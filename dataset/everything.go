@@ -3,12 +3,14 @@ package dataset
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"example.com/planner/dataset/internal/naming"
 	"example.com/planner/dataset/internal/table"
+	"example.com/planner/trajectory"
 )
 
 // maxListItems is the longest list whose items are taken without being named. Longer ones are images or scans.
@@ -21,7 +23,7 @@ func everything(ctx context.Context, t table.Table, s Schema) (all Schema, unrea
 	if err != nil {
 		return all, nil, err
 	}
-	run, step := cmp.Or(s.Columns.Run, h.Guess(naming.Run, nil)), cmp.Or(s.Columns.Step, h.Guess(naming.Step, nil))
+	run, step := cmp.Or(s.Columns.Run, h.Guess(naming.Run, s.values())), cmp.Or(s.Columns.Step, h.Guess(naming.Step, s.values()))
 	stems := wideStems(h)
 	series, err := hasRowPerRun(ctx, t, run, step, shapes, stems)
 	if err != nil {
@@ -34,12 +36,12 @@ func everything(ctx context.Context, t table.Table, s Schema) (all Schema, unrea
 			depth--
 		}
 		switch {
-		case table.Fold(f.Name) == table.Fold(run) && run != "":
+		case run != "" && slices.Equal(h.Find(run), []int{i}) || slices.Contains([]string{groupColumn, orderColumn, cutColumn}, f.Name):
 		case series && stem != "":
 			if !slices.Contains(all.States, stem) {
 				all.States = append(all.States, stem)
 			}
-		case f.Kind == table.Opaque || f.Kind == table.Textual || f.Name == "" || len(h.Find(f.Name)) > 1 || depth > 1:
+		case f.Kind.IsUnreadable() || f.Kind == table.Textual || f.Name == "" || len(h.Find(f.Name)) > 1 || depth > 1:
 			unread = append(unread, f)
 		case depth == 0:
 			all.States = append(all.States, f.Name)
@@ -51,14 +53,26 @@ func everything(ctx context.Context, t table.Table, s Schema) (all Schema, unrea
 	}
 	// Bookkeeping is looked for among the names that are not states, so it is settled here.
 	all.Columns.Run, all.Columns.Step = run, step
-	all.Columns.Time = cmp.Or(s.Columns.Time, h.Guess(naming.Time, nil))
+	all.Columns.Time = cmp.Or(s.Columns.Time, h.Guess(naming.Time, s.values()))
 	if s.Columns.Time != "" {
 		all.Columns.Step = s.Columns.Step
 	}
 	if at := slices.IndexFunc(h.Fields, func(f table.Field) bool { return f.Kind == table.Clock && f.Depth == 0 }); at >= 0 && step == "" && !series {
 		all.Columns.Time = cmp.Or(all.Columns.Time, h.Fields[at].Name)
 	}
-	all.States = slices.DeleteFunc(all.States, func(name string) bool { return table.Fold(name) == table.Fold(all.Columns.Step) })
+	all.States = slices.DeleteFunc(all.States, func(name string) bool {
+		return slices.Equal(h.Find(name), h.Find(all.Columns.Step)) && all.Columns.Step != ""
+	})
+	if flags := slices.Concat(s.Columns.Done, h.Flags(s.values())); len(flags) > 0 {
+		next := map[string]bool{}
+		for _, name := range all.States {
+			next[nextName(h, name)] = true
+		}
+		all.States = slices.DeleteFunc(all.States, func(name string) bool { return next[name] || slices.Contains(flags, name) })
+	}
+	if len(all.States) == 0 {
+		return all, nil, fmt.Errorf("%s: it has no column of numbers besides its bookkeeping; a log needs states and controls", h.Path)
+	}
 	return all, unread, nil
 }
 
@@ -98,7 +112,7 @@ func hasRowPerRun(ctx context.Context, t table.Table, run, step string, shapes m
 	if v, err := findVariable(h, step); err == nil && step != "" {
 		return v.series, nil
 	}
-	if index, err := h.Require(run); err == nil && run != "" && h.Fields[index].Depth == 0 {
+	if index, err := h.RequireLabel(run); err == nil && run != "" {
 		return namesEachRow(ctx, t, index)
 	}
 	if v, err := findVariable(h, h.Guess(naming.Time, nil)); err == nil && v.name != "" {
@@ -112,33 +126,25 @@ func hasRowPerRun(ctx context.Context, t table.Table, run, step string, shapes m
 
 // namesEachRow reports whether the first rows all belong to different runs.
 func namesEachRow(ctx context.Context, t table.Table, run int) (bool, error) {
-	for b, err := range t.Batches(ctx, table.Request{Label: run}) {
-		if err != nil {
-			return false, err
-		}
-		runs, err := b.Labels()
-		if err != nil {
-			return false, err
-		}
-		seen := idSet{}
-		for i := range runs.Ends {
-			if !seen.add(runs.ID(i)) {
-				return false, nil
-			}
-		}
-		if b.Rows() > 0 {
-			return len(runs.Ends) == b.Rows(), nil
-		}
+	b, err := table.First(ctx, t, table.Request{Labels: []int{run}})
+	if err != nil {
+		return false, err
 	}
-	return false, nil
+	seen := idSet{}
+	isRepeat := func(id trajectory.ID) bool { return !seen.add(id) }
+	return b.Rows > 0 && len(b.Labels[0].IDs) == b.Rows && !slices.ContainsFunc(b.Labels[0].IDs, isRepeat), nil
 }
 
 // readEverything returns a reader of all of a log's numbers, as far as they can be read.
-func (l *Log) readEverything(ctx context.Context, s Schema) (*reader, []table.Field, error) {
-	all, unread, err := everything(ctx, l.table, s)
+func (l *Log) readEverything(ctx context.Context, s Schema, p purpose) (*reader, []table.Field, error) {
+	t, err := l.layout(ctx, s)
 	if err != nil {
 		return nil, nil, err
 	}
-	r, err := l.newReader(ctx, all)
+	all, unread, err := everything(ctx, t, s)
+	if err != nil {
+		return nil, nil, err
+	}
+	r, err := l.readerOf(ctx, t, all, p)
 	return r, unread, err
 }

@@ -80,7 +80,7 @@ func must[T any](value T, err error) T { return damage.Must(value, err) }
 
 // columnsOf reads some fields of a table whole.
 func columnsOf(t testing.TB, source table.Table, fields ...int) []table.Array {
-	whole, err := table.Gather(t.Context(), source, table.Request{Numbers: fields, Label: table.None, Lenient: true})
+	whole, err := table.Gather(t.Context(), source, table.Request{Numbers: fields})
 	require.NoError(t, err)
-	return whole.Arrays
+	return whole.Numbers
 }

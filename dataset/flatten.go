@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -9,56 +8,29 @@ import (
 	"example.com/planner/dataset/internal/table"
 )
 
-// flatten returns a batch with a row per step, whose i-th field is the binding's i-th variable.
-func (b *binding) flatten(ctx context.Context, in table.Batch, want table.Request) (table.Batch, error) {
-	slots := make([][]int, len(b.variables))
-	plain := !b.series
+// flatten returns a batch with a row per step, whose i-th numbers are the binding's i-th variable.
+// slots says where the batch has each field.
+func (b *binding) flatten(in *table.Batch, slots map[int]int, lenient bool) (_ *table.Batch, err error) {
+	out := *in
+	out.Numbers = make([]table.Array, len(b.variables))
 	for i, v := range b.variables {
-		for _, index := range v.fields {
-			slot, _ := slices.BinarySearch(want.Numbers, index)
-			slots[i] = append(slots[i], slot)
-		}
-		plain = plain && v.item == table.None
-	}
-	if plain {
-		return projected{in, slots}, nil
-	}
-	arrays, err := table.Decode(ctx, in, len(want.Numbers))
-	if err != nil {
-		return nil, err
-	}
-	out := &table.Decoded{Length: in.Rows(), Arrays: make([]table.Array, len(b.variables)), PlaceOf: in.Place}
-	if out.Runs, err = in.Labels(); err != nil {
-		return nil, err
-	}
-	for i, v := range b.variables {
-		out.Arrays[i] = arrays[slots[i][0]]
+		out.Numbers[i] = in.Numbers[slots[v.fields[0]]]
 		if len(v.fields) > 1 {
-			out.Arrays[i] = interleave(arrays, slots[i])
+			out.Numbers[i] = interleave(in, v.fields, slots)
 		} else if v.item != table.None {
-			if out.Arrays[i], err = items(out.Arrays[i], v, in, want.Lenient); err != nil {
+			if out.Numbers[i], err = items(out.Numbers[i], v, in, lenient); err != nil {
 				return nil, err
 			}
 		}
 	}
 	if b.series {
-		return b.explode(out)
+		return b.explode(&out)
 	}
-	return out, nil
-}
-
-// projected renumbers the fields of a batch.
-type projected struct {
-	table.Batch
-	slots [][]int
-}
-
-func (p projected) Numbers(i int, use func(table.Array)) error {
-	return p.Batch.Numbers(p.slots[i][0], use)
+	return &out, nil
 }
 
 // items takes one item from each innermost list.
-func items(a table.Array, v variable, in table.Batch, lenient bool) (table.Array, error) {
+func items(a table.Array, v variable, in *table.Batch, lenient bool) (table.Array, error) {
 	depth := len(a.Offsets) - 1
 	offsets := a.Offsets[depth]
 	values, found := table.Missing(len(offsets)-1), lenient || len(a.Values) == 0
@@ -74,59 +46,59 @@ func items(a table.Array, v variable, in table.Batch, lenient bool) (table.Array
 }
 
 // interleave makes a list of each row's values in several columns.
-func interleave(arrays []table.Array, slots []int) table.Array {
-	rows := len(arrays[slots[0]].Values)
-	values := make([]float64, rows*len(slots))
-	for t, slot := range slots {
-		for row, v := range arrays[slot].Values {
-			values[row*len(slots)+t] = v
+func interleave(in *table.Batch, fields []int, slots map[int]int) table.Array {
+	values := make([]float64, in.Rows*len(fields))
+	for t, field := range fields {
+		for row, v := range in.Numbers[slots[field]].Values {
+			values[row*len(fields)+t] = v
 		}
 	}
-	return table.Array{Values: values}.Nested(table.EvenOffsets(rows, len(slots)))
+	return table.Array{Values: values}.Nested(table.EvenOffsets(in.Rows, len(fields)))
 }
 
 // explode turns a row per run into a row per step. Scalars are repeated, and the padding that ends a run is dropped.
-func (b *binding) explode(in *table.Decoded) (table.Batch, error) {
-	out := &table.Decoded{Arrays: make([]table.Array, len(in.Arrays)), Runs: &table.Labels{}}
-	for i, end := range in.Runs.Ends {
-		if int(end) != i+1 {
-			return nil, listError(in.Place(i), b.variables[slices.IndexFunc(b.variables, func(v variable) bool { return v.series })].name)
+func (b *binding) explode(in *table.Batch) (*table.Batch, error) {
+	for _, rows := range in.Labels[0].Stretches() {
+		if rows.Len() > 1 {
+			return nil, listError(in.Place(rows.Lo), b.variables[slices.IndexFunc(b.variables, func(v variable) bool { return v.series })].name)
 		}
-		out.Runs.Add(in.Runs.ID(i), b.steps(in, i))
 	}
-	if out.Length = out.Runs.Rows(); len(out.Runs.Ends) < in.Length {
-		return nil, fmt.Errorf("%s: the batch repeats a run; give each row a run of its own", in.Place(0))
+	out := &table.Batch{Labels: make([]table.Labels, len(in.Labels))}
+	for row := range in.Rows {
+		steps := b.steps(in, row)
+		for k := range out.Labels {
+			out.Labels[k].Add(in.Labels[k].At(row), steps)
+		}
+		out.Rows += steps
 	}
-	if out.Length*len(in.Arrays) > table.MaxValues {
+	if out.Rows*len(in.Numbers) > table.MaxValues {
 		return nil, fmt.Errorf("%s: one batch has more than %d values; write the file in smaller batches", in.Place(0), table.MaxValues)
 	}
-	for k, a := range in.Arrays {
-		values := table.Missing(out.Length)
-		for row, end := range out.Runs.Ends {
-			steps := values[out.Runs.Start(row):end]
+	place, ends := in.Place, out.Labels[0].Ends
+	for k, a := range in.Numbers {
+		values, start := table.Missing(out.Rows), 0
+		for row, end := range ends {
 			if lo, hi := a.Extent(row); b.variables[k].series {
-				copy(steps, a.Values[lo:hi])
-				continue
+				copy(values[start:end], a.Values[lo:hi])
+			} else {
+				copy(values[start:end], slices.Repeat(a.Values[lo:hi], end-start))
 			}
-			for t := range steps {
-				steps[t] = a.Values[row]
-			}
+			start = end
 		}
-		out.Arrays[k].Values = values
+		out.Numbers = append(out.Numbers, table.Array{Values: values})
 	}
-	place, ends := in.PlaceOf, out.Runs.Ends
-	out.PlaceOf = func(step int) string {
-		row, _ := slices.BinarySearch(ends, int32(step+1))
+	out.Place = func(step int) string {
+		row, _ := slices.BinarySearch(ends, step+1)
 		return place(row)
 	}
 	return out, nil
 }
 
 // steps returns how many rows one run needs: up to its last value, and at least one.
-func (b *binding) steps(in *table.Decoded, row int) int {
+func (b *binding) steps(in *table.Batch, row int) int {
 	steps := 1
-	for k, a := range in.Arrays {
-		if !b.variables[k].series || b.ordered && k == len(in.Arrays)-1 && k > 0 {
+	for k, a := range in.Numbers[:b.width] {
+		if !b.variables[k].series {
 			continue
 		}
 		lo, hi := a.Extent(row)

@@ -35,7 +35,7 @@ func FormatOf(path string) (Format, error) {
 		return CSV, nil
 	case ".tsv":
 		return TSV, nil
-	case ".npz", ".npy", ".xlsx", ".json", ".yaml", ".gz", ".zip":
+	case ".npz", ".npy", ".xlsx", ".json", ".jsonl", ".yaml", ".gz", ".zst", ".zip":
 		return 0, fmt.Errorf("cannot write %s: %s is not a format for runs; end the name in .arrow, .arrows, .parquet, .csv or .tsv", path, ext)
 	}
 	return ArrowFile, nil
@@ -44,16 +44,16 @@ func FormatOf(path string) (Format, error) {
 // EmbedsProblem reports whether the format has room for a problem.
 func (f Format) EmbedsProblem() bool { return f != CSV && f != TSV }
 
-func (f Format) newEncoder(w io.Writer, l canonical.Layout) (canonical.Encoder, error) {
+func (f Format) newEncoder(w io.Writer, first []canonical.Column, problem string) (canonical.Encoder, error) {
 	switch f {
 	case ArrowStream:
-		return arrowfile.NewStreamEncoder(w, l), nil
+		return arrowfile.NewStreamEncoder(w, first, problem), nil
 	case Parquet:
-		return parquetfile.NewEncoder(w, l)
+		return parquetfile.NewEncoder(w, first, problem)
 	case CSV:
-		return csvfile.NewEncoder(w, ',', l)
+		return csvfile.NewEncoder(w, ',', first)
 	case TSV:
-		return csvfile.NewEncoder(w, '\t', l)
+		return csvfile.NewEncoder(w, '\t', first)
 	}
-	return arrowfile.NewFileEncoder(w, l)
+	return arrowfile.NewFileEncoder(w, first, problem)
 }

@@ -1,52 +1,130 @@
 package dataset
 
 import (
-	"context"
+	"cmp"
+	"fmt"
+	"math"
 	"slices"
 
-	"example.com/planner/dataset/internal/mem"
+	"example.com/planner/dataset/internal/phrase"
+	"example.com/planner/dataset/internal/table"
 	"example.com/planner/internal/par"
 	"example.com/planner/trajectory"
 )
 
-// A frame is whole runs, with rows sorted by run and then by step. Its columns are decoded on demand.
+// A frame is whole runs, one after another, with a column for each variable of a binding.
 type frame struct {
-	ids []trajectory.ID
-	// starts has each run's first row, and then the number of rows.
-	starts []int
-	// order holds the step or time of each row, or is nil.
-	order []float64
-	// column returns a variable's values, which lie in room and may be changed.
-	column func(variable int, room *mem.Loan) ([]float64, error)
-	place  func(row int) string
-	// window is set where the frame's rows are its batches' rows, one after another.
-	window *window
-	// last is set on the last of a log's raw frames.
-	last bool
+	runs    []run
+	columns [][]float64
+	place   func(row int) string
 }
 
-func (f *frame) rows() int { return f.starts[len(f.ids)] }
+// A run is a range of a frame's rows, and what is known of it besides.
+type run struct {
+	table.Range
+	id, group trajectory.ID
+	// began is the time of its first row, and arrival its place among the runs of the file. Either may be NaN.
+	began, arrival float64
+	// cut says that it ends because the logging stopped.
+	cut bool
+}
 
-func (f *frame) length(run int) int { return f.starts[run+1] - f.starts[run] }
+func (r run) name() string { return phrase.Abridge(r.id.String()) }
 
-// each visits the first n variables, on all cores.
-func (f *frame) each(ctx context.Context, n int, visit func(variable int, values []float64) error) error {
-	return par.Each(ctx, n, func(_, variable int) error {
-		room := mem.Borrow()
-		defer room.Return()
-		values, err := f.column(variable, room)
-		if err != nil {
-			return err
-		}
-		return visit(variable, values)
+// part returns a run as one that has only some of its rows.
+func (r run) part(lo, hi int, cut bool) run {
+	r.Lo, r.Hi, r.cut = lo, hi, cut
+	return r
+}
+
+func (f *frame) rows() (n int) {
+	for _, r := range f.runs {
+		n += r.Len()
+	}
+	return n
+}
+
+// of returns a view of one variable in one run.
+func (f *frame) of(variable int, r run) []float64 { return f.columns[variable][r.Lo:r.Hi] }
+
+// gather replaces the frame's rows by the given ones. The runs must already refer to the new rows.
+func (f *frame) gather(rows []int) {
+	par.Split(len(f.columns), len(rows), func(variable int) {
+		f.columns[variable] = table.Array{Values: f.columns[variable]}.Take(rows).Values
 	})
+	place := f.place
+	f.place = func(row int) string { return place(rows[row]) }
 }
 
-func (f *frame) inOrder() bool {
-	for run := range f.ids {
-		if !slices.IsSorted(f.order[f.starts[run]:f.starts[run+1]]) {
-			return false
+// frameOf groups a batch's rows by its first labels, and sorts the runs by ID. Any second labels are groups.
+func frameOf(b *table.Batch) *frame {
+	f := &frame{place: b.Place}
+	for _, a := range b.Numbers {
+		f.columns = append(f.columns, a.Values)
+	}
+	for id, rows := range b.Labels[0].Stretches() {
+		r := run{Range: rows, id: id, began: math.NaN(), arrival: float64(len(f.runs))}
+		if len(b.Labels) > 1 {
+			r.group = b.Labels[1].At(rows.Lo)
+		}
+		f.runs = append(f.runs, r)
+	}
+	slices.SortFunc(f.runs, func(a, b run) int { return cmp.Or(a.id.Compare(b.id), a.Lo-b.Lo) })
+	for i := 1; i < len(f.runs); i++ {
+		if f.runs[i].id == f.runs[i-1].id {
+			f.joinStretches()
+			break
 		}
 	}
-	return true
+	return f
 }
+
+// joinStretches makes one run of neighbours with the same ID. A file that scatters runs shows no order of arrival.
+func (f *frame) joinStretches() {
+	rows, runs := make([]int, 0, f.rows()), []run(nil)
+	for i, stretch := range f.runs {
+		if i == 0 || stretch.id != f.runs[i-1].id {
+			runs = append(runs, run{Range: table.Range{Lo: len(rows)}, id: stretch.id, group: stretch.group, began: math.NaN(), arrival: math.NaN()})
+		}
+		for row := stretch.Lo; row < stretch.Hi; row++ {
+			rows = append(rows, row)
+		}
+		last := &runs[len(runs)-1]
+		if last.Hi = len(rows); stretch.group.Compare(last.group) < 0 {
+			last.group = stretch.group
+		}
+	}
+	f.runs = runs
+	f.gather(rows)
+}
+
+// sortBy orders the rows of each run by a variable.
+func (f *frame) sortBy(variable int) {
+	if !slices.ContainsFunc(f.runs, func(r run) bool { return !slices.IsSorted(f.of(variable, r)) }) {
+		return
+	}
+	key := f.columns[variable]
+	rows := table.Span(0, len(key))
+	par.Split(len(f.runs), len(key)/len(f.runs), func(i int) {
+		slices.SortFunc(rows[f.runs[i].Lo:f.runs[i].Hi], func(a, b int) int { return cmp.Or(cmp.Compare(key[a], key[b]), a-b) })
+	})
+	f.gather(rows)
+}
+
+// namePieces gives the later pieces of a run IDs of their own: 7, 7#2, 7#3, ...
+func (f *frame) namePieces() {
+	for first, i := 0, 1; i < len(f.runs); i++ {
+		if f.runs[i].id != f.runs[first].id {
+			first = i
+			continue
+		}
+		f.runs[i].id = trajectory.TextID(fmt.Sprintf("%v#%d", f.runs[i].id, i-first+1))
+	}
+}
+
+// isBlank reports whether a row has no value in the first n columns.
+func isBlank(columns [][]float64, n, row int) bool {
+	return !slices.ContainsFunc(columns[:n], func(column []float64) bool { return !math.IsNaN(column[row]) })
+}
+
+func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

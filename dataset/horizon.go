@@ -7,47 +7,67 @@ import (
 	"example.com/planner/problem"
 )
 
-// settleHorizon fixes the number of steps of every block.
-func (r *reader) settleHorizon() error {
-	c, final := r.census, r.finalRows()
+// settleSteps holds the runs' lengths against the horizon, and fixes the number of steps of every block.
+func (r *reader) settleSteps() error {
+	c, final, horizon := r.census, r.finalRows(), r.schema.Horizon
 	shortest, longest := c.shortest(), c.longest()
-	named := func(rows int) string {
-		return fmt.Sprintf("run %s has %s", phrase.Abridge(c.examples[rows].String()), phrase.Count(rows-final, "step"))
-	}
-	switch r.steps = r.schema.Horizon; {
-	case longest == final:
-		return r.singleRowError()
-	case r.steps == 0 && shortest != longest:
-		return fmt.Errorf("%s: runs differ in length (%s, %s); set `horizon` in the problem: at %d every run counts, and above it the runs that end early count as failures",
-			r.path, named(shortest), named(longest), max(shortest-final, 1))
+	switch r.steps = longest - final; {
 	case r.steps == 0:
-		r.steps = longest - final
-	case final == 0 && shortest < r.steps:
-		return fmt.Errorf("%s: %s, and a candidate needs a row for each of the horizon's %d; complete it or leave it out", r.path, named(shortest), r.steps)
-	case r.steps > longest-final:
-		return fmt.Errorf("%s: no run reaches the horizon of %d steps (the longest, %s); lower `horizon`", r.path, r.steps, named(longest))
-	}
-	if r.steps > problem.MaxHorizon {
-		return fmt.Errorf("%s: runs have %d steps and the limit is %d; set `horizon` or `resample`", r.path, r.steps, problem.MaxHorizon)
+		return r.singleRowError()
+	case horizon == 0 && shortest != longest:
+		return fmt.Errorf("%s: runs differ in length (%s, %s); set `horizon` in the problem: at %d every run counts, "+
+			"and above it the runs that end early count as failures", r.path, r.example(shortest), r.example(longest), max(shortest-final, 1))
+	case horizon == 0 && r.steps > problem.MaxHorizon:
+		return fmt.Errorf("%s: runs have %d steps and the longest horizon is %d; set `horizon`", r.path, r.steps, problem.MaxHorizon)
+	case final == 0 && shortest < horizon:
+		return fmt.Errorf("%s: %s, and a candidate needs a row for each of the horizon's %d; complete it or leave it out",
+			r.path, r.example(shortest), horizon)
+	case horizon > r.steps:
+		return fmt.Errorf("%s: no run reaches the horizon of %d steps (the longest, %s); lower `horizon`", r.path, horizon, r.example(longest))
+	case final == 0 && horizon > 0:
+		r.steps = horizon
+	default:
+		r.limitSteps()
 	}
 	return nil
 }
 
+// limitSteps bounds the padding of a large log in which a few runs are far longer than the rest. Those are then cut into pieces.
+func (r *reader) limitSteps() {
+	const padding = 4 // times the rows that there are
+	if c := r.census; c.runs*r.steps*r.width > r.blockValues {
+		r.steps = min(r.steps, max(padding*c.rows/c.runs, padding*r.schema.Horizon))
+	}
+}
+
+func (r *reader) example(rows int) string {
+	return fmt.Sprintf("run %s has %s", phrase.Abridge(r.census.examples[rows].String()), phrase.Count(rows-r.finalRows(), "step"))
+}
+
 func (r *reader) singleRowError() error {
-	return fmt.Errorf("%s: every run has one row, so there is no step; a run needs a row for each state. Check that `columns: {run: NAME}` names the right column", r.path)
+	return fmt.Errorf("%s: every run has one row, so there is no step; a run needs a row for each state. "+
+		"Check that `columns: {run: NAME}` names the right column", r.path)
 }
 
 func (r *reader) lengthNotes() (notes []string) {
-	c, rows := r.census, r.steps+r.finalRows()
+	c, horizon := r.census, r.schema.Horizon
 	if r.steps == 0 {
 		return nil
 	}
-	if long := c.between(r.steps+2, c.longest()); long > 0 {
-		notes = append(notes, fmt.Sprintf("%d of %s are longer than the horizon, and were cut after step %d", long, phrase.Count(c.runs, "run"), r.steps))
+	short, shortest := 0, horizon+1
+	for rows, runs := range c.ended {
+		if rows < horizon+r.finalRows() {
+			short, shortest = short+runs, min(shortest, rows)
+		}
 	}
-	if short := c.between(0, rows-1); short > 0 {
-		notes = append(notes, fmt.Sprintf("%d of %s are too short for the horizon of %d (run %s ends at step %d); they are kept, and count against the risk",
-			short, phrase.Count(c.runs, "run"), r.steps, phrase.Abridge(c.examples[c.shortest()].String()), c.shortest()-1))
+	if short > 0 {
+		notes = append(notes, fmt.Sprintf("%d of %s are too short for the horizon of %d (%s); they are kept, and count against the risk",
+			short, phrase.Count(c.runs, "run"), horizon, r.example(shortest)))
+	}
+	if c.longest() > r.steps+1 && r.finalRows() == 0 {
+		notes = append(notes, fmt.Sprintf("candidates that are longer than the horizon were cut after step %d", r.steps))
+	} else if c.longest() > r.steps+1 {
+		notes = append(notes, fmt.Sprintf("a few runs are far longer than the rest, and were cut into pieces of %d steps", r.steps))
 	}
 	return notes
 }

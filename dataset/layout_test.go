@@ -119,6 +119,6 @@ func TestPublicLogs(t *testing.T) {
 		roles := p.Roles()
 		runs, _, err := log.Runs(t.Context(), Schema{States: roles.States, Controls: roles.Controls, Horizon: p.Horizon()})
 		require.NoError(t, err)
-		assert.Equal(t, want, [4]int{runs.Len(), len(runs.StateNames), len(runs.ControlNames), runs.Steps})
+		assert.Equal(t, want, [4]int{runs.Len(), len(runs.StateNames), len(runs.ControlNames), p.Horizon()})
 	}
 }

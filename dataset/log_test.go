@@ -104,16 +104,15 @@ func TestFaultsNameThePlaceAndTheCure(t *testing.T) {
 
 const unequal = head + "a,0,0,0,1\na,1,1,0,2\na,2,2,0,3\na,3,3,0,\nb,0,10,0,4\nb,1,11,0,\n"
 
-func TestHorizonCutsLongRunsAndKeepsShortOnes(t *testing.T) {
+func TestRunsComeWholeWhateverTheHorizon(t *testing.T) {
 	s := cart
 	s.Horizon = 2
 	got, notes, err := read(t, saved(t, "log.csv", unequal), s)
 	require.NoError(t, err)
-	assert.Equal(t, []int{2, 1}, got.Lengths)
-	assert.Equal(t, "[2 NaN] [2 NaN]", fmt.Sprint(got.State(2, 0), got.Control(1, 0)))
-	require.Len(t, notes, 2)
-	assert.Contains(t, notes[0], "1 of 2 runs are longer")
-	assert.Contains(t, notes[1], "1 of 2 runs are too short")
+	assert.Equal(t, []int{3, 1}, got.Lengths)
+	assert.Equal(t, "[3 NaN] [2 NaN]", fmt.Sprint(got.State(3, 0), got.Control(1, 0)))
+	require.Len(t, notes, 1)
+	assert.Contains(t, notes[0], "1 of 2 runs are too short")
 	s.Horizon = 4
 	_, _, err = read(t, saved(t, "log.csv", unequal), s)
 	assert.ErrorContains(t, err, "no run reaches the horizon")
@@ -148,13 +147,13 @@ func TestResamplingInterpolatesStatesAndHoldsControls(t *testing.T) {
 	_, _, err := read(t, path, cart)
 	require.ErrorContains(t, err, "set `resample")
 	s := cart
-	s.Resample = 1
+	s.Resample.Size = 1
 	got, notes, err := read(t, path, s)
 	require.NoError(t, err)
 	assert.InDeltaSlice(t, []float64{0, 0, 2, 4, 4, 8, 6, 12}, got.X, 1e-12) // px = 2t and vx = 4t
 	assert.Equal(t, []float64{1, 2, 3}, got.U)
-	assert.Contains(t, notes[0], "0.5 to 1.5 apart, and 1 missing value")
-	s.Resample = 1e-12
+	assert.Regexp(t, "0.5 to 1.5 apart.*1 missing value", fmt.Sprint(notes))
+	s.Resample.Size = 1e-12
 	_, _, err = read(t, path, s)
 	assert.ErrorContains(t, err, "raise `resample`")
 }

@@ -1,36 +1,90 @@
 package dataset
 
 import (
+	"fmt"
+	"math"
+	"slices"
+
+	"example.com/planner/dataset/internal/notation"
 	"example.com/planner/dataset/internal/table"
 	"example.com/planner/trajectory"
 )
 
-// A numberer names the runs of a table that has no run column.
+// A numberer names the runs of a table that has no run column, as its batches arrive.
 type numberer struct {
-	run  int64
-	last float64
-	rows int
+	*binding
+	member string
+	// run counts the runs before the current one, in this member.
+	run int
+	// ended says that the last row had a true flag.
+	ended bool
+	// last is the last row's step or time, and advance how far that lay from the one before.
+	last, advance float64
+	// direction is 1, or -1 in a log that lists its newest row first. It is 0 before the first batch.
+	direction float64
 }
 
 // byRow gives each row a run of its own.
-func (n *numberer) byRow(b table.Batch) table.Batch {
-	runs := &table.Labels{}
-	for range b.Rows() {
-		runs.Add(trajectory.IntID(n.run), 1)
+func (n *numberer) byRow(b *table.Batch) (runs table.Labels) {
+	for range b.Rows {
+		runs.Add(trajectory.IntID(int64(n.run)), 1)
 		n.run++
-	}
-	return table.Labelled{Batch: b, Runs: runs}
-}
-
-// byRestart begins a new run wherever the order column falls back.
-func (n *numberer) byRestart(order []float64) *table.Labels {
-	runs := &table.Labels{}
-	for _, at := range order {
-		if n.rows > 0 && at < n.last {
-			n.run++
-		}
-		runs.Add(trajectory.IntID(n.run), 1)
-		n.last, n.rows = at, n.rows+1
 	}
 	return runs
 }
+
+// byBreaks begins a new run with each member, after a true flag and, in a lone file, where the step or time falls back.
+func (n *numberer) byBreaks(b *table.Batch) (runs table.Labels) {
+	if n.direction == 0 || b.Member != n.member {
+		*n = numberer{binding: n.binding, member: b.Member, last: math.NaN(), direction: 1}
+		if n.order != table.None && mostlyFalls(b.Numbers[n.order].Values) {
+			n.direction = -1
+		}
+	}
+	id := n.id()
+	for row := range b.Rows {
+		restarts := n.member == "" && n.order != table.None && n.fallsBack(b.Numbers[n.order].Values[row])
+		if restarts || n.ended {
+			n.run++
+			id = n.id()
+		}
+		runs.Add(id, 1)
+		n.ended = slices.ContainsFunc(n.done, func(flag int) bool { return isTrue(b.Numbers[flag].Values[row]) })
+	}
+	return runs
+}
+
+func (n *numberer) id() trajectory.ID {
+	switch {
+	case n.member == "":
+		return trajectory.IntID(int64(n.run))
+	case len(n.done) == 0:
+		return notation.ParseID(n.member)
+	}
+	return trajectory.TextID(fmt.Sprintf("%s/%d", n.member, n.run))
+}
+
+// fallsBack takes the next row's step or time. A time of day that goes on past midnight does not fall back.
+func (n *numberer) fallsBack(at float64) bool {
+	if math.IsNaN(at) {
+		return false
+	}
+	advance := n.direction * (at - n.last)
+	if overnight := advance + day; n.isClock(n.order) && overnight > 0 && overnight <= few*n.advance && advance < 0 {
+		advance = overnight
+	}
+	n.last, n.advance = at, advance
+	return advance < 0
+}
+
+func mostlyFalls(order []float64) bool {
+	falls := 0
+	for i := 1; i < len(order); i++ {
+		if order[i] < order[i-1] {
+			falls++
+		}
+	}
+	return 2*falls > len(order)
+}
+
+func isTrue(flag float64) bool { return flag != 0 && !math.IsNaN(flag) }

@@ -17,47 +17,58 @@ type vector struct {
 	items []string
 }
 
-// locate returns where a table keeps a schema's states and controls. Where it has
-// none of their names, they are matched by position with a vector of their width.
+// mentions reports whether a table has a column of some name, even if it cannot be read.
+func mentions(h *table.Header, name string) bool {
+	_, err := findVariable(h, name)
+	list, _, _ := splitItem(name)
+	return err == nil || len(h.Find(name)) > 0 || list != "" && len(h.Find(list)) > 0 || len(h.Namesakes(name)) > 0
+}
+
+// locate returns where a table keeps a schema's values. Where it has none of the names of
+// the states and controls, those are matched by position with vectors of their width.
 func locate(ctx context.Context, t table.Table, s Schema) (names, notes []string, err error) {
-	h := t.Describe()
-	roles := [][]string{s.States, s.Controls}
-	unknown := func(names []string) bool {
-		return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool {
-			_, err := findVariable(h, name)
-			list, _, _ := splitItem(name)
-			return err == nil || len(h.Find(name)) > 0 || list != "" && len(h.Find(list)) > 0
-		})
-	}
-	all := slices.Concat(roles...)
-	if !unknown(all) {
-		return all, nil, nil
+	h, all := t.Describe(), slices.Concat(s.States, s.Controls)
+	if len(all) == 0 || slices.ContainsFunc(all, func(name string) bool { return mentions(h, name) }) {
+		return s.values(), nil, nil
 	}
 	vectors, err := vectorsOf(ctx, t)
 	if err != nil {
 		return nil, nil, err
 	}
 	if len(vectors) == 1 && len(vectors[0].items) == len(all) {
-		return vectors[0].items, []string{positionNote(all, vectors[0])}, nil
+		items := vectors[0].items
+		return slices.Insert(items, len(s.States), s.Exogenous...), []string{positionNote(all, vectors[0])}, nil
 	}
-	for i, role := range roles {
+	for i, role := range [][]string{s.States, s.Controls} {
 		if len(role) == 0 {
 			continue
 		}
-		fitting := slices.DeleteFunc(slices.Clone(vectors), func(v vector) bool {
-			return len(v.items) != len(role) || naming.LooksLikeControl(v.name) && i == 0 || naming.HasWord(v.name, naming.StateWords) && !naming.LooksLikeControl(v.name) && i == 1
-		})
-		if named := slices.DeleteFunc(slices.Clone(fitting), func(v vector) bool {
-			return !naming.LooksLikeControl(v.name) && !naming.HasWord(v.name, naming.StateWords)
-		}); len(named) > 0 {
-			fitting = named
-		}
+		fitting := fittingVectors(vectors, len(role), i == 1)
 		if len(fitting) != 1 || slices.Contains(names, fitting[0].items[0]) {
-			return all, nil, positionError(h, role, vectors)
+			return s.values(), nil, positionError(h, role, vectors)
 		}
 		names, notes = append(names, fitting[0].items...), append(notes, positionNote(role, fitting[0]))
 	}
-	return names, []string{strings.Join(notes, "; ")}, nil
+	return slices.Insert(names, len(s.States), s.Exogenous...), []string{strings.Join(notes, "; ")}, nil
+}
+
+// fittingVectors returns the vectors of a width whose names suggest the role or, failing those, suggest none.
+func fittingVectors(vectors []vector, width int, controls bool) []vector {
+	var named, unnamed []vector
+	for _, v := range vectors {
+		isControl := naming.LooksLikeControl(v.name)
+		switch isState := !isControl && naming.HasWord(v.name, naming.StateWords); {
+		case len(v.items) != width || naming.HasWord(v.name, []string{"next"}):
+		case !isControl && !isState:
+			unnamed = append(unnamed, v)
+		case isControl == controls:
+			named = append(named, v)
+		}
+	}
+	if len(named) > 0 {
+		return named
+	}
+	return unnamed
 }
 
 func positionNote(names []string, v vector) string {
@@ -91,6 +102,8 @@ func vectorsOf(ctx context.Context, t table.Table) ([]vector, error) {
 			vectors = append(vectors, vector{f.Group, []string{f.Name}})
 		case shapes[i].items > 0:
 			vectors = append(vectors, vector{f.Name, itemNames(f.Name, shapes[i].items)})
+		case slices.Contains([]string{"action", "actions", "observation", "observations"}, f.Name): // a vector of one, unnested
+			vectors = append(vectors, vector{f.Name, []string{f.Name}})
 		}
 	}
 	return vectors, nil

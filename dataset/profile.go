@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"example.com/planner/dataset/internal/table"
+	"example.com/planner/internal/par"
 	"example.com/planner/internal/rng"
 	"example.com/planner/problem"
 )
@@ -29,6 +31,8 @@ type Profile struct {
 	Columns []Column `json:"columns"`
 	// Unread lists the columns that do not hold numbers, or have no name of their own.
 	Unread []Unread `json:"unread_columns"`
+	// Asynchronous says that the columns are logged at different times, as topics and tags are.
+	Asynchronous bool `json:"asynchronous"`
 	// DuplicateRuns counts the runs that repeat another's values.
 	DuplicateRuns int      `json:"duplicate_runs"`
 	Notes         []string `json:"notes"`
@@ -63,22 +67,21 @@ type Unread struct {
 // Inspect streams a log and describes every column of numbers. Missing values, gaps and
 // duplicates are counted, not refused. Of the schema, it uses Columns and Resample.
 func (l *Log) Inspect(ctx context.Context, s Schema) (*Profile, error) {
-	r, unread, err := l.readEverything(ctx, s)
+	r, unread, err := l.readEverything(ctx, s, describing)
 	if err != nil {
 		return nil, err
 	}
 	var m measures
-	r.lenient = true
-	err = r.prepare(ctx, func(f *frame, first bool) error {
+	err = r.prepare(ctx, func(f *frame, first bool) {
 		if first {
-			m = measures{tallies: make([]tally, r.width())}
+			m = measures{tallies: make([]tally, r.width)}
 		}
-		return m.add(ctx, r.schema, f)
+		m.add(r, f)
 	})
 	if err != nil {
 		return nil, err
 	}
-	h, names := l.table.Describe(), r.schema.States
+	h, names := r.header, r.schema.States
 	p := &Profile{Name: h.Path, Format: h.Format, Rows: r.census.rows, Runs: r.census.runs, RunColumn: r.schema.Columns.Run, Notes: r.allNotes()}
 	for _, rows := range slices.Sorted(maps.Keys(r.census.lengths)) {
 		p.Lengths = append(p.Lengths, Length{rows - 1, r.census.lengths[rows]})
@@ -94,60 +97,63 @@ func (l *Log) Inspect(ctx context.Context, s Schema) (*Profile, error) {
 			p.Columns = append(p.Columns, m.tallies[i].column(name, f))
 		}
 	}
-	p.describeClocks(r, m.time)
+	p.Asynchronous = m.asynchronous
+	p.describeClocks(r)
 	return p, nil
 }
 
-// measures is what Inspect gathers: a tally of each column, the spacing of the time column, and a fingerprint of each run.
+// measures is what Inspect gathers: a tally of each column, and a fingerprint of each run.
 type measures struct {
 	tallies      []tally
-	time         spacing
 	fingerprints []uint64
+	asynchronous bool
 }
 
-func (m *measures) add(ctx context.Context, s Schema, f *frame) error {
-	hashes := make([]atomic.Uint64, len(f.ids))
-	err := f.each(ctx, len(m.tallies), func(variable int, values []float64) error {
-		if s.States[variable] == s.Columns.Time {
-			m.time.add(f, values)
-			return nil
-		}
+func (m *measures) add(r *reader, f *frame) {
+	hashes := make([]atomic.Uint64, len(f.runs))
+	hasClock := r.order != table.None && r.schema.Resample.Size == 0
+	par.Split(len(m.tallies), f.rows(), func(variable int) {
 		t := &m.tallies[variable]
-		if t.add(f, values); !t.isCounter() && t.held < t.differences {
-			addHashes(hashes, f, variable, values)
+		t.add(f, variable)
+		if hasClock && t.interval == 0 {
+			t.interval = usualInterval(f, max(r.order, r.time), variable)
 		}
-		return nil
+		if r.schema.States[variable] != r.schema.Columns.Time && !t.isCounter() && t.held < t.differences {
+			addHashes(hashes, f, variable)
+		}
 	})
+	m.asynchronous = m.asynchronous || hasClock && !r.hasSideClock() && r.order == r.time &&
+		slices.ContainsFunc(m.tallies, func(t tally) bool { return t.missing > few && 3*t.missing > t.finite && t.finite > few })
 	for i := range hashes {
 		if hash := hashes[i].Load(); hash != 0 {
 			m.fingerprints = append(m.fingerprints, hash)
 		}
 	}
-	return err
 }
 
 // addHashes adds one column to each run's fingerprint. A sum does not depend on which column comes first.
-func addHashes(hashes []atomic.Uint64, f *frame, variable int, values []float64) {
-	for run := range hashes {
+func addHashes(hashes []atomic.Uint64, f *frame, variable int) {
+	for run, own := range f.runs {
 		hash := uint64(variable)
-		for _, v := range values[f.starts[run]:f.starts[run+1]] {
+		for _, v := range f.of(variable, own) {
 			hash = bits.RotateLeft64(hash^math.Float64bits(v), 29) * 0x9e3779b97f4a7c15
 		}
 		hashes[run].Add(rng.Mix(hash))
 	}
 }
 
-func (p *Profile) describeClocks(r *reader, time spacing) {
-	clock := func(name string, s spacing) *Clock {
-		return &Clock{name, s.interval, s.least, min(s.most, math.MaxFloat64), s.gaps, s.repeats}
+func (p *Profile) describeClocks(r *reader) {
+	clock := func(variable int, s spacing) *Clock {
+		return &Clock{r.variables[variable].name, s.interval, s.least, min(s.most, math.MaxFloat64), s.gaps, s.repeats}
 	}
-	switch columns := r.schema.Columns; {
-	case !r.ordered:
-	case r.order().name == columns.Time:
-		p.Time = clock(columns.Time, r.census.spacing)
+	switch {
+	case r.order == table.None:
+	case r.order == r.time:
+		p.Time = clock(r.order, r.census.order)
 	default:
-		if p.Step = clock(columns.Step, r.census.spacing); time.interval > 0 {
-			p.Time = clock(columns.Time, time)
+		p.Step = clock(r.order, r.census.order)
+		if r.census.time.interval > 0 {
+			p.Time = clock(r.time, r.census.time)
 		}
 	}
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
-	"sync"
 
 	"example.com/planner/dataset/internal/files"
 	"example.com/planner/dataset/internal/phrase"
@@ -14,27 +14,52 @@ import (
 	"example.com/planner/trajectory"
 )
 
+// A purpose says how a table is held to account.
+type purpose uint8
+
+const (
+	// learning needs every value, on an even step.
+	learning purpose = iota
+	// copying passes missing values on.
+	copying
+	// describing also reads bad cells as missing, and counts faults of the clock in place of failing on them.
+	describing
+	// resuming is learning from rows that lead up to now, so the last one must stay the last.
+	resuming
+)
+
 // A reader turns one table into frames, under one schema.
 type reader struct {
-	table  table.Table
-	path   string
-	schema Schema
 	*binding
-	// lenient reads bad cells as missing, and counts faults of order in place of failing on them.
-	lenient bool
-	census  *census
-	// whole is the only frame, unless the log is streamed.
-	whole *frame
-	// steps is the horizon, once it is settled.
+	table   table.Table
+	path    string
+	schema  Schema
+	purpose purpose
+	// qualify puts a file's name before its run IDs, for files that each number their runs afresh.
+	qualify bool
+	// census is of the pass that read all rows first. whole is the only frame, unless the log is streamed.
+	census *census
+	whole  *frame
+	// steps is the length of every block, once it is settled.
 	steps int
-	// centres holds, by state, the angle that each run starts within π of.
-	centres sync.Map
 	// blockValues is the size of a streamed frame.
 	blockValues int
 }
 
-func (l *Log) newReader(ctx context.Context, s Schema) (*reader, error) {
-	t, h := l.table, l.table.Describe()
+func (l *Log) newReader(ctx context.Context, s Schema, p purpose) (*reader, error) {
+	t, err := l.layout(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	return l.readerOf(ctx, t, s, p)
+}
+
+func (l *Log) readerOf(ctx context.Context, t table.Table, s Schema, p purpose) (*reader, error) {
+	h := t.Describe()
+	present := slices.DeleteFunc(slices.Clone(s.Exogenous), func(name string) bool { return !mentions(h, name) })
+	if len(present)+len(s.States)+len(s.Controls) > 0 { // or else the lack of the first is reported
+		s.Exogenous = present
+	}
 	names, notes, err := locate(ctx, t, s)
 	if err != nil {
 		return nil, err
@@ -44,112 +69,112 @@ func (l *Log) newReader(ctx context.Context, s Schema) (*reader, error) {
 		return nil, err
 	}
 	b.notes = slices.Concat(h.Notes, notes, b.notes)
-	if f, ok := t.(*files.Folder); ok && b.run != table.None && !b.series {
-		if qualified := f.Qualified(ctx, b.keys().request(true)); qualified != nil {
-			t = qualified
-			b.notef("the files use the same run IDs, so each run is named after its file too")
+	r := &reader{binding: b, table: t, path: h.Path, schema: s, purpose: p, blockValues: l.blockValues}
+	if folder, isFolder := t.(*files.Folder); isFolder && b.run != table.None {
+		keys := table.Request{Labels: []int{b.run}}
+		if b.order != table.None && !b.series {
+			keys.Numbers = b.variables[b.order].fields
 		}
+		r.qualify = folder.ReusesRuns(ctx, keys)
 	}
-	return &reader{table: t, path: h.Path, schema: s, binding: b, blockValues: l.blockValues}, nil
+	if r.qualify {
+		b.notef("the files use the same run IDs, so each run is named after its file too")
+	}
+	return r, nil
 }
 
-func (r *reader) width() int { return len(r.schema.States) + len(r.schema.Controls) }
-
-// batches yields the table with a row per step, a field per variable, and labels.
-func (r *reader) batches(ctx context.Context) iter.Seq2[table.Labelled, error] {
-	b := r.binding
-	want := b.request(r.lenient)
-	_, isFolder := r.table.(*files.Folder)
-	unnamed := b.run == table.None && (b.series || !isFolder)
-	var numbers numberer
-	raw := seq.Produce(func(emit func(table.Batch) bool) error {
-		for in, err := range r.table.Batches(ctx, want) {
-			if err != nil {
-				return err
+// batches yields the table with a row per step and numbers for each variable. Its first labels name the runs.
+func (r *reader) batches(ctx context.Context) iter.Seq2[*table.Batch, error] {
+	want, slots := r.request(r.purpose == describing)
+	return seq.Produce(func(emit func(*table.Batch) bool) error {
+		numbers := numberer{binding: r.binding}
+		for b, err := range r.table.Batches(ctx, want) {
+			if err == nil && b.Rows > 0 {
+				b, err = r.labelled(b, slots, &numbers)
 			}
-			if unnamed && b.series {
-				in = numbers.byRow(in)
-			} else if unnamed {
-				in = table.Labelled{Batch: in, Runs: table.OneLabel(trajectory.IntID(0), in.Rows())}
-			}
-			if in.Rows() > 0 && !emit(in) {
-				break
-			}
-		}
-		return nil
-	})
-	flat := seq.Map(ctx, raw, func(in table.Batch) (out table.Labelled, err error) {
-		if out.Batch, err = b.flatten(ctx, in, want); err == nil {
-			out.Runs, err = out.Batch.Labels()
-		}
-		return out, err
-	})
-	if !unnamed || b.series || !b.ordered {
-		return flat
-	}
-	return seq.Produce(func(emit func(table.Labelled) bool) error {
-		for in, err := range flat {
-			if err != nil {
-				return err
-			}
-			err = in.Numbers(b.orderIndex(), func(order table.Array) { in.Runs = numbers.byRestart(order.Values) })
-			if err != nil || !emit(in) {
+			if err != nil || b.Rows > 0 && !emit(b) {
 				return err
 			}
 		}
-		return nil
+		return ctx.Err()
 	})
 }
 
-// loadWhole makes one frame of the log, unless it has more than limit values.
-func (r *reader) loadWhole(ctx context.Context, limit int) (fits bool, err error) {
-	w := &window{}
-	for b, err := range r.batches(ctx) {
-		if err != nil {
-			return false, err
-		}
-		if w.add(b); w.rows*r.rowCost() > limit {
-			return false, nil
+func (r *reader) labelled(b *table.Batch, slots map[int]int, numbers *numberer) (_ *table.Batch, err error) {
+	if r.run == table.None && r.series {
+		b.Labels = slices.Insert(b.Labels, 0, numbers.byRow(b))
+	}
+	for i := 0; r.qualify && i < len(b.Labels[0].IDs); i++ {
+		if id := &b.Labels[0].IDs[i]; *id != table.NoLabel {
+			*id = trajectory.TextID(b.Member + "/" + id.String())
 		}
 	}
-	if w.rows == 0 {
-		return false, table.EmptyError(r.path)
+	if b, err = r.flatten(b, slots, r.purpose == describing); err != nil {
+		return nil, err
 	}
-	f, err := w.sorted(ctx, r.orderIndex())
-	if err != nil {
-		return false, err
+	if r.run == table.None && !r.series {
+		b.Labels = slices.Insert(b.Labels, 0, numbers.byBreaks(b))
 	}
-	r.census = newCensus()
-	r.whole, err = r.regular(ctx, f, r.census)
-	return true, err
+	return r.withoutEmptyRows(b)
 }
 
-// rowCost counts a row's run and step with its values.
-func (r *reader) rowCost() int { return r.width() + 2 }
-
-// regular puts a frame on a fixed step, or checks that it is on one, and counts its runs.
-func (r *reader) regular(ctx context.Context, f *frame, c *census) (_ *frame, err error) {
-	if r.ordered {
-		if err = r.checkOrder(f, c); err != nil {
-			return nil, err
+// withoutEmptyRows drops the rows that have neither a value nor a place in a run, as a text file's empty lines are dropped.
+func (r *reader) withoutEmptyRows(b *table.Batch) (*table.Batch, error) {
+	var columns [][]float64
+	for _, a := range b.Numbers {
+		columns = append(columns, a.Values)
+	}
+	lacksOrder := r.order != table.None && slices.ContainsFunc(columns[r.order], math.IsNaN)
+	if !lacksOrder && !slices.ContainsFunc(b.Labels, func(l table.Labels) bool { return slices.Contains(l.IDs, table.NoLabel) }) {
+		return b, nil
+	}
+	var kept []int
+	for row := range b.Rows {
+		unnamed := slices.IndexFunc(b.Labels, func(l table.Labels) bool { return l.At(row) == table.NoLabel })
+		switch {
+		case isBlank(columns, r.width, row) && (unnamed >= 0 || lacksOrder && math.IsNaN(columns[r.order][row])):
+		case unnamed >= 0:
+			name := r.header.Fields[[]int{r.run, r.group}[unnamed]].Name
+			return nil, table.ColumnErrorf(b.Place(row), name, "is empty, so the row belongs nowhere; fill it in or delete the row")
+		default:
+			kept = append(kept, row)
 		}
 	}
-	if r.schema.Resample > 0 {
-		if f, err = r.resample(ctx, f, c); err != nil {
-			return nil, err
+	return b.Take(kept), nil
+}
+
+// A stage changes a frame in place, and records in the census what it did.
+type stage func(*frame, *census) error
+
+// regular takes a frame whose rows are grouped by run to one on an even step, and counts its runs.
+func (r *reader) regular(f *frame, c *census) error {
+	stages := []stage{
+		r.sortRows, r.dropPadding, r.splitAtFlags, r.shiftControls, r.addLastStates, r.checkOrder, r.unflipQuaternions,
+		r.checkRadians, r.splitAtGaps, r.noteBeginnings, r.resample, r.splitAtMissing, r.unwrapAngles,
+	}
+	for _, stage := range stages {
+		if err := stage(f, c); err != nil || len(f.runs) == 0 {
+			return err
 		}
 	}
 	c.count(f)
-	return f, nil
+	return nil
 }
+
+// rowCost counts a row's run and step with its values.
+func (r *reader) rowCost() int { return r.width + 2 }
 
 func (r *reader) allNotes() []string {
 	notes := slices.Clone(r.notes)
-	if _, isFolder := r.table.(*files.Folder); r.run == table.None && !isFolder && !r.series {
-		notes = append(notes, fmt.Sprintf("no column names the runs, so the log is read as %s, which end where the step or time falls back; set `columns: {run: NAME}` if one does", phrase.Count(r.census.runs, "run")))
+	_, isFolder := r.table.(*files.Folder)
+	if r.run == table.None && !isFolder && !r.series && len(r.done) == 0 && r.census.named > 1 {
+		notes = append(notes, fmt.Sprintf("no column names the runs, so the log is read as %s, which end where the step or time "+
+			"falls back; set `columns: {run: NAME}` if one does", phrase.Count(r.census.named, "run")))
+	} else if r.run == table.None && !isFolder && r.order == table.None && !r.series && len(r.done) == 0 {
+		notes = append(notes, "no column names the runs, so the log is read as 1 run; set `columns: {run: NAME}` if one does")
 	}
-	return slices.Concat(notes, r.orderNotes(), r.lengthNotes())
+	return slices.Concat(notes, r.clockNotes(), r.census.notes(), r.lengthNotes())
 }
 
-// finalRows is 1 where runs have a last row with only a state, and 0 for candidates.
-func (r *reader) finalRows() int { return min(len(r.schema.States), 1) }
+// finalRows is 1 where runs have a last row without controls, and 0 for candidates.
+func (r *reader) finalRows() int { return min(r.readings, 1) }

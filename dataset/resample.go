@@ -1,100 +1,233 @@
 package dataset
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"slices"
 
-	"example.com/planner/dataset/internal/mem"
+	"example.com/planner/dataset/internal/naming"
 	"example.com/planner/dataset/internal/table"
+	"example.com/planner/internal/par"
 )
 
-// snap is the share of a step within which a logged time counts as on the grid, so that rounded clocks lose no step.
-const snap = 1e-3
+const (
+	// snap is the share of a step within which a logged time counts as on the grid.
+	snap = 1e-3
+	// slack is the share of a state's interval by which its last stamp may be early, and still end the last step.
+	slack = 0.25
+)
 
-// resample is resampled, counting the missing values that it fills.
-func (r *reader) resample(ctx context.Context, f *frame, c *census) (*frame, error) {
-	filled := make([]int, r.width())
-	err := f.each(ctx, r.width(), func(variable int, values []float64) error {
-		for run := range f.ids {
-			end := f.starts[run+1]
-			if variable >= len(r.schema.States) {
-				end -= r.finalRows()
-			}
-			for _, v := range values[f.starts[run]:end] {
-				if math.IsNaN(v) {
-					filled[variable]++
-				}
-			}
-		}
+// A grid is the even step that runs are resampled to, in the units of their clock.
+type grid struct {
+	step float64
+	// intervals holds the usual time between each variable's samples, and sampling that of the slowest state.
+	intervals []float64
+	sampling  float64
+}
+
+// reach is the longest time between two rows that is not an outage.
+func (g *grid) reach() float64 { return (few + jitter) * max(g.step, g.sampling) }
+
+// settleGrid fixes the grid by the first frame.
+func (r *reader) settleGrid(f *frame, c *census) (err error) {
+	if r.schema.Resample.Size == 0 || c.grid.step > 0 {
 		return nil
+	}
+	g := &c.grid
+	for variable := range r.width {
+		g.intervals = append(g.intervals, usualInterval(f, r.order, variable))
+	}
+	g.sampling = slices.Max(g.intervals)
+	if r.states > 0 && r.width > r.states {
+		g.sampling = slices.Max(g.intervals[:r.states])
+	}
+	if g.step, err = r.stepOnClock(g.sampling, c); err != nil {
+		return err
+	}
+	if g.sampling > (few+jitter)*g.step && r.states > 0 && r.width > r.states {
+		return table.ColumnErrorf(r.path, r.variables[slices.Index(g.intervals, g.sampling)].name, "is logged every %.6g of %q, "+
+			"and a step of %g would make up most of its values; raise `resample`", g.sampling, r.variables[r.order].name, g.step)
+	}
+	return nil
+}
+
+// stepOnClock returns the schema's step in the units of the clock. Where neither the clock's type nor its name gives
+// those, they are the one of four, a thousandfold apart, that brings the step near the time between samples.
+func (r *reader) stepOnClock(sampling float64, c *census) (float64, error) {
+	const mostSamples = 100
+	step, name := r.schema.Resample, r.variables[r.order].name
+	switch unit := naming.UnitSeconds(name); {
+	case step.Unit == "":
+		return step.Size, nil
+	case r.isClock(r.order):
+		return step.Seconds(), nil
+	case unit > 0:
+		return step.Seconds() / unit, nil
+	}
+	for i, unit := range []string{"seconds", "milliseconds", "microseconds", "nanoseconds"} {
+		size := step.Seconds() * math.Pow10(3*i)
+		if sampling == 0 || (few+jitter)*size >= sampling && size <= mostSamples*sampling {
+			c.remarks = append(c.remarks, fmt.Sprintf("%q is taken to count %s", name, unit))
+			return size, nil
+		}
+	}
+	return 0, table.ColumnErrorf(r.path, name, "advances by %.6g, in units that are not known; "+
+		"give `resample` as a plain number of those units, in place of %v", sampling, step)
+}
+
+// isAsynchronous reports whether a run's signals come at their own times, so that an empty cell is no lost value.
+func (r *reader) isAsynchronous(f *frame, own run) bool {
+	incomplete := 0
+	for row := own.Lo; row < own.Hi-1; row++ {
+		if slices.ContainsFunc(f.columns[:r.width], func(values []float64) bool { return math.IsNaN(values[row]) }) {
+			incomplete++
+		}
+	}
+	return incomplete > few && 4*incomplete > own.Len()
+}
+
+// span returns the first and last time that a run's grid may have.
+func (r *reader) span(f *frame, g *grid, own run) (from, to float64) {
+	times := f.of(r.order, own)
+	from, to = times[0], times[len(times)-1]
+	if r.purpose == describing || !r.isAsynchronous(f, own) {
+		return from, to
+	}
+	for variable := range r.width {
+		values := f.of(variable, own)
+		first, last := slices.IndexFunc(values, isFinite), len(values)-1
+		if first < 0 {
+			continue
+		}
+		for !isFinite(values[last]) {
+			last--
+		}
+		if variable < r.states {
+			from, to = max(from, times[first]), min(to, times[last])
+		} else if times[first] > from+(0.5-snap)*g.step {
+			from = times[first]
+		}
+	}
+	return min(from, to), to
+}
+
+// resample puts each run on the grid: from its start or, for rows that lead up to now, back from its end.
+func (r *reader) resample(f *frame, c *census) error {
+	g := &c.grid
+	if r.schema.Resample.Size == 0 {
+		return nil
+	}
+	logged, place, times := *f, f.place, f.columns[r.order]
+	f.runs, f.columns = make([]run, len(logged.runs)), make([][]float64, r.width)
+	starts, rows := make([]float64, len(f.runs)), 0
+	for i, own := range logged.runs {
+		from, to := r.span(&logged, g, own)
+		steps := math.Floor((to - from + max(slack*min(g.step, g.sampling), snap*g.step)) / g.step)
+		if !((float64(rows)+steps)*float64(r.rowCost()) < table.MaxValues) {
+			return fmt.Errorf("%s: resampling every %g makes more than %d values; raise `resample`", r.path, g.step, table.MaxValues)
+		}
+		if starts[i] = from; r.purpose == resuming {
+			starts[i] = to - steps*g.step
+		}
+		f.runs[i], rows = own.part(rows, rows+int(steps)+1, own.cut), rows+int(steps)+1
+		r.countUnaligned(&logged, c, own, from, to)
+	}
+	runs := f.runs
+	f.place = func(row int) string {
+		i := slices.IndexFunc(runs, func(own run) bool { return row < own.Hi })
+		own := logged.runs[i]
+		at, _ := slices.BinarySearch(times[own.Lo:own.Hi], starts[i]+(float64(row-runs[i].Lo)-snap)*g.step)
+		return place(min(own.Lo+at, own.Hi-1))
+	}
+	par.Split(r.width, rows, func(variable int) {
+		f.columns[variable] = make([]float64, rows)
+		var s signal
+		for i, own := range logged.runs {
+			s.load(logged.of(r.order, own), logged.of(variable, own), starts[i], g.step)
+			if period := r.period(variable); period > 0 {
+				unwrap(s.values, period)
+			}
+			if variable < r.states {
+				s.interpolate(f.of(variable, runs[i]))
+			} else {
+				s.hold(f.of(variable, runs[i]), max(g.intervals[variable]/g.step, 1))
+			}
+		}
 	})
-	if err != nil {
-		return nil, err
-	}
-	for _, n := range filled {
-		c.filled += n
-	}
-	return r.resampled(f)
+	logged.columns = nil
+	return nil
 }
 
-// resampled returns a frame with a row every schema.Resample from each run's first.
-func (r *reader) resampled(f *frame) (*frame, error) {
-	step := r.schema.Resample
-	out := &frame{ids: f.ids, starts: make([]int, len(f.starts))}
-	for run := range f.ids {
-		rows := math.Floor((f.order[f.starts[run+1]-1]-f.order[f.starts[run]])/step+snap) + 1
-		if (float64(out.starts[run])+rows)*float64(r.rowCost()) > table.MaxValues {
-			return nil, fmt.Errorf("%s: resampling every %g makes more than %d values; raise `resample`, which is in the units of %q", r.path, step, table.MaxValues, r.order().name)
+// countUnaligned counts the rows outside a run's grid, and the values that are missing from rows that should be complete.
+func (r *reader) countUnaligned(f *frame, c *census, own run, from, to float64) {
+	isAsynchronous := r.isAsynchronous(f, own)
+	for row := own.Lo; row < own.Hi; row++ {
+		if t := f.columns[r.order][row]; t < from || t > to {
+			c.unaligned++
 		}
-		out.starts[run+1] = out.starts[run] + int(rows)
-	}
-	out.place = func(row int) string {
-		next, _ := slices.BinarySearch(out.starts, row+1)
-		lo, hi := f.starts[next-1], f.starts[next]
-		at, _ := slices.BinarySearch(f.order[lo:hi], f.order[lo]+float64(row-out.starts[next-1])*step)
-		return f.place(min(lo+at, hi-1))
-	}
-	out.column = func(variable int, room *mem.Loan) ([]float64, error) {
-		logged, err := f.column(variable, room)
-		if err != nil {
-			return nil, err
-		}
-		values := mem.Take[float64](room, out.rows())
-		for run := range f.ids {
-			lo, hi := f.starts[run], f.starts[run+1]
-			if r.isAngle(variable) {
-				unwrap(logged[lo:hi])
+		for variable := 0; variable < r.width && !isAsynchronous && row < own.Hi-1; variable++ {
+			if math.IsNaN(f.columns[variable][row]) {
+				c.filled++
 			}
-			interpolate(values[out.starts[run]:out.starts[run+1]], f.order[lo:hi], logged[lo:hi], step, variable >= len(r.schema.States))
 		}
-		return values, nil
 	}
-	return out, nil
 }
 
-// interpolate samples a signal every step from times[0], passing over missing
-// values: linearly, or by holding the last value. Outside the known values it is NaN.
-func interpolate(dst, times, values []float64, step float64, hold bool) {
-	before, after := table.None, 0
-	for i := range dst {
-		at := float64(i) * step
-		for ; after < len(times) && (math.IsNaN(values[after]) || times[after]-times[0] <= at+snap*step); after++ {
-			if !math.IsNaN(values[after]) {
-				before = after
-			}
+// A signal is the known values of one variable in one run, at times that are counted in steps from the grid's start.
+type signal struct{ times, values []float64 }
+
+func (s *signal) load(times, values []float64, start, step float64) {
+	s.times, s.values = s.times[:0], s.values[:0]
+	for i, v := range values {
+		if !math.IsNaN(v) {
+			s.times, s.values = append(s.times, (times[i]-start)/step), append(s.values, v)
 		}
-		switch {
-		case before == table.None:
-			dst[i] = math.NaN()
-		case hold || times[before]-times[0] >= at-snap*step:
-			dst[i] = values[before]
-		case after == len(times):
-			dst[i] = math.NaN()
+	}
+}
+
+// after returns the first sample, from a given one on, that is later than a time.
+func (s *signal) after(time float64, i int) int {
+	for i < len(s.times) && s.times[i] <= time {
+		i++
+	}
+	return i
+}
+
+// interpolate samples the signal at each step, linearly. It is NaN in a long gap, and beyond the samples' slack.
+func (s *signal) interpolate(dst []float64) {
+	next := 0
+	for step := range dst {
+		at := float64(step)
+		next = s.after(at+snap, next)
+		switch last := next - 1; {
+		case last >= 0 && (s.times[last] >= at-snap || next == len(s.times) && s.times[last] >= at-slack-snap):
+			dst[step] = s.values[last]
+		case last < 0 && next < len(s.times) && s.times[next] <= at+slack+snap:
+			dst[step] = s.values[next]
+		case last < 0 || next == len(s.times) || s.times[next]-s.times[last] > few+jitter*few:
+			dst[step] = math.NaN()
 		default:
-			share := (at - (times[before] - times[0])) / (times[after] - times[before])
-			dst[i] = values[before] + share*(values[after]-values[before])
+			share := (at - s.times[last]) / (s.times[next] - s.times[last])
+			dst[step] = s.values[last] + share*(s.values[next]-s.values[last])
+		}
+	}
+}
+
+// hold gives each step the value in force at its middle, as is any value that lasts for most of the step.
+// Before a long gap a value lasts only for its usual interval, which is given in steps.
+func (s *signal) hold(dst []float64, interval float64) {
+	next := 0
+	for step := range dst {
+		middle := float64(step) + 0.5 - snap
+		next = s.after(middle, next)
+		until := float64(len(dst) - 1)
+		if next < len(s.times) {
+			until = s.times[next]
+		}
+		if last := next - 1; last >= 0 && (until-s.times[last] <= (few+jitter*few)*interval || middle-s.times[last] < interval) {
+			dst[step] = s.values[last]
+		} else {
+			dst[step] = math.NaN()
 		}
 	}
 }

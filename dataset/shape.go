@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"example.com/planner/dataset/internal/table"
-	"example.com/planner/internal/par"
 )
 
 // A shape describes a list column by its first rows.
@@ -15,7 +14,7 @@ type shape struct {
 
 // firstShapes returns the shapes of the lists of numbers in a table, by field.
 func firstShapes(ctx context.Context, t table.Table) (map[int]shape, error) {
-	want, shapes := table.Request{Label: table.None, Lenient: true}, map[int]shape{}
+	want, shapes := table.Request{}, map[int]shape{}
 	for i, f := range t.Describe().Fields {
 		if (f.Depth == 1 || f.Depth == 2) && (f.Kind == table.Numeric || f.Kind == table.Clock) {
 			want.Numbers = append(want.Numbers, i)
@@ -24,20 +23,12 @@ func firstShapes(ctx context.Context, t table.Table) (map[int]shape, error) {
 	if len(want.Numbers) == 0 {
 		return shapes, nil
 	}
-	for b, err := range t.Batches(ctx, want) {
-		if err != nil {
-			return nil, err
-		}
-		found, err := par.Map(ctx, len(want.Numbers), func(i int) (s shape, err error) {
-			err = b.Numbers(i, func(a table.Array) { s = shapeOf(a.Offsets[len(a.Offsets)-1]) })
-			return s, err
-		})
-		for i, field := range want.Numbers {
-			shapes[field] = found[i]
-		}
-		if err != nil || b.Rows() > 0 {
-			return shapes, err
-		}
+	b, err := table.First(ctx, t, want)
+	if err != nil {
+		return nil, err
+	}
+	for i, a := range b.Numbers {
+		shapes[want.Numbers[i]] = shapeOf(a.Offsets[len(a.Offsets)-1])
 	}
 	return shapes, nil
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"iter"
 
-	"example.com/planner/dataset/internal/phrase"
 	"example.com/planner/dataset/internal/seq"
 	"example.com/planner/dataset/internal/table"
 	"example.com/planner/internal/progress"
@@ -22,21 +21,30 @@ const (
 type Stream struct{ r *reader }
 
 // Len returns the number of runs.
-func (s *Stream) Len() int { return s.r.census.runs }
+func (s *Stream) Len() (runs int) {
+	for rows, n := range s.r.census.lengths {
+		runs += n * max((rows-1+s.r.steps-1)/s.r.steps, 1)
+	}
+	return runs
+}
 
-// Steps returns the horizon of every block.
+// Steps returns the Steps of every block.
 func (s *Stream) Steps() int { return s.r.steps }
 
 // Blocks yields the runs in the order of the log, sorted by ID within each block.
 func (s *Stream) Blocks(ctx context.Context) iter.Seq2[*trajectory.Set, error] {
 	return seq.Produce(func(emit func(*trajectory.Set) bool) error {
+		runs := 0
 		for f, err := range s.r.frames(ctx) {
 			if err != nil {
 				return err
 			}
-			block, err := s.r.assemble(ctx, f)
-			if err != nil || !emit(block) {
+			block, err := s.r.assemble(f, runs)
+			if err != nil {
 				return err
+			}
+			if runs += block.Len(); !emit(block) {
+				break
 			}
 		}
 		return nil
@@ -44,9 +52,9 @@ func (s *Stream) Blocks(ctx context.Context) iter.Seq2[*trajectory.Set, error] {
 }
 
 // A watcher sees each frame while a log's census is taken. first says that any earlier ones are void.
-type watcher func(f *frame, first bool) error
+type watcher func(f *frame, first bool)
 
-func unwatched(*frame, bool) error { return nil }
+func unwatched(*frame, bool) {}
 
 // prepare takes the census of a log, and keeps it whole if it is small.
 func (r *reader) prepare(ctx context.Context, watch watcher) error {
@@ -54,13 +62,13 @@ func (r *reader) prepare(ctx context.Context, watch watcher) error {
 	if scattered == "" {
 		return err
 	}
-	if fits, err := r.loadWhole(ctx, scatteredBlocks*r.blockValues); err != nil {
-		return err
-	} else if fits {
-		return watch(r.whole, true)
+	limit := scatteredBlocks * r.blockValues
+	tooLarge := fmt.Errorf("%s; a log of more than %d rows is read in pieces, and must keep each run's rows together: sort it by run",
+		scattered, limit/r.rowCost())
+	if err = r.loadWhole(ctx, limit, tooLarge); err == nil {
+		watch(r.whole, true)
 	}
-	return fmt.Errorf("%s; a log of more than %d rows is read in pieces, and must keep each run's rows together: sort it by run",
-		scattered, scatteredBlocks*r.blockValues/r.rowCost())
+	return err
 }
 
 // survey reads a log once. It stops to describe a run whose rows lie apart, since that makes the census meaningless.
@@ -72,46 +80,69 @@ func (r *reader) survey(ctx context.Context, watch watcher) (scattered string, e
 		if err != nil {
 			return "", err
 		}
-		first, only := rows == 0, rows == 0 && f.last
-		rows += f.rows()
-		for run := 0; run < len(f.ids) && !only; run++ {
-			if !seen.add(f.ids[run]) {
-				return fmt.Sprintf("%s: run %v also has rows much earlier", f.place(f.starts[run]), phrase.Abridge(f.ids[run].String())), nil
+		for _, own := range f.runs {
+			if !seen.add(own.id) {
+				return fmt.Sprintf("%s: run %s also has rows much earlier", f.place(own.Lo), own.name()), nil
 			}
 		}
+		first := rows == 0
+		rows += f.rows()
+		if r.whole = nil; first {
+			r.whole = f
+		}
 		if fault == nil {
-			if f, fault = r.regular(ctx, f, r.census); fault == nil {
-				fault = watch(f, first)
-			}
-			if only {
-				r.whole = f
+			if fault = r.regular(f, r.census); fault == nil {
+				watch(f, first)
 			}
 		}
 		progress.Report(ctx, "reading rows", rows, -1)
 	}
-	if rows == 0 {
+	if fault == nil && r.census.runs == 0 {
 		return "", table.EmptyError(r.path)
 	}
 	return "", fault
 }
 
-// frames yields the log on a fixed step.
+// loadWhole makes one frame of the log, unless it has more than limit values.
+func (r *reader) loadWhole(ctx context.Context, limit int, tooLarge error) error {
+	var batches []*table.Batch
+	rows := 0
+	for b, err := range r.batches(ctx) {
+		if err != nil {
+			return err
+		}
+		if batches, rows = append(batches, b), rows+b.Rows; rows*r.rowCost() > limit {
+			return tooLarge
+		}
+	}
+	if r.census = newCensus(); rows > 0 {
+		r.whole = frameOf(table.Concat(batches))
+		if err := r.regular(r.whole, r.census); err != nil {
+			return err
+		}
+	}
+	if r.census.runs == 0 {
+		return table.EmptyError(r.path)
+	}
+	return nil
+}
+
+// frames yields the log on an even step.
 func (r *reader) frames(ctx context.Context) iter.Seq2[*frame, error] {
 	if r.whole != nil {
 		return seq.Of([]*frame{r.whole})
 	}
 	return seq.Produce(func(emit func(*frame) bool) error {
-		runs := 0
+		again := newCensus()
 		for f, err := range r.rawFrames(ctx) {
-			if err == nil && r.schema.Resample > 0 {
-				f, err = r.resampled(f)
+			if err == nil {
+				err = r.regular(f, again)
 			}
-			if err != nil || !emit(f) {
+			if err != nil || len(f.runs) > 0 && !emit(f) {
 				return err
 			}
-			runs += len(f.ids)
 		}
-		if runs != r.census.runs {
+		if again.rows != r.census.rows {
 			return fmt.Errorf("%s: it changed while it was being read; try again once it is complete", r.path)
 		}
 		return nil
@@ -120,46 +151,41 @@ func (r *reader) frames(ctx context.Context) iter.Seq2[*frame, error] {
 
 // rawFrames cuts the table between runs, into frames of about blockValues.
 func (r *reader) rawFrames(ctx context.Context) iter.Seq2[*frame, error] {
-	return seq.Produce(func(emit func(*frame) bool) (err error) {
-		w := &window{}
-		flush := func(last bool) bool {
-			var f *frame
-			if f, err = w.sorted(ctx, r.orderIndex()); err != nil {
-				return false
+	return seq.Produce(func(emit func(*frame) bool) error {
+		var batches []*table.Batch
+		var last trajectory.ID
+		rows := 0
+		for b, err := range r.batches(ctx) {
+			if err != nil {
+				return err
 			}
-			w, f.last = &window{}, last
-			return emit(f)
-		}
-		for in, fault := range r.batches(ctx) {
-			if fault != nil {
-				return fault
-			}
-			if w.rows*r.rowCost() >= r.blockValues {
-				head, rest, fault := w.finishRun(ctx, in, len(r.variables))
-				if fault != nil {
-					return fault
+			runs := b.Labels[0]
+			if rows*r.rowCost() >= r.blockValues && (runs.IDs[0] != last || len(runs.IDs) > 1) {
+				if runs.IDs[0] == last {
+					batches, b = append(batches, b.Take(table.Span(0, runs.Ends[0]))), b.Take(table.Span(runs.Ends[0], b.Rows))
 				}
-				if w.add(head); rest.Rows() > 0 && !flush(false) {
-					return err
+				if !emit(frameOf(table.Concat(batches))) {
+					return nil
 				}
-				in = rest
+				batches, rows = nil, 0
 			}
-			if w.add(in); w.rows*r.rowCost() > 2*table.MaxValues {
-				return fmt.Errorf("%s: one run or batch has more than %d values; split it", w.place(w.rows-1), table.MaxValues)
+			batches, rows, last = append(batches, b), rows+b.Rows, runs.IDs[len(runs.IDs)-1]
+			if rows*r.rowCost() > 2*table.MaxValues {
+				return fmt.Errorf("%s: one run or batch has more than %d values; split it", b.Place(b.Rows-1), table.MaxValues)
 			}
 		}
-		if w.rows > 0 {
-			flush(true)
+		if rows > 0 {
+			emit(frameOf(table.Concat(batches)))
 		}
-		return err
+		return nil
 	})
 }
 
-func (r *reader) source(ctx context.Context) (trajectory.Source, error) {
+func (r *reader) source() (trajectory.Source, error) {
 	if r.whole == nil {
 		return &Stream{r}, nil
 	}
-	set, err := r.assemble(ctx, r.whole)
+	set, err := r.assemble(r.whole, 0)
 	if err != nil {
 		return nil, err
 	}

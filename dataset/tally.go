@@ -27,6 +27,8 @@ type Column struct {
 	Wraps bool `json:"wraps"`
 	// Held is the share of steps over which the value stays the same.
 	Held float64 `json:"held"`
+	// Interval is the usual time from one value to the next, or 0 without a clock.
+	Interval float64 `json:"interval"`
 
 	missingAtStart int
 	origin         string
@@ -36,18 +38,18 @@ type Column struct {
 // A tally accumulates a Column.
 type tally struct {
 	finite, missing, missingAtStart, missingAtEnd int
-	least, most, sum                              float64
+	least, most, sum, interval                    float64
 	// Of the differences between neighbouring rows: all, those of 0, of 1, of most of a turn, and of about half a turn.
 	differences, held, counted, wrapped, leapt int
 }
 
-func (t *tally) add(f *frame, values []float64) {
+func (t *tally) add(f *frame, variable int) {
 	if t.finite == 0 {
 		t.least, t.most = math.Inf(1), math.Inf(-1)
 	}
 	least, most := t.least, t.most
-	for run := range f.ids {
-		own, previous, sum := values[f.starts[run]:f.starts[run+1]], math.NaN(), 0.0
+	for _, run := range f.runs {
+		own, previous, sum := f.of(variable, run), math.NaN(), 0.0
 		if t.finite += len(own); !isFinite(own[0]) && len(own) > 1 {
 			t.missingAtStart++
 		}
@@ -93,7 +95,7 @@ func (t *tally) addDifference(d float64) {
 func (t *tally) isCounter() bool { return t.differences > 0 && t.counted == t.differences }
 
 func (t *tally) column(name string, f table.Field) Column {
-	c := Column{Name: name, Type: f.TypeName, Missing: t.missing, MissingAtEnd: t.missingAtEnd, Constant: true}
+	c := Column{Name: name, Type: f.TypeName, Missing: t.missing, MissingAtEnd: t.missingAtEnd, Interval: t.interval, Constant: true}
 	c.missingAtStart, c.origin, c.isClock = t.missingAtStart, f.Origin, f.Kind == table.Clock
 	if t.finite == 0 {
 		return c

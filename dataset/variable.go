@@ -53,7 +53,7 @@ func numbered(h *table.Header, name string) (fields []int) {
 		for first := range 2 {
 			for {
 				found := h.Find(name + strings.Replace(form, "%", strconv.Itoa(first+len(fields)), 1))
-				if len(found) != 1 || h.Fields[found[0]].Depth > 0 || h.Fields[found[0]].Kind == table.Opaque {
+				if len(found) != 1 || h.Fields[found[0]].Depth > 0 || h.Fields[found[0]].Kind.IsUnreadable() {
 					break
 				}
 				fields = append(fields, found[0])

@@ -9,24 +9,26 @@ import (
 	"slices"
 
 	"example.com/planner/dataset/internal/canonical"
-	"example.com/planner/dataset/internal/mem"
 	"example.com/planner/dataset/internal/table"
 	"example.com/planner/internal/par"
 	"example.com/planner/trajectory"
 )
 
-// Writer writes the canonical table a block of runs at a time: a row per run and
-// step, with the columns run, step, the states and the controls.
+// Writer writes the canonical table a block of runs at a time: a row per run and step, with the columns run and step,
+// the states, the exogenous signals and the controls. Runs' groups, order and cuts, if they have any, follow.
 type Writer struct {
 	out     io.Writer
 	format  Format
-	layout  canonical.Layout
-	encoder canonical.Encoder
+	problem string
+	// textIDs and textGroups say that those columns are text. The first block settles them, unless they are set before.
+	textIDs, textGroups bool
+	names               []string
+	encoder             canonical.Encoder
 }
 
 // NewWriter returns a writer that embeds problem, the YAML of a problem, unless it is empty.
 func NewWriter(w io.Writer, format Format, problem string) *Writer {
-	return &Writer{out: struct{ io.Writer }{w}, format: format, layout: canonical.Layout{Problem: problem}}
+	return &Writer{out: struct{ io.Writer }{w}, format: format, problem: problem}
 }
 
 // Write writes all runs of a source as the canonical table.
@@ -44,54 +46,113 @@ func Write(ctx context.Context, out io.Writer, format Format, runs trajectory.So
 	return w.Close()
 }
 
-// Write adds runs, or candidates if the set has no states. All sets must have the same names.
+// Write adds runs, or candidates if the set has only controls. All sets must have the same names.
 func (w *Writer) Write(set *trajectory.Set) error {
-	starts := make([]int, set.Len()+1)
-	for run := range set.Len() {
-		starts[run+1] = starts[run] + set.Length(run) + min(len(set.StateNames), 1)
-	}
-	return w.write(slices.Concat(set.StateNames, set.ControlNames), set.IDs, starts, func(variable, first int, p canonical.Piece, room *mem.Loan) []float64 {
-		return lanesOf(set, variable).rows(mem.Take[float64](room, p.Rows()), first, p.Starts)
-	})
+	final := min(len(set.StateNames)+len(set.ExogenousNames), 1)
+	rows := func(i int) int { return set.Length(i) + final }
+	return w.write(set, rows, func(variable int, runs []run, first int) []float64 { return lanesOf(set, variable).rows(runs, first) })
 }
 
-// write cuts runs into record batches or row groups. column returns a variable's rows of a piece, whose runs begin at first.
-func (w *Writer) write(names []string, ids []trajectory.ID, starts []int, column func(variable, first int, p canonical.Piece, room *mem.Loan) []float64) error {
-	err := w.begin(names, ids)
-	rows := min(table.BatchRows, defaultBlockValues/(len(names)+2))
-	for lo, hi := 0, 0; lo < len(ids) && err == nil; lo = hi {
-		beyond, _ := slices.BinarySearch(starts, starts[lo]+rows+1)
-		hi = max(beyond-1, lo+1)
-		p, room := canonical.Piece{IDs: ids[lo:hi]}, mem.Borrow()
-		for _, start := range starts[lo : hi+1] {
-			p.Starts = append(p.Starts, start-starts[lo])
-		}
-		for variable := range names {
-			p.Columns = append(p.Columns, column(variable, lo, p, room))
-		}
-		err = w.encoder.Encode(p)
-		room.Return()
+// write cuts the runs that a set describes into record batches or row groups.
+// values returns one variable of some runs, which begin at the set's run first.
+func (w *Writer) write(set *trajectory.Set, rows func(i int) int, values func(variable int, runs []run, first int) []float64) error {
+	names := slices.Concat(set.StateNames, set.ExogenousNames, set.ControlNames)
+	if err := w.admit(set, names); err != nil {
+		return err
 	}
-	return err
+	limit := min(table.BatchRows, defaultBlockValues/(len(names)+2))
+	for first := 0; first < set.Len(); {
+		runs := []run{{Range: table.Range{Hi: rows(first)}}}
+		for i := first + 1; i < set.Len() && runs[len(runs)-1].Hi+rows(i) <= limit; i++ {
+			end := runs[len(runs)-1].Hi
+			runs = append(runs, run{Range: table.Range{Lo: end, Hi: end + rows(i)}})
+		}
+		columns := []canonical.Column{labelColumn("run", set.IDs[first:], runs, w.textIDs), stepColumn(runs)}
+		for variable, name := range names {
+			columns = append(columns, canonical.Column{Name: name, Numbers: values(variable, runs, first)})
+		}
+		if err := w.encode(append(columns, w.runColumns(set, runs, first)...)); err != nil {
+			return err
+		}
+		first += len(runs)
+	}
+	return nil
 }
 
-// begin starts the file at the first block, and checks later ones against it.
-func (w *Writer) begin(names []string, ids []trajectory.ID) (err error) {
-	text := slices.ContainsFunc(ids, func(id trajectory.ID) bool { _, isText := id.Value().(string); return isText })
-	if w.encoder != nil {
-		if !slices.Equal(names, w.layout.Names) || text && !w.layout.TextIDs && w.format.EmbedsProblem() {
-			return errors.New("cannot write runs whose columns, or kind of ID, differ from those of the first runs")
-		}
-		return nil
-	}
+func (w *Writer) admit(set *trajectory.Set, names []string) error {
 	for _, name := range names {
-		if name == "run" || name == "step" {
+		if slices.Contains([]string{"run", "step", groupColumn, orderColumn, cutColumn}, name) {
 			return fmt.Errorf("cannot write a state or control named %q, which the canonical table keeps for itself; rename it", name)
 		}
 	}
-	w.layout.Names, w.layout.TextIDs = names, text
-	w.encoder, err = w.format.newEncoder(w.out, w.layout)
-	return err
+	textIDs, textGroups := slices.ContainsFunc(set.IDs, trajectory.ID.IsText), slices.ContainsFunc(set.Groups, trajectory.ID.IsText)
+	if w.encoder != nil && w.format.EmbedsProblem() && (textIDs && !w.textIDs || textGroups && !w.textGroups) {
+		return errors.New("cannot write named runs or groups after numbered ones")
+	}
+	w.textIDs, w.textGroups = w.textIDs || textIDs, w.textGroups || textGroups
+	return nil
+}
+
+// runColumns returns what a set says of each run besides its ID.
+func (w *Writer) runColumns(set *trajectory.Set, runs []run, first int) (columns []canonical.Column) {
+	if set.Groups != nil {
+		columns = append(columns, labelColumn(groupColumn, set.Groups[first:], runs, w.textGroups))
+	}
+	if set.Order != nil {
+		columns = append(columns, canonical.Column{Name: orderColumn, Numbers: perRow(runs, func(i int) float64 { return set.Order[first+i] })})
+	}
+	if set.Cut != nil {
+		flags := map[bool]int64{true: 1}
+		columns = append(columns, canonical.Column{Name: cutColumn, Integers: perRow(runs, func(i int) int64 { return flags[set.Cut[first+i]] })})
+	}
+	return columns
+}
+
+func labelColumn(name string, ids []trajectory.ID, runs []run, asText bool) canonical.Column {
+	if asText {
+		return canonical.Column{Name: name, Texts: perRow(runs, func(i int) string { return ids[i].String() })}
+	}
+	return canonical.Column{Name: name, Integers: perRow(runs, func(i int) int64 { return ids[i].Value().(int64) })}
+}
+
+func stepColumn(runs []run) canonical.Column {
+	steps := make([]int64, runs[len(runs)-1].Hi)
+	for _, own := range runs {
+		for t := range own.Len() {
+			steps[own.Lo+t] = int64(t)
+		}
+	}
+	return canonical.Column{Name: "step", Integers: steps}
+}
+
+// perRow repeats each run's value over its rows.
+func perRow[T any](runs []run, of func(i int) T) []T {
+	column := make([]T, runs[len(runs)-1].Hi)
+	for i, own := range runs {
+		value := of(i)
+		for row := own.Lo; row < own.Hi; row++ {
+			column[row] = value
+		}
+	}
+	return column
+}
+
+// encode starts the file with the first columns, and checks later ones against them.
+func (w *Writer) encode(columns []canonical.Column) (err error) {
+	var names []string
+	for _, c := range columns {
+		names = append(names, c.Name)
+	}
+	if w.encoder == nil {
+		if w.encoder, err = w.format.newEncoder(w.out, columns, w.problem); err != nil {
+			return err
+		}
+		w.names = names
+	}
+	if !slices.Equal(names, w.names) {
+		return errors.New("cannot write runs whose columns differ from those of the first runs")
+	}
+	return w.encoder.Encode(columns)
 }
 
 // Close finishes the file. It does not close the underlying writer.

@@ -18,6 +18,9 @@ func IntID(n int64) ID { return ID{number: n} }
 // TextID returns the ID of a named run.
 func TextID(s string) ID { return ID{text: s, isText: true} }
 
+// IsText reports whether the ID is a name.
+func (id ID) IsText() bool { return id.isText }
+
 // Value returns the ID as an int64 or a string.
 func (id ID) Value() any {
 	if id.isText {
@@ -35,5 +38,8 @@ func (id ID) String() string {
 
 // Compare orders numbered runs by value and named runs by their bytes.
 func (id ID) Compare(other ID) int {
+	if !id.isText && !other.isText {
+		return cmp.Compare(id.number, other.number)
+	}
 	return cmp.Or(cmp.Compare(id.text, other.text), cmp.Compare(id.number, other.number))
 }

@@ -58,7 +58,7 @@ func runInit(cmd *cobra.Command, data, out string) error {
 	if err != nil {
 		return err
 	}
-	text := d.YAML(runs)
+	text := d.YAML(runs.Head(d.Schema.Horizon))
 	summary := text
 	if out != "" {
 		summary = fmt.Sprintf("Wrote %s: %d states, %d controls, horizon %d.\nEdit its cost and goal, then give it to `planner solve --problem`.\n",

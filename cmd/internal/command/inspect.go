@@ -103,7 +103,11 @@ func (r *inspection) read(ctx context.Context, log *dataset.Log, schema *dataset
 	if err != nil {
 		return nil, err
 	}
-	return log.Sample(ctx, profile, *schema)
+	runs, err := log.Sample(ctx, profile, *schema)
+	if err != nil {
+		return nil, err
+	}
+	return runs.Head(min(r.Horizon, runs.Steps)), nil
 }
 
 func (o *inspectOptions) examine(ctx context.Context, report *inspection, runs *trajectory.Set, schema dataset.Schema) error {

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -90,9 +91,9 @@ func (t *task) candidates(path string, runs trajectory.Source) (*trajectory.Set,
 	schema := dataset.SchemaOf(t.problem)
 	switch runs := runs.(type) {
 	case *trajectory.Set:
-		schema.Horizon = runs.Steps
+		schema.Horizon = cmp.Or(schema.Horizon, runs.Steps)
 	case *dataset.Stream:
-		schema.Horizon = runs.Steps()
+		schema.Horizon = cmp.Or(schema.Horizon, runs.Steps())
 	}
 	plans, notes, err := log.Plans(t.cmd.Context(), schema)
 	for i, note := range notes {

@@ -37,7 +37,7 @@ func Guess(ctx context.Context, log *dataset.Log, profile *dataset.Profile) (*Dr
 		return nil, fmt.Errorf("%s: it has %d columns that could be states or controls, and the limit is %d; export fewer", profile.Name, n, problem.MaxVariables)
 	}
 	d.Schema = dataset.Schema{States: d.Roles.States, Controls: d.Roles.Controls, Angles: d.Roles.Angles, Columns: profile.Bookkeeping()}
-	if d.chooseClock(); d.Schema.Resample > 0 {
+	if d.chooseClock(); d.Schema.Resample.Size > 0 {
 		var err error
 		if d.Profile, err = log.Inspect(ctx, d.Schema); err != nil {
 			return nil, err
@@ -72,9 +72,9 @@ func (d *Draft) chooseClock() {
 	default:
 		return
 	}
-	columns.Step, columns.Time, d.Schema.Resample = "", clock.Column, clock.Interval
+	columns.Step, columns.Time, d.Schema.Resample.Size = "", clock.Column, clock.Interval
 	if short := rounded(clock.Interval, 4); math.Abs(short/clock.Interval-1) < 1e-5 || clock.Gaps > p.Rows/10 {
-		d.Schema.Resample = short
+		d.Schema.Resample.Size = short
 	}
 }
 

@@ -50,7 +50,7 @@ func (d *Draft) writeReading(w *strings.Builder) {
 	if len(columns) > 0 {
 		fmt.Fprintf(w, "\ncolumns: {%s}\n", strings.Join(columns, ", "))
 	}
-	if s.Resample > 0 {
+	if s.Resample.Size > 0 {
 		fmt.Fprintf(w, "# %s.\nresample: %v\n", d.whyResample, s.Resample)
 	}
 	if len(s.Angles) > 0 {

@@ -82,8 +82,8 @@ func (t *ipcTable) openStream() {
 	}
 }
 
-func (t *ipcTable) Batches(_ context.Context, want table.Request) iter.Seq2[table.Batch, error] {
-	return seq.Produce(func(emit func(table.Batch) bool) error {
+func (t *ipcTable) Batches(_ context.Context, want table.Request) iter.Seq2[*table.Batch, error] {
+	return seq.Produce(func(emit func(*table.Batch) bool) error {
 		p := newPass(t, want)
 		for row := 0; ; {
 			r, size, err := p.nextRecord()
@@ -94,8 +94,8 @@ func (t *ipcTable) Batches(_ context.Context, want table.Request) iter.Seq2[tabl
 			for lo := 0; lo < r.rows; lo += size {
 				hi := min(lo+size, r.rows)
 				read := func(field int, room *mem.Loan) columnar.Column { return p.decode(field, dictionaries, r, lo, hi, room) }
-				if !emit(&columnar.Batch{Header: t.Header, Want: want, First: row + lo, Length: hi - lo, Read: read}) {
-					return nil
+				if b, err := columnar.Decode(t.Header, want, row+lo, hi-lo, read); err != nil || !emit(b) {
+					return err
 				}
 			}
 			row += r.rows

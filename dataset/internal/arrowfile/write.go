@@ -7,10 +7,9 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/ipc"
+	"github.com/apache/arrow/go/v15/arrow/memory"
 
 	"example.com/planner/dataset/internal/canonical"
-	"example.com/planner/dataset/internal/columnar"
-	"example.com/planner/dataset/internal/mem"
 	"example.com/planner/dataset/internal/table"
 )
 
@@ -25,14 +24,14 @@ type recordWriter interface {
 }
 
 // NewStreamEncoder begins a stream. A missing value is written as null.
-func NewStreamEncoder(w io.Writer, l canonical.Layout) canonical.Encoder {
-	schema := schemaOf(l)
+func NewStreamEncoder(w io.Writer, first []canonical.Column, problem string) canonical.Encoder {
+	schema := schemaOf(first, problem)
 	return &encoder{schema, ipc.NewWriter(w, ipc.WithSchema(schema))}
 }
 
 // NewFileEncoder is NewStreamEncoder for the file format.
-func NewFileEncoder(w io.Writer, l canonical.Layout) (canonical.Encoder, error) {
-	schema := schemaOf(l)
+func NewFileEncoder(w io.Writer, first []canonical.Column, problem string) (canonical.Encoder, error) {
+	schema := schemaOf(first, problem)
 	file, err := ipc.NewFileWriter(&position{w: w}, ipc.WithSchema(schema))
 	return &encoder{schema, file}, err
 }
@@ -51,36 +50,41 @@ func (p *position) Write(data []byte) (int, error) {
 
 func (p *position) Seek(int64, int) (int64, error) { return p.at, nil }
 
-func schemaOf(l canonical.Layout) *arrow.Schema {
-	fields := []arrow.Field{{Name: "run", Type: arrow.PrimitiveTypes.Int64}, {Name: "step", Type: arrow.PrimitiveTypes.Int64}}
-	if l.TextIDs {
-		fields[0].Type = arrow.BinaryTypes.String
-	}
-	for _, name := range l.Names {
-		fields = append(fields, arrow.Field{Name: name, Type: arrow.PrimitiveTypes.Float64, Nullable: true})
+func schemaOf(columns []canonical.Column, problem string) *arrow.Schema {
+	var fields []arrow.Field
+	for _, c := range columns {
+		fields = append(fields, arrow.Field{Name: c.Name, Type: arrayOf(c).DataType(), Nullable: c.Numbers != nil})
 	}
 	var metadata arrow.Metadata
-	if l.Problem != "" {
-		metadata = arrow.NewMetadata([]string{table.ProblemKey}, []string{l.Problem})
+	if problem != "" {
+		metadata = arrow.NewMetadata([]string{table.ProblemKey}, []string{problem})
 	}
 	return arrow.NewSchema(fields, &metadata)
 }
 
-func (e *encoder) Encode(p canonical.Piece) error {
-	room := mem.Borrow()
-	defer room.Return()
-	integers := func(values []int64) arrow.Array {
-		return columnar.Wrap(arrow.PrimitiveTypes.Int64, p.Rows(), mem.BytesOf(values), nil, 0)
+func arrayOf(c canonical.Column) arrow.Array {
+	switch {
+	case c.Texts != nil:
+		b := array.NewStringBuilder(memory.DefaultAllocator)
+		b.AppendValues(c.Texts, nil)
+		return b.NewArray()
+	case c.Integers != nil:
+		b := array.NewInt64Builder(memory.DefaultAllocator)
+		b.AppendValues(c.Integers, nil)
+		return b.NewArray()
 	}
-	columns := []arrow.Array{nil, integers(p.Steps(room))}
-	if e.schema.Field(0).Type.ID() == arrow.STRING {
-		columns[0] = columnar.Texts(canonical.RunNames[string](p))
-	} else {
-		columns[0] = integers(p.RunNumbers(room))
+	b, valid := array.NewFloat64Builder(memory.DefaultAllocator), make([]bool, len(c.Numbers))
+	for i, v := range c.Numbers {
+		valid[i] = !math.IsNaN(v)
 	}
-	for _, values := range p.Columns {
-		valid, nulls := columnar.Validity(values, math.IsNaN)
-		columns = append(columns, columnar.Wrap(arrow.PrimitiveTypes.Float64, p.Rows(), mem.BytesOf(values), valid, nulls))
+	b.AppendValues(c.Numbers, valid)
+	return b.NewArray()
+}
+
+func (e *encoder) Encode(columns []canonical.Column) error {
+	var arrays []arrow.Array
+	for _, c := range columns {
+		arrays = append(arrays, arrayOf(c))
 	}
-	return e.Write(array.NewRecord(e.schema, columns, int64(p.Rows())))
+	return e.Write(array.NewRecord(e.schema, arrays, int64(columns[0].Len())))
 }

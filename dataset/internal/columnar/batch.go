@@ -25,48 +25,39 @@ type Column struct {
 	Lists [][]int
 }
 
-// Batch is a table.Batch that reads a column each time that it is asked for, and keeps nothing.
-type Batch struct {
-	Header        *table.Header
-	Want          table.Request
-	First, Length int
-	// Read returns a field of the header, which may lie in room. It runs under damage.Catch.
-	// A column with too few rows ends in missing values.
-	Read func(field int, room *mem.Loan) Column
-}
-
-func (b *Batch) Rows() int            { return b.Length }
-func (b *Batch) Place(row int) string { return table.RowPlace(b.Header.Path, b.First+row) }
-
-func (b *Batch) Numbers(i int, use func(table.Array)) error {
-	room := mem.Borrow()
-	defer room.Return()
-	a, err := b.numbers(b.Want.Numbers[i], room)
-	if err == nil {
-		use(a)
+// Decode reads the requested fields of some rows, which begin at first. read returns a field of the header, which may
+// lie in room; it runs under damage.Catch. A column with too few rows ends in missing values.
+func Decode(h *table.Header, want table.Request, first, rows int, read func(field int, room *mem.Loan) Column) (_ *table.Batch, err error) {
+	defer damage.Catch(h.Path, &err)
+	b := &table.Batch{Rows: rows, Place: func(row int) string { return table.RowPlace(h.Path, first+row) }}
+	room := new(mem.Loan)
+	for slot, field := range want.Numbers {
+		var a table.Array
+		c, f := read(field, room), h.Fields[field]
+		if f.Kind != table.Textual {
+			a = c.Scalar.numbers(c.Values, room)
+		} else if a.Values, err = parse(b, f.Name, c.Scalar.cells(c.Values, room), slot < want.Strict); err != nil {
+			return nil, err
+		}
+		a.Offsets = append(slices.Clip(c.Lists), a.Offsets...)
+		b.Numbers = append(b.Numbers, a.Padded(rows))
 	}
-	return err
-}
-
-func (b *Batch) numbers(field int, room *mem.Loan) (a table.Array, err error) {
-	defer damage.Catch(b.Header.Path, &err)
-	c, f := b.Read(field, room), b.Header.Fields[field]
-	if f.Kind == table.Textual {
-		a.Values, err = b.parse(f.Name, c.Scalar.cells(c.Values, room))
-	} else {
-		a = c.Scalar.numbers(c.Values, room)
+	for _, field := range want.Labels {
+		c := read(field, room)
+		l := labelsOf(c.Scalar.cells(c.Values, room))
+		l.Add(table.NoLabel, rows-l.Rows())
+		b.Labels = append(b.Labels, l)
 	}
-	a.Offsets = append(slices.Clip(c.Lists), a.Offsets...)
-	return a.Padded(b.Length), err
+	return b, nil
 }
 
 // parse reads a column of text as a CSV file's would be read.
-func (b *Batch) parse(name string, cells []any) ([]float64, error) {
+func parse(b *table.Batch, name string, cells []any, strict bool) ([]float64, error) {
 	values := table.Missing(len(cells))
 	for row, cell := range cells {
 		if text, ok := cell.(string); ok {
 			var err error
-			if values[row], err = notation.Plain.Parse(text); err != nil && !b.Want.Lenient {
+			if values[row], err = notation.Plain.Parse(text); err != nil && strict {
 				return nil, table.BadCellError(b.Place(row), name, text, err)
 			}
 		}
@@ -74,37 +65,19 @@ func (b *Batch) parse(name string, cells []any) ([]float64, error) {
 	return values, nil
 }
 
-func (b *Batch) Labels() (l *table.Labels, err error) {
-	defer damage.Catch(b.Header.Path, &err)
-	room := mem.Borrow()
-	defer room.Return()
-	c := b.Read(b.Want.Label, room)
-	if c.Scalar.holdsIntegers(c.Values) && c.Values.NullN() == 0 {
-		l = table.IntLabels(c.Scalar.integers(c.Values, room))
-	} else {
-		l = labelsOf(c.Scalar.cells(c.Values, room))
-	}
-	if l.Rows() < b.Length {
-		return nil, table.NoRunError(b.Place(l.Rows()), b.Header.Fields[b.Want.Label].Name)
-	}
-	return l, nil
-}
-
-// labelsOf reads a run column up to its first empty cell. Whole floats are integers, since pandas turns integers into them.
-func labelsOf(cells []any) *table.Labels {
-	l := &table.Labels{}
+// labelsOf reads a column of names. Whole floats are integers, since pandas turns integers into them.
+func labelsOf(cells []any) (l table.Labels) {
 	for _, cell := range cells {
 		if v, isFloat := cell.(float64); isFloat && v == math.Trunc(v) && math.Abs(v) <= 1<<53 {
 			cell = int64(v)
 		} else if isFloat && !math.IsNaN(v) {
 			cell = strconv.FormatFloat(v, 'g', -1, 64)
 		}
+		text, _ := cell.(string)
 		if n, ok := cell.(int64); ok {
 			l.Add(trajectory.IntID(n), 1)
-		} else if text, _ := cell.(string); text != "" {
-			l.Add(trajectory.TextID(text), 1)
 		} else {
-			break
+			l.Add(trajectory.TextID(text), 1)
 		}
 	}
 	return l

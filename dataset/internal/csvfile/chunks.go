@@ -10,7 +10,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"example.com/planner/dataset/internal/mem"
 	"example.com/planner/dataset/internal/seq"
 	"example.com/planner/dataset/internal/table"
 )
@@ -22,8 +21,6 @@ func (t *csvTable) chunkBytes() int { return min(max(1<<18, len(t.Fields)<<10), 
 type chunk struct {
 	text []byte
 	line int
-	// room holds the text, and is the receiver's to return.
-	room *mem.Loan
 }
 
 // chunks cuts the file at line ends that lie outside quotes. Lines end in \n, whatever the file has.
@@ -33,8 +30,7 @@ func (t *csvTable) chunks(size int) iter.Seq2[chunk, error] {
 		r := transform.NewReader(bufio.NewReaderSize(t.file.Stream(), min(size, sampleBytes)), unicode.BOMOverride(transform.Nop))
 		var rest []byte
 		for line := 1; ; {
-			room := mem.Borrow()
-			text := append(room.Allocate(2*len(rest) + size)[:0], rest...)
+			text := append(make([]byte, 0, 2*len(rest)+size), rest...)
 			n, err := io.ReadFull(r, text[len(rest):cap(text)])
 			text = text[:len(rest)+n]
 			last := err == io.EOF || err == io.ErrUnexpectedEOF
@@ -52,7 +48,7 @@ func (t *csvTable) chunks(size int) iter.Seq2[chunk, error] {
 				return fmt.Errorf("%s, line %d: a row is longer than the limit of %d bytes; close its quotes, or export the log as Parquet", t.Path, line, table.MaxLineBytes)
 			}
 			next := line + bytes.Count(text[:end], []byte{'\n'})
-			if end > 0 && !emit(chunk{text[:end], line, room}) || last {
+			if end > 0 && !emit(chunk{text[:end], line}) || last {
 				return nil
 			}
 			line = next

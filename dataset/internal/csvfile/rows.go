@@ -16,39 +16,36 @@ import (
 type rowParser struct {
 	*csvTable
 	want  table.Request
-	batch *table.Decoded
-	lines []int32 // of each row, after the chunk's first
-	// lastName saves parsing a run's name on each of its rows.
-	lastName string
-	lastID   trajectory.ID
+	batch *table.Batch
+	// names holds the last cell of each label, and its ID, which saves parsing a run's name on each of its rows.
+	names []string
+	ids   []trajectory.ID
 	// sawShortRow tells a file that leaves out empty cells from one that was cut in its last row.
 	sawShortRow bool
 }
 
-func (t *csvTable) parse(c chunk, want table.Request) (table.Batch, error) {
-	defer c.room.Return()
+func (t *csvTable) parse(c chunk, want table.Request) (*table.Batch, error) {
 	for ; c.line < t.firstLine && len(c.text) > 0; c.line++ {
 		_, c.text, _ = bytes.Cut(c.text, []byte{'\n'})
 	}
 	lastLine := bytes.Count(c.text, []byte{'\n'}) + 1 // reached only where the file stops in mid-line
-	rows := min(lastLine, len(c.text)/len(t.Fields)+1)
-	p := &rowParser{csvTable: t, want: want, batch: &table.Decoded{Runs: &table.Labels{}}, lines: make([]int32, 0, rows)}
-	for _, i := range want.Numbers {
-		p.batch.Arrays = append(p.batch.Arrays, table.Array{Values: make([]float64, 0, rows), Offsets: slices.Repeat([][]int{{0}}, t.Fields[i].Depth)})
+	rows, first := min(lastLine, len(c.text)/len(t.Fields)+1), c.line
+	p := &rowParser{csvTable: t, want: want, batch: table.NewBatch(t.Header, want)}
+	p.names, p.ids = make([]string, len(want.Labels)), slices.Repeat([]trajectory.ID{table.NoLabel}, len(want.Labels))
+	for slot := range p.batch.Numbers {
+		p.batch.Numbers[slot].Values = make([]float64, 0, rows)
 	}
-	first, rest := c.line, p.addPlainRows(c.text)
-	plain := len(p.lines)
-	for r := range records(rest, t.delimiter) {
-		r.line += plain
-		if p.isFiller(r.cells) {
+	lines := make([]int32, 0, rows) // after the chunk's first
+	for r := range records(c.text, t.delimiter) {
+		if t.isFiller(r.cells) {
 			continue
 		}
 		if err := p.add(r.cells, first+r.line-1, r.line == lastLine); err != nil {
 			return nil, err
 		}
-		p.lines = append(p.lines, int32(r.line-1))
+		lines = append(lines, int32(r.line-1))
 	}
-	p.batch.Length, p.batch.PlaceOf = len(p.lines), func(row int) string { return t.place(first + int(p.lines[row])) }
+	p.batch.Rows, p.batch.Place = len(lines), func(row int) string { return t.place(first + int(lines[row])) }
 	return p.batch, nil
 }
 
@@ -59,7 +56,16 @@ func (t *csvTable) isFiller(cells []string) bool {
 	if first := cells[0]; first != "" && (first[0] < ' ' || first[0] > '~') {
 		cells[0] = strings.Trim(first, "\ufeff\x1a")
 	}
-	return len(trimEnd(cells)) == 0 || slices.Equal(cells, t.names) || strings.HasPrefix(cells[0], "#") && (isComment(cells) || values(cells) == 0)
+	return len(trimEnd(cells)) == 0 || slices.Equal(cells, t.names) || strings.HasPrefix(cells[0], "#") && t.isComment(cells)
+}
+
+// isComment tells a comment, or a row that was commented out, from a row whose first cell starts with #.
+func (t *csvTable) isComment(cells []string) bool {
+	if text, isSpaced := strings.CutPrefix(cells[0], "# "); isSpaced && isValue(text) && t.Fields[0].Kind != table.Textual {
+		return true
+	}
+	isWhole := len(cells) == len(t.Fields) || len(cells) < len(t.Fields) && 2*values(cells) >= len(t.Fields)
+	return !isWhole || values(cells) == 0 || cells[0] == "#" && t.delimiter == ' '
 }
 
 func (p *rowParser) add(cells []string, line int, unfinished bool) error {
@@ -72,41 +78,32 @@ func (p *rowParser) add(cells []string, line int, unfinished bool) error {
 		cells, p.sawShortRow = append(cells, make([]string, columns-len(cells))...), true
 	}
 	for slot, i := range p.want.Numbers {
-		if err := p.addCell(&p.batch.Arrays[slot], cells[i]); err != nil {
+		if err := p.addCell(&p.batch.Numbers[slot], cells[i], slot < p.want.Strict); err != nil {
 			return table.BadCellError(p.place(line), p.Fields[i].Name, cells[i], err)
 		}
 	}
-	if i := p.want.Label; i != table.None && !p.addRun(cells[i]) {
-		return table.NoRunError(p.place(line), p.Fields[i].Name)
+	for slot, i := range p.want.Labels {
+		if cells[i] != p.names[slot] {
+			p.names[slot] = strings.Clone(cells[i])
+			p.ids[slot] = notation.ParseID(p.names[slot])
+		}
+		p.batch.Labels[slot].Add(p.ids[slot], 1)
 	}
 	return nil
 }
 
-// addRun reports false for an empty name.
-func (p *rowParser) addRun(name string) bool {
-	if name == "" {
-		return false
-	}
-	if name != p.lastName {
-		p.lastName = strings.Clone(name)
-		p.lastID = notation.ParseID(p.lastName)
-	}
-	p.batch.Runs.Add(p.lastID, 1)
-	return true
-}
-
-func (p *rowParser) addCell(a *table.Array, cell string) error {
+func (p *rowParser) addCell(a *table.Array, cell string, strict bool) error {
 	items := []string{cell}
 	if len(a.Offsets) > 0 {
 		var isList bool
-		if items, isList = listItems(cell); !isList && cell != "" && !p.want.Lenient {
+		if items, isList = listItems(cell); !isList && cell != "" && strict {
 			return notation.ErrNotNumber
 		}
 		a.Offsets[0] = append(a.Offsets[0], len(a.Values)+len(items))
 	}
 	for _, item := range items {
 		v, err := p.Parse(item)
-		if err != nil && !p.want.Lenient {
+		if err != nil && strict {
 			return err
 		}
 		a.Values = append(a.Values, v)

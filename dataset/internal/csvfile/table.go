@@ -35,7 +35,7 @@ func Open(file *blob.Blob, group string) (table.Table, error) {
 			return nil, err
 		}
 		sample = append(sample, chunk.text...)
-		if chunk.room.Return(); bytes.Count(sample, []byte{'\n'}) > sampleRows || len(sample) > table.MaxLineBytes {
+		if bytes.Count(sample, []byte{'\n'}) > sampleRows || len(sample) > table.MaxLineBytes {
 			break
 		}
 	}
@@ -70,11 +70,10 @@ func (t *csvTable) findDateOrder() string {
 				}
 			}
 		}
-		chunk.room.Return()
 	}
 	return ""
 }
 
-func (t *csvTable) Batches(ctx context.Context, want table.Request) iter.Seq2[table.Batch, error] {
-	return seq.Map(ctx, t.chunks(t.chunkBytes()), func(c chunk) (table.Batch, error) { return t.parse(c, want) })
+func (t *csvTable) Batches(ctx context.Context, want table.Request) iter.Seq2[*table.Batch, error] {
+	return seq.Map(ctx, t.chunks(t.chunkBytes()), func(c chunk) (*table.Batch, error) { return t.parse(c, want) })
 }

@@ -15,62 +15,54 @@ import (
 
 type encoder struct {
 	out       io.Writer
-	delimiter byte
-	texts     [][]byte // of each task, kept for the next piece
+	delimiter rune
 }
 
 // NewEncoder writes the header row. A missing value is an empty cell.
-func NewEncoder(w io.Writer, delimiter byte, l canonical.Layout) (canonical.Encoder, error) {
-	e := &encoder{out: w, delimiter: delimiter}
-	_, err := w.Write(e.line(append([]string{"run", "step"}, l.Names...)...))
-	return e, err
-}
-
-// line returns a row of names, quoted where they need it.
-func (e *encoder) line(names ...string) []byte {
-	var text bytes.Buffer
-	w := csv.NewWriter(&text)
-	w.Comma = rune(e.delimiter)
-	for i, name := range names {
-		names[i] = notation.GuardCell(name)
+func NewEncoder(w io.Writer, delimiter rune, columns []canonical.Column) (canonical.Encoder, error) {
+	var names []canonical.Column
+	for _, c := range columns {
+		names = append(names, canonical.Column{Texts: []string{c.Name}})
 	}
-	_ = w.WriteAll([][]string{names}) // a buffer takes every write
-	return text.Bytes()
+	e := &encoder{w, delimiter}
+	return e, e.Encode(names)
 }
 
-func (e *encoder) Encode(p canonical.Piece) error {
-	tasks := 4 * par.Workers()
-	e.texts = append(e.texts, make([][]byte, max(tasks-len(e.texts), 0))...)
-	err := par.Each(context.Background(), tasks, func(_, task int) error {
-		text := e.texts[task][:0]
-		for run := task * len(p.IDs) / tasks; run < (task+1)*len(p.IDs)/tasks; run++ {
-			text = e.appendRun(text, p, run)
+// Encode words a share of the rows on each core.
+func (e *encoder) Encode(columns []canonical.Column) error {
+	rows, shares := columns[0].Len(), par.Workers()
+	texts, err := par.Map(context.Background(), shares, func(share int) ([]byte, error) {
+		var text bytes.Buffer
+		w, cells := csv.NewWriter(&text), make([]string, len(columns))
+		w.Comma = e.delimiter
+		for row := share * rows / shares; row < (share+1)*rows/shares; row++ {
+			for i := range columns {
+				cells[i] = cell(&columns[i], row)
+			}
+			if err := w.Write(cells); err != nil {
+				return nil, err
+			}
 		}
-		e.texts[task] = text
-		return nil
+		w.Flush()
+		return text.Bytes(), w.Error()
 	})
-	for task := 0; task < tasks && err == nil; task++ {
-		_, err = e.out.Write(e.texts[task])
+	for i := 0; i < len(texts) && err == nil; i++ {
+		_, err = e.out.Write(texts[i])
 	}
 	return err
 }
 
-// appendRun writes each number with the fewest digits that read back exactly.
-func (e *encoder) appendRun(text []byte, p canonical.Piece, run int) []byte {
-	name := []byte(p.IDs[run].String())
-	if _, isText := p.IDs[run].Value().(string); isText {
-		name = bytes.TrimSuffix(e.line(string(name)), []byte{'\n'})
+// cell writes a number with the fewest digits that read back exactly.
+func cell(c *canonical.Column, row int) string {
+	switch {
+	case c.Texts != nil:
+		return notation.GuardCell(c.Texts[row])
+	case c.Integers != nil:
+		return strconv.FormatInt(c.Integers[row], 10)
+	case math.IsNaN(c.Numbers[row]):
+		return ""
 	}
-	for row := p.Starts[run]; row < p.Starts[run+1]; row++ {
-		text = strconv.AppendInt(append(append(text, name...), e.delimiter), int64(row-p.Starts[run]), 10)
-		for _, column := range p.Columns {
-			if text = append(text, e.delimiter); !math.IsNaN(column[row]) {
-				text = strconv.AppendFloat(text, column[row], 'g', -1, 64)
-			}
-		}
-		text = append(text, '\n')
-	}
-	return text
+	return strconv.FormatFloat(c.Numbers[row], 'g', -1, 64)
 }
 
 func (e *encoder) Close() error { return nil }

@@ -2,11 +2,12 @@ package files
 
 import (
 	"cmp"
-	"fmt"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"example.com/planner/dataset/internal/naming"
 	"example.com/planner/dataset/internal/table"
 )
 
@@ -26,7 +27,8 @@ func (m member) open() (table.Table, error) {
 // membersOf joins the files of each directory if they are parts of one run, and otherwise takes each by itself.
 func membersOf(files []string) []member {
 	slices.SortFunc(files, func(a, b string) int {
-		return cmp.Or(strings.Compare(filepath.Dir(a), filepath.Dir(b)), strings.Compare(a, b))
+		dirA, dirB := filepath.Dir(a), filepath.Dir(b)
+		return cmp.Or(naming.Compare(dirA, dirB), strings.Compare(dirA, dirB), naming.Compare(a, b), strings.Compare(a, b))
 	})
 	var single, joined []member
 	for _, file := range files {
@@ -43,35 +45,64 @@ func membersOf(files []string) []member {
 	return single
 }
 
-// areParts reports whether a few files hold different columns of one run: their
-// names differ by more than a number, and no two have the same header.
+// areParts reports whether files hold different columns of one run, which they do unless most are alike.
 func areParts(paths []string) bool {
-	if len(paths) < 2 || len(paths) > 16 {
+	const enough = 32
+	if len(paths) < 2 {
 		return false
 	}
-	seen := map[string]bool{}
-	for _, path := range paths {
-		t, err := openFile(path, strings.Map(dropDigits, filepath.Base(stem(path))), false)
-		if err != nil {
-			continue // reported when the file is read
+	var tables []table.Table
+	for _, path := range paths[:min(len(paths), enough)] {
+		t, err := openFile(path, naming.WithoutNumbers(filepath.Base(stem(path))), false)
+		if err == nil { // a fault is reported when the file is read
+			tables = append(tables, t)
 		}
-		var names []string
-		for _, f := range t.Describe().Fields {
-			names = append(names, table.Fold(f.Name))
-		}
-		if slices.Sort(names); seen[fmt.Sprint(names)] {
+	}
+	for _, t := range tables {
+		unlike := slices.DeleteFunc(slices.Clone(tables), func(other table.Table) bool { return other == t || areAlike(t, other) })
+		if 2*len(unlike) < len(tables) {
 			return false
 		}
-		seen[fmt.Sprint(names)] = true
 	}
-	return len(seen) > 1
+	return len(tables) > 1
 }
 
-func dropDigits(r rune) rune {
-	if r >= '0' && r <= '9' {
-		return -1
+// areAlike reports whether most of the data columns of the narrower of two tables are in the other.
+func areAlike(a, b table.Table) bool {
+	var names [2]map[string]bool
+	for i, t := range []table.Table{a, b} {
+		names[i] = map[string]bool{}
+		for _, f := range t.Describe().Fields {
+			if f.Name != "" && naming.RoleOf(f.Name) == naming.Data {
+				names[i][table.Fold(f.Name)] = true
+			}
+		}
 	}
-	return r
+	shared := 0
+	for name := range names[0] {
+		if names[1][name] {
+			shared++
+		}
+	}
+	return 2*shared > min(len(names[0]), len(names[1]))
+}
+
+// partitionKeys returns the columns that the folders above a file stand for, as in run=7/part-0.parquet.
+func partitionKeys(path string) map[string]string {
+	keys := map[string]string{}
+	for folder := range strings.SplitSeq(filepath.ToSlash(filepath.Dir(path)), "/") {
+		key, value, found := strings.Cut(folder, "=")
+		if plain, err := url.PathUnescape(value); err == nil {
+			value = plain
+		}
+		if value == "__HIVE_DEFAULT_PARTITION__" {
+			value = ""
+		}
+		if found && key != "" {
+			keys[key] = value
+		}
+	}
+	return keys
 }
 
 // nameMembers drops the leading and trailing parts of the path that all members share.
@@ -91,7 +122,7 @@ func nameMembers(members []member) {
 	trim(func(p []string) string { return p[len(p)-1] }, func(p []string) []string { return p[:len(p)-1] })
 	seen := map[string]bool{}
 	for i := range members {
-		name := strings.TrimPrefix(strings.Join(parts[i], "/"), "run=") // a partition, as Spark and pyarrow write them
+		name := strings.Join(parts[i], "/")
 		if seen[name] {
 			name += filepath.Ext(members[i].paths[0])
 		}

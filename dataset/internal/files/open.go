@@ -2,11 +2,7 @@
 package files
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,85 +12,31 @@ import (
 	"example.com/planner/dataset/internal/damage"
 	"example.com/planner/dataset/internal/numpyfile"
 	"example.com/planner/dataset/internal/parquetfile"
+	"example.com/planner/dataset/internal/phrase"
 	"example.com/planner/dataset/internal/table"
 )
 
-var (
-	binaryExtensions = []string{".arrow", ".arrows", ".arrow_file", ".stream", ".ipc", ".feather", ".parquet", ".parq", ".pq", ".npz", ".npy"}
-	textExtensions   = []string{".csv", ".tsv", ".tab"}
-	// looseExtensions are logs only in a folder that has no others, where they are not notes.
-	looseExtensions = []string{".txt", ".dat"}
-)
-
-func extension(path string) string {
-	return filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
-}
-
-// stem returns a path without its extension.
-func stem(path string) string {
-	path = strings.TrimSuffix(path, ".gz")
-	return strings.TrimSuffix(path, filepath.Ext(path))
-}
-
 // Open reads the headers of a file, glob or folder, or of standard input for "-".
-func Open(path string) (table.Table, error) {
-	roots := []string{path}
-	info, err := os.Stat(path)
+func Open(path string) (t table.Table, err error) {
+	logs, skipped, err := find(path)
 	switch {
-	case path == "-" || err == nil && !info.IsDir():
-		return openFile(path, "column", true)
-	case errors.Is(err, fs.ErrNotExist):
-		if roots, _ = filepath.Glob(path); len(roots) == 0 { // a malformed pattern matches nothing
-			return nil, fmt.Errorf("%s: there is no such file or folder; check the path", path)
-		}
 	case err != nil:
 		return nil, err
+	case len(logs) == 1 && (logs[0] == path || len(partitionKeys(logs[0])) == 0):
+		t, err = openFile(logs[0], "column", true)
+	default:
+		t, err = openFolder(path, logs)
 	}
-	var files []string
-	for _, root := range roots {
-		found, err := findLogs(root)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, found...)
+	if err == nil && len(skipped) > 0 {
+		h := t.Describe()
+		h.Notes = append(h.Notes, "not read, as hidden, repeated or unlike the logs beside them: "+phrase.List(skipped))
 	}
-	switch len(files) {
-	case 0:
-		return nil, fmt.Errorf("%s: it holds no Arrow, Feather, Parquet, NumPy or CSV file; name the folder of the logs", path)
-	case 1:
-		return openFile(files[0], "column", true)
-	}
-	return openFolder(path, files)
+	return t, err
 }
 
-// findLogs lists the logs in a folder and below it. A file is a log whatever its name.
-func findLogs(root string) ([]string, error) {
-	if info, err := os.Stat(root); err != nil || !info.IsDir() {
-		return []string{root}, err
-	}
-	if _, err := os.Stat(filepath.Join(root, "meta", "info.json")); err == nil {
-		root = filepath.Join(root, "data") // LeRobot keeps other tables beside its episodes
-	}
-	var logs, loose []string
-	err := filepath.WalkDir(root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		hidden := strings.ContainsAny(entry.Name()[:1], "._") && filepath.Clean(path) != filepath.Clean(root)
-		switch ext := extension(path); {
-		case hidden && entry.IsDir():
-			return filepath.SkipDir
-		case hidden || entry.IsDir():
-		case slices.Contains(binaryExtensions, ext) || slices.Contains(textExtensions, ext):
-			logs = append(logs, path)
-		case slices.Contains(looseExtensions, ext):
-			loose = append(loose, path)
-		}
-		return nil
-	})
-	if len(logs) == 0 {
-		return loose, err
-	}
+// List returns the files that Open reads.
+func List(path string) ([]string, error) {
+	logs, _, err := find(path)
 	return logs, err
 }
 

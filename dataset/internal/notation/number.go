@@ -15,10 +15,15 @@ var (
 )
 
 // WordValues are the words that stand for numbers or for missing values, in lower case.
-var WordValues = map[string]float64{
-	"true": 1, "false": 0, "": math.NaN(), "-": math.NaN(), "na": math.NaN(), "n/a": math.NaN(), "#n/a": math.NaN(),
-	"<na>": math.NaN(), "nan": math.NaN(), "nat": math.NaN(), "null": math.NaN(), "none": math.NaN(), `\n`: math.NaN(),
-}
+var WordValues = func() map[string]float64 {
+	values := map[string]float64{"true": 1, "false": 0, "on": 1, "off": 0, "yes": 1, "no": 0}
+	for _, word := range []string{
+		"", "-", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none", `\n`, "missing", "unavailable", "unknown",
+	} {
+		values[word] = math.NaN()
+	}
+	return values
+}()
 
 var (
 	typography = strings.NewReplacer("−", "-", "’", "'", "\u00a0", " ", "\u202f", " ", "\u2009", " ")
@@ -39,10 +44,7 @@ var Plain = Notation{Mark: '.'}
 // Parse reads a number as people write it, or a time as seconds. Missing and unreadable cells are NaN.
 func (n Notation) Parse(text string) (float64, error) {
 	text, mark := strings.TrimSpace(text), n.Mark
-	if v, end := Scan([]byte(text), mark); end == len(text) && end > 0 {
-		return v, nil
-	}
-	if v, ok := parseDecimal(text); ok && mark == '.' {
+	if v, ok := parseDecimal(text, mark); ok {
 		return v, nil
 	}
 	if v, ok := WordValues[strings.ToLower(text)]; ok {
@@ -58,16 +60,22 @@ func (n Notation) Parse(text string) (float64, error) {
 	if MayBeThousands(text) && !strings.Contains(text, string(mark)) {
 		return math.NaN(), ErrGrouping
 	}
-	if v, ok := parseDecimal(strings.Replace(ungroup(text), ",", ".", 1)); ok {
+	if v, ok := parseDecimal(strings.Replace(ungroup(text), ",", ".", 1), '.'); ok {
 		return v, nil
 	}
 	return math.NaN(), ErrNotNumber
 }
 
 // parseDecimal is strconv.ParseFloat without Go's hexadecimal and underscores.
-func parseDecimal(text string) (float64, bool) {
-	if text == "" || strings.ContainsAny(text, "xX_") {
+func parseDecimal(text string, mark byte) (float64, bool) {
+	if text == "" || strings.Contains(text, "_") || text[min(1, len(text)-1)]|' ' == 'x' || text[min(2, len(text)-1)]|' ' == 'x' {
 		return 0, false
+	}
+	if mark == ',' {
+		if strings.Contains(text, ".") {
+			return 0, false
+		}
+		text = strings.Replace(text, ",", ".", 1)
 	}
 	v, err := strconv.ParseFloat(text, 64)
 	return v, err == nil

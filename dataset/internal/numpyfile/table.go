@@ -55,7 +55,7 @@ func (t *npzTable) add(a *npyArray, f table.Field) {
 	t.arrays, t.Fields = append(t.arrays, a), append(t.Fields, f)
 }
 
-func (t *npzTable) Batches(ctx context.Context, want table.Request) iter.Seq2[table.Batch, error] {
+func (t *npzTable) Batches(ctx context.Context, want table.Request) iter.Seq2[*table.Batch, error] {
 	wanted, rows, perRow := want.Fields(), 0, 1
 	for _, i := range wanted {
 		rows, perRow = max(rows, t.arrays[i].shape[0]), perRow+t.arrays[i].perRow()
@@ -65,12 +65,15 @@ func (t *npzTable) Batches(ctx context.Context, want table.Request) iter.Seq2[ta
 			rows = max(rows, a.shape[0])
 		}
 	}
-	return seq.Produce(func(emit func(table.Batch) bool) error {
+	return seq.Produce(func(emit func(*table.Batch) bool) error {
 		readers, size := make([]io.Reader, len(wanted)), max(8*table.BatchRows/perRow, 1)
 		for first := 0; first < rows; first += size {
 			columns, err := par.Map(ctx, len(wanted), func(i int) (columnar.Column, error) { return t.read(t.arrays[wanted[i]], &readers[i], first, size) })
 			read := func(field int, _ *mem.Loan) columnar.Column { return columns[slices.Index(wanted, field)] }
-			if err != nil || !emit(&columnar.Batch{Header: t.Header, Want: want, First: first, Length: min(size, rows-first), Read: read}) {
+			if err != nil {
+				return err
+			}
+			if b, err := columnar.Decode(t.Header, want, first, min(size, rows-first), read); err != nil || !emit(b) {
 				return err
 			}
 		}

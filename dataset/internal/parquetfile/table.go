@@ -87,15 +87,13 @@ func (t *parquetTable) readEntry(key, value string) {
 	}
 }
 
-func (t *parquetTable) Batches(_ context.Context, want table.Request) iter.Seq2[table.Batch, error] {
-	var batches []table.Batch
-	for _, group := range t.groups {
-		read := func(field int, room *mem.Loan) columnar.Column {
+func (t *parquetTable) Batches(ctx context.Context, want table.Request) iter.Seq2[*table.Batch, error] {
+	return seq.Map(ctx, seq.Of(t.groups), func(group rowGroup) (*table.Batch, error) {
+		if group.NumRows() == 0 {
+			return table.NewBatch(t.Header, want), nil
+		}
+		return columnar.Decode(t.Header, want, group.first, int(group.NumRows()), func(field int, room *mem.Loan) columnar.Column {
 			return t.leaves[field].read(t.file, group, field, room)
-		}
-		if group.NumRows() > 0 {
-			batches = append(batches, &columnar.Batch{Header: t.Header, Want: want, First: group.first, Length: int(group.NumRows()), Read: read})
-		}
-	}
-	return seq.Of(batches)
+		})
+	})
 }

@@ -13,14 +13,12 @@ import (
 
 	"example.com/planner/dataset/internal/canonical"
 	"example.com/planner/dataset/internal/damage"
-	"example.com/planner/dataset/internal/mem"
 	"example.com/planner/dataset/internal/table"
 )
 
 // encoder writes a missing value as NaN: with nulls, the library reallocates its levels at each one, and is many times slower.
 type encoder struct {
 	*file.Writer
-	textIDs bool
 }
 
 // catchWrite is deferred around the Parquet writer, which panics on some failed writes.
@@ -31,40 +29,48 @@ func catchWrite(err *error) {
 }
 
 // NewEncoder begins a file.
-func NewEncoder(w io.Writer, l canonical.Layout) (_ canonical.Encoder, err error) {
+func NewEncoder(w io.Writer, first []canonical.Column, problem string) (_ canonical.Encoder, err error) {
 	defer catchWrite(&err)
 	required := parquet.Repetitions.Required
-	fields := schema.FieldList{schema.NewInt64Node("run", required, -1), schema.NewInt64Node("step", required, -1)}
-	if l.TextIDs {
-		fields[0] = damage.Must(schema.NewPrimitiveNodeLogical("run", required, schema.StringLogicalType{}, parquet.Types.ByteArray, -1, -1))
-	}
-	for _, name := range l.Names {
-		fields = append(fields, schema.NewFloat64Node(name, required, -1))
+	var fields schema.FieldList
+	for _, c := range first {
+		switch {
+		case c.Texts != nil:
+			fields = append(fields, damage.Must(schema.NewPrimitiveNodeLogical(c.Name, required, schema.StringLogicalType{}, parquet.Types.ByteArray, -1, -1)))
+		case c.Integers != nil:
+			fields = append(fields, schema.NewInt64Node(c.Name, required, -1))
+		default:
+			fields = append(fields, schema.NewFloat64Node(c.Name, required, -1))
+		}
 	}
 	var entries metadata.KeyValueMetadata
-	if l.Problem != "" {
-		if err := entries.Append(table.ProblemKey, l.Problem); err != nil {
+	if problem != "" {
+		if err := entries.Append(table.ProblemKey, problem); err != nil {
 			return nil, err
 		}
 	}
 	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy), parquet.WithDictionaryDefault(false),
 		parquet.WithDataPageSize(1<<15)) // the writer makes its buffers anew for each column, at the size of a page
 	root := damage.Must(schema.NewGroupNode("schema", required, fields, -1))
-	return &encoder{file.NewParquetWriter(w, root, file.WithWriterProps(properties), file.WithWriteMetadata(entries)), l.TextIDs}, nil
+	return &encoder{file.NewParquetWriter(w, root, file.WithWriterProps(properties), file.WithWriteMetadata(entries))}, nil
 }
 
-func (e *encoder) Encode(p canonical.Piece) (err error) {
+func (e *encoder) Encode(columns []canonical.Column) (err error) {
 	defer catchWrite(&err)
-	group, room := e.AppendRowGroup(), mem.Borrow()
-	defer room.Return()
-	if e.textIDs {
-		err = writeColumn(group, canonical.RunNames[parquet.ByteArray](p))
-	} else {
-		err = writeColumn(group, p.RunNumbers(room))
-	}
-	err = cmp.Or(err, writeColumn(group, p.Steps(room)))
-	for _, values := range p.Columns {
-		err = cmp.Or(err, writeColumn(group, values))
+	group := e.AppendRowGroup()
+	for _, c := range columns {
+		switch {
+		case c.Texts != nil:
+			var texts []parquet.ByteArray
+			for _, text := range c.Texts {
+				texts = append(texts, []byte(text))
+			}
+			err = cmp.Or(err, writeColumn(group, texts))
+		case c.Integers != nil:
+			err = cmp.Or(err, writeColumn(group, c.Integers))
+		default:
+			err = cmp.Or(err, writeColumn(group, c.Numbers))
+		}
 	}
 	return cmp.Or(err, group.Close())
 }

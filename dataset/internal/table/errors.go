@@ -26,10 +26,6 @@ func (e *ColumnError) Error() string {
 
 func RowPlace(path string, row int) string { return fmt.Sprintf("%s, row %d", path, row+1) }
 
-func NoRunError(place, column string) error {
-	return ColumnErrorf(place, column, "is empty, so the row belongs to no run; fill it in or delete the row")
-}
-
 func EmptyError(path string) error {
 	return fmt.Errorf("%s: it is empty; a log needs a row for each step of each run", path)
 }

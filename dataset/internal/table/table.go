@@ -13,7 +13,7 @@ const ProblemKey = "planner.problem"
 // A Table yields its rows as many times as they are asked for.
 type Table interface {
 	Describe() *Header
-	Batches(ctx context.Context, want Request) iter.Seq2[Batch, error]
+	Batches(ctx context.Context, want Request) iter.Seq2[*Batch, error]
 }
 
 // A Header describes a table.
@@ -34,10 +34,14 @@ type Kind uint8
 
 const (
 	Opaque Kind = iota // neither a number nor a name
+	Binary             // a name, but no number
 	Numeric
 	Clock // a date, time or duration, read as seconds
 	Textual
 )
+
+// IsUnreadable reports whether the values cannot be read as numbers.
+func (k Kind) IsUnreadable() bool { return k == Opaque || k == Binary }
 
 // A Field is a column of scalars, or of lists nested Depth deep.
 type Field struct {
@@ -51,21 +55,15 @@ type Field struct {
 	Origin string
 }
 
-// A Request names the fields that a pass needs, by their index in the header.
+// A Request names the fields that a pass needs, by their index in the header: as numbers, and as names.
 type Request struct {
-	Numbers []int
-	Label   int // the field that names runs, or None
-	// Lenient reads text that is not a number as a missing value.
-	Lenient bool
+	Numbers, Labels []int
+	// Strict is how many of the first Numbers must be readable. In the others, text that is no number is a missing value.
+	Strict int
 }
 
 // None stands for no index.
 const None = -1
 
-// Fields lists the numbers, and then any label.
-func (want Request) Fields() []int {
-	if want.Label == None {
-		return want.Numbers
-	}
-	return append(slices.Clip(want.Numbers), want.Label)
-}
+// Fields lists the numbers, and then the labels.
+func (want Request) Fields() []int { return slices.Concat(want.Numbers, want.Labels) }
