@@ -2,6 +2,7 @@ package planner_test
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -35,7 +36,7 @@ func freshRuns(first, second, failures int) *trajectory.Set {
 }
 
 func certify(t *testing.T, runs trajectory.Source) *planner.Certificate {
-	c, err := planner.Certify(t.Context(), certified, runs, planner.CertifyOptions{})
+	c, err := planner.Certify(t.Context(), certified, runs, planner.CertifyOptions{FixedSize: true})
 	require.NoError(t, err)
 	return c
 }
@@ -68,6 +69,17 @@ func TestCertifyIsNotFooled(t *testing.T) {
 	aborted := freshRuns(80, 20, 0)
 	aborted.End(3, 1)
 	assert.Equal(t, 1, certify(t, aborted).Constraints[0].Failures)
+
+	for _, c := range []struct{ from, to string }{
+		{"[expr: x > 1]", "[{expr: x > 1, steps: [1, 2]}]"}, // a visit is all that it takes
+		{"start:", "columns: {done: [terminated]}, start:"}, // the plant ends a run at its goal
+	} {
+		finished := *certified
+		finished.Problem = strings.Replace(finished.Problem, c.from, c.to, 1)
+		certificate, err := planner.Certify(t.Context(), &finished, aborted, planner.CertifyOptions{})
+		require.NoError(t, err)
+		assert.Zero(t, certificate.Constraints[0].Failures, c.to)
+	}
 
 	other := freshRuns(80, 20, 0)
 	other.Control(1, 0)[5] = 1.5

@@ -50,7 +50,8 @@ func (s *speedStudy) files(context.Context) (races []race, _ error) {
 		races = append(races, s.versus("convert --data "+pair[0]+" --out "+pair[1], s.inPython("polars converts it", "convert "+pair[0]+" "+pair[1])))
 	}
 	for _, log := range []string{"@fresh.arrow", "@many.arrow"} {
-		races = append(races, s.versus("certify --policy @policy.json --data "+log, s.inPython("NumPy counts failures", "certify @policy.json "+log+" @printed.json")))
+		command := "certify --policy @policy.json --delta 0.1 --data " + log // a delta that so few runs can certify
+		races = append(races, s.versus(command, s.inPython("NumPy counts failures", "certify @policy.json "+log+" @printed.json")))
 	}
 	return races, nil
 }

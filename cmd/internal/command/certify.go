@@ -3,7 +3,6 @@ package command
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -29,9 +28,11 @@ func init() {
 		Short: "Bound a policy's risk exactly, from fresh runs of it",
 		Long: `Bound a policy's risk exactly, from fresh runs of it.
 
-Record the runs after the policy was chosen, draw one entry for each, and keep them all.
-Copied runs count once, and runs that end early count as failures. The exit status is 0
-whether or not the bound is within delta: read "certified" from --json.`,
+Record the runs after the policy was chosen, draw one entry for each, and keep them all. Certify again
+as often as you like while runs come in: the confidence holds over all of the looks together.
+Copied runs count once, and runs that end with their task unfinished count as failures.
+
+The exit status is 3 if the runs do not certify: either there are too few, or they show that delta is broken.`,
 		Example: `  planner certify --policy policy.json                     # how many runs it takes
   planner certify --policy policy.json --data fresh.arrow`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.certify(cmd) },
@@ -42,6 +43,8 @@ whether or not the bound is within delta: read "certified" from --json.`,
 	cmd.Flags().Float64Var(&f.delta, "delta", 0, "the bound wanted (default: each constraint's delta)")
 	cmd.Flags().Float64Var(&f.options.Confidence, "confidence", 0, "the confidence of each bound (default: the policy's)")
 	cmd.Flags().Float64Var(&f.options.Tolerance, "tolerance", 0, "how far controls and first states may be from the policy's, as a share of their size (default 0.02)")
+	cmd.Flags().BoolVar(&f.options.FixedSize, "fixed-size", false,
+		"give the tighter Clopper-Pearson bound, for one look at a number of runs that was fixed beforehand")
 	cli.Require(cmd, "policy")
 	root.AddCommand(cmd)
 }
@@ -65,7 +68,14 @@ func (f *certifyFlags) certify(cmd *cobra.Command) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", cmp.Or(f.data, f.policy), err)
 	}
-	return cli.Print(cmd, c, func(w *strings.Builder) { summariseCertificate(w, c) })
+	document := certifyDocument{Certificate: c, Start: startWords(f.options.Problem, "as in the fresh runs")}
+	if f.data != "" && !c.Certified {
+		document.Kind = verdictOf(c)
+	}
+	if err := cli.Print(cmd, document, document.summarise); err != nil || document.Kind == "" {
+		return err
+	}
+	return document.Kind
 }
 
 // load settles the problem in the options, and returns the runs, or nil without --data.
@@ -95,42 +105,4 @@ func (f *certifyFlags) load(cmd *cobra.Command, m *policy.Mixed) (runs trajector
 		t.problem.Columns, t.problem.Resample = embedded.Columns, embedded.Resample // a log knows its own layout
 	}
 	return t.source()
-}
-
-func summariseCertificate(w *strings.Builder, c *planner.Certificate) {
-	switch {
-	case c.Runs == 0:
-		fmt.Fprintf(w, "To certify this policy at %.6g%% confidence:\n", 100*c.Confidence)
-	case c.Certified:
-		fmt.Fprintf(w, "Certified by %d fresh runs, at %.6g%% confidence.\n", c.Runs, 100*c.Confidence)
-	default:
-		fmt.Fprintf(w, "NOT certified by %d fresh runs, at %.6g%% confidence.\n", c.Runs, 100*c.Confidence)
-	}
-	for _, b := range c.Constraints {
-		fmt.Fprintf(w, "  %q, delta %v: ", b.Name, b.Delta)
-		if c.Runs > 0 {
-			fmt.Fprintf(w, "%d failed, so the risk is at most %.4g. ", b.Failures, b.RiskBound)
-		}
-		switch {
-		case b.Certified:
-			w.WriteString("That is within delta.\n")
-		case b.RunsNeeded == nil:
-			w.WriteString("At this rate of failure, no number of runs will do.\n")
-		case b.Failures == 0 && b.RunsAtEstimate != nil:
-			fmt.Fprintf(w, "It takes %d runs without a failure, or about %d if they fail at the policy's estimated risk.\n", *b.RunsNeeded, *b.RunsAtEstimate)
-		case b.Failures == 0:
-			fmt.Fprintf(w, "It takes %d runs without a failure.\n", *b.RunsNeeded)
-		default:
-			fmt.Fprintf(w, "At this rate of failure, it takes about %d runs.\n", *b.RunsNeeded)
-		}
-	}
-	if c.ByEntry {
-		fmt.Fprintf(w, "The entries were run %v times, which does not fit their weights, so each was bounded apart.\n", c.EntryRuns)
-	}
-	if c.Copies > 0 {
-		fmt.Fprintf(w, "%d copies of other runs were not counted.\n", c.Copies)
-	}
-	if c.Short > 0 {
-		fmt.Fprintf(w, "%d runs ended early, and count as failures.\n", c.Short)
-	}
 }

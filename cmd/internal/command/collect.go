@@ -89,8 +89,14 @@ func (f *collectFlags) collect(cmd *cobra.Command, s *system.System) error {
 		cli.Warnf(cmd, "%s has no room for the task; to embed it, write an .arrow or .parquet file", f.out)
 	}
 	document := map[string]any{"system": s.Name, "runs": log.Runs, "steps": log.Problem.Horizon, "kind": kind, "out": f.out}
+	if f.policy != "" {
+		document["start"] = startWords(log.Problem, asSimulated)
+	}
 	return cli.Print(cmd, document, func(w *strings.Builder) {
 		fmt.Fprintf(w, "Wrote %d runs of %s (%s, %d steps each) to %s.\n", log.Runs, s.Name, kind, log.Problem.Horizon, f.out)
+		if start, ok := document["start"]; ok {
+			fmt.Fprintf(w, "Start: %s.\n", start)
+		}
 	})
 }
 

@@ -37,7 +37,7 @@ func init() {
 		},
 	}
 	f.system.flags(cmd)
-	cmd.Flags().StringVar(&f.policy, "policy", "", "the policy, as planner solve or planner dp writes it")
+	cmd.Flags().StringVar(&f.policy, "policy", "", "the policy, of either kind")
 	cmd.Flags().StringVar(&f.problem, "problem", "", "score by this problem (default: the policy's own, or else the system's task)")
 	cmd.Flags().IntVar(&f.options.Trials, "trials", system.DefaultTrials, "how many runs to simulate")
 	cmd.Flags().Float64Var(&f.options.Confidence, "confidence", system.DefaultConfidence, "the level of the intervals")
@@ -57,6 +57,8 @@ func (f *evaluateFlags) evaluate(cmd *cobra.Command, s *system.System) error {
 		if f.options.Problem, err = s.LoadProblem(f.problem); err != nil {
 			return err
 		}
+	} else if f.options.Problem, err = s.ProblemOf(m); err != nil {
+		return fmt.Errorf("%s: %w", f.policy, err)
 	}
 	e, err := s.Evaluate(cmd.Context(), m, f.options)
 	if err != nil {
@@ -71,12 +73,17 @@ func (f *evaluateFlags) evaluate(cmd *cobra.Command, s *system.System) error {
 	if e.Diverged > 0 {
 		cli.Warnf(cmd, "%d trials had no finite cost; they count as failures, and the mean cost leaves them out", e.Diverged)
 	}
-	return cli.Print(cmd, e, func(w *strings.Builder) {
+	document := struct {
+		*system.Evaluation
+		Start string `json:"start"`
+	}{e, startWords(f.options.Problem, asSimulated)}
+	return cli.Print(cmd, document, func(w *strings.Builder) {
 		fmt.Fprintf(w, "Measured on %d simulated runs of %s, with %.6g%% intervals:\n", e.Trials, s.Name, 100*e.Confidence)
 		fmt.Fprintf(w, "  cost %.5g (%.5g to %.5g)\n", e.Cost, e.CostInterval[0], e.CostInterval[1])
 		for _, c := range e.Constraints {
 			fmt.Fprintf(w, "  risk of %q %.4g (%.4g to %.4g): %s delta %v\n", c.Name, c.Risk, c.Interval[0], c.Interval[1], verdictWords[c.Verdict()], c.Delta)
 		}
+		fmt.Fprintf(w, "Start: %s.\n", document.Start)
 	})
 }
 

@@ -38,7 +38,7 @@ func (c startCheck) add(p *problem.Problem, runs *trajectory.Set) {
 		for run, v := range runs.State(0, k) {
 			offset := v - start
 			if p.IsAngle(name) {
-				offset = math.Remainder(offset, 2*math.Pi)
+				offset = math.Remainder(offset, p.Period(name))
 			}
 			if o.first.add(offset); math.Abs(offset) > math.Abs(o.farthest) {
 				o.farthest, o.run = offset, runs.IDs[run]
