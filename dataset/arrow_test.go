@@ -14,8 +14,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/planner/dataset/internal/columnar"
-	"example.com/planner/dataset/internal/mem"
 	"example.com/planner/dataset/internal/seq"
 	"example.com/planner/dataset/internal/table"
 )
@@ -26,7 +24,7 @@ func streamOf(t *testing.T, batches []arrow.Array, options ...ipc.Option) table.
 	var out bytes.Buffer
 	w := ipc.NewWriter(&out, append(options, ipc.WithSchema(schema))...)
 	for _, x := range batches {
-		unused := columnar.Wrap(arrow.PrimitiveTypes.Int64, x.Len(), make([]byte, 8*x.Len()), nil, 0)
+		unused := array.MakeArrayOfNull(memory.DefaultAllocator, arrow.PrimitiveTypes.Int64, x.Len())
 		require.NoError(t, w.Write(array.NewRecord(schema, []arrow.Array{unused, x}, int64(x.Len()))))
 	}
 	require.NoError(t, w.Close())
@@ -66,7 +64,8 @@ func TestEachBatchUsesTheDictionaryOfItsTime(t *testing.T) {
 			names = append(names, fmt.Sprint("run ", k))
 			b := array.NewStringBuilder(memory.DefaultAllocator)
 			b.AppendValues(names, nil)
-			last := columnar.Wrap(arrow.PrimitiveTypes.Int32, 1, mem.BytesOf([]int32{int32(len(names) - 1)}), nil, 0)
+			last, _, err := array.FromJSON(memory.DefaultAllocator, arrow.PrimitiveTypes.Int32, strings.NewReader(fmt.Sprint([]int{len(names) - 1})))
+			require.NoError(t, err)
 			batches = append(batches, array.NewDictionaryArray(&arrow.DictionaryType{IndexType: last.DataType(), ValueType: b.Type()}, last, b.NewArray()))
 		}
 		parts := must(seq.Collect(streamOf(t, batches, ipc.WithDictionaryDeltas(deltas)).Batches(t.Context(), table.Request{Labels: []int{1}})))
@@ -76,7 +75,7 @@ func TestEachBatchUsesTheDictionaryOfItsTime(t *testing.T) {
 	}
 }
 
-func TestALargeSizeIsCountedBeforeItIsBelieved(t *testing.T) {
+func TestALargeSizeIsNotBelieved(t *testing.T) {
 	data := recompressed(t, encoded(t, randomRuns(64, 3), ArrowFile), ipc.WithLZ4())
 	const frameMagic = "\x04\x22\x4d\x18"
 	data[bytes.Index(data, []byte(frameMagic))-5] |= 0x20 // adds 2²⁹ to the size before the frame

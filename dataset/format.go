@@ -49,7 +49,7 @@ func (f Format) newEncoder(w io.Writer, first []canonical.Column, problem string
 	case ArrowStream:
 		return arrowfile.NewStreamEncoder(w, first, problem), nil
 	case Parquet:
-		return parquetfile.NewEncoder(w, first, problem)
+		return parquetfile.NewEncoder(w, first, problem), nil
 	case CSV:
 		return csvfile.NewEncoder(w, ',', first)
 	case TSV:

@@ -66,7 +66,7 @@ func TestArrowIntegrationFiles(t *testing.T) {
 			h, fields := source.Describe(), []int(nil)
 			slots := map[string]int{}
 			for i, f := range h.Fields {
-				if f.Kind != table.Opaque && (f.Kind != table.Textual || f.Depth == 0) {
+				if !f.Kind.IsUnreadable() && (f.Kind != table.Textual || f.Depth == 0) {
 					slots[f.Name], fields = len(fields), append(fields, i)
 				}
 			}

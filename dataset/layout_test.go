@@ -3,6 +3,7 @@ package dataset
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -11,7 +12,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/planner/dataset/internal/mem"
 	"example.com/planner/dataset/internal/numpyfile"
 	"example.com/planner/trajectory"
 )
@@ -82,7 +82,7 @@ func npzOf(set *trajectory.Set) []byte {
 	w := zip.NewWriter(&out)
 	add := func(name, fortran string, values []float64, steps, width int) {
 		header := fmt.Sprintf("{'descr': '<f8', 'fortran_order': %s, 'shape': (%d, %d, %d), }\n", fortran, set.Len(), steps, width)
-		must(fmt.Fprintf(must(w.Create(name)), "%s\x01\x00%c\x00%s%s", numpyfile.Magic, len(header), header, mem.BytesOf(values)))
+		must(fmt.Fprintf(must(w.Create(name)), "%s\x01\x00%c\x00%s%s", numpyfile.Magic, len(header), header, must(binary.Append(nil, binary.LittleEndian, values))))
 	}
 	add("states.npy", "False", states, set.Steps+1, 2)
 	add("controls.npy", "True", set.U, set.Steps, 1)

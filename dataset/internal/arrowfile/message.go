@@ -12,22 +12,14 @@ import (
 	"example.com/planner/dataset/internal/damage"
 )
 
-// Slots of Message, in Arrow's Message.fbs.
+// Slots of Message, RecordBatch and DictionaryBatch, in Arrow's Message.fbs.
 const (
-	messageVersion = iota
-	messageKind
-	messageContent
-	messageBodyLength
+	messageVersion, messageKind, messageContent, messageBodyLength = 0, 1, 2, 3
+	batchVariadicCounts, dictionaryData                            = 4, 1
 )
 
-// A message is metadata, and where its body lies. A stream's end marker has no content.
-type message struct {
-	kind      ipc.MessageType
-	content   *flat
-	body, end int64
-}
-
-func readMessage(file *blob.Blob, at int64) *message {
+// readMessage returns the metadata at an offset, or nil for a stream's end marker, and the range of its body.
+func readMessage(file *blob.Blob, at int64) (metadata []byte, body, end int64) {
 	if at == file.Size {
 		damage.Malformed("the stream has no end marker")
 	}
@@ -37,34 +29,79 @@ func readMessage(file *blob.Blob, at int64) *message {
 	}
 	size := int64(binary.LittleEndian.Uint32(length))
 	if size == 0 {
-		return &message{end: at}
+		return nil, at, at
 	}
-	m, body := flatRoot(file.BytesAt(at, size)), at+size
-	file.Require(body, m.int64(messageBodyLength))
-	return &message{ipc.MessageType(m.uint8(messageKind)), m.table(messageContent), body, body + m.int64(messageBodyLength)}
+	metadata = file.BytesAt(at, size)
+	return metadata, at + size, at + size + flatRoot(metadata).GetInt64Slot(slot(messageBodyLength), 0)
 }
 
-// finishMessage wraps the content that b has built into a message for the Arrow module.
-func finishMessage(b *flatbuffers.Builder, kind ipc.MessageType, content flatbuffers.UOffsetT, body []byte) *ipc.Message {
+// schemaMessage wraps a schema, wherever it was found, as the message that begins a stream.
+func schemaMessage(schema flat) *ipc.Message {
+	b := flatbuffers.NewBuilder(len(schema.Bytes))
+	start := b.CreateByteVector(schema.Bytes) - flatbuffers.SizeUOffsetT // a builder counts from the end
 	b.StartObject(messageBodyLength)
 	b.PrependInt16Slot(messageVersion, int16(ipc.MetadataV5), 0)
-	b.PrependByteSlot(messageKind, byte(kind), 0)
-	b.PrependUOffsetTSlot(messageContent, content, 0)
+	b.PrependByteSlot(messageKind, byte(ipc.MessageSchema), 0)
+	b.PrependUOffsetTSlot(messageContent, start-schema.Pos, 0)
 	b.Finish(b.EndObject())
-	return ipc.NewMessage(memory.NewBufferBytes(b.FinishedBytes()), memory.NewBufferBytes(body))
+	return ipc.NewMessage(memory.NewBufferBytes(b.FinishedBytes()), memory.NewBufferBytes(nil))
 }
 
-// A queue feeds messages to one of the module's readers.
-type queue []*ipc.Message
+// A feed gives the module's reader a schema, then the messages of a file, and the memory to decode them in.
+type feed struct {
+	memory.Allocator
+	file   *blob.Blob
+	schema *ipc.Message
+	// blocks holds the offsets of a file's remaining messages. A stream's follow one another from next on.
+	blocks []int64
+	next   int64
+	// fault is why the feed stopped the reader, which would tell it only as text.
+	fault error
+}
 
-func (q *queue) Message() (*ipc.Message, error) {
-	if len(*q) == 0 {
-		return nil, io.ErrUnexpectedEOF
+func (*feed) Retain()  {}
+func (*feed) Release() {}
+
+func (f *feed) Message() (m *ipc.Message, err error) {
+	defer func() { f.fault = err }()
+	defer damage.Catch(f.file.Path, &err)
+	if f.schema != nil {
+		m, f.schema = f.schema, nil
+		return m, nil
 	}
-	m := (*q)[0]
-	*q = (*q)[1:]
+	at := f.next
+	if len(f.blocks) > 0 {
+		at, f.blocks = f.blocks[0], f.blocks[1:]
+	} else if at == 0 {
+		return nil, io.EOF
+	}
+	metadata, body, end := readMessage(f.file, at)
+	if metadata == nil && end != f.file.Size {
+		damage.Malformed("there are bytes after an end marker")
+	} else if metadata == nil {
+		return nil, io.EOF
+	}
+	if f.next != 0 {
+		f.next = end
+	}
+	m = ipc.NewMessage(memory.NewBufferBytes(metadata), memory.NewBufferBytes(f.file.BytesAt(body, end-body)))
+	batch := flatRoot(metadata).table(messageContent)
+	if m.Type() == ipc.MessageDictionaryBatch {
+		batch = batch.table(dictionaryData)
+	}
+	for _, count := range batch.vector(batchVariadicCounts, flatbuffers.SizeInt64) {
+		if batch.GetUint64(count) > uint64(len(metadata)) {
+			damage.Malformed("a column claims more buffers than there are")
+		}
+	}
 	return m, nil
 }
 
-func (*queue) Retain()  {}
-func (*queue) Release() {}
+// Allocate refuses a buffer that the file could not hold, even compressed.
+func (f *feed) Allocate(size int) []byte {
+	if !f.file.CanHold(int64(size)) {
+		f.fault = f.file.TooLargeError(int64(size))
+		panic(f.fault)
+	}
+	return f.Allocator.Allocate(size)
+}

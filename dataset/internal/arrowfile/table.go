@@ -1,22 +1,23 @@
 // Package arrowfile reads and writes Arrow's IPC file and stream formats.
 //
-// The Arrow module decodes them. It allocates whatever a file claims to hold, and cannot leave
-// out rows or columns. So this package finds the messages, checks each count and size
-// against the file, and shows the module a part of one field at a time.
+// The Arrow module decodes them. It allocates whatever a file claims to hold, which ends the program if that is
+// a hundred gigabytes, so this package hands it the messages, and checks the lengths in them first.
 package arrowfile
 
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io"
 	"iter"
 	"slices"
 
+	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/ipc"
+	"github.com/apache/arrow/go/v15/arrow/memory"
 
 	"example.com/planner/dataset/internal/blob"
-	"example.com/planner/dataset/internal/columnar"
 	"example.com/planner/dataset/internal/damage"
-	"example.com/planner/dataset/internal/mem"
 	"example.com/planner/dataset/internal/seq"
 	"example.com/planner/dataset/internal/table"
 )
@@ -27,22 +28,29 @@ const (
 	Continuation = "\xff\xff\xff\xff"
 )
 
+// Slots of Footer, and the size of a Block, in Arrow's File.fbs.
+const footerSchema, footerDictionaries, footerBatches, blockBytes = 1, 2, 3, 24
+
 type ipcTable struct {
 	*table.Header
-	file   *blob.Blob
 	schema *Schema
-	// following returns the message after the n-th, which is last, or nil at the end. A file's dictionaries come first.
-	following func(n int, last *message) *message
+	// start is the feed at the first message after the schema.
+	start feed
 }
 
 // Open reads the schema of a file or stream.
 func Open(file *blob.Blob) (_ table.Table, err error) {
 	defer damage.Catch(file.Path, &err)
-	t := &ipcTable{Header: &table.Header{Path: file.Path, Bytes: file.Size}, file: file}
+	t := &ipcTable{Header: &table.Header{Path: file.Path, Bytes: file.Size}, start: feed{Allocator: memory.DefaultAllocator, file: file}}
 	if file.StartsWith(Magic) {
-		t.openFile()
+		footer := flatRoot(file.Footer(Magic))
+		for _, block := range slices.Concat(footer.vector(footerDictionaries, blockBytes), footer.vector(footerBatches, blockBytes)) {
+			t.start.blocks = append(t.start.blocks, footer.GetInt64(block))
+		}
+		t.Format, t.schema = "Arrow file", parseSchema(footer.table(footerSchema))
 	} else {
-		t.openStream()
+		metadata, _, end := readMessage(file, 0)
+		t.Format, t.schema, t.start.next = "Arrow stream", parseSchema(flatRoot(metadata).table(messageContent)), end
 	}
 	t.Problem = t.schema.Problem
 	for _, leaf := range t.schema.Leaves {
@@ -51,54 +59,44 @@ func Open(file *blob.Blob) (_ table.Table, err error) {
 	return t, nil
 }
 
-func (t *ipcTable) openFile() {
-	const schema, dictionaries, batches, wordsPerBlock = 1, 2, 3, 3 // in Arrow's File.fbs
-	footer := flatRoot(t.file.Footer(Magic))
-	blocks := slices.Concat(footer.int64s(dictionaries, wordsPerBlock), footer.int64s(batches, wordsPerBlock))
-	t.Format, t.schema = "Arrow file", parseSchema(footer.table(schema))
-	t.following = func(n int, _ *message) *message {
-		if n*wordsPerBlock == len(blocks) {
-			return nil
-		}
-		return readMessage(t.file, blocks[n*wordsPerBlock])
-	}
+// A part is some rows of a record, which has first rows before it.
+type part struct {
+	arrow.Record
+	first, lo, hi int
 }
 
-func (t *ipcTable) openStream() {
-	first := readMessage(t.file, 0)
-	if first.kind != ipc.MessageSchema {
-		damage.Malformed("it does not begin with a schema")
-	}
-	t.Format, t.schema = "Arrow stream", parseSchema(first.content)
-	t.following = func(_ int, last *message) *message {
-		m := readMessage(t.file, cmp.Or(last, first).end)
-		if m.content != nil {
-			return m
-		}
-		if m.end != t.file.Size {
-			damage.Malformed("there are bytes after the stream's end marker")
-		}
-		return nil
-	}
+func (t *ipcTable) Batches(ctx context.Context, want table.Request) iter.Seq2[*table.Batch, error] {
+	return seq.Map(ctx, t.parts(), func(p part) (_ *table.Batch, err error) {
+		defer p.Release()
+		defer damage.Catch(t.Path, &err)
+		return table.Decode(t.Header, want, p.hi-p.lo, table.RowsFrom(t.Path, p.first+p.lo), func(field int, c *table.Column) {
+			leaf := &t.schema.Leaves[field]
+			leaf.read(c, p.Column(leaf.path[0]), table.Span(p.lo, p.hi), leaf.path[1:], 0)
+		})
+	})
 }
 
-func (t *ipcTable) Batches(_ context.Context, want table.Request) iter.Seq2[*table.Batch, error] {
-	return seq.Produce(func(emit func(*table.Batch) bool) error {
-		p := newPass(t, want)
-		for row := 0; ; {
-			r, size, err := p.nextRecord()
-			if r == nil {
-				return err
-			}
-			dictionaries := p.dictionaries
-			for lo := 0; lo < r.rows; lo += size {
-				hi := min(lo+size, r.rows)
-				read := func(field int, room *mem.Loan) columnar.Column { return p.decode(field, dictionaries, r, lo, hi, room) }
-				if b, err := columnar.Decode(t.Header, want, row+lo, hi-lo, read); err != nil || !emit(b) {
-					return err
+func (t *ipcTable) parts() iter.Seq2[part, error] {
+	return seq.Produce(func(emit func(part) bool) error {
+		f := t.start
+		f.schema = schemaMessage(t.schema.encoded)
+		reader, err := ipc.NewReaderFromMessageReader(&f, ipc.WithAllocator(&f), ipc.WithEnsureNativeEndian(true))
+		if err != nil {
+			return err
+		}
+		for first := 0; reader.Next(); {
+			record := reader.Record()
+			rows := int(record.NumRows())
+			for lo := 0; lo < rows; lo += table.BatchRows {
+				if record.Retain(); !emit(part{record, first, lo, min(lo+table.BatchRows, rows)}) {
+					return nil
 				}
 			}
-			row += r.rows
+			first += rows
 		}
+		if errors.Is(f.fault, io.EOF) {
+			return nil
+		}
+		return cmp.Or[error](f.fault, &damage.Error{Path: t.Path, Cause: errors.New("a batch does not decode")})
 	})
 }

@@ -1,4 +1,4 @@
-// Package blob reads the bytes of a file, a pipe or a gzip file alike, and checks the sizes that a format claims against them.
+// Package blob reads the bytes of a file, a pipe or a compressed file alike, and checks the sizes that a format claims against them.
 package blob
 
 import (
@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/klauspost/compress/zstd"
 
 	"example.com/planner/dataset/internal/damage"
 )
@@ -23,7 +25,7 @@ type Blob struct {
 // smallBytes is the size up to which a file is read at once.
 const smallBytes = 1 << 15
 
-// Open opens a file, or standard input for "-". Pipes and gzip files are spooled. A file that is
+// Open opens a file, or standard input for "-". Pipes and compressed files are spooled. A file that is
 // alone stays open until its blob is collected. One of many is opened for each read, and holds no descriptor.
 func Open(path string, alone bool) (*Blob, error) {
 	if path == "-" {
@@ -93,15 +95,40 @@ func spoolPipe(name string, r io.Reader) (*Blob, error) {
 	return b.inflated()
 }
 
+// inflated unpacks a file that is compressed with gzip or Zstandard.
 func (b *Blob) inflated() (*Blob, error) {
-	if !b.StartsWith("\x1f\x8b") {
+	const maxWindowBytes = 1 << 27 // that of Zstandard's highest level
+	var r io.Reader
+	var err error
+	switch {
+	case b.StartsWith("\x1f\x8b"):
+		r, err = gzip.NewReader(b.Stream())
+	case b.StartsWith("\x28\xb5\x2f\xfd"):
+		r, err = zstd.NewReader(b.Stream(), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindowBytes))
+	default:
 		return b, nil
 	}
-	r, err := gzip.NewReader(b.Stream())
 	if err != nil {
 		return nil, &damage.Error{Path: b.Path, Cause: err}
 	}
 	return spool(b.Path, r)
+}
+
+// Of returns a blob of bytes in memory.
+func Of(name string, data []byte) *Blob { return &Blob{bytes.NewReader(data), name, int64(len(data))} }
+
+// MaxBufferBytes is the largest decompressed buffer, page or workbook.
+const MaxBufferBytes = 1 << 30
+
+// CanHold reports whether the file could hold a buffer of some size, if need be compressed.
+func (b *Blob) CanHold(size int64) bool {
+	const bestRatio = 1 << 15 // Zstandard stores 128 KiB of one byte in 4
+	return size <= max(2*b.Size, min(bestRatio*b.Size, MaxBufferBytes))
+}
+
+// TooLargeError reports a buffer that the file cannot hold.
+func (b *Blob) TooLargeError(size int64) error {
+	return fmt.Errorf("%s: it claims a buffer of %d bytes; if it is not damaged, write it in smaller batches", b.Path, size)
 }
 
 func (b *Blob) Stream() *io.SectionReader { return io.NewSectionReader(b, 0, b.Size) }
@@ -122,18 +149,14 @@ func (b *Blob) Require(offset, n int64) {
 	}
 }
 
-// BytesAt, Fill and Footer are for decoders that run under damage.Catch.
+// BytesAt and Footer are for decoders that run under damage.Catch.
 func (b *Blob) BytesAt(offset, n int64) []byte {
 	b.Require(offset, n)
 	p := make([]byte, n)
-	b.Fill(p, offset)
-	return p
-}
-
-func (b *Blob) Fill(p []byte, offset int64) {
-	if len(p) > 0 {
+	if n > 0 {
 		damage.Must(b.ReadAt(p, offset))
 	}
+	return p
 }
 
 // Footer returns the metadata of a file that ends with it, its length and magic.

@@ -40,7 +40,7 @@ func Open(file *blob.Blob, group string) (table.Table, error) {
 		}
 	}
 	if bytes.IndexByte(sample, 0) >= 0 {
-		return nil, fmt.Errorf("%s: it is damaged, or not an Arrow, Feather, Parquet, NumPy or CSV file; export the log as one of those", t.Path)
+		return nil, fmt.Errorf("%s: it is damaged, or not Arrow, Parquet, NumPy, CSV, JSON lines or xlsx; export the log as one of those", t.Path)
 	}
 	var top []record
 	if t.delimiter, top = sniffDelimiter(sample); len(top) == 0 {

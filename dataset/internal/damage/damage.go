@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"strings"
 )
 
 // Error reports a file that is cut short or corrupt.
@@ -50,8 +49,7 @@ func Catch(path string, err *error) {
 		return
 	}
 	cause, isError := caught.(error)
-	// Arrow's reader turns some of its panics into text.
-	if !isError || errors.As(cause, new(runtime.Error)) || strings.Contains(cause.Error(), "runtime error") {
+	if !isError || errors.As(cause, new(runtime.Error)) {
 		cause = errors.New("an offset or length in it is out of range")
 	}
 	if errors.As(cause, new(unsupported)) {

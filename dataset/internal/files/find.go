@@ -16,7 +16,7 @@ var (
 	binaryExtensions = []string{
 		".arrow", ".arrows", ".arrow_file", ".stream", ".ipc", ".feather", ".parquet", ".parq", ".pq", ".npz", ".npy",
 	}
-	logExtensions = append([]string{".csv", ".tsv", ".tab", ".jsonl", ".ndjson"}, binaryExtensions...)
+	logExtensions = append([]string{".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".xlsx"}, binaryExtensions...)
 	// prose is never taken for a log, and not worth a note.
 	proseExtensions = []string{".md", ".yaml", ".yml", ".html"}
 	proseNames      = []string{"readme", "license", "licence", "_success"}

@@ -18,18 +18,21 @@ type Folder struct {
 	members []member
 }
 
-func openFolder(path string, files []string) (table.Table, error) {
-	f := &Folder{members: membersOf(files)}
+func newFolder(path string, members []member) (table.Table, error) {
+	f, files := &Folder{members: members}, 0
+	for _, m := range members {
+		files += len(m.paths)
+	}
 	first, err := f.members[0].open()
 	if err != nil {
 		return nil, err
 	}
 	h := first.Describe()
 	f.Header = &table.Header{
-		Path: path, Format: fmt.Sprintf("%s, %d files", h.Format, len(files)),
+		Path: path, Format: fmt.Sprintf("%s, %d files", h.Format, files),
 		Fields: slices.Clone(h.Fields), Problem: h.Problem, Notes: h.Notes,
 	}
-	keys := partitionKeys(f.members[0].paths[0])
+	keys := members[0].keys
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
 		field := table.Field{Name: key, Kind: table.Numeric, TypeName: "partition"}
 		if _, err := notation.Plain.Parse(keys[key]); err != nil {
@@ -39,7 +42,6 @@ func openFolder(path string, files []string) (table.Table, error) {
 			f.Fields = append(f.Fields, field)
 		}
 	}
-	nameMembers(f.members)
 	return f, nil
 }
 
@@ -71,7 +73,7 @@ func (f *Folder) eachMember(ctx context.Context, want table.Request) iter.Seq2[b
 		if err != nil {
 			return nil, err
 		}
-		v, err := newView(f.Header, t.Describe(), want, partitionKeys(m.paths[0]))
+		v, err := newView(f.Header, t.Describe(), want, m.keys)
 		if err != nil {
 			return nil, err
 		}

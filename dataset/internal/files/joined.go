@@ -180,7 +180,7 @@ func (j *joined) byClock(shares []share, want table.Request, clock int) (*table.
 
 func (j *joined) byRow(shares []share, want table.Request) (*table.Batch, error) {
 	out := table.NewBatch(j.Header, want)
-	out.Place = func(row int) string { return table.RowPlace(j.Path, row) }
+	out.Place = table.RowsFrom(j.Path, 0)
 	slices.SortStableFunc(shares, func(a, b share) int { return a.Rows - b.Rows }) // so that the longest has the last word
 	for _, s := range shares {
 		out.Rows = shares[len(shares)-1].Rows

@@ -11,13 +11,16 @@ import (
 	"example.com/planner/dataset/internal/table"
 )
 
-// A member is one file, or the files of one run that lie side by side.
+// A member is one file or sheet, or the files of one run that lie side by side.
 type member struct {
 	name  string
 	paths []string
+	open  func() (table.Table, error)
+	// keys holds the cells of the columns that its folders stand for.
+	keys map[string]string
 }
 
-func (m member) open() (table.Table, error) {
+func (m member) openFiles() (table.Table, error) {
 	if len(m.paths) == 1 {
 		return openFile(m.paths[0], "column", false)
 	}
@@ -32,17 +35,22 @@ func membersOf(files []string) []member {
 	})
 	var single, joined []member
 	for _, file := range files {
-		single = append(single, member{stem(file), []string{file}})
+		single = append(single, member{name: stem(file), paths: []string{file}})
 		if last := len(joined) - 1; last >= 0 && joined[last].name == filepath.Dir(file) {
 			joined[last].paths = append(joined[last].paths, file)
 		} else {
-			joined = append(joined, member{filepath.Dir(file), []string{file}})
+			joined = append(joined, member{name: filepath.Dir(file), paths: []string{file}})
 		}
 	}
+	members := single
 	if areParts(joined[0].paths) {
-		return joined
+		members = joined
 	}
-	return single
+	for i, m := range members {
+		members[i].open, members[i].keys = m.openFiles, partitionKeys(m.paths[0])
+	}
+	nameMembers(members)
+	return members
 }
 
 // areParts reports whether files hold different columns of one run, which they do unless most are alike.

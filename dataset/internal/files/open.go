@@ -10,6 +10,8 @@ import (
 	"example.com/planner/dataset/internal/blob"
 	"example.com/planner/dataset/internal/csvfile"
 	"example.com/planner/dataset/internal/damage"
+	"example.com/planner/dataset/internal/jsonfile"
+	"example.com/planner/dataset/internal/notation"
 	"example.com/planner/dataset/internal/numpyfile"
 	"example.com/planner/dataset/internal/parquetfile"
 	"example.com/planner/dataset/internal/phrase"
@@ -25,7 +27,7 @@ func Open(path string) (t table.Table, err error) {
 	case len(logs) == 1 && (logs[0] == path || len(partitionKeys(logs[0])) == 0):
 		t, err = openFile(logs[0], "column", true)
 	default:
-		t, err = openFolder(path, logs)
+		t, err = newFolder(path, membersOf(logs))
 	}
 	if err == nil && len(skipped) > 0 {
 		h := t.Describe()
@@ -40,14 +42,21 @@ func List(path string) ([]string, error) {
 	return logs, err
 }
 
+const headBytes = 32
+
+var jsonStart = notation.LazyPattern(`^\x{feff}?\s*(\[\s*)?\{\s*"`)
+
 // openFile picks a reader by a file's first bytes. group names columns that have no names.
 func openFile(path, group string, alone bool) (table.Table, error) {
 	file, err := blob.Open(path, alone)
 	if err != nil {
 		return nil, err
 	}
-	head := string(file.Head(8))
+	head := string(file.Head(headBytes))
 	starts := func(magic string) bool { return strings.HasPrefix(head, magic) }
+	if err := foreignError(file.Path, head); err != nil {
+		return nil, err
+	}
 	switch {
 	case file.Size == 0:
 		return nil, table.EmptyError(file.Path)
@@ -56,13 +65,11 @@ func openFile(path, group string, alone bool) (table.Table, error) {
 	case starts(parquetfile.Magic):
 		return parquetfile.Open(file)
 	case starts("PK\x03\x04"):
-		return numpyfile.OpenArchive(file)
+		return openArchive(file, group)
 	case starts(numpyfile.Magic):
 		return numpyfile.OpenArray(file, group)
-	case starts("FEA1"):
-		return nil, fmt.Errorf("%s: it is Feather version 1; write it again as version 2, the default since 2020", file.Path)
-	case starts("\xd0\xcf\x11\xe0"):
-		return nil, table.WorkbookError(file.Path)
+	case jsonStart().MatchString(head):
+		return jsonfile.Open(file)
 	}
 	t, err := csvfile.Open(file, group)
 	if err != nil && slices.Contains(binaryExtensions, extension(path)) {

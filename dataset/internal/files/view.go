@@ -3,6 +3,7 @@ package files
 import (
 	"context"
 	"math"
+	"path"
 	"slices"
 
 	"example.com/planner/dataset/internal/notation"
@@ -69,7 +70,7 @@ func (v *view) batches(ctx context.Context, t table.Table, member string) batche
 			if err != nil {
 				return err
 			}
-			b.Member, rows = member, rows+b.Rows
+			b.Member, rows = path.Join(member, b.Member), rows+b.Rows
 			if v.complete(b); !emit(b) {
 				return nil
 			}

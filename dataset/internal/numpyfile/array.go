@@ -1,17 +1,17 @@
 package numpyfile
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/binary"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
-	"example.com/planner/dataset/internal/columnar"
+	"codeberg.org/sbinet/npyio/npy"
+
 	"example.com/planner/dataset/internal/damage"
-	"example.com/planner/dataset/internal/mem"
 	"example.com/planner/dataset/internal/notation"
 	"example.com/planner/dataset/internal/phrase"
 	"example.com/planner/dataset/internal/table"
@@ -21,94 +21,83 @@ import (
 const Magic = "\x93NUMPY"
 
 // An npyArray is one NumPy array. Its first axis is the table's rows, and the others are lists.
+// npyio reads its header. The values are read here, a batch at a time, since npyio takes whole arrays and no times.
 type npyArray struct {
-	open      func() io.Reader // at the start of the header
-	shape     []int
-	code      byte // NumPy's letter for the type
-	scalar    columnar.Scalar
-	bigEndian bool
-	fortran   bool
+	open    func() io.Reader // at the start of the header
+	shape   []int
+	fortran bool
+	order   binary.ByteOrder
+	code    byte // NumPy's letter for the type
+	width   int  // bytes
+	unit    table.Unit
 }
 
 var (
-	npyType  = notation.LazyPattern(`'descr':\s*'([<>|=])([a-zA-Z])(\d*)(?:\[(\w+)\])?'`)
-	npyShape = notation.LazyPattern(`'shape':\s*\(([\d,L ]*)\)`)
-	npyUnits = map[string]columnar.Scalar{
-		"D": {Seconds: 86400}, "h": {Seconds: 3600}, "m": {Seconds: 60}, "s": {},
-		"ms": {Exponent: -3}, "us": {Exponent: -6}, "ns": {Exponent: -9},
+	npyType  = notation.LazyPattern(`^'([<>|=])([a-zA-Z])(\d*)(?:\[(\w+)\])?'$`)
+	npyUnits = map[string]table.Unit{
+		"D": {Times: 86400, Over: 1}, "h": {Times: 3600, Over: 1}, "m": {Times: 60, Over: 1}, "s": table.One,
+		"ms": {Times: 1, Over: 1e3}, "us": {Times: 1, Over: 1e6}, "ns": {Times: 1, Over: 1e9},
 	}
 )
 
-// npyHeader reads the Python dictionary that precedes the data.
-func npyHeader(r io.Reader) string {
-	start := readExactly(r, 8)
-	if string(start[:6]) != Magic {
-		damage.Malformed("an array has no header")
-	}
-	length := append(readExactly(r, min(2*int(start[6]), 4)), 0, 0)
-	return string(readExactly(r, int(binary.LittleEndian.Uint32(length))))
+// readHeader reads up to the data, and returns how many bytes that took.
+func readHeader(r io.Reader) (npy.Header, int) {
+	start := readExactly(r, len(Magic)+2)
+	length := readExactly(r, min(2*int(start[len(Magic)]), 4))
+	text := readExactly(r, int(binary.LittleEndian.Uint32(append(length, 0, 0)))) // which npyio would allocate unseen
+	header := bytes.Join([][]byte{start, length, text}, nil)
+	header[len(Magic)] = min(header[len(Magic)], 2) // version 3 differs only in allowing UTF-8
+	return damage.Must(npy.NewReader(bytes.NewReader(header))).Header, len(header)
 }
 
-// readExactly sets memory aside only as bytes arrive, beyond the first few megabytes.
+// readExactly sets memory aside only as bytes arrive.
 func readExactly(r io.Reader, n int) []byte {
-	var data []byte
-	for len(data) < n {
-		at, more := len(data), min(n-len(data), max(len(data), 1<<23))
-		data = slices.Grow(data, more)[:at+more]
-		damage.Must(io.ReadFull(r, data[at:]))
-	}
-	return data
+	var data bytes.Buffer
+	data.Grow(min(n, table.MaxLineBytes) + bytes.MinRead)
+	damage.Must(io.CopyN(&data, r, int64(n)))
+	return data.Bytes()
 }
 
 // parseNPY describes an array stored in size bytes.
 func parseNPY(name string, size int64, open func() io.Reader) (*npyArray, table.Field) {
-	header := npyHeader(open())
-	a := &npyArray{open: open, fortran: strings.Contains(header, "'fortran_order': True")}
-	dimensions, values := npyShape().FindStringSubmatch(header), 1.0
-	if dimensions == nil {
-		damage.Malformed("array %q has no shape", phrase.Abridge(name))
-	}
-	for _, n := range strings.FieldsFunc(dimensions[1], func(r rune) bool { return r < '0' || r > '9' }) {
-		a.shape = append(a.shape, damage.Must(strconv.Atoi(n)))
-		values *= float64(a.shape[len(a.shape)-1])
+	header, headerBytes := readHeader(open())
+	a := &npyArray{open: open, shape: header.Descr.Shape, fortran: header.Descr.Fortran, order: binary.LittleEndian, unit: table.One}
+	values := 1.0
+	for _, n := range a.shape {
+		values *= float64(max(n, 0))
 	}
 	f := table.Field{Name: name, TypeName: "record", Depth: max(len(a.shape)-1, 0)}
-	if descr := npyType().FindStringSubmatch(header); descr != nil {
+	if descr := npyType().FindStringSubmatch(header.Descr.Type); descr != nil {
 		f.Kind, f.TypeName = a.setType(descr[1], descr[2][0], descr[3], descr[4])
 	}
 	if len(a.shape) == 0 || values == 0 {
 		f.Kind, f.TypeName = table.Opaque, "one value or none"
 	}
-	if spare := float64(size) - float64(len(header)) - values*float64(a.scalar.Width); f.Kind != table.Opaque && (spare < 10 || spare > 12) {
+	if f.Kind != table.Opaque && float64(size)-float64(headerBytes) != values*float64(a.width) {
 		damage.Malformed("array %q does not have the size of its shape", phrase.Abridge(name))
 	}
 	return a, f
 }
 
 func (a *npyArray) setType(order string, code byte, size, unit string) (table.Kind, string) {
-	width, _ := strconv.Atoi(size) // objects have none
-	a.code, a.bigEndian, a.scalar = code, order == ">", npyUnits[unit]
-	a.scalar.Width = width
-	_, isTime := npyUnits[unit]
-	switch code {
-	case 'S', 'U':
-		if code == 'U' {
-			a.scalar.Width *= 4
-		}
-		if width > 0 && width < table.MaxLineBytes {
-			return table.Textual, "text"
-		}
-	case 'M', 'm':
-		if isTime && width == 8 {
-			return table.Clock, "time"
-		}
-	case 'O':
+	a.width, _ = strconv.Atoi(size) // objects have none
+	if a.code = code; order == ">" {
+		a.order = binary.BigEndian
+	}
+	names := map[byte]string{'b': "bool", 'i': "int", 'u': "uint", 'f': "float"}
+	switch isText := a.width > 0 && a.width < table.MaxLineBytes; {
+	case code == 'U' && isText:
+		a.width *= 4
+		return table.Textual, "text"
+	case code == 'S' && isText:
+		return table.Textual, "text"
+	case (code == 'M' || code == 'm') && a.width == 8 && npyUnits[unit].Times > 0:
+		a.unit = npyUnits[unit]
+		return table.Clock, "time"
+	case code == 'O':
 		return table.Opaque, "pickled object"
-	case 'b', 'i', 'u', 'f':
-		a.scalar.Class = map[byte]columnar.Class{'b': columnar.Unsigned, 'u': columnar.Unsigned, 'f': columnar.Floating}[code]
-		if width == 1 && code != 'f' || width == 2 || width == 4 || width == 8 {
-			return table.Numeric, a.scalar.String()
-		}
+	case names[code] != "" && (a.width == 1 && code != 'f' || a.width == 2 || a.width == 4 || a.width == 8):
+		return table.Numeric, names[code] + strconv.Itoa(8*a.width)
 	}
 	return table.Opaque, string(code) + size
 }
@@ -124,13 +113,13 @@ func (a *npyArray) perRow() int {
 
 // data returns a reader of the values, row after row.
 func (a *npyArray) data() io.Reader {
-	r := a.open()
-	if npyHeader(r); !a.fortran || len(a.shape) == 1 {
+	r := bufio.NewReader(a.open())
+	if readHeader(r); !a.fortran || len(a.shape) == 1 {
 		return r
 	}
-	n, width := a.shape[0]*a.perRow(), a.scalar.Width
+	n := a.shape[0] * a.perRow()
 	table.RequireBatch(n)
-	stored := readExactly(r, n*width)
+	stored := readExactly(r, n*a.width)
 	damage.Must(io.Copy(io.Discard, r)) // to the checksum
 	ordered := make([]byte, len(stored))
 	for i := range n {
@@ -138,46 +127,58 @@ func (a *npyArray) data() io.Reader {
 		for _, length := range a.shape {
 			at, rest = at*length+rest%length, rest/length
 		}
-		copy(ordered[at*width:][:width], stored[i*width:])
+		copy(ordered[at*a.width:][:a.width], stored[i*a.width:])
 	}
 	return bytes.NewReader(ordered)
 }
 
-// next reads some rows as little-endian bytes.
-func (a *npyArray) next(r io.Reader, rows int) []byte {
-	table.RequireBatch(rows * a.perRow())
-	data := readExactly(r, rows*a.perRow()*a.scalar.Width)
-	if width := a.scalar.Width; a.bigEndian {
-		if a.code == 'U' {
-			width = 4
-		}
-		for value := range slices.Chunk(data, width) {
-			slices.Reverse(value)
-		}
+// add adds whole rows to a column.
+func (a *npyArray) add(c *table.Column, data []byte) {
+	lists := len(data) / a.width / a.perRow()
+	for level, length := range a.shape[1:] {
+		c.Offsets[level], lists = table.EvenOffsets(lists, length), lists*length
 	}
-	return data
+	for ; len(data) > 0; data = data[a.width:] {
+		a.addValue(c, data[:a.width])
+	}
 }
 
-// column wraps some rows.
-func (a *npyArray) column(data []byte) columnar.Column {
-	c := columnar.Column{Values: a.scalar.Wrap(data, nil, 0), Scalar: a.scalar}
+func (a *npyArray) addValue(c *table.Column, cell []byte) {
 	switch a.code {
-	case 'M', 'm':
-		valid, nulls := columnar.Validity(mem.ViewAs[int64](data), func(v int64) bool { return v == math.MinInt64 }) // not a time
-		c.Values = a.scalar.Wrap(data, valid, nulls)
-	case 'S', 'U':
-		var texts []string
-		for cell := range slices.Chunk(data, a.scalar.Width) {
-			if a.code == 'U' {
-				cell = []byte(string(mem.ViewAs[rune](cell)))
-			}
-			texts = append(texts, string(bytes.TrimRight(cell, "\x00")))
-		}
-		c.Values = columnar.Texts(texts)
+	case 'S':
+		c.AddText(strings.TrimRight(string(cell), "\x00"))
+		return
+	case 'U':
+		runes := make([]rune, len(cell)/4)
+		damage.Must(binary.Decode(cell, a.order, runes))
+		c.AddText(strings.TrimRight(string(runes), "\x00"))
+		return
 	}
-	lists := c.Values.Len() / a.perRow()
-	for _, length := range a.shape[1:] {
-		c.Lists, lists = append(c.Lists, table.EvenOffsets(lists, length)), lists*length
+	bits, spare := a.bits(cell), 64-8*a.width
+	switch {
+	case a.code == 'f' && a.width == 8:
+		c.AddNumber(math.Float64frombits(bits))
+	case a.code == 'f' && a.width == 4:
+		c.AddNumber(float64(math.Float32frombits(uint32(bits))))
+	case a.code == 'f':
+		c.AddHalf(uint16(bits))
+	case a.code == 'u' || a.code == 'b':
+		c.AddUnsigned(bits)
+	case a.code != 'i' && int64(bits) == math.MinInt64: // not a time
+		c.AddMissing()
+	default:
+		c.AddInteger(int64(bits)<<spare>>spare, a.unit)
 	}
-	return c
+}
+
+func (a *npyArray) bits(cell []byte) uint64 {
+	switch len(cell) {
+	case 1:
+		return uint64(cell[0])
+	case 2:
+		return uint64(a.order.Uint16(cell))
+	case 4:
+		return uint64(a.order.Uint32(cell))
+	}
+	return a.order.Uint64(cell)
 }

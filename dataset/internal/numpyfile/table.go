@@ -2,21 +2,16 @@
 package numpyfile
 
 import (
+	"archive/zip"
 	"context"
 	"io"
 	"iter"
-	"slices"
 	"strings"
 
-	"github.com/klauspost/compress/zip"
-
 	"example.com/planner/dataset/internal/blob"
-	"example.com/planner/dataset/internal/columnar"
 	"example.com/planner/dataset/internal/damage"
-	"example.com/planner/dataset/internal/mem"
 	"example.com/planner/dataset/internal/seq"
 	"example.com/planner/dataset/internal/table"
-	"example.com/planner/internal/par"
 )
 
 // npzTable reads NumPy's arrays as columns. Arrays with fewer rows than others end in missing values.
@@ -26,19 +21,13 @@ type npzTable struct {
 }
 
 // OpenArchive reads the header of each array.
-func OpenArchive(file *blob.Blob) (_ table.Table, err error) {
+func OpenArchive(file *blob.Blob, archive *zip.Reader) (_ table.Table, err error) {
 	defer damage.Catch(file.Path, &err)
 	t := &npzTable{Header: &table.Header{Path: file.Path, Format: "NumPy", Bytes: file.Size}}
-	for _, entry := range damage.Must(zip.NewReader(file, file.Size)).File {
-		if entry.Name == "[Content_Types].xml" || entry.Name == "mimetype" {
-			return nil, table.WorkbookError(file.Path)
-		}
+	for _, entry := range archive.File {
 		if name, isArray := strings.CutSuffix(entry.Name, ".npy"); isArray {
 			t.add(parseNPY(name, int64(entry.UncompressedSize64), func() io.Reader { return damage.Must(entry.Open()) }))
 		}
-	}
-	if len(t.Fields) == 0 {
-		damage.Unsupported("it is a zip archive without NumPy arrays; unpack it, and name the folder")
 	}
 	return t, nil
 }
@@ -66,14 +55,9 @@ func (t *npzTable) Batches(ctx context.Context, want table.Request) iter.Seq2[*t
 		}
 	}
 	return seq.Produce(func(emit func(*table.Batch) bool) error {
-		readers, size := make([]io.Reader, len(wanted)), max(8*table.BatchRows/perRow, 1)
+		readers, size := map[int]io.Reader{}, max(8*table.BatchRows/perRow, 1)
 		for first := 0; first < rows; first += size {
-			columns, err := par.Map(ctx, len(wanted), func(i int) (columnar.Column, error) { return t.read(t.arrays[wanted[i]], &readers[i], first, size) })
-			read := func(field int, _ *mem.Loan) columnar.Column { return columns[slices.Index(wanted, field)] }
-			if err != nil {
-				return err
-			}
-			if b, err := columnar.Decode(t.Header, want, first, min(size, rows-first), read); err != nil || !emit(b) {
+			if b, err := t.read(want, readers, first, min(size, rows-first)); err != nil || !emit(b) {
 				return err
 			}
 		}
@@ -81,15 +65,25 @@ func (t *npzTable) Batches(ctx context.Context, want table.Request) iter.Seq2[*t
 	})
 }
 
-// read returns up to n rows of an array. r is at the first of them, or nil at the start.
-func (t *npzTable) read(a *npyArray, r *io.Reader, first, n int) (_ columnar.Column, err error) {
+// read returns some rows. readers holds, by field, a reader at the first of them, unless that is row 0.
+func (t *npzTable) read(want table.Request, readers map[int]io.Reader, first, rows int) (_ *table.Batch, err error) {
 	defer damage.Catch(t.Path, &err)
-	if *r == nil {
-		*r = a.data()
+	data := map[int][]byte{}
+	for _, field := range want.Fields() {
+		a := t.arrays[field]
+		if _, isRead := data[field]; isRead {
+			continue
+		}
+		if first == 0 {
+			readers[field] = a.data()
+		}
+		values := max(min(rows, a.shape[0]-first), 0) * a.perRow()
+		table.RequireBatch(values)
+		if data[field] = readExactly(readers[field], values*a.width); first+rows >= a.shape[0] {
+			damage.Must(io.Copy(io.Discard, readers[field])) // to the checksum
+		}
 	}
-	data := a.next(*r, max(min(n, a.shape[0]-first), 0))
-	if first+n >= a.shape[0] {
-		damage.Must(io.Copy(io.Discard, *r)) // to the checksum
-	}
-	return a.column(data), nil
+	return table.Decode(t.Header, want, rows, table.RowsFrom(t.Path, first), func(field int, c *table.Column) {
+		t.arrays[field].add(c, data[field])
+	})
 }

@@ -1,90 +1,92 @@
 package parquetfile
 
 import (
-	"slices"
+	"bufio"
+	"errors"
+	"io"
 
-	"github.com/apache/arrow/go/v15/arrow"
-	"github.com/apache/arrow/go/v15/arrow/array"
-	"github.com/apache/arrow/go/v15/parquet"
-	"github.com/apache/arrow/go/v15/parquet/file"
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 
 	"example.com/planner/dataset/internal/blob"
-	"example.com/planner/dataset/internal/columnar"
 	"example.com/planner/dataset/internal/damage"
-	"example.com/planner/dataset/internal/mem"
 	"example.com/planner/dataset/internal/table"
 )
 
-// read returns the index-th column of a row group. It uses the record
-// reader, since ReadBatch loops for ever on a short page and pqarrow panics in goroutines of its own.
-func (leaf parquetLeaf) read(source *blob.Blob, group rowGroup, index int, room *mem.Loan) columnar.Column {
-	rows, chunk := int(group.NumRows()), damage.Must(group.ColumnChunk(index))
-	count := int(chunk.NumValues())
-	if table.RequireBatch(count); count < rows || len(leaf.lists) == 0 && count != rows {
-		damage.Malformed("a row group of %d rows has a column of %d", rows, count)
+// vetPages checks that a chunk's pages hold what it claims, before the library makes room for what they claim.
+func vetPages(file *blob.Blob, chunk *format.ColumnMetaData) {
+	at := chunk.DataPageOffset
+	if first := chunk.DictionaryPageOffset; first > 0 && first < at {
+		at = first
 	}
-	r := file.NewRecordReader(leaf.column, leaf.levels, arrow.BinaryTypes.String, room, nil)
-	r.SetPageReader(newPages(source, room, leaf.column, chunk))
-	damage.Check(r.Reserve(int64(count)))
-	// Asking for as many rows as there are values makes it take each page whole, which its delta decoders need.
-	if found := int(damage.Must(r.ReadRecords(int64(count)))); found != rows {
-		damage.Malformed("a column has %d rows of %d", found, rows)
+	file.Require(at, chunk.TotalCompressedSize)
+	table.RequireBatch(int(chunk.NumValues))
+	stored := bufio.NewReader(io.NewSectionReader(file, at, chunk.TotalCompressedSize))
+	decoder := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(stored))
+	for left := chunk.NumValues; left > 0; {
+		var page format.PageHeader
+		damage.Check(decoder.Decode(&page))
+		damage.Must(stored.Discard(int(page.CompressedPageSize)))
+		size, entries := int64(page.UncompressedPageSize), page.DictionaryPageHeader.V.NumValues
+		left -= int64(page.DataPageHeader.V.NumValues) + int64(page.DataPageHeaderV2.V.NumValues)
+		if left < 0 || size > chunk.TotalUncompressedSize || !file.CanHold(size) || int64(entries) > 8*size+1 {
+			damage.Malformed("a page is larger than its column")
+		}
 	}
-	c := columnar.Column{Values: leaf.values(r), Scalar: leaf.Scalar}
-	if len(leaf.lists) > 0 {
-		c.Lists = leaf.offsets(r.DefLevels()[:count], r.RepLevels()[:r.LevelsPos()], rows, c.Values.Len())
-	}
-	return c
 }
 
-// values returns what a reader has read: as text, or laid out as the leaf's scalar.
-func (leaf parquetLeaf) values(r file.RecordReader) arrow.Array {
-	n, nulls := r.ValuesWritten(), int(r.NullCount())
-	data := r.Values()
-	switch r.Type() {
-	case parquet.Types.ByteArray:
-		return array.NewStringData(r.(file.BinaryRecordReader).GetBuilderChunks()[0].Data())
-	case parquet.Types.FixedLenByteArray:
-		a := r.(file.BinaryRecordReader).GetBuilderChunks()[0]
-		if leaf.Scalar.Class == columnar.Decimal {
-			for value := range slices.Chunk(leaf.Scalar.Bytes(a), leaf.Scalar.Width) {
-				slices.Reverse(value)
+// read adds a chunk of some rows to a column.
+func (l leaf) read(c *table.Column, chunk parquet.ColumnChunk, rows int) {
+	pages := chunk.Pages()
+	defer func() { _ = pages.Close() }()
+	// counts holds the number of rows, and then that of the items at each level of lists.
+	counts, values := make([]int, len(l.lists)+1), make([]parquet.Value, 1024)
+	for level := range l.lists {
+		c.Offsets[level] = nil
+	}
+	for {
+		page, err := pages.ReadPage()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		damage.Check(err)
+		for reader := page.Values(); !errors.Is(err, io.EOF); {
+			var n int
+			if n, err = reader.ReadValues(values); n == 0 && !errors.Is(err, io.EOF) {
+				damage.Malformed("a page ends early")
+			}
+			for _, v := range values[:n] {
+				l.place(c, v, counts)
 			}
 		}
-		return a
-	case parquet.Types.Int96:
-		times := make([]int64, n)
-		for i, v := range parquet.Int96Traits.CastFromBytes(data)[:n] {
-			times[i] = v.ToTime().UnixNano()
-		}
-		data = mem.BytesOf(times)
+		parquet.Release(page)
 	}
-	var valid []byte
-	if nulls > 0 {
-		valid = r.ReleaseValidBits().Bytes()
+	if counts[0] != rows {
+		damage.Malformed("a column has %d rows of %d", counts[0], rows)
 	}
-	return leaf.Scalar.Wrap(data[:n*leaf.Scalar.Width], valid, nulls)
+	for level := range l.lists {
+		c.Offsets[level] = append(c.Offsets[level], counts[level+1])
+	}
 }
 
-// offsets rebuilds each level of lists, which must lead from the rows to the values.
-func (leaf parquetLeaf) offsets(definitions, repetitions []int16, rows, values int) (all [][]int) {
-	if len(definitions) != len(repetitions) || repetitions[0] != 0 {
-		damage.Malformed("a list is incomplete")
+// place adds a value. Its repetition level is the list that it goes on with, and it begins all lists inside that one,
+// as far as its definition level reaches.
+func (l leaf) place(c *table.Column, v parquet.Value, counts []int) {
+	level := v.RepetitionLevel()
+	if level > 0 && (counts[level-1] == 0 || v.DefinitionLevel() < l.lists[level-1]) {
+		damage.Malformed("a list has no beginning")
 	}
-	n := rows
-	for _, list := range leaf.lists {
-		narrow, found := make([]int32, n+2), file.ValidityBitmapInputOutput{ReadUpperBound: int64(n)}
-		if damage.Check(file.DefRepLevelsToListInfo(definitions, repetitions, list, &found, narrow)); found.Read != int64(n) || narrow[0] != 0 {
-			damage.Malformed("a column has %d lists of %d", found.Read, n)
+	for ; level < len(l.lists); level++ {
+		counts[level]++
+		c.Offsets[level] = append(c.Offsets[level], counts[level+1])
+		if v.DefinitionLevel() < l.lists[level] {
+			return
 		}
-		offsets := make([]int, n+1)
-		for i := range offsets {
-			offsets[i] = int(narrow[i])
-		}
-		all, n = append(all, offsets), offsets[n]
 	}
-	if n != values {
-		damage.Malformed("a column's lists hold %d of %d values", n, values)
+	if counts[level]++; v.IsNull() {
+		c.AddMissing()
+	} else {
+		l.add(c, v)
 	}
-	return all
 }

@@ -1,121 +1,129 @@
 package parquetfile
 
 import (
-	"cmp"
-	"slices"
+	"encoding/binary"
+	"math/big"
+	"strings"
+	"time"
 
-	"github.com/apache/arrow/go/v15/parquet"
-	"github.com/apache/arrow/go/v15/parquet/file"
-	"github.com/apache/arrow/go/v15/parquet/metadata"
-	"github.com/apache/arrow/go/v15/parquet/schema"
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 
-	"example.com/planner/dataset/internal/columnar"
-	"example.com/planner/dataset/internal/damage"
 	"example.com/planner/dataset/internal/table"
 )
 
-// parseFooter takes the steps of metadata.NewFileMetaData, with checks between them.
-func parseFooter(data []byte) *metadata.FileMetaData {
-	footer := &metadata.FileMetaData{}
-	readThrift(&footer.FileMetaData, data)
-	elements, children := footer.GetSchema(), 0
-	if len(elements) > 4*table.MaxColumns {
-		damage.Unsupported("it has more than %d columns; export fewer", table.MaxColumns)
-	}
-	for _, e := range elements {
-		children += max(int(e.GetNumChildren()), 0)
-		if e.IsSetLogicalType() && e.LogicalType.CountSetFieldsLogicalType() == 0 {
-			e.LogicalType = nil // one that came after version 15, and would make it refuse the file
-		}
-	}
-	if children != len(elements)-1 {
-		damage.Malformed("its schema has %d of %d columns", len(elements)-1, children)
-	}
-	footer.Schema = schema.NewSchema(damage.Must(schema.FromParquet(elements)).(*schema.GroupNode))
-	return footer
-}
-
-// A parquetLeaf is how one column is stored.
-type parquetLeaf struct {
-	Scalar columnar.Scalar
-	column *schema.Column
-	levels file.LevelInfo
-	lists  []file.LevelInfo // outermost first
+// A leaf is how one column is stored.
+type leaf struct {
+	// lists holds, for each level of lists, the definition level from which a value is in an item of it.
+	lists []int
+	add   func(*table.Column, parquet.Value)
 }
 
 // addFields adds the leaves under a node. The wrappers inside a list, "list" and
 // "element", add nothing to a name; wrappers says how many such levels may follow.
-func (t *parquetTable) addFields(s *schema.Schema, node schema.Node, name string, leaf parquetLeaf, wrappers int) {
-	ancestor := leaf.levels.RepeatedAncestorDefLevel
-	if leaf.levels.Increment(node); leaf.levels.DefLevel > table.MaxNesting {
-		damage.Malformed("its schema is nested too deeply")
+func (t *parquetTable) addFields(node *parquet.Column, name string, lists []int, wrappers int) {
+	if node.Repeated() {
+		lists = append(lists[:len(lists):len(lists)], node.MaxDefinitionLevel())
 	}
-	if node.RepetitionType() == parquet.Repetitions.Repeated {
-		list := leaf.levels
-		list.RepeatedAncestorDefLevel = ancestor
-		leaf.lists = append(slices.Clip(leaf.lists), list)
-	}
-	group, isGroup := node.(*schema.GroupNode)
+	_, isList := annotation(node).(*format.ListType)
 	switch {
-	case !isGroup:
-		f := table.Field{Name: name, Depth: len(leaf.lists)}
-		leaf.column = s.Column(len(t.leaves))
-		f.Kind, f.TypeName, leaf.Scalar = parquetType(leaf.column)
-		f.TypeName = cmp.Or(f.TypeName, leaf.Scalar.String())
-		t.Fields, t.leaves = append(t.Fields, f), append(t.leaves, leaf)
+	case node.Leaf():
+		f := table.Field{Name: name, Depth: len(lists)}
+		add := describe(&f, node)
+		t.Fields, t.leaves = append(t.Fields, f), append(t.leaves, leaf{lists, add})
 		return
-	case group.ConvertedType() == schema.ConvertedTypes.List:
+	case isList:
 		wrappers = 2
-	case wrappers == 2 && group.NumFields() == 1:
+	case wrappers == 2 && len(node.Columns()) == 1:
 		wrappers = 1
 	default:
 		wrappers = 0
 	}
-	for i := range group.NumFields() {
-		child, childName := group.Field(i), name
+	for _, child := range node.Columns() {
+		childName := name
 		if wrappers == 0 {
 			childName += "." + child.Name()
 		}
-		t.addFields(s, child, childName, leaf, wrappers)
+		t.addFields(child, childName, lists, wrappers)
 	}
 }
 
-func storedWidth(c *schema.Column) int {
-	if c.PhysicalType() == parquet.Types.FixedLenByteArray {
-		return c.TypeLength()
+func annotation(node *parquet.Column) format.LogicalTypeValue {
+	if logical := node.Type().LogicalType(); logical != nil {
+		return logical.Value
 	}
-	return c.PhysicalType().ByteSize()
+	return nil
 }
 
-func parquetType(c *schema.Column) (table.Kind, string, columnar.Scalar) {
-	physical, s := c.PhysicalType(), columnar.Scalar{Width: storedWidth(c)}
-	switch logical := c.LogicalType().(type) {
-	case schema.StringLogicalType, schema.EnumLogicalType:
-		return table.Textual, "text", columnar.Scalar{}
-	case schema.Float16LogicalType:
-		return table.Numeric, "", columnar.Scalar{Class: columnar.Floating, Width: 2}
-	case schema.DateLogicalType:
-		return table.Clock, "time", columnar.Scalar{Width: 4, Seconds: 86400}
-	case interface{ TimeUnit() schema.TimeUnitType }:
-		return table.Clock, "time", columnar.Scalar{Width: s.Width, Exponent: -3 * int(logical.TimeUnit()-schema.TimeUnitMillis+1)}
-	case *schema.DecimalLogicalType:
-		if physical != parquet.Types.ByteArray && s.Width <= 32 {
-			return table.Numeric, "", columnar.Scalar{Class: columnar.Decimal, Width: s.Width, Exponent: -int(logical.Scale())}
-		}
-	case *schema.IntLogicalType:
-		if !logical.IsSigned() {
-			s.Class = columnar.Unsigned
+// describe sets a field's type, and returns how to add its values to a column.
+func describe(f *table.Field, node *parquet.Column) func(*table.Column, parquet.Value) {
+	const day = 86400
+	f.Kind, f.TypeName = table.Numeric, strings.ToLower(node.Type().Kind().String())
+	switch logical := annotation(node).(type) {
+	case *format.StringType, *format.EnumType:
+		f.Kind, f.TypeName = table.Textual, "text"
+		return func(c *table.Column, v parquet.Value) { c.AddText(string(v.ByteArray())) }
+	case *format.NullType:
+		return func(c *table.Column, _ parquet.Value) { c.AddMissing() }
+	case *format.Float16Type:
+		f.TypeName = "float16"
+		return func(c *table.Column, v parquet.Value) { c.AddHalf(binary.LittleEndian.Uint16(v.ByteArray())) }
+	case *format.DecimalType:
+		f.TypeName = "decimal"
+		return func(c *table.Column, v parquet.Value) { c.AddDecimal(digits(v), int(logical.Scale)) }
+	case *format.DateType:
+		return clock(f, table.Unit{Times: day, Over: 1})
+	case *format.TimeType:
+		return clock(f, unitOf(logical.Unit))
+	case *format.TimestampType:
+		return clock(f, unitOf(logical.Unit))
+	case *format.IntType:
+		if mask := ^uint64(0) >> (64 - logical.BitWidth); !logical.IsSigned {
+			return func(c *table.Column, v parquet.Value) { c.AddUnsigned(v.Uint64() & mask) }
 		}
 	}
-	switch physical {
-	case parquet.Types.Boolean:
-		return table.Numeric, "bool", columnar.Scalar{Class: columnar.Unsigned, Width: 1}
-	case parquet.Types.Float, parquet.Types.Double:
-		return table.Numeric, "", columnar.Scalar{Class: columnar.Floating, Width: s.Width}
-	case parquet.Types.Int32, parquet.Types.Int64:
-		return table.Numeric, "", s
-	case parquet.Types.Int96:
-		return table.Clock, "timestamp", columnar.Scalar{Width: 8, Exponent: -9}
+	switch node.Type().Kind() {
+	case parquet.Boolean:
+		return func(c *table.Column, v parquet.Value) { c.AddFlag(v.Boolean()) }
+	case parquet.Float:
+		f.TypeName = "float32"
+		return func(c *table.Column, v parquet.Value) { c.AddNumber(float64(v.Float())) }
+	case parquet.Double:
+		f.TypeName = "float64"
+		return func(c *table.Column, v parquet.Value) { c.AddNumber(v.Double()) }
+	case parquet.Int32, parquet.Int64:
+		return func(c *table.Column, v parquet.Value) { c.AddInteger(integer(v), table.One) }
+	case parquet.Int96: // nanoseconds of the day, and the Julian day
+		const epoch = 2440588
+		f.Kind, f.TypeName = table.Clock, "time"
+		return func(c *table.Column, v parquet.Value) {
+			stamp := v.Int96()
+			c.AddNumber((float64(stamp[2])-epoch)*day + float64(stamp.Int64())/1e9)
+		}
 	}
-	return table.Opaque, "binary", columnar.Scalar{}
+	f.Kind, f.TypeName = table.Binary, "binary"
+	return func(c *table.Column, v parquet.Value) { c.AddBytes(v.ByteArray()) }
+}
+
+func clock(f *table.Field, unit table.Unit) func(*table.Column, parquet.Value) {
+	f.Kind, f.TypeName = table.Clock, "time"
+	return func(c *table.Column, v parquet.Value) { c.AddInteger(integer(v), unit) }
+}
+
+func unitOf(unit format.TimeUnit) table.Unit {
+	return table.Unit{Times: 1, Over: float64(time.Second / unit.Value.Duration())}
+}
+
+func integer(v parquet.Value) int64 {
+	if v.Kind() == parquet.Int32 {
+		return int64(v.Int32())
+	}
+	return v.Int64()
+}
+
+func digits(v parquet.Value) *big.Int {
+	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
+		return big.NewInt(integer(v))
+	}
+	return table.Signed(v.ByteArray())
 }

@@ -1,7 +1,4 @@
-// Package parquetfile reads and writes Parquet.
-//
-// The Arrow module decodes it. It allocates whatever a file claims to hold, so this package checks
-// each count and size first, and each page against its checksum.
+// Package parquetfile reads and writes Parquet, through parquet-go.
 package parquetfile
 
 import (
@@ -10,14 +7,11 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/apache/arrow/go/v15/parquet"
-	"github.com/apache/arrow/go/v15/parquet/metadata"
+	"github.com/parquet-go/parquet-go"
 
 	"example.com/planner/dataset/internal/arrowfile"
 	"example.com/planner/dataset/internal/blob"
-	"example.com/planner/dataset/internal/columnar"
 	"example.com/planner/dataset/internal/damage"
-	"example.com/planner/dataset/internal/mem"
 	"example.com/planner/dataset/internal/seq"
 	"example.com/planner/dataset/internal/table"
 )
@@ -25,75 +19,69 @@ import (
 // Magic begins and ends a file.
 const Magic = "PAR1"
 
-// parquetTable reads Parquet one column of one row group at a time.
+// parquetTable reads the wanted columns of one row group at a time.
 type parquetTable struct {
 	*table.Header
-	file   *blob.Blob
-	leaves []parquetLeaf
-	groups []rowGroup
-}
-
-type rowGroup struct {
-	*metadata.RowGroupMetaData
-	first int
+	source *blob.Blob
+	file   *parquet.File
+	leaves []leaf
+	// firsts holds the first row of each row group, and then the number of rows.
+	firsts []int
 }
 
 // Open reads a file's footer.
-func Open(file *blob.Blob) (_ table.Table, err error) {
-	defer damage.Catch(file.Path, &err)
-	footer := parseFooter(file.Footer(Magic))
-	t := &parquetTable{Header: &table.Header{Path: file.Path, Format: "Parquet", Bytes: file.Size}, file: file}
-	for i := range footer.Schema.Root().NumFields() {
-		root := footer.Schema.Root().Field(i)
-		t.addFields(footer.Schema, root, root.Name(), parquetLeaf{}, 0)
+func Open(source *blob.Blob) (_ table.Table, err error) {
+	const bufferBytes = 1 << 16
+	defer damage.Catch(source.Path, &err)
+	t := &parquetTable{Header: &table.Header{Path: source.Path, Format: "Parquet", Bytes: source.Size}, source: source, firsts: []int{0}}
+	t.file = damage.Must(parquet.OpenFile(source, source.Size,
+		parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(bufferBytes)))
+	for _, column := range t.file.Root().Columns() {
+		t.addFields(column, column.Name(), nil, 0)
+	}
+	if len(t.Fields) > table.MaxColumns {
+		damage.Unsupported("it has more than %d columns; export fewer", table.MaxColumns)
 	}
 	rows := 0
-	for i := range footer.RowGroups {
-		group := rowGroup{footer.RowGroup(i), rows}
-		if table.RequireBatch(int(group.NumRows())); group.NumColumns() != len(t.leaves) {
-			damage.Malformed("a row group lacks columns")
-		}
-		t.groups, rows = append(t.groups, group), rows+int(group.NumRows())
+	for _, group := range t.file.RowGroups() {
+		table.RequireBatch(int(group.NumRows()))
+		rows += int(group.NumRows())
+		t.firsts = append(t.firsts, rows)
 	}
-	if int64(rows) != footer.NumRows {
-		damage.Malformed("its row groups hold %d of %d rows", rows, footer.NumRows)
+	if int64(rows) != t.file.NumRows() {
+		damage.Malformed("its row groups hold %d of %d rows", rows, t.file.NumRows())
 	}
-	for _, entry := range footer.KeyValueMetadata() {
-		t.readEntry(entry.Key, entry.GetValue())
+	if encoded, ok := t.file.Lookup("ARROW:schema"); ok {
+		t.takeFromArrow(arrowfile.ParseSchema(damage.Must(base64.StdEncoding.DecodeString(encoded))))
+	}
+	if problem, ok := t.file.Lookup(table.ProblemKey); ok {
+		t.Problem = []byte(problem)
 	}
 	return t, nil
 }
 
-// readEntry takes the problem from the file's metadata, and the units of durations, which only the Arrow schema has.
-func (t *parquetTable) readEntry(key, value string) {
-	if key == table.ProblemKey {
-		t.Problem = []byte(value)
-	}
-	if key != "ARROW:schema" {
-		return
-	}
-	s := arrowfile.ParseSchema(damage.Must(base64.StdEncoding.DecodeString(value)))
-	if t.Problem == nil {
-		t.Problem = s.Problem
-	}
+// takeFromArrow takes any problem, and the units of durations, which only the Arrow schema has.
+func (t *parquetTable) takeFromArrow(s *arrowfile.Schema) {
+	t.Problem = s.Problem
 	for _, f := range s.Leaves {
 		if f.TypeName != "duration" {
 			continue
 		}
-		at := slices.IndexFunc(t.Fields, func(own table.Field) bool { return own.Name == f.Name })
-		if at >= 0 && t.leaves[at].column.PhysicalType() == parquet.Types.Int64 {
-			t.Fields[at].Kind, t.leaves[at].Scalar = table.Clock, f.Scalar
+		if at := slices.IndexFunc(t.Fields, func(own table.Field) bool { return own.Name == f.Name && own.TypeName == "int64" }); at >= 0 {
+			t.leaves[at].add = clock(&t.Fields[at], f.Unit)
 		}
 	}
 }
 
 func (t *parquetTable) Batches(ctx context.Context, want table.Request) iter.Seq2[*table.Batch, error] {
-	return seq.Map(ctx, seq.Of(t.groups), func(group rowGroup) (*table.Batch, error) {
-		if group.NumRows() == 0 {
-			return table.NewBatch(t.Header, want), nil
-		}
-		return columnar.Decode(t.Header, want, group.first, int(group.NumRows()), func(field int, room *mem.Loan) columnar.Column {
-			return t.leaves[field].read(t.file, group, field, room)
+	return seq.Map(ctx, seq.Of(table.Span(0, len(t.firsts)-1)), func(group int) (_ *table.Batch, err error) {
+		defer damage.Catch(t.Path, &err)
+		rows := t.firsts[group+1] - t.firsts[group]
+		return table.Decode(t.Header, want, rows, table.RowsFrom(t.Path, t.firsts[group]), func(field int, c *table.Column) {
+			if rows > 0 {
+				vetPages(t.source, &t.file.Metadata().RowGroups[group].Columns[field].MetaData)
+				t.leaves[field].read(c, t.file.RowGroups()[group].ColumnChunks()[field], rows)
+			}
 		})
 	})
 }

@@ -1,87 +1,68 @@
 package parquetfile
 
 import (
-	"cmp"
-	"fmt"
 	"io"
+	"math"
+	"slices"
 
-	"github.com/apache/arrow/go/v15/parquet"
-	"github.com/apache/arrow/go/v15/parquet/compress"
-	"github.com/apache/arrow/go/v15/parquet/file"
-	"github.com/apache/arrow/go/v15/parquet/metadata"
-	"github.com/apache/arrow/go/v15/parquet/schema"
+	"github.com/parquet-go/parquet-go"
 
 	"example.com/planner/dataset/internal/canonical"
-	"example.com/planner/dataset/internal/damage"
 	"example.com/planner/dataset/internal/table"
 )
 
-// encoder writes a missing value as NaN: with nulls, the library reallocates its levels at each one, and is many times slower.
 type encoder struct {
-	*file.Writer
+	*parquet.Writer
+	values []parquet.Value
 }
 
-// catchWrite is deferred around the Parquet writer, which panics on some failed writes.
-func catchWrite(err *error) {
-	if caught := recover(); caught != nil {
-		*err = fmt.Errorf("cannot write Parquet: %v", caught)
-	}
+// ordered is a group whose columns keep their order, where a parquet.Group sorts them by name.
+type ordered struct {
+	parquet.Group
+	fields []parquet.Field
 }
 
-// NewEncoder begins a file.
-func NewEncoder(w io.Writer, first []canonical.Column, problem string) (_ canonical.Encoder, err error) {
-	defer catchWrite(&err)
-	required := parquet.Repetitions.Required
-	var fields schema.FieldList
+func (o ordered) Fields() []parquet.Field { return slices.Clone(o.fields) }
+
+// NewEncoder begins a file. A missing value is written as null.
+func NewEncoder(w io.Writer, first []canonical.Column, problem string) canonical.Encoder {
+	root := ordered{Group: parquet.Group{}}
 	for _, c := range first {
-		switch {
-		case c.Texts != nil:
-			fields = append(fields, damage.Must(schema.NewPrimitiveNodeLogical(c.Name, required, schema.StringLogicalType{}, parquet.Types.ByteArray, -1, -1)))
-		case c.Integers != nil:
-			fields = append(fields, schema.NewInt64Node(c.Name, required, -1))
-		default:
-			fields = append(fields, schema.NewFloat64Node(c.Name, required, -1))
+		node := parquet.Optional(parquet.Leaf(parquet.DoubleType))
+		if c.Texts != nil {
+			node = parquet.Encoded(parquet.String(), &parquet.RLEDictionary)
+		} else if c.Integers != nil {
+			node = parquet.Leaf(parquet.Int64Type)
 		}
+		root.Group[c.Name], root.fields = node, append(root.fields, parquet.Group{c.Name: node}.Fields()...)
 	}
-	var entries metadata.KeyValueMetadata
+	e := &encoder{Writer: parquet.NewWriter(w, parquet.NewSchema("schema", root), parquet.Compression(&parquet.Snappy))}
 	if problem != "" {
-		if err := entries.Append(table.ProblemKey, problem); err != nil {
-			return nil, err
-		}
+		e.SetKeyValueMetadata(table.ProblemKey, problem)
 	}
-	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy), parquet.WithDictionaryDefault(false),
-		parquet.WithDataPageSize(1<<15)) // the writer makes its buffers anew for each column, at the size of a page
-	root := damage.Must(schema.NewGroupNode("schema", required, fields, -1))
-	return &encoder{file.NewParquetWriter(w, root, file.WithWriterProps(properties), file.WithWriteMetadata(entries))}, nil
+	return e
 }
 
-func (e *encoder) Encode(columns []canonical.Column) (err error) {
-	defer catchWrite(&err)
-	group := e.AppendRowGroup()
-	for _, c := range columns {
-		switch {
-		case c.Texts != nil:
-			var texts []parquet.ByteArray
-			for _, text := range c.Texts {
-				texts = append(texts, []byte(text))
+// Encode writes a row group.
+func (e *encoder) Encode(columns []canonical.Column) error {
+	for i, c := range columns {
+		e.values = e.values[:0]
+		for _, text := range c.Texts {
+			e.values = append(e.values, parquet.ByteArrayValue([]byte(text)).Level(0, 0, i))
+		}
+		for _, n := range c.Integers {
+			e.values = append(e.values, parquet.Int64Value(n).Level(0, 0, i))
+		}
+		for _, v := range c.Numbers {
+			value := parquet.DoubleValue(v).Level(0, 1, i)
+			if math.IsNaN(v) {
+				value = parquet.NullValue().Level(0, 0, i)
 			}
-			err = cmp.Or(err, writeColumn(group, texts))
-		case c.Integers != nil:
-			err = cmp.Or(err, writeColumn(group, c.Integers))
-		default:
-			err = cmp.Or(err, writeColumn(group, c.Numbers))
+			e.values = append(e.values, value)
+		}
+		if _, err := e.ColumnWriters()[i].WriteRowValues(e.values); err != nil {
+			return err
 		}
 	}
-	return cmp.Or(err, group.Close())
-}
-
-func writeColumn[T any](group file.SerialRowGroupWriter, values []T) error {
-	column, err := group.NextColumn()
-	if err != nil {
-		return err
-	}
-	_, err = column.(interface {
-		WriteBatch(values []T, definitions, repetitions []int16) (int64, error)
-	}).WriteBatch(values, nil, nil)
-	return cmp.Or(err, column.Close())
+	return e.Flush()
 }

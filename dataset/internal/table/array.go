@@ -85,3 +85,12 @@ func (a Array) Padded(n int) Array {
 	rows = append(slices.Clip(rows), slices.Repeat(rows[len(rows)-1:], n+1-len(rows))...)
 	return Array{a.Values, a.Offsets[1:]}.Nested(rows)
 }
+
+// rowOf returns the row that a value belongs to.
+func (a Array) rowOf(value int) int {
+	for _, offsets := range slices.Backward(a.Offsets) {
+		next, _ := slices.BinarySearch(offsets, value+1)
+		value = next - 1
+	}
+	return value
+}

@@ -24,14 +24,13 @@ func (e *ColumnError) Error() string {
 	return fmt.Sprintf("%s: column %q %s", e.Place, phrase.Abridge(e.Column), e.Reason)
 }
 
-func RowPlace(path string, row int) string { return fmt.Sprintf("%s, row %d", path, row+1) }
+// RowsFrom names the rows of a batch that has some rows before it.
+func RowsFrom(path string, first int) func(row int) string {
+	return func(row int) string { return fmt.Sprintf("%s, row %d", path, first+row+1) }
+}
 
 func EmptyError(path string) error {
 	return fmt.Errorf("%s: it is empty; a log needs a row for each step of each run", path)
-}
-
-func WorkbookError(path string) error {
-	return fmt.Errorf("%s: it is a spreadsheet workbook; save the sheet as CSV", path)
 }
 
 func BadCellError(place, column, text string, reason error) error {

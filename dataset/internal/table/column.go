@@ -1,0 +1,147 @@
+package table
+
+import (
+	"encoding/hex"
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+
+	"example.com/planner/dataset/internal/notation"
+	"example.com/planner/trajectory"
+)
+
+// A Column is one field of a typed format, as it is being read: a value at a time, and each list's end.
+type Column struct {
+	Array
+	// labels is set where the field is wanted as names. Otherwise strict says that text must be a number.
+	labels *Labels
+	strict bool
+	// fault is the first text that was none, and faultAt its index.
+	fault   error
+	text    string
+	faultAt int
+}
+
+// AddMissing adds a null.
+func (c *Column) AddMissing() { c.AddNumber(math.NaN()) }
+
+// AddNumber adds a float. As a name, a whole one is an integer, since pandas turns integers into floats.
+func (c *Column) AddNumber(v float64) {
+	switch {
+	case c.labels == nil:
+		c.Values = append(c.Values, v)
+	case math.IsNaN(v):
+		c.labels.Add(NoLabel, 1)
+	case v == math.Trunc(v) && math.Abs(v) <= 1<<53:
+		c.labels.Add(trajectory.IntID(int64(v)), 1)
+	default:
+		c.labels.Add(trajectory.TextID(strconv.FormatFloat(v, 'g', -1, 64)), 1)
+	}
+}
+
+// AddInteger adds a count of units, such as nanoseconds. As a name it keeps every digit.
+func (c *Column) AddInteger(n int64, unit Unit) {
+	if c.labels != nil {
+		c.labels.Add(trajectory.IntID(n), 1)
+		return
+	}
+	c.Values = append(c.Values, float64(n)*unit.Times/unit.Over)
+}
+
+// A Unit is Times/Over: both are whole, so that a time rounds as its decimal digits would.
+type Unit struct{ Times, Over float64 }
+
+// One is the unit of a plain integer.
+var One = Unit{1, 1}
+
+// AddFlag adds a truth value as 1 or 0.
+func (c *Column) AddFlag(set bool) {
+	if set {
+		c.AddNumber(1)
+	} else {
+		c.AddNumber(0)
+	}
+}
+
+// AddUnsigned adds an integer that may not fit in 63 bits.
+func (c *Column) AddUnsigned(n uint64) {
+	if c.labels != nil {
+		c.labels.Add(trajectory.IntID(int64(n)), 1)
+		return
+	}
+	c.Values = append(c.Values, float64(n))
+}
+
+// AddHalf adds a float16. The Arrow module reads subnormal ones wrongly.
+func (c *Column) AddHalf(bits uint16) {
+	exponent, fraction := int(bits>>10&0x1f), float64(bits&0x3ff)
+	v := math.Ldexp(0x400+fraction, exponent-25)
+	switch exponent {
+	case 0:
+		v = math.Ldexp(fraction, -24)
+	case 0x1f:
+		v = math.Inf(1) * (1 - min(fraction, 1)) // NaN unless the fraction is 0
+	}
+	c.AddNumber(math.Copysign(v, float64(int16(bits))))
+}
+
+// AddDecimal adds n·10^-scale, correctly rounded.
+func (c *Column) AddDecimal(n *big.Int, scale int) {
+	v, _ := strconv.ParseFloat(n.String()+"e"+strconv.Itoa(-scale), 64) // out of range is ±Inf
+	c.AddNumber(v)
+}
+
+// Signed reads a big-endian integer in two's complement.
+func Signed(data []byte) *big.Int {
+	n := new(big.Int).SetBytes(data)
+	if len(data) > 0 && int8(data[0]) < 0 {
+		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(data))))
+	}
+	return n
+}
+
+// AddText adds a name, or a number that is read as a CSV file's would be. It keeps no part of text.
+func (c *Column) AddText(text string) {
+	if c.labels != nil {
+		if text != c.text {
+			c.text = strings.Clone(text)
+		}
+		c.labels.Add(trajectory.TextID(c.text), 1)
+		return
+	}
+	v, err := notation.Plain.Parse(text)
+	if err != nil && c.strict && c.fault == nil {
+		c.fault, c.text, c.faultAt = err, strings.Clone(text), len(c.Values)
+	}
+	c.Values = append(c.Values, v)
+}
+
+// AddBytes adds a name such as a UUID, in hexadecimal unless it is printable text.
+func (c *Column) AddBytes(data []byte) {
+	if text := string(data); strconv.CanBackquote(text) {
+		c.AddText(text)
+	} else {
+		c.AddText(hex.EncodeToString(data))
+	}
+}
+
+// Decode makes a batch of some rows. read adds a field's values to a column, and sets its offsets.
+// A column with too few rows ends in missing values.
+func Decode(h *Header, want Request, rows int, place func(row int) string, read func(field int, c *Column)) (*Batch, error) {
+	b := NewBatch(h, want)
+	b.Rows, b.Place = rows, place
+	for slot, field := range want.Numbers {
+		c := &Column{Array: b.Numbers[slot], strict: slot < want.Strict}
+		c.Values = make([]float64, 0, min(rows, BatchRows))
+		if read(field, c); c.fault != nil {
+			return nil, BadCellError(b.Place(c.rowOf(c.faultAt)), h.Fields[field].Name, c.text, c.fault)
+		}
+		b.Numbers[slot] = c.Padded(rows)
+	}
+	for slot, field := range want.Labels {
+		read(field, &Column{labels: &b.Labels[slot]})
+		b.Labels[slot].Add(NoLabel, rows-b.Labels[slot].Rows())
+	}
+	return b, nil
+}
