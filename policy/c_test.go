@@ -36,7 +36,7 @@ int main(void) {
 }`
 
 // compile runs a C compiler, with every warning an error, in a folder that holds the policy and the driver.
-func compile(t *testing.T, m *policy.Mixed, compiler string, args ...string) (folder string) {
+func compile(t testing.TB, m *policy.Mixed, driver, compiler string, args ...string) (folder string) {
 	if _, err := exec.LookPath(compiler); err != nil {
 		t.Skip("needs " + compiler)
 	}
@@ -52,14 +52,19 @@ func compile(t *testing.T, m *policy.Mixed, compiler string, args ...string) (fo
 	return folder
 }
 
+// numbers prints lists of numbers without their brackets.
+func numbers(lists any) string {
+	return strings.NewReplacer("[", "", "]", "").Replace(fmt.Sprint(lists))
+}
+
 // sameInC feeds steps, each the states and then the exogenous signals, to Go and to C, after each of some draws.
 func sameInC(t *testing.T, m *policy.Mixed, draws []float64, steps [][]float64) {
-	folder := compile(t, m, "cc", "-o", "driver", "driver.c", "policy.c", "-lm")
+	folder := compile(t, m, driver, "cc", "-o", "driver", "driver.c", "policy.c", "-lm")
 	runner, err := m.NewRunner()
 	require.NoError(t, err)
 	for _, draw := range draws {
 		cmd := exec.Command(filepath.Join(folder, "driver"))
-		cmd.Stdin = strings.NewReader(strings.NewReplacer("[", "", "]", "").Replace(fmt.Sprintln(draw, steps)))
+		cmd.Stdin = strings.NewReader(fmt.Sprintln(draw, numbers(steps)))
 		out, err := cmd.Output()
 		require.NoError(t, err)
 		lines := strings.Split(strings.TrimSpace(string(out)), "\n")
@@ -138,6 +143,6 @@ func TestCAgreesWithGoOnAMixtureOfSequences(t *testing.T) {
 
 func TestCBuildsForAMicrocontroller(t *testing.T) {
 	for _, m := range []*policy.Mixed{everyOperation(), integrator(), read(t)} {
-		compile(t, m, "arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mthumb", "-c", "policy.c")
+		compile(t, m, driver, "arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mthumb", "-c", "policy.c")
 	}
 }

@@ -1,53 +1,40 @@
-"""Writes runs from pandas, plans with `planner solve --json`, and draws from the policy."""
-
-import json
-import pathlib
-import subprocess
-import sys
+"""Plans from runs in a DataFrame, and tries the policy."""
 
 import numpy as np
 import pandas as pd
 
-PROBLEM = """
-states: [position]
-controls: [speed]
-start: {position: 0}
-cost:
-  running: speed^2
-constraints:
-  - name: arrive
-    delta: 0.05
-    reach:
-      - box: {position: [4, 7]}
-"""
+import planner
+
+PROBLEM = {
+    "states": ["position"],
+    "controls": ["speed"],
+    "start": {"position": 0},
+    "cost": {"running": "speed^2"},
+    "constraints": [{"name": "arrive", "delta": 0.05, "reach": [{"box": {"position": [4, 7]}}]}],
+}
 STEPS = 10
 rng = np.random.default_rng(0)
 
 
-def drive(speeds):
-    """Stands in for the real system: a cart that slips. Gives one more position than speeds."""
-    return np.append(0, np.cumsum(speeds + rng.normal(0, 0.1, len(speeds))))
+def move(position, speed):
+    """Stands in for the real system: a cart that slips."""
+    return position + speed + rng.normal(0, 0.1, np.shape(position))
 
 
 def record(run):
-    speeds = rng.uniform(0.3, 0.7) + rng.normal(0, 0.03, STEPS)
-    return pd.DataFrame({"run": run, "step": range(STEPS + 1), "position": drive(speeds), "speed": np.append(speeds, np.nan)})
+    pace, position = rng.uniform(0.3, 0.7), 0.0
+    for step in range(STEPS + 1):
+        speed = pace + rng.normal(0, 0.03)
+        yield {"run": run, "step": step, "position": position, "speed": speed}
+        position = move(position, speed)
 
 
-pd.concat(record(run) for run in range(1000)).to_csv("cart.csv", index=False)  # or to_feather, to_parquet
-pathlib.Path("cart.yaml").write_text(PROBLEM)
+log = pd.DataFrame(row for run in range(1000) for row in record(run))
+policy = planner.solve(log, PROBLEM)
 
-solve = subprocess.run(["planner", "solve", "--data", "cart.csv", "--problem", "cart.yaml", "--json"], stdout=subprocess.PIPE)
-if solve.returncode:  # 3 means that no policy meets the constraints; standard error says why
-    sys.exit(solve.returncode)
-policy = json.loads(solve.stdout)
-
-
-def draw():
-    """One entry, drawn once before a run, as a table with a row per step."""
-    entry = rng.choice(policy["mixture"], p=[entry["weight"] for entry in policy["mixture"]])
-    return pd.DataFrame(entry["u"], columns=policy["controls"])
-
-
-ends = np.array([drive(draw()["speed"].to_numpy())[-1] for _ in range(4000)])
-print(f"rated risk {policy['constraints'][0]['risk']:.3f}, measured risk {np.mean((ends < 4) | (ends > 7)):.3f}")
+positions = np.zeros((4000, 1))  # so many runs at once, each with its own draw from the mixture
+policy.reset(seed=0)
+for _ in range(policy.horizon):
+    positions = move(positions, policy.act(positions))
+missed = (positions < 4) | (positions > 7)
+print(f"rated risk {policy.constraints[0]['risk']:.3f}, measured risk {missed.mean():.3f}")

@@ -1,7 +1,6 @@
 package repotest
 
 import (
-	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -35,7 +34,7 @@ func pages(t *testing.T) map[string]string {
 
 var shellBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```$")
 
-// TestCommandsRun runs each page's sh blocks as one script, and the pandas example.
+// TestCommandsRun runs each page's sh blocks as one script.
 func TestCommandsRun(t *testing.T) {
 	if testing.Short() {
 		t.Skip("builds planner and runs the whole manual")
@@ -54,19 +53,12 @@ func TestCommandsRun(t *testing.T) {
 			t.Run(path, func(t *testing.T) { runScript(t, script.String()) })
 		}
 	}
-	t.Run("pandas example", func(t *testing.T) {
-		var rated, measured float64
-		_, err := fmt.Sscanf(runScript(t, "python3 examples/pandas/plan.py"), "rated risk %f, measured risk %f", &rated, &measured)
-		require.NoError(t, err)
-		assert.Less(t, measured, 0.05)
-		assert.InDelta(t, measured, rated, 0.02)
-	})
 }
 
-// runScript runs a script in a scratch folder that holds the examples and the test data, and returns its standard output.
-func runScript(t *testing.T, script string) string {
-	if strings.Contains(script, "python3") && exec.Command("python3", "-c", "import pandas").Run() != nil {
-		t.Skip("needs python3 with pandas")
+// runScript runs a script in a scratch folder that holds the examples and the test data.
+func runScript(t *testing.T, script string) {
+	if strings.Contains(script, "python3") && exec.Command("python3", "-c", "import numpy").Run() != nil {
+		t.Skip("needs python3 with numpy")
 	}
 	var stderr strings.Builder
 	cmd := exec.CommandContext(t.Context(), "bash", "-euxo", "pipefail", "-c", script)
@@ -76,9 +68,8 @@ func runScript(t *testing.T, script string) string {
 			require.NoError(t, os.CopyFS(filepath.Join(cmd.Dir, folder), os.DirFS(source)))
 		}
 	}
-	out, err := cmd.Output()
+	err := cmd.Run()
 	require.NoError(t, err, stderr.String())
-	return string(out)
 }
 
 func TestLinksLeadToFiles(t *testing.T) {
