@@ -126,15 +126,17 @@ func Certify(ctx context.Context, m *policy.Mixed, runs trajectory.Source, o Cer
 	}
 	c := &Certificate{
 		Basis: "certified by fresh runs", Confidence: method.Confidence, FixedSize: o.FixedSize, Certified: true,
-		Runs: counts.Trials, Short: counts.Short, Strayed: counts.Strayed, Copies: counts.Copies, Grouped: counts.Grouped,
-		UncheckedSteps: counts.Unchecked, EntryRuns: counts.ByEntry, ByEntry: !counts.FitsWeights(m),
+		Runs: counts.Trials, Short: counts.Short, Strayed: counts.Strayed,
+		Copies: counts.Copies, Grouped: counts.Grouped, UncheckedSteps: counts.Unchecked,
+		EntryRuns: counts.ByEntry, ByEntry: !counts.FitsWeights(m),
 	}
 	for i, constraint := range p.Constraints {
 		b := c.bound(m, method, counts.Failures[i], counts.Proven[i])
 		b.Name, b.Delta = constraint.Name, constraint.Delta
 		b.Certified, b.Broken = b.RiskBound <= b.Delta, b.RiskFloor > b.Delta
 		b.RunsNeeded = method.RunsNeeded(b.Risk, b.Delta)
-		if j := slices.IndexFunc(m.Constraints, func(rated policy.Constraint) bool { return rated.Name == b.Name }); j >= 0 {
+		namesake := func(rated policy.Constraint) bool { return rated.Name == b.Name }
+		if j := slices.IndexFunc(m.Constraints, namesake); j >= 0 {
 			b.RunsAtEstimate = method.RunsNeeded(m.Constraints[j].Risk, b.Delta)
 		}
 		c.Constraints = append(c.Constraints, b)

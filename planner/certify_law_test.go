@@ -16,12 +16,14 @@ import (
 func regulators(gains ...float64) *policy.Mixed {
 	m := &policy.Mixed{
 		States: []string{"x"}, Controls: []string{"u"}, Exogenous: []string{"load"}, Preview: 2, Steps: 4,
-		Problem: "{states: [x], controls: [u], exogenous: [load], constraints: [{delta: 0.05, stay: [expr: abs(x) < 2]}]}",
+		Problem: "{states: [x], controls: [u], exogenous: [load], " +
+			"constraints: [{delta: 0.05, stay: [expr: abs(x) < 2]}]}",
 	}
 	for _, gain := range gains {
 		l := &policy.Law{States: 1, Exogenous: 1, Preview: 2}
 		at := l.Layout()
-		l.Controls = []policy.Register{l.Emit(policy.OpDot, l.Constant(-gain), at.States, l.Constant(-1), at.Exogenous+1)}
+		u := l.Emit(policy.OpDot, l.Constant(-gain), at.States, l.Constant(-1), at.Exogenous+1)
+		l.Controls = []policy.Register{u}
 		m.Mixture = append(m.Mixture, policy.Entry{Weight: 1 / float64(len(gains)), Law: l})
 	}
 	return m

@@ -16,9 +16,12 @@ import (
 
 var certified = &policy.Mixed{
 	Format: policy.Format, Controls: []string{"u"}, Confidence: 0.99,
-	Mixture:     []policy.Entry{{Weight: 0.8, U: policy.Sequence{{1}, {1}}}, {Weight: 0.2, U: policy.Sequence{{2}, {0}}}},
+	Mixture: []policy.Entry{
+		{Weight: 0.8, U: policy.Sequence{{1}, {1}}}, {Weight: 0.2, U: policy.Sequence{{2}, {0}}},
+	},
 	Constraints: []policy.Constraint{{Name: "goal", Risk: 0.02}},
-	Problem:     "{states: [x], controls: [u], start: {x: 0}, constraints: [{name: goal, delta: 0.05, reach: [expr: x > 1]}]}",
+	Problem: "{states: [x], controls: [u], start: {x: 0}, " +
+		"constraints: [{name: goal, delta: 0.05, reach: [expr: x > 1]}]}",
 }
 
 // freshRuns returns runs of the first entry and then of the second, of which the first few fail.

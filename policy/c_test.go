@@ -74,7 +74,8 @@ func sameInC(t *testing.T, m *policy.Mixed, draws []float64, steps [][]float64) 
 			printed := strings.Fields(lines[i])
 			u, err := run.Act(in[:len(m.States)], in[len(m.States):]...)
 			if err != nil {
-				assert.Equal(t, map[bool]string{true: "-2", false: "-1"}[strings.Contains(err.Error(), "ends")], printed[0])
+				ended := strings.Contains(err.Error(), "ends")
+				assert.Equal(t, map[bool]string{true: "-2", false: "-1"}[ended], printed[0])
 				continue
 			}
 			assert.Equal(t, map[bool]string{true: "1", false: "0"}[run.Outside()], printed[0], "at %v", in)

@@ -66,7 +66,8 @@ func TestBrokenFilesAreRefused(t *testing.T) {
 func TestCSVKeepsNamesAsText(t *testing.T) {
 	var table strings.Builder
 	require.NoError(t, read(t).WriteCSV(&table))
-	assert.True(t, strings.HasPrefix(table.String(), "run,step,weight,ux,'=uy\n0,0,0.8,0.7,0.3\n0,1,0.8,0.6,0.2\n1,0,0.2,"), table.String())
+	const want = "run,step,weight,ux,'=uy\n0,0,0.8,0.7,0.3\n0,1,0.8,0.6,0.2\n1,0,0.2,"
+	assert.True(t, strings.HasPrefix(table.String(), want), table.String())
 }
 
 func ExampleMixed_Sample() {

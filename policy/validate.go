@@ -63,7 +63,8 @@ func (m *Mixed) validateLaw(l *Law) error {
 		return fmt.Errorf("the law sees %d exogenous signals %d steps ahead, but the policy has %d and %d",
 			l.Exogenous, l.Preview, len(m.Exogenous), m.Preview)
 	case l.rows() > 1 && l.rows() < m.Horizon():
-		return fmt.Errorf("the law's table has %d rows, and needs one, or one for each of %d steps", l.rows(), m.Horizon())
+		return fmt.Errorf("the law's table has %d rows, and needs one, or one for each of %d steps",
+			l.rows(), m.Horizon())
 	}
 	if err := l.validate(); err != nil {
 		return fmt.Errorf("the law: %w", err)

@@ -20,7 +20,7 @@ type feedback struct {
 	seen, controls []int
 }
 
-// closeLoop matches a closed-loop policy's signals to the system's, by name. Its exogenous signals must be states there.
+// closeLoop matches a closed-loop policy's signals to the system's by name. An exogenous one must be a state there.
 func (s *System) closeLoop(m *policy.Mixed) (Controller, error) {
 	if m.Preview > 0 && len(m.Exogenous) > 0 {
 		return nil, fmt.Errorf("the policy sees %v %d steps ahead, which the system %s cannot foretell; "+

@@ -36,7 +36,8 @@ func TestALawGoesThroughEveryCommand(t *testing.T) {
 	m := policy.Mixed{
 		States: []string{"x1", "x2"}, Controls: []string{"u"}, Steps: 30, Limits: [][2]float64{{-1, 1}},
 		Mixture: []policy.Entry{{Weight: 1, Law: l}},
-		Problem: "{states: [x1, x2], controls: [u], start: {x2: 0}, constraints: [{delta: 0.05, reach: [expr: abs(x1) < 1]}]}",
+		Problem: "{states: [x1, x2], controls: [u], start: {x2: 0}, " +
+			"constraints: [{delta: 0.05, reach: [expr: abs(x1) < 1]}]}",
 	}
 	file, err := os.Create("law.json")
 	require.NoError(t, err)

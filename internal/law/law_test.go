@@ -44,7 +44,8 @@ func offset(g *vexpr.Graph, a node) node { return g.Add(a, g.Const(0.0123456789)
 func randomBody(seed uint64) law.Body {
 	return func(g *vexpr.Graph, in law.Inputs) (u []node, outside node) {
 		r := rand.New(rand.NewPCG(seed, 1))
-		pool := slices.Concat(in.States, in.Row, slices.Concat(in.Exogenous...), []node{g.Step(), g.Const(0), g.Const(2)})
+		pool := slices.Concat(in.States, in.Row, slices.Concat(in.Exogenous...))
+		pool = append(pool, g.Step(), g.Const(0), g.Const(2))
 		pick := func() node { return pool[r.IntN(len(pool))] }
 		carries := []node{g.Carry(pick()), g.Carry(g.Sin(pick())), g.Carry(g.Const(0))}
 		pool = append(pool, carries...)

@@ -30,7 +30,8 @@ type rule struct {
 type matrix [][]float64
 
 func (m matrix) is(rows, columns int) bool {
-	return rows > 0 && len(m) == rows && !slices.ContainsFunc(m, func(row []float64) bool { return len(row) != columns })
+	ragged := slices.ContainsFunc(m, func(row []float64) bool { return len(row) != columns })
+	return rows > 0 && len(m) == rows && !ragged
 }
 
 func (m matrix) column(j int) (values []float64) {
@@ -61,11 +62,13 @@ func (s sizes) products() (pairs [][2]int) {
 
 func (r rule) fits(s sizes) bool {
 	d, actions := s.coordinates, len(r.Offsets)
-	chart := len(r.Origin) == d && r.Whitener.is(d, d) && r.Centres.is(len(r.Centres), d) && r.Sigma > 0 && r.Radius >= 0
-	angles := slices.Equal(r.Angles, s.angles) && !slices.ContainsFunc(r.Angles, func(k int) bool { return k < 0 || k >= d })
+	chart := len(r.Origin) == d && r.Whitener.is(d, d) && r.Centres.is(len(r.Centres), d)
+	spread := r.Sigma > 0 && r.Radius >= 0
+	unknown := func(k int) bool { return k < 0 || k >= d }
+	angles := slices.Equal(r.Angles, s.angles) && !slices.ContainsFunc(r.Angles, unknown)
 	menu := r.Offsets.is(actions, s.controls) && r.Follows.is(actions, s.controls) && r.Gain.is(d, s.controls)
 	limits := len(r.Low) == s.controls && len(r.High) == s.controls
-	return chart && angles && menu && limits && r.Q.is(1+d+len(s.products())+len(r.Centres), actions)
+	return chart && spread && angles && menu && limits && r.Q.is(1+d+len(s.products())+len(r.Centres), actions)
 }
 
 // widen returns limits that hold the rule's too.

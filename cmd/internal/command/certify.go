@@ -39,10 +39,13 @@ The exit status is 3 if the runs do not certify: either there are too few, or th
 	}
 	cmd.Flags().StringVar(&f.policy, "policy", "", "the policy, as planner solve --out writes it")
 	cmd.Flags().StringVar(&f.data, "data", "", "the log of the fresh runs; without it, say how many are needed")
-	cmd.Flags().StringVar(&f.problem, "problem", "", "the problem's YAML file (default: the policy's own, or else the log's)")
+	cmd.Flags().StringVar(&f.problem, "problem", "",
+		"the problem's YAML file (default: the policy's own, or else the log's)")
 	cmd.Flags().Float64Var(&f.delta, "delta", 0, "the bound wanted (default: each constraint's delta)")
-	cmd.Flags().Float64Var(&f.options.Confidence, "confidence", 0, "the confidence of each bound (default: the policy's)")
-	cmd.Flags().Float64Var(&f.options.Tolerance, "tolerance", 0, "how far controls and first states may be from the policy's, as a share of their size (default 0.02)")
+	cmd.Flags().Float64Var(&f.options.Confidence, "confidence", 0,
+		"the confidence of each bound (default: the policy's)")
+	cmd.Flags().Float64Var(&f.options.Tolerance, "tolerance", 0,
+		"how far controls and first states may be from the policy's, as a share of their size (default 0.02)")
 	cmd.Flags().BoolVar(&f.options.FixedSize, "fixed-size", false,
 		"give the tighter Clopper-Pearson bound, for one look at a number of runs that was fixed beforehand")
 	cli.Require(cmd, "policy")

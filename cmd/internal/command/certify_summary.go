@@ -87,7 +87,7 @@ func outlook(b planner.CertifiedBound) string {
 	case b.Failures > 0:
 		return fmt.Sprintf("At this rate of failure, it takes about %d runs.", *b.RunsNeeded)
 	case b.RunsAtEstimate != nil:
-		return fmt.Sprintf("It takes %d runs without a failure, or about %d if they fail at the policy's estimated risk.",
+		return fmt.Sprintf("It takes %d runs without a failure, or about %d at the policy's estimated risk.",
 			*b.RunsNeeded, *b.RunsAtEstimate)
 	}
 	return fmt.Sprintf("It takes %d runs without a failure.", *b.RunsNeeded)

@@ -64,16 +64,24 @@ func (o drawOptions) run(cmd *cobra.Command) error {
 		}
 		index := mixed.Pick(rng.New(o.seed, "draw").Float64())
 		entry := mixed.Mixture[index]
-		document = map[string]any{"entry": index, "seed": o.seed, "weight": entry.Weight, "candidate": entry.Candidate, "controls": mixed.Controls, "u": entry.U}
-		summary = fmt.Sprintf("Wrote %s: entry %d, of weight %.3g (--seed %d repeats this draw).\n", o.out, index, entry.Weight, o.seed)
+		document = map[string]any{
+			"entry": index, "seed": o.seed, "weight": entry.Weight, "candidate": entry.Candidate,
+			"controls": mixed.Controls, "u": entry.U,
+		}
+		summary = fmt.Sprintf("Wrote %s: entry %d, of weight %.3g (--seed %d repeats this draw).\n",
+			o.out, index, entry.Weight, o.seed)
 		err = dataset.Write(cmd.Context(), &table, dataset.CSV, system.Entries(mixed).Select([]int{index}), "")
 	}
 	if err != nil {
 		return err
 	}
+	write := func(w io.Writer) error {
+		_, err := io.WriteString(w, table.String())
+		return err
+	}
 	if o.out == "" {
 		summary = table.String()
-	} else if err := cli.WriteFile(o.out, func(w io.Writer) error { _, err := io.WriteString(w, table.String()); return err }); err != nil {
+	} else if err := cli.WriteFile(o.out, write); err != nil {
 		return err
 	}
 	return cli.Print(cmd, document, func(w *strings.Builder) { w.WriteString(summary) })

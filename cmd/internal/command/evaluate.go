@@ -30,7 +30,8 @@ func init() {
 			if f.options.Trials < 1 || f.options.Trials > system.MaxRuns {
 				return cli.Usagef("--trials must be from 1 to %d", system.MaxRuns)
 			}
-			if err := errors.Join(cli.CheckProbability(cmd, "confidence"), f.report.check("", f.policy, f.problem, f.system.name)); err != nil {
+			reportErr := f.report.check("", f.policy, f.problem, f.system.name)
+			if err := errors.Join(cli.CheckProbability(cmd, "confidence"), reportErr); err != nil {
 				return err
 			}
 			return f.system.use(func(s *system.System) error { return f.evaluate(cmd, s) })
@@ -38,7 +39,8 @@ func init() {
 	}
 	f.system.flags(cmd)
 	cmd.Flags().StringVar(&f.policy, "policy", "", "the policy, of either kind")
-	cmd.Flags().StringVar(&f.problem, "problem", "", "score by this problem (default: the policy's own, or else the system's task)")
+	cmd.Flags().StringVar(&f.problem, "problem", "",
+		"score by this problem (default: the policy's own, or else the system's task)")
 	cmd.Flags().IntVar(&f.options.Trials, "trials", system.DefaultTrials, "how many runs to simulate")
 	cmd.Flags().Float64Var(&f.options.Confidence, "confidence", system.DefaultConfidence, "the level of the intervals")
 	cli.SeedFlag(cmd, &f.options.Seed)
@@ -71,20 +73,25 @@ func (f *evaluateFlags) evaluate(cmd *cobra.Command, s *system.System) error {
 		return err
 	}
 	if e.Diverged > 0 {
-		cli.Warnf(cmd, "%d trials had no finite cost; they count as failures, and the mean cost leaves them out", e.Diverged)
+		cli.Warnf(cmd, "%d trials had no finite cost; they count as failures, and the mean cost leaves them out",
+			e.Diverged)
 	}
 	document := struct {
 		*system.Evaluation
 		Start string `json:"start"`
 	}{e, startWords(f.options.Problem, asSimulated)}
 	return cli.Print(cmd, document, func(w *strings.Builder) {
-		fmt.Fprintf(w, "Measured on %d simulated runs of %s, with %.6g%% intervals:\n", e.Trials, s.Name, 100*e.Confidence)
+		fmt.Fprintf(w, "Measured on %d simulated runs of %s, with %.6g%% intervals:\n",
+			e.Trials, s.Name, 100*e.Confidence)
 		fmt.Fprintf(w, "  cost %.5g (%.5g to %.5g)\n", e.Cost, e.CostInterval[0], e.CostInterval[1])
 		for _, c := range e.Constraints {
-			fmt.Fprintf(w, "  risk of %q %.4g (%.4g to %.4g): %s delta %v\n", c.Name, c.Risk, c.Interval[0], c.Interval[1], verdictWords[c.Verdict()], c.Delta)
+			fmt.Fprintf(w, "  risk of %q %.4g (%.4g to %.4g): %s delta %v\n",
+				c.Name, c.Risk, c.Interval[0], c.Interval[1], verdictWords[c.Verdict()], c.Delta)
 		}
 		fmt.Fprintf(w, "Start: %s.\n", document.Start)
 	})
 }
 
-var verdictWords = map[system.Verdict]string{system.Held: "within", system.Broken: "ABOVE", system.Borderline: "too few trials to tell it from"}
+var verdictWords = map[system.Verdict]string{
+	system.Held: "within", system.Broken: "ABOVE", system.Borderline: "too few trials to tell it from",
+}

@@ -59,7 +59,9 @@ type counter struct {
 }
 
 // Count reads the runs, which may be nil, once. p must have a horizon that the policy covers.
-func Count(ctx context.Context, m *policy.Mixed, p *problem.Problem, runs trajectory.Source, o Options) (*Counts, error) {
+func Count(
+	ctx context.Context, m *policy.Mixed, p *problem.Problem, runs trajectory.Source, o Options,
+) (*Counts, error) {
 	c := &counter{
 		Options: o, policy: m, problem: p,
 		seen: map[uint64]bool{}, starts: startCheck{}, groups: map[trajectory.ID]trial{},
@@ -137,7 +139,9 @@ func (c *counter) read(ctx context.Context, block *trajectory.Set) error {
 
 // readLater counts the stretches after each run's first. A recording has to stop somewhere, so a last stretch
 // that is not full counts only against the policy: if it has failed by then, or if a flag says that the plant stopped.
-func (c *counter) readLater(ctx context.Context, block *trajectory.Set, matches []match, keys []uint64, copied []bool) error {
+func (c *counter) readLater(
+	ctx context.Context, block *trajectory.Set, matches []match, keys []uint64, copied []bool,
+) error {
 	stretches, set := laterStretches(block, c.problem.Horizon)
 	if len(stretches) == 0 {
 		return nil

@@ -40,7 +40,8 @@ func (c startCheck) add(p *problem.Problem, runs *trajectory.Set) {
 			if p.IsAngle(name) {
 				offset = math.Remainder(offset, p.Period(name))
 			}
-			if o.first.add(offset); math.Abs(offset) > math.Abs(o.farthest) {
+			o.first.add(offset)
+			if math.Abs(offset) > math.Abs(o.farthest) {
 				o.farthest, o.run = offset, runs.IDs[run]
 			}
 			for t := range runs.Length(run) + 1 {
@@ -60,7 +61,8 @@ func (c startCheck) check(p *problem.Problem, tolerance float64) error {
 		jitters := o.first.low <= 0 && o.first.high >= 0 && o.all.width() <= 2*o.first.width()
 		const rounding = 1e-6 // of single precision, or of a few digits in text
 		if !jitters && math.Abs(o.farthest) > max(tolerance*o.all.width(), rounding*min(math.Abs(p.Start[name]), 1)) {
-			return fmt.Errorf("run %v starts at %s = %.8g, but the policy was planned from %.8g; record runs from that start, or raise the tolerance to certify these starts",
+			return fmt.Errorf("run %v starts at %s = %.8g, but the policy was planned from %.8g; "+
+				"record runs from that start, or raise the tolerance to certify these starts",
 				o.run, name, p.Start[name]+o.farthest, p.Start[name])
 		}
 	}
