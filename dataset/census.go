@@ -21,7 +21,8 @@ type census struct {
 	// order is the spacing of the column that orders rows, and time that of a clock beside it.
 	order, time spacing
 	grid        grid
-	timeOfDay   bool
+	// timeOfDay says that the clock has no dates, and asynchronous that signals are logged at their own times.
+	timeOfDay, asynchronous bool
 	// earliest and latest bound the times at which runs began.
 	earliest, latest float64
 	// references holds, by state, the angle or attitude that runs start near. The first frame sets it.

@@ -28,7 +28,7 @@ func (l *Log) Convert(ctx context.Context, out io.Writer, format Format, s Schem
 	if len(s.States) == 0 {
 		r, unread, err = l.readEverything(ctx, s, copying)
 	} else {
-		r, err = l.newReader(ctx, s, learning)
+		r, err = l.newReader(ctx, s, converting)
 	}
 	if err == nil {
 		err = r.prepare(ctx, unwatched)

@@ -49,6 +49,7 @@ func samples(t testing.TB) []sample {
 		{"delta.parquet", episodes(set, deltaEncodings...), listed},
 		{"log.npz", npzOf(set), cart},
 		{"log.csv", encoded(t, set, CSV), cart},
+		{"log.zst", zstdOf(encoded(t, set, CSV)), cart},
 	}
 }
 

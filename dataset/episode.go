@@ -37,7 +37,7 @@ func (r *reader) splitAtFlags(f *frame, c *census) error {
 				c.padding++
 			case ends || row == whole.Hi-1:
 				// Where only flags mark the runs, one without its flag was still going when the file was closed.
-				pieces = append(pieces, whole.part(lo, row+1, !ends && r.run == table.None && r.steppedShort(row-lo)))
+				pieces = append(pieces, whole.part(lo, row+1, !ends && r.run == table.None && row-lo < r.schema.Horizon))
 			default:
 				continue
 			}
@@ -48,19 +48,16 @@ func (r *reader) splitAtFlags(f *frame, c *census) error {
 	return nil
 }
 
-func (r *reader) steppedShort(steps int) bool { return steps < r.schema.Horizon }
-
 // shiftControls moves controls that were logged a row late up to the row that they were applied from.
-func (r *reader) shiftControls(f *frame, _ *census) error {
+func (r *reader) shiftControls(f *frame, c *census) error {
 	if r.schema.Columns.Controls != problem.PreviousControls {
 		return nil
 	}
 	for _, own := range f.runs {
-		skips := r.isAsynchronous(f, own)
 		for variable := r.readings; variable < r.width; variable++ {
 			values, later := f.of(variable, own), math.NaN()
 			for row := len(values) - 1; row >= 0; row-- {
-				if !skips || row == 0 || !math.IsNaN(values[row]) {
+				if !c.asynchronous || row == 0 || !math.IsNaN(values[row]) {
 					values[row], later = later, values[row]
 				}
 			}

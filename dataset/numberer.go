@@ -70,7 +70,7 @@ func (n *numberer) fallsBack(at float64) bool {
 		return false
 	}
 	advance := n.direction * (at - n.last)
-	if overnight := advance + day; n.isClock(n.order) && overnight > 0 && overnight <= few*n.advance && advance < 0 {
+	if overnight := advance + day; n.isClock(n.order) && overnight > 0 && advance < -day/2 && !(overnight > few*n.advance) {
 		advance = overnight
 	}
 	n.last, n.advance = at, advance

@@ -11,8 +11,12 @@ import (
 
 // isRecording reports whether a run of some steps may be split where the logging stopped. One that holds the horizon
 // twice may, since plans can start anywhere in it. A shorter one is one attempt at the task, and must be whole.
-func (r *reader) isRecording(steps float64) bool {
-	return r.purpose == learning && r.states > 0 && r.schema.Horizon > 0 && steps >= 2*float64(r.schema.Horizon)
+// Without a horizon, only a lone run that is being converted counts as a recording.
+func (r *reader) isRecording(c *census, steps float64) bool {
+	if r.schema.Horizon == 0 {
+		return r.purpose == converting && c.named == 1
+	}
+	return (r.purpose == learning || r.purpose == converting) && r.states > 0 && steps >= 2*float64(r.schema.Horizon)
 }
 
 // A gap is a jump of a clock, just before a row.
@@ -35,7 +39,7 @@ func (r *reader) splitAtGaps(f *frame, c *census) error {
 		case len(gaps) == 0:
 			pieces = append(pieces, whole)
 			continue
-		case !r.isRecording(steps) && r.purpose != describing:
+		case !r.isRecording(c, steps) && r.purpose != describing:
 			return r.gapError(f, c, whole, gaps[0])
 		}
 		c.outages += len(gaps)
@@ -89,7 +93,7 @@ func (r *reader) gapError(f *frame, c *census, own run, g gap) error {
 		usual, what, cure = c.time.interval, "pauses", "leave the run out, or set "+r.ignoringTheClock()
 	case r.schema.Resample.Size > 0:
 		what, cure = "has a gap", fmt.Sprintf(pauseCure, few)
-	case r.isAsynchronous(f, own):
+	case c.asynchronous:
 		slowest := 0.0
 		for variable := range r.width {
 			slowest = max(slowest, usualInterval(f, r.order, variable))
@@ -125,9 +129,9 @@ func (r *reader) splitAtMissing(f *frame, c *census) error {
 		parts := completeParts(whole, lacks)
 		holdsHorizon := func(part run) bool { return part.Len() > r.schema.Horizon }
 		switch {
-		case whole.cut && r.purpose == learning:
-		case r.isRecording(float64(whole.Len()-1)) && slices.ContainsFunc(parts, holdsHorizon):
-		case r.isRecording(math.Inf(1)) && len(parts) > 0 && parts[0].Lo == whole.Lo && holdsHorizon(parts[0]):
+		case whole.cut && r.purpose != resuming:
+		case r.isRecording(c, float64(whole.Len()-1)) && slices.ContainsFunc(parts, holdsHorizon):
+		case r.isRecording(c, math.Inf(1)) && len(parts) > 0 && parts[0].Lo == whole.Lo && holdsHorizon(parts[0]):
 			parts = parts[:1]
 		default:
 			return r.missingError(f, c, whole, whole.Lo+at)

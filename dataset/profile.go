@@ -36,6 +36,8 @@ type Profile struct {
 	// DuplicateRuns counts the runs that repeat another's values.
 	DuplicateRuns int      `json:"duplicate_runs"`
 	Notes         []string `json:"notes"`
+	// Skipped holds those of the notes that tell of files, sheets or lines that were not read.
+	Skipped []string `json:"-"`
 
 	// streamed says that the log is large, and keeps each run's rows together.
 	streamed bool
@@ -97,7 +99,7 @@ func (l *Log) Inspect(ctx context.Context, s Schema) (*Profile, error) {
 			p.Columns = append(p.Columns, m.tallies[i].column(name, f))
 		}
 	}
-	p.Asynchronous = m.asynchronous
+	p.Asynchronous, p.Skipped = r.census.asynchronous && r.order == r.time, h.Notes
 	p.describeClocks(r)
 	return p, nil
 }
@@ -106,7 +108,6 @@ func (l *Log) Inspect(ctx context.Context, s Schema) (*Profile, error) {
 type measures struct {
 	tallies      []tally
 	fingerprints []uint64
-	asynchronous bool
 }
 
 func (m *measures) add(r *reader, f *frame) {
@@ -122,8 +123,6 @@ func (m *measures) add(r *reader, f *frame) {
 			addHashes(hashes, f, variable)
 		}
 	})
-	m.asynchronous = m.asynchronous || hasClock && !r.hasSideClock() && r.order == r.time &&
-		slices.ContainsFunc(m.tallies, func(t tally) bool { return t.missing > few && 3*t.missing > t.finite && t.finite > few })
 	for i := range hashes {
 		if hash := hashes[i].Load(); hash != 0 {
 			m.fingerprints = append(m.fingerprints, hash)
@@ -191,13 +190,14 @@ func (p *Profile) MedianSteps() int {
 	return 0
 }
 
-// Horizon returns a horizon that the runs support. Where most have one length it is
-// that, since the shorter ones then stopped early. Otherwise it is the length of the
-// shortest run, passing over any that are under half the median.
+// Horizon returns a horizon that the runs support. Where most have one length it is that, since the shorter
+// ones then stopped early. Otherwise it is the length of the shortest run, passing over false starts.
 func (p *Profile) Horizon() int {
+	const falseStart = 8 // times shorter than the median
 	median := p.MedianSteps()
-	if at := slices.IndexFunc(p.Lengths, func(l Length) bool { return 2*l.Runs > p.Runs }); at >= 0 {
+	if slices.ContainsFunc(p.Lengths, func(l Length) bool { return 2*l.Runs > p.Runs }) {
 		return min(median, problem.MaxHorizon)
 	}
-	return min(p.Lengths[slices.IndexFunc(p.Lengths, func(l Length) bool { return 2*l.Steps >= median })].Steps, problem.MaxHorizon)
+	shortest := slices.IndexFunc(p.Lengths, func(l Length) bool { return falseStart*l.Steps >= median })
+	return min(p.Lengths[shortest].Steps, problem.MaxHorizon)
 }

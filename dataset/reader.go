@@ -20,6 +20,8 @@ type purpose uint8
 const (
 	// learning needs every value, on an even step.
 	learning purpose = iota
+	// converting is learning for the canonical table, which needs no horizon yet.
+	converting
 	// copying passes missing values on.
 	copying
 	// describing also reads bad cells as missing, and counts faults of the clock in place of failing on them.
@@ -149,8 +151,9 @@ type stage func(*frame, *census) error
 // regular takes a frame whose rows are grouped by run to one on an even step, and counts its runs.
 func (r *reader) regular(f *frame, c *census) error {
 	stages := []stage{
-		r.sortRows, r.dropPadding, r.splitAtFlags, r.shiftControls, r.addLastStates, r.checkOrder, r.unflipQuaternions,
-		r.checkRadians, r.splitAtGaps, r.noteBeginnings, r.resample, r.splitAtMissing, r.unwrapAngles,
+		r.sortRows, r.dropPadding, r.splitAtFlags, r.detectAsynchrony, r.shiftControls, r.addLastStates,
+		r.checkOrder, r.unflipQuaternions, r.checkRadians,
+		r.splitAtGaps, r.noteBeginnings, r.resample, r.splitAtMissing, r.unwrapAngles,
 	}
 	for _, stage := range stages {
 		if err := stage(f, c); err != nil || len(f.runs) == 0 {

@@ -75,22 +75,34 @@ func (r *reader) stepOnClock(sampling float64, c *census) (float64, error) {
 		"give `resample` as a plain number of those units, in place of %v", sampling, step)
 }
 
-// isAsynchronous reports whether a run's signals come at their own times, so that an empty cell is no lost value.
-func (r *reader) isAsynchronous(f *frame, own run) bool {
+// detectAsynchrony tells by the first frame whether signals come at their own times, so that an empty cell is no lost value.
+func (r *reader) detectAsynchrony(f *frame, c *census) error {
+	if c.runs > 0 || r.order == table.None {
+		return nil
+	}
 	incomplete := 0
-	for row := own.Lo; row < own.Hi-1; row++ {
-		if slices.ContainsFunc(f.columns[:r.width], func(values []float64) bool { return math.IsNaN(values[row]) }) {
-			incomplete++
+	for _, values := range f.columns[:r.width] {
+		missing := 0
+		for _, own := range f.runs {
+			for _, v := range values[own.Lo : own.Hi-1] {
+				if math.IsNaN(v) {
+					missing++
+				}
+			}
+		}
+		if known := f.rows() - len(f.runs) - missing; known > len(f.runs) {
+			incomplete = max(incomplete, missing)
 		}
 	}
-	return incomplete > few && 4*incomplete > own.Len()
+	c.asynchronous = incomplete > few && 4*incomplete > f.rows()
+	return nil
 }
 
 // span returns the first and last time that a run's grid may have.
-func (r *reader) span(f *frame, g *grid, own run) (from, to float64) {
+func (r *reader) span(f *frame, c *census, own run) (from, to float64) {
 	times := f.of(r.order, own)
 	from, to = times[0], times[len(times)-1]
-	if r.purpose == describing || !r.isAsynchronous(f, own) {
+	if r.purpose == describing || !c.asynchronous {
 		return from, to
 	}
 	for variable := range r.width {
@@ -104,7 +116,7 @@ func (r *reader) span(f *frame, g *grid, own run) (from, to float64) {
 		}
 		if variable < r.states {
 			from, to = max(from, times[first]), min(to, times[last])
-		} else if times[first] > from+(0.5-snap)*g.step {
+		} else if times[first] > from+(0.5-snap)*c.grid.step {
 			from = times[first]
 		}
 	}
@@ -121,7 +133,7 @@ func (r *reader) resample(f *frame, c *census) error {
 	f.runs, f.columns = make([]run, len(logged.runs)), make([][]float64, r.width)
 	starts, rows := make([]float64, len(f.runs)), 0
 	for i, own := range logged.runs {
-		from, to := r.span(&logged, g, own)
+		from, to := r.span(&logged, c, own)
 		steps := math.Floor((to - from + max(slack*min(g.step, g.sampling), snap*g.step)) / g.step)
 		if !((float64(rows)+steps)*float64(r.rowCost()) < table.MaxValues) {
 			return fmt.Errorf("%s: resampling every %g makes more than %d values; raise `resample`", r.path, g.step, table.MaxValues)
@@ -132,7 +144,9 @@ func (r *reader) resample(f *frame, c *census) error {
 		f.runs[i], rows = own.part(rows, rows+int(steps)+1, own.cut), rows+int(steps)+1
 		r.countUnaligned(&logged, c, own, from, to)
 	}
-	runs := f.runs
+	runs := slices.Clone(f.runs)
+	f.runs = slices.DeleteFunc(f.runs, func(own run) bool { return own.cut && own.Len() == 1 })
+	c.leftOut += len(runs) - len(f.runs)
 	f.place = func(row int) string {
 		i := slices.IndexFunc(runs, func(own run) bool { return row < own.Hi })
 		own := logged.runs[i]
@@ -160,12 +174,11 @@ func (r *reader) resample(f *frame, c *census) error {
 
 // countUnaligned counts the rows outside a run's grid, and the values that are missing from rows that should be complete.
 func (r *reader) countUnaligned(f *frame, c *census, own run, from, to float64) {
-	isAsynchronous := r.isAsynchronous(f, own)
 	for row := own.Lo; row < own.Hi; row++ {
 		if t := f.columns[r.order][row]; t < from || t > to {
 			c.unaligned++
 		}
-		for variable := 0; variable < r.width && !isAsynchronous && row < own.Hi-1; variable++ {
+		for variable := 0; variable < r.width && !c.asynchronous && row < own.Hi-1; variable++ {
 			if math.IsNaN(f.columns[variable][row]) {
 				c.filled++
 			}

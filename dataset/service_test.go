@@ -80,7 +80,7 @@ func TestARecordingIsSplitAtOutagesAndNeverFilled(t *testing.T) {
 		assert.ErrorContains(t, err, `line 6: column "time" has a gap`, "one attempt at a task must be whole")
 	}
 	s.Horizon = 2
-	_, _, err := read(t, recording(t, []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 13, 15, 17, 19, 21, 23, 25}), s)
+	_, _, err := read(t, recording(t, []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29}), s)
 	assert.ErrorContains(t, err, "is uneven", "another rate is no outage")
 }
 

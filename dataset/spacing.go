@@ -8,8 +8,8 @@ import (
 const (
 	// jitter is the share of a step by which a clock may stray and still count as even.
 	jitter = 0.05
-	// few is the most steps that resampling bridges.
-	few = 3
+	// few is the most steps that resampling bridges: three lost rows.
+	few = 4
 	// day is in seconds.
 	day = 86400
 )

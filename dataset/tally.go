@@ -23,8 +23,9 @@ type Column struct {
 	PerRun bool `json:"per_run"`
 	// Counter is set where the value rises by 1 with every row.
 	Counter bool `json:"counter"`
-	// Wraps is set where the value spans one turn in radians, and jumps from end to end.
-	Wraps bool `json:"wraps"`
+	// Wraps is set where the value spans one turn, and jumps from end to end. Degrees says that the turn is 360.
+	Wraps   bool `json:"wraps"`
+	Degrees bool `json:"degrees"`
 	// Held is the share of steps over which the value stays the same.
 	Held float64 `json:"held"`
 	// Interval is the usual time from one value to the next, or 0 without a clock.
@@ -39,9 +40,13 @@ type Column struct {
 type tally struct {
 	finite, missing, missingAtStart, missingAtEnd int
 	least, most, sum, interval                    float64
-	// Of the differences between neighbouring rows: all, those of 0, of 1, of most of a turn, and of about half a turn.
-	differences, held, counted, wrapped, leapt int
+	// Of the differences between neighbouring rows: all, those of 0, and those of 1.
+	differences, held, counted int
+	// For each of periods, jumps counts the differences of most of a turn, less those of about half a turn.
+	jumps [2]int
 }
+
+var periods = [2]float64{2 * math.Pi, 360}
 
 func (t *tally) add(f *frame, variable int) {
 	if t.finite == 0 {
@@ -77,11 +82,14 @@ func (t *tally) add(f *frame, variable int) {
 }
 
 func (t *tally) addDifference(d float64) {
-	switch size := math.Abs(d); {
-	case size > 1.5*math.Pi:
-		t.wrapped++
-	case size > 0.5*math.Pi:
-		t.leapt++
+	for i, period := range periods {
+		if size := math.Abs(d); size > 0.75*period {
+			t.jumps[i]++
+		} else if size > 0.25*period {
+			t.jumps[i]--
+		}
+	}
+	switch {
 	case d == 0:
 		t.held++
 	case d == 1:
@@ -107,6 +115,10 @@ func (t *tally) column(name string, f table.Field) Column {
 	}
 	c.Held = float64(t.held) / float64(max(t.differences, 1))
 	c.PerRun, c.Counter = c.Held == 1, t.isCounter() && t.differences > 1
-	c.Wraps = t.wrapped > t.leapt && math.Abs(c.Max-c.Min-1.9*math.Pi) < 0.11*math.Pi
+	for i, period := range periods {
+		if turns := (c.Max - c.Min) / period; t.jumps[i] > 0 && turns > 0.9 && turns < 1.005 {
+			c.Wraps, c.Degrees = true, period == 360
+		}
+	}
 	return c
 }

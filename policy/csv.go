@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -13,12 +14,16 @@ var ErrClosed = errors.New("it is a closed-loop policy, which has no fixed contr
 	"run it with planner act or planner export")
 
 // WriteCSV writes the controls as a table with the columns run (the entry's
-// index), step, weight, and one per control. It is also a valid candidates file.
+// index), step, weight (entry_weight beside a control of that name), and one per
+// control. It is also a valid candidates file.
 func (m *Mixed) WriteCSV(w io.Writer) error {
 	if m.Closed() {
 		return ErrClosed
 	}
 	header := []string{"run", "step", "weight"}
+	for slices.Contains(m.Controls, header[2]) {
+		header[2] = "entry_" + header[2]
+	}
 	for _, name := range m.Controls {
 		if strings.IndexAny(name, "=+-@\t\r") == 0 {
 			name = "'" + name // or a spreadsheet would run it as a formula

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"encoding/csv"
 	"fmt"
 	"os"
 	"slices"
@@ -50,7 +52,11 @@ func TestFromALogToAPolicyAndItsControls(t *testing.T) {
 	assert.Contains(t, execute(t, "inspect --data tank.csv").stdout, "constant")
 	assert.Contains(t, execute(t, "solve --data tank.csv").stderr, "planner init")
 
-	succeed[any](t, "init --data tank.csv --out tank.yaml")
+	assert.Contains(t, execute(t, "init --data tank.csv --out tank.yaml").stderr, "has a gap or is uneven in run B005")
+	assert.Equal(t, 1, execute(t, "convert --data tank.csv --problem tank.yaml --out tank.parquet").status, "a draft fills nothing")
+	text, err := os.ReadFile("tank.yaml")
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile("tank.yaml", bytes.Replace(text, []byte("# resample"), []byte("resample"), 1), 0o644))
 	drafted, err := problem.Load("tank.yaml")
 	require.NoError(t, err)
 	assert.Equal(t, "[Füllstand: m] [Flow SP] 6 10", fmt.Sprint(drafted.States, drafted.Controls, drafted.Horizon, drafted.Resample))
@@ -74,6 +80,44 @@ func TestFromALogToAPolicyAndItsControls(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(table), fmt.Sprintf("run,step,Flow SP\n%d,0,%v\n", drawn.Entry, drawn.U[0][0]))
 	assert.Equal(t, 1+6*len(a.Mixture), strings.Count(execute(t, "draw --policy a.json --all").stdout, "\n"))
+}
+
+func TestADraftKeepsNamesAsText(t *testing.T) {
+	t.Chdir(t.TempDir())
+	names := []string{"level\n[m]", "a: b # c", "T", "valve\nopen\t`%`"}
+	rows := [][]string{append([]string{"run", "idle\nhorizon: 1"}, names...)}
+	r := rng.New(1, "names")
+	for row := range 120 {
+		rows = append(rows, strings.Fields(fmt.Sprint(row/4, 0, r.Float64(), r.Float64(), r.Float64(), r.Float64())))
+	}
+	var text bytes.Buffer
+	require.NoError(t, csv.NewWriter(&text).WriteAll(rows))
+	require.NoError(t, os.WriteFile("log.csv", text.Bytes(), 0o644))
+	succeed[any](t, "init --data log.csv --out p.yaml")
+	drafted, err := problem.Load("p.yaml")
+	require.NoError(t, err)
+	assert.Equal(t, []any{names[:3], names[3:], 3}, []any{drafted.States, drafted.Controls, drafted.Horizon})
+	succeed[any](t, "convert --data log.csv --problem p.yaml --out log.arrow")
+}
+
+func TestDraftsOfPublicLogsLeaveRoomAndRead(t *testing.T) {
+	const folder = "../../../shared/data/"
+	if _, err := os.Stat(folder); err != nil {
+		t.Skip("the public data is not beside this repository")
+	}
+	for name, want := range map[string]string{
+		"px4":             "[rollspeed pitchspeed yawspeed q[0] q[1] q[2] q[3]] [control[0] control[1] control[2]] 20 0.1",
+		"tanks/train.csv": "[level] [pump] 10 0.15",
+		"wh/test.csv":     "[y] [u] 50 0.05",
+		"dryer":           "[JacketTemperatureSP DryerTemperatureSP] 88 0.2",
+	} {
+		task := t.TempDir() + "/task.yaml"
+		succeed[any](t, "init --data "+folder+name+" --out "+task)
+		p, err := problem.Load(task)
+		require.NoError(t, err)
+		assert.Contains(t, fmt.Sprint(p.States, p.Controls, p.Horizon, p.Constraints[0].Delta), want)
+		succeed[any](t, "convert --data "+folder+name+" --problem "+task+" --out "+task+".arrow")
+	}
 }
 
 func TestAFaultyLogLeavesNoOutput(t *testing.T) {

@@ -7,8 +7,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/google/renameio/v2"
+
+	"example.com/planner/dataset"
 )
 
 // CheckOutput refuses, before any long work, an output path that cannot be
@@ -27,27 +31,63 @@ func CheckOutput(path string, inputs ...string) error {
 	if existing.IsDir() {
 		return fmt.Errorf("cannot write %s: it is a folder; name a file", path)
 	}
-	for _, input := range inputs {
-		if info, err := os.Stat(input); err == nil && os.SameFile(info, existing) {
-			return fmt.Errorf("cannot write %s: it is also an input; choose another name", path)
-		}
+	isOutput := func(info os.FileInfo) bool { return info.Mode().IsRegular() && os.SameFile(info, existing) }
+	if slices.ContainsFunc(filesOf(inputs), isOutput) {
+		return fmt.Errorf("cannot write %s: it is also an input; choose another name", path)
 	}
 	return nil
 }
 
+// filesOf describes what some inputs are read from: files, the logs in folders and globs, and standard input for "-".
+// An input that cannot be found is left for its reader to report.
+func filesOf(inputs []string) (files []os.FileInfo) {
+	for _, input := range inputs {
+		paths, _ := dataset.Files(input)
+		for _, path := range paths {
+			info, err := os.Stat(path)
+			if path == "-" {
+				info, err = os.Stdin.Stat()
+			}
+			if err == nil {
+				files = append(files, info)
+			}
+		}
+	}
+	return files
+}
+
+// isOpenAs reports whether a path, such as /dev/stdout, leads to the same place as an open file.
+func isOpenAs(path string, file *os.File) bool {
+	named, err := os.Stat(path)
+	open, fault := file.Stat()
+	return err == nil && fault == nil && os.SameFile(named, open)
+}
+
 // WriteFile writes a file whole or not at all: path changes only once write has succeeded.
-func WriteFile(path string, write func(w io.Writer) error) error {
+func WriteFile(path string, write func(w io.Writer) error) error { return WriteCopy(path, "", write) }
+
+// WriteCopy is WriteFile for a file that holds the data of a log. Unless everyone may read that log, only its owner may read the file.
+func WriteCopy(path, log string, write func(w io.Writer) error) error {
+	const everyone, owner = 0o044, 0o600
 	if err := CheckOutput(path); err != nil {
 		return err
 	}
-	if existing, err := os.Stat(path); err == nil && !existing.Mode().IsRegular() {
+	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
+		if isOpenAs(path, stream) {
+			return writeBuffered(stream, write)
+		}
+	}
+	if existing, err := os.Stat(path); err == nil && (!existing.Mode().IsRegular() || strings.HasPrefix(path, "/dev/fd/")) {
 		return writeDevice(path, write)
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)),
-		renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	options := []renameio.Option{renameio.WithPermissions(0o666), renameio.WithExistingPermissions()}
+	if slices.ContainsFunc(filesOf([]string{log}), func(info os.FileInfo) bool { return info.Mode()&everyone != everyone }) {
+		options = []renameio.Option{renameio.WithPermissions(owner)}
+	}
+	file, err := renameio.NewPendingFile(path, append(options, renameio.WithTempDir(filepath.Dir(path)))...)
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
@@ -58,9 +98,9 @@ func WriteFile(path string, write func(w io.Writer) error) error {
 	return file.CloseAtomicallyReplace()
 }
 
-// writeDevice writes to a pipe or a device in place, since a rename would replace it.
+// writeDevice writes to a pipe, a device or an open descriptor in place, since a rename would replace it.
 func writeDevice(path string, write func(w io.Writer) error) error {
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
 	}

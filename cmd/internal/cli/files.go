@@ -2,7 +2,11 @@ package cli
 
 import (
 	"io"
+	"os"
 	"path/filepath"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // File is an output and what writes it. One with an empty path was not asked for.
@@ -49,4 +53,15 @@ func WriteFiles(files ...File) error {
 		}
 		return WriteFiles(rest...)
 	})
+}
+
+// resultStream is standard output, unless a flag sends a file there, which the result would then spoil.
+func resultStream(cmd *cobra.Command) io.Writer {
+	out := cmd.OutOrStdout()
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if path := flag.Value.String(); path != os.DevNull && isOpenAs(path, os.Stdout) {
+			out = cmd.ErrOrStderr()
+		}
+	})
+	return out
 }

@@ -19,15 +19,16 @@ func JSON(cmd *cobra.Command) bool {
 // Print writes a command's result to standard output: document with --json, and otherwise what summary writes.
 func Print(cmd *cobra.Command, document any, summary func(w *strings.Builder)) error {
 	clearProgress(cmd)
+	out := resultStream(cmd)
 	if JSON(cmd) {
-		encoder := json.NewEncoder(cmd.OutOrStdout())
+		encoder := json.NewEncoder(out)
 		encoder.SetEscapeHTML(false)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(document)
 	}
 	var text strings.Builder
 	summary(&text)
-	_, err := io.WriteString(cmd.OutOrStdout(), text.String())
+	_, err := io.WriteString(out, text.String())
 	return err
 }
 

@@ -19,8 +19,8 @@ func init() {
 		Use:   "convert",
 		Short: "Write a log as the canonical table",
 		Long: `Convert writes a row for each run and step. With a problem it keeps the problem's states
-and controls, resamples as the problem says, and embeds it, so that solve needs only
---data. Without one it keeps every column of numbers. Runs keep their whole length.`,
+and signals, reads them as the problem says, and embeds it, so that solve needs only
+--data. Without one it keeps every column of numbers.`,
 		Example: "  planner convert --data logs/ --problem problem.yaml --out runs.arrow",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runConvert(cmd, &in, out) },
 	}
@@ -53,7 +53,7 @@ func runConvert(cmd *cobra.Command, in *inputs, out string) error {
 		schema = dataset.SchemaOf(t.problem)
 	}
 	var done *dataset.Conversion
-	err = cli.WriteFile(out, func(w io.Writer) (err error) {
+	err = cli.WriteCopy(out, in.data, func(w io.Writer) (err error) {
 		done, err = t.log.Convert(cmd.Context(), w, format, schema, embedded)
 		return err
 	})

@@ -54,11 +54,17 @@ func runInit(cmd *cobra.Command, data, out string) error {
 	if err != nil {
 		return err
 	}
-	runs, err := log.Sample(ctx, d.Profile, d.Schema)
+	runs, err := d.Sample(ctx, log)
 	if err != nil {
 		return err
 	}
-	text := d.YAML(runs.Head(d.Schema.Horizon))
+	for _, note := range profile.Skipped {
+		cli.Warnf(cmd, "%s", note)
+	}
+	if d.Fault != nil {
+		cli.Warnf(cmd, "the log cannot be read by this draft yet: %v", d.Fault)
+	}
+	text := d.YAML(runs)
 	summary := text
 	if out != "" {
 		summary = fmt.Sprintf("Wrote %s: %d states, %d controls, horizon %d.\nEdit its cost and goal, then give it to `planner solve --problem`.\n",

@@ -16,7 +16,7 @@ import (
 type inputs struct{ data, problem, candidates string }
 
 func (in *inputs) dataFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&in.data, "data", "", "the log: an Arrow, Feather, Parquet, CSV or NumPy file, a folder, a quoted glob, or - for standard input")
+	cmd.Flags().StringVar(&in.data, "data", "", "the log: an Arrow, Parquet, CSV, xlsx, JSON lines or NumPy file, a folder, a quoted glob, or - for standard input")
 	cli.Require(cmd, "data")
 }
 
@@ -44,7 +44,7 @@ type task struct {
 func (in *inputs) open(cmd *cobra.Command) (*task, error) {
 	t, err := in.openOptional(cmd)
 	if err == nil && t.problem == nil {
-		return nil, fmt.Errorf("%s: no problem is embedded in it (CSV and NumPy hold none, and pandas and polars drop it); pass --problem, which `planner init` drafts", t.log.Name())
+		return nil, fmt.Errorf("%s: no problem is embedded in it (only Arrow and Parquet hold one, and pandas and polars drop it); pass --problem, which `planner init` drafts", t.log.Name())
 	}
 	return t, err
 }

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -36,7 +37,7 @@ func (f *solveFlags) model(cmd *cobra.Command) (*planner.Model, *problem.Problem
 	}
 	m, p, err := obtain(cmd)
 	if err == nil && f.models.save != "" {
-		err = cli.WriteFile(f.models.save, func(w io.Writer) error { return m.Save(cmd.Context(), w, p) })
+		err = cli.WriteCopy(f.models.save, cmp.Or(f.models.load, f.data), func(w io.Writer) error { return m.Save(cmd.Context(), w, p) })
 	}
 	return m, p, err
 }

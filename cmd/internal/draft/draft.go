@@ -2,14 +2,15 @@
 package draft
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"example.com/planner/dataset"
 	"example.com/planner/internal/binomial"
 	"example.com/planner/problem"
+	"example.com/planner/trajectory"
 )
 
 // Confidence is the level at which a log is said to support a delta. It is solve's default.
@@ -20,8 +21,11 @@ type Draft struct {
 	Profile *dataset.Profile
 	Roles   dataset.Roles
 	Schema  dataset.Schema
-	// whyResample is the reason for Schema.Resample.
-	whyResample string
+	// resampling says why Schema.Resample is set.
+	resampling string
+	// Fault is why the log cannot be read by the schema, if it cannot. Then cure is a step at which it can be resampled, or 0.
+	Fault error
+	cure  float64
 }
 
 // Guess reads a log's roles, clock and horizon off its profile.
@@ -36,51 +40,120 @@ func Guess(ctx context.Context, log *dataset.Log, profile *dataset.Profile) (*Dr
 	if n := max(len(d.Roles.States), len(d.Roles.Controls)); n > problem.MaxVariables {
 		return nil, fmt.Errorf("%s: it has %d columns that could be states or controls, and the limit is %d; export fewer", profile.Name, n, problem.MaxVariables)
 	}
-	d.Schema = dataset.Schema{States: d.Roles.States, Controls: d.Roles.Controls, Angles: d.Roles.Angles, Columns: profile.Bookkeeping()}
-	if d.chooseClock(); d.Schema.Resample.Size > 0 {
+	d.Schema = dataset.Schema{
+		States: d.Roles.States, Controls: d.Roles.Controls, Angles: d.Roles.Angles, Degrees: d.Roles.Degrees,
+		Columns: profile.Bookkeeping(),
+	}
+	if d.chooseStep(); d.Schema.Resample.Size > 0 {
 		var err error
 		if d.Profile, err = log.Inspect(ctx, d.Schema); err != nil {
 			return nil, err
 		}
 	}
-	d.Schema.Horizon = d.Profile.Horizon()
+	d.Schema.Horizon = horizon(d.Profile)
 	return d, nil
 }
 
-// chooseClock keeps one column to order rows, and resamples where that has gaps or values are missing.
-func (d *Draft) chooseClock() {
-	p, columns := d.Profile, &d.Schema.Columns
-	clock := p.Step
-	if clock == nil || p.Time != nil && p.Time.Gaps > 0 && p.Time.Duplicates == 0 {
-		clock, columns.Step = p.Time, ""
-	} else {
-		columns.Time = ""
+// chooseStep resamples a log that has no step of its own, at that of its slowest signal, so that every step has a sample
+// of each. It never does so to fill gaps.
+func (d *Draft) chooseStep() {
+	const dropped = 1.9 // intervals, from which a gap has lost a row
+	p, clock := d.Profile, d.Profile.Time
+	if p.Step != nil || clock == nil {
+		return
 	}
-	missing := 0
+	slowest, isUneven := clock.Interval, clock.Gaps > 0 && clock.Most < dropped*clock.Interval
 	for _, c := range p.Columns {
-		if slices.Contains(d.Roles.States, c.Name) || slices.Contains(d.Roles.Controls, c.Name) {
-			missing += c.Missing
+		if p.Asynchronous && (slices.Contains(d.Roles.States, c.Name) || slices.Contains(d.Roles.Controls, c.Name)) {
+			slowest = max(slowest, c.Interval)
 		}
 	}
 	switch {
-	case clock == nil:
-		return
-	case clock.Gaps > 0:
-		d.whyResample = fmt.Sprintf("Rows lie %.4g to %.4g apart, so runs are put on their usual step", clock.Least, clock.Most)
-	case missing > 0:
-		d.whyResample = fmt.Sprintf("Missing values (%d) are filled from their neighbours; delete this line to refuse them", missing)
+	case slowest > (1+dropped)/2*clock.Interval || p.Asynchronous && 2*clock.Gaps > p.Rows:
+		d.resampling = "Signals are logged at their own times, so runs are put on the step of the slowest"
+	case isUneven:
+		d.resampling = fmt.Sprintf("Rows lie %.4g to %.4g apart, so runs are put on their usual step", clock.Least, clock.Most)
 	default:
 		return
 	}
-	columns.Step, columns.Time, d.Schema.Resample.Size = "", clock.Column, clock.Interval
-	if short := rounded(clock.Interval, 4); math.Abs(short/clock.Interval-1) < 1e-5 || clock.Gaps > p.Rows/10 {
-		d.Schema.Resample.Size = short
-	}
+	d.Schema.Resample.Size = roundStep(slowest, clock, p.Rows)
 }
 
-// LeastDelta is the smallest delta that a log's distinct runs could support at a
-// horizon: the exact binomial bound if none failed but those that ended early.
+// roundStep shortens a step that is round but for the clock's arithmetic, or only the middle of uneven ones.
+func roundStep(step float64, clock *dataset.Clock, rows int) float64 {
+	if 10*clock.Gaps > rows {
+		return rounded(step, 2)
+	}
+	return rounded(step, 9)
+}
+
+// Sample returns runs to draft the goal from. If the log cannot be read as drafted, it sets Fault and reads what it can:
+// on its usual step, or else in pieces between its outages.
+func (d *Draft) Sample(ctx context.Context, log *dataset.Log) (*trajectory.Set, error) {
+	runs, err := log.Sample(ctx, d.Profile, d.Schema)
+	clock := cmp.Or(d.Profile.Time, d.Profile.Step)
+	if d.Fault = err; err == nil || clock == nil {
+		return runs, err
+	}
+	s := d.Schema
+	s.Resample.Size = cmp.Or(s.Resample.Size, roundStep(clock.Interval, clock, d.Profile.Rows))
+	if runs, err = log.Sample(ctx, d.Profile, s); err == nil {
+		d.cure = s.Resample.Size
+		if d.Profile, err = log.Inspect(ctx, s); err == nil { // the runs' lengths now count the lost rows
+			d.Schema.Horizon = horizon(d.Profile)
+		}
+		return runs, err
+	}
+	s.Horizon = 1
+	if runs, err = log.Sample(ctx, d.Profile, s); err != nil {
+		return nil, d.Fault
+	}
+	return runs, nil
+}
+
+const (
+	// room is how many times the least delta a draft allows: the bound also pays for the model, and for the choice among plans.
+	room = 2.5
+	// mostDelta is the highest that is drafted.
+	mostDelta = 0.5
+)
+
+// isRecording reports whether a log has too few runs to vouch for any plan as long as they are, so that only
+// shorter stretches of them can.
+func isRecording(p *dataset.Profile) bool {
+	return room*binomial.Upper(0, p.Runs, Confidence) > mostDelta && p.MedianSteps() >= 10*recordingHorizons[0]
+}
+
+var recordingHorizons = []int{5, 10, 20, 50}
+
+// horizon is the runs' length or, for recordings, the longest of a few that leaves a hundred stretches.
+func horizon(p *dataset.Profile) int {
+	const enough = 100
+	if !isRecording(p) {
+		return p.Horizon()
+	}
+	for _, steps := range slices.Backward(recordingHorizons) {
+		if stretches(p, steps) >= enough {
+			return steps
+		}
+	}
+	return recordingHorizons[0]
+}
+
+// stretches counts those of a horizon's length that fit into the runs without overlapping.
+func stretches(p *dataset.Profile, horizon int) (n int) {
+	for _, l := range p.Lengths {
+		n += l.Runs * (l.Steps / horizon)
+	}
+	return n
+}
+
+// LeastDelta is the smallest delta that a log's distinct runs, or a recording's stretches, could support at a
+// horizon: the exact binomial bound if none failed but the runs that ended early.
 func LeastDelta(p *dataset.Profile, horizon int) float64 {
+	if isRecording(p) && horizon > 0 && stretches(p, horizon) > p.Runs {
+		return binomial.Upper(0, stretches(p, horizon)*(p.Runs-p.DuplicateRuns)/p.Runs, Confidence)
+	}
 	distinct := p.Runs - p.DuplicateRuns
 	return binomial.Upper(min(p.Shorter(horizon), distinct), distinct, Confidence)
 }
@@ -89,9 +162,9 @@ func LeastDelta(p *dataset.Profile, horizon int) float64 {
 func (d *Draft) delta() float64 {
 	least := LeastDelta(d.Profile, d.Schema.Horizon)
 	for _, delta := range []float64{0.05, 0.1, 0.15, 0.2, 0.3, 0.4} {
-		if delta >= 1.8*least {
+		if delta >= room*least {
 			return delta
 		}
 	}
-	return 0.5
+	return mostDelta
 }

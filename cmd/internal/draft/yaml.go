@@ -23,20 +23,43 @@ const lineWidth = 110
 func (d *Draft) YAML(runs *trajectory.Set) string {
 	var w strings.Builder
 	p, s := d.Profile, d.Schema
-	fmt.Fprintf(&w, "# A draft problem for %s: %d runs.\n# Check the roles, then replace the cost and the goal with your own.\n\n", scalar(p.Name), p.Runs)
+	fmt.Fprintf(&w, "# A draft problem for %s.\n", scalar(p.Name))
+	w.WriteString("# Check the roles, then replace the cost and the goal with your own.\n\n")
 	fmt.Fprintf(&w, "%s\n# Controls: %s.\n%s\n", list("states: [", s.States), d.Roles.Basis, list("controls: [", s.Controls))
-	for _, column := range d.Roles.LeftOut {
-		fmt.Fprintf(&w, "# Left out: %s (%s).\n", scalar(column.Name), column.Reason)
-	}
+	w.WriteString("# List signals that nobody controls, such as the weather, under exogenous and not as states.\n")
+	d.writeLeftOut(&w)
 	d.writeReading(&w)
 	var start []string
 	for k, name := range s.States {
 		start = append(start, fmt.Sprintf("%s: %v", scalar(name), rounded(stat.Mean(runs.State(0, k), nil), 3)))
 	}
-	fmt.Fprintf(&w, "\n# Plans start from the mean first state. To change any part of it:\n%s\n", wrap("# start: {", start, ",", "#   ", "}"))
-	fmt.Fprintf(&w, "\ncost:\n  # Control effort, summed over the steps. It may also use states and t.\n%s\n", wrap("  running: >-\n    ", effort(runs), " +", "    ", ""))
+	fmt.Fprintf(&w, "\n# Plans start as the logged runs did. To fix some or all of the start:\n%s\n", wrap("# start: {", start, ",", "#   ", "}"))
+	fmt.Fprintf(&w, "\ncost:\n  # Control effort, summed over the steps. It may also use states and t.\n%s\n", running(effort(runs)))
 	d.writeGoal(&w, runs)
 	return w.String()
+}
+
+// writeLeftOut gives each reason once, with its columns.
+func (d *Draft) writeLeftOut(w *strings.Builder) {
+	var reasons []string
+	names := map[string][]string{}
+	for _, column := range d.Roles.LeftOut {
+		if names[column.Reason] == nil {
+			reasons = append(reasons, column.Reason)
+		}
+		names[column.Reason] = append(names[column.Reason], scalar(column.Name))
+	}
+	for _, reason := range reasons {
+		fmt.Fprintln(w, wrap(fmt.Sprintf("# Left out (%s): ", reason), names[reason], ",", "#   ", "."))
+	}
+}
+
+// running writes a sum as a block of lines, unless a name in it has characters that only quotes can hold.
+func running(terms []string) string {
+	if sum := strings.Join(terms, " + "); strings.ContainsFunc(sum, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return "  running: " + strconv.Quote(sum)
+	}
+	return wrap("  running: >-\n    ", terms, " +", "    ", "")
 }
 
 func (d *Draft) writeReading(w *strings.Builder) {
@@ -51,13 +74,25 @@ func (d *Draft) writeReading(w *strings.Builder) {
 		fmt.Fprintf(w, "\ncolumns: {%s}\n", strings.Join(columns, ", "))
 	}
 	if s.Resample.Size > 0 {
-		fmt.Fprintf(w, "# %s.\nresample: %v\n", d.whyResample, s.Resample)
+		fmt.Fprintf(w, "# %s.\nresample: %v\n", d.resampling, s.Resample)
+	}
+	if d.Fault != nil {
+		fmt.Fprintf(w, "# The log cannot be read like this yet: %s\n", strings.Trim(strconv.Quote(d.Fault.Error()), `"`))
+	}
+	if d.cure > 0 {
+		fmt.Fprintf(w, "# This would mend it, with values that were never logged:\n# resample: %v\n", d.cure)
 	}
 	if len(s.Angles) > 0 {
 		fmt.Fprintf(w, "# These jump by a full turn, as angles in radians do.\n%s\n", list("angles: [", s.Angles))
 	}
-	if w.WriteString("\n"); len(p.Lengths) > 1 {
-		fmt.Fprintf(w, "# Runs have %d to %d steps. Longer ones are cut; shorter ones (%d at this horizon) count as failures.\n",
+	if len(s.Degrees) > 0 {
+		fmt.Fprintf(w, "# These jump by 360, as angles in degrees do.\n%s\n", list("degrees: [", s.Degrees))
+	}
+	if w.WriteString("\n"); isRecording(p) {
+		fmt.Fprintf(w, "# The log holds %d stretches of this many steps. A longer horizon leaves fewer, and needs a larger delta.\n",
+			stretches(p, s.Horizon))
+	} else if len(p.Lengths) > 1 {
+		fmt.Fprintf(w, "# Runs have %d to %d steps. Those shorter than the horizon (%d) count as failures.\n",
 			p.Lengths[0].Steps, p.Lengths[len(p.Lengths)-1].Steps, p.Shorter(s.Horizon))
 	}
 	fmt.Fprintf(w, "horizon: %d\n", s.Horizon)
@@ -85,22 +120,28 @@ func effort(runs *trajectory.Set) []string {
 }
 
 func (d *Draft) writeGoal(w *strings.Builder, runs *trajectory.Set) {
-	name, low, high := goal(runs)
+	steps := min(d.Schema.Horizon, runs.Steps)
+	name, low, high := goal(runs.Head(steps))
+	task := "end about where the logged runs end"
+	if isRecording(d.Profile) {
+		name, task = runs.StateNames[0], "end within the range that was logged"
+		low, high = loggedRange(runs, 0)
+	}
 	fmt.Fprintf(w, `
 constraints:
   - name: task
     # The most that runs may fail. At %.0f%% confidence, this log cannot support less than %.3g.
     delta: %v
-    # A placeholder: end about where the logged runs end.
+    # A placeholder: %[9]s.
     reach:
-      - box: {%s: [%v, %v]}
+      - box: {%[4]s: [%v, %v]}
     # Regions are box, ball, polygon and expr. They can also hold at every step:
     # stay:
     #   - expr: %s
     # avoid:
     #   - {box: {%[4]s: [%[5]v, %[6]v]}, steps: [1, %[8]d]}
 `, 100*Confidence, LeastDelta(d.Profile, d.Schema.Horizon), d.delta(), scalar(name), low, high,
-		scalar(fmt.Sprintf("%s < %v", vexpr.Quote(name), high)), max(runs.Steps/4, 1))
+		scalar(fmt.Sprintf("%s < %v", vexpr.Quote(name), high)), max(steps/4, 1), task)
 }
 
 // goal picks the state that runs move furthest for their scatter, and returns a range around its last values.
@@ -114,13 +155,29 @@ func goal(runs *trajectory.Set) (name string, low, high float64) {
 		mean, deviation := stat.PopMeanStdDev(last, nil)
 		travel := math.Abs(mean - stat.Mean(first, nil))
 		if score := travel / (deviation + 0.05*travel + math.SmallestNonzeroFloat64); score > best {
-			margin := cmp.Or(max(deviation, 0.1*travel), 1)
-			unit := math.Pow10(int(math.Floor(math.Log10(margin))))
 			best, name = score, state
-			low, high = rounded(math.Floor((floats.Min(last)-margin)/unit)*unit, 12), rounded(math.Ceil((floats.Max(last)+margin)/unit)*unit, 12)
+			low, high = around(last, max(deviation, 0.1*travel))
 		}
 	}
 	return name, low, high
+}
+
+// loggedRange returns a range around all values of a state.
+func loggedRange(runs *trajectory.Set, state int) (low, high float64) {
+	var values []float64
+	for t := range runs.Steps + 1 {
+		values = append(values, finite(runs.State(t, state))...)
+	}
+	return around(values, stat.PopStdDev(values, nil)/2)
+}
+
+// around returns round limits that lie at least a margin outside some values.
+func around(values []float64, margin float64) (low, high float64) {
+	const digits = 12 // which drops the noise of the multiplication
+	margin = cmp.Or(margin, 1)
+	unit := math.Pow10(int(math.Floor(math.Log10(margin))))
+	low, high = math.Floor((floats.Min(values)-margin)/unit), math.Ceil((floats.Max(values)+margin)/unit)
+	return rounded(low*unit, digits), rounded(high*unit, digits)
 }
 
 // finite drops the NaN that follows the end of a short run.

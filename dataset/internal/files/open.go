@@ -3,6 +3,7 @@ package files
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,8 +31,11 @@ func Open(path string) (t table.Table, err error) {
 		t, err = newFolder(path, membersOf(logs))
 	}
 	if err == nil && len(skipped) > 0 {
+		for i := range skipped {
+			skipped[i] = strings.TrimPrefix(skipped[i], filepath.Clean(path)+string(filepath.Separator))
+		}
 		h := t.Describe()
-		h.Notes = append(h.Notes, "not read, as hidden, repeated or unlike the logs beside them: "+phrase.List(skipped))
+		h.Notes = append(h.Notes, path+": not read, as hidden, repeated or unlike the logs: "+phrase.List(skipped))
 	}
 	return t, err
 }

@@ -111,7 +111,7 @@ var (
 	controlWords = []string{
 		"u", "us", "action", "actions", "act", "control", "controls", "ctrl", "input", "inputs", "cmd", "command", "commands",
 		"sp", "setpoint", "setpoints", "set", "mv", "steer", "steering", "throttle", "brake", "thrust", "pwm", "duty", "valve",
-		"actuator", "actuators", "pump", "heater",
+		"actuator", "actuators",
 	}
 	StateWords = []string{"x", "xs", "state", "states", "observation", "observations", "obs", "trajectory", "trajectories", "output", "outputs", "y"}
 )
