@@ -35,7 +35,7 @@ func newAdaptive[T Float](space Space, m Method) *adaptive[T] {
 		covariances: make([]float64, space.Steps*n*n), table: make([]T, space.Steps*momentCount(n)),
 		factor: make([]float64, n*n), precision: make([]float64, n*n), vector: make([]float64, n), work: make([]float64, 3*n),
 	}
-	f.draw = newDrawScan[T](space, momentCount(n), func(g *vexpr.Graph, table, z []vexpr.Node) []vexpr.Node {
+	f.draw = newDrawScan[T](space, momentCount(n), func(g *vexpr.Graph, table, z, _ []vexpr.Node) []vexpr.Node {
 		u, factor := table[:n], table[n:]
 		for k := range u {
 			for j := range k + 1 {
@@ -44,8 +44,8 @@ func newAdaptive[T Float](space Space, m Method) *adaptive[T] {
 		}
 		return u
 	})
-	f.moments = newMeasureScan[T](space, momentCount(n), func(g *vexpr.Graph, table, u []vexpr.Node) []vexpr.Node {
-		moments := standardised(g, space, table, u)
+	f.moments = newMeasureScan[T](space, momentCount(n), func(g *vexpr.Graph, table, u, inverses []vexpr.Node) []vexpr.Node {
+		moments := standardised(g, table, u, inverses)
 		for k := range n {
 			for j := range k + 1 {
 				moments = append(moments, g.Mul(moments[k], moments[j]))

@@ -110,12 +110,13 @@ func (c *card[T]) iterate(ctx context.Context, step float64) error {
 	}
 	mass := float64(c.moments[1])
 	if !c.weighed {
-		c.Health.EffectiveSamples += mass * mass / float64(c.moments[2])
+		c.squares = float64(c.moments[2]) / (mass * mass)
+		c.Health.EffectiveSamples += 1 / c.squares
 	}
 	for i, centre := range c.family.centre {
-		c.sums[i] = (float64(c.moments[3*i])/mass - float64(centre)) * c.family.inverseStd[i%len(c.family.inverseStd)]
+		c.sums[i] = (float64(c.moments[3*i])/mass - float64(centre)) * c.family.space.inverse[i%len(c.family.space.inverse)]
 	}
-	c.family.Update(c.sums, step)
+	c.update(step)
 	return nil
 }
 

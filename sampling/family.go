@@ -74,6 +74,7 @@ func NewFamily[T Float](space Space, m Method, seed uint64) (Family[T], error) {
 		return nil, err
 	}
 	space.freshTail = m.FreshTail
+	space.Saturates = space.Saturates && !m.Truncated && m.Jumps.Probability == 0
 	if m.Jumps.Probability > 0 && len(m.Jumps.Std) != space.Width() {
 		return nil, fmt.Errorf("jumps have %d deviations; give one for each of the %d controls", len(m.Jumps.Std), space.Width())
 	}

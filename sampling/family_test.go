@@ -154,6 +154,39 @@ func TestSteinParticlesRepelAboutTheirMidpoint(t *testing.T) {
 	assert.InDelta(t, 1, s.particles[0][0]+s.particles[1][0], 1e-12)
 }
 
+// Two particles at 0 and 2 deviations have h = 4/log 2, so k = ½. The light one's shift counts as much as the other's.
+func TestSteinStepIsThePublishedOne(t *testing.T) {
+	s := newSearch(t, line, Method{Family: Stein, Components: 2}, flat).family.(*stein[float64])
+	s.particles[0][0], s.particles[1][0] = 0, 4
+	s.Update([]float64{0.9 * 1, 0.9, 0.1 * -3, 0.1}, 1)
+	push := 0.1 * 2 * 2 / (4 / math.Ln2)
+	assert.InDelta(t, 0+2*(1+0.5*(-3-push))/1.5, s.particles[0][0], 1e-9)
+	assert.InDelta(t, 4+2*(-3+0.5*(1+push))/1.5, s.particles[1][0], 1e-9)
+}
+
+func TestTheJumpPresetResetsItsLastControl(t *testing.T) {
+	m, err := Preset("jump")
+	require.NoError(t, err)
+	s := newSearch(t, Space{Steps: 2, Std: []float64{1}}, m, flat)
+	s.family.SetMode([]float64{5, 6})
+	s.family.Shift()
+	assert.Equal(t, []float64{6, 0}, improve(t, s, 0))
+}
+
+func TestADeviationFollowsTheSearchWithinItsLimits(t *testing.T) {
+	slope := PerPlan(func(u []float64) float64 { return u[0] })
+	for _, family := range []Kind{Gaussian, Mixture, Stein} {
+		space, m := line, Method{Family: family, Components: 1, Samples: 2000}
+		space.MaxStd = []float64{30}
+		rising, settling := newSearch(t, space, m, slope), newSearch(t, space, m, bowl)
+		improve(t, rising, 30)
+		assert.InEpsilon(t, 30, stat.StdDev(drawn(rising, 0), nil), 0.1, family)
+		improve(t, settling, 30)
+		assert.InEpsilon(t, 30./spreadRange, stat.StdDev(drawn(settling, 0), nil), 0.1, family)
+	}
+	assert.Equal(t, []float64{2}, line.Std, "the caller's slice is left alone")
+}
+
 func TestTruncatedDrawsHaveTheClosedFormMean(t *testing.T) {
 	space := line
 	space.Lo, space.Hi = []float64{0}, []float64{5}

@@ -12,15 +12,15 @@ import (
 
 // cloud draws around a centre with the space's fixed deviations, and measures the weighted shift from it.
 type cloud[T Float] struct {
-	space      Space
-	inverseStd []float64
-	draw       *drawScan[T]
+	space  Space
+	spread spread
+	draw   *drawScan[T]
 }
 
 func newCloud[T Float](space Space) cloud[T] {
-	return cloud[T]{space, space.inverseStd(), newDrawScan[T](space, space.Width(), func(g *vexpr.Graph, centre, z []vexpr.Node) []vexpr.Node {
+	return cloud[T]{space, newSpread(space), newDrawScan[T](space, space.Width(), func(g *vexpr.Graph, centre, z, std []vexpr.Node) []vexpr.Node {
 		for k := range z {
-			z[k] = g.Add(centre[k], g.Scale(space.Std[k], z[k]))
+			z[k] = g.Add(centre[k], g.Mul(std[k], z[k]))
 		}
 		return z
 	})}
@@ -29,8 +29,8 @@ func newCloud[T Float](space Space) cloud[T] {
 // shift sets sums to Σ w(u - centre) over the samples lo to hi-1, in units of the deviations, and returns Σ w.
 func (c *cloud[T]) shift(sums []float64, b Batch[T], lo, hi int, w, centre []T) (mass float64) {
 	mass = float64(simd.Sum(w[lo:hi]))
-	for first := 0; first < len(centre); first += len(c.inverseStd) {
-		for k, inverse := range c.inverseStd {
+	for first := 0; first < len(centre); first += len(c.space.inverse) {
+		for k, inverse := range c.space.inverse {
 			i := first + k
 			sums[i] = (float64(simd.Dot(w[lo:hi], b.Data[i*b.Len+lo:])) - mass*float64(centre[i])) * inverse
 		}
@@ -133,6 +133,13 @@ func (f *gaussian[T]) Update(sums []float64, step float64) {
 	f.publish()
 }
 
+func (f *gaussian[T]) adaptSpread(sums []float64, squares, step float64) {
+	for i, shift := range sums {
+		f.spread.extend(i, shift, squares)
+	}
+	f.spread.adapt(f.mean, step)
+}
+
 func (f *gaussian[T]) Mode(dst []float64) { copy(dst, f.mean) }
 
 func (f *gaussian[T]) SetMode(plan []float64) {
@@ -141,6 +148,7 @@ func (f *gaussian[T]) SetMode(plan []float64) {
 }
 
 func (f *gaussian[T]) Shift() {
+	f.spread.shift()
 	f.space.shiftPlan(f.mean)
 	f.publish()
 }

@@ -84,7 +84,7 @@ var presets = map[string]Method{
 	"cem":  {Weighting: Elite{Fraction: 0.05}},
 	"ss":   {Weighting: SoftElite{Fraction: 0.05, Sharpness: 10, Scale: ByElite}},
 	"tvi":  {Weighting: Tsallis{Fraction: 0.07, R: 1.8}},
-	"jump": {Weighting: Exponential{Temperature: 0.3, Scale: ByElite}},
+	"jump": {Weighting: Exponential{Temperature: 0.3, Scale: ByElite}, FreshTail: true},
 	"rs3": {
 		Weighting: Exponential{Temperature: 0.3, Scale: ByElite}, Risk: CVaR{Level: 0.9},
 		Samples: 128, Rollouts: 10, Iterations: 3, StepDecay: 0.6, Polyak: true, Truncated: true, FreshTail: true,
@@ -95,7 +95,7 @@ var presets = map[string]Method{
 func PresetNames() []string { return slices.Sorted(maps.Keys(presets)) }
 
 // Preset returns a published method, with settings that do not depend on the scale of the cost.
-// The preset jump is mppi until its Jumps are set.
+// The preset jump needs its Jumps to be set.
 func Preset(name string) (Method, error) {
 	m, ok := presets[name]
 	if !ok {

@@ -15,6 +15,7 @@ const leastShare = 1e-3
 // same at all steps, and a component is drawn anew for each sample and step.
 type mixture[T Float] struct {
 	space            Space
+	spread           spread
 	adapts           bool
 	floor            float64
 	shares, masses   []float64
@@ -40,7 +41,7 @@ func readComponents(table []vexpr.Node, width int) (components []component) {
 func newMixture[T Float](space Space, m Method, seed uint64) *mixture[T] {
 	columns := m.Components * (2 + 2*space.Width())
 	f := &mixture[T]{
-		space: space, adapts: m.Covariance != Fixed, floor: m.VarianceFloor, means: scatter(space, m.Components, seed),
+		space: space, spread: newSpread(space), adapts: m.Covariance != Fixed, floor: m.VarianceFloor, means: scatter(space, m.Components, seed),
 		shares: slices.Repeat([]float64{1 / float64(m.Components)}, m.Components), masses: make([]float64, m.Components),
 		table: make([]T, space.Steps*columns),
 	}
@@ -52,7 +53,7 @@ func newMixture[T Float](space Space, m Method, seed uint64) *mixture[T] {
 	return f
 }
 
-func (f *mixture[T]) emitDraw(g *vexpr.Graph, table, z []vexpr.Node) []vexpr.Node {
+func (f *mixture[T]) emitDraw(g *vexpr.Graph, table, z, std []vexpr.Node) []vexpr.Node {
 	components, pick := readComponents(table, len(z)), g.Uniform(vexpr.PerStep|vexpr.PerLane)
 	mean, spread := components[0].mean, components[0].spread
 	for _, c := range components[1:] {
@@ -65,18 +66,18 @@ func (f *mixture[T]) emitDraw(g *vexpr.Graph, table, z []vexpr.Node) []vexpr.Nod
 		if f.adapts {
 			z[k] = g.Mul(spread[k], z[k])
 		}
-		z[k] = g.Add(mean[k], g.Scale(f.space.Std[k], z[k]))
+		z[k] = g.Add(mean[k], g.Mul(std[k], z[k]))
 	}
 	return z
 }
 
 // emitExpectation returns for each component its responsibility r, then r·z for the standardised
 // deviations z from its mean, then r·z² if the variances adapt.
-func (f *mixture[T]) emitExpectation(g *vexpr.Graph, table, u []vexpr.Node) (terms []vexpr.Node) {
+func (f *mixture[T]) emitExpectation(g *vexpr.Graph, table, u, inverses []vexpr.Node) (terms []vexpr.Node) {
 	var deviations [][]vexpr.Node
 	var logs []vexpr.Node
 	for _, c := range readComponents(table, len(u)) {
-		z, distance := standardised(g, f.space, c.mean, u), g.Const(0)
+		z, distance := standardised(g, c.mean, u, inverses), g.Const(0)
 		for k, scaled := range z {
 			if f.adapts {
 				scaled = g.Div(scaled, c.spread[k])
@@ -170,6 +171,22 @@ func (f *mixture[T]) Update(sums []float64, step float64) {
 	f.publish()
 }
 
+// adaptSpread follows the sum of the components' shifts.
+func (f *mixture[T]) adaptSpread(sums []float64, squares, step float64) {
+	if f.adapts {
+		return
+	}
+	n, each := f.space.Width(), f.sumsPerComponent()
+	for i := range f.space.Size() {
+		shift := 0.0
+		for l := range f.shares {
+			shift += sums[(i/n*len(f.shares)+l)*each+1+i%n]
+		}
+		f.spread.extend(i, shift, squares)
+	}
+	f.spread.adapt(f.means[heaviest(f.shares)], step)
+}
+
 func heaviest(masses []float64) int { return slices.Index(masses, slices.Max(masses)) }
 
 func (f *mixture[T]) Mode(dst []float64) { copy(dst, f.means[heaviest(f.shares)]) }
@@ -180,6 +197,7 @@ func (f *mixture[T]) SetMode(plan []float64) {
 }
 
 func (f *mixture[T]) Shift() {
+	f.spread.shift()
 	for l, variances := range f.variances {
 		f.space.shiftPlan(f.means[l])
 		f.space.shift(variances)

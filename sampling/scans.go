@@ -2,7 +2,7 @@ package sampling
 
 import (
 	"context"
-	"math"
+	"slices"
 
 	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/engine/vexpr"
@@ -14,23 +14,31 @@ type stepScan[T Float] struct {
 	space   Space
 	program *vexpr.Program[T]
 	table   []vexpr.Node
-	outputs []vexpr.Output
-	workers []scanWorker[T]
+	// scales are inputs that follow scaleValues, the space's deviations or their inverses.
+	scales      []vexpr.Node
+	scaleValues []float64
+	outputs     []vexpr.Output
+	workers     []scanWorker[T]
 }
 
 type scanWorker[T Float] struct {
-	runner  *vexpr.Runner[T]
-	job     *vexpr.Job[T]
-	scratch []T
+	runner          *vexpr.Runner[T]
+	job             *vexpr.Job[T]
+	scales, scratch []T
 }
 
-func newStepScan[T Float](g *vexpr.Graph, space Space, table, results []vexpr.Node) stepScan[T] {
-	s := stepScan[T]{space: space, table: table, workers: make([]scanWorker[T], par.Workers())}
+func newStepScan[T Float](g *vexpr.Graph, space Space, columns int, scaleValues []float64) stepScan[T] {
+	return stepScan[T]{
+		space: space, table: g.Inputs(columns, vexpr.PerStep), workers: make([]scanWorker[T], par.Workers()),
+		scales: g.Inputs(space.Width(), vexpr.Fixed), scaleValues: scaleValues,
+	}
+}
+
+func (s *stepScan[T]) compile(g *vexpr.Graph, results []vexpr.Node) {
 	for _, result := range results {
 		s.outputs = append(s.outputs, g.Trace(result))
 	}
-	s.program = vexpr.CompileWindow[T](g, space.Steps)
-	return s
+	s.program = vexpr.CompileWindow[T](g, s.space.Steps)
 }
 
 // prepare returns the worker's own job, set for some lanes and steps.
@@ -38,7 +46,10 @@ func (s *stepScan[T]) prepare(worker, lanes, steps int, table []T) *scanWorker[T
 	w := &s.workers[worker]
 	if w.job == nil {
 		w.runner, w.job = s.program.NewRunner(), s.program.NewJob(1, lanes, steps)
+		w.scales = make([]T, len(s.scales))
+		w.job.BindAll(s.scales, vexpr.View[T]{Data: w.scales}, 1)
 	}
+	simd.Convert(w.scales, s.scaleValues)
 	w.job.Lanes, w.job.Steps = lanes, steps
 	w.job.BindAll(s.table, vexpr.View[T]{Data: table, StepStride: len(s.table)}, 1)
 	return w
@@ -53,23 +64,25 @@ func (w *scanWorker[T]) run() {
 // drawScan turns standard normal noise into samples within the bounds.
 type drawScan[T Float] struct{ stepScan[T] }
 
-func newDrawScan[T Float](space Space, columns int, emit func(g *vexpr.Graph, table, z []vexpr.Node) []vexpr.Node) *drawScan[T] {
+// An emitter adds a scan's work to its graph, given a row of the table, the values and each control's scale.
+type emitter func(g *vexpr.Graph, table, values, scales []vexpr.Node) []vexpr.Node
+
+// newDrawScan gives emit the noise and the deviations.
+func newDrawScan[T Float](space Space, columns int, emit emitter) *drawScan[T] {
 	g := vexpr.NewGraph()
 	g.Stream("plan")
-	table, z := g.Inputs(columns, vexpr.PerStep), make([]vexpr.Node, space.Width())
+	s, z := &drawScan[T]{newStepScan[T](g, space, columns, space.Std)}, make([]vexpr.Node, space.Width())
 	for k := range z {
 		z[k] = g.Normal(vexpr.PerStep | vexpr.PerLane)
 	}
-	u := emit(g, append([]vexpr.Node(nil), table...), z)
-	for k := range u {
-		if !math.IsInf(space.Lo[k], 0) {
-			u[k] = g.Max(u[k], g.Const(space.Lo[k]))
-		}
-		if !math.IsInf(space.Hi[k], 0) {
-			u[k] = g.Min(u[k], g.Const(space.Hi[k]))
+	u := emit(g, slices.Clone(s.table), z, s.scales)
+	if !space.Saturates {
+		for k := range u {
+			u[k] = g.Clip(u[k], g.Const(space.Lo[k]), g.Const(space.Hi[k]))
 		}
 	}
-	return &drawScan[T]{newStepScan[T](g, space, table, u)}
+	s.compile(g, u)
+	return s
 }
 
 // run draws the samples lo to hi-1 of b.
@@ -88,10 +101,12 @@ type measureScan[T Float] struct {
 	samples []vexpr.Node
 }
 
-func newMeasureScan[T Float](space Space, columns int, emit func(g *vexpr.Graph, table, u []vexpr.Node) []vexpr.Node) *measureScan[T] {
+// newMeasureScan gives emit the samples and the inverses of the deviations.
+func newMeasureScan[T Float](space Space, columns int, emit emitter) *measureScan[T] {
 	g := vexpr.NewGraph()
-	table, u := g.Inputs(columns, vexpr.PerStep), g.Inputs(space.Width(), vexpr.PerStep|vexpr.PerLane)
-	return &measureScan[T]{newStepScan[T](g, space, table, emit(g, table, u)), u}
+	s := &measureScan[T]{newStepScan[T](g, space, columns, space.inverse), g.Inputs(space.Width(), vexpr.PerStep|vexpr.PerLane)}
+	s.compile(g, emit(g, s.table, s.samples, s.scales))
+	return s
 }
 
 // run sets sums[step·terms + term], a few steps at a time so that the terms stay in the first-level cache.
@@ -115,10 +130,10 @@ func (s *measureScan[T]) run(sums []float64, b Batch[T], weights, table []T) {
 }
 
 // standardised returns u - centre in units of the space's deviations, and 0 for a fixed control.
-func standardised(g *vexpr.Graph, space Space, centre, u []vexpr.Node) []vexpr.Node {
+func standardised(g *vexpr.Graph, centre, u, inverses []vexpr.Node) []vexpr.Node {
 	z := make([]vexpr.Node, len(u))
-	for k, inverse := range space.inverseStd() {
-		z[k] = g.Scale(inverse, g.Sub(u[k], centre[k]))
+	for k, inverse := range inverses {
+		z[k] = g.Mul(inverse, g.Sub(u[k], centre[k]))
 	}
 	return z
 }

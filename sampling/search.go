@@ -53,6 +53,7 @@ type Search[T Float] struct {
 
 	method    Method
 	family    Family[T]
+	spreading spreading // the family, if it is one
 	objective Objective[T]
 	seed      uint64
 	team      *par.Team
@@ -64,6 +65,7 @@ type Search[T Float] struct {
 	scores, weights      []float64
 	keptScores, keptMass []float64 // the same without the diverged samples
 	sums                 []float64
+	squares              float64 // Σw²
 	plan, average        []float64
 	check                check[T]
 	thinning             thinning[T]
@@ -88,6 +90,7 @@ func NewSearch[T Float](family Family[T], objective Objective[T], m Method, o Op
 		sums: make([]float64, sums), plan: make([]float64, values), average: make([]float64, values),
 		check: check[T]{tile: newTile[T](m.Samples, 1+witnesses, values, m.Rollouts, 0)},
 	}
+	s.spreading, _ = family.(spreading)
 	s.tiles = newTiles[T](m.Samples, cmp.Or(max(o.Tile, 0), 128), values, m.Rollouts, sums)
 	if s.score, s.measure = s.scoreTile, s.measureTile; m.thins() {
 		s.measure = s.measureThinned
@@ -156,8 +159,16 @@ func (s *Search[T]) iterate(ctx context.Context, step float64) error {
 	for i := range measured {
 		simd.Add(s.sums, s.sums, measured[i].sums)
 	}
-	s.family.Update(s.sums, step)
+	s.update(step)
 	return nil
+}
+
+// update moves the family by the sums, and lets its deviations follow.
+func (s *Search[T]) update(step float64) {
+	s.family.Update(s.sums, step)
+	if s.spreading != nil {
+		s.spreading.adaptSpread(s.sums, s.squares, step)
+	}
 }
 
 func (s *Search[T]) scoreTile(worker, i int) {
@@ -219,7 +230,8 @@ func (s *Search[T]) weigh() bool {
 	} else {
 		simd.Fill(weights, 1/float64(len(weights)))
 	}
-	s.Health.EffectiveSamples += 1 / simd.Dot(weights, weights)
+	s.squares = simd.Dot(weights, weights)
+	s.Health.EffectiveSamples += 1 / s.squares
 	return best < worst || len(scores) < len(s.scores)
 }
 

@@ -17,8 +17,17 @@ type Space struct {
 	Start []float64
 	// Stride is the number of time steps from row to row, where the rows are the knots of a linear spline; default 1.
 	Stride int
+	// MaxStd, where positive, lets a control's deviation follow the search from Std on, up to this and down
+	// to a 150th of it; nil keeps them all. It has no effect where the method adapts a covariance.
+	MaxStd []float64
+	// Duration, if positive, is the number of time steps after which nothing matters, counted from before the first shift.
+	Duration int
+	// Saturates says that the objective itself holds values within the bounds. Samples are then not clamped,
+	// so that their mean can reach a bound: that of clamped samples never does.
+	Saturates bool
 
 	freshTail bool
+	inverse   []float64 // 1/Std, and 0 for a fixed control. Copies of a resolved space share it and Std.
 }
 
 // Width returns the number of controls.
@@ -43,7 +52,13 @@ func (s Space) resolved() (Space, error) {
 	if len(s.Lo) != width || len(s.Hi) != width {
 		return s, fmt.Errorf("there are %d deviations, %d lower and %d upper bounds; give one of each per control", width, len(s.Lo), len(s.Hi))
 	}
+	unfit := func(v float64) bool { return v < 0 || !finite(v) }
+	if s.MaxStd != nil && len(s.MaxStd) != width || slices.ContainsFunc(s.MaxStd, unfit) {
+		return s, fmt.Errorf("the widest deviations are %v; give a finite value of at least 0 for each control", s.MaxStd)
+	}
+	s.Std, s.inverse = slices.Clone(s.Std), make([]float64, width)
 	for k, std := range s.Std {
+		s.setStd(k, std)
 		if !(std >= 0) || math.IsInf(std, 0) {
 			return s, fmt.Errorf("the deviation of control %d is %v; give a finite value of at least 0", k, std)
 		}
@@ -99,15 +114,11 @@ func (s Space) shiftPlan(plan []float64) {
 	}
 }
 
-// inverseStd returns 1/Std, and 0 for a fixed control.
-func (s Space) inverseStd() []float64 {
-	inverse := make([]float64, s.Width())
-	for k, std := range s.Std {
-		if std > 0 {
-			inverse[k] = 1 / std
-		}
+func (s Space) setStd(control int, std float64) {
+	s.Std[control] = std
+	if std > 0 {
+		s.inverse[control] = 1 / std
 	}
-	return inverse
 }
 
 func finite(v float64) bool { return v-v == 0 }

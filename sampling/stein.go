@@ -2,12 +2,16 @@ package sampling
 
 import (
 	"math"
+	"slices"
 
 	"example.com/planner/internal/engine/simd"
 )
 
 // repulsion scales the kernel's gradient. It acts at every step of a plan, so at 1 it would overpower the cost.
-const repulsion = 0.03
+const repulsion = 0.1
+
+// leastWidth keeps the kernel of particles that coincide finite.
+const leastWidth = 1e-9
 
 // stein is a set of particles, each the mean of a normal with an equal part of the samples, moved by Stein variational
 // gradient descent (Liu and Wang, 2016). Repulsion fades in many dimensions, so each step has a kernel of its own.
@@ -22,15 +26,17 @@ type stein[T Float] struct {
 	kernels []float64 // [pair·steps + t]
 	widths  []float64 // [t]
 	totals  []float64 // of the kernels, [particle·steps + t]
-	moves   []float64 // [particle·size + value]
 	scrap   []float64 // one step's squared distances
+
+	gradients, moves []float64 // [particle·size + value]
 }
 
 func newStein[T Float](space Space, m Method, seed uint64) *stein[T] {
 	f := &stein[T]{
 		cloud: newCloud[T](space), samples: m.Samples,
 		particles: scatter(space, m.Components, seed), masses: make([]float64, m.Components),
-		widths: make([]float64, space.Steps), totals: make([]float64, m.Components*space.Steps), moves: make([]float64, m.Components*space.Size()),
+		widths: make([]float64, space.Steps), totals: make([]float64, m.Components*space.Steps),
+		gradients: make([]float64, m.Components*space.Size()), moves: make([]float64, m.Components*space.Size()),
 	}
 	for l := range m.Components {
 		f.centres = append(f.centres, make([]T, space.Size()))
@@ -80,27 +86,32 @@ func (f *stein[T]) Measure(sums []float64, b Batch[T], w []T) {
 	}
 }
 
-// Update moves particle l by Σⱼ mⱼkⱼₗ (Gⱼ + 2c(θₗ - θⱼ)/h) / Σⱼ mⱼkⱼₗ in units of the deviations. Gⱼ is the mean shift of
-// j's own samples. Each particle counts by its weight mⱼ, since the shift of one with little weight is mostly noise.
+// Update moves particle l by Σⱼ kⱼₗ (Gⱼ + 2c(θₗ - θⱼ)/h) / Σⱼ kⱼₗ in units of the deviations.
+// Gⱼ is the weighted mean shift of j's own samples, or 0 if they have no weight.
 func (f *stein[T]) Update(sums []float64, step float64) {
 	size, steps, n := f.space.Size(), f.space.Steps, f.space.Width()
+	clear(f.gradients)
 	for l := range f.particles {
-		f.masses[l] = sums[l*(size+1)+size] + 1e-12 // so that one without weight still follows the others
-		copy(f.moves[l*size:], sums[l*(size+1):][:size])
-		simd.Fill(f.totals[l*steps:][:steps], f.masses[l])
+		own := sums[l*(size+1):]
+		f.masses[l] = own[size]
+		if f.masses[l] > 0 {
+			simd.Scale(f.gradients[l*size:][:size], own[:size], 1/f.masses[l])
+		}
 	}
+	copy(f.moves, f.gradients)
+	simd.Fill(f.totals, 1)
 	f.setKernels()
 	for p, pair := range f.pairs {
 		j, l := pair[0], pair[1]
 		for t, kernel := range f.kernels[p*steps:][:steps] {
-			f.totals[j*steps+t] += kernel * f.masses[l]
-			f.totals[l*steps+t] += kernel * f.masses[j]
+			f.totals[j*steps+t] += kernel
+			f.totals[l*steps+t] += kernel
 			gain := 2 * repulsion / f.widths[t]
-			for k, inverse := range f.inverseStd {
+			for k, inverse := range f.space.inverse {
 				i := t*n + k
 				push := gain * (f.particles[l][i] - f.particles[j][i]) * inverse
-				f.moves[l*size+i] += kernel * (sums[j*(size+1)+i] + f.masses[j]*push)
-				f.moves[j*size+i] += kernel * (sums[l*(size+1)+i] - f.masses[l]*push)
+				f.moves[l*size+i] += kernel * (f.gradients[j*size+i] + push)
+				f.moves[j*size+i] += kernel * (f.gradients[l*size+i] - push)
 			}
 		}
 	}
@@ -114,7 +125,7 @@ func (f *stein[T]) Update(sums []float64, step float64) {
 	f.publish()
 }
 
-// setKernels sets k = exp(-d²/h) for each pair and step, with h the median of d² over log L.
+// setKernels sets k = exp(-d²/h) for each pair and step, with h the square of the median of d, over log L.
 func (f *stein[T]) setKernels() {
 	if len(f.pairs) == 0 {
 		return
@@ -123,19 +134,33 @@ func (f *stein[T]) setKernels() {
 	for t := range steps {
 		for p, pair := range f.pairs {
 			a, b, squared := f.particles[pair[0]][t*n:], f.particles[pair[1]][t*n:], 0.0
-			for k, inverse := range f.inverseStd {
+			for k, inverse := range f.space.inverse {
 				d := (a[k] - b[k]) * inverse
 				squared += d * d
 			}
 			f.kernels[p*steps+t], f.scrap[p] = squared, squared
 		}
-		// A kernel narrower than the samples' own spread would fling particles apart as they meet.
-		f.widths[t] = max(smallest(f.scrap, f.scrap, (len(f.pairs)+1)/2)/logCount, 1)
+		slices.Sort(f.scrap)
+		median := (math.Sqrt(f.scrap[(len(f.scrap)-1)/2]) + math.Sqrt(f.scrap[len(f.scrap)/2])) / 2
+		f.widths[t] = max(median*median/logCount, leastWidth)
 		for p := range f.pairs {
 			f.kernels[p*steps+t] /= -f.widths[t]
 		}
 	}
 	simd.Exp(f.kernels, f.kernels)
+}
+
+// adaptSpread follows the sum of the particles' weighted shifts.
+func (f *stein[T]) adaptSpread(sums []float64, squares, step float64) {
+	size := f.space.Size()
+	for i := range size {
+		shift := 0.0
+		for l := range f.particles {
+			shift += sums[l*(size+1)+i]
+		}
+		f.spread.extend(i, shift, squares)
+	}
+	f.spread.adapt(f.particles[heaviest(f.masses)], step)
 }
 
 func (f *stein[T]) Mode(dst []float64) { copy(dst, f.particles[heaviest(f.masses)]) }
@@ -146,6 +171,7 @@ func (f *stein[T]) SetMode(plan []float64) {
 }
 
 func (f *stein[T]) Shift() {
+	f.spread.shift()
 	for _, particle := range f.particles {
 		f.space.shiftPlan(particle)
 	}

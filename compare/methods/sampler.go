@@ -59,6 +59,7 @@ func (s sampler) prepare(ctx context.Context, task compare.Task) (compare.Entry,
 	if t.loop == compare.Closed && t.onlineTrials() == 0 {
 		return compare.Entry{}, fmt.Errorf("%w, since it plans again at every step; ask for a number of online trials to run it", compare.ErrSkipped)
 	}
+	t.options.FirstPlan = t.firstPlan(0) // with one, the default penalty is that which puts the constraints first
 	automatic, err := mpc.Prepare(ctx, t.System, t.options)
 	if err != nil {
 		return compare.Entry{}, err

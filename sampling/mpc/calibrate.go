@@ -22,7 +22,11 @@ func (s *Setup) calibrate(ctx context.Context) error {
 	}
 	graph := s.emitRollouts(ctx)
 	exact := compileRollouts[float64](graph)
-	plans, now, err := s.trialBatch(ctx)
+	plans, err := s.trialBatch()
+	if err != nil {
+		return err
+	}
+	now, err := s.firstSituation(ctx, plans.Key)
 	if err != nil {
 		return err
 	}
@@ -34,9 +38,9 @@ func (s *Setup) calibrate(ctx context.Context) error {
 	if len(sorted) == 0 {
 		return errors.New("no rollout from the start has a finite cost; check the equations and the cost, or narrow the sampling deviations or the horizon")
 	}
-	spread := quantile(0.75, sorted) - quantile(0.25, sorted)
+	spread := interquartile(sorted)
 	if len(s.Problem.Constraints) > 0 {
-		s.Penalty = cmp.Or(s.Penalty, s.Settings.Crash, penaltyPerSpread*cmp.Or(spread, math.Abs(sorted[0]), 1))
+		s.Penalty = cmp.Or(s.Penalty, s.Settings.Crash, penaltyPerSpread*costUnit(sorted))
 	}
 	if s.newSearch = exact.newSearch; s.Precision == 64 {
 		exact.chooseDevice(ctx)
@@ -57,8 +61,13 @@ func (s *Setup) calibrate(ctx context.Context) error {
 	return err
 }
 
-// penaltyPerSpread is the default penalty, in interquartile ranges of the first samples' costs.
+// penaltyPerSpread is the penalty that puts the constraints first, in the costUnit of the first samples.
 const penaltyPerSpread = 200
+
+func interquartile(sorted []float64) float64 { return quantile(0.75, sorted) - quantile(0.25, sorted) }
+
+// costUnit returns how much some costs differ, or their size if they do not.
+func costUnit(sorted []float64) float64 { return cmp.Or(interquartile(sorted), math.Abs(sorted[0]), 1) }
 
 // startFitsFloat32 refuses states far from 0, such as map coordinates, whose steps float32 would round
 // away. The cost of the trial batch need not show that, when only the constraints read them.
@@ -67,18 +76,16 @@ func startFitsFloat32(now *situation) bool {
 	return max(-lo, hi) < 1e3
 }
 
-// trialBatch draws some plans, and a start for them.
-func (s *Setup) trialBatch(ctx context.Context) (sampling.Batch[float64], *situation, error) {
+// trialBatch draws some plans.
+func (s *Setup) trialBatch() (sampling.Batch[float64], error) {
 	const samples = 32
 	seed := rng.Key(s.Seed, "calibrate")
 	plans := sampling.Batch[float64]{Data: make([]float64, samples*s.space.Size()), Len: samples, Key: seed}
 	family, err := sampling.NewFamily[float64](s.space, sampling.Method{Samples: samples}, seed)
-	if err != nil {
-		return plans, nil, err
+	if err == nil {
+		family.Draw(plans)
 	}
-	family.Draw(plans)
-	now, err := s.firstSituation(ctx, seed)
-	return plans, now, err
+	return plans, err
 }
 
 // firstSituation draws a start.

@@ -2,6 +2,7 @@ package mpc
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -26,6 +27,7 @@ type Controller struct {
 	setup        *Setup
 	search       search
 	now          situation
+	nextStep     int
 	lastX, lastU []float64
 	referee      *referee // follows the waypoints
 	filter       *filter
@@ -56,8 +58,25 @@ func (s *Setup) newController(ctx context.Context, seed uint64) (c *Controller, 
 	return c, err
 }
 
-// Act implements Actor. With Options.Observation, x is the measured state.
+// Act implements Actor. With Options.Observation, x is the measured state. A call that it refuses changes nothing.
 func (c *Controller) Act(ctx context.Context, u, x []float64, t int) error {
+	sys := c.setup.System
+	if len(x) != len(sys.States) || len(u) != len(sys.Controls) {
+		return fmt.Errorf("x has %d values and u %d; give one for each of the states %v and of the controls %v",
+			len(x), len(u), sys.States, sys.Controls)
+	}
+	if k := slices.IndexFunc(x, notFinite); k >= 0 {
+		return fmt.Errorf("the state %q is %v at step %d; give a finite value", sys.States[k], x[k], t)
+	}
+	if t != c.nextStep {
+		return fmt.Errorf("the step is %d, but %d is due; give the steps in turn from 0, and a new controller to each run",
+			t, c.nextStep)
+	}
+	return c.act(ctx, u, x, t)
+}
+
+// act keeps its plan where the state is not finite.
+func (c *Controller) act(ctx context.Context, u, x []float64, t int) error {
 	plan, err := c.improve(ctx, x, t)
 	if err != nil {
 		return err
@@ -65,6 +84,7 @@ func (c *Controller) Act(ctx context.Context, u, x []float64, t int) error {
 	copy(u, plan)
 	copy(c.lastU, plan)
 	c.search.Shift()
+	c.nextStep = t + 1
 	return nil
 }
 
@@ -161,7 +181,7 @@ func (s *Setup) Controller(spent func(sampling.Health)) system.Controller {
 				for k, column := range x.Cols {
 					state[k] = column[i]
 				}
-				err = controllers[i].Act(ctx, controls, state, t)
+				err = controllers[i].act(ctx, controls, state, t) // a run that diverges is for the caller to count
 				for k, column := range u.Cols {
 					column[i] = controls[k]
 				}

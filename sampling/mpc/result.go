@@ -53,9 +53,11 @@ type Used struct {
 	Warmup     int                `json:"warmup"`
 	Steps      int                `json:"steps"`
 	Std        map[string]float64 `json:"std,omitempty"`
-	Penalty    float64            `json:"penalty"`
-	Precision  int                `json:"precision"`
-	Seed       uint64             `json:"seed"`
+	// Adapted names the controls whose deviation followed the search, so that Std only gives its scale.
+	Adapted   []string `json:"adapted,omitempty"`
+	Penalty   float64  `json:"penalty"`
+	Precision int      `json:"precision"`
+	Seed      uint64   `json:"seed"`
 }
 
 // Result sums up some trials. Those that diverged count as failed, and are left out of the costs and of Outcomes.

@@ -8,6 +8,7 @@ import (
 	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/par"
+	"example.com/planner/internal/score"
 	"example.com/planner/sampling"
 )
 
@@ -25,7 +26,7 @@ type rolloutGraph struct {
 	setup                *Setup
 	graph                *vexpr.Graph
 	starts, u, waypoints []node
-	penalty              node
+	penalty, goesOn      node
 	cost, violation      vexpr.Output
 	scores               [2]vexpr.Output // cost + penalty·violation, twice, for a GPU
 }
@@ -41,13 +42,39 @@ func (s *Setup) emitRollouts(ctx context.Context) *rolloutGraph {
 			p.starts = append(p.starts, run.Parameters[name])
 		}
 	}
-	c := s.emitCourse(g, p.starts[:len(model.States)], p.u, func(x []node) []node { return run.Step(x, p.u, g.Step()) })
-	cost, violation := g.Add(c.running, c.terminal), c.violation(g)
+	u := s.saturate(g, p.u)
+	c := s.emitCourse(g, p.starts[:len(model.States)], u, func(x []node) []node { return run.Step(x, u, g.Step()) })
+	p.goesOn = g.Input(vexpr.Fixed)
+	arrival := s.arrivalCost(g, c.x)
+	arrival = g.Select(g.And(p.goesOn, g.IsFinite(arrival)), arrival, g.Const(0))
+	cost, violation := g.Add(g.Add(c.running, c.terminal), arrival), c.violation(g)
 	p.waypoints, p.penalty, p.cost, p.violation = c.earlier, g.Input(vexpr.Fixed), g.Final(cost), g.Final(violation)
 	for i := range p.scores {
 		p.scores[i] = g.Final(g.FMA(p.penalty, violation, cost))
 	}
 	return p
+}
+
+// saturate holds samples within the bounds, where the search leaves that to the rollouts.
+func (s *Setup) saturate(g *vexpr.Graph, u []node) []node {
+	if !s.space.Saturates {
+		return u
+	}
+	held := make([]node, len(u))
+	for k := range u {
+		held[k] = g.Clip(u[k], g.Const(s.space.Lo[k]), g.Const(s.space.Hi[k]))
+	}
+	return held
+}
+
+// arrivalCost is the running cost of the state that a window's last control leads to, which would otherwise go
+// unscored. The control of that step is not in the plan, so all plans take the guess.
+func (s *Setup) arrivalCost(g *vexpr.Graph, x []node) node {
+	p, u := s.Problem, make([]node, len(s.System.Controls))
+	for k, name := range s.System.Controls {
+		u[k] = g.Const(s.guess(name, s.space.Lo[k], s.space.Hi[k]))
+	}
+	return score.New(g, p).Running(score.Pick(x, s.System.States, p.States), score.Pick(u, s.System.Controls, p.Controls), g.Step())
 }
 
 // rolloutProgram is a rolloutGraph in one precision.
@@ -74,7 +101,7 @@ type rolloutWorker[T sampling.Float] struct {
 	job                         *vexpr.Job[T]
 	starts, waypoints           []T
 	controls, costs, violations []T
-	penalty                     [1]T
+	penalty, goesOn             [1]T
 }
 
 func (p *rolloutProgram[T]) newRollouts(now *situation) *rollouts[T] {
@@ -113,6 +140,11 @@ func (r *rollouts[T]) prepare(b sampling.Batch[T]) *rolloutWorker[T] {
 	w.job.Receive(r.violation, vexpr.View[T]{Data: w.violations, GroupStride: b.Len})
 	w.penalty[0] = T(r.setup.Penalty)
 	w.job.Bind(r.penalty, vexpr.View[T]{Data: w.penalty[:]})
+	w.goesOn[0] = 0
+	if r.setup.ongoing() || now.t+now.window < r.setup.Steps {
+		w.goesOn[0] = 1
+	}
+	w.job.Bind(r.goesOn, vexpr.View[T]{Data: w.goesOn[:]})
 	return w
 }
 

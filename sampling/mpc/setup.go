@@ -30,17 +30,18 @@ type Options struct {
 
 	Steps   int // of a trial; default: the horizon of the Problem, or of the system's task
 	Horizon int // the steps planned ahead; default: all, up to 50, or up to 200 if the task has a goal at its end
-	Warmup  int // the iterations of the first step; default: 8 times the others
+	Warmup  int // the iterations of the first step; default: 8 times the others, or 4 after a pilot
 	Knots   int // of a linear spline over the horizon; default: one at every step
 
-	// Std holds the controls' sampling deviations. The default is a sixth of the range of a bounded
-	// control, and otherwise what changes the score by a tenth. All are multiplied by StdFactor.
+	// Std holds fixed sampling deviations. Any other control's adapts to the search, from a sixth of its range
+	// or, if it is unbounded, from what changes the score by a tenth. All are multiplied by StdFactor.
 	Std       map[string]float64
 	StdFactor float64
-	// FirstPlan is where the search starts: a row of controls for each step. The default is Settings.Guess at every step.
+	// FirstPlan is where the search starts: a row of controls for each step. The default is Settings.Guess at every
+	// step or, for a task with constraints that the window covers, what a pilot search on the nominal path makes of that.
 	FirstPlan [][]float64
 	// Penalty is what a rollout pays for each way in which it fails, and more the further it misses.
-	// The default is Settings.Crash, or else high enough to put the constraints first.
+	// The default is Settings.Crash; or 5 times what the pilot paid to meet the constraints; or else high enough to put them first.
 	Penalty float64
 	// Precision is that of the rollouts, 32 or 64. The default is 32 where a trial batch shows no loss.
 	Precision int
@@ -79,6 +80,9 @@ type Setup struct {
 	newSearch func(seed uint64, serial bool, now *situation) (search, error)
 }
 
+// By default the first step has the iterations of so many others, and fewer if it starts from a pilot's plan.
+const warmupSteps, pilotedWarmupSteps = 8, 4
+
 // Prepare checks the options, fills in their defaults and compiles the task. A Simulator is called with ctx.
 func Prepare(ctx context.Context, sys *system.System, o Options) (*Setup, error) {
 	s := &Setup{Options: o, System: sys}
@@ -94,6 +98,20 @@ func Prepare(ctx context.Context, sys *system.System, o Options) (*Setup, error)
 		s.predictor = s.Model.Model().Unbounded().NewStepper(ctx)
 	}
 	if err := s.chooseSpace(ctx); err != nil {
+		return nil, err
+	}
+	warmup := warmupSteps
+	if s.wantsPilot() {
+		found, err := s.fly(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if found {
+			warmup = pilotedWarmupSteps
+		}
+	}
+	s.Warmup = cmp.Or(s.Warmup, s.Settings.Warmup, warmup*s.Method.Iterations)
+	if err := within("number of warm-up iterations", s.Warmup, 1, MaxSteps); err != nil {
 		return nil, err
 	}
 	return s, s.calibrate(ctx)
@@ -149,6 +167,9 @@ func (s *Setup) checkObservation() error {
 // ongoing reports whether the window keeps its size to the end of a trial.
 func (s *Setup) ongoing() bool { return s.Settings.Steps > 0 }
 
+// wholeTask reports whether the first window reaches the end of the task.
+func (s *Setup) wholeTask() bool { return !s.ongoing() && s.Horizon >= s.Steps }
+
 func (s *Setup) chooseSizes(ctx context.Context) (err error) {
 	m, given := &s.Method, s.Settings
 	rollouts, samples, iterations := 1, 1024, 1
@@ -159,7 +180,8 @@ func (s *Setup) chooseSizes(ctx context.Context) (err error) {
 	if m.Rollouts = cmp.Or(m.Rollouts, given.Rollouts, rollouts); m.Rollouts > 1 || s.Model.Simulator != nil {
 		samples = 256
 	}
-	if s.Horizon = cmp.Or(s.Horizon, given.Horizon, s.defaultHorizon()); !s.ongoing() && s.Horizon >= s.Steps {
+	s.Horizon = cmp.Or(s.Horizon, given.Horizon, s.defaultHorizon())
+	if s.wholeTask() {
 		s.Horizon = s.Steps
 		iterations, m.StepSize = 4, cmp.Or(m.StepSize, 0.5)
 	}
@@ -167,7 +189,6 @@ func (s *Setup) chooseSizes(ctx context.Context) (err error) {
 	if *m, err = m.Resolved(); err != nil {
 		return err
 	}
-	s.Warmup = cmp.Or(s.Warmup, given.Warmup, 8*m.Iterations)
 	s.Knots = min(cmp.Or(s.Knots, given.Knots, s.Horizon), s.Horizon)
 	s.Trials, s.Particles, s.StdFactor = cmp.Or(s.Trials, 1), cmp.Or(s.Particles, 2000), cmp.Or(s.StdFactor, 1)
 	if s.Precision != 0 && s.Precision != 32 && s.Precision != 64 {
@@ -178,7 +199,7 @@ func (s *Setup) chooseSizes(ctx context.Context) (err error) {
 	}
 	return cmp.Or(
 		within("number of steps", s.Steps, 1, MaxSteps), within("horizon", s.Horizon, 1, sampling.MaxValues/m.Samples/len(s.System.Controls)),
-		within("number of warm-up iterations", s.Warmup, 1, MaxSteps), within("number of knots", s.Knots, min(2, s.Horizon), s.Horizon),
+		within("number of knots", s.Knots, min(2, s.Horizon), s.Horizon),
 		within("number of trials", s.Trials, 1, MaxTrials), within("number of particles", s.Particles, 2, MaxParticles))
 }
 

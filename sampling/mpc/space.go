@@ -6,7 +6,15 @@ import (
 	"maps"
 	"math"
 	"slices"
+
+	"example.com/planner/sampling"
 )
+
+// boundedStd is the first deviation of a bounded control: from the middle, its bounds are three deviations away.
+func boundedStd(lo, hi float64) float64 { return (hi - lo) / 6 }
+
+// widestStd is how far a deviation may grow, as a factor. Beyond a quarter of the range most samples lie on a bound.
+const widestStd = 1.5
 
 // chooseSpace sets the plans that are searched.
 func (s *Setup) chooseSpace(ctx context.Context) (err error) {
@@ -20,6 +28,10 @@ func (s *Setup) chooseSpace(ctx context.Context) (err error) {
 	}
 	space := &s.space
 	space.Steps, space.Stride = s.Knots, stride
+	space.Saturates = s.Jumps.Probability == 0 && s.Method.Jumps.Probability == 0 // a jump may exceed the bounds
+	if !s.ongoing() {
+		space.Duration = s.Steps
+	}
 	for _, name := range s.System.Controls {
 		lo, hi := s.System.Bound(s.Problem, name)
 		if lo > hi {
@@ -32,10 +44,11 @@ func (s *Setup) chooseSpace(ctx context.Context) (err error) {
 	maps.Copy(std, s.Std)
 	var probe *scaleProbe
 	for k, name := range s.System.Controls {
-		switch _, given := std[name]; {
+		_, given := std[name]
+		switch {
 		case given:
 		case !math.IsInf(space.Hi[k]-space.Lo[k], 0):
-			std[name] = (space.Hi[k] - space.Lo[k]) / 6
+			std[name] = boundedStd(space.Lo[k], space.Hi[k])
 		default:
 			if probe == nil {
 				if probe, err = s.newScaleProbe(ctx); err != nil {
@@ -47,7 +60,10 @@ func (s *Setup) chooseSpace(ctx context.Context) (err error) {
 			}
 		}
 		std[name] *= s.StdFactor
-		space.Std = append(space.Std, std[name])
+		space.Std, space.MaxStd = append(space.Std, std[name]), append(space.MaxStd, 0)
+		if !given && s.Method.Covariance == sampling.Fixed {
+			space.MaxStd[k] = widestStd * std[name]
+		}
 	}
 	s.Std, s.StdFactor = std, 1
 	return s.startAtFirstPlan()

@@ -50,6 +50,11 @@ func (s *Setup) RunWith(ctx context.Context, newActor func(seed uint64, serial b
 		Samples: m.Samples, Rollouts: m.Rollouts, Horizon: s.Horizon, Iterations: m.Iterations, Warmup: s.Warmup, Steps: s.Steps,
 		Std: s.Std, Penalty: s.Penalty, Precision: s.Precision, Seed: s.Seed,
 	}
+	for k, name := range s.System.Controls {
+		if s.space.MaxStd[k] > 0 {
+			result.Adapted = append(result.Adapted, name)
+		}
+	}
 	return result, nil
 }
 
@@ -80,7 +85,8 @@ func (s *Setup) newEpisode(ctx context.Context, actor Actor, trial int) (e *epis
 func (e *episode) crashed() bool { return e.Settings.Crash > 0 && e.referee.strayed }
 
 func (e *episode) step(ctx context.Context, t int) error {
-	if e.crashed() {
+	if e.crashed() || slices.ContainsFunc(e.x, notFinite) { // the run stays where it is
+		copy(e.next, e.x)
 		clear(e.u)
 	} else if err := e.move(ctx, t); err != nil {
 		return err

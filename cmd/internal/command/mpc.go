@@ -140,7 +140,9 @@ func printMPC(cmd *cobra.Command, method string, r *mpc.Result) error {
 		fmt.Fprintf(w, "  weights  %s, family %s\n", r.Weighting, r.Family)
 		if cmd.Flags().Changed("tune") {
 			for _, name := range slices.Sorted(maps.Keys(r.Std)) {
-				fmt.Fprintf(w, "  tuned    --std %s=%.4g\n", name, r.Std[name])
+				if !slices.Contains(r.Adapted, name) {
+					fmt.Fprintf(w, "  tuned    --std %s=%.4g\n", name, r.Std[name])
+				}
 			}
 		}
 		estimates := r.Outcomes[0].Estimates

@@ -61,7 +61,7 @@ func addMPCFlags(cmd *cobra.Command) *mpcFlags {
 	flags.Float64Var(&o.Jumps.Probability, "jump-probability", 0, "chance per step that a jump hits the plant's controls")
 	flags.StringSliceVar(&f.jumpStd, "jump-std", nil, "deviation of a jump: one value, or name=value,...")
 
-	flags.StringSliceVar(&f.std, "std", nil, "sampling deviation: one value, or name=value,... (default: a sixth of the range)")
+	flags.StringSliceVar(&f.std, "std", nil, "a fixed sampling deviation: one value, or name=value,... (default: it adapts)")
 	flags.Float64Var(&f.temperature, "temperature", 0, "of mppi, vo, rs3 and jump; for tvi it selects the form with a temperature")
 	flags.Float64Var(&f.elite, "elite", 0, "share of samples in the elite of cem, ss and tvi")
 	flags.Float64Var(&f.r, "r", 0, "deformation of tvi, above 1")
@@ -216,7 +216,7 @@ func (f *mpcFlags) options(cmd *cobra.Command, sys *system.System) (o mpc.Option
 	}
 	if f.method == "jump" {
 		if o.Method.Jumps = o.Jumps; o.Jumps.Probability == 0 {
-			cli.Warnf(cmd, "without --jump-probability and --jump-std the plant does not jump, and jump is mppi")
+			cli.Warnf(cmd, "without --jump-probability and --jump-std the plant does not jump, and jump has nothing to expect")
 		}
 	}
 	return o, err
