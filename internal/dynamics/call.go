@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/trajectory"
 )
@@ -19,14 +20,21 @@ func makeSeeds(dst []uint64, high, low []float64) []uint64 {
 
 var seedBuffers = sync.Pool{New: func() any { return new([]uint64) }}
 
-// call emits a Go function that fills the states from args and the runs' seeds.
+// call emits a Go function that fills the states from args and the runs' seeds, which are 0 in a nominal model.
 func (r *Run) call(args []node, fill func(states trajectory.Batch, args [][]float64, seeds []uint64) error) []node {
-	return r.scope.g.Call(func(b *vexpr.Block) error {
+	g, states := r.scope.g, len(r.model.States)
+	if r.model.Nominal {
+		zeros := make([]uint64, simd.TileLanes[float32]()) // the widest tile
+		return g.Call(func(b *vexpr.Block) error {
+			return fill(trajectory.Batch{Cols: b.Out}, b.In, zeros[:len(b.Out[0])])
+		}, states, args...)
+	}
+	return g.Call(func(b *vexpr.Block) error {
 		seeds := seedBuffers.Get().(*[]uint64)
 		defer seedBuffers.Put(seeds)
 		*seeds = makeSeeds(*seeds, b.In[0], b.In[1])
 		return fill(trajectory.Batch{Cols: b.Out}, b.In[2:], *seeds)
-	}, len(r.model.States), slices.Concat(r.seed[:], args)...)
+	}, states, slices.Concat(r.seed[:], args)...)
 }
 
 func (r *Run) callStart(starter Starter) []node {

@@ -42,7 +42,11 @@ func (s *Setup) calibrate(ctx context.Context) error {
 	if len(s.Problem.Constraints) > 0 {
 		s.Penalty = cmp.Or(s.Penalty, s.Settings.Crash, penaltyPerSpread*costUnit(sorted))
 	}
-	if s.newSearch = exact.newSearch; s.Precision == 64 {
+	s.newSearch = exact.newSearch
+	if s.Precision == 64 {
+		if s.plain() {
+			s.newSearch = s.newPlainSearch
+		}
 		exact.chooseDevice(ctx)
 		return nil
 	}

@@ -104,6 +104,7 @@ func (c *Controller) observe(ctx context.Context, x []float64, t int) error {
 	if c.now.t, c.now.window = t, s.Horizon; !s.ongoing() {
 		c.now.window = min(s.Horizon, max(s.Steps-t, 1))
 	}
+	c.now.goesOn = s.ongoing() || t+c.now.window < s.Steps
 	if c.referee != nil && t > 0 {
 		if err := c.referee.watch(ctx, c.lastX, c.lastU, x, t-1); err != nil {
 			return err

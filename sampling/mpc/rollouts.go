@@ -15,6 +15,8 @@ import (
 // situation is where rollouts start.
 type situation struct {
 	t, window int
+	// goesOn says that the task lasts beyond the window.
+	goesOn bool
 	// starts holds a row per rollout: the states, then the filter's parameters in the order of their names.
 	starts []float64
 	// waypoints holds 0 for each waypoint that was met, and otherwise unseen.
@@ -71,10 +73,11 @@ func (s *Setup) saturate(g *vexpr.Graph, u []node) []node {
 // unscored. The control of that step is not in the plan, so all plans take the guess.
 func (s *Setup) arrivalCost(g *vexpr.Graph, x []node) node {
 	p, u := s.Problem, make([]node, len(s.System.Controls))
-	for k, name := range s.System.Controls {
-		u[k] = g.Const(s.guess(name, s.space.Lo[k], s.space.Hi[k]))
+	for k, guess := range s.guesses() {
+		u[k] = g.Const(guess)
 	}
-	return score.New(g, p).Running(score.Pick(x, s.System.States, p.States), score.Pick(u, s.System.Controls, p.Controls), g.Step())
+	x, u = score.Pick(x, s.System.States, p.States), score.Pick(u, s.System.Controls, p.Controls)
+	return score.New(g, p).Running(x, u, g.Step())
 }
 
 // rolloutProgram is a rolloutGraph in one precision.
@@ -141,7 +144,7 @@ func (r *rollouts[T]) prepare(b sampling.Batch[T]) *rolloutWorker[T] {
 	w.penalty[0] = T(r.setup.Penalty)
 	w.job.Bind(r.penalty, vexpr.View[T]{Data: w.penalty[:]})
 	w.goesOn[0] = 0
-	if r.setup.ongoing() || now.t+now.window < r.setup.Steps {
+	if now.goesOn {
 		w.goesOn[0] = 1
 	}
 	w.job.Bind(r.goesOn, vexpr.View[T]{Data: w.goesOn[:]})

@@ -20,19 +20,27 @@ type typedSearch[T sampling.Float] struct {
 
 func (s typedSearch[T]) health() sampling.Health { return s.Health }
 
-func (p *rolloutProgram[T]) newSearch(seed uint64, serial bool, now *situation) (search, error) {
-	s := p.setup
+func newTypedSearch[T sampling.Float](s *Setup, costs sampling.Objective[T], seed uint64, serial bool) (typedSearch[T], error) {
 	family, err := sampling.NewFamily[T](s.space, s.Method, seed)
 	if err != nil {
-		return nil, err
+		return typedSearch[T]{}, err
 	}
-	objective := p.newRollouts(now)
+	loop, err := sampling.NewSearch(family, costs, s.Method, sampling.Options{Seed: seed, Serial: serial, Tile: s.tile()})
+	return typedSearch[T]{loop, family}, err
+}
+
+func (p *rolloutProgram[T]) newSearch(seed uint64, serial bool, now *situation) (search, error) {
+	s, objective := p.setup, p.newRollouts(now)
 	objective.shared = !serial && s.Model.Simulator == nil && s.Method.Samples <= s.tile()
-	loop, err := sampling.NewSearch(family, objective.costs, s.Method, sampling.Options{Seed: seed, Serial: serial, Tile: s.tile()})
+	loop, err := newTypedSearch(s, objective.costs, seed, serial)
 	if err == nil && s.onGPU && s.resides() {
 		err = loop.Reside(objective.residentScores)
 	}
-	return typedSearch[T]{loop, family}, err
+	return loop, err
+}
+
+func (s *Setup) newPlainSearch(seed uint64, serial bool, now *situation) (search, error) {
+	return newTypedSearch(s, s.newPlainRollouts(now).costs, seed, serial)
 }
 
 // tile returns a number of samples that leaves work for several cores and repays a scan's set-up.
@@ -40,8 +48,10 @@ func (s *Setup) tile() int {
 	switch work := s.Method.Samples; {
 	case s.Model.Process != nil || s.onGPU:
 		return work // they answer one request at a time
+	case s.Model.MuJoCo != nil:
+		return 8 // a step takes microseconds
 	case s.Model.Simulator != nil:
-		return 8
+		return 64
 	case work <= 128 || s.Method.Rollouts > 1:
 		return 64
 	case work < 2048:

@@ -79,6 +79,14 @@ func (s *Setup) guess(control string, lo, hi float64) float64 {
 	return min(max(guess, lo), hi)
 }
 
+// guesses returns each control's guess.
+func (s *Setup) guesses() (row []float64) {
+	for k, name := range s.System.Controls {
+		row = append(row, s.guess(name, s.space.Lo[k], s.space.Hi[k]))
+	}
+	return row
+}
+
 // startAtFirstPlan makes Options.FirstPlan, if any, the first mean. Its last row stands for any steps beyond it.
 func (s *Setup) startAtFirstPlan() error {
 	if len(s.FirstPlan) == 0 {
