@@ -12,6 +12,7 @@ import (
 
 	"example.com/planner/internal/dynamics"
 	"example.com/planner/internal/engine/vexpr"
+	"example.com/planner/internal/score"
 	"example.com/planner/problem"
 	"example.com/planner/sampling"
 	"example.com/planner/system"
@@ -139,7 +140,16 @@ func (s *Setup) chooseTask() (err error) {
 		return errors.New("the task has no horizon; give it one, or give the number of steps")
 	}
 	s.Problem.Horizon = s.Steps
-	return cmp.Or(s.Jumps.Validate(), s.checkJumps(), s.checkObservation())
+	return cmp.Or(checkMemoryless(s.Problem), s.Jumps.Validate(), s.checkJumps(), s.checkObservation())
+}
+
+// checkMemoryless refuses what a rollout, which starts from the present state alone, would get wrong.
+func checkMemoryless(p *problem.Problem) error {
+	if len(p.Rates) > 0 || len(p.Exogenous) > 0 || score.ReadsPrevious(p) {
+		return errors.New("the samplers take no rates, exogenous signals or prev(); " +
+			"make those values states of the system, and constrain them there")
+	}
+	return nil
 }
 
 func (s *Setup) checkJumps() error {
