@@ -27,17 +27,41 @@ void planner_silence(void) {
   mju_user_warning = on_warning;
 }
 
-// planner_load compiles xml as if it were the file at path, so that the files it names are found beside that.
+// add_file puts a text among the virtual files. The two major versions share no way to do so.
+static void add_file(mjVFS* files, const char* path, const char* text, int size) {
+#if mjVERSION_HEADER >= 300
+  mj_addBufferVFS(files, path, text, size);
+#else
+  mj_makeEmptyFileVFS(files, path, size);
+  memcpy(files->filedata[0], text, size);
+#endif
+}
+
+// planner_load compiles the file at path or, if size is positive, xml as if it were that file.
+// Virtual files are matched by their base names, so they are used only where there is no real one.
 mjModel* planner_load(const char* path, const char* xml, int size, char* message) {
   ON_ERROR_RETURN(NULL);
   mjVFS* files = mju_malloc(sizeof(mjVFS));
   mj_defaultVFS(files);
-  mj_makeEmptyFileVFS(files, path, size);
-  memcpy(files->filedata[0], xml, size);
+  if (size) add_file(files, path, xml, size);
   mjModel* m = mj_loadXML(path, files, message, MESSAGE_SIZE);
   mj_deleteVFS(files);
   mju_free(files);
   return m;
+}
+
+// planner_fits_rows reports whether qpos, qvel and act are a model's whole state, and each actuator
+// has one control and at most one activation. Plugins, delays and sleeping bodies break that.
+int planner_fits_rows(const mjModel* m) {
+#if mjVERSION_HEADER >= 3012000
+  if (m->nactuator != m->nu || m->opt.enableflags & mjENBL_SLEEP) return 0;
+#endif
+#if mjVERSION_HEADER >= 300
+  if (mj_stateSize(m, mjSTATE_FULLPHYSICS & ~mjSTATE_TIME) != m->nq + m->nv + m->na) return 0;
+#endif
+  int activations = 0;
+  for (int k = 0; k < m->nu; k++) activations += m->actuator_dyntype[k] != mjDYN_NONE;
+  return activations == m->na;
 }
 
 mjData* planner_make_data(const mjModel* m, char* message) {
@@ -78,6 +102,20 @@ static int touches(const mjData* d, int geom) {
   return 0;
 }
 
+// collide finds the contacts of the present positions.
+static void collide(const mjModel* m, mjData* d) {
+  mj_kinematics(m, d);
+#if mjVERSION_HEADER >= 300
+  mj_comPos(m, d);
+  mj_flex(m, d);
+#endif
+  mj_collision(m, d);
+}
+
+static void count_touches(const mjData* d, const item* geoms, int count, double* touch) {
+  for (int k = 0; k < count; k++) touch[k] += touches(d, geoms[k].index);
+}
+
 // blew_up reports whether MuJoCo met a bad number, upon which it has reset the state or the controls.
 static int blew_up(const mjData* d) {
   const mjWarningStat* w = d->warning;
@@ -91,15 +129,26 @@ static int advance(const mjModel* m, mjData* d, row_layout layout, const item* p
   set_state(m, d, row, time);
   set_drive(m, d, layout, points, touch + layout.touches);
 
+  // A touch counts the state that a substep leaves. mj_step leaves the contacts of the state that it started
+  // from, which the substep before left; or, under Runge-Kutta, those of its last stage, which are of no use.
+  int reuse = m->opt.integrator != mjINT_RK4;
   mju_zero(touch, layout.touches);
   for (int s = 0; s < substeps; s++) {
+    if (s && !reuse && layout.touches) {
+      collide(m, d);
+      count_touches(d, geoms, layout.touches, touch);
+    }
     mj_step(m, d);
     if (blew_up(d)) return 0;
-    for (int k = 0; k < layout.touches; k++) touch[k] += touches(d, geoms[k].index);
+    if (s && reuse) count_touches(d, geoms, layout.touches, touch);
   }
-  if (substeps) mju_scl(touch, touch, 1.0 / substeps, layout.touches);
   mj_checkPos(m, d);  // mj_step checks the state that it starts from, not the one that it leaves
   mj_checkVel(m, d);
+  if (layout.touches) {
+    collide(m, d);
+    count_touches(d, geoms, layout.touches, touch);
+    for (int k = 0; k < layout.touches && substeps; k++) touch[k] /= substeps;
+  }
 
   if (layout.points || !substeps) mj_kinematics(m, d);  // which also normalises quaternions
   for (int k = 0; k < layout.points; k++) {

@@ -13,6 +13,7 @@ enum { MESSAGE_SIZE = 1000 };
 
 void planner_silence(void);
 mjModel* planner_load(const char* path, const char* xml, int size, char* message);
+int planner_fits_rows(const mjModel* m);
 mjData* planner_make_data(const mjModel* m, char* message);
 int planner_advance(const mjModel* m, mjData* d, row_layout layout, const item* items,
                     double* rows, int count, int substeps, double time, char* message);

@@ -37,40 +37,50 @@ var loading sync.Mutex
 
 func init() { C.planner_silence() }
 
+// inlineName is the file that a model's text stands for. No file that the model includes may have that base name.
+const inlineName = "model in the system file"
+
 func load(source *system.MuJoCo) (model, error) {
-	at, path, xml := yamlfile.Path{"mujoco", "xml"}, filepath.Join(source.Dir, "inline.xml"), []byte(source.XML)
-	if source.File != "" {
-		if at, path = (yamlfile.Path{"mujoco", "file"}), source.File; !filepath.IsAbs(path) {
-			path = filepath.Join(source.Dir, path)
-		}
-		var err error
-		if xml, err = os.ReadFile(path); err != nil {
-			return model{}, at.Wrap(err)
-		}
+	if source.File == "" {
+		m, err := compile(filepath.Join(source.Dir, inlineName+".xml"), source.XML)
+		return m, yamlfile.Path{"mujoco", "xml"}.Wrap(err)
 	}
-	m, err := compile(path, xml)
+	at, path := yamlfile.Path{"mujoco", "file"}, source.File
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(source.Dir, path)
+	}
+	if _, err := os.Stat(path); err != nil {
+		return model{}, at.Wrap(err)
+	}
+	m, err := compile(path, "")
 	return m, at.Wrap(err)
 }
 
-func compile(path string, xml []byte) (model, error) {
-	if len(xml) == 0 {
-		return model{}, errors.New("the model is empty; write it in MJCF")
-	}
-	name := C.CString(path)
+// compile reads the file at path, or else xml in its place.
+func compile(path, xml string) (model, error) {
+	name, source := C.CString(path), C.CString(xml)
 	defer C.free(unsafe.Pointer(name))
+	defer C.free(unsafe.Pointer(source))
 	loading.Lock()
 	defer loading.Unlock()
 	var text message
-	m := model{C.planner_load(name, (*C.char)(unsafe.Pointer(&xml[0])), C.int(len(xml)), &text[0])}
+	m := model{C.planner_load(name, source, C.int(len(xml)), &text[0])}
 	if m.mjModel == nil {
-		return m, fmt.Errorf("MuJoCo %s cannot load the model: %s", C.GoString(C.mj_versionString()), &text)
+		return m, fmt.Errorf("MuJoCo %s cannot load the model: %s", version(), &text)
 	}
 	if m.nq == 0 || m.nu == 0 {
 		m.free()
 		return model{}, errors.New("the model has nothing to control; give it a joint and an actuator")
 	}
+	if C.planner_fits_rows(m.mjModel) == 0 {
+		m.free()
+		return model{}, errors.New("the model has state or controls that a run cannot carry; remove its plugins with state, " +
+			"its delays, sleeping, and actuators with several controls or activations")
+	}
 	return m, nil
 }
+
+func version() string { return C.GoString(C.mj_versionString()) }
 
 func (m model) free() { C.mj_deleteModel(m.mjModel) }
 
@@ -93,8 +103,8 @@ func (c *catalogue) add(name string, kind, index C.int) {
 	}
 }
 
-func (c *catalogue) addAll(m model, kind, count C.int) *catalogue {
-	for id := range count {
+func (c *catalogue) addAll(m model, kind C.int, count int) *catalogue {
+	for id := range C.int(count) {
 		c.add(m.name(kind, id), kind, id)
 	}
 	return c
@@ -127,7 +137,7 @@ func (m model) firstState() []float64 {
 // bounds returns the ranges of the limited controls.
 func (m model) bounds(controls []string) map[string]problem.Interval {
 	bounds, ranges := map[string]problem.Interval{}, numbers(m.actuator_ctrlrange, 2*m.nu)
-	for k, limited := range unsafe.Slice(m.actuator_ctrllimited, m.nu) {
+	for k, limited := range unsafe.Slice((*byte)(unsafe.Pointer(m.actuator_ctrllimited)), m.nu) { // a bool in version 3
 		if limited != 0 {
 			bounds[controls[k]] = problem.Interval(ranges[2*k:])
 		}
@@ -135,6 +145,7 @@ func (m model) bounds(controls []string) map[string]problem.Interval {
 	return bounds
 }
 
-func numbers(first *C.mjtNum, count C.int) []float64 {
+// numbers takes a count of either version's type.
+func numbers[Size ~int32 | ~int64](first *C.mjtNum, count Size) []float64 {
 	return unsafe.Slice((*float64)(unsafe.Pointer(first)), count)
 }

@@ -3,6 +3,7 @@
 package mujoco
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -65,6 +66,56 @@ func TestACartFollowsNewtonAndMeetsTheWall(t *testing.T) {
 	assert.InDeltaSlice(t, []float64{1, 0, 1, 0, 1, 1}, stateAt(runs, 30, 0), 0.01)
 }
 
+// The cart coasts 0.02 a substep from 0.905, so it first overlaps the wall after the fifth.
+func TestATouchIsOfTheStateThatASubstepLeaves(t *testing.T) {
+	for _, integrator := range []string{"Euler", "RK4"} {
+		model := strings.Replace(cart, "<option", `<option integrator="`+integrator+`"`, 1)
+		for substeps, want := range map[int][]float64{1: {0, 0, 0, 0, 0, 1}, 2: {0, 0, 0, 1}, 5: {0, 0.2}} {
+			s, err := parse(t, model, fmt.Sprint("touch: [wall]\n  substeps: ", substeps), "start: {x: 0.905, x_rate: 2}")
+			require.NoError(t, err)
+			runs, err := s.Collect(t.Context(), system.CollectOptions{Plans: pushes(len(want)-1, 0)})
+			require.NoError(t, err)
+			for step, touch := range want {
+				assert.InDelta(t, touch, runs.State(step, 2)[0], 1e-12, "%s, %d substeps, step %d", integrator, substeps, step)
+			}
+		}
+	}
+}
+
+func TestAStartInContactTouches(t *testing.T) {
+	s, err := parse(t, cart, "touch: [wall]", "start: {x: 1.01}")
+	require.NoError(t, err)
+	runs, err := s.Collect(t.Context(), system.CollectOptions{Plans: pushes(1, 0)})
+	require.NoError(t, err)
+	assert.Equal(t, []float64{1.01, 0, 1}, stateAt(runs, 0, 0))
+}
+
+func TestIncludesMayShareABaseName(t *testing.T) {
+	t.Chdir(t.TempDir())
+	world, motor, _ := strings.Cut(cart, "<actuator>")
+	const includes = `<mujoco><include file="world/inline.xml"/><include file="motor/inline.xml"/></mujoco>`
+	for name, text := range map[string]string{
+		"world/inline.xml": world + "</mujoco>", "motor/inline.xml": "<mujoco><actuator>" + motor, "inline.xml": includes,
+	} {
+		require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o700))
+		require.NoError(t, os.WriteFile(name, []byte(text), 0o600))
+	}
+	assert.Equal(t, []string{"x_ctrl"}, open(t, "inline.xml").Controls)
+	s, err := parse(t, includes, "", "")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"x_ctrl"}, s.Controls)
+}
+
+func TestStateThatARunCannotCarryIsRefused(t *testing.T) {
+	if version()[0] == '2' {
+		t.Skip("version 2 has no such state")
+	}
+	for _, actuator := range []string{`general dyntype="user" actdim="2"`, `motor delay="0.02" nsample="3"`} {
+		_, err := parse(t, strings.Replace(cart, "motor", actuator, 1), "", "")
+		assert.ErrorContains(t, err, "a run cannot carry", actuator)
+	}
+}
+
 func TestABlowUpFailsItsRunAloneAndWritesNoFile(t *testing.T) {
 	t.Chdir(t.TempDir())
 	s, err := parse(t, cart, "", "task: {horizon: 3, cost: {terminal: x}, constraints: [{delta: 0.1, stay: [expr: x < 1]}]}")
@@ -84,7 +135,9 @@ func TestABlowUpFailsItsRunAloneAndWritesNoFile(t *testing.T) {
 }
 
 func TestRunningOutOfRoomIsAnError(t *testing.T) {
-	for _, size := range []string{`njmax="1"`, `nstack="20"`} {
+	sizes := map[byte][]string{'2': {`njmax="1"`, `nstack="20"`}, '3': {`memory="1K"`, `memory="2K"`}}[version()[0]]
+	require.NotEmpty(t, sizes)
+	for _, size := range sizes {
 		s, err := parse(t, strings.Replace(cart, "<option", "<size "+size+"/><option", 1), "", "start: {x: 1.05}")
 		if err == nil {
 			_, err = s.Collect(t.Context(), system.CollectOptions{Plans: pushes(3, 0)})

@@ -58,7 +58,7 @@ func (m model) variables(points, touch []string) variables {
 			v.controls[k] += "_ctrl"
 		}
 	}
-	for id := C.int(1); id < m.nbody; id++ { // 0 is the world
+	for id := C.int(1); id < C.int(m.nbody); id++ { // 0 is the world
 		for k, force := range suffixed(m.bodyName(id)+"_f", axes) {
 			v.inputs.add(force, C.INPUT_BODY, 6*id+C.int(k))
 		}

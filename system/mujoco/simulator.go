@@ -96,7 +96,7 @@ func (s *Simulator) Bare(state, drives []float64) error {
 	state = state[:m.nq+m.nv+m.na]
 	return s.with(func(w *workspace) C.int {
 		return C.planner_bare(m.mjModel, w.data, s.layout, unsafe.SliceData(s.items),
-			(*C.double)(&state[0]), (*C.double)(&drives[0]), C.int(len(drives))/(m.nu+s.layout.inputs), C.int(s.substeps), &w.text[0])
+			(*C.double)(&state[0]), (*C.double)(&drives[0]), C.int(len(drives))/(C.int(m.nu)+s.layout.inputs), C.int(s.substeps), &w.text[0])
 	})
 }
 
@@ -109,7 +109,7 @@ func (s *Simulator) with(call func(*workspace) C.int) error {
 	defer s.give(w)
 	if call(w) != 0 {
 		C.mj_resetData(s.model.mjModel, w.data) // the error left its stack half used
-		return fmt.Errorf("MuJoCo stopped: %s; if it ran out of room, raise nconmax, njmax or nstack in the model's <size>", &w.text)
+		return fmt.Errorf("MuJoCo stopped: %s; if it ran out of room, raise the numbers in the model's <size>", &w.text)
 	}
 	return nil
 }
