@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"example.com/planner/internal/yamlfile"
@@ -51,6 +53,7 @@ type process struct {
 	replies  *bufio.Scanner
 	stderr   tail
 	request  []byte
+	lastSize int
 	brokenBy error
 }
 
@@ -65,10 +68,17 @@ func (p *process) Step(ctx context.Context, next, x, u trajectory.Batch, t int, 
 	if p.brokenBy != nil {
 		return p.brokenBy
 	}
-	p.request = appendRequest(p.request[:0], t, seeds, p.states, x, p.drive, u)
+	// Answers carry no number. So that one to an earlier request cannot pass for this one's,
+	// two requests in a row never have the same number of runs: the last run is sent twice if need be.
+	sizes := batchSizes{sent: len(seeds), before: p.lastSize}
+	if sizes.sent == sizes.before {
+		sizes.sent++
+	}
+	p.lastSize = sizes.sent
+	p.request = appendRequest(p.request[:0], t, sizes.sent, seeds, slices.Concat(p.states, p.drive), slices.Concat(x.Cols, u.Cols))
 	reply, err := p.exchange(ctx)
 	if err == nil {
-		err = readReply(reply, p.states, next)
+		err = readReply(reply, sizes, p.states, next)
 	}
 	if err == nil {
 		return nil
@@ -115,6 +125,7 @@ const maxReply = 256 << 20
 func (p *process) start() error {
 	cmd := exec.Command(p.Command[0], p.Command[1:]...)
 	cmd.Dir, cmd.Stderr, cmd.WaitDelay = p.Dir, &p.stderr, grace
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // so that stop reaches whatever it starts
 	childIn, in, inErr := os.Pipe()
 	out, childOut, outErr := os.Pipe()
 	cmd.Stdin, cmd.Stdout = childIn, childOut
@@ -135,7 +146,7 @@ func (p *process) start() error {
 // grace is how long a program has to end by itself once its input is closed.
 const grace = time.Second
 
-// stop ends the program and says how it ended.
+// stop ends the program and its children, and says how it ended.
 func (p *process) stop() string {
 	cmd := p.cmd
 	if cmd == nil {
@@ -144,7 +155,9 @@ func (p *process) stop() string {
 	p.cmd = nil
 	closeAll(p.in)
 	defer closeAll(p.out)
-	defer time.AfterFunc(grace, func() { _ = cmd.Process.Kill() }).Stop()
+	killGroup := func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) } // it may be empty
+	defer killGroup()
+	defer time.AfterFunc(grace, killGroup).Stop()
 	_ = cmd.Wait() // ProcessState tells the same
 	return cmd.ProcessState.String()
 }

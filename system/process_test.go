@@ -4,7 +4,9 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
+	"syscall"
 	"testing"
 	"time"
 
@@ -62,4 +64,40 @@ func TestHungProcessTimesOutOrIsCancelled(t *testing.T) {
 	defer cancel()
 	_, err = shell(t, "while read line; do :; done", 0).Collect(ctx, o)
 	assert.ErrorIs(t, err, context.DeadlineExceeded)
+}
+
+// The program answers each request with its u, and the first request twice: at once, or only when the next has come.
+func TestAnExtraLineIsAnErrorWheneverItComes(t *testing.T) {
+	const answer = `echo "$line" | sed 's/.*"u":\([^]]*]\).*/{"next": {"x": \1}}/'`
+	const rest = "while read line; do " + answer + "; done"
+	o := system.CollectOptions{Runs: 2, Steps: 4, Feedback: true}
+	runs, err := shell(t, rest, 0).Collect(t.Context(), o)
+	require.NoError(t, err)
+	assert.Equal(t, runs.U, runs.X[2:])
+
+	for _, script := range []string{
+		"read line; " + answer + "; " + answer + "; " + rest,
+		"read line; " + answer + "; read next; " + answer + "; line=$next; " + answer + "; " + rest,
+	} {
+		_, err := shell(t, script, 0).Collect(t.Context(), o)
+		assert.ErrorContains(t, err, "exactly one line for each request")
+	}
+}
+
+func TestChildrenEndWithAProcessThatTimesOut(t *testing.T) {
+	pipe := filepath.Join(t.TempDir(), "pipe")
+	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
+	closed := make(chan error, 1)
+	go func() {
+		_, err := os.ReadFile(pipe) // which ends when the child that holds the pipe does
+		closed <- err
+	}()
+	_, err := shell(t, "sleep 20 > "+pipe+" & wait", 0.2).Collect(t.Context(), system.CollectOptions{Runs: 2, Steps: 1})
+	require.ErrorContains(t, err, "no answer")
+	select {
+	case err := <-closed:
+		assert.NoError(t, err)
+	case <-time.After(5 * time.Second):
+		assert.Fail(t, "the child lives on")
+	}
 }

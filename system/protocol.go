@@ -13,15 +13,22 @@ import (
 	"example.com/planner/trajectory"
 )
 
-// appendRequest writes the line that asks a Process for one step. What is not finite is null.
-func appendRequest(line []byte, t int, seeds []uint64, states []string, x trajectory.Batch, drive []string, u trajectory.Batch) []byte {
-	seedList, _ := json.Marshal(seeds) // numbers and strings always encode
+// batchSizes counts the runs of a request, and of the one before it.
+type batchSizes struct{ sent, before int }
+
+// padded returns values with the last repeated up to a size.
+func padded[T any](values []T, size int) []T {
+	return append(slices.Clip(values), slices.Repeat(values[len(values)-1:], size-len(values))...)
+}
+
+// appendRequest writes the line that asks a Process for one step of so many runs. What is not finite is null.
+func appendRequest(line []byte, t, runs int, seeds []uint64, names []string, columns [][]float64) []byte {
+	seedList, _ := json.Marshal(padded(seeds, runs)) // numbers and strings always encode
 	line = fmt.Appendf(line, `{"t":%d,"seeds":%s,"values":{`, t, seedList)
-	columns := slices.Concat(x.Cols, u.Cols)
-	for k, name := range slices.Concat(states, drive) {
+	for k, name := range names {
 		key, _ := json.Marshal(name)
 		line = append(append(line, key...), ":["...)
-		for _, v := range columns[k] {
+		for _, v := range padded(columns[k], runs) {
 			if math.IsNaN(v) || math.IsInf(v, 0) {
 				line = append(line, "null,"...)
 			} else {
@@ -37,7 +44,7 @@ func appendRequest(line []byte, t int, seeds []uint64, states []string, x trajec
 var notFinite = regexp.MustCompile(`-?\b(?:NaN|Infinity)\b(\s*[,\]])`)
 
 // readReply fills next from a Process's answer. null is NaN.
-func readReply(line []byte, states []string, next trajectory.Batch) error {
+func readReply(line []byte, sizes batchSizes, states []string, next trajectory.Batch) error {
 	if bytes.Contains(line, []byte("NaN")) || bytes.Contains(line, []byte("Infinity")) {
 		line = notFinite.ReplaceAll(line, []byte("null$1"))
 	}
@@ -52,11 +59,15 @@ func readReply(line []byte, states []string, next trajectory.Batch) error {
 		return errors.New(reply.Error)
 	}
 	for k, name := range states {
-		column := next.Cols[k]
-		if got := len(reply.Next[name]); got != len(column) {
-			return fmt.Errorf("its answer has %d values of %q for %d runs; give every state of every run", got, name, len(column))
+		column, got := next.Cols[k], len(reply.Next[name])
+		if got > 0 && got == sizes.before {
+			return fmt.Errorf("its answer has the %d runs of the request before, not the %d of this one; "+
+				"print exactly one line for each request", got, sizes.sent)
 		}
-		for i, v := range reply.Next[name] {
+		if got != sizes.sent {
+			return fmt.Errorf("its answer has %d values of %q for %d runs; give every state of every run", got, name, sizes.sent)
+		}
+		for i, v := range reply.Next[name][:len(column)] {
 			column[i] = math.NaN()
 			if v != nil {
 				column[i] = *v
