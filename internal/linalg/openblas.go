@@ -1,6 +1,6 @@
 // Package linalg does dense algebra on gonum matrices through OpenBLAS.
 //
-// OpenBLAS is held to one thread, because its own threading changes the last
+// OpenBLAS is held to one thread during these calls, because its own threading changes the last
 // bits with the thread count. Functions that take a context use all cores, in
 // tiles that depend on the shapes alone; the others run on the calling goroutine.
 package linalg
@@ -14,65 +14,93 @@ package linalg
 #define _GNU_SOURCE
 #include <cblas.h>
 #include <dlfcn.h>
+#include <pthread.h>
 
 // Debian's OpenBLAS has LAPACK's Fortran symbols but not LAPACKE. The trailing arguments are string lengths.
 void dpotrf_(char*, int*, double*, int*, int*, size_t);
 void dsyevd_(char*, char*, int*, double*, int*, double*, double*, int*, int*, int*, int*, size_t, size_t);
 
-// OpenBLAS starts its workers when it is loaded, and they spin for a while on the cores that we need.
-__attribute__((constructor)) static void stop_pool(void) {
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int calls, their_threads; // our calls under way, and the thread count that the first of them found
+static int taken_over;
+
+static void take_over(void) {
 	openblas_set_num_threads(1);
 	int (*stop)(void) = dlsym(RTLD_DEFAULT, "blas_thread_shutdown_");
 	if (stop) stop();
+	taken_over = openblas_get_parallel() == OPENBLAS_THREAD;
 }
 
-// OpenMP builds, such as Homebrew's, keep a thread count for each calling thread.
-static void pin(void) {
-	if (openblas_get_parallel() == OPENBLAS_OPENMP) openblas_set_num_threads(1);
+// enter and leave enclose each call. A build with a pool has one thread count for the process, and one with OpenMP,
+// such as Homebrew's, a count for each calling thread. A serial build shares its buffers without locks, so calls take turns.
+static void enter(void) {
+	if (taken_over) return;
+	pthread_mutex_lock(&lock);
+	if (openblas_get_parallel() == OPENBLAS_SEQUENTIAL) return;
+	if (calls++ == 0) their_threads = openblas_get_num_threads();
+	openblas_set_num_threads(1);
+	pthread_mutex_unlock(&lock);
+}
+
+static void leave(void) {
+	if (taken_over) return;
+	if (openblas_get_parallel() != OPENBLAS_SEQUENTIAL) {
+		pthread_mutex_lock(&lock);
+		if (--calls == 0 || openblas_get_parallel() == OPENBLAS_OPENMP) openblas_set_num_threads(their_threads);
+	}
+	pthread_mutex_unlock(&lock);
 }
 
 static void gemm(int ta, int tb, int m, int n, int k, double alpha, double *a, int lda, double *b, int ldb, double beta, double *c, int ldc) {
-	pin();
+	enter();
 	cblas_dgemm(CblasRowMajor, ta, tb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+	leave();
 }
 
 static void gemm_single(int m, int n, int k, float *a, float *b, float *c) {
-	pin();
+	enter();
 	cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, k, 1, a, k, b, n, 0, c, n);
+	leave();
 }
 
 static void gemv(int ta, int m, int n, double alpha, double *a, int lda, double *x, int incx, double beta, double *y, int incy) {
-	pin();
+	enter();
 	cblas_dgemv(CblasRowMajor, ta, m, n, alpha, a, lda, x, incx, beta, y, incy);
+	leave();
 }
 
 static void syrk(int ta, int n, int k, double alpha, double *a, int lda, double beta, double *c, int ldc) {
-	pin();
+	enter();
 	cblas_dsyrk(CblasRowMajor, CblasLower, ta, n, k, alpha, a, lda, beta, c, ldc);
+	leave();
 }
 
 static void trsm(int side, int tl, int m, int n, double *l, int ldl, double *b, int ldb) {
-	pin();
+	enter();
 	cblas_dtrsm(CblasRowMajor, side, CblasLower, tl, CblasNonUnit, m, n, 1, l, ldl, b, ldb);
+	leave();
 }
 
 static void trmm(int m, int n, double *u, int ldu, double *b, int ldb) {
-	pin();
+	enter();
 	cblas_dtrmm(CblasRowMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, m, n, 1, u, ldu, b, ldb);
+	leave();
 }
 
 // Fortran's upper triangle is the lower one of a row-major matrix.
 static int potrf(int n, double *a, int lda) {
 	int info;
-	pin();
+	enter();
 	dpotrf_("U", &n, a, &lda, &info, 1);
+	leave();
 	return info;
 }
 
 static int syevd(int n, double *a, int lda, double *w, double *work, int lwork, int *iwork, int liwork) {
 	int info;
-	pin();
+	enter();
 	dsyevd_("V", "U", &n, a, &lda, w, work, &lwork, iwork, &liwork, &info, 1, 1);
+	leave();
 	return info;
 }
 */
@@ -82,6 +110,13 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 )
+
+// TakeOver holds OpenBLAS to one thread for good, and stops its workers, which spin for a while on the cores that we need.
+// It is for this module's own programs, to call before anything else.
+func TakeOver() { C.take_over() }
+
+// threads returns OpenBLAS's thread count.
+func threads() int { return int(C.openblas_get_num_threads()) }
 
 // view is a row-major matrix that may stand for its transpose. Unlike gonum's
 // types it may be empty, and slicing it does not allocate.

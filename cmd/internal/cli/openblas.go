@@ -1,0 +1,5 @@
+package cli
+
+import "example.com/planner/internal/linalg"
+
+func init() { linalg.TakeOver() }
