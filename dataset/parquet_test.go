@@ -103,6 +103,13 @@ func TestWhatTheLibraryLacksStillReads(t *testing.T) {
 	}
 }
 
+// The file is from pyarrow. Row i has the list [i, -i].
+func TestAPageWithoutValuesIsPassedOver(t *testing.T) {
+	got := columnsOf(t, opened(t, "testdata/empty_page.parquet").table, 0)[0].Values
+	assert.Equal(t, []float64{24, -24}, got[48:50])
+	assert.Len(t, got, 100)
+}
+
 func TestAPageIsCheckedAgainstItsChecksum(t *testing.T) {
 	data := must(os.ReadFile("testdata/lz4_split_v1.parquet"))
 	chunk := must(must(file.NewParquetReader(bytes.NewReader(data))).MetaData().RowGroup(0).ColumnChunk(1))

@@ -102,6 +102,9 @@ func (s *Schema) add(leaf Leaf, t arrow.DataType, encoded flat) {
 		s.add(leaf, t.StorageType(), encoded)
 	case *arrow.RunEndEncodedType:
 		s.add(leaf, t.Encoded(), children[1])
+	case *arrow.MapType: // its entries have no fixed places
+		leaf.TypeName = t.Name()
+		s.Leaves = append(s.Leaves, leaf)
 	case arrow.ListLikeType:
 		leaf.Depth++
 		s.add(leaf, t.Elem(), children[0])

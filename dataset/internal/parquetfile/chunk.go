@@ -1,7 +1,7 @@
 package parquetfile
 
 import (
-	"bufio"
+	"bytes"
 	"errors"
 	"io"
 
@@ -14,31 +14,49 @@ import (
 	"example.com/planner/dataset/internal/table"
 )
 
-// vetPages checks that a chunk's pages hold what it claims, before the library makes room for what they claim.
-func vetPages(file *blob.Blob, chunk *format.ColumnMetaData) {
+// storedPages stands in for a file, of which it holds one column chunk.
+type storedPages struct {
+	data []byte
+	at   int64
+}
+
+func (s storedPages) ReadAt(p []byte, offset int64) (int, error) {
+	return bytes.NewReader(s.data).ReadAt(p, offset-s.at)
+}
+
+// vetPages loads a chunk, and checks that its pages hold what it claims before the library makes room for what they claim.
+// It leaves out pages without values, which pyarrow can write in a column of lists and the library panics on.
+func vetPages(file *blob.Blob, chunk *format.ColumnMetaData) storedPages {
 	at := chunk.DataPageOffset
 	if first := chunk.DictionaryPageOffset; first > 0 && first < at {
 		at = first
 	}
-	file.Require(at, chunk.TotalCompressedSize)
 	table.RequireBatch(int(chunk.NumValues))
-	stored := bufio.NewReader(io.NewSectionReader(file, at, chunk.TotalCompressedSize))
-	decoder := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(stored))
+	rest := file.BytesAt(at, chunk.TotalCompressedSize)
+	kept := rest[:0]
 	for left := chunk.NumValues; left > 0; {
 		var page format.PageHeader
-		damage.Check(decoder.Decode(&page))
-		damage.Must(stored.Discard(int(page.CompressedPageSize)))
-		size, entries := int64(page.UncompressedPageSize), page.DictionaryPageHeader.V.NumValues
-		left -= int64(page.DataPageHeader.V.NumValues) + int64(page.DataPageHeaderV2.V.NumValues)
-		if left < 0 || size > chunk.TotalUncompressedSize || !file.CanHold(size) || int64(entries) > 8*size+1 {
+		header := new(thrift.CompactProtocol).NewReaderFromBytes(rest)
+		damage.Check(thrift.NewDecoder(header).Decode(&page))
+		size, entries := int64(page.UncompressedPageSize), int64(page.DictionaryPageHeader.V.NumValues)
+		values := int64(page.DataPageHeader.V.NumValues) + int64(page.DataPageHeaderV2.V.NumValues)
+		end := header.BytesRead() + int(page.CompressedPageSize)
+		if left -= values; left < 0 || size > chunk.TotalUncompressedSize || !file.CanHold(size) || entries > 8*size+1 {
 			damage.Malformed("a page is larger than its column")
 		}
+		if page.CompressedPageSize < 0 || values < 0 {
+			damage.Malformed("a page has a negative size")
+		}
+		if values > 0 || page.Type == format.DictionaryPage {
+			kept = append(kept, rest[:end]...)
+		}
+		rest = rest[end:]
 	}
+	return storedPages{kept, at}
 }
 
 // read adds a chunk of some rows to a column.
-func (l leaf) read(c *table.Column, chunk parquet.ColumnChunk, rows int) {
-	pages := chunk.Pages()
+func (l leaf) read(c *table.Column, pages parquet.Pages, rows int) {
 	defer func() { _ = pages.Close() }()
 	// counts holds the number of rows, and then that of the items at each level of lists.
 	counts, values := make([]int, len(l.lists)+1), make([]parquet.Value, 1024)

@@ -79,8 +79,9 @@ func (t *parquetTable) Batches(ctx context.Context, want table.Request) iter.Seq
 		rows := t.firsts[group+1] - t.firsts[group]
 		return table.Decode(t.Header, want, rows, table.RowsFrom(t.Path, t.firsts[group]), func(field int, c *table.Column) {
 			if rows > 0 {
-				vetPages(t.source, &t.file.Metadata().RowGroups[group].Columns[field].MetaData)
-				t.leaves[field].read(c, t.file.RowGroups()[group].ColumnChunks()[field], rows)
+				stored := vetPages(t.source, &t.file.Metadata().RowGroups[group].Columns[field].MetaData)
+				chunk := t.file.RowGroups()[group].ColumnChunks()[field].(*parquet.FileColumnChunk)
+				t.leaves[field].read(c, chunk.PagesFrom(stored), rows)
 			}
 		})
 	})
