@@ -95,13 +95,17 @@ func lanesOf(set *trajectory.Set, variable int) lanes {
 // fill copies the runs' rows of a column. A run that ends early is padded with NaN.
 func (l lanes) fill(values []float64, runs []run) {
 	const tile = 64 // runs whose rows stay in the cache while their lanes are written
+	var starts, ends [tile]int
 	for first := 0; first < len(runs); first += tile {
-		some := runs[first:min(first+tile, len(runs))]
+		n := min(tile, len(runs)-first)
+		for i := range n {
+			starts[i], ends[i] = runs[first+i].Lo, runs[first+i].Hi-l.unused
+		}
 		for t := range l.steps {
-			lane := l.data[t*l.stride+first:]
-			for i := range some {
-				if row := some[i].Lo + t; row < some[i].Hi-l.unused {
-					lane[i] = values[row]
+			lane := l.data[t*l.stride+first:][:n]
+			for i, start := range starts[:n] {
+				if start+t < ends[i] {
+					lane[i] = values[start+t]
 				} else {
 					lane[i] = math.NaN()
 				}

@@ -87,7 +87,7 @@ func (r *reader) checkStarts(f *frame) error {
 // Over a stretch of steps a clock may gain or lose a share of them, or what one late stamp would explain.
 func (r *reader) checkRate(f *frame, c *census, own run) error {
 	const stretch, drift = 16, 0.15
-	if coarse := 4*c.time.repeats > c.time.differences; !r.hasSideClock() || coarse || c.time.interval == 0 {
+	if coarse := 4*c.time.repeats > c.time.differences; coarse || !c.time.rises() {
 		return nil
 	}
 	times, steps := f.columns[r.time], min(stretch, own.Len()-1)

@@ -22,26 +22,35 @@ func (r *reader) dropPadding(f *frame, c *census) error {
 	return nil
 }
 
-// splitAtFlags ends a run at each row with a true flag.
+// splitAtFlags ends a run at each row with a true flag, or at the next one if that only holds the last state.
 func (r *reader) splitAtFlags(f *frame, c *census) error {
 	if len(r.done) == 0 {
 		return nil
 	}
+	isFlagged := func(row int) bool {
+		return slices.ContainsFunc(r.done, func(flag int) bool { return isTrue(f.columns[flag][row]) })
+	}
+	lacksControls := func(row int) bool {
+		return r.width > r.readings && isBlank(f.columns[r.readings:], r.width-r.readings, row)
+	}
 	var pieces []run
 	for _, whole := range f.runs {
-		lo := whole.Lo
-		for row := lo; row < whole.Hi; row++ {
-			ends := slices.ContainsFunc(r.done, func(flag int) bool { return isTrue(f.columns[flag][row]) })
-			switch {
-			case ends && row == lo && lo > whole.Lo && len(r.next) == 0: // the flag stays true after the end
-				c.padding++
-			case ends || row == whole.Hi-1:
-				// Where only flags mark the runs, one without its flag was still going when the file was closed.
-				pieces = append(pieces, whole.part(lo, row+1, !ends && r.run == table.None && row-lo < r.schema.Horizon))
-			default:
-				continue
+		for lo, hi := whole.Lo, 0; lo < whole.Hi; lo = hi {
+			flag := lo
+			for flag < whole.Hi && !isFlagged(flag) {
+				flag++
 			}
-			lo = row + 1
+			hi = min(flag+1, whole.Hi)
+			switch {
+			case flag == lo && lo > whole.Lo && len(r.next) == 0: // the flag stays true after the end
+				c.padding++
+				continue
+			case hi < whole.Hi && !lacksControls(flag) && (lacksControls(hi) || r.run == table.None):
+				hi++
+			}
+			// Where only flags mark the runs, one without its flag was still going when the file was closed.
+			isCut := flag == whole.Hi && r.run == table.None && !r.header.HasMembers && r.order == table.None
+			pieces = append(pieces, whole.part(lo, hi, isCut && hi-lo <= r.schema.Horizon))
 		}
 	}
 	f.runs = pieces

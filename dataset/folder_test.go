@@ -56,6 +56,9 @@ func TestEveryFileOfAFolderIsReadOrNamed(t *testing.T) {
 			"log/run=1/vx=5/a.csv": "step,px,ux\n0,10,3\n1,11,4\n2,12,\n"}},
 		"a run that goes on in the next file": {files: map[string]string{
 			"log/9.csv": "run,px,vx,ux\n0,0,5,1\n0,1,5,2\n0,2,5,\n1,10,5,3\n", "log/10.csv": "run,px,vx,ux\n1,11,5,4\n1,12,5,\n"}},
+		"tags in a file for each run": {files: map[string]string{
+			"log/a.csv": "time,tag,value\n0,px,0\n1,px,1\n2,px,2\n0,vx,5\n1,vx,5\n2,vx,5\n0,ux,1\n1,ux,2\n",
+			"log/b.csv": "time,tag,value\n0,px,10\n1,px,11\n2,px,12\n0,vx,5\n1,vx,5\n2,vx,5\n0,ux,3\n1,ux,4\n"}},
 		"runs numbered afresh": {note: "named after its file", files: map[string]string{
 			"log/a.csv": firstRun, "log/b.csv": strings.ReplaceAll(secondRun, "\n1,", "\n0,")}},
 		"columns in separate files": {note: `no column of "power"`, files: map[string]string{
@@ -73,6 +76,14 @@ func TestFilesOfSeveralRunsAreNotTakenForOne(t *testing.T) {
 		"log/a_state.csv": "px,vx\n0,0\n1,1\n", "log/a_input.csv": "ux\n1\n",
 		"log/b_state.csv": "px,vx\n5,5\n6,6\n", "log/b_input.csv": "ux\n2\n"})
 	assert.Contains(t, fault, `name one of "a_state.px", "b_state.px" or, if the files hold different runs`)
+	fault, _ = readFiles(t, cart, map[string]string{"log/a.csv": "px,vx,ux\n0,0,0\n1,1,\n", "log/b.csv": firstRun})
+	assert.Contains(t, fault, `b.csv: column "run" names runs, and the first file lacks it`)
+}
+
+func TestTopicsAreNotMatchedByTheirOwnCounters(t *testing.T) {
+	fault, _ := readFiles(t, cart, map[string]string{
+		"log/input.csv": "step,time,ux\n0,0,1\n1,3,1\n2,6,1\n", "log/state.csv": "step,time,px,vx\n0,0,0,0\n1,1,0,0\n2,2,0,0\n"})
+	assert.Contains(t, fault, "set `resample` to match the files by time")
 }
 
 func TestTopicsAtTheirOwnRates(t *testing.T) {

@@ -67,6 +67,8 @@ func TestNestedJSON(t *testing.T) {
 	assert.Equal(t, "[1 2 3 4] [1]", values)
 	fault, _ := readText(t, cart, `{"px":0,"vx":0,"ux":0}|{"px":1,"vx`)
 	assert.Contains(t, fault, "line 2: it is not one whole JSON object")
+	fault, _ = readText(t, cart, `{"px":`+strings.Repeat("[", 1<<23))
+	assert.Contains(t, fault, "line 1: it is not one whole JSON object")
 }
 
 func TestOtherFormatsAreNamedWithAWayToConvertThem(t *testing.T) {

@@ -16,7 +16,7 @@ type numberer struct {
 	member string
 	// run counts the runs before the current one, in this member.
 	run int
-	// ended says that the last row had a true flag.
+	// ended says that the run has had a true flag.
 	ended bool
 	// last is the last row's step or time, and advance how far that lay from the one before.
 	last, advance float64
@@ -44,14 +44,26 @@ func (n *numberer) byBreaks(b *table.Batch) (runs table.Labels) {
 	id := n.id()
 	for row := range b.Rows {
 		restarts := n.member == "" && n.order != table.None && n.fallsBack(b.Numbers[n.order].Values[row])
-		if restarts || n.ended {
-			n.run++
+		flagged := slices.ContainsFunc(n.done, func(flag int) bool { return isTrue(b.Numbers[flag].Values[row]) })
+		if restarts || n.ended && !n.trails(b, row, flagged) {
+			n.run, n.ended = n.run+1, false
 			id = n.id()
 		}
 		runs.Add(id, 1)
-		n.ended = slices.ContainsFunc(n.done, func(flag int) bool { return isTrue(b.Numbers[flag].Values[row]) })
+		n.ended = n.ended || flagged
 	}
 	return runs
+}
+
+// trails reports whether a row after a flag still belongs to that run, as its last state or as padding: it has no
+// controls, or is flagged again while the steps go on.
+func (n *numberer) trails(b *table.Batch, row int, flagged bool) bool {
+	first := n.readings
+	if first == n.width { // the roles are not known, so only an empty row lacks controls
+		first = 0
+	}
+	hasValue := func(a table.Array) bool { return !math.IsNaN(a.Values[row]) }
+	return !slices.ContainsFunc(b.Numbers[first:n.width], hasValue) || flagged && n.order != table.None && len(n.next) == 0
 }
 
 func (n *numberer) id() trajectory.ID {

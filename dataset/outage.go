@@ -71,7 +71,7 @@ func (r *reader) findGaps(f *frame, c *census, own run) (gaps []gap, steps float
 			gaps = append(gaps, gap{row, r.order})
 		case !c.order.isEven(advance):
 			return nil, 0, r.gapError(f, c, own, gap{row, r.order})
-		case r.hasSideClock() && math.Abs(f.columns[r.time][row]-f.columns[r.time][row-1]) > few*c.time.interval:
+		case c.time.rises() && math.Abs(f.columns[r.time][row]-f.columns[r.time][row-1]) > few*c.time.interval:
 			gaps = append(gaps, gap{row, r.time})
 		default:
 			steps++

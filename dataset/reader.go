@@ -169,12 +169,10 @@ func (r *reader) rowCost() int { return r.width + 2 }
 
 func (r *reader) allNotes() []string {
 	notes := slices.Clone(r.notes)
-	_, isFolder := r.table.(*files.Folder)
-	if r.run == table.None && !isFolder && !r.series && len(r.done) == 0 && r.census.named > 1 {
+	isUnnamed := r.run == table.None && !r.header.HasMembers && !r.series && len(r.done) == 0
+	if isUnnamed && (r.census.named > 1 || r.order == table.None) { // one recording on one clock leaves no doubt
 		notes = append(notes, fmt.Sprintf("no column names the runs, so the log is read as %s, which end where the step or time "+
 			"falls back; set `columns: {run: NAME}` if one does", phrase.Count(r.census.named, "run")))
-	} else if r.run == table.None && !isFolder && r.order == table.None && !r.series && len(r.done) == 0 {
-		notes = append(notes, "no column names the runs, so the log is read as 1 run; set `columns: {run: NAME}` if one does")
 	}
 	return slices.Concat(notes, r.clockNotes(), r.census.notes(), r.lengthNotes())
 }

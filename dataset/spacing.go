@@ -20,13 +20,16 @@ type spacing struct {
 	interval float64
 	// least and most are the extremes of the positive differences.
 	least, most float64
-	// Of all differences, repeats counts those of 0, and gaps the other uneven ones.
-	differences, repeats, gaps int
+	// Of all differences, repeats counts those of 0, gaps the other uneven ones, and falls the negative ones.
+	differences, repeats, gaps, falls int
 }
 
 func (s *spacing) isEven(difference float64) bool {
 	return math.Abs(difference-s.interval) <= jitter*s.interval
 }
+
+// rises reports whether the column is a clock at all, and not a signal that is named like one.
+func (s *spacing) rises() bool { return s.interval > 0 && 4*s.falls < s.differences }
 
 // add measures a frame's clock. The first frame that has an interval sets it.
 func (s *spacing) add(f *frame, clock int) {
@@ -44,6 +47,8 @@ func (s *spacing) add(f *frame, clock int) {
 			case difference != s.interval && !math.IsNaN(difference):
 				if difference > 0 {
 					s.least, s.most = min(s.least, difference), max(s.most, difference)
+				} else {
+					s.falls++
 				}
 				if !s.isEven(difference) {
 					s.gaps++

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"example.com/planner/dataset/internal/naming"
+	"example.com/planner/dataset/internal/seq"
 	"example.com/planner/dataset/internal/table"
 	"example.com/planner/trajectory"
 )
@@ -28,7 +29,8 @@ func (l *Log) layout(ctx context.Context, s Schema) (table.Table, error) {
 	tag, value := h.Guess(naming.Tag, s.values()), h.Guess(naming.Value, s.values())
 	clock := cmp.Or(s.Columns.Time, s.Columns.Step, h.Guess(naming.Time, nil), h.Guess(naming.Step, nil))
 	isColumn := func(name string) bool { return mentions(h, name) }
-	if tag == "" || value == "" || clock == "" || slices.ContainsFunc(s.values(), isColumn) {
+	if tag == "" || value == "" || clock == "" || slices.ContainsFunc(s.values(), isColumn) ||
+		len(s.values()) == 0 && !looksTagged(h, tag) {
 		return l.table, nil
 	}
 	if t, known := l.tagged.Load(clock); known {
@@ -39,6 +41,17 @@ func (l *Log) layout(ctx context.Context, s Schema) (table.Table, error) {
 		l.tagged.Store(clock, t)
 	}
 	return t, err
+}
+
+// looksTagged reports whether the tags are text, and the only numbers besides the values may be their quality.
+func looksTagged(h *table.Header, tag string) bool {
+	numbers := 0
+	for _, f := range h.Fields {
+		if f.Kind == table.Numeric && f.Name != "" && naming.RoleOf(f.Name) == naming.Data {
+			numbers++
+		}
+	}
+	return numbers <= 2 && h.Fields[h.Find(tag)[0]].Kind == table.Textual
 }
 
 // openTagged reads a table once, to learn its tags.
@@ -52,10 +65,12 @@ func openTagged(ctx context.Context, source table.Table, tag, value, clock strin
 	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, err
 	}
+	tagsOf := map[string]int{} // the most changes of tag in a batch of each member
 	for b, err := range source.Batches(ctx, table.Request{Labels: []int{t.tag}}) {
 		if err != nil {
 			return nil, err
 		}
+		tagsOf[b.Member] = max(tagsOf[b.Member], len(b.Labels[0].IDs))
 		for _, id := range b.Labels[0].IDs {
 			t.fieldOf[id] = table.None
 		}
@@ -64,6 +79,7 @@ func openTagged(ctx context.Context, source table.Table, tag, value, clock strin
 		}
 	}
 	t.Header = &table.Header{Path: h.Path, Format: h.Format, Problem: h.Problem, Fields: slices.Clone(h.Fields)}
+	t.HasMembers = h.HasMembers && !slices.Contains(slices.Collect(maps.Values(tagsOf)), 1) // a file for each tag is no run
 	t.Notes = append(slices.Clip(h.Notes), fmt.Sprintf("each row is taken as the %q of one %q at one %q", value, tag, clock))
 	for i, f := range t.Fields {
 		if i != t.clock && (i == t.value || naming.RoleOf(f.Name) == naming.Data) {
@@ -79,43 +95,69 @@ func openTagged(ctx context.Context, source table.Table, tag, value, clock strin
 	return t, nil
 }
 
+// Batches reads a value that is no number as missing: historians write their faults there, and some tags are text.
 func (t *tagged) Batches(ctx context.Context, want table.Request) iter.Seq2[*table.Batch, error] {
-	return func(yield func(*table.Batch, error) bool) { yield(t.merged(ctx, want)) }
-}
-
-// merged reads a value that is no number as missing: historians write their faults there, and some tags are text.
-func (t *tagged) merged(ctx context.Context, want table.Request) (*table.Batch, error) {
-	own := table.Request{Numbers: []int{t.clock}, Strict: 1, Labels: append(slices.Clip(want.Labels), t.tag)}
-	columnOf, shared := map[int]int{}, map[int]int{}
+	p := tagPass{
+		tagged: t, columnOf: map[int]int{}, labels: len(want.Labels),
+		own: table.Request{Numbers: []int{t.clock, t.value}, Strict: 1, Labels: append(slices.Clip(want.Labels), t.tag)},
+	}
 	for column, field := range want.Numbers {
-		if columnOf[field] = column; field < len(t.source.Describe().Fields) {
-			shared[column], own.Numbers = len(own.Numbers), append(own.Numbers, field)
+		if p.columnOf[field] = column; field < len(t.source.Describe().Fields) {
+			p.own.Numbers = append(p.own.Numbers, field)
 		}
 	}
-	own.Numbers = append(own.Numbers, t.value)
-	m := table.NewMerger(len(want.Numbers))
-	for b, err := range t.source.Batches(ctx, own) {
-		if err != nil {
-			return nil, err
+	return seq.Produce(func(emit func(*table.Batch) bool) error {
+		m, member := table.NewMerger(len(want.Numbers)), ""
+		flush := func() bool {
+			b := m.Batch(p.labels)
+			b.Member, m = member, table.NewMerger(len(want.Numbers))
+			return emit(b)
 		}
-		tags, numbers := b.Labels[len(want.Labels)], b.Numbers
-		b.Labels, b.Numbers = b.Labels[:len(want.Labels)], nil
-		for tag, rows := range tags.Stretches() {
-			field, isTag := t.fieldOf[tag]
-			column, isWanted := columnOf[field]
-			for row := rows.Lo; row < rows.Hi && isTag && isWanted; row++ {
-				at, err := m.Row(b, row, numbers[0].Values[row])
-				if err != nil {
-					return nil, err
+		for b, err := range t.source.Batches(ctx, p.own) {
+			if err != nil {
+				return err
+			}
+			if t.HasMembers && p.labels == 0 && b.Member != member {
+				if !flush() {
+					return nil
 				}
-				if !m.Set(at, column, numbers[len(numbers)-1].Values[row]) {
-					return nil, table.ClashError(b.Place(row), tag.String())
-				}
-				for column, slot := range shared {
-					m.Set(at, column, numbers[slot].Values[row])
-				}
+				member = b.Member
+			}
+			if err := p.merge(m, b); err != nil {
+				return err
+			}
+		}
+		flush()
+		return nil
+	})
+}
+
+// A tagPass asks the source for the clock, the value and any wanted bookkeeping, and for the wanted labels and the tag.
+type tagPass struct {
+	*tagged
+	own      table.Request
+	labels   int
+	columnOf map[int]int // by field
+}
+
+func (p *tagPass) merge(m *table.Merger, b *table.Batch) error {
+	tags, numbers := b.Labels[p.labels], b.Numbers
+	b.Labels, b.Numbers = b.Labels[:p.labels], nil // the merger keeps the batch
+	for tag, rows := range tags.Stretches() {
+		field, isTag := p.fieldOf[tag]
+		column, isWanted := p.columnOf[field]
+		for row := rows.Lo; row < rows.Hi && isTag && isWanted; row++ {
+			at, err := m.Row(b, row, numbers[0].Values[row])
+			if err != nil {
+				return err
+			}
+			if m.Set(at, column, numbers[1].Values[row]) > 0 {
+				return table.ClashError(b.Place(row), tag.String())
+			}
+			for slot := 2; slot < len(numbers); slot++ {
+				m.Set(at, p.columnOf[p.own.Numbers[slot]], numbers[slot].Values[row])
 			}
 		}
 	}
-	return m.Batch(len(want.Labels)), nil
+	return nil
 }

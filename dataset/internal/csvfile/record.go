@@ -19,24 +19,52 @@ type record struct {
 // records splits text into trimmed cells, which last until the next row, and leaves out empty rows.
 // A space as delimiter stands for any run of blanks.
 func records(text []byte, delimiter byte) iter.Seq[record] {
+	split := splitPlain
+	if delimiter == ' ' || bytes.IndexByte(text, '"') >= 0 {
+		split = splitQuoted
+	}
 	return func(yield func(record) bool) {
-		r := csv.NewReader(bytes.NewReader(text))
-		r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.ReuseRecord = rune(delimiter), -1, true, true
-		r.TrimLeadingSpace = delimiter == ' ' || delimiter != '\t' && bytes.IndexByte(text, '"') >= 0 // it is slow, and else only shows where quotes begin
-		for {
-			cells, err := r.Read()
-			if err != nil { // with lazy quotes and any number of cells, that is the end of the text
-				return
+		split(text, delimiter, func(r record) bool {
+			for i, cell := range r.cells {
+				if cell != "" && (!isVisible(cell[0]) || !isVisible(cell[len(cell)-1])) {
+					r.cells[i] = strings.TrimSpace(cell)
+				}
 			}
-			for i := range cells {
-				cells[i] = strings.TrimSpace(cells[i])
-			}
-			if line, _ := r.FieldPos(0); len(trimEnd(cells)) > 0 && !yield(record{cells, line}) {
-				return
-			}
+			return len(trimEnd(r.cells)) == 0 || yield(r)
+		})
+	}
+}
+
+func splitQuoted(text []byte, delimiter byte, emit func(record) bool) {
+	r := csv.NewReader(bytes.NewReader(text))
+	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.ReuseRecord = rune(delimiter), -1, true, true
+	r.TrimLeadingSpace = delimiter != '\t' // which shows where quotes begin
+	for {
+		cells, err := r.Read()
+		if err != nil { // with lazy quotes and any number of cells, that is the end of the text
+			return
+		}
+		if line, _ := r.FieldPos(0); !emit(record{cells, line}) {
+			return
 		}
 	}
 }
+
+// splitPlain is splitQuoted for text without quotes, whose cells need not be copied.
+func splitPlain(text []byte, delimiter byte, emit func(record) bool) {
+	r, separator := record{}, string(delimiter)
+	for line := range strings.Lines(string(text)) {
+		r.cells, r.line = r.cells[:0], r.line+1
+		for cell := range strings.SplitSeq(strings.TrimSuffix(line, "\n"), separator) {
+			r.cells = append(r.cells, cell)
+		}
+		if !emit(r) {
+			return
+		}
+	}
+}
+
+func isVisible(b byte) bool { return b > ' ' && b <= '~' }
 
 func trimEnd(cells []string) []string {
 	for len(cells) > 0 && cells[len(cells)-1] == "" {

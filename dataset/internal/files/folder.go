@@ -30,7 +30,7 @@ func newFolder(path string, members []member) (table.Table, error) {
 	h := first.Describe()
 	f.Header = &table.Header{
 		Path: path, Format: fmt.Sprintf("%s, %d files", h.Format, files),
-		Fields: slices.Clone(h.Fields), Problem: h.Problem, Notes: h.Notes,
+		Fields: slices.Clone(h.Fields), Problem: h.Problem, Notes: h.Notes, HasMembers: true,
 	}
 	keys := members[0].keys
 	for _, key := range slices.Sorted(maps.Keys(keys)) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -168,9 +169,14 @@ func (j *joined) byClock(shares []share, want table.Request, clock int) (*table.
 			}
 		}
 		for slot, field := range want.Numbers {
-			for row, v := range s.numbers[slot].Values {
-				if !m.Set(rows[row], slot, v) && slot < want.Strict && len(j.owners[field]) == 1 {
-					return nil, table.ClashError(s.Place(row), j.Fields[field].Name)
+			values, name := s.numbers[slot].Values, j.Fields[field].Name
+			for row, v := range values {
+				switch clash := m.Set(rows[row], slot, v); {
+				case clash > 0 && len(j.owners[field]) == 1 && slot < want.Strict:
+					return nil, table.ClashError(s.Place(row), name)
+				case clash > 0 && row > 0 && clash > math.Abs(v-values[row-1]) && v != values[row-1] && want.Strict > 0:
+					return nil, table.ColumnErrorf(s.Place(row), name, "is more than a step from that of the same %q in another "+
+						"file of the run; set `resample` to match the files by time", j.Fields[want.Numbers[clock]].Name)
 				}
 			}
 		}

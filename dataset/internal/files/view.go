@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 
+	"example.com/planner/dataset/internal/naming"
 	"example.com/planner/dataset/internal/notation"
 	"example.com/planner/dataset/internal/seq"
 	"example.com/planner/dataset/internal/table"
@@ -24,6 +25,9 @@ type view struct {
 // newView matches fields by name. A partition key is a column of one value, and one that need not be readable may be absent.
 func newView(folder, member *table.Header, want table.Request, keys map[string]string) (*view, error) {
 	v := &view{numbers: map[int]float64{}, labels: map[int]string{}, want: want, folder: folder}
+	if run := member.Guess(naming.Run, nil); run != "" && len(folder.Find(run)) == 0 && folder.Guess(naming.Run, nil) == "" {
+		return nil, table.ColumnErrorf(member.Path, run, "names runs, and the first file lacks it; add it there")
+	}
 	for slot, index := range want.Fields() {
 		f, isLabel := folder.Fields[index], slot >= len(want.Numbers)
 		key, isKey := keys[f.Name]

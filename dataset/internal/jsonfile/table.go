@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -88,13 +89,20 @@ func (t *jsonTable) lines() iter.Seq2[[]line, error] {
 // python undoes the words that Python writes for numbers that JSON lacks.
 var python = strings.NewReplacer("NaN", "null", "Infinity", "1e999")
 
+func parseLine(text string) (*jsonlite.Value, error) {
+	// encoding/json limits how deep values nest, and jsonlite would overflow the stack.
+	if strings.Count(text, "[")+strings.Count(text, "{") > table.MaxNesting && !json.Valid([]byte(python.Replace(text))) {
+		return nil, errors.New("it is not valid")
+	}
+	if row, err := jsonlite.Parse(text); err == nil {
+		return row, nil
+	}
+	return jsonlite.Parse(python.Replace(text))
+}
+
 func (t *jsonTable) parse(lines []line) (rows []*jsonlite.Value, err error) {
 	for _, l := range lines {
-		text := l.text
-		if !json.Valid([]byte(text)) {
-			text = python.Replace(text)
-		}
-		row, err := jsonlite.Parse(text)
+		row, err := parseLine(l.text)
 		if err != nil || row.Kind() != jsonlite.Object {
 			return nil, fmt.Errorf("%s, line %d: it is not one whole JSON object; if the file is not cut short, "+
 				`write an object on each line, as to_json(orient="records", lines=True) does`, t.Path, l.number)

@@ -39,7 +39,7 @@ const (
 var usualNames = map[Role][]string{
 	Run: {
 		"run", "episode", "trajectory", "traj", "rollout", "trial", "batch", "experiment", "flight", "lap", "demo", "ep",
-		"testrun", "simulation", "mission", "recording", "session", "scenario",
+		"testrun", "simulation", "mission", "recording",
 	},
 	Step: {"step", "frame", "timestep", "tick", "k"},
 	Time: {

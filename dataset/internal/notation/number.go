@@ -43,10 +43,10 @@ var Plain = Notation{Mark: '.'}
 
 // Parse reads a number as people write it, or a time as seconds. Missing and unreadable cells are NaN.
 func (n Notation) Parse(text string) (float64, error) {
-	text, mark := strings.TrimSpace(text), n.Mark
-	if v, ok := parseDecimal(text, mark); ok {
+	if v, ok := parseDecimal(text, n.Mark); ok {
 		return v, nil
 	}
+	text, mark := strings.TrimSpace(text), n.Mark
 	if v, ok := WordValues[strings.ToLower(text)]; ok {
 		return v, nil
 	}
@@ -68,7 +68,8 @@ func (n Notation) Parse(text string) (float64, error) {
 
 // parseDecimal is strconv.ParseFloat without Go's hexadecimal and underscores.
 func parseDecimal(text string, mark byte) (float64, bool) {
-	if text == "" || strings.Contains(text, "_") || text[min(1, len(text)-1)]|' ' == 'x' || text[min(2, len(text)-1)]|' ' == 'x' {
+	isHexadecimal := len(text) > 2 && (text[1]|' ' == 'x' || text[2]|' ' == 'x') // |' ' lowers a letter
+	if text == "" || isHexadecimal || strings.IndexByte(text, '_') >= 0 {
 		return 0, false
 	}
 	if mark == ',' {

@@ -75,7 +75,14 @@ func (l leaf) read(c *table.Column, pages parquet.Pages, rows int) {
 				damage.Malformed("a page ends early")
 			}
 			for _, v := range values[:n] {
-				l.place(c, v, counts)
+				if len(l.lists) > 0 && !l.enter(c, v, counts) {
+					continue
+				}
+				if counts[len(l.lists)]++; v.IsNull() {
+					c.AddMissing()
+				} else {
+					l.add(c, v)
+				}
 			}
 		}
 		parquet.Release(page)
@@ -88,9 +95,9 @@ func (l leaf) read(c *table.Column, pages parquet.Pages, rows int) {
 	}
 }
 
-// place adds a value. Its repetition level is the list that it goes on with, and it begins all lists inside that one,
-// as far as its definition level reaches.
-func (l leaf) place(c *table.Column, v parquet.Value, counts []int) {
+// enter begins the lists inside the one that a value's repetition level goes on with, as far as its definition level
+// reaches. It reports false if the value only stands for an empty list.
+func (l leaf) enter(c *table.Column, v parquet.Value, counts []int) bool {
 	level := v.RepetitionLevel()
 	if level > 0 && (counts[level-1] == 0 || v.DefinitionLevel() < l.lists[level-1]) {
 		damage.Malformed("a list has no beginning")
@@ -99,12 +106,8 @@ func (l leaf) place(c *table.Column, v parquet.Value, counts []int) {
 		counts[level]++
 		c.Offsets[level] = append(c.Offsets[level], counts[level+1])
 		if v.DefinitionLevel() < l.lists[level] {
-			return
+			return false
 		}
 	}
-	if counts[level]++; v.IsNull() {
-		c.AddMissing()
-	} else {
-		l.add(c, v)
-	}
+	return true
 }

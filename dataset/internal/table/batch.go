@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"example.com/planner/internal/memory"
+	"example.com/planner/internal/par"
 )
 
 // BatchRows is the size of the batches that are written, and that large ones are cut into.
@@ -70,13 +73,13 @@ func Concat(batches []*Batch) *Batch {
 		}
 		b.Labels = nil
 	}
-	for i := range out.Numbers {
-		out.Numbers[i].Values = make([]float64, 0, out.Rows)
+	par.Split(len(out.Numbers), out.Rows, func(i int) {
+		out.Numbers[i].Values = memory.Zeros[float64](out.Rows)[:0]
 		for _, b := range batches {
 			out.Numbers[i].extend(b.Numbers[i])
 			b.Numbers[i] = Array{}
 		}
-	}
+	})
 	out.Place = func(row int) string {
 		next, _ := slices.BinarySearch(firsts, row+1)
 		return batches[next-1].Place(row - firsts[next-1])

@@ -28,9 +28,15 @@ func (c *Column) AddMissing() { c.AddNumber(math.NaN()) }
 
 // AddNumber adds a float. As a name, a whole one is an integer, since pandas turns integers into floats.
 func (c *Column) AddNumber(v float64) {
-	switch {
-	case c.labels == nil:
+	if c.labels == nil {
 		c.Values = append(c.Values, v)
+	} else {
+		c.addNumberAsName(v)
+	}
+}
+
+func (c *Column) addNumberAsName(v float64) {
+	switch {
 	case math.IsNaN(v):
 		c.labels.Add(NoLabel, 1)
 	case v == math.Trunc(v) && math.Abs(v) <= 1<<53:
@@ -126,6 +132,9 @@ func (c *Column) AddBytes(data []byte) {
 	}
 }
 
+// trustedRows is how many rows get room on a file's word: those of a large row group.
+const trustedRows = 1 << 20
+
 // Decode makes a batch of some rows. read adds a field's values to a column, and sets its offsets.
 // A column with too few rows ends in missing values.
 func Decode(h *Header, want Request, rows int, place func(row int) string, read func(field int, c *Column)) (*Batch, error) {
@@ -133,7 +142,7 @@ func Decode(h *Header, want Request, rows int, place func(row int) string, read 
 	b.Rows, b.Place = rows, place
 	for slot, field := range want.Numbers {
 		c := &Column{Array: b.Numbers[slot], strict: slot < want.Strict}
-		c.Values = make([]float64, 0, min(rows, BatchRows))
+		c.Values = make([]float64, 0, min(rows, trustedRows))
 		if read(field, c); c.fault != nil {
 			return nil, BadCellError(b.Place(c.rowOf(c.faultAt)), h.Fields[field].Name, c.text, c.fault)
 		}

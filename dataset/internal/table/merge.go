@@ -56,13 +56,16 @@ func (m *Merger) Row(b *Batch, row int, time float64) (int, error) {
 	return len(m.rows) - 1, nil
 }
 
-// Set stores a sample, and reports false if the cell already holds another.
-func (m *Merger) Set(row, column int, value float64) bool {
+// Set stores a sample unless the cell holds one already, and returns how far it lies from that one. NaN is no sample.
+func (m *Merger) Set(row, column int, value float64) (clash float64) {
 	cell := &m.columns[column][row]
 	if math.IsNaN(*cell) {
 		*cell = value
 	}
-	return *cell == value || math.IsNaN(value)
+	if *cell == value || math.IsNaN(value) {
+		return 0
+	}
+	return math.Abs(*cell - value)
 }
 
 // Batch returns the rows in order of time within each run.

@@ -25,6 +25,8 @@ type Header struct {
 	byName  map[string][]int // by folded name, built by Index
 	Problem []byte           // the embedded YAML
 	Notes   []string         // what was skipped or assumed on opening
+	// HasMembers says that batches name their Member, each of which is a run unless a column names runs.
+	HasMembers bool
 }
 
 func (h *Header) Describe() *Header { return h }
