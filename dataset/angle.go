@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"example.com/planner/dataset/internal/naming"
+	"example.com/planner/problem"
+	"example.com/planner/trajectory"
 )
 
 // period returns a full turn of a variable, or 0 if it is no angle.
@@ -99,4 +101,35 @@ func meanStart(f *frame, variable int, period float64) float64 {
 		sin, cos, sum = sin+math.Sin(radians*angle), cos+math.Cos(radians*angle), sum+angle
 	}
 	return nearest(math.Atan2(sin, cos)/radians, sum/float64(len(f.runs)), period)
+}
+
+// DeclareAngles adds to a problem's angles the states that jump between the ends of [−π, π] or [−180, 180] in some runs,
+// which should then be read again. A state that jumps within another range is only noted, since expressions
+// would see other values than were logged.
+func DeclareAngles(p *problem.Problem, runs *trajectory.Set) (declared bool, notes []string) {
+	for k, name := range runs.StateNames {
+		t := tally{least: math.Inf(1), most: math.Inf(-1)}
+		for step := 0; step < runs.Steps && !p.IsAngle(name); step++ {
+			next := runs.State(step+1, k)
+			for run, v := range runs.State(step, k) {
+				if !math.IsNaN(next[run]) {
+					t.least, t.most = min(t.least, v, next[run]), max(t.most, v, next[run])
+					t.addDifference(next[run] - v)
+				}
+			}
+		}
+		period, list, key := t.period(), &p.Angles, "angles"
+		if period == 360 {
+			list, key = &p.Degrees, "degrees"
+		}
+		switch {
+		case period == 0:
+		case math.Abs(t.least+t.most) < period/8:
+			*list, declared = append(slices.Clip(*list), name), true
+			notes = append(notes, fmt.Sprintf("%q jumps by a full turn, and is read as if listed under `%s`", name, key))
+		default:
+			notes = append(notes, fmt.Sprintf("%q jumps by a full turn, which is taken as real; if it is an angle, list it under `%s`", name, key))
+		}
+	}
+	return declared, notes
 }

@@ -132,6 +132,20 @@ func TestDegreesAreNeverReadAsRadians(t *testing.T) {
 	assert.True(t, roles[0].Degrees)
 }
 
+func TestAStateThatWrapsAroundZeroIsDeclaredAnAngle(t *testing.T) {
+	for text, want := range map[string]string{
+		"170,0,0|178,0,0|-175,0,": "[] [px] true", "3,0,0|3.1,0,0|-3.1,0,": "[px] [] true",
+		"350,0,0|358,0,0|5,0,": "[] [] false", "-175,0,0|0,0,0|178,0,": "[] [] false",
+	} {
+		p := &problem.Problem{States: cart.States, Controls: cart.Controls}
+		runs, _, err := read(t, saved(t, "log.csv", strings.ReplaceAll("px,vx,ux|"+text, "|", "\n")), cart)
+		require.NoError(t, err)
+		declared, notes := DeclareAngles(p, runs)
+		assert.Equal(t, want, fmt.Sprint(p.Angles, p.Degrees, declared))
+		assert.Equal(t, text[0] != '-', len(notes) == 1)
+	}
+}
+
 func TestAQuaternionKeepsOneSign(t *testing.T) {
 	s := Schema{States: []string{"z", "w", "i", "j", "k"}, Controls: []string{"u"}}
 	const want = "run,z,w,i,j,k,u|0,0,1,0,0,0,1|0,0,0.8,0,0,0.6,|1,0,0.8,0,0,0.6,1|1,0,0.6,0,0,0.8,|2,0,1,0,0,0,1|2,0,1,0,0,0,"

@@ -100,6 +100,16 @@ func (t *tally) addDifference(d float64) {
 	t.differences++
 }
 
+// period returns the turn that the values span and jump across, or 0.
+func (t *tally) period() float64 {
+	for i, period := range periods {
+		if turns := (t.most - t.least) / period; t.jumps[i] > 0 && turns > 0.9 && turns < 1.005 {
+			return period
+		}
+	}
+	return 0
+}
+
 func (t *tally) isCounter() bool { return t.differences > 0 && t.counted == t.differences }
 
 func (t *tally) column(name string, f table.Field) Column {
@@ -115,10 +125,6 @@ func (t *tally) column(name string, f table.Field) Column {
 	}
 	c.Held = float64(t.held) / float64(max(t.differences, 1))
 	c.PerRun, c.Counter = c.Held == 1, t.isCounter() && t.differences > 1
-	for i, period := range periods {
-		if turns := (c.Max - c.Min) / period; t.jumps[i] > 0 && turns > 0.9 && turns < 1.005 {
-			c.Wraps, c.Degrees = true, period == 360
-		}
-	}
+	c.Wraps, c.Degrees = t.period() > 0, t.period() == 360
 	return c
 }

@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -68,15 +69,29 @@ func (in *inputs) openOptional(cmd *cobra.Command) (t *task, err error) {
 	return t, nil
 }
 
-func (t *task) runs() (*trajectory.Set, error) {
-	runs, notes, err := t.log.Runs(t.cmd.Context(), dataset.SchemaOf(t.problem))
-	return runs, t.report(notes, err)
-}
+func (t *task) runs() (*trajectory.Set, error) { return readRuns(t, t.log.Runs) }
 
 // source is runs in bounded memory: a *trajectory.Set for a small log, and otherwise a *dataset.Stream.
-func (t *task) source() (trajectory.Source, error) {
-	runs, notes, err := t.log.Source(t.cmd.Context(), dataset.SchemaOf(t.problem))
-	return runs, t.report(notes, err)
+func (t *task) source() (trajectory.Source, error) { return readRuns(t, t.log.Source) }
+
+// readRuns reads the log by the problem, to which it adds any angles that the first block shows.
+func readRuns[Runs trajectory.Source](t *task, read func(context.Context, dataset.Schema) (Runs, []string, error)) (Runs, error) {
+	ctx := t.cmd.Context()
+	runs, notes, err := read(ctx, dataset.SchemaOf(t.problem))
+	if err != nil {
+		return runs, err
+	}
+	for block, err := range runs.Blocks(ctx) {
+		if err != nil {
+			return runs, err
+		}
+		declared, remarks := dataset.DeclareAngles(t.problem, block)
+		if t.warn(remarks); declared {
+			runs, notes, err = read(ctx, dataset.SchemaOf(t.problem))
+		}
+		return runs, t.report(notes, err)
+	}
+	return runs, nil
 }
 
 // candidates reads a candidates file for the horizon of runs. It returns nil for an empty path.
