@@ -98,8 +98,9 @@ func (d *Document) syntaxError(fault error) error {
 		return err != nil && err.Error() == fault.Error()
 	})
 	parts := strings.Split(fault.Error(), ": ")
-	return fmt.Errorf(`line %d is not valid YAML (%s): %.80q; use plain spaces, and put quotes around names such as "q[0]" `+
-		`and expressions with ": "`, at+1, parts[len(parts)-1], strings.Trim(d.lines[at], " \r"))
+	const cure = `in it and in the line above, use plain spaces, and quote names such as "q[0]" and expressions with ": "`
+	line := strings.Trim(d.lines[at], " \r")
+	return fmt.Errorf("line %d is not valid YAML (%s): %.80q; %s", at+1, parts[len(parts)-1], line, cure)
 }
 
 // oneLine shortens an error of decoding to its first fault.
