@@ -54,6 +54,8 @@ func TestALawGoesThroughEveryCommand(t *testing.T) {
 	assert.Equal(t, simulated, succeed[printed](t, collect).Start)
 	assert.Equal(t, printed{"x2 = 0; the other states as in the fresh runs", true},
 		succeed[printed](t, "certify --policy law.json --data fresh.arrow"))
+	succeed[any](t, collect+" --steps 20")
+	assert.Contains(t, execute(t, "certify --policy law.json --data fresh.arrow").stdout, "300 runs ended early")
 	assert.Contains(t, execute(t, "draw --policy law.json").stderr, "planner act")
 
 	succeed[any](t, "export --policy law.json --out law.c")

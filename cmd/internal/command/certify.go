@@ -101,11 +101,15 @@ func (f *certifyFlags) load(cmd *cobra.Command, m *policy.Mixed) (runs trajector
 	if f.delta > 0 {
 		t.problem = t.problem.WithDelta(f.delta)
 	}
-	if f.options.Problem = t.problem; t.log == nil {
+	f.options.Problem = t.problem
+	if t.log == nil {
 		return nil, nil
 	}
 	if embedded, err := problem.Parse(t.log.Problem()); err == nil && f.problem == "" {
 		t.problem.Columns, t.problem.Resample = embedded.Columns, embedded.Resample // a log knows its own layout
 	}
+	// Runs are read whole, whatever the horizon. That none lasts for it is a finding here, and no fault of the log.
+	t.problem = t.problem.Clone()
+	t.problem.Horizon = 1
 	return t.source()
 }

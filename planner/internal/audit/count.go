@@ -77,7 +77,7 @@ func Count(
 		if err != nil {
 			return nil, err
 		}
-		if err := c.read(ctx, block); err != nil {
+		if err := c.read(ctx, padded(block, p.Horizon)); err != nil {
 			return nil, err
 		}
 	}

@@ -1,6 +1,29 @@
 package audit
 
-import "example.com/planner/trajectory"
+import (
+	"math"
+	"slices"
+
+	"example.com/planner/trajectory"
+)
+
+// padded returns runs with room for a horizon, which all of them may have ended before.
+func padded(runs *trajectory.Set, horizon int) *trajectory.Set {
+	if runs.Steps >= horizon {
+		return runs
+	}
+	pad := func(values []float64, names []string) []float64 {
+		return slices.Concat(values, slices.Repeat([]float64{math.NaN()}, (horizon-runs.Steps)*len(names)*runs.Len()))
+	}
+	out := *runs
+	out.Steps, out.Lengths = horizon, make([]int, runs.Len())
+	out.X, out.U = pad(runs.X, runs.StateNames), pad(runs.U, runs.ControlNames)
+	out.W = pad(runs.W, runs.ExogenousNames)
+	for run := range out.Lengths {
+		out.Lengths[run] = runs.Length(run)
+	}
+	return &out
+}
 
 // stretch is a horizon of one run, from the given step on.
 type stretch struct{ run, from int }
