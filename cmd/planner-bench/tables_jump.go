@@ -18,6 +18,7 @@ type jumpTask struct {
 	system    string
 	edit      func(*system.Definition, *mpc.Settings)
 	markScale float64
+	trials    int
 	succeeded func(trial mpc.Trial) bool
 	cases     []jumpCase
 }
@@ -29,16 +30,18 @@ type jumpCase struct {
 
 func init() {
 	publishedTables["4.3"] = publishedTable{"Table 4.3: the cart-pole under jumps", jumpTask{
-		system: "cartpole", markScale: 5, succeeded: func(trial mpc.Trial) bool { return caughtAndKeptUp(trial.Path) },
+		system: "cartpole", markScale: 5, trials: 150,
+		succeeded: func(trial mpc.Trial) bool { return caughtAndKeptUp(trial.Path) },
 		edit: func(_ *system.Definition, s *mpc.Settings) {
 			s.Steps, s.Task.Cost.Running = 400, "position^2 + 0.1 * speed^2 + 10 * wrap(angle)^2 + 0.1 * rate^2"
 		},
 		cases: []jumpCase{{0.25, 1, "100 / 100"}, {0.25, 1.5, "96 / 91"}, {0.25, 2, "96 / 81"}, {0.25, 3, "88 / 61"}, {0.1, 2, "97 / 92"}, {0.5, 2, "91 / 73"}},
 	}.table}
 	publishedTables["4.4"] = publishedTable{"Table 4.4: the quadcopter under jumps", jumpTask{
-		system: "quadcopter", markScale: 1, succeeded: func(trial mpc.Trial) bool { return trial.Success },
-		edit:  func(_ *system.Definition, s *mpc.Settings) { hopTask(s, "") },
-		cases: []jumpCase{{0.2, 5, "100 / 100"}, {0.2, 10, "100 / 98"}, {0.2, 20, "100 / 97"}, {0.2, 30, "100 / 87"}, {0.1, 20, "100 / 98"}, {0.5, 20, "100 / 91"}},
+		system: "quadcopter", markScale: 1, trials: 100,
+		succeeded: func(trial mpc.Trial) bool { return trial.Success },
+		edit:      func(_ *system.Definition, s *mpc.Settings) { hopTask(s, "") },
+		cases:     []jumpCase{{0.2, 5, "100 / 100"}, {0.2, 10, "100 / 98"}, {0.2, 20, "100 / 97"}, {0.2, 30, "100 / 87"}, {0.1, 20, "100 / 98"}, {0.5, 20, "100 / 91"}},
 	}.table}
 }
 
@@ -61,7 +64,16 @@ func (task jumpTask) table(ctx context.Context, s tableStudy) ([][]string, error
 	if err != nil {
 		return nil, err
 	}
-	o := mpc.Options{Std: map[string]float64{}, Trials: s.scaled(60), Paths: s.scaled(60), Seed: s.seed}
+	method, err := sampling.Preset("jump")
+	if err != nil {
+		return nil, err
+	}
+	method.Samples, method.Unchecked = 1000, true
+	if !s.eliteScale {
+		method.Weighting = sampling.Exponential{Temperature: 0.02}
+	}
+	trials := s.scaled(task.trials)
+	o := mpc.Options{Method: method, Std: map[string]float64{}, Trials: trials, Paths: trials, Seed: s.seed}
 	for _, name := range sys.Controls {
 		o.Std[name] = math.Sqrt(widening * diffusion / dt)
 	}
@@ -71,10 +83,7 @@ func (task jumpTask) table(ctx context.Context, s tableStudy) ([][]string, error
 		row := []string{fmt.Sprint(c.rate), fmt.Sprint(c.variance)}
 		var outcomes [2]map[trajectory.ID]bool
 		for m, expected := range []sampling.Jumps{o.Jumps, {}} {
-			o.Method = sampling.Method{Weighting: sampling.Exponential{Temperature: 0.02}, Samples: 1000, Jumps: expected, Unchecked: true}
-			if s.eliteScale {
-				o.Method.Weighting = nil
-			}
+			o.Method.Jumps = expected
 			r, err := mpc.Run(ctx, sys, o)
 			if err != nil {
 				return nil, err

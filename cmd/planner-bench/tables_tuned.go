@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"example.com/planner/sampling"
 	"example.com/planner/sampling/mpc"
 	"example.com/planner/system"
@@ -29,12 +31,12 @@ var asPublished = mpc.Options{Method: sampling.Method{Samples: 256, Unchecked: t
 
 // familyTasks holds the systems of table 4.1. A file adds its own from init.
 var familyTasks = []tunedTask{
-	{system: "planar", options: asPublished, budget: 18, tuningTrials: 3, trials: 20, published: [][3]string{
+	{system: "planar", options: asPublished, budget: 18, tuningTrials: 4, trials: 100, published: [][3]string{
 		{"30024 (3644)", "34618 (2523)", "28715 (570)"},
 		{"39314 (8925)", "53385 (5494)", "31369 (5683)"},
 		{"38225 (5170)", "38848 (6642)", "33325 (4006)"},
 	}},
-	{system: "quadcopter", options: asPublished, budget: 18, tuningTrials: 3, trials: 20, published: [][3]string{
+	{system: "quadcopter", options: asPublished, budget: 18, tuningTrials: 4, trials: 100, published: [][3]string{
 		{"15266 (1374)", "15757 (2707)", "14673 (1458)"},
 		{"22146 (4007)", "17654 (1594)", "16431 (1498)"},
 		{"29238 (5084)", "21065 (2218)", "15976 (1218)"},
@@ -44,7 +46,7 @@ var familyTasks = []tunedTask{
 func init() {
 	publishedTables["3.4"] = publishedTable{"Table 3.4: a point mass and one obstacle", func(ctx context.Context, s tableStudy) ([][]string, error) {
 		return s.tunedTable(ctx, tunedTask{
-			system: "pointmass", constants: map[string]float64{"noise": 0}, options: asPublished, budget: 36, tuningTrials: 1, trials: 20,
+			system: "pointmass", constants: map[string]float64{"noise": 0}, options: asPublished, budget: 36, tuningTrials: 2, trials: 100,
 			published: [][3]string{{"329.0 (6.27)", "273.4 (2.3)", "272.5 (2.76)"}},
 		})
 	}}
@@ -56,7 +58,7 @@ func init() {
 }
 
 func (s tableStudy) tunedTable(ctx context.Context, tasks ...tunedTask) ([][]string, error) {
-	rows := [][]string{{"system", "family", "method", "cost", "std", "success, %", "setting", "published cost (std)"}}
+	rows := [][]string{{"system", "family", "method", "cost", "std", "less Tsallis's", "success, %", "setting", "published cost (std)"}}
 	for _, task := range tasks {
 		more, err := s.tunedRows(ctx, task)
 		if err != nil {
@@ -78,21 +80,39 @@ func (s tableStudy) tunedRows(ctx context.Context, task tunedTask) (rows [][]str
 		return nil, err
 	}
 	for f, published := range task.published {
+		results, settings := make([]*mpc.Result, len(comparedShapes)), make([]string, len(comparedShapes))
 		for m, method := range comparedShapes {
 			o := task.options
 			o.Method.Weighting, o.Method.Family, o.Trials, o.Seed = method.shape, tableFamilies[f], s.scaled(task.trials), s.seed
 			if o, err = mpc.Tune(ctx, plant, o, s.scaled(task.budget), task.tuningTrials); err != nil {
 				return nil, err
 			}
-			r, err := mpc.Run(ctx, plant, o)
-			if err != nil {
+			if results[m], err = mpc.Run(ctx, plant, o); err != nil {
 				return nil, err
 			}
+			settings[m] = fmt.Sprintf("%s, std × %.2f", shapeCell(o.Method.Weighting), o.StdFactor)
+		}
+		tsallis := results[len(results)-1]
+		for m, r := range results {
 			rows = append(rows, []string{
-				task.system, string(tableFamilies[f]), method.name, costCell(r), fmt.Sprintf("%.*f", decimals(r.Cost), r.CostStd), successCell(r),
-				fmt.Sprintf("%s, std × %.2f", shapeCell(o.Method.Weighting), o.StdFactor), published[m],
+				task.system, string(tableFamilies[f]), comparedShapes[m].name, costCell(r),
+				fmt.Sprintf("%.*f", decimals(r.Cost), r.CostStd), differenceCell(r, tsallis), successCell(r), settings[m], published[m],
 			})
 		}
 	}
 	return rows, nil
+}
+
+// differenceCell gives the mean and the interval of the differences in cost between trials that met the same noise.
+// It is empty where a trial that diverged leaves them unpaired.
+func differenceCell(r, base *mpc.Result) string {
+	if r == base || r.Diverged+base.Diverged > 0 {
+		return ""
+	}
+	differences := make([]float64, r.Trials)
+	for i := range differences {
+		differences[i] = r.Outcomes[i].Cost - base.Outcomes[i].Cost
+	}
+	mean, std := stat.MeanStdDev(differences, nil)
+	return fmt.Sprintf("%+.*f ± %.[1]*[3]f", decimals(r.Cost), mean, mpc.Margin(std, r.Trials))
 }
