@@ -37,7 +37,8 @@ type Method struct {
 	Truncated bool
 	// FreshTail makes a shift end the plan with the last row of the space's Start, in place of repeating its own.
 	FreshTail bool
-	// Unchecked skips the final check of the plan against the samples that it averages.
+	// Unchecked skips the final check of the plan against the samples that it averages,
+	// and moves Stein's particles by the published rule in place of a steadier one.
 	Unchecked bool
 
 	Jumps      Jumps

@@ -7,20 +7,35 @@ import (
 	"example.com/planner/internal/engine/simd"
 )
 
-// repulsion scales the kernel's gradient. It acts at every step of a plan, so at 1 it would overpower the cost.
-const repulsion = 0.1
+// steinRule holds the constants of the update, with distances in units of the deviations.
+type steinRule struct {
+	// repulsion scales the kernel's gradient. It acts at every step of a plan, so at 1 it would overpower the cost.
+	repulsion float64
+	// leastWidth is the floor of the kernel's h.
+	leastWidth float64
+	// byMass makes each particle count by its weight, and otherwise all count alike.
+	byMass bool
+}
 
-// leastWidth keeps the kernel of particles that coincide finite.
-const leastWidth = 1e-9
+// publishedStein is the rule of an Unchecked method. guardedStein keeps two kinds of noise out of the plan that is
+// applied: the shift of a particle with little weight, and the fling that a narrow kernel gives particles as they meet.
+var (
+	publishedStein = steinRule{repulsion: 0.1, leastWidth: 1e-9}
+	guardedStein   = steinRule{repulsion: 0.03, leastWidth: 1, byMass: true}
+)
+
+// leastVote lets a particle without weight still follow the others.
+const leastVote = 1e-12
 
 // stein is a set of particles, each the mean of a normal with an equal part of the samples, moved by Stein variational
 // gradient descent (Liu and Wang, 2016). Repulsion fades in many dimensions, so each step has a kernel of its own.
 type stein[T Float] struct {
 	cloud[T]
-	samples   int
-	particles [][]float64
-	centres   [][]T // particles, for the scans
-	masses    []float64
+	steinRule
+	samples       int
+	particles     [][]float64
+	centres       [][]T // particles, for the scans
+	masses, votes []float64
 
 	pairs   [][2]int
 	kernels []float64 // [pair·steps + t]
@@ -33,10 +48,13 @@ type stein[T Float] struct {
 
 func newStein[T Float](space Space, m Method, seed uint64) *stein[T] {
 	f := &stein[T]{
-		cloud: newCloud[T](space), samples: m.Samples,
+		cloud: newCloud[T](space), steinRule: guardedStein, samples: m.Samples, votes: make([]float64, m.Components),
 		particles: scatter(space, m.Components, seed), masses: make([]float64, m.Components),
 		widths: make([]float64, space.Steps), totals: make([]float64, m.Components*space.Steps),
 		gradients: make([]float64, m.Components*space.Size()), moves: make([]float64, m.Components*space.Size()),
+	}
+	if m.Unchecked {
+		f.steinRule = publishedStein
 	}
 	for l := range m.Components {
 		f.centres = append(f.centres, make([]T, space.Size()))
@@ -86,8 +104,8 @@ func (f *stein[T]) Measure(sums []float64, b Batch[T], w []T) {
 	}
 }
 
-// Update moves particle l by Σⱼ kⱼₗ (Gⱼ + 2c(θₗ - θⱼ)/h) / Σⱼ kⱼₗ in units of the deviations.
-// Gⱼ is the weighted mean shift of j's own samples, or 0 if they have no weight.
+// Update moves particle l by Σⱼ vⱼkⱼₗ (Gⱼ + 2c(θₗ - θⱼ)/h) / Σⱼ vⱼkⱼₗ in units of the deviations.
+// Gⱼ is the weighted mean shift of j's own samples, or 0 if they have no weight; vⱼ is its vote.
 func (f *stein[T]) Update(sums []float64, step float64) {
 	size, steps, n := f.space.Size(), f.space.Steps, f.space.Width()
 	clear(f.gradients)
@@ -97,21 +115,26 @@ func (f *stein[T]) Update(sums []float64, step float64) {
 		if f.masses[l] > 0 {
 			simd.Scale(f.gradients[l*size:][:size], own[:size], 1/f.masses[l])
 		}
+		f.votes[l] = 1
+		if f.byMass {
+			f.votes[l] = f.masses[l] + leastVote
+		}
+		simd.Scale(f.moves[l*size:][:size], f.gradients[l*size:][:size], f.votes[l])
+		simd.Fill(f.totals[l*steps:][:steps], f.votes[l])
 	}
-	copy(f.moves, f.gradients)
-	simd.Fill(f.totals, 1)
 	f.setKernels()
 	for p, pair := range f.pairs {
 		j, l := pair[0], pair[1]
 		for t, kernel := range f.kernels[p*steps:][:steps] {
-			f.totals[j*steps+t] += kernel
-			f.totals[l*steps+t] += kernel
-			gain := 2 * repulsion / f.widths[t]
+			ofJ, ofL := kernel*f.votes[j], kernel*f.votes[l]
+			f.totals[j*steps+t] += ofL
+			f.totals[l*steps+t] += ofJ
+			gain := 2 * f.repulsion / f.widths[t]
 			for k, inverse := range f.space.inverse {
 				i := t*n + k
 				push := gain * (f.particles[l][i] - f.particles[j][i]) * inverse
-				f.moves[l*size+i] += kernel * (f.gradients[j*size+i] + push)
-				f.moves[j*size+i] += kernel * (f.gradients[l*size+i] - push)
+				f.moves[l*size+i] += ofJ * (f.gradients[j*size+i] + push)
+				f.moves[j*size+i] += ofL * (f.gradients[l*size+i] - push)
 			}
 		}
 	}
@@ -142,7 +165,7 @@ func (f *stein[T]) setKernels() {
 		}
 		slices.Sort(f.scrap)
 		median := (math.Sqrt(f.scrap[(len(f.scrap)-1)/2]) + math.Sqrt(f.scrap[len(f.scrap)/2])) / 2
-		f.widths[t] = max(median*median/logCount, leastWidth)
+		f.widths[t] = max(median*median/logCount, f.leastWidth)
 		for p := range f.pairs {
 			f.kernels[p*steps+t] /= -f.widths[t]
 		}

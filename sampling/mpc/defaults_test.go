@@ -150,3 +150,10 @@ task: {horizon: 5, cost: {running: x^2}}`), Options{Trials: 20})
 	assert.Positive(t, r.Diverged)
 	assert.NotEmpty(t, r.Outcomes)
 }
+
+func TestTheGuardedSteinRuleIsTheSteadier(t *testing.T) {
+	o := Options{Method: sampling.Method{Family: sampling.Stein, Samples: 256}, Trials: 4}
+	guarded := run(t, open(t, "pendulum"), o)
+	o.Method.Unchecked = true
+	assert.Less(t, guarded.Cost, 0.95*run(t, open(t, "pendulum"), o).Cost)
+}

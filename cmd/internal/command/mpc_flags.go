@@ -71,7 +71,7 @@ func addMPCFlags(cmd *cobra.Command) *mpcFlags {
 	flags.StringVar((*string)(&m.Covariance), "covariance", "fixed", "fixed, natural or gradient")
 	flags.Float64Var(&m.StepSize, "step-size", 0, "share of each update that is taken")
 	flags.BoolVar(&m.Truncated, "truncated", false, "draw from the normal truncated to the bounds, in place of clamping (rs3: true)")
-	flags.BoolVar(&m.Unchecked, "unchecked", false, "apply the averaged plan without checking it, as the published methods do")
+	flags.BoolVar(&m.Unchecked, "unchecked", false, "leave out the check of the averaged plan and the damping of stein, as published")
 	flags.IntVar(&m.Components, "components", 4, "of gmm, or particles of stein")
 	flags.Float64Var(&m.Likelihood.Weight, "likelihood", 0, "weight of MPPI's likelihood-ratio term")
 	flags.IntVar(&o.Knots, "knots", 0, "sample a linear spline with this many knots")
