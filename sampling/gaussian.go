@@ -133,9 +133,12 @@ func (f *gaussian[T]) Update(sums []float64, step float64) {
 	f.publish()
 }
 
-func (f *gaussian[T]) adaptSpread(sums []float64, squares, step float64) {
+func (f *gaussian[T]) adaptSpread(sums []float64, gain, step float64) {
+	if f.spread.idle {
+		return
+	}
 	for i, shift := range sums {
-		f.spread.extend(i, shift, squares)
+		f.spread.extend(i, shift, gain)
 	}
 	f.spread.adapt(f.mean, step)
 }

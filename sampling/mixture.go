@@ -172,8 +172,8 @@ func (f *mixture[T]) Update(sums []float64, step float64) {
 }
 
 // adaptSpread follows the sum of the components' shifts.
-func (f *mixture[T]) adaptSpread(sums []float64, squares, step float64) {
-	if f.adapts {
+func (f *mixture[T]) adaptSpread(sums []float64, gain, step float64) {
+	if f.adapts || f.spread.idle {
 		return
 	}
 	n, each := f.space.Width(), f.sumsPerComponent()
@@ -182,7 +182,7 @@ func (f *mixture[T]) adaptSpread(sums []float64, squares, step float64) {
 		for l := range f.shares {
 			shift += sums[(i/n*len(f.shares)+l)*each+1+i%n]
 		}
-		f.spread.extend(i, shift, squares)
+		f.spread.extend(i, shift, gain)
 	}
 	f.spread.adapt(f.means[heaviest(f.shares)], step)
 }

@@ -167,7 +167,7 @@ func (s *Search[T]) iterate(ctx context.Context, step float64) error {
 func (s *Search[T]) update(step float64) {
 	s.family.Update(s.sums, step)
 	if s.spreading != nil {
-		s.spreading.adaptSpread(s.sums, s.squares, step)
+		s.spreading.adaptSpread(s.sums, pathGain(s.squares), step)
 	}
 }
 

@@ -1,6 +1,9 @@
 package sampling
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // The constants of spread.
 const (
@@ -17,8 +20,8 @@ const (
 
 // spreading is a Family whose deviations can follow the search.
 type spreading interface {
-	// adaptSpread is called after Update, with the same sums and step, and the weights' Σw².
-	adaptSpread(sums []float64, squares, step float64)
+	// adaptSpread is called after Update, with the same sums and step, and the pathGain of the weights.
+	adaptSpread(sums []float64, gain, step float64)
 }
 
 // spread adapts each control's deviation by cumulative step-size adaptation (Hansen and Ostermeier, 2001).
@@ -28,15 +31,21 @@ type spread struct {
 	space  Space
 	path   []float64
 	shifts int
+	// idle says that no deviation adapts.
+	idle bool
 }
 
 func newSpread(space Space) spread {
-	return spread{space: space, path: make([]float64, space.Size())}
+	adapts := slices.ContainsFunc(space.MaxStd, func(widest float64) bool { return widest > 0 })
+	return spread{space: space, path: make([]float64, space.Size()), idle: !adapts}
 }
 
+// pathGain returns the factor that keeps the path's variance at 1, for weights with the given Σw².
+func pathGain(squares float64) float64 { return math.Sqrt(pathRate * (2 - pathRate) / squares) }
+
 // extend fades the path, and adds a shift Σw(u - μ)/σ to it.
-func (s *spread) extend(value int, shift, squares float64) {
-	s.path[value] = (1-pathRate)*s.path[value] + math.Sqrt(pathRate*(2-pathRate)/squares)*shift
+func (s *spread) extend(value int, shift, gain float64) {
+	s.path[value] = (1-pathRate)*s.path[value] + gain*shift
 }
 
 // adapt sets σ ← σ·exp(spreadRate·(length/resting - 1)), with length the path's root mean square over the values

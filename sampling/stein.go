@@ -174,14 +174,17 @@ func (f *stein[T]) setKernels() {
 }
 
 // adaptSpread follows the sum of the particles' weighted shifts.
-func (f *stein[T]) adaptSpread(sums []float64, squares, step float64) {
+func (f *stein[T]) adaptSpread(sums []float64, gain, step float64) {
+	if f.spread.idle {
+		return
+	}
 	size := f.space.Size()
 	for i := range size {
 		shift := 0.0
 		for l := range f.particles {
 			shift += sums[l*(size+1)+i]
 		}
-		f.spread.extend(i, shift, squares)
+		f.spread.extend(i, shift, gain)
 	}
 	f.spread.adapt(f.particles[heaviest(f.masses)], step)
 }

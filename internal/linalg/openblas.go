@@ -7,13 +7,10 @@ package linalg
 
 /*
 #cgo !darwin pkg-config: openblas
-#cgo linux LDFLAGS: -ldl
 #cgo darwin CFLAGS: -I/opt/homebrew/opt/openblas/include -I/usr/local/opt/openblas/include
 #cgo darwin,arm64 LDFLAGS: -L/opt/homebrew/opt/openblas/lib -lopenblas
 #cgo darwin,amd64 LDFLAGS: -L/usr/local/opt/openblas/lib -lopenblas
-#define _GNU_SOURCE
 #include <cblas.h>
-#include <dlfcn.h>
 #include <pthread.h>
 
 // Debian's OpenBLAS has LAPACK's Fortran symbols but not LAPACKE. The trailing arguments are string lengths.
@@ -22,31 +19,26 @@ void dsyevd_(char*, char*, int*, double*, int*, double*, double*, int*, int*, in
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int calls, their_threads; // our calls under way, and the thread count that the first of them found
-static int taken_over;
 
-static void take_over(void) {
-	openblas_set_num_threads(1);
-	int (*stop)(void) = dlsym(RTLD_DEFAULT, "blas_thread_shutdown_");
-	if (stop) stop();
-	taken_over = openblas_get_parallel() == OPENBLAS_THREAD;
-}
+// Setting the count would start a pool that a program has stopped.
+static int must_set(void) { return their_threads > 1 || openblas_get_parallel() == OPENBLAS_OPENMP; }
 
 // enter and leave enclose each call. A build with a pool has one thread count for the process, and one with OpenMP,
 // such as Homebrew's, a count for each calling thread. A serial build shares its buffers without locks, so calls take turns.
 static void enter(void) {
-	if (taken_over) return;
 	pthread_mutex_lock(&lock);
 	if (openblas_get_parallel() == OPENBLAS_SEQUENTIAL) return;
 	if (calls++ == 0) their_threads = openblas_get_num_threads();
-	openblas_set_num_threads(1);
+	if (must_set()) openblas_set_num_threads(1);
 	pthread_mutex_unlock(&lock);
 }
 
 static void leave(void) {
-	if (taken_over) return;
 	if (openblas_get_parallel() != OPENBLAS_SEQUENTIAL) {
 		pthread_mutex_lock(&lock);
-		if (--calls == 0 || openblas_get_parallel() == OPENBLAS_OPENMP) openblas_set_num_threads(their_threads);
+		calls--;
+		int last = calls == 0 || openblas_get_parallel() == OPENBLAS_OPENMP;
+		if (last && must_set()) openblas_set_num_threads(their_threads);
 	}
 	pthread_mutex_unlock(&lock);
 }
@@ -110,10 +102,6 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 )
-
-// TakeOver holds OpenBLAS to one thread for good, and stops its workers, which spin for a while on the cores that we need.
-// It is for this module's own programs, to call before anything else.
-func TakeOver() { C.take_over() }
 
 // threads returns OpenBLAS's thread count.
 func threads() int { return int(C.openblas_get_num_threads()) }

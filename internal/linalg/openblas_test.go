@@ -35,15 +35,9 @@ func TestAProgramKeepsItsOwnThreadCount(t *testing.T) {
 		return
 	}
 	require.Equal(t, 2, threads())
-	theirs, err := Gram(t.Context(), random(2000, 450))
+	_, err := Gram(t.Context(), random(2000, 450))
 	require.NoError(t, err)
 	require.Equal(t, 2, threads())
-
-	TakeOver()
-	ours, err := Gram(t.Context(), random(2000, 450))
-	require.NoError(t, err)
-	require.Equal(t, 1, threads())
-	require.True(t, mat.Equal(ours, theirs))
 }
 
 func TestTheSerialBuildIsNotCalledTwiceAtOnce(t *testing.T) {
