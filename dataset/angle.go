@@ -66,7 +66,8 @@ func (r *reader) checkRadians(f *frame, c *census) error {
 				"list it under `degrees`", angles[furthest])
 		}
 		if fitsDegrees {
-			c.remark(fmt.Sprintf("%q goes beyond a full turn in radians; if it is in degrees, list it under `degrees`", v.name))
+			c.remark(fmt.Sprintf("%q goes beyond a full turn in radians; if it is in degrees, list it under `degrees`",
+				v.name))
 		}
 	}
 	return nil
@@ -103,9 +104,9 @@ func meanStart(f *frame, variable int, period float64) float64 {
 	return nearest(math.Atan2(sin, cos)/radians, sum/float64(len(f.runs)), period)
 }
 
-// DeclareAngles adds to a problem's angles the states that jump between the ends of [−π, π] or [−180, 180] in some runs,
-// which should then be read again. A state that jumps within another range is only noted, since expressions
-// would see other values than were logged.
+// DeclareAngles adds to a problem's angles the states that jump between the ends of [−π, π] or [−180, 180] in some
+// runs, which should then be read again. A state that jumps within another range is only noted, since expressions would
+// see other values than were logged.
 func DeclareAngles(p *problem.Problem, runs *trajectory.Set) (declared bool, notes []string) {
 	for k, name := range runs.StateNames {
 		t := tally{least: math.Inf(1), most: math.Inf(-1)}
@@ -126,9 +127,11 @@ func DeclareAngles(p *problem.Problem, runs *trajectory.Set) (declared bool, not
 		case period == 0:
 		case math.Abs(t.least+t.most) < period/8:
 			*list, declared = append(slices.Clip(*list), name), true
-			notes = append(notes, fmt.Sprintf("%q jumps by a full turn, and is read as if listed under `%s`", name, key))
+			notes = append(notes, fmt.Sprintf("%q jumps by a full turn, and is read as if listed under `%s`", name,
+				key))
 		default:
-			notes = append(notes, fmt.Sprintf("%q jumps by a full turn, which is taken as real; if it is an angle, list it under `%s`", name, key))
+			notes = append(notes, fmt.Sprintf("%q jumps by a full turn, which is taken as real; if it is an angle, "+
+				"list it under `%s`", name, key))
 		}
 	}
 	return declared, notes

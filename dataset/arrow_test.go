@@ -20,7 +20,8 @@ import (
 
 // streamOf writes one batch for each array, after a column that no test asks for.
 func streamOf(t *testing.T, batches []arrow.Array, options ...ipc.Option) table.Table {
-	schema := arrow.NewSchema([]arrow.Field{{Name: "unused", Type: arrow.PrimitiveTypes.Int64}, {Name: "x", Type: batches[0].DataType()}}, nil)
+	schema := arrow.NewSchema([]arrow.Field{{Name: "unused", Type: arrow.PrimitiveTypes.Int64},
+		{Name: "x", Type: batches[0].DataType()}}, nil)
 	var out bytes.Buffer
 	w := ipc.NewWriter(&out, append(options, ipc.WithSchema(schema))...)
 	for _, x := range batches {
@@ -41,7 +42,8 @@ func TestALargeBatchIsReadInParts(t *testing.T) {
 		want[i] = float64(i)
 		b.Append(want[i])
 	}
-	parts := must(seq.Collect(streamOf(t, []arrow.Array{b.NewArray()}).Batches(t.Context(), table.Request{Numbers: []int{1}})))
+	parts := must(seq.Collect(streamOf(t, []arrow.Array{b.NewArray()}).Batches(t.Context(),
+		table.Request{Numbers: []int{1}})))
 	require.Len(t, parts, 5)
 	for k, part := range parts {
 		for i, v := range part.Numbers[0].Values {
@@ -64,11 +66,14 @@ func TestEachBatchUsesTheDictionaryOfItsTime(t *testing.T) {
 			names = append(names, fmt.Sprint("run ", k))
 			b := array.NewStringBuilder(memory.DefaultAllocator)
 			b.AppendValues(names, nil)
-			last, _, err := array.FromJSON(memory.DefaultAllocator, arrow.PrimitiveTypes.Int32, strings.NewReader(fmt.Sprint([]int{len(names) - 1})))
+			last, _, err := array.FromJSON(memory.DefaultAllocator, arrow.PrimitiveTypes.Int32,
+				strings.NewReader(fmt.Sprint([]int{len(names) - 1})))
 			require.NoError(t, err)
-			batches = append(batches, array.NewDictionaryArray(&arrow.DictionaryType{IndexType: last.DataType(), ValueType: b.Type()}, last, b.NewArray()))
+			batches = append(batches, array.NewDictionaryArray(&arrow.DictionaryType{IndexType: last.DataType(),
+				ValueType: b.Type()}, last, b.NewArray()))
 		}
-		parts := must(seq.Collect(streamOf(t, batches, ipc.WithDictionaryDeltas(deltas)).Batches(t.Context(), table.Request{Labels: []int{1}})))
+		parts := must(seq.Collect(streamOf(t, batches, ipc.WithDictionaryDeltas(deltas)).Batches(t.Context(),
+			table.Request{Labels: []int{1}})))
 		for _, k := range []int{1, 4, 2, 5, 0, 3} {
 			assert.Equal(t, fmt.Sprint("run ", k), parts[k].Labels[0].At(0).String())
 		}
@@ -85,16 +90,20 @@ func TestALargeSizeIsNotBelieved(t *testing.T) {
 func TestEachMemberOfAStructIsAField(t *testing.T) {
 	number := arrow.PrimitiveTypes.Float64
 	pose := arrow.StructOf(
-		arrow.Field{Name: "frame", Type: &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String}},
+		arrow.Field{Name: "frame", Type: &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8,
+			ValueType: arrow.BinaryTypes.String}},
 		arrow.Field{Name: "height", Type: number},
-		arrow.Field{Name: "legs", Type: arrow.ListOf(arrow.StructOf(arrow.Field{Name: "hip", Type: number}, arrow.Field{Name: "knee", Type: number}))},
+		arrow.Field{Name: "legs", Type: arrow.ListOf(arrow.StructOf(arrow.Field{Name: "hip", Type: number},
+			arrow.Field{Name: "knee", Type: number}))},
 	)
 	x, _, err := array.FromJSON(memory.DefaultAllocator, pose, strings.NewReader(`[
-		{"frame": "7", "height": 1, "legs": [{"hip": 2, "knee": 3}, null]}, null, {"frame": "8", "height": 4, "legs": [{"hip": 5, "knee": 6}]}]`))
+		{"frame": "7", "height": 1, "legs": [{"hip": 2, "knee": 3}, null]}, null,
+		{"frame": "8", "height": 4, "legs": [{"hip": 5, "knee": 6}]}]`))
 	require.NoError(t, err)
 	for _, options := range [][]ipc.Option{nil, {ipc.WithZstd()}} {
 		source := streamOf(t, []arrow.Array{x}, options...)
-		for name, want := range map[string]string{"x.frame": "{[7 NaN 8] []}", "x.height": "{[1 NaN 4] []}", "x.legs.knee": "{[3 NaN 6] [[0 2 2 3]]}"} {
+		for name, want := range map[string]string{"x.frame": "{[7 NaN 8] []}", "x.height": "{[1 NaN 4] []}",
+			"x.legs.knee": "{[3 NaN 6] [[0 2 2 3]]}"} {
 			assert.Equal(t, want, fmt.Sprint(columnsOf(t, source, must(source.Describe().Require(name)))[0]), name)
 		}
 	}

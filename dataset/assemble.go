@@ -14,7 +14,8 @@ import (
 func (r *reader) assemble(f *frame, before int) (*trajectory.Set, error) {
 	f = &frame{runs: r.pieces(f.runs), columns: f.columns}
 	if len(f.runs)*(r.steps+1)*r.width > 2*table.MaxValues {
-		return nil, fmt.Errorf("%s: most runs are far shorter than the horizon of %d; lower `horizon`", r.path, r.schema.Horizon)
+		return nil, fmt.Errorf("%s: most runs are far shorter than the horizon of %d; lower `horizon`", r.path,
+			r.schema.Horizon)
 	}
 	set := trajectory.NewSet(r.schema.States, r.schema.Controls, len(f.runs), r.steps)
 	if len(r.schema.Exogenous) > 0 {
@@ -29,11 +30,14 @@ func (r *reader) assemble(f *frame, before int) (*trajectory.Set, error) {
 			set.Lengths[i] = steps
 		}
 	}
-	par.Split(r.width, len(f.runs)*r.steps, func(variable int) { lanesOf(set, variable).fill(f.columns[variable], f.runs) })
+	par.Split(r.width, len(f.runs)*r.steps, func(variable int) {
+		lanesOf(set, variable).fill(f.columns[variable], f.runs)
+	})
 	return set, nil
 }
 
-// describeRuns gives a set the IDs, groups, order and cuts of a frame's runs. All blocks of a log have the same of these.
+// describeRuns gives a set the IDs, groups, order and cuts of a frame's runs. All blocks of a log have the same of
+// these.
 func (r *reader) describeRuns(set *trajectory.Set, f *frame, before int) {
 	set.Order = r.loggedOrder(f, before)
 	f.namePieces()
@@ -57,7 +61,8 @@ func sum(counts map[int]int) (total int) {
 	return total
 }
 
-// pieces cuts runs of more than r.steps steps. Each piece begins with the last row of the one before. A candidate has only one.
+// pieces cuts runs of more than r.steps steps. Each piece begins with the last row of the one before. A candidate has
+// only one.
 func (r *reader) pieces(runs []run) []run {
 	pieces := make([]run, 0, len(runs))
 	for _, own := range runs {
@@ -89,7 +94,8 @@ func lanesOf(set *trajectory.Set, variable int) lanes {
 	case variable < readings:
 		return lanes{set.W[(variable-states)*runs:], len(set.ExogenousNames) * runs, set.Steps + 1, 0}
 	}
-	return lanes{set.U[min((variable-readings)*runs, len(set.U)):], len(set.ControlNames) * runs, set.Steps, min(readings, 1)}
+	return lanes{set.U[min((variable-readings)*runs, len(set.U)):], len(set.ControlNames) * runs, set.Steps,
+		min(readings, 1)}
 }
 
 // fill copies the runs' rows of a column. A run that ends early is padded with NaN.

@@ -129,7 +129,8 @@ func (b *binding) bindFlags(s Schema, names []string) error {
 		if b.run != table.None {
 			return nil
 		}
-		b.notef("a run ends where %s is true; set `columns: {done: [NAME]}` for other flags", strings.Join(flags, " or "))
+		b.notef("a run ends where %s is true; set `columns: {done: [NAME]}` for other flags",
+			strings.Join(flags, " or "))
 	}
 	for _, name := range flags {
 		flag, err := b.add(name)
@@ -183,17 +184,20 @@ func (b *binding) bindClocks(s Schema, names []string) (err error) {
 	if b.order, err = b.add(name); err != nil {
 		return err
 	}
-	if b.time = b.order; name != time {
+	b.time = b.order
+	if name != time {
 		if b.time, err = b.add(time); err != nil {
 			return err
 		}
 	}
-	isObvious := slices.Contains([]string{"step", "time", table.Fold(declared.Step), table.Fold(declared.Time)}, table.Fold(name))
+	isObvious := slices.Contains([]string{"step", "time", table.Fold(declared.Step), table.Fold(declared.Time)},
+		table.Fold(name))
 	switch {
 	case b.order != table.None && !isObvious:
 		b.notef("rows are ordered by the column %q; set `columns: {step: NAME}` or `{time: NAME}` for another", name)
 	case b.order == table.None && s.Resample.Size > 0:
-		return fmt.Errorf("%s: resampling needs a time for each step; name its column with `columns: {time: NAME}`", h.Path)
+		return fmt.Errorf("%s: resampling needs a time for each step; name its column with `columns: {time: NAME}`",
+			h.Path)
 	case b.order == table.None && !b.series:
 		b.notef("there is no step or time column, so each run's rows are taken in the order of the file")
 	}
@@ -215,11 +219,13 @@ func (b *binding) noteUnusedFiles() {
 		}
 	}
 	if len(unused) > 0 {
-		b.notef("the files of a folder are taken as one run, and the problem names no column of %s", phrase.List(unused))
+		b.notef("the files of a folder are taken as one run, and the problem names no column of %s",
+			phrase.List(unused))
 	}
 }
 
-// request lists each field of the variables once. A clock beside the steps is only checked, so its cells may be anything.
+// request lists each field of the variables once. A clock beside the steps is only checked, so its cells may be
+// anything.
 func (b *binding) request(lenient bool) (want table.Request, slots map[int]int) {
 	slots = map[int]int{}
 	for i, v := range b.variables {

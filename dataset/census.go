@@ -37,8 +37,8 @@ type census struct {
 
 func newCensus() *census {
 	return &census{
-		lengths: map[int]int{}, ended: map[int]int{}, examples: map[int]trajectory.ID{}, references: map[int][]float64{},
-		earliest: math.Inf(1), latest: math.Inf(-1),
+		lengths: map[int]int{}, ended: map[int]int{}, examples: map[int]trajectory.ID{},
+		references: map[int][]float64{}, earliest: math.Inf(1), latest: math.Inf(-1),
 	}
 }
 

@@ -34,7 +34,8 @@ func passMidnight(times []float64) {
 	continued := slices.Clone(times)
 	unwrap(continued, day)
 	falling := func(a, b float64) int { return cmp.Compare(b, a) }
-	if slices.IsSorted(continued) || slices.IsSortedFunc(continued, falling) || slices.Max(continued)-slices.Min(continued) < day/2 {
+	if slices.IsSorted(continued) || slices.IsSortedFunc(continued, falling) ||
+		slices.Max(continued)-slices.Min(continued) < day/2 {
 		copy(times, continued)
 	}
 }
@@ -68,7 +69,8 @@ func (r *reader) checkOrder(f *frame, c *census) error {
 
 // checkStarts refuses a run that begins after the step at which most runs begin.
 func (r *reader) checkStarts(f *frame) error {
-	if r.order == r.time || r.schema.Resample.Size > 0 || len(r.done) > 0 || naming.RoleOf(r.variables[r.order].name) == naming.Time {
+	if r.order == r.time || r.schema.Resample.Size > 0 || len(r.done) > 0 ||
+		naming.RoleOf(r.variables[r.order].name) == naming.Time {
 		return nil
 	}
 	order, usual := f.columns[r.order], math.Inf(1)
@@ -79,8 +81,8 @@ func (r *reader) checkStarts(f *frame) error {
 	if len(late) == 0 || 2*len(late) >= len(f.runs) {
 		return nil
 	}
-	return r.fault(f, late[0].Lo, r.order, "has a gap at the start of run %s: it begins at %.12g, and most runs begin at %.12g; "+
-		"restore the missing rows, or leave the run out", late[0].name(), order[late[0].Lo], usual)
+	return r.fault(f, late[0].Lo, r.order, "has a gap at the start of run %s: it begins at %.12g, and most runs "+
+		"begin at %.12g; restore the missing rows, or leave the run out", late[0].name(), order[late[0].Lo], usual)
 }
 
 // checkRate refuses a run whose clock, beside its even steps, goes at another rate than the log's.
@@ -94,8 +96,9 @@ func (r *reader) checkRate(f *frame, c *census, own run) error {
 	for row := own.Lo; row+steps < own.Hi; row++ {
 		elapsed := times[row+steps] - times[row]
 		if math.Abs(elapsed/c.time.interval-float64(steps)) > max(few-1, drift*float64(steps)) {
-			return r.fault(f, row, r.time, "advances by %.6g a step in run %s, and usually by %.6g; set `resample` to put all runs "+
-				"on one step, or %s", elapsed/float64(steps), own.name(), c.time.interval, r.ignoringTheClock())
+			return r.fault(f, row, r.time, "advances by %.6g a step in run %s, and usually by %.6g; set `resample` "+
+				"to put all runs on one step, "+
+				"or %s", elapsed/float64(steps), own.name(), c.time.interval, r.ignoringTheClock())
 		}
 	}
 	return nil
@@ -120,7 +123,8 @@ func (r *reader) clockNotes() []string {
 		return []string{fmt.Sprintf("runs were resampled every %g of %q, with states interpolated and controls held; "+
 			"logged rows lie %.6g to %.6g apart", c.grid.step, name, c.order.least, c.order.most)}
 	case c.order.gaps == 0 && c.order.most-c.order.least > noticeable*c.order.interval:
-		return []string{fmt.Sprintf("%q advances by %.6g to %.6g, which is taken as an even step; set `resample` to interpolate",
+		return []string{fmt.Sprintf("%q advances by %.6g to %.6g, which is taken as an even step; "+
+			"set `resample` to interpolate",
 			name, c.order.least, c.order.most)}
 	}
 	return nil

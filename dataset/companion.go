@@ -29,13 +29,15 @@ func (l *Log) companion(s Schema) Schema {
 	return s
 }
 
-// Plans reads a candidates file: controls only, a row per step. None may be shorter than the horizon, where all are cut.
+// Plans reads a candidates file: controls only, a row per step. None may be shorter than the horizon, where all are
+// cut.
 func (l *Log) Plans(ctx context.Context, s Schema) (plans *trajectory.Set, notes []string, err error) {
 	s.States, s.Exogenous, s.Columns.Controls = nil, nil, ""
 	return l.Runs(ctx, l.companion(s))
 }
 
-// Forecast reads those of a problem's exogenous signals that the table has. Each run is a scenario, and R rows make R-1 steps.
+// Forecast reads those of a problem's exogenous signals that the table has. Each run is a scenario, and R rows make R-1
+// steps.
 func (l *Log) Forecast(ctx context.Context, p *problem.Problem) (*trajectory.Set, []string, error) {
 	if len(p.Exogenous) == 0 {
 		return nil, nil, fmt.Errorf("%s: the problem has no signals to forecast; list them under `exogenous`", l.Name())
@@ -77,7 +79,8 @@ func (l *Log) History(ctx context.Context, p *problem.Problem) (*trajectory.Set,
 	return history, notes, err
 }
 
-// asLogged returns runs of one length, whatever the horizon. Such a table needs no bookkeeping, so its lack is not noted.
+// asLogged returns runs of one length, whatever the horizon. Such a table needs no bookkeeping, so its lack is not
+// noted.
 func (r *reader) asLogged() (*trajectory.Set, []string, error) {
 	notes := slices.Concat(r.header.Notes, r.clockNotes(), r.census.notes())
 	r.steps = r.census.longest() - 1
@@ -85,7 +88,8 @@ func (r *reader) asLogged() (*trajectory.Set, []string, error) {
 	return set, notes, err
 }
 
-// Rows reads a plain table that is no log, such as a list of points: the named columns of each row, in the file's order.
+// Rows reads a plain table that is no log, such as a list of points: the named columns of each row, in the file's
+// order.
 func (l *Log) Rows(ctx context.Context, names []string, limit int) ([][]float64, error) {
 	r, err := l.newReader(ctx, Schema{States: names}, learning)
 	if err != nil {
@@ -102,8 +106,10 @@ func (l *Log) Rows(ctx context.Context, names []string, limit int) ([][]float64,
 		for i := range b.Rows {
 			row := make([]float64, len(names))
 			for k := range row {
-				if row[k] = b.Numbers[k].Values[i]; !isFinite(row[k]) {
-					return nil, table.ColumnErrorf(b.Place(i), names[k], "has no finite number; fill it in, or remove the row")
+				row[k] = b.Numbers[k].Values[i]
+				if !isFinite(row[k]) {
+					return nil, table.ColumnErrorf(b.Place(i), names[k],
+						"has no finite number; fill it in, or remove the row")
 				}
 			}
 			rows = append(rows, row)

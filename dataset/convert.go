@@ -21,7 +21,9 @@ type Conversion struct {
 
 // Convert streams a log into the canonical table, and embeds problem unless it is empty.
 // A schema without states keeps every column of numbers, with its missing values.
-func (l *Log) Convert(ctx context.Context, out io.Writer, format Format, s Schema, problem string) (*Conversion, error) {
+func (l *Log) Convert(
+	ctx context.Context, out io.Writer, format Format, s Schema, problem string,
+) (*Conversion, error) {
 	var r *reader
 	var unread []table.Field
 	var err error
@@ -62,15 +64,18 @@ func (l *Log) Convert(ctx context.Context, out io.Writer, format Format, s Schem
 
 // writeFrame adds the runs of a frame, which has some runs before it.
 func (w *Writer) writeFrame(r *reader, f *frame, before int) error {
-	set := &trajectory.Set{StateNames: r.schema.States, ExogenousNames: r.schema.Exogenous, ControlNames: r.schema.Controls}
+	set := &trajectory.Set{StateNames: r.schema.States, ExogenousNames: r.schema.Exogenous,
+		ControlNames: r.schema.Controls}
 	namesGiveOrder := r.whole != nil && !r.hasAbsoluteClock() && areNumbered(f.runs)
-	if r.describeRuns(set, f, before); namesGiveOrder && set.Cut == nil {
+	r.describeRuns(set, f, before)
+	if namesGiveOrder && set.Cut == nil {
 		set.Order = nil
 	}
 	rows := func(i int) int { return f.runs[i].Len() }
 	return w.write(set, rows, func(variable int, runs []run, first int) (values []float64) {
 		for _, own := range f.runs[first:][:len(runs)] {
-			if values = append(values, f.of(variable, own)...); variable >= r.readings {
+			values = append(values, f.of(variable, own)...)
+			if variable >= r.readings {
 				values[len(values)-1] = math.NaN()
 			}
 		}

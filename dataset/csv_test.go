@@ -24,10 +24,11 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 	w := gzip.NewWriter(&zipped)
 	must(must(w.Write([]byte(plain))), w.Close())
 	for name, text := range map[string]string{
-		"semicolons":      european,
-		"excel":           "\ufeffsep=;\r\n" + strings.ReplaceAll(european, "\n", "\r\n"),
-		"old mac":         strings.ReplaceAll(plain, "\n", "\r"),
-		"utf-16":          must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(plain, ",", "\t"))),
+		"semicolons": european,
+		"excel":      "\ufeffsep=;\r\n" + strings.ReplaceAll(european, "\n", "\r\n"),
+		"old mac":    strings.ReplaceAll(plain, "\n", "\r"),
+		"utf-16": must(unicode.UTF16(unicode.LittleEndian,
+			unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(plain, ",", "\t"))),
 		"upper case":      strings.ToUpper(header) + "\n" + rows,
 		"index":           "," + header + "\n" + eachLine(rows, "7,$0"),
 		"title":           "Cart, rig 2\nExported,2024\n\n" + plain,
@@ -47,7 +48,8 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 }
 
 func TestALaterDateSettlesDayAndMonth(t *testing.T) {
-	got, _, err := read(t, saved(t, "log.csv", "date,px,vx,ux\n11/01/2024,1,0,1\n12/01/2024,2,0,1\n13/01/2024,3,0,\n"), cart)
+	got, _, err := read(t, saved(t, "log.csv", "date,px,vx,ux\n11/01/2024,1,0,1\n12/01/2024,2,0,1\n13/01/2024,3,0,\n"),
+		cart)
 	require.NoError(t, err)
 	assert.Equal(t, 2, got.Steps)
 }

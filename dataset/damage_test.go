@@ -107,14 +107,16 @@ func FuzzLog(f *testing.F) {
 }
 
 func TestAnyTextGivesRunsOrAnErrorThatNamesTheFile(t *testing.T) {
-	cells := strings.Split(`run|step|time|px|vx|ux|px_0|px_1|px_2|#|# |0|0|1|1|2|3|0.5|1,5|1,234|1e999|NaN||||"|"a,b"|[1, 2]|[]|[|13/1/2024|0:01|x`, "|")
+	cells := strings.Split(`run|step|time|px|vx|ux|px_0|px_1|px_2|#|# |0|0|1|1|2|3|0.5|1,5|1,234|1e999|NaN||||`+
+		`"|"a,b"|[1, 2]|[]|[|13/1/2024|0:01|x`, "|")
 	path := saved(t, "log.csv", "")
 	rapid.Check(t, func(rt *rapid.T) {
 		delimiter := rapid.SampledFrom([]string{",", ";", " ", "\t"}).Draw(rt, "delimiter")
 		text := rapid.SampledFrom([]string{"", "run,step,px,vx,ux\n", "time,px,vx,ux\n"}).Draw(rt, "header")
 		text = strings.ReplaceAll(text, ",", delimiter)
 		for _, row := range rapid.SliceOfN(rapid.SliceOfN(rapid.SampledFrom(cells), 1, 5), 0, 6).Draw(rt, "rows") {
-			text += strings.Join(row, delimiter) + rapid.SampledFrom([]string{"\n", "\n", "\r\n", "\r", ""}).Draw(rt, "end")
+			text += strings.Join(row, delimiter) + rapid.SampledFrom([]string{"\n", "\n", "\r\n", "\r", ""}).Draw(rt,
+				"end")
 		}
 		survivesEverything(t, path, []byte(text))
 	})

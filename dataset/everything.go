@@ -23,7 +23,8 @@ func everything(ctx context.Context, t table.Table, s Schema) (all Schema, unrea
 	if err != nil {
 		return all, nil, err
 	}
-	run, step := cmp.Or(s.Columns.Run, h.Guess(naming.Run, s.values())), cmp.Or(s.Columns.Step, h.Guess(naming.Step, s.values()))
+	run := cmp.Or(s.Columns.Run, h.Guess(naming.Run, s.values()))
+	step := cmp.Or(s.Columns.Step, h.Guess(naming.Step, s.values()))
 	stems := wideStems(h)
 	series, err := hasRowPerRun(ctx, t, run, step, shapes, stems)
 	if err != nil {
@@ -36,7 +37,8 @@ func everything(ctx context.Context, t table.Table, s Schema) (all Schema, unrea
 			depth--
 		}
 		switch {
-		case run != "" && slices.Equal(h.Find(run), []int{i}) || slices.Contains([]string{groupColumn, orderColumn, cutColumn}, f.Name):
+		case run != "" && slices.Equal(h.Find(run), []int{i}) ||
+			slices.Contains([]string{groupColumn, orderColumn, cutColumn}, f.Name):
 		case series && stem != "":
 			if !slices.Contains(all.States, stem) {
 				all.States = append(all.States, stem)
@@ -57,7 +59,8 @@ func everything(ctx context.Context, t table.Table, s Schema) (all Schema, unrea
 	if s.Columns.Time != "" {
 		all.Columns.Step = s.Columns.Step
 	}
-	if at := slices.IndexFunc(h.Fields, func(f table.Field) bool { return f.Kind == table.Clock && f.Depth == 0 }); at >= 0 && step == "" && !series {
+	isClock := func(f table.Field) bool { return f.Kind == table.Clock && f.Depth == 0 }
+	if at := slices.IndexFunc(h.Fields, isClock); at >= 0 && step == "" && !series {
 		all.Columns.Time = cmp.Or(all.Columns.Time, h.Fields[at].Name)
 	}
 	all.States = slices.DeleteFunc(all.States, func(name string) bool {
@@ -68,10 +71,13 @@ func everything(ctx context.Context, t table.Table, s Schema) (all Schema, unrea
 		for _, name := range all.States {
 			next[nextName(h, name)] = true
 		}
-		all.States = slices.DeleteFunc(all.States, func(name string) bool { return next[name] || slices.Contains(flags, name) })
+		all.States = slices.DeleteFunc(all.States, func(name string) bool {
+			return next[name] || slices.Contains(flags, name)
+		})
 	}
 	if len(all.States) == 0 {
-		return all, nil, fmt.Errorf("%s: it has no column of numbers besides its bookkeeping; a log needs states and controls", h.Path)
+		return all, nil, fmt.Errorf("%s: it has no column of numbers besides its bookkeeping; "+
+			"a log needs states and controls", h.Path)
 	}
 	return all, unread, nil
 }
@@ -96,7 +102,9 @@ func wideStems(h *table.Header) map[int]string {
 }
 
 // hasRowPerRun tells whether a table's lists and numbered columns run over time, and not over a vector's items.
-func hasRowPerRun(ctx context.Context, t table.Table, run, step string, shapes map[int]shape, stems map[int]string) (bool, error) {
+func hasRowPerRun(
+	ctx context.Context, t table.Table, run, step string, shapes map[int]shape, stems map[int]string,
+) (bool, error) {
 	h := t.Describe()
 	lengths := map[string]int{}
 	for _, stem := range stems {

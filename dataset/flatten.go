@@ -40,7 +40,8 @@ func items(a table.Array, v variable, in *table.Batch, lenient bool) (table.Arra
 		}
 	}
 	if !found {
-		return a, table.ColumnErrorf(in.Place(0), v.name, "is past the end of a list of %d; items count from 0", shapeOf(offsets).items)
+		return a, table.ColumnErrorf(in.Place(0), v.name, "is past the end of a list of %d; items count from 0",
+			shapeOf(offsets).items)
 	}
 	return table.Array{Values: values, Offsets: a.Offsets[:depth]}, nil
 }
@@ -60,7 +61,8 @@ func interleave(in *table.Batch, fields []int, slots map[int]int) table.Array {
 func (b *binding) explode(in *table.Batch) (*table.Batch, error) {
 	for _, rows := range in.Labels[0].Stretches() {
 		if rows.Len() > 1 {
-			return nil, listError(in.Place(rows.Lo), b.variables[slices.IndexFunc(b.variables, func(v variable) bool { return v.series })].name)
+			list := slices.IndexFunc(b.variables, func(v variable) bool { return v.series })
+			return nil, listError(in.Place(rows.Lo), b.variables[list].name)
 		}
 	}
 	out := &table.Batch{Labels: make([]table.Labels, len(in.Labels))}
@@ -72,7 +74,8 @@ func (b *binding) explode(in *table.Batch) (*table.Batch, error) {
 		out.Rows += steps
 	}
 	if out.Rows*len(in.Numbers) > table.MaxValues {
-		return nil, fmt.Errorf("%s: one batch has more than %d values; write the file in smaller batches", in.Place(0), table.MaxValues)
+		return nil, fmt.Errorf("%s: one batch has more than %d values; write the file in smaller batches", in.Place(0),
+			table.MaxValues)
 	}
 	place, ends := in.Place, out.Labels[0].Ends
 	for k, a := range in.Numbers {

@@ -45,17 +45,20 @@ func TestEveryFileOfAFolderIsReadOrNamed(t *testing.T) {
 		note  string
 	}{
 		"other columns": {files: map[string]string{
-			"log/a.csv": firstRun, "log/b.csv": "ux,battery,vx,px,step,run\n3,9,5,10,0,1\n4,9,5,11,1,1\n,9,5,12,2,1\n"}},
+			"log/a.csv": firstRun, "log/b.csv": "ux,battery,vx,px,step,run\n3,9,5,10,0,1\n" +
+				"4,9,5,11,1,1\n,9,5,12,2,1\n"}},
 		"another suffix": {files: map[string]string{"log/a.csv": firstRun, "log/b.log": secondRun}},
 		"a linked folder": {note: "again", files: map[string]string{
 			"log/a.csv": firstRun, "june/b.csv": secondRun, "log/june": "-> ../june", "log/june2/again": "-> .."}},
 		"files that are no logs": {note: `a.csv.bak", ".*notes.txt"`, files: map[string]string{
-			"log/a.csv": firstRun, "log/b.csv": secondRun, "log/a.csv.bak": firstRun, "log/notes.txt": "Rig 2, cold.\n"}},
+			"log/a.csv": firstRun, "log/b.csv": secondRun,
+			"log/a.csv.bak": firstRun, "log/notes.txt": "Rig 2, cold.\n"}},
 		"partitions": {files: map[string]string{
 			"log/run=0/vx=5/a.csv": "step,px,ux\n2,2,\n", "log/run=0/vx=5/b.csv": "step,px,ux\n0,0,1\n1,1,2\n",
 			"log/run=1/vx=5/a.csv": "step,px,ux\n0,10,3\n1,11,4\n2,12,\n"}},
 		"a run that goes on in the next file": {files: map[string]string{
-			"log/9.csv": "run,px,vx,ux\n0,0,5,1\n0,1,5,2\n0,2,5,\n1,10,5,3\n", "log/10.csv": "run,px,vx,ux\n1,11,5,4\n1,12,5,\n"}},
+			"log/9.csv":  "run,px,vx,ux\n0,0,5,1\n0,1,5,2\n0,2,5,\n1,10,5,3\n",
+			"log/10.csv": "run,px,vx,ux\n1,11,5,4\n1,12,5,\n"}},
 		"tags in a file for each run": {files: map[string]string{
 			"log/a.csv": "time,tag,value\n0,px,0\n1,px,1\n2,px,2\n0,vx,5\n1,vx,5\n2,vx,5\n0,ux,1\n1,ux,2\n",
 			"log/b.csv": "time,tag,value\n0,px,10\n1,px,11\n2,px,12\n0,vx,5\n1,vx,5\n2,vx,5\n0,ux,3\n1,ux,4\n"}},
@@ -82,7 +85,8 @@ func TestFilesOfSeveralRunsAreNotTakenForOne(t *testing.T) {
 
 func TestTopicsAreNotMatchedByTheirOwnCounters(t *testing.T) {
 	fault, _ := readFiles(t, cart, map[string]string{
-		"log/input.csv": "step,time,ux\n0,0,1\n1,3,1\n2,6,1\n", "log/state.csv": "step,time,px,vx\n0,0,0,0\n1,1,0,0\n2,2,0,0\n"})
+		"log/input.csv": "step,time,ux\n0,0,1\n1,3,1\n2,6,1\n",
+		"log/state.csv": "step,time,px,vx\n0,0,0,0\n1,1,0,0\n2,2,0,0\n"})
 	assert.Contains(t, fault, "set `resample` to match the files by time")
 }
 

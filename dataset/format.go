@@ -36,7 +36,8 @@ func FormatOf(path string) (Format, error) {
 	case ".tsv":
 		return TSV, nil
 	case ".npz", ".npy", ".xlsx", ".json", ".jsonl", ".yaml", ".gz", ".zst", ".zip":
-		return 0, fmt.Errorf("cannot write %s: %s is not a format for runs; end the name in .arrow, .arrows, .parquet, .csv or .tsv", path, ext)
+		return 0, fmt.Errorf("cannot write %s: %s is not a format for runs; end the name in .arrow, .arrows, "+
+			".parquet, .csv or .tsv", path, ext)
 	}
 	return ArrowFile, nil
 }

@@ -49,7 +49,8 @@ func TestWorkbooksZstdAndRunsNamedByBytes(t *testing.T) {
 	var named bytes.Buffer
 	must(0, parquet.Write(&named, rows))
 	for name, data := range map[string][]byte{
-		"xlsx": workbookOf(), "uuid": named.Bytes(), "zstd": zstdOf([]byte(firstRun + strings.TrimPrefix(secondRun, head))),
+		"xlsx": workbookOf(), "uuid": named.Bytes(), "zstd": zstdOf([]byte(firstRun + strings.TrimPrefix(secondRun,
+			head))),
 	} {
 		values, _ := readFiles(t, cart, map[string]string{"log": string(data)})
 		assert.Equal(t, twoRuns, values, name)
@@ -63,7 +64,8 @@ func TestWorkbooksZstdAndRunsNamedByBytes(t *testing.T) {
 
 func TestNestedJSON(t *testing.T) {
 	s := Schema{States: []string{"pose.q[1]", "legs.knee[0]"}, Controls: []string{"on"}}
-	values, _ := readText(t, s, `{"pose":{"q":[0,1]},"legs":[{"knee":2}],"on":true}|{"pose":{"q":[0,3]},"legs":[{"knee":4}],"on":null}`)
+	values, _ := readText(t, s, `{"pose":{"q":[0,1]},"legs":[{"knee":2}],"on":true}|`+
+		`{"pose":{"q":[0,3]},"legs":[{"knee":4}],"on":null}`)
 	assert.Equal(t, "[1 2 3 4] [1]", values)
 	fault, _ := readText(t, cart, `{"px":0,"vx":0,"ux":0}|{"px":1,"vx`)
 	assert.Contains(t, fault, "line 2: it is not one whole JSON object")
@@ -73,8 +75,9 @@ func TestNestedJSON(t *testing.T) {
 
 func TestOtherFormatsAreNamedWithAWayToConvertThem(t *testing.T) {
 	for start, want := range map[string]string{
-		"MATLAB 5.0 MAT-file": "a MATLAB file.*loadmat", "\x89HDF\r\n\x1a\n": "an HDF5 file.*h5py", "ULog\x01\x12\x35": "a ULog file.*ulog2csv",
-		"#ROSBAG V2.0\n": "a ROS bag.*rostopic", "\x89MCAP0\r\n": "an MCAP file.*CSV",
+		"MATLAB 5.0 MAT-file": "a MATLAB file.*loadmat", "\x89HDF\r\n\x1a\n": "an HDF5 file.*h5py",
+		"ULog\x01\x12\x35": "a ULog file.*ulog2csv",
+		"#ROSBAG V2.0\n":   "a ROS bag.*rostopic", "\x89MCAP0\r\n": "an MCAP file.*CSV",
 	} {
 		for _, name := range []string{"log", "log/flight.bin"} {
 			fault, _ := readFiles(t, cart, map[string]string{name: start + "\x00\x00"})

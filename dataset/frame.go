@@ -84,13 +84,15 @@ func (f *frame) joinStretches() {
 	rows, runs := make([]int, 0, f.rows()), []run(nil)
 	for i, stretch := range f.runs {
 		if i == 0 || stretch.id != f.runs[i-1].id {
-			runs = append(runs, run{Range: table.Range{Lo: len(rows)}, id: stretch.id, group: stretch.group, began: math.NaN(), arrival: math.NaN()})
+			runs = append(runs, run{Range: table.Range{Lo: len(rows)}, id: stretch.id, group: stretch.group,
+				began: math.NaN(), arrival: math.NaN()})
 		}
 		for row := stretch.Lo; row < stretch.Hi; row++ {
 			rows = append(rows, row)
 		}
 		last := &runs[len(runs)-1]
-		if last.Hi = len(rows); stretch.group.Compare(last.group) < 0 {
+		last.Hi = len(rows)
+		if stretch.group.Compare(last.group) < 0 {
 			last.group = stretch.group
 		}
 	}
@@ -106,7 +108,9 @@ func (f *frame) sortBy(variable int) {
 	key := f.columns[variable]
 	rows := table.Span(0, len(key))
 	par.Split(len(f.runs), len(key)/len(f.runs), func(i int) {
-		slices.SortFunc(rows[f.runs[i].Lo:f.runs[i].Hi], func(a, b int) int { return cmp.Or(cmp.Compare(key[a], key[b]), a-b) })
+		slices.SortFunc(rows[f.runs[i].Lo:f.runs[i].Hi], func(a, b int) int {
+			return cmp.Or(cmp.Compare(key[a], key[b]), a-b)
+		})
 	})
 	f.gather(rows)
 }

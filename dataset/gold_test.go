@@ -83,7 +83,8 @@ func TestArrowIntegrationFiles(t *testing.T) {
 					tolerance = 1e-7
 				}
 				for row, v := range values {
-					require.True(t, math.Abs(got[row]-v) <= tolerance*math.Abs(v) || math.IsNaN(v) && math.IsNaN(got[row]), fmt.Sprint(h.Path, f.Name, row, v, got[row]))
+					require.True(t, math.Abs(got[row]-v) <= tolerance*math.Abs(v) ||
+						math.IsNaN(v) && math.IsNaN(got[row]), fmt.Sprint(h.Path, f.Name, row, v, got[row]))
 					compared++
 				}
 			}

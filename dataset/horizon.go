@@ -16,14 +16,18 @@ func (r *reader) settleSteps() error {
 		return r.singleRowError()
 	case horizon == 0 && shortest != longest:
 		return fmt.Errorf("%s: runs differ in length (%s, %s); set `horizon` in the problem: at %d every run counts, "+
-			"and above it the runs that end early count as failures", r.path, r.example(shortest), r.example(longest), max(shortest-final, 1))
+			"and above it the runs that end early count as "+
+			"failures", r.path, r.example(shortest), r.example(longest), max(shortest-final, 1))
 	case horizon == 0 && r.steps > problem.MaxHorizon:
-		return fmt.Errorf("%s: runs have %d steps and the longest horizon is %d; set `horizon`", r.path, r.steps, problem.MaxHorizon)
+		return fmt.Errorf("%s: runs have %d steps and the longest horizon is %d; set `horizon`", r.path, r.steps,
+			problem.MaxHorizon)
 	case final == 0 && shortest < horizon:
-		return fmt.Errorf("%s: %s, and a candidate needs a row for each of the horizon's %d; complete it or leave it out",
+		return fmt.Errorf("%s: %s, and a candidate needs a row for each of the horizon's %d; "+
+			"complete it or leave it out",
 			r.path, r.example(shortest), horizon)
 	case horizon > r.steps:
-		return fmt.Errorf("%s: no run reaches the horizon of %d steps (the longest, %s); lower `horizon`", r.path, horizon, r.example(longest))
+		return fmt.Errorf("%s: no run reaches the horizon of %d steps (the longest, %s); lower `horizon`", r.path,
+			horizon, r.example(longest))
 	case final == 0 && horizon > 0:
 		r.steps = horizon
 	default:
@@ -32,7 +36,8 @@ func (r *reader) settleSteps() error {
 	return nil
 }
 
-// limitSteps bounds the padding of a large log in which a few runs are far longer than the rest. Those are then cut into pieces.
+// limitSteps bounds the padding of a large log in which a few runs are far longer than the rest. Those are then cut
+// into pieces.
 func (r *reader) limitSteps() {
 	const padding = 4 // times the rows that there are
 	if c := r.census; c.runs*r.steps*r.width > r.blockValues {
@@ -41,7 +46,8 @@ func (r *reader) limitSteps() {
 }
 
 func (r *reader) example(rows int) string {
-	return fmt.Sprintf("run %s has %s", phrase.Abridge(r.census.examples[rows].String()), phrase.Count(rows-r.finalRows(), "step"))
+	return fmt.Sprintf("run %s has %s", phrase.Abridge(r.census.examples[rows].String()),
+		phrase.Count(rows-r.finalRows(), "step"))
 }
 
 func (r *reader) singleRowError() error {
@@ -61,13 +67,16 @@ func (r *reader) lengthNotes() (notes []string) {
 		}
 	}
 	if short > 0 {
-		notes = append(notes, fmt.Sprintf("%d of %s are too short for the horizon of %d (%s); they are kept, and count against the risk",
+		notes = append(notes, fmt.Sprintf("%d of %s are too short for the horizon of %d (%s); they are kept, "+
+			"and count against the risk",
 			short, phrase.Count(c.runs, "run"), horizon, r.example(shortest)))
 	}
 	if c.longest() > r.steps+1 && r.finalRows() == 0 {
-		notes = append(notes, fmt.Sprintf("candidates that are longer than the horizon were cut after step %d", r.steps))
+		notes = append(notes, fmt.Sprintf("candidates that are longer than the horizon were cut after step %d",
+			r.steps))
 	} else if c.longest() > r.steps+1 {
-		notes = append(notes, fmt.Sprintf("a few runs are far longer than the rest, and were cut into pieces of %d steps", r.steps))
+		notes = append(notes, fmt.Sprintf("a few runs are far longer than the rest, "+
+			"and were cut into pieces of %d steps", r.steps))
 	}
 	return notes
 }

@@ -49,7 +49,8 @@ func TestFoldersGlobsAndRowsPerRun(t *testing.T) {
 		savedIn(t, root, fmt.Sprintf("shards/%d.parquet", 9-run), encoded(t, one, Parquet))
 		one.IDs[0] = trajectory.IntID(0)
 		savedIn(t, root, fmt.Sprintf("restarts/day%d.arrow", run), encoded(t, one, ArrowFile))
-		savedIn(t, root, fmt.Sprintf("files/%d.csv", run), strings.ReplaceAll(strings.TrimPrefix(string(encoded(t, one, CSV)), "run,"), "\n0,", "\n"))
+		savedIn(t, root, fmt.Sprintf("files/%d.csv", run),
+			strings.ReplaceAll(strings.TrimPrefix(string(encoded(t, one, CSV)), "run,"), "\n0,", "\n"))
 		lists += fmt.Sprintf("%d,%v,%v,\"[%s]\"\n", run, px, vx, joinNumbers(ux, ", "))
 		wide += fmt.Sprintf("\n%d,%s,%s,%s", run, joinNumbers(px, ","), joinNumbers(vx, ","), joinNumbers(ux, ","))
 	}
@@ -57,7 +58,8 @@ func TestFoldersGlobsAndRowsPerRun(t *testing.T) {
 	savedIn(t, root, "wide.csv", wide)
 	savedIn(t, root, "files/._0.csv", "left by macOS")
 	savedIn(t, root, "cubes.npz", npzOf(set))
-	for _, name := range []string{"parts", "parts/*", "shards", "shards/*.parquet", "restarts", "files", "lists.csv", "wide.csv", "cubes.npz"} {
+	for _, name := range []string{"parts", "parts/*", "shards", "shards/*.parquet", "restarts", "files", "lists.csv",
+		"wide.csv", "cubes.npz"} {
 		path := filepath.Join(root, name)
 		requireRuns(t, set, path, cart)
 		p, err := opened(t, path).Inspect(t.Context(), Schema{})
@@ -81,8 +83,10 @@ func npzOf(set *trajectory.Set) []byte {
 	var out bytes.Buffer
 	w := zip.NewWriter(&out)
 	add := func(name, fortran string, values []float64, steps, width int) {
-		header := fmt.Sprintf("{'descr': '<f8', 'fortran_order': %s, 'shape': (%d, %d, %d), }\n", fortran, set.Len(), steps, width)
-		must(fmt.Fprintf(must(w.Create(name)), "%s\x01\x00%c\x00%s%s", numpyfile.Magic, len(header), header, must(binary.Append(nil, binary.LittleEndian, values))))
+		header := fmt.Sprintf("{'descr': '<f8', 'fortran_order': %s, 'shape': (%d, %d, %d), }\n", fortran, set.Len(),
+			steps, width)
+		must(fmt.Fprintf(must(w.Create(name)), "%s\x01\x00%c\x00%s%s", numpyfile.Magic, len(header), header,
+			must(binary.Append(nil, binary.LittleEndian, values))))
 	}
 	add("states.npy", "False", states, set.Steps+1, 2)
 	add("controls.npy", "True", set.U, set.Steps, 1)
@@ -108,16 +112,19 @@ func TestInspectCountsFaultsAndGuessesRoles(t *testing.T) {
 	level := p.Columns[0]
 	assert.Equal(t, []float64{0, 20.0 / 9, 4, 1}, []float64{level.Min, level.Mean, level.Max, float64(level.Missing)})
 	roles := p.Roles()
-	assert.Equal(t, "[Level heading] [FlowSP] [heading] [{rig constant} {row a counter or a clock}]", fmt.Sprint(roles.States, roles.Controls, roles.Angles, roles.LeftOut))
+	assert.Equal(t, "[Level heading] [FlowSP] [heading] [{rig constant} {row a counter or a clock}]",
+		fmt.Sprint(roles.States, roles.Controls, roles.Angles, roles.LeftOut))
 }
 
 func TestPublicLogs(t *testing.T) {
-	for name, want := range map[string][4]int{"f1tenth": {41, 4, 2, 120}, "g1": {100, 26, 26, 220}, "dryer": {71, 8, 2, 88}} {
+	for name, want := range map[string][4]int{"f1tenth": {41, 4, 2, 120}, "g1": {100, 26, 26, 220},
+		"dryer": {71, 8, 2, 88}} {
 		log := opened(t, shared(t, name))
 		p, err := log.Inspect(t.Context(), Schema{})
 		require.NoError(t, err)
 		roles := p.Roles()
-		runs, _, err := log.Runs(t.Context(), Schema{States: roles.States, Controls: roles.Controls, Horizon: p.Horizon()})
+		runs, _, err := log.Runs(t.Context(), Schema{States: roles.States, Controls: roles.Controls,
+			Horizon: p.Horizon()})
 		require.NoError(t, err)
 		assert.Equal(t, want, [4]int{runs.Len(), len(runs.StateNames), len(runs.ControlNames), p.Horizon()})
 	}

@@ -52,7 +52,8 @@ func SchemaOf(p *problem.Problem) Schema {
 
 func (s Schema) values() []string { return slices.Concat(s.States, s.Exogenous, s.Controls) }
 
-// Log is an opened log. It may be read any number of times, and needs no closing: the garbage collector closes its file.
+// Log is an opened log. It may be read any number of times, and needs no closing: the garbage collector closes its
+// file.
 type Log struct {
 	table table.Table
 	// blockValues is the size of a streamed block.
@@ -136,7 +137,8 @@ func (l *Log) Sample(ctx context.Context, p *Profile, s Schema) (*trajectory.Set
 		if err != nil {
 			return nil, err
 		}
-		if r.whole = f; len(f.runs) > 0 {
+		r.whole = f
+		if len(f.runs) > 0 {
 			r.steps = max(r.census.longest()-1, 1)
 			r.limitSteps()
 			return r.assemble(f, 0)
@@ -150,6 +152,7 @@ func (l *Log) readWhole(ctx context.Context, s Schema, p purpose) (*reader, erro
 	if err != nil {
 		return nil, err
 	}
-	tooLarge := fmt.Errorf("%s: it has more than %d values, the limit for reading a log whole; use a part of it", l.Name(), table.MaxValues)
+	tooLarge := fmt.Errorf("%s: it has more than %d values, the limit for reading a log whole; use a part of it",
+		l.Name(), table.MaxValues)
 	return r, r.loadWhole(ctx, table.MaxValues, tooLarge)
 }

@@ -79,18 +79,19 @@ func TestFaultsNameThePlaceAndTheCure(t *testing.T) {
 	for text, want := range map[string]string{
 		"":   "it is empty",
 		head: "it is empty",
-		"run,step,px,vy,ux\n0,0,1,2,3\n0,1,1,2,\n":                               `column "vx" is missing; the nearest is`,
-		"run,step,px,px,vx,ux\n0,0,1,1,2,3\n":                                    `column "px" appears 2 times`,
-		head + "0,0,1,2,3\n\n0,1,NaN,2,\n":                                       `line 4: column "px" is empty or NaN in run 0 at step 1`,
-		head + "0,0,1,2,inf\n0,1,1,2,\n":                                         `line 2: column "ux" is infinite`,
-		head + "0,0,1,2,3\n0,1,1,oops,\n":                                        `line 3: column "vx" holds "oops"`,
-		head + "0,0,1,2,3\n,1,1,2,\n":                                            `line 3: column "run" is empty`,
-		head + "0,0,1,2,3\n0,0,1,2,3\n":                                          `line 3: column "step" repeats 0 in run 0`,
-		head + "0,0,1,2,3\n0,1,1,2,3\n0,3,1,2,\n":                                `line 4: column "step" has a gap`,
-		head + "0,0,1,2,3\n0,1,1,2,3,4,5\n":                                      "line 3: the row has 7 cells",
-		head + "0,0,1,2,3\n0,1,1,2,3\n0,2,1.2":                                   "cut short",
-		head + "0,0,1,2,3\n1,0,1,2,3\n":                                          "every run has one row",
-		head + "0,0,1,2,3\n0,1,1,2,3\n0,2,1,2,\n1,0,1,2,3\n1,1,1,2,\n":           "run 1 has 1 step, run 0 has 2 steps); set `horizon`",
+		"run,step,px,vy,ux\n0,0,1,2,3\n0,1,1,2,\n": `column "vx" is missing; the nearest is`,
+		"run,step,px,px,vx,ux\n0,0,1,1,2,3\n":      `column "px" appears 2 times`,
+		head + "0,0,1,2,3\n\n0,1,NaN,2,\n":         `line 4: column "px" is empty or NaN in run 0 at step 1`,
+		head + "0,0,1,2,inf\n0,1,1,2,\n":           `line 2: column "ux" is infinite`,
+		head + "0,0,1,2,3\n0,1,1,oops,\n":          `line 3: column "vx" holds "oops"`,
+		head + "0,0,1,2,3\n,1,1,2,\n":              `line 3: column "run" is empty`,
+		head + "0,0,1,2,3\n0,0,1,2,3\n":            `line 3: column "step" repeats 0 in run 0`,
+		head + "0,0,1,2,3\n0,1,1,2,3\n0,3,1,2,\n":  `line 4: column "step" has a gap`,
+		head + "0,0,1,2,3\n0,1,1,2,3,4,5\n":        "line 3: the row has 7 cells",
+		head + "0,0,1,2,3\n0,1,1,2,3\n0,2,1.2":     "cut short",
+		head + "0,0,1,2,3\n1,0,1,2,3\n":            "every run has one row",
+		head + "0,0,1,2,3\n0,1,1,2,3\n0,2,1,2,\n1,0,1,2,3\n1,1,1,2,\n": "run 1 has 1 step, run 0 has 2 " +
+			"steps); set `horizon`",
 		head + "0,0,1.5,2,3\n0,1,\"1,234\",2,\n":                                 "decimals or thousands",
 		"run,time,px,vx,ux\n0,01/02/2024,1,2,3\n0,02/02/2024,1,2,\n":             "day and month could be swapped",
 		head + "0,0,1,2,3\n0,1,1,2,\n1,0,1,2,3\n1,1,1,2,\n2,1,1,2,3\n2,2,1,2,\n": "gap at the start of run 2",
@@ -225,7 +226,8 @@ func TestConvertKeepsWholeRuns(t *testing.T) {
 	s.Horizon = 1
 	for _, schema := range []Schema{s, {}} {
 		var out strings.Builder
-		done, err := opened(t, saved(t, "log.csv", shuffledRows([]byte(unequal)))).Convert(t.Context(), &out, CSV, schema, "")
+		done, err := opened(t, saved(t, "log.csv", shuffledRows([]byte(unequal)))).Convert(t.Context(), &out, CSV,
+			schema, "")
 		require.NoError(t, err)
 		assert.Equal(t, unequal, out.String())
 		assert.Equal(t, 6, done.Rows)

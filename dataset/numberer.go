@@ -63,7 +63,8 @@ func (n *numberer) trails(b *table.Batch, row int, flagged bool) bool {
 		first = 0
 	}
 	hasValue := func(a table.Array) bool { return !math.IsNaN(a.Values[row]) }
-	return !slices.ContainsFunc(b.Numbers[first:n.width], hasValue) || flagged && n.order != table.None && len(n.next) == 0
+	return !slices.ContainsFunc(b.Numbers[first:n.width], hasValue) ||
+		flagged && n.order != table.None && len(n.next) == 0
 }
 
 func (n *numberer) id() trajectory.ID {
@@ -82,7 +83,8 @@ func (n *numberer) fallsBack(at float64) bool {
 		return false
 	}
 	advance := n.direction * (at - n.last)
-	if overnight := advance + day; n.isClock(n.order) && overnight > 0 && advance < -day/2 && !(overnight > few*n.advance) {
+	overnight := advance + day
+	if n.isClock(n.order) && overnight > 0 && advance < -day/2 && !(overnight > few*n.advance) {
 		advance = overnight
 	}
 	n.last, n.advance = at, advance

@@ -32,7 +32,8 @@ func (r *reader) hasAbsoluteClock() bool {
 		return isFinite(spread)
 	}
 	isDated := r.isClock(r.time) && c.earliest > day
-	return !c.timeOfDay && spread > 0 && (isDated || spread > longest/2 && spread+longest > float64(c.rows)*c.timeStep()/2)
+	areInTurn := spread > longest/2 && spread+longest > float64(c.rows)*c.timeStep()/2
+	return !c.timeOfDay && spread > 0 && (isDated || areInTurn)
 }
 
 // loggedOrder returns Set.Order for the runs of a frame, which has some runs before it.
@@ -47,7 +48,9 @@ func (r *reader) loggedOrder(f *frame, before int) []float64 {
 	case !r.census.hasText:
 		return nil
 	case areNumbered(f.runs):
-		slices.SortStableFunc(ranked, func(a, b int) int { return naming.Compare(f.runs[a].id.String(), f.runs[b].id.String()) })
+		slices.SortStableFunc(ranked, func(a, b int) int {
+			return naming.Compare(f.runs[a].id.String(), f.runs[b].id.String())
+		})
 	case !math.IsNaN(f.runs[0].arrival):
 		slices.SortStableFunc(ranked, func(a, b int) int { return cmp.Compare(f.runs[a].arrival, f.runs[b].arrival) })
 	}

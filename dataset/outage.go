@@ -43,7 +43,8 @@ func (r *reader) splitAtGaps(f *frame, c *census) error {
 			return r.gapError(f, c, whole, gaps[0])
 		}
 		c.outages += len(gaps)
-		c.firstOutage = cmp.Or(c.firstOutage, fmt.Sprintf("%s, where %q jumps", f.place(gaps[0].row), r.variables[gaps[0].clock].name))
+		c.firstOutage = cmp.Or(c.firstOutage, fmt.Sprintf("%s, where %q jumps", f.place(gaps[0].row),
+			r.variables[gaps[0].clock].name))
 		lo := whole.Lo
 		for _, g := range append(gaps, gap{row: whole.Hi}) {
 			pieces, lo = c.keep(pieces, whole.part(lo, g.row, true)), g.row
@@ -86,7 +87,8 @@ func (r *reader) findGaps(f *frame, c *census, own run) (gaps []gap, steps float
 func (r *reader) gapError(f *frame, c *census, own run, g gap) error {
 	from, to := f.columns[g.clock][g.row-1], f.columns[g.clock][g.row]
 	usual := c.order.interval
-	what, cure := "has a gap or is uneven", fmt.Sprintf("restore the missing rows, or set `resample: %.6g` in the problem to interpolate", usual)
+	what, cure := "has a gap or is uneven", fmt.Sprintf("restore the missing rows, or set `resample: "+
+		"%.6g` in the problem to interpolate", usual)
 	const pauseCure = "no gap of more than %d steps is filled, so restore the rows or leave the run out"
 	switch {
 	case g.clock != r.order:
@@ -99,7 +101,7 @@ func (r *reader) gapError(f *frame, c *census, own run, g gap) error {
 			slowest = max(slowest, usualInterval(f, r.order, variable))
 		}
 		cure = fmt.Sprintf("its signals come at different times, so set `resample: %.6g` in the problem", slowest)
-	case to-from > (few+jitter)*usual:
+	case to-from > bridged*usual:
 		what, cure = "has a gap", fmt.Sprintf(pauseCure, few)
 	}
 	return r.fault(f, g.row, g.clock, "%s in run %s: it goes from %.12g to %.12g, and usually advances by %.6g; %s",
@@ -139,7 +141,8 @@ func (r *reader) splitAtMissing(f *frame, c *census) error {
 		c.outages += max(len(parts)-1, 1)
 		c.leftOut += whole.Len()
 		c.firstOutage = cmp.Or(c.firstOutage,
-			fmt.Sprintf("%s, where %q has no value", f.place(whole.Lo+at), r.variables[r.missingIn(f, whole.Lo+at)].name))
+			fmt.Sprintf("%s, where %q has no value", f.place(whole.Lo+at),
+				r.variables[r.missingIn(f, whole.Lo+at)].name))
 		for _, part := range parts {
 			part.began += float64(part.Lo-whole.Lo) * c.timeStep()
 			pieces = c.keep(pieces, part)
@@ -159,7 +162,8 @@ func (r *reader) findMissing(f *frame) []byte {
 			lack, unused = lacksControl, r.finalRows()
 		}
 		for _, own := range f.runs {
-			if last := own.Hi - 1; variable >= r.states && variable < r.readings && last > own.Lo && math.IsNaN(values[last]) {
+			if last := own.Hi - 1; variable >= r.states && variable < r.readings && last > own.Lo &&
+				math.IsNaN(values[last]) {
 				values[last] = values[last-1]
 			}
 			for row := own.Lo; row < own.Hi-unused; row++ {
@@ -204,7 +208,8 @@ func (r *reader) missingError(f *frame, c *census, own run, row int) error {
 	case r.schema.Resample.Size > 0:
 		cure = fmt.Sprintf("`resample` fills only gaps of up to %d steps between two values, so %s", few, cure)
 	case c.order.interval > 0:
-		cure = fmt.Sprintf("fill it in, end the run before it, or set `resample: %.6g` to interpolate", c.order.interval)
+		cure = fmt.Sprintf("fill it in, end the run before it, or set `resample: %.6g` to interpolate",
+			c.order.interval)
 	}
 	return r.fault(f, row, variable, "is %s in run %s at step %d; %s", what, own.name(), row-own.Lo, cure)
 }

@@ -72,7 +72,8 @@ func fittingVectors(vectors []vector, width int, controls bool) []vector {
 }
 
 func positionNote(names []string, v vector) string {
-	return fmt.Sprintf("%s are taken, in that order, from the unnamed columns of %q", phrase.Abridge(strings.Join(names, ", ")), v.name)
+	return fmt.Sprintf("%s are taken, in that order, from the unnamed columns of %q",
+		phrase.Abridge(strings.Join(names, ", ")), v.name)
 }
 
 // positionError is nil for a table without vectors, whose missing column is reported by name.
@@ -84,9 +85,13 @@ func positionError(h *table.Header, names []string, vectors []vector) error {
 	for _, v := range vectors[:min(len(vectors), 8)] {
 		widths = append(widths, fmt.Sprintf("%s has %d", phrase.Abridge(v.name), len(v.items)))
 	}
-	return table.ColumnErrorf(h.Path, names[0], "is missing, and the %s cannot be matched by position (%s); name the columns as %s",
+	return table.ColumnErrorf(h.Path, names[0],
+		"is missing, and the %s cannot be matched by position (%s); name the columns as %s",
 		phrase.Count(len(names), "name"), strings.Join(widths, ", "), vectors[0].items[0])
 }
+
+// unnested are the names under which a vector of one number is stored as that number.
+var unnested = []string{"action", "actions", "observation", "observations"}
 
 func vectorsOf(ctx context.Context, t table.Table) ([]vector, error) {
 	shapes, err := firstShapes(ctx, t)
@@ -102,7 +107,7 @@ func vectorsOf(ctx context.Context, t table.Table) ([]vector, error) {
 			vectors = append(vectors, vector{f.Group, []string{f.Name}})
 		case shapes[i].items > 0:
 			vectors = append(vectors, vector{f.Name, itemNames(f.Name, shapes[i].items)})
-		case slices.Contains([]string{"action", "actions", "observation", "observations"}, f.Name): // a vector of one, unnested
+		case slices.Contains(unnested, f.Name):
 			vectors = append(vectors, vector{f.Name, []string{f.Name}})
 		}
 	}

@@ -84,7 +84,8 @@ func (l *Log) Inspect(ctx context.Context, s Schema) (*Profile, error) {
 		return nil, err
 	}
 	h, names := r.header, r.schema.States
-	p := &Profile{Name: h.Path, Format: h.Format, Rows: r.census.rows, Runs: r.census.runs, RunColumn: r.schema.Columns.Run, Notes: r.allNotes()}
+	p := &Profile{Name: h.Path, Format: h.Format, Rows: r.census.rows, Runs: r.census.runs,
+		RunColumn: r.schema.Columns.Run, Notes: r.allNotes()}
 	for _, rows := range slices.Sorted(maps.Keys(r.census.lengths)) {
 		p.Lengths = append(p.Lengths, Length{rows - 1, r.census.lengths[rows]})
 	}
@@ -145,9 +146,9 @@ func (p *Profile) describeClocks(r *reader) {
 	clock := func(variable int, s spacing) *Clock {
 		return &Clock{r.variables[variable].name, s.interval, s.least, min(s.most, math.MaxFloat64), s.gaps, s.repeats}
 	}
-	switch {
-	case r.order == table.None:
-	case r.order == r.time:
+	switch r.order {
+	case table.None:
+	case r.time:
 		p.Time = clock(r.order, r.census.order)
 	default:
 		p.Step = clock(r.order, r.census.order)
@@ -183,7 +184,8 @@ func (p *Profile) Shorter(horizon int) (runs int) {
 func (p *Profile) MedianSteps() int {
 	runs := 0
 	for _, l := range p.Lengths {
-		if runs += l.Runs; 2*runs > p.Runs {
+		runs += l.Runs
+		if 2*runs > p.Runs {
 			return l.Steps
 		}
 	}

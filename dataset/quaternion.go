@@ -8,7 +8,8 @@ import (
 	"example.com/planner/dataset/internal/phrase"
 )
 
-// A quaternion is four neighbouring columns of unit length. q and −q are the same attitude, and loggers change between them.
+// A quaternion is four neighbouring columns of unit length. q and −q are the same attitude, and loggers change between
+// them.
 type quaternion [][]float64
 
 // opposite is the dot product under which two quaternions have opposite signs: above it, they could as well

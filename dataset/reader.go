@@ -120,14 +120,16 @@ func (r *reader) labelled(b *table.Batch, slots map[int]int, numbers *numberer) 
 	return r.withoutEmptyRows(b)
 }
 
-// withoutEmptyRows drops the rows that have neither a value nor a place in a run, as a text file's empty lines are dropped.
+// withoutEmptyRows drops the rows that have neither a value nor a place in a run, as a text file's empty lines are
+// dropped.
 func (r *reader) withoutEmptyRows(b *table.Batch) (*table.Batch, error) {
 	var columns [][]float64
 	for _, a := range b.Numbers {
 		columns = append(columns, a.Values)
 	}
 	lacksOrder := r.order != table.None && slices.ContainsFunc(columns[r.order], math.IsNaN)
-	if !lacksOrder && !slices.ContainsFunc(b.Labels, func(l table.Labels) bool { return slices.Contains(l.IDs, table.NoLabel) }) {
+	lacksName := func(l table.Labels) bool { return slices.Contains(l.IDs, table.NoLabel) }
+	if !lacksOrder && !slices.ContainsFunc(b.Labels, lacksName) {
 		return b, nil
 	}
 	var kept []int
@@ -137,7 +139,8 @@ func (r *reader) withoutEmptyRows(b *table.Batch) (*table.Batch, error) {
 		case isBlank(columns, r.width, row) && (unnamed >= 0 || lacksOrder && math.IsNaN(columns[r.order][row])):
 		case unnamed >= 0:
 			name := r.header.Fields[[]int{r.run, r.group}[unnamed]].Name
-			return nil, table.ColumnErrorf(b.Place(row), name, "is empty, so the row belongs nowhere; fill it in or delete the row")
+			return nil, table.ColumnErrorf(b.Place(row), name,
+				"is empty, so the row belongs nowhere; fill it in or delete the row")
 		default:
 			kept = append(kept, row)
 		}
@@ -171,8 +174,8 @@ func (r *reader) allNotes() []string {
 	notes := slices.Clone(r.notes)
 	isUnnamed := r.run == table.None && !r.header.HasMembers && !r.series && len(r.done) == 0
 	if isUnnamed && (r.census.named > 1 || r.order == table.None) { // one recording on one clock leaves no doubt
-		notes = append(notes, fmt.Sprintf("no column names the runs, so the log is read as %s, which end where the step or time "+
-			"falls back; set `columns: {run: NAME}` if one does", phrase.Count(r.census.named, "run")))
+		notes = append(notes, fmt.Sprintf("no column names the runs, so the log is read as %s, which end where the "+
+			"step or time falls back; set `columns: {run: NAME}` if one does", phrase.Count(r.census.named, "run")))
 	}
 	return slices.Concat(notes, r.clockNotes(), r.census.notes(), r.lengthNotes())
 }

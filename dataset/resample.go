@@ -15,6 +15,8 @@ const (
 	snap = 1e-3
 	// slack is the share of a state's interval by which its last stamp may be early, and still end the last step.
 	slack = 0.25
+	// bridged is the longest gap that is filled, in intervals.
+	bridged = few * (1 + jitter)
 )
 
 // A grid is the even step that runs are resampled to, in the units of their clock.
@@ -26,7 +28,7 @@ type grid struct {
 }
 
 // reach is the longest time between two rows that is not an outage.
-func (g *grid) reach() float64 { return (few + jitter) * max(g.step, g.sampling) }
+func (g *grid) reach() float64 { return bridged * max(g.step, g.sampling) }
 
 // settleGrid fixes the grid by the first frame.
 func (r *reader) settleGrid(f *frame, c *census) (err error) {
@@ -44,9 +46,10 @@ func (r *reader) settleGrid(f *frame, c *census) (err error) {
 	if g.step, err = r.stepOnClock(g.sampling, c); err != nil {
 		return err
 	}
-	if g.sampling > (few+jitter)*g.step && r.states > 0 && r.width > r.states {
-		return table.ColumnErrorf(r.path, r.variables[slices.Index(g.intervals, g.sampling)].name, "is logged every %.6g of %q, "+
-			"and a step of %g would make up most of its values; raise `resample`", g.sampling, r.variables[r.order].name, g.step)
+	if g.sampling > bridged*g.step && r.states > 0 && r.width > r.states {
+		return table.ColumnErrorf(r.path, r.variables[slices.Index(g.intervals, g.sampling)].name,
+			"is logged every %.6g of %q, and a step of %g would make up most of its values; "+
+				"raise `resample`", g.sampling, r.variables[r.order].name, g.step)
 	}
 	return nil
 }
@@ -66,7 +69,7 @@ func (r *reader) stepOnClock(sampling float64, c *census) (float64, error) {
 	}
 	for i, unit := range []string{"seconds", "milliseconds", "microseconds", "nanoseconds"} {
 		size := step.Seconds() * math.Pow10(3*i)
-		if sampling == 0 || (few+jitter)*size >= sampling && size <= mostSamples*sampling {
+		if sampling == 0 || bridged*size >= sampling && size <= mostSamples*sampling {
 			c.remarks = append(c.remarks, fmt.Sprintf("%q is taken to count %s", name, unit))
 			return size, nil
 		}
@@ -75,7 +78,8 @@ func (r *reader) stepOnClock(sampling float64, c *census) (float64, error) {
 		"give `resample` as a plain number of those units, in place of %v", sampling, step)
 }
 
-// detectAsynchrony tells by the first frame whether signals come at their own times, so that an empty cell is no lost value.
+// detectAsynchrony tells by the first frame whether signals come at their own times, so that an empty cell is no lost
+// value.
 func (r *reader) detectAsynchrony(f *frame, c *census) error {
 	if c.runs > 0 || r.order == table.None {
 		return nil
@@ -136,9 +140,11 @@ func (r *reader) resample(f *frame, c *census) error {
 		from, to := r.span(&logged, c, own)
 		steps := math.Floor((to - from + max(slack*min(g.step, g.sampling), snap*g.step)) / g.step)
 		if !((float64(rows)+steps)*float64(r.rowCost()) < table.MaxValues) {
-			return fmt.Errorf("%s: resampling every %g makes more than %d values; raise `resample`", r.path, g.step, table.MaxValues)
+			return fmt.Errorf("%s: resampling every %g makes more than %d values; raise `resample`", r.path, g.step,
+				table.MaxValues)
 		}
-		if starts[i] = from; r.purpose == resuming {
+		starts[i] = from
+		if r.purpose == resuming {
 			starts[i] = to - steps*g.step
 		}
 		f.runs[i], rows = own.part(rows, rows+int(steps)+1, own.cut), rows+int(steps)+1
@@ -172,7 +178,8 @@ func (r *reader) resample(f *frame, c *census) error {
 	return nil
 }
 
-// countUnaligned counts the rows outside a run's grid, and the values that are missing from rows that should be complete.
+// countUnaligned counts the rows outside a run's grid, and the values that are missing from rows that should be
+// complete.
 func (r *reader) countUnaligned(f *frame, c *census, own run, from, to float64) {
 	for row := own.Lo; row < own.Hi; row++ {
 		if t := f.columns[r.order][row]; t < from || t > to {
@@ -217,7 +224,7 @@ func (s *signal) interpolate(dst []float64) {
 			dst[step] = s.values[last]
 		case last < 0 && next < len(s.times) && s.times[next] <= at+slack+snap:
 			dst[step] = s.values[next]
-		case last < 0 || next == len(s.times) || s.times[next]-s.times[last] > few+jitter*few:
+		case last < 0 || next == len(s.times) || s.times[next]-s.times[last] > bridged:
 			dst[step] = math.NaN()
 		default:
 			share := (at - s.times[last]) / (s.times[next] - s.times[last])
@@ -237,7 +244,7 @@ func (s *signal) hold(dst []float64, interval float64) {
 		if next < len(s.times) {
 			until = s.times[next]
 		}
-		if last := next - 1; last >= 0 && (until-s.times[last] <= (few+jitter*few)*interval || middle-s.times[last] < interval) {
+		if last := next - 1; last >= 0 && (until-s.times[last] <= bridged*interval || middle-s.times[last] < interval) {
 			dst[step] = s.values[last]
 		} else {
 			dst[step] = math.NaN()

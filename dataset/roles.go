@@ -39,7 +39,8 @@ func (p *Profile) Roles() Roles {
 	}
 	isControl := func(Column) bool { return false }
 	for _, rule := range p.controlRules(usable) {
-		if slices.ContainsFunc(usable, rule.matches) && slices.ContainsFunc(usable, func(c Column) bool { return !rule.matches(c) }) {
+		if slices.ContainsFunc(usable, rule.matches) &&
+			slices.ContainsFunc(usable, func(c Column) bool { return !rule.matches(c) }) {
 			isControl, roles.Basis = rule.matches, rule.basis
 			break
 		}
@@ -96,7 +97,8 @@ func (p *Profile) unusable(c Column) string {
 		return "empty"
 	case c.Constant:
 		return "constant"
-	case c.Counter || c.isClock || naming.RoleOf(c.Name) != naming.Data || naming.HasWord(c.Name, []string{"timestamp"}):
+	case c.Counter || c.isClock || naming.RoleOf(c.Name) != naming.Data ||
+		naming.HasWord(c.Name, []string{"timestamp"}):
 		return "a counter or a clock"
 	case naming.HasWord(c.Name, outcomeWords) && !naming.LooksLikeControl(c.Name) && c.MissingAtEnd < p.Runs:
 		return "bookkeeping"
@@ -118,13 +120,18 @@ type controlRule struct {
 // controlRules are tried in order, until one splits the columns.
 func (p *Profile) controlRules(usable []Column) []controlRule {
 	return []controlRule{
-		{"they are empty in each run's last row", func(c Column) bool { return c.MissingAtEnd == p.Runs && !p.Asynchronous }},
+		{"they are empty in each run's last row", func(c Column) bool {
+			return c.MissingAtEnd == p.Runs && !p.Asynchronous
+		}},
 		{"their file holds actuator commands", func(c Column) bool { return naming.HasWord(c.origin, actuatorWords) }},
 		{"their names suggest commands or set-points", func(c Column) bool {
-			return (naming.LooksLikeControl(c.Name) || naming.LooksLikeControl(c.origin)) && !naming.HasWord(c.Name, readingWords)
+			return (naming.LooksLikeControl(c.Name) || naming.LooksLikeControl(c.origin)) &&
+				!naming.HasWord(c.Name, readingWords)
 		}},
 		{"they hold their value over most steps; check this", func(c Column) bool { return c.Held > 0.5 && !c.PerRun }},
 		{"their names suggest what drives a plant; check this", func(c Column) bool { return c.hasWord(driveWords) }},
-		{"nothing marks a control, so the last column was taken; correct this", func(c Column) bool { return c.Name == usable[len(usable)-1].Name }},
+		{"nothing marks a control, so the last column was taken; correct this", func(c Column) bool {
+			return c.Name == usable[len(usable)-1].Name
+		}},
 	}
 }

@@ -19,18 +19,27 @@ func readText(t *testing.T, s Schema, text string) (values, notes string) {
 
 func TestLayoutsOfRows(t *testing.T) {
 	for name, text := range map[string]string{
-		"cells that start with #":     "note,run,px,vx,ux|# ok,0,0,5,1|#,0,1,5,2|# a comment|,0,2,5,|#1,1,10,5,3|# 2 b,1,11,5,4|x,1,12,5,",
-		"past midnight":               "run,time,px,vx,ux|0,00:01,2,5,|0,23:59,0,5,1|0,00:00,1,5,2|1,12:00,10,5,3|1,12:01,11,5,4|1,12:02,12,5,",
-		"midnight without runs":       "time,px,vx,ux|23:59,0,5,1|00:00,1,5,2|00:01,2,5,|00:00,10,5,3|00:01,11,5,4|00:02,12,5,",
-		"flags":                       "px,vx,ux,terminals,timeouts|0,5,1,0,0|1,5,2,0,0|2,5,9,1,0|10,5,3,0,0|11,5,4,0,0|12,5,9,0,1",
-		"flags and next states":       "px,vx,ux,next_px,next_vx,done|0,5,1,1,5,no|1,5,2,2,5,yes|10,5,3,11,5,off|11,5,4,12,5,on",
-		"a last state after the flag": "step,px,vx,ux,done|0,0,5,1,0|1,1,5,2,1|2,2,5,0,1|0,10,5,3,0|1,11,5,4,1|2,12,5,,0",
-		"padding after the flag":      "px,vx,ux,done|0,5,1,0|1,5,2,0|2,5,9,1|,,,0|10,5,3,0|11,5,4,0|12,5,9,1|,,,1",
-		"padding":                     "run,step,px,vx,ux|0,0,0,5,1|0,1,1,5,2|0,2,2,5,|0,3,,,|0,,,,|1,0,10,5,3|1,1,11,5,4|1,2,12,5,|,,NaN,unavailable,",
-		"tags": "run,time,tag,value|0,0,px,0|0,1,px,1|0,2,px,2|0,0,vx,5|0,1,vx,5|0,2,vx,5|0,0,ux,1|0,1,ux,2|0,1,mode,auto|" +
+		"cells that start with #": "note,run,px,vx,ux|# ok,0,0,5,1|#,0,1,5,2|# a comment|,0,2,5,|#1,1,10,5,3|# 2 " +
+			"b,1,11,5,4|x,1,12,5,",
+		"past midnight": "run,time,px,vx,ux|0,00:01,2,5,|0,23:59,0,5,1|0,00:00,1,5,2|" +
+			"1,12:00,10,5,3|1,12:01,11,5,4|1,12:02,12,5,",
+		"midnight without runs": "time,px,vx,ux|23:59,0,5,1|00:00,1,5,2|00:01,2,5,|00:00,10,5,3|" +
+			"00:01,11,5,4|00:02,12,5,",
+		"flags": "px,vx,ux,terminals,timeouts|0,5,1,0,0|1,5,2,0,0|2,5,9,1,0|" +
+			"10,5,3,0,0|11,5,4,0,0|12,5,9,0,1",
+		"flags and next states": "px,vx,ux,next_px,next_vx,done|0,5,1,1,5,no|1,5,2,2,5,yes|" +
+			"10,5,3,11,5,off|11,5,4,12,5,on",
+		"a last state after the flag": "step,px,vx,ux,done|0,0,5,1,0|1,1,5,2,1|2,2,5,0,1|0,10,5,3,0|" +
+			"1,11,5,4,1|2,12,5,,0",
+		"padding after the flag": "px,vx,ux,done|0,5,1,0|1,5,2,0|2,5,9,1|,,,0|10,5,3,0|11,5,4,0|12,5,9,1|,,,1",
+		"padding": "run,step,px,vx,ux|0,0,0,5,1|0,1,1,5,2|0,2,2,5,|0,3,,,|0,,,,|" +
+			"1,0,10,5,3|1,1,11,5,4|1,2,12,5,|,,NaN,unavailable,",
+		"tags": "run,time,tag,value|0,0,px,0|0,1,px,1|0,2,px,2|0,0,vx,5|0,1,vx,5|0,2,vx,5|0,0,ux,1|" +
+			"0,1,ux,2|0,1,mode,auto|" +
 			"1,0,px,10|1,0,vx,5|1,0,ux,3|1,1,px,11|1,1,vx,5|1,1,ux,4|1,2,px,12|1,2,vx,5",
-		"JSON lines": `{"run":"a","px":0,"vx":5,"ux":1}|{"vx":5,"px":1,"run":"a","ux":2}||{"run":"a","px":2,"vx":5.0,"ux":NaN}|` +
-			`{"run":"b","px":1e1,"vx":"5","ux":3}|{"run":"b","px":11,"vx":5,"ux":4,"x":{"y":[1]}}|{"run":"b","px":12,"vx":5}`,
+		"JSON lines": `{"run":"a","px":0,"vx":5,"ux":1}|{"vx":5,"px":1,"run":"a","ux":2}||` +
+			`{"run":"a","px":2,"vx":5.0,"ux":NaN}|{"run":"b","px":1e1,"vx":"5","ux":3}|` +
+			`{"run":"b","px":11,"vx":5,"ux":4,"x":{"y":[1]}}|{"run":"b","px":12,"vx":5}`,
 	} {
 		values, _ := readText(t, cart, text)
 		assert.Equal(t, twoRuns, values, name)
@@ -44,7 +53,8 @@ func TestKeysThatSayHowRowsWereLogged(t *testing.T) {
 	assert.Equal(t, twoRuns, values)
 
 	s.Columns = problem.Columns{Done: []string{"end"}}
-	values, notes := readText(t, s, "run,px,vx,ux,end|7,0,5,1,0|7,1,5,2,0|7,2,5,,1|7,2,5,,1|7,10,5,3,0|7,11,5,4,0|7,12,5,,0")
+	values, notes := readText(t, s, "run,px,vx,ux,end|7,0,5,1,0|7,1,5,2,0|7,2,5,,1|7,2,5,,1|7,10,5,3,0|"+
+		"7,11,5,4,0|7,12,5,,0")
 	assert.Equal(t, twoRuns, values)
 	assert.Contains(t, notes, "padding after the ends of runs: 1 row")
 }
@@ -70,9 +80,14 @@ func TestAClockIsCheckedBesideTheSteps(t *testing.T) {
 		`column "time" pauses in run 2`:   func(run, step int) float64 { return float64(step + 30*min(run/2, step/7)) },
 		"advances by 2 a step in run 2":   func(run, step int) float64 { return float64(step * (1 + run/2)) },
 		"advances by 0.5 a step in run 2": func(run, step int) float64 { return float64(step) / float64(1+run/2) },
-		"[0 0 0":                          func(_, step int) float64 { return float64(step) + 0.4*math.Sin(float64(step*step)) },
-		"[0 0 0 0 0":                      func(_, step int) float64 { return 20 + math.Sin(float64(step))*float64(1+9*(step/19)) }, // no clock
-		"[0 0 0 0":                        func(_, step int) float64 { return float64(step / 5) },
+		"[0 0 0": func(_, step int) float64 {
+			return float64(step) + 0.4*math.Sin(float64(step*step))
+		},
+		"[0 0 0 0 0": func(_,
+			step int) float64 {
+			return 20 + math.Sin(float64(step))*float64(1+9*(step/19))
+		}, // no clock
+		"[0 0 0 0": func(_, step int) float64 { return float64(step / 5) },
 	} {
 		text := "run,step,time,px,vx,ux"
 		for row := range 60 {
@@ -128,7 +143,8 @@ func TestDegreesAreNeverReadAsRadians(t *testing.T) {
 	values, _ = readText(t, s, text)
 	assert.Equal(t, "[170 182 0 0 185 179 0 0] [0 0]", values)
 
-	roles := must(opened(t, saved(t, "log.csv", strings.ReplaceAll(text, "|", "\n"))).Inspect(t.Context(), Schema{})).Columns
+	roles := must(opened(t, saved(t, "log.csv", strings.ReplaceAll(text, "|", "\n"))).Inspect(t.Context(),
+		Schema{})).Columns
 	assert.True(t, roles[0].Degrees)
 }
 
@@ -148,9 +164,11 @@ func TestAStateThatWrapsAroundZeroIsDeclaredAnAngle(t *testing.T) {
 
 func TestAQuaternionKeepsOneSign(t *testing.T) {
 	s := Schema{States: []string{"z", "w", "i", "j", "k"}, Controls: []string{"u"}}
-	const want = "run,z,w,i,j,k,u|0,0,1,0,0,0,1|0,0,0.8,0,0,0.6,|1,0,0.8,0,0,0.6,1|1,0,0.6,0,0,0.8,|2,0,1,0,0,0,1|2,0,1,0,0,0,"
+	const want = "run,z,w,i,j,k,u|0,0,1,0,0,0,1|0,0,0.8,0,0,0.6,|1,0,0.8,0,0,0.6,1|1,0,0.6,0,0,0.8,|" +
+		"2,0,1,0,0,0,1|2,0,1,0,0,0,"
 	clean, _ := readText(t, s, want)
-	flipped := strings.NewReplacer("0,0,0.8,0,0,0.6", "0,0,-0.8,-0,-0,-0.6", "1,0,0.8,0,0,0.6", "1,0,-0.8,-0,-0,-0.6").Replace(want)
+	flipped := strings.NewReplacer("0,0,0.8,0,0,0.6", "0,0,-0.8,-0,-0,-0.6", "1,0,0.8,0,0,0.6",
+		"1,0,-0.8,-0,-0,-0.6").Replace(want)
 	values, notes := readText(t, s, flipped)
 	assert.Equal(t, clean, values)
 	assert.Contains(t, notes, `"w", "i", "j", "k" are a quaternion`)

@@ -15,16 +15,19 @@ import (
 )
 
 func heating() *problem.Problem {
-	return &problem.Problem{States: []string{"room"}, Controls: []string{"heat"}, Exogenous: []string{"price", "outside"}}
+	return &problem.Problem{States: []string{"room"}, Controls: []string{"heat"},
+		Exogenous: []string{"price", "outside"}}
 }
 
 func TestSignalsGroupsAndOrderSurviveEveryFormat(t *testing.T) {
 	p := heating()
 	p.Columns.Group = "day"
-	path := saved(t, "log.csv", "run,time,day,room,outside,heat\na,900,tue,20,4,1\na,910,tue,21,,\nb,100,mon,18,7,0\nb,110,mon,17,6,\n")
+	path := saved(t, "log.csv", "run,time,day,room,outside,heat\na,900,tue,20,4,1\na,910,tue,21,,\n"+
+		"b,100,mon,18,7,0\nb,110,mon,17,6,\n")
 	want, _, err := read(t, path, SchemaOf(p))
 	require.NoError(t, err)
-	assert.Equal(t, "[outside] [4 7 4 6] [tue mon] [900 100]", fmt.Sprint(want.ExogenousNames, want.W, want.Groups, want.Order))
+	assert.Equal(t, "[outside] [4 7 4 6] [tue mon] [900 100]",
+		fmt.Sprint(want.ExogenousNames, want.W, want.Groups, want.Order))
 	want.Cut = []bool{false, true}
 	for format := ArrowFile; format <= TSV; format++ {
 		got, _, err := read(t, saved(t, "log", encoded(t, want, format)), SchemaOf(heating()))
@@ -63,7 +66,8 @@ func TestARecordingIsSplitAtOutagesAndNeverFilled(t *testing.T) {
 		s.Horizon, s.Resample.Size = 2, step
 		got, notes, err := read(t, path, s)
 		require.NoError(t, err)
-		assert.Equal(t, "[0 0#2 0#3] [3 1 2] [true true true] [0 50 56]", fmt.Sprint(got.IDs, got.Lengths, got.Cut, got.Order))
+		assert.Equal(t, "[0 0#2 0#3] [3 1 2] [true true true] [0 50 56]",
+			fmt.Sprint(got.IDs, got.Lengths, got.Cut, got.Order))
 		assert.Equal(t, []float64{1, 51, 57}, got.State(1, 0))
 		assert.Regexp(t, "split at 2 outages, first at .*line 6.* left out 4 rows", fmt.Sprint(notes))
 		assert.NotContains(t, fmt.Sprint(notes), "count against the risk")
@@ -137,7 +141,8 @@ func TestForecastsAndHistories(t *testing.T) {
 		assert.Contains(t, show(opened(t, saved(t, "history.csv", text)).History(t.Context(), p)), want)
 	}
 	p.Resample.Size = 2
-	history, _, err := opened(t, saved(t, "history.csv", "time,room,heat\n0,0,0\n1,1,0\n2,2,0\n3,3,\n")).History(t.Context(), p)
+	history, _, err := opened(t, saved(t, "history.csv",
+		"time,room,heat\n0,0,0\n1,1,0\n2,2,0\n3,3,\n")).History(t.Context(), p)
 	require.NoError(t, err)
 	assert.Equal(t, []float64{1, 3}, history.X, "it ends at the latest row")
 	assert.False(t, math.IsNaN(history.U[0]))

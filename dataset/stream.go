@@ -43,7 +43,8 @@ func (s *Stream) Blocks(ctx context.Context) iter.Seq2[*trajectory.Set, error] {
 			if err != nil {
 				return err
 			}
-			if runs += block.Len(); !emit(block) {
+			runs += block.Len()
+			if !emit(block) {
 				break
 			}
 		}
@@ -63,7 +64,8 @@ func (r *reader) prepare(ctx context.Context, watch watcher) error {
 		return err
 	}
 	limit := scatteredBlocks * r.blockValues
-	tooLarge := fmt.Errorf("%s; a log of more than %d rows is read in pieces, and must keep each run's rows together: sort it by run",
+	tooLarge := fmt.Errorf("%s; a log of more than %d rows is read in pieces, "+
+		"and must keep each run's rows together: sort it by run",
 		scattered, limit/r.rowCost())
 	if err = r.loadWhole(ctx, limit, tooLarge); err == nil {
 		watch(r.whole, true)
@@ -87,7 +89,8 @@ func (r *reader) survey(ctx context.Context, watch watcher) (scattered string, e
 		}
 		first := rows == 0
 		rows += f.rows()
-		if r.whole = nil; first {
+		r.whole = nil
+		if first {
 			r.whole = f
 		}
 		if fault == nil {
@@ -111,11 +114,13 @@ func (r *reader) loadWhole(ctx context.Context, limit int, tooLarge error) error
 		if err != nil {
 			return err
 		}
-		if batches, rows = append(batches, b), rows+b.Rows; rows*r.rowCost() > limit {
+		batches, rows = append(batches, b), rows+b.Rows
+		if rows*r.rowCost() > limit {
 			return tooLarge
 		}
 	}
-	if r.census = newCensus(); rows > 0 {
+	r.census = newCensus()
+	if rows > 0 {
 		r.whole = frameOf(table.Concat(batches))
 		if err := r.regular(r.whole, r.census); err != nil {
 			return err
@@ -162,7 +167,8 @@ func (r *reader) rawFrames(ctx context.Context) iter.Seq2[*frame, error] {
 			runs := b.Labels[0]
 			if rows*r.rowCost() >= r.blockValues && (runs.IDs[0] != last || len(runs.IDs) > 1) {
 				if runs.IDs[0] == last {
-					batches, b = append(batches, b.Take(table.Span(0, runs.Ends[0]))), b.Take(table.Span(runs.Ends[0], b.Rows))
+					batches = append(batches, b.Take(table.Span(0, runs.Ends[0])))
+					b = b.Take(table.Span(runs.Ends[0], b.Rows))
 				}
 				if !emit(frameOf(table.Concat(batches))) {
 					return nil
@@ -171,7 +177,8 @@ func (r *reader) rawFrames(ctx context.Context) iter.Seq2[*frame, error] {
 			}
 			batches, rows, last = append(batches, b), rows+b.Rows, runs.IDs[len(runs.IDs)-1]
 			if rows*r.rowCost() > 2*table.MaxValues {
-				return fmt.Errorf("%s: one run or batch has more than %d values; split it", b.Place(b.Rows-1), table.MaxValues)
+				return fmt.Errorf("%s: one run or batch has more than %d values; split it", b.Place(b.Rows-1),
+					table.MaxValues)
 			}
 		}
 		if rows > 0 {

@@ -75,12 +75,15 @@ func openTagged(ctx context.Context, source table.Table, tag, value, clock strin
 			t.fieldOf[id] = table.None
 		}
 		if len(t.fieldOf) > table.MaxColumns {
-			return nil, table.ColumnErrorf(h.Path, tag, "holds more than the limit of %d tags; export fewer", table.MaxColumns)
+			return nil, table.ColumnErrorf(h.Path, tag, "holds more than the limit of %d tags; export fewer",
+				table.MaxColumns)
 		}
 	}
 	t.Header = &table.Header{Path: h.Path, Format: h.Format, Problem: h.Problem, Fields: slices.Clone(h.Fields)}
-	t.HasMembers = h.HasMembers && !slices.Contains(slices.Collect(maps.Values(tagsOf)), 1) // a file for each tag is no run
-	t.Notes = append(slices.Clip(h.Notes), fmt.Sprintf("each row is taken as the %q of one %q at one %q", value, tag, clock))
+	// a file for each tag is no run
+	t.HasMembers = h.HasMembers && !slices.Contains(slices.Collect(maps.Values(tagsOf)), 1)
+	t.Notes = append(slices.Clip(h.Notes), fmt.Sprintf("each row is taken as the %q of one %q at one %q", value, tag,
+		clock))
 	for i, f := range t.Fields {
 		if i != t.clock && (i == t.value || naming.RoleOf(f.Name) == naming.Data) {
 			t.Fields[i].Kind, t.Fields[i].TypeName = table.Binary, "one for each tag" // only good for naming runs
@@ -99,10 +102,12 @@ func openTagged(ctx context.Context, source table.Table, tag, value, clock strin
 func (t *tagged) Batches(ctx context.Context, want table.Request) iter.Seq2[*table.Batch, error] {
 	p := tagPass{
 		tagged: t, columnOf: map[int]int{}, labels: len(want.Labels),
-		own: table.Request{Numbers: []int{t.clock, t.value}, Strict: 1, Labels: append(slices.Clip(want.Labels), t.tag)},
+		own: table.Request{Numbers: []int{t.clock, t.value}, Strict: 1,
+			Labels: append(slices.Clip(want.Labels), t.tag)},
 	}
 	for column, field := range want.Numbers {
-		if p.columnOf[field] = column; field < len(t.source.Describe().Fields) {
+		p.columnOf[field] = column
+		if field < len(t.source.Describe().Fields) {
 			p.own.Numbers = append(p.own.Numbers, field)
 		}
 	}

@@ -55,12 +55,14 @@ func (t *tally) add(f *frame, variable int) {
 	least, most := t.least, t.most
 	for _, run := range f.runs {
 		own, previous, sum := f.of(variable, run), math.NaN(), 0.0
-		if t.finite += len(own); !isFinite(own[0]) && len(own) > 1 {
+		t.finite += len(own)
+		if !isFinite(own[0]) && len(own) > 1 {
 			t.missingAtStart++
 		}
 		for i, v := range own {
 			if !isFinite(v) {
-				if t.finite--; i == len(own)-1 {
+				t.finite--
+				if i == len(own)-1 {
 					t.missingAtEnd++
 				} else {
 					t.missing++
@@ -113,7 +115,8 @@ func (t *tally) period() float64 {
 func (t *tally) isCounter() bool { return t.differences > 0 && t.counted == t.differences }
 
 func (t *tally) column(name string, f table.Field) Column {
-	c := Column{Name: name, Type: f.TypeName, Missing: t.missing, MissingAtEnd: t.missingAtEnd, Interval: t.interval, Constant: true}
+	c := Column{Name: name, Type: f.TypeName, Missing: t.missing, MissingAtEnd: t.missingAtEnd, Interval: t.interval,
+		Constant: true}
 	c.missingAtStart, c.origin, c.isClock = t.missingAtStart, f.Origin, f.Kind == table.Clock
 	if t.finite == 0 {
 		return c

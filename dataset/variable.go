@@ -44,7 +44,8 @@ func findVariable(h *table.Header, name string) (variable, error) {
 }
 
 func listError(place, name string) error {
-	return table.ColumnErrorf(place, name, "holds several values in each row; name single numbers, as in %s, %s", itemName(name, 0), itemName(name, 1))
+	return table.ColumnErrorf(place, name, "holds several values in each row; name single numbers, as in %s, %s",
+		itemName(name, 0), itemName(name, 1))
 }
 
 // numbered returns the scalar fields name_0, name_1, ..., which may also count from 1, or have another separator.

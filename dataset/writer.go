@@ -50,12 +50,16 @@ func Write(ctx context.Context, out io.Writer, format Format, runs trajectory.So
 func (w *Writer) Write(set *trajectory.Set) error {
 	final := min(len(set.StateNames)+len(set.ExogenousNames), 1)
 	rows := func(i int) int { return set.Length(i) + final }
-	return w.write(set, rows, func(variable int, runs []run, first int) []float64 { return lanesOf(set, variable).rows(runs, first) })
+	return w.write(set, rows, func(variable int, runs []run, first int) []float64 {
+		return lanesOf(set, variable).rows(runs, first)
+	})
 }
 
 // write cuts the runs that a set describes into record batches or row groups.
 // values returns one variable of some runs, which begin at the set's run first.
-func (w *Writer) write(set *trajectory.Set, rows func(i int) int, values func(variable int, runs []run, first int) []float64) error {
+func (w *Writer) write(
+	set *trajectory.Set, rows func(i int) int, values func(variable int, runs []run, first int) []float64,
+) error {
 	names := slices.Concat(set.StateNames, set.ExogenousNames, set.ControlNames)
 	if err := w.admit(set, names); err != nil {
 		return err
@@ -82,10 +86,12 @@ func (w *Writer) write(set *trajectory.Set, rows func(i int) int, values func(va
 func (w *Writer) admit(set *trajectory.Set, names []string) error {
 	for _, name := range names {
 		if slices.Contains([]string{"run", "step", groupColumn, orderColumn, cutColumn}, name) {
-			return fmt.Errorf("cannot write a state or control named %q, which the canonical table keeps for itself; rename it", name)
+			return fmt.Errorf("cannot write a state or control named %q, which the canonical table keeps for itself; "+
+				"rename it", name)
 		}
 	}
-	textIDs, textGroups := slices.ContainsFunc(set.IDs, trajectory.ID.IsText), slices.ContainsFunc(set.Groups, trajectory.ID.IsText)
+	textIDs := slices.ContainsFunc(set.IDs, trajectory.ID.IsText)
+	textGroups := slices.ContainsFunc(set.Groups, trajectory.ID.IsText)
 	if w.encoder != nil && w.format.EmbedsProblem() && (textIDs && !w.textIDs || textGroups && !w.textGroups) {
 		return errors.New("cannot write named runs or groups after numbered ones")
 	}
@@ -99,11 +105,13 @@ func (w *Writer) runColumns(set *trajectory.Set, runs []run, first int) (columns
 		columns = append(columns, labelColumn(groupColumn, set.Groups[first:], runs, w.textGroups))
 	}
 	if set.Order != nil {
-		columns = append(columns, canonical.Column{Name: orderColumn, Numbers: perRow(runs, func(i int) float64 { return set.Order[first+i] })})
+		columns = append(columns, canonical.Column{Name: orderColumn,
+			Numbers: perRow(runs, func(i int) float64 { return set.Order[first+i] })})
 	}
 	if set.Cut != nil {
 		flags := map[bool]int64{true: 1}
-		columns = append(columns, canonical.Column{Name: cutColumn, Integers: perRow(runs, func(i int) int64 { return flags[set.Cut[first+i]] })})
+		columns = append(columns, canonical.Column{Name: cutColumn,
+			Integers: perRow(runs, func(i int) int64 { return flags[set.Cut[first+i]] })})
 	}
 	return columns
 }

@@ -8,7 +8,8 @@ import (
 	"unicode"
 )
 
-// TimeStep is a length of time, written as 0.5, 500ms or 15 min. Without a unit it counts in the units of the log's clock.
+// TimeStep is a length of time, written as 0.5, 500ms or 15 min. Without a unit it counts in the units of the log's
+// clock.
 type TimeStep struct {
 	Size float64
 	Unit string

@@ -19,7 +19,8 @@ func TestEncodedSetsComeBackAndCutOnesAreRefused(t *testing.T) {
 		require.NoError(t, err)
 		back := new(Set)
 		require.NoError(t, back.UnmarshalBinary(data))
-		require.Equal(t, []any{original.StateNames, original.ControlNames, original.IDs, original.Lengths, original.Fingerprints()},
+		require.Equal(t, []any{original.StateNames, original.ControlNames, original.IDs, original.Lengths,
+			original.Fingerprints()},
 			[]any{back.StateNames, back.ControlNames, back.IDs, back.Lengths, back.Fingerprints()})
 		require.True(t, math.Signbit(back.U[1]))
 		for cut := range data {

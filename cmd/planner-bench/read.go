@@ -28,7 +28,7 @@ type readStudy struct {
 // A peerRead is a file that read_peers.py wrote, and the peers' best times on it, in seconds.
 type peerRead struct {
 	Format, Path, Peer string
-	Load, Runs, Polars float64
+	Load, Polars       float64
 }
 
 func init() {
@@ -37,8 +37,7 @@ func init() {
 		Use:   "read",
 		Short: "Time reading a log beside pyarrow, pandas and polars",
 		Long: `Read times one log of eight columns in each format. The planner loads the table, groups its rows into
-runs, checks their order and values, and lays them out for solving. Each peer is timed on the load
-alone, and with NumPy doing the rest.`,
+runs, checks their order and values, and lays them out for solving. Each peer only loads the table.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return s.report(cmd, s.formats) },
 	}
 	cmd.Flags().StringVar(&s.python, "python", "python3", "a Python that has numpy, pandas, polars and pyarrow")
@@ -57,15 +56,15 @@ func (s *readStudy) formats(ctx context.Context) ([][]string, error) {
 	if err := json.Unmarshal(output, &files); err != nil {
 		return nil, err
 	}
-	table := [][]string{{"format", "planner to runs, ms", "peer", "load only, ms", "speed-up", "with NumPy to runs, ms", "speed-up", "polars load only, ms"}}
+	table := [][]string{{"format", "planner to runs, ms", "peer", "load only, ms", "speed-up", "polars, ms"}}
 	for _, f := range files {
 		own, err := fastestRead(ctx, f.Path)
 		if err != nil {
 			return nil, err
 		}
 		ms := func(seconds float64) string { return millisecondsOf(secondsSpent(seconds).wall) }
-		ratio := func(seconds float64) string { return fmt.Sprintf("%.2f", seconds/own.Seconds()) }
-		table = append(table, []string{f.Format, millisecondsOf(own), f.Peer, ms(f.Load), ratio(f.Load), ms(f.Runs), ratio(f.Runs), ms(f.Polars)})
+		ratio := fmt.Sprintf("%.2f", f.Load/own.Seconds())
+		table = append(table, []string{f.Format, millisecondsOf(own), f.Peer, ms(f.Load), ratio, ms(f.Polars)})
 	}
 	return table, nil
 }
@@ -77,7 +76,8 @@ func fastestRead(ctx context.Context, path string) (time.Duration, error) {
 		if err != nil {
 			return nil, err
 		}
-		runs, _, err := log.Runs(ctx, dataset.Schema{States: []string{"px", "vx", "py", "vy"}, Controls: []string{"ux", "uy"}})
+		runs, _, err := log.Runs(ctx, dataset.Schema{States: []string{"px", "vx", "py", "vy"},
+			Controls: []string{"ux", "uy"}})
 		return runs, err
 	})
 	best, err := fastest(ctx, 5, read)

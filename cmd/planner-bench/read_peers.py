@@ -23,15 +23,6 @@ def best(read, path, repeats):
     return min(timeit.repeat(lambda: read(path), number=1, repeat=repeats))
 
 
-def to_runs(table):
-    """Checks the order of rows and the values, and lays each column out by step and run."""
-    run, step = (np.asarray(table[name]).reshape(-1, 16) for name in ["run", "step"])
-    assert (step == np.arange(16)).all() and (run == run[:, :1]).all()
-    columns = [np.asarray(table[name]).reshape(-1, 16).T.copy() for name in log.columns[2:]]
-    assert all(np.isfinite(column[:15]).all() for column in columns)
-    return columns
-
-
 def read_ipc(path):
     return pl.read_ipc(open(path, "rb").read())  # polars would otherwise map the file and read nothing
 
@@ -48,5 +39,5 @@ for label, name, write, peer, read, read_polars in cases:
     path = f"{folder}/{name}"
     write(path)
     results.append({"Format": label, "Path": path, "Peer": peer, "Load": best(read, path, 5),
-                    "Runs": best(lambda p: to_runs(read(p)), path, 5), "Polars": best(read_polars, path, 5)})
+                    "Polars": best(read_polars, path, 5)})
 json.dump(results, sys.stdout)

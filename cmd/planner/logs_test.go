@@ -53,13 +53,16 @@ func TestFromALogToAPolicyAndItsControls(t *testing.T) {
 	assert.Contains(t, execute(t, "solve --data tank.csv").stderr, "planner init")
 
 	assert.Contains(t, execute(t, "init --data tank.csv --out tank.yaml").stderr, "has a gap or is uneven in run B005")
-	assert.Equal(t, 1, execute(t, "convert --data tank.csv --problem tank.yaml --out tank.parquet").status, "a draft fills nothing")
+	assert.Equal(t, 1, execute(t, "convert --data tank.csv --problem tank.yaml --out tank.parquet").status,
+		"a draft fills nothing")
 	text, err := os.ReadFile("tank.yaml")
 	require.NoError(t, err)
-	require.NoError(t, os.WriteFile("tank.yaml", bytes.Replace(text, []byte("# resample"), []byte("resample"), 1), 0o644))
+	require.NoError(t, os.WriteFile("tank.yaml", bytes.Replace(text, []byte("# resample"), []byte("resample"), 1),
+		0o644))
 	drafted, err := problem.Load("tank.yaml")
 	require.NoError(t, err)
-	assert.Equal(t, "[Füllstand: m] [Flow SP] 6 10", fmt.Sprint(drafted.States, drafted.Controls, drafted.Horizon, drafted.Resample))
+	assert.Equal(t, "[Füllstand: m] [Flow SP] 6 10",
+		fmt.Sprint(drafted.States, drafted.Controls, drafted.Horizon, drafted.Resample))
 	assert.Contains(t, execute(t, "init --data tank.csv --out tank.yaml").stderr, "--force")
 
 	succeed[any](t, "solve --data tank.csv --problem tank.yaml --out a.json")
@@ -106,7 +109,8 @@ func TestDraftsOfPublicLogsLeaveRoomAndRead(t *testing.T) {
 		t.Skip("the public data is not beside this repository")
 	}
 	for name, want := range map[string]string{
-		"px4":             "[rollspeed pitchspeed yawspeed q[0] q[1] q[2] q[3]] [control[0] control[1] control[2]] 20 0.1",
+		"px4": "[rollspeed pitchspeed yawspeed q[0] q[1] q[2] q[3]] [control[0] control[1] control[2]] " +
+			"20 0.1",
 		"tanks/train.csv": "[level] [pump] 10 0.15",
 		"wh/test.csv":     "[y] [u] 50 0.05",
 		"dryer":           "[JacketTemperatureSP DryerTemperatureSP] 88 0.2",
@@ -171,8 +175,10 @@ func TestF1TENTH(t *testing.T) {
 		t.Skip("the public data is not beside this repository")
 	}
 	task := t.TempDir() + "/car.yaml"
-	require.NoError(t, os.WriteFile(task, []byte(`{states: [x, y, heading, speed], controls: [steer, target], cost: {running: steer^2 + target^2},
-	  constraints: [{delta: 0.2, avoid: [ball: {axes: [x, y], center: [0.75, 0], radius: 0.05}], reach: [expr: x > 0.8 && abs(y) < 0.3]}]}`), 0o600))
+	require.NoError(t, os.WriteFile(task, []byte(`{states: [x, y, heading, speed], controls: [steer, target],
+	  cost: {running: steer^2 + target^2},
+	  constraints: [{delta: 0.2, avoid: [ball: {axes: [x, y], center: [0.75, 0], radius: 0.05}],
+	    reach: [expr: x > 0.8 && abs(y) < 0.3]}]}`), 0o600))
 	line := "solve --data " + folder + " --problem " + task
 	assert.LessOrEqual(t, *succeed[policy.Mixed](t, line).Constraints[0].RiskBound, 0.2)
 	refusal := execute(t, line+" --delta 0.05")

@@ -98,7 +98,8 @@ func (d *Document) syntaxError(fault error) error {
 		return err != nil && err.Error() == fault.Error()
 	})
 	parts := strings.Split(fault.Error(), ": ")
-	const cure = `in it and in the line above, use plain spaces, and quote names such as "q[0]" and expressions with ": "`
+	const cure = `in it and in the line above, use plain spaces, ` +
+		`and quote names such as "q[0]" and expressions with ": "`
 	line := strings.Trim(d.lines[at], " \r")
 	return fmt.Errorf("line %d is not valid YAML (%s): %.80q; %s", at+1, parts[len(parts)-1], line, cure)
 }

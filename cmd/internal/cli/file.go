@@ -66,7 +66,8 @@ func isOpenAs(path string, file *os.File) bool {
 // WriteFile writes a file whole or not at all: path changes only once write has succeeded.
 func WriteFile(path string, write func(w io.Writer) error) error { return WriteCopy(path, "", write) }
 
-// WriteCopy is WriteFile for a file that holds the data of a log. Unless everyone may read that log, only its owner may read the file.
+// WriteCopy is WriteFile for a file that holds the data of a log. Unless everyone may read that log, only its owner may
+// read the file.
 func WriteCopy(path, log string, write func(w io.Writer) error) error {
 	const everyone, owner = 0o044, 0o600
 	if err := CheckOutput(path); err != nil {
@@ -77,14 +78,16 @@ func WriteCopy(path, log string, write func(w io.Writer) error) error {
 			return writeBuffered(stream, write)
 		}
 	}
-	if existing, err := os.Stat(path); err == nil && (!existing.Mode().IsRegular() || strings.HasPrefix(path, "/dev/fd/")) {
+	existing, err := os.Stat(path)
+	if err == nil && (!existing.Mode().IsRegular() || strings.HasPrefix(path, "/dev/fd/")) {
 		return writeDevice(path, write)
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
 	options := []renameio.Option{renameio.WithPermissions(0o666), renameio.WithExistingPermissions()}
-	if slices.ContainsFunc(filesOf([]string{log}), func(info os.FileInfo) bool { return info.Mode()&everyone != everyone }) {
+	isPrivate := func(info os.FileInfo) bool { return info.Mode()&everyone != everyone }
+	if slices.ContainsFunc(filesOf([]string{log}), isPrivate) {
 		options = []renameio.Option{renameio.WithPermissions(owner)}
 	}
 	file, err := renameio.NewPendingFile(path, append(options, renameio.WithTempDir(filepath.Dir(path)))...)

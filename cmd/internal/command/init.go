@@ -67,12 +67,18 @@ func runInit(cmd *cobra.Command, data, out string) error {
 	text := d.YAML(runs)
 	summary := text
 	if out != "" {
-		summary = fmt.Sprintf("Wrote %s: %d states, %d controls, horizon %d.\nEdit its cost and goal, then give it to `planner solve --problem`.\n",
+		summary = fmt.Sprintf("Wrote %s: %d states, %d controls, horizon %d.\nEdit its cost and goal, "+
+			"then give it to `planner solve --problem`.\n",
 			out, len(d.Schema.States), len(d.Schema.Controls), d.Schema.Horizon)
-		if err := cli.WriteFile(out, func(w io.Writer) error { _, err := io.WriteString(w, text); return err }); err != nil {
+		write := func(w io.Writer) error {
+			_, err := io.WriteString(w, text)
+			return err
+		}
+		if err := cli.WriteFile(out, write); err != nil {
 			return err
 		}
 	}
-	document := map[string]any{"states": d.Schema.States, "controls": d.Schema.Controls, "horizon": d.Schema.Horizon, "problem": text}
+	document := map[string]any{"states": d.Schema.States, "controls": d.Schema.Controls, "horizon": d.Schema.Horizon,
+		"problem": text}
 	return cli.Print(cmd, document, func(w *strings.Builder) { w.WriteString(summary) })
 }

@@ -17,7 +17,8 @@ import (
 type inputs struct{ data, problem, candidates string }
 
 func (in *inputs) dataFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&in.data, "data", "", "the log: an Arrow, Parquet, CSV, xlsx, JSON lines or NumPy file, a folder, a quoted glob, or - for standard input")
+	cmd.Flags().StringVar(&in.data, "data", "", "the log: an Arrow, Parquet, CSV, xlsx, JSON lines or NumPy file, "+
+		"a folder, a quoted glob, or - for standard input")
 	cli.Require(cmd, "data")
 }
 
@@ -28,7 +29,8 @@ func (in *inputs) flags(cmd *cobra.Command) {
 }
 
 func (in *inputs) candidatesFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&in.candidates, "candidates", "", "a table of control sequences to choose among (default: the logged controls)")
+	cmd.Flags().StringVar(&in.candidates, "candidates", "",
+		"a table of control sequences to choose among (default: the logged controls)")
 }
 
 // paths lists the inputs, for cli.CheckOutput.
@@ -45,7 +47,8 @@ type task struct {
 func (in *inputs) open(cmd *cobra.Command) (*task, error) {
 	t, err := in.openOptional(cmd)
 	if err == nil && t.problem == nil {
-		return nil, fmt.Errorf("%s: no problem is embedded in it (only Arrow and Parquet hold one, and pandas and polars drop it); pass --problem, which `planner init` drafts", t.log.Name())
+		return nil, fmt.Errorf("%s: no problem is embedded in it (only Arrow and Parquet hold one, "+
+			"and pandas and polars drop it); pass --problem, which `planner init` drafts", t.log.Name())
 	}
 	return t, err
 }
@@ -63,7 +66,8 @@ func (in *inputs) openOptional(cmd *cobra.Command) (t *task, err error) {
 	}
 	if text := t.log.Problem(); t.problem == nil && text != nil {
 		if t.problem, err = problem.Parse(text); err != nil {
-			return nil, fmt.Errorf("%s: its embedded problem is faulty: %w; pass another with --problem", t.log.Name(), err)
+			return nil, fmt.Errorf("%s: its embedded problem is faulty: %w; pass another with --problem", t.log.Name(),
+				err)
 		}
 	}
 	return t, nil
@@ -75,7 +79,9 @@ func (t *task) runs() (*trajectory.Set, error) { return readRuns(t, t.log.Runs) 
 func (t *task) source() (trajectory.Source, error) { return readRuns(t, t.log.Source) }
 
 // readRuns reads the log by the problem, to which it adds any angles that the first block shows.
-func readRuns[Runs trajectory.Source](t *task, read func(context.Context, dataset.Schema) (Runs, []string, error)) (Runs, error) {
+func readRuns[Runs trajectory.Source](
+	t *task, read func(context.Context, dataset.Schema) (Runs, []string, error),
+) (Runs, error) {
 	ctx := t.cmd.Context()
 	runs, notes, err := read(ctx, dataset.SchemaOf(t.problem))
 	if err != nil {
@@ -86,7 +92,8 @@ func readRuns[Runs trajectory.Source](t *task, read func(context.Context, datase
 			return runs, err
 		}
 		declared, remarks := dataset.DeclareAngles(t.problem, block)
-		if t.warn(remarks); declared {
+		t.warn(remarks)
+		if declared {
 			runs, notes, err = read(ctx, dataset.SchemaOf(t.problem))
 		}
 		return runs, t.report(notes, err)

@@ -23,7 +23,8 @@ type Draft struct {
 	Schema  dataset.Schema
 	// resampling says why Schema.Resample is set.
 	resampling string
-	// Fault is why the log cannot be read by the schema, if it cannot. Then cure is a step at which it can be resampled, or 0.
+	// Fault is why the log cannot be read by the schema, if it cannot. Then cure is a step at which it can be
+	// resampled, or 0.
 	Fault error
 	cure  float64
 }
@@ -32,19 +33,23 @@ type Draft struct {
 func Guess(ctx context.Context, log *dataset.Log, profile *dataset.Profile) (*Draft, error) {
 	d := &Draft{Profile: profile, Roles: profile.Roles()}
 	if profile.Horizon() == 0 {
-		return nil, fmt.Errorf("%s: most runs have one row, so there is no step; a log needs a row for each step of each run, and a column named run", profile.Name)
+		return nil, fmt.Errorf("%s: most runs have one row, so there is no step; "+
+			"a log needs a row for each step of each run, and a column named run", profile.Name)
 	}
 	if len(d.Roles.States) == 0 || len(d.Roles.Controls) == 0 {
-		return nil, fmt.Errorf("%s: fewer than two columns of numbers vary within runs, and a problem needs a state and a control; see what `planner inspect` reads", profile.Name)
+		return nil, fmt.Errorf("%s: fewer than two columns of numbers vary within runs, "+
+			"and a problem needs a state and a control; see what `planner inspect` reads", profile.Name)
 	}
 	if n := max(len(d.Roles.States), len(d.Roles.Controls)); n > problem.MaxVariables {
-		return nil, fmt.Errorf("%s: it has %d columns that could be states or controls, and the limit is %d; export fewer", profile.Name, n, problem.MaxVariables)
+		return nil, fmt.Errorf("%s: it has %d columns that could be states or controls, and the limit is %d; "+
+			"export fewer", profile.Name, n, problem.MaxVariables)
 	}
 	d.Schema = dataset.Schema{
 		States: d.Roles.States, Controls: d.Roles.Controls, Angles: d.Roles.Angles, Degrees: d.Roles.Degrees,
 		Columns: profile.Bookkeeping(),
 	}
-	if d.chooseStep(); d.Schema.Resample.Size > 0 {
+	d.chooseStep()
+	if d.Schema.Resample.Size > 0 {
 		var err error
 		if d.Profile, err = log.Inspect(ctx, d.Schema); err != nil {
 			return nil, err
@@ -54,8 +59,8 @@ func Guess(ctx context.Context, log *dataset.Log, profile *dataset.Profile) (*Dr
 	return d, nil
 }
 
-// chooseStep resamples a log that has no step of its own, at that of its slowest signal, so that every step has a sample
-// of each. It never does so to fill gaps.
+// chooseStep resamples a log that has no step of its own, at that of its slowest signal, so that every step has a
+// sample of each. It never does so to fill gaps.
 func (d *Draft) chooseStep() {
 	const dropped = 1.9 // intervals, from which a gap has lost a row
 	p, clock := d.Profile, d.Profile.Time
@@ -72,7 +77,8 @@ func (d *Draft) chooseStep() {
 	case slowest > (1+dropped)/2*clock.Interval || p.Asynchronous && 2*clock.Gaps > p.Rows:
 		d.resampling = "Signals are logged at their own times, so runs are put on the step of the slowest"
 	case isUneven:
-		d.resampling = fmt.Sprintf("Rows lie %.4g to %.4g apart, so runs are put on their usual step", clock.Least, clock.Most)
+		d.resampling = fmt.Sprintf("Rows lie %.4g to %.4g apart, so runs are put on their usual step", clock.Least,
+			clock.Most)
 	default:
 		return
 	}
@@ -87,12 +93,13 @@ func roundStep(step float64, clock *dataset.Clock, rows int) float64 {
 	return rounded(step, 9)
 }
 
-// Sample returns runs to draft the goal from. If the log cannot be read as drafted, it sets Fault and reads what it can:
-// on its usual step, or else in pieces between its outages.
+// Sample returns runs to draft the goal from. If the log cannot be read as drafted, it sets Fault and reads what it
+// can: on its usual step, or else in pieces between its outages.
 func (d *Draft) Sample(ctx context.Context, log *dataset.Log) (*trajectory.Set, error) {
 	runs, err := log.Sample(ctx, d.Profile, d.Schema)
 	clock := cmp.Or(d.Profile.Time, d.Profile.Step)
-	if d.Fault = err; err == nil || clock == nil {
+	d.Fault = err
+	if err == nil || clock == nil {
 		return runs, err
 	}
 	s := d.Schema
@@ -112,7 +119,8 @@ func (d *Draft) Sample(ctx context.Context, log *dataset.Log) (*trajectory.Set, 
 }
 
 const (
-	// room is how many times the least delta a draft allows: the bound also pays for the model, and for the choice among plans.
+	// room is how many times the least delta a draft allows: the bound also pays for the model, and for the choice
+	// among plans.
 	room = 2.5
 	// mostDelta is the highest that is drafted.
 	mostDelta = 0.5

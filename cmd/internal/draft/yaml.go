@@ -25,7 +25,8 @@ func (d *Draft) YAML(runs *trajectory.Set) string {
 	p, s := d.Profile, d.Schema
 	fmt.Fprintf(&w, "# A draft problem for %s.\n", scalar(p.Name))
 	w.WriteString("# Check the roles, then replace the cost and the goal with your own.\n\n")
-	fmt.Fprintf(&w, "%s\n# Controls: %s.\n%s\n", list("states: [", s.States), d.Roles.Basis, list("controls: [", s.Controls))
+	fmt.Fprintf(&w, "%s\n# Controls: %s.\n%s\n", list("states: [", s.States), d.Roles.Basis,
+		list("controls: [", s.Controls))
 	w.WriteString("# List signals that nobody controls, such as the weather, under exogenous and not as states.\n")
 	d.writeLeftOut(&w)
 	d.writeReading(&w)
@@ -33,8 +34,10 @@ func (d *Draft) YAML(runs *trajectory.Set) string {
 	for k, name := range s.States {
 		start = append(start, fmt.Sprintf("%s: %v", scalar(name), rounded(stat.Mean(runs.State(0, k), nil), 3)))
 	}
-	fmt.Fprintf(&w, "\n# Plans start as the logged runs did. To fix some or all of the start:\n%s\n", wrap("# start: {", start, ",", "#   ", "}"))
-	fmt.Fprintf(&w, "\ncost:\n  # Control effort, summed over the steps. It may also use states and t.\n%s\n", running(effort(runs)))
+	fmt.Fprintf(&w, "\n# Plans start as the logged runs did. To fix some or all of the start:\n%s\n",
+		wrap("# start: {", start, ",", "#   ", "}"))
+	fmt.Fprintf(&w, "\ncost:\n  # Control effort, summed over the steps. It may also use states and t.\n%s\n",
+		running(effort(runs)))
 	d.writeGoal(&w, runs)
 	return w.String()
 }
@@ -77,7 +80,8 @@ func (d *Draft) writeReading(w *strings.Builder) {
 		fmt.Fprintf(w, "# %s.\nresample: %v\n", d.resampling, s.Resample)
 	}
 	if d.Fault != nil {
-		fmt.Fprintf(w, "# The log cannot be read like this yet: %s\n", strings.Trim(strconv.Quote(d.Fault.Error()), `"`))
+		fmt.Fprintf(w, "# The log cannot be read like this yet: %s\n",
+			strings.Trim(strconv.Quote(d.Fault.Error()), `"`))
 	}
 	if d.cure > 0 {
 		fmt.Fprintf(w, "# This would mend it, with values that were never logged:\n# resample: %v\n", d.cure)
@@ -88,8 +92,10 @@ func (d *Draft) writeReading(w *strings.Builder) {
 	if len(s.Degrees) > 0 {
 		fmt.Fprintf(w, "# These jump by 360, as angles in degrees do.\n%s\n", list("degrees: [", s.Degrees))
 	}
-	if w.WriteString("\n"); isRecording(p) {
-		fmt.Fprintf(w, "# The log holds %d stretches of this many steps. A longer horizon leaves fewer, and needs a larger delta.\n",
+	w.WriteString("\n")
+	if isRecording(p) {
+		fmt.Fprintf(w, "# The log holds %d stretches of this many steps. A longer horizon leaves fewer, "+
+			"and needs a larger delta.\n",
 			stretches(p, s.Horizon))
 	} else if len(p.Lengths) > 1 {
 		fmt.Fprintf(w, "# Runs have %d to %d steps. Those shorter than the horizon (%d) count as failures.\n",

@@ -24,7 +24,8 @@ func readMessage(file *blob.Blob, at int64) (metadata []byte, body, end int64) {
 		damage.Malformed("the stream has no end marker")
 	}
 	length := file.BytesAt(at, 4)
-	if at += 4; string(length) == Continuation { // files from before 2019 have none
+	at += 4
+	if string(length) == Continuation { // files from before 2019 have none
 		length, at = file.BytesAt(at, 4), at+4
 	}
 	size := int64(binary.LittleEndian.Uint32(length))

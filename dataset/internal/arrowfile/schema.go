@@ -67,7 +67,8 @@ func parseSchema(encoded flat) *Schema {
 // vet checks the lengths that the Arrow module allocates from. It also relabels the types that came
 // after version 15, which would make it refuse the whole file, as binary of a fixed width.
 func vet(f flat, depth int, budget *int) {
-	if *budget--; *budget < 0 || depth > table.MaxNesting {
+	*budget--
+	if *budget < 0 || depth > table.MaxNesting {
 		damage.Unsupported("it has more than %d columns, or types nested deeper than %d; export fewer columns",
 			table.MaxColumns, table.MaxNesting)
 	}
@@ -141,7 +142,8 @@ func (leaf *Leaf) setType(t arrow.DataType, encoded flat) {
 	case *arrow.Date64Type:
 		leaf.Kind, leaf.TypeName, leaf.Unit.Over = table.Clock, "date", 1e3
 	case arrow.TemporalWithUnit:
-		leaf.Kind, leaf.TypeName, leaf.Unit.Over = table.Clock, strings.TrimRight(t.Name(), "2346"), math.Pow10(perUnit*int(t.TimeUnit()))
+		leaf.Kind, leaf.TypeName = table.Clock, strings.TrimRight(t.Name(), "2346")
+		leaf.Unit.Over = math.Pow10(perUnit * int(t.TimeUnit()))
 	case *arrow.NullType, *arrow.BooleanType, *arrow.Float16Type:
 	default:
 		if !arrow.IsInteger(t.ID()) && !arrow.IsFloating(t.ID()) {

@@ -41,10 +41,12 @@ type ipcTable struct {
 // Open reads the schema of a file or stream.
 func Open(file *blob.Blob) (_ table.Table, err error) {
 	defer damage.Catch(file.Path, &err)
-	t := &ipcTable{Header: &table.Header{Path: file.Path, Bytes: file.Size}, start: feed{Allocator: memory.DefaultAllocator, file: file}}
+	t := &ipcTable{Header: &table.Header{Path: file.Path, Bytes: file.Size},
+		start: feed{Allocator: memory.DefaultAllocator, file: file}}
 	if file.StartsWith(Magic) {
 		footer := flatRoot(file.Footer(Magic))
-		for _, block := range slices.Concat(footer.vector(footerDictionaries, blockBytes), footer.vector(footerBatches, blockBytes)) {
+		for _, block := range slices.Concat(footer.vector(footerDictionaries, blockBytes),
+			footer.vector(footerBatches, blockBytes)) {
 			t.start.blocks = append(t.start.blocks, footer.GetInt64(block))
 		}
 		t.Format, t.schema = "Arrow file", parseSchema(footer.table(footerSchema))
@@ -69,7 +71,8 @@ func (t *ipcTable) Batches(ctx context.Context, want table.Request) iter.Seq2[*t
 	return seq.Map(ctx, t.parts(), func(p part) (_ *table.Batch, err error) {
 		defer p.Release()
 		defer damage.Catch(t.Path, &err)
-		return table.Decode(t.Header, want, p.hi-p.lo, table.RowsFrom(t.Path, p.first+p.lo), func(field int, c *table.Column) {
+		place := table.RowsFrom(t.Path, p.first+p.lo)
+		return table.Decode(t.Header, want, p.hi-p.lo, place, func(field int, c *table.Column) {
 			leaf := &t.schema.Leaves[field]
 			leaf.read(c, p.Column(leaf.path[0]), table.Span(p.lo, p.hi), leaf.path[1:], 0)
 		})
@@ -88,7 +91,8 @@ func (t *ipcTable) parts() iter.Seq2[part, error] {
 			record := reader.Record()
 			rows := int(record.NumRows())
 			for lo := 0; lo < rows; lo += table.BatchRows {
-				if record.Retain(); !emit(part{record, first, lo, min(lo+table.BatchRows, rows)}) {
+				record.Retain()
+				if !emit(part{record, first, lo, min(lo+table.BatchRows, rows)}) {
 					return nil
 				}
 			}

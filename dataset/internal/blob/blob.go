@@ -1,4 +1,5 @@
-// Package blob reads the bytes of a file, a pipe or a compressed file alike, and checks the sizes that a format claims against them.
+// Package blob reads the bytes of a file, a pipe or a compressed file alike, and checks the sizes that a format claims
+// against them.
 package blob
 
 import (
@@ -128,7 +129,8 @@ func (b *Blob) CanHold(size int64) bool {
 
 // TooLargeError reports a buffer that the file cannot hold.
 func (b *Blob) TooLargeError(size int64) error {
-	return fmt.Errorf("%s: it claims a buffer of %d bytes; if it is not damaged, write it in smaller batches", b.Path, size)
+	return fmt.Errorf("%s: it claims a buffer of %d bytes; if it is not damaged, write it in smaller batches", b.Path,
+		size)
 }
 
 func (b *Blob) Stream() *io.SectionReader { return io.NewSectionReader(b, 0, b.Size) }

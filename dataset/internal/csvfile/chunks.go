@@ -27,7 +27,8 @@ type chunk struct {
 func (t *csvTable) chunks(size int) iter.Seq2[chunk, error] {
 	return seq.Produce(func(emit func(chunk) bool) error {
 		size = min(size, int(t.file.Size)+1)
-		r := transform.NewReader(bufio.NewReaderSize(t.file.Stream(), min(size, sampleBytes)), unicode.BOMOverride(transform.Nop))
+		r := transform.NewReader(bufio.NewReaderSize(t.file.Stream(), min(size, sampleBytes)),
+			unicode.BOMOverride(transform.Nop))
 		var rest []byte
 		for line := 1; ; {
 			text := append(make([]byte, 0, 2*len(rest)+size), rest...)
@@ -37,15 +38,18 @@ func (t *csvTable) chunks(size int) iter.Seq2[chunk, error] {
 			if err != nil && !last {
 				return fmt.Errorf("%s: %w", t.Path, err)
 			}
-			if bytes.IndexByte(text[:max(len(text)-1, 0)], '\n') < 0 && bytes.IndexByte(text[:max(len(text)-2, 0)], '\r') >= 0 {
+			if bytes.IndexByte(text[:max(len(text)-1, 0)], '\n') < 0 &&
+				bytes.IndexByte(text[:max(len(text)-2, 0)], '\r') >= 0 {
 				text = bytes.ReplaceAll(text, []byte{'\r'}, []byte{'\n'})
 			}
 			end := len(text)
 			if !last {
 				end = lastRowEnd(text)
 			}
-			if rest = append(rest[:0], text[end:]...); len(rest) > table.MaxLineBytes {
-				return fmt.Errorf("%s, line %d: a row is longer than the limit of %d bytes; close its quotes, or export the log as Parquet", t.Path, line, table.MaxLineBytes)
+			rest = append(rest[:0], text[end:]...)
+			if len(rest) > table.MaxLineBytes {
+				return fmt.Errorf("%s, line %d: a row is longer than the limit of %d bytes; close its quotes, "+
+					"or export the log as Parquet", t.Path, line, table.MaxLineBytes)
 			}
 			next := line + bytes.Count(text[:end], []byte{'\n'})
 			if end > 0 && !emit(chunk{text[:end], line}) || last {
@@ -66,7 +70,8 @@ func lastRowEnd(text []byte) (end int) {
 		if i := bytes.LastIndexByte(text[at:at+open], '\n'); i >= 0 {
 			end = at + i + 1
 		}
-		if at += open + 1; at > len(text) {
+		at += open + 1
+		if at > len(text) {
 			return end
 		}
 		if at > 1 && bytes.IndexByte([]byte("\n\t;|, \""), text[at-2]) < 0 {

@@ -22,7 +22,8 @@ func sniffDelimiter(sample []byte) (delimiter byte, top []record) {
 		}
 		var rows []record
 		for r := range records(sample, candidate) {
-			if rows = append(rows, record{slices.Clone(r.cells), r.line}); len(rows) == sampleRows {
+			rows = append(rows, record{slices.Clone(r.cells), r.line})
+			if len(rows) == sampleRows {
 				break
 			}
 		}
@@ -47,7 +48,8 @@ func sniffMark(rows []record, delimiter byte) byte {
 	for _, r := range rows {
 		for _, cell := range r.cells {
 			at := strings.LastIndexAny(cell, ".,")
-			if _, isTime := notation.ParseTime(cell); at < 0 || isTime || cell[0] == '[' || strings.Count(cell, cell[at:at+1]) > 1 || !isValue(cell) {
+			if _, isTime := notation.ParseTime(cell); at < 0 || isTime || cell[0] == '[' ||
+				strings.Count(cell, cell[at:at+1]) > 1 || !isValue(cell) {
 				continue
 			}
 			if !notation.MayBeThousands(cell) {

@@ -53,7 +53,8 @@ func headerAbove(rows []record, width int) int {
 	return header
 }
 
-// isNumbering recognises the header of a pandas frame without names: 0, 1, 2, 3, ..., perhaps after a blank for the index.
+// isNumbering recognises the header of a pandas frame without names: 0, 1, 2, 3, ..., perhaps after a blank for the
+// index.
 func isNumbering(cells []string) bool {
 	least := 4
 	if cells[0] == "" {
@@ -74,7 +75,8 @@ func (t *csvTable) nameFields(data []record, group string) error {
 	} else if len(names) > 1 && names[0] == "#" && t.delimiter == ' ' {
 		names = names[1:]
 	}
-	if len(names) > 0 && names[0] != "" && !slices.ContainsFunc(data, func(r record) bool { return len(r.cells) != len(names)+1 }) &&
+	lacksRowName := func(r record) bool { return len(r.cells) != len(names)+1 }
+	if len(names) > 0 && names[0] != "" && !slices.ContainsFunc(data, lacksRowName) &&
 		data[0].cells[len(names)] != "" && t.delimiter != ',' { // R's row names have no heading
 		names = append([]string{""}, names...)
 	}
@@ -83,7 +85,8 @@ func (t *csvTable) nameFields(data []record, group string) error {
 		names = make([]string, len(trimEnd(data[0].cells)))
 	}
 	if len(names) > table.MaxColumns {
-		return fmt.Errorf("%s: it has %d columns and the limit is %d; export fewer", t.Path, len(names), table.MaxColumns)
+		return fmt.Errorf("%s: it has %d columns and the limit is %d; export fewer", t.Path, len(names),
+			table.MaxColumns)
 	}
 	for i, name := range names {
 		f := sniffField(data, i)

@@ -56,12 +56,14 @@ func (t *csvTable) isFiller(cells []string) bool {
 	if first := cells[0]; first != "" && (first[0] < ' ' || first[0] > '~') {
 		cells[0] = strings.Trim(first, "\ufeff\x1a")
 	}
-	return len(trimEnd(cells)) == 0 || slices.Equal(cells, t.names) || strings.HasPrefix(cells[0], "#") && t.isComment(cells)
+	return len(trimEnd(cells)) == 0 || slices.Equal(cells, t.names) ||
+		strings.HasPrefix(cells[0], "#") && t.isComment(cells)
 }
 
 // isComment tells a comment, or a row that was commented out, from a row whose first cell starts with #.
 func (t *csvTable) isComment(cells []string) bool {
-	if text, isSpaced := strings.CutPrefix(cells[0], "# "); isSpaced && isValue(text) && t.Fields[0].Kind != table.Textual {
+	if text, isSpaced := strings.CutPrefix(cells[0], "# "); isSpaced && isValue(text) &&
+		t.Fields[0].Kind != table.Textual {
 		return true
 	}
 	isWhole := len(cells) == len(t.Fields) || len(cells) < len(t.Fields) && 2*values(cells) >= len(t.Fields)
@@ -71,7 +73,8 @@ func (t *csvTable) isComment(cells []string) bool {
 func (p *rowParser) add(cells []string, line int, unfinished bool) error {
 	switch columns := len(p.Fields); {
 	case len(trimEnd(cells)) > columns:
-		return fmt.Errorf("%s: the row has %d cells and the table has %d columns; put quotes around cells that hold %q", p.place(line), len(cells), columns, p.delimiter)
+		return fmt.Errorf("%s: the row has %d cells and the table has %d columns; put quotes around cells that hold %q",
+			p.place(line), len(cells), columns, p.delimiter)
 	case len(cells) < columns && unfinished && !p.sawShortRow:
 		return &damage.Error{Path: p.Path, Cause: fmt.Errorf("line %d has %d of %d cells", line, len(cells), columns)}
 	case len(cells) < columns:
@@ -96,7 +99,8 @@ func (p *rowParser) addCell(a *table.Array, cell string, strict bool) error {
 	items := []string{cell}
 	if len(a.Offsets) > 0 {
 		var isList bool
-		if items, isList = listItems(cell); !isList && cell != "" && strict {
+		items, isList = listItems(cell)
+		if !isList && cell != "" && strict {
 			return notation.ErrNotNumber
 		}
 		a.Offsets[0] = append(a.Offsets[0], len(a.Values)+len(items))

@@ -40,10 +40,12 @@ func Open(file *blob.Blob, group string) (table.Table, error) {
 		}
 	}
 	if bytes.IndexByte(sample, 0) >= 0 {
-		return nil, fmt.Errorf("%s: it is damaged, or not Arrow, Parquet, NumPy, CSV, JSON lines or xlsx; export the log as one of those", t.Path)
+		return nil, fmt.Errorf("%s: it is damaged, or not Arrow, Parquet, NumPy, CSV, JSON lines or xlsx; "+
+			"export the log as one of those", t.Path)
 	}
 	var top []record
-	if t.delimiter, top = sniffDelimiter(sample); len(top) == 0 {
+	t.delimiter, top = sniffDelimiter(sample)
+	if len(top) == 0 {
 		return nil, table.EmptyError(t.Path)
 	}
 	names, data := splitPreamble(top)
@@ -51,11 +53,16 @@ func Open(file *blob.Blob, group string) (table.Table, error) {
 		return nil, table.EmptyError(t.Path)
 	}
 	t.names, t.firstLine, t.Mark = names, data[0].line, sniffMark(data, t.delimiter)
-	if slices.ContainsFunc(data[0].cells, func(cell string) bool { _, isDate := notation.DateOrder(cell); return isDate }) {
+	isDate := func(cell string) bool {
+		_, is := notation.DateOrder(cell)
+		return is
+	}
+	if slices.ContainsFunc(data[0].cells, isDate) {
 		t.DayAndMonth = t.findDateOrder()
 	}
 	if skipped := len(top) - len(data) - min(len(names), 1); skipped > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s: skipped %s of titles or units above line %d", t.Path, phrase.Count(skipped, "line"), t.firstLine))
+		t.Notes = append(t.Notes, fmt.Sprintf("%s: skipped %s of titles or units above line %d", t.Path,
+			phrase.Count(skipped, "line"), t.firstLine))
 	}
 	return t, t.nameFields(data, group)
 }

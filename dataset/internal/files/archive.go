@@ -67,8 +67,10 @@ func openWorkbook(file *blob.Blob, group string) (table.Table, error) {
 		}
 	}
 	h := t.Describe()
-	if h.Format = "xlsx"; len(others) > 0 {
-		h.Notes = append(h.Notes, fmt.Sprintf("%s: sheets not read, as unlike its largest: %s", file.Path, phrase.List(others)))
+	h.Format = "xlsx"
+	if len(others) > 0 {
+		h.Notes = append(h.Notes, fmt.Sprintf("%s: sheets not read, as unlike its largest: %s", file.Path,
+			phrase.List(others)))
 	}
 	return t, nil
 }

@@ -54,7 +54,8 @@ func find(path string) (logs, skipped []string, err error) {
 	case path == "-" || err == nil && !info.IsDir():
 		return roots, nil, nil
 	case errors.Is(err, fs.ErrNotExist):
-		if roots, _ = filepath.Glob(path); len(roots) == 0 { // a malformed pattern matches nothing
+		roots, _ = filepath.Glob(path)
+		if len(roots) == 0 { // a malformed pattern matches nothing
 			return nil, nil, fmt.Errorf("%s: there is no such file or folder; check the path", path)
 		}
 	case err != nil:

@@ -14,8 +14,9 @@ import (
 	"example.com/planner/dataset/internal/table"
 )
 
-// joined is files that hold different columns of the same runs. Where each has a clock or steps of its own, as a robot's
-// topics do, rows are matched by those. Otherwise row i of each belongs to step i, and a file may be a row short.
+// joined is files that hold different columns of the same runs. Where each has a clock or steps of its own, as a
+// robot's topics do, rows are matched by those. Otherwise row i of each belongs to step i, and a file may be a row
+// short.
 type joined struct {
 	*table.Header
 	parts []table.Table
@@ -35,7 +36,8 @@ func openJoined(paths []string) (table.Table, error) {
 			return nil, err
 		}
 		h := part.Describe()
-		j.parts, j.Format, j.Notes, j.Bytes = append(j.parts, part), h.Format, append(j.Notes, h.Notes...), j.Bytes+h.Bytes
+		j.parts, j.Notes = append(j.parts, part), append(j.Notes, h.Notes...)
+		j.Format, j.Bytes = h.Format, j.Bytes+h.Bytes
 		for k, f := range h.Fields {
 			if f.Group != "" && len(h.Fields) == 1 && naming.RoleOf(group) != naming.Data {
 				f.Name, f.Group = group, ""
@@ -134,7 +136,8 @@ func (j *joined) shareOf(ctx context.Context, part int, want table.Request) (s s
 		default:
 			own.Numbers = append(own.Numbers, j.owners[field][at].field)
 		}
-		if slots = append(slots, slot); slot < want.Strict {
+		slots = append(slots, slot)
+		if slot < want.Strict {
 			own.Strict++
 		}
 	}
@@ -175,8 +178,9 @@ func (j *joined) byClock(shares []share, want table.Request, clock int) (*table.
 				case clash > 0 && len(j.owners[field]) == 1 && slot < want.Strict:
 					return nil, table.ClashError(s.Place(row), name)
 				case clash > 0 && row > 0 && clash > math.Abs(v-values[row-1]) && v != values[row-1] && want.Strict > 0:
-					return nil, table.ColumnErrorf(s.Place(row), name, "is more than a step from that of the same %q in another "+
-						"file of the run; set `resample` to match the files by time", j.Fields[want.Numbers[clock]].Name)
+					return nil, table.ColumnErrorf(s.Place(row), name,
+						"is more than a step from that of the same %q in another file of the run; set `resample` to "+
+							"match the files by time", j.Fields[want.Numbers[clock]].Name)
 				}
 			}
 		}
@@ -187,23 +191,27 @@ func (j *joined) byClock(shares []share, want table.Request, clock int) (*table.
 func (j *joined) byRow(shares []share, want table.Request) (*table.Batch, error) {
 	out := table.NewBatch(j.Header, want)
 	out.Place = table.RowsFrom(j.Path, 0)
-	slices.SortStableFunc(shares, func(a, b share) int { return a.Rows - b.Rows }) // so that the longest has the last word
+	// so that the longest has the last word
+	slices.SortStableFunc(shares, func(a, b share) int { return a.Rows - b.Rows })
 	for _, s := range shares {
 		out.Rows = shares[len(shares)-1].Rows
 		if s.Rows < out.Rows-1 && want.Strict > 0 {
-			return nil, fmt.Errorf("%s: it has %s and another file of the run has %d; give each a row for each step, or a time column",
+			return nil, fmt.Errorf("%s: it has %s and another file of the run has %d; give each a row for each step, "+
+				"or a time column",
 				s.path, phrase.Count(s.Rows, "row"), out.Rows)
 		}
 		for slot, a := range s.numbers {
 			before := out.Numbers[slot].Values
-			if n := min(len(before), len(a.Values), shares[0].Rows); !slices.Equal(before[:n], a.Values[:n]) && slot < want.Strict {
+			n := min(len(before), len(a.Values), shares[0].Rows)
+			if !slices.Equal(before[:n], a.Values[:n]) && slot < want.Strict {
 				return nil, table.ColumnErrorf(s.path, j.Fields[want.Numbers[slot]].Name,
 					"differs from the same column in the run's other files; put them on one clock")
 			}
 			out.Numbers[slot] = a.Padded(out.Rows)
 		}
 		for slot, l := range s.labels {
-			if out.Labels[slot] = l; s.Rows > 0 {
+			out.Labels[slot] = l
+			if s.Rows > 0 {
 				l.Ends[len(l.Ends)-1] = out.Rows
 			} else {
 				out.Labels[slot].Add(table.NoLabel, out.Rows)

@@ -31,7 +31,8 @@ func (m member) openFiles() (table.Table, error) {
 func membersOf(files []string) []member {
 	slices.SortFunc(files, func(a, b string) int {
 		dirA, dirB := filepath.Dir(a), filepath.Dir(b)
-		return cmp.Or(naming.Compare(dirA, dirB), strings.Compare(dirA, dirB), naming.Compare(a, b), strings.Compare(a, b))
+		return cmp.Or(naming.Compare(dirA, dirB), strings.Compare(dirA, dirB), naming.Compare(a, b),
+			strings.Compare(a, b))
 	})
 	var single, joined []member
 	for _, file := range files {
@@ -67,7 +68,9 @@ func areParts(paths []string) bool {
 		}
 	}
 	for _, t := range tables {
-		unlike := slices.DeleteFunc(slices.Clone(tables), func(other table.Table) bool { return other == t || areAlike(t, other) })
+		unlike := slices.DeleteFunc(slices.Clone(tables), func(other table.Table) bool {
+			return other == t || areAlike(t, other)
+		})
 		if 2*len(unlike) < len(tables) {
 			return false
 		}

@@ -22,10 +22,12 @@ type view struct {
 	folder  *table.Header
 }
 
-// newView matches fields by name. A partition key is a column of one value, and one that need not be readable may be absent.
+// newView matches fields by name. A partition key is a column of one value, and one that need not be readable may be
+// absent.
 func newView(folder, member *table.Header, want table.Request, keys map[string]string) (*view, error) {
 	v := &view{numbers: map[int]float64{}, labels: map[int]string{}, want: want, folder: folder}
-	if run := member.Guess(naming.Run, nil); run != "" && len(folder.Find(run)) == 0 && folder.Guess(naming.Run, nil) == "" {
+	if run := member.Guess(naming.Run, nil); run != "" && len(folder.Find(run)) == 0 &&
+		folder.Guess(naming.Run, nil) == "" {
 		return nil, table.ColumnErrorf(member.Path, run, "names runs, and the first file lacks it; add it there")
 	}
 	for slot, index := range want.Fields() {
@@ -37,7 +39,8 @@ func newView(folder, member *table.Header, want table.Request, keys map[string]s
 			v.labels[slot-len(want.Numbers)] = key
 		case isAbsent && isKey:
 			number, err := notation.Plain.Parse(key)
-			if v.numbers[slot] = number; err != nil && slot < want.Strict {
+			v.numbers[slot] = number
+			if err != nil && slot < want.Strict {
 				return nil, table.BadCellError(member.Path, f.Name, key, err)
 			}
 		case isAbsent && !isLabel && slot >= want.Strict:
@@ -59,9 +62,11 @@ func (v *view) ask(member *table.Header, f table.Field, isLabel, isStrict bool) 
 	}
 	index, err := member.Require(f.Name)
 	if err == nil && member.Fields[index].Depth != f.Depth {
-		return table.ColumnErrorf(member.Path, f.Name, "is nested otherwise than in the first file; write all files alike")
+		return table.ColumnErrorf(member.Path, f.Name,
+			"is nested otherwise than in the first file; write all files alike")
 	}
-	if v.own.Numbers = append(v.own.Numbers, index); isStrict {
+	v.own.Numbers = append(v.own.Numbers, index)
+	if isStrict {
 		v.own.Strict++
 	}
 	return err
@@ -75,7 +80,8 @@ func (v *view) batches(ctx context.Context, t table.Table, member string) batche
 				return err
 			}
 			b.Member, rows = path.Join(member, b.Member), rows+b.Rows
-			if v.complete(b); !emit(b) {
+			v.complete(b)
+			if !emit(b) {
 				return nil
 			}
 		}

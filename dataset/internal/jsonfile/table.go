@@ -40,7 +40,8 @@ type line struct {
 
 // Open reads the top of a file.
 func Open(file *blob.Blob) (table.Table, error) {
-	t := &jsonTable{Header: &table.Header{Path: file.Path, Format: "JSON lines", Bytes: file.Size}, file: file, fieldOf: map[string]int{}}
+	t := &jsonTable{Header: &table.Header{Path: file.Path, Format: "JSON lines", Bytes: file.Size}, file: file,
+		fieldOf: map[string]int{}}
 	for lines, err := range t.lines() {
 		if err != nil {
 			return nil, err
@@ -55,7 +56,8 @@ func Open(file *blob.Blob) (table.Table, error) {
 		break
 	}
 	if len(t.Fields) > table.MaxColumns {
-		return nil, fmt.Errorf("%s: it has %d columns and the limit is %d; export fewer", t.Path, len(t.Fields), table.MaxColumns)
+		return nil, fmt.Errorf("%s: it has %d columns and the limit is %d; export fewer", t.Path, len(t.Fields),
+			table.MaxColumns)
 	}
 	return t, nil
 }
@@ -91,7 +93,8 @@ var python = strings.NewReplacer("NaN", "null", "Infinity", "1e999")
 
 func parseLine(text string) (*jsonlite.Value, error) {
 	// encoding/json limits how deep values nest, and jsonlite would overflow the stack.
-	if strings.Count(text, "[")+strings.Count(text, "{") > table.MaxNesting && !json.Valid([]byte(python.Replace(text))) {
+	if strings.Count(text, "[")+strings.Count(text, "{") > table.MaxNesting &&
+		!json.Valid([]byte(python.Replace(text))) {
 		return nil, errors.New("it is not valid")
 	}
 	if row, err := jsonlite.Parse(text); err == nil {
@@ -112,7 +115,8 @@ func (t *jsonTable) parse(lines []line) (rows []*jsonlite.Value, err error) {
 	return rows, nil
 }
 
-// survey adds the fields of a value, which lies inside some lists. A field takes its type from its first value that is not null.
+// survey adds the fields of a value, which lies inside some lists. A field takes its type from its first value that is
+// not null.
 func (t *jsonTable) survey(v *jsonlite.Value, path []string, depth int) {
 	switch v.Kind() {
 	case jsonlite.Object:
@@ -130,13 +134,15 @@ func (t *jsonTable) survey(v *jsonlite.Value, path []string, depth int) {
 	field, known := t.fieldOf[name]
 	if !known {
 		field, t.fieldOf[name] = len(t.Fields), len(t.Fields)
-		t.Fields, t.paths = append(t.Fields, table.Field{Name: name, Kind: table.Numeric, TypeName: "null"}), append(t.paths, path)
+		t.Fields = append(t.Fields, table.Field{Name: name, Kind: table.Numeric, TypeName: "null"})
+		t.paths = append(t.paths, path)
 	}
 	f := &t.Fields[field]
 	if f.TypeName != "null" || v.Kind() == jsonlite.Null {
 		return
 	}
-	if f.Depth, f.TypeName = depth, "number"; v.Kind() != jsonlite.String {
+	f.Depth, f.TypeName = depth, "number"
+	if v.Kind() != jsonlite.String {
 		return
 	}
 	if _, isTime := notation.ParseTime(v.String()); isTime {

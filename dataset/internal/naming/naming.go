@@ -38,18 +38,18 @@ const (
 // usualNames lists the bookkeeping names of each role, the likeliest first.
 var usualNames = map[Role][]string{
 	Run: {
-		"run", "episode", "trajectory", "traj", "rollout", "trial", "batch", "experiment", "flight", "lap", "demo", "ep",
-		"testrun", "simulation", "mission", "recording",
+		"run", "episode", "trajectory", "traj", "rollout", "trial", "batch", "experiment", "flight", "lap", "demo",
+		"ep", "testrun", "simulation", "mission", "recording",
 	},
 	Step: {"step", "frame", "timestep", "tick", "k"},
 	Time: {
-		"time", "timestamp", "t", "datetime", "clocktime", "clock", "elapsed", "elapsedtime", "timeelapsed", "simtime", "timeboot",
-		"unixtime", "epochtime", "localtime", "timeofday", "sampletime", "headerstamp", "ts", "lastchanged", "date", "stamp",
-		"seconds", "zeit", "zeitstempel", "uhrzeit",
+		"time", "timestamp", "t", "datetime", "clocktime", "clock", "elapsed", "elapsedtime", "timeelapsed", "simtime",
+		"timeboot", "unixtime", "epochtime", "localtime", "timeofday", "sampletime", "headerstamp", "ts", "lastchanged",
+		"date", "stamp", "seconds", "zeit", "zeitstempel", "uhrzeit",
 	},
 	Done: {
-		"done", "dones", "terminal", "terminals", "terminated", "terminations", "truncated", "truncations", "timeout", "timeouts",
-		"nextdone", "islast", "isterminal",
+		"done", "dones", "terminal", "terminals", "terminated", "terminations", "truncated", "truncations", "timeout",
+		"timeouts", "nextdone", "islast", "isterminal",
 	},
 	Tag:   {"tag", "variable", "signal", "sensor", "channel", "entity", "metric", "field", "point", "name", "key"},
 	Value: {"value", "val", "reading", "state"},
@@ -58,9 +58,9 @@ var usualNames = map[Role][]string{
 var (
 	counterWords = []string{"id", "index", "idx", "no", "nr", "num", "number", "name", "count", "uuid", "key", "label"}
 	unitSeconds  = map[string]float64{
-		"ns": 1e-9, "nsec": 1e-9, "nanoseconds": 1e-9, "us": 1e-6, "µs": 1e-6, "usec": 1e-6, "micros": 1e-6, "microseconds": 1e-6,
-		"ms": 1e-3, "msec": 1e-3, "millis": 1e-3, "milliseconds": 1e-3, "s": 1, "sec": 1, "secs": 1, "seconds": 1,
-		"min": 60, "minutes": 60, "h": 3600, "hr": 3600, "hours": 3600, "days": 86400,
+		"ns": 1e-9, "nsec": 1e-9, "nanoseconds": 1e-9, "us": 1e-6, "µs": 1e-6, "usec": 1e-6, "micros": 1e-6,
+		"microseconds": 1e-6, "ms": 1e-3, "msec": 1e-3, "millis": 1e-3, "milliseconds": 1e-3, "s": 1, "sec": 1,
+		"secs": 1, "seconds": 1, "min": 60, "minutes": 60, "h": 3600, "hr": 3600, "hours": 3600, "days": 86400,
 	}
 )
 
@@ -75,7 +75,8 @@ func SaysDegrees(name string) bool {
 	return strings.Contains(name, "°") || HasWord(name, []string{"deg", "degree", "degrees"})
 }
 
-// Rank returns a name's place among the usual names of a role, or -1. The canonical name has place 0, and no other does.
+// Rank returns a name's place among the usual names of a role, or -1. The canonical name has place 0, and no other
+// does.
 func Rank(name string, r Role) int {
 	if strings.EqualFold(strings.TrimSpace(name), usualNames[r][0]) {
 		return 0
@@ -109,11 +110,12 @@ func RoleOf(name string) Role {
 
 var (
 	controlWords = []string{
-		"u", "us", "action", "actions", "act", "control", "controls", "ctrl", "input", "inputs", "cmd", "command", "commands",
-		"sp", "setpoint", "setpoints", "set", "mv", "steer", "steering", "throttle", "brake", "thrust", "pwm", "duty", "valve",
-		"actuator", "actuators",
+		"u", "us", "action", "actions", "act", "control", "controls", "ctrl", "input", "inputs", "cmd", "command",
+		"commands", "sp", "setpoint", "setpoints", "set", "mv", "steer", "steering", "throttle", "brake", "thrust",
+		"pwm", "duty", "valve", "actuator", "actuators",
 	}
-	StateWords = []string{"x", "xs", "state", "states", "observation", "observations", "obs", "trajectory", "trajectories", "output", "outputs", "y"}
+	StateWords = []string{"x", "xs", "state", "states", "observation", "observations", "obs", "trajectory",
+		"trajectories", "output", "outputs", "y"}
 )
 
 // HasWord reports whether a name has one of some lower-case words.

@@ -10,7 +10,8 @@ import (
 
 var (
 	ErrNotNumber = errors.New("which is not a number; correct the cell")
-	ErrGrouping  = errors.New("whose separator may mark decimals or thousands; save numbers without thousands separators")
+	ErrGrouping  = errors.New("whose separator may mark decimals or thousands; " +
+		"save numbers without thousands separators")
 	ErrDateOrder = errors.New("a date whose day and month could be swapped; write dates as 2024-02-01 13:45:00")
 )
 
@@ -18,7 +19,8 @@ var (
 var WordValues = func() map[string]float64 {
 	values := map[string]float64{"true": 1, "false": 0, "on": 1, "off": 0, "yes": 1, "no": 0}
 	for _, word := range []string{
-		"", "-", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none", `\n`, "missing", "unavailable", "unknown",
+		"", "-", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none", `\n`, "missing", "unavailable",
+		"unknown",
 	} {
 		values[word] = math.NaN()
 	}
@@ -86,7 +88,8 @@ func parseDecimal(text string, mark byte) (float64, bool) {
 func MayBeThousands(text string) bool {
 	text = strings.TrimLeft(text, "+-")
 	at := len(text) - 4
-	return at >= 1 && at <= 3 && text[0] != '0' && (text[at] == ',' || text[at] == '.') && isDigits(text[:at]) && isDigits(text[at+1:])
+	return at >= 1 && at <= 3 && text[0] != '0' && (text[at] == ',' || text[at] == '.') && isDigits(text[:at]) &&
+		isDigits(text[at+1:])
 }
 
 func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }

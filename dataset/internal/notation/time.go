@@ -44,7 +44,8 @@ func ParseTime(text string) (seconds float64, ok bool) {
 	return seconds, true
 }
 
-// DateOrder returns the DayAndMonth that a cell such as 13/01/2024 shows, if any, and whether it is a date of that kind.
+// DateOrder returns the DayAndMonth that a cell such as 13/01/2024 shows, if any, and whether it is a date of that
+// kind.
 func DateOrder(cell string) (dayAndMonth string, isDate bool) {
 	if strings.Count(cell, "/")+strings.Count(cell, "-") < 2 { // which spares numbers the pattern
 		return "", false

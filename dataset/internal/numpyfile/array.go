@@ -61,7 +61,8 @@ func readExactly(r io.Reader, n int) []byte {
 // parseNPY describes an array stored in size bytes.
 func parseNPY(name string, size int64, open func() io.Reader) (*npyArray, table.Field) {
 	header, headerBytes := readHeader(open())
-	a := &npyArray{open: open, shape: header.Descr.Shape, fortran: header.Descr.Fortran, order: binary.LittleEndian, unit: table.One}
+	a := &npyArray{open: open, shape: header.Descr.Shape, fortran: header.Descr.Fortran, order: binary.LittleEndian,
+		unit: table.One}
 	values := 1.0
 	for _, n := range a.shape {
 		values *= float64(max(n, 0))
@@ -81,7 +82,8 @@ func parseNPY(name string, size int64, open func() io.Reader) (*npyArray, table.
 
 func (a *npyArray) setType(order string, code byte, size, unit string) (table.Kind, string) {
 	a.width, _ = strconv.Atoi(size) // objects have none
-	if a.code = code; order == ">" {
+	a.code = code
+	if order == ">" {
 		a.order = binary.BigEndian
 	}
 	names := map[byte]string{'b': "bool", 'i': "int", 'u': "uint", 'f': "float"}
@@ -114,7 +116,8 @@ func (a *npyArray) perRow() int {
 // data returns a reader of the values, row after row.
 func (a *npyArray) data() io.Reader {
 	r := bufio.NewReader(a.open())
-	if readHeader(r); !a.fortran || len(a.shape) == 1 {
+	readHeader(r)
+	if !a.fortran || len(a.shape) == 1 {
 		return r
 	}
 	n := a.shape[0] * a.perRow()

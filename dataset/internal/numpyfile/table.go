@@ -26,7 +26,9 @@ func OpenArchive(file *blob.Blob, archive *zip.Reader) (_ table.Table, err error
 	t := &npzTable{Header: &table.Header{Path: file.Path, Format: "NumPy", Bytes: file.Size}}
 	for _, entry := range archive.File {
 		if name, isArray := strings.CutSuffix(entry.Name, ".npy"); isArray {
-			t.add(parseNPY(name, int64(entry.UncompressedSize64), func() io.Reader { return damage.Must(entry.Open()) }))
+			t.add(parseNPY(name, int64(entry.UncompressedSize64), func() io.Reader {
+				return damage.Must(entry.Open())
+			}))
 		}
 	}
 	return t, nil
@@ -79,7 +81,8 @@ func (t *npzTable) read(want table.Request, readers map[int]io.Reader, first, ro
 		}
 		values := max(min(rows, a.shape[0]-first), 0) * a.perRow()
 		table.RequireBatch(values)
-		if data[field] = readExactly(readers[field], values*a.width); first+rows >= a.shape[0] {
+		data[field] = readExactly(readers[field], values*a.width)
+		if first+rows >= a.shape[0] {
 			damage.Must(io.Copy(io.Discard, readers[field])) // to the checksum
 		}
 	}

@@ -24,8 +24,8 @@ func (s storedPages) ReadAt(p []byte, offset int64) (int, error) {
 	return bytes.NewReader(s.data).ReadAt(p, offset-s.at)
 }
 
-// vetPages loads a chunk, and checks that its pages hold what it claims before the library makes room for what they claim.
-// It leaves out pages without values, which pyarrow can write in a column of lists and the library panics on.
+// vetPages loads a chunk, and checks that its pages hold what it claims before the library makes room for what they
+// claim. It leaves out pages without values, which pyarrow can write in a column of lists and the library panics on.
 func vetPages(file *blob.Blob, chunk *format.ColumnMetaData) storedPages {
 	at := chunk.DataPageOffset
 	if first := chunk.DictionaryPageOffset; first > 0 && first < at {
@@ -41,7 +41,8 @@ func vetPages(file *blob.Blob, chunk *format.ColumnMetaData) storedPages {
 		size, entries := int64(page.UncompressedPageSize), int64(page.DictionaryPageHeader.V.NumValues)
 		values := int64(page.DataPageHeader.V.NumValues) + int64(page.DataPageHeaderV2.V.NumValues)
 		end := header.BytesRead() + int(page.CompressedPageSize)
-		if left -= values; left < 0 || size > chunk.TotalUncompressedSize || !file.CanHold(size) || entries > 8*size+1 {
+		left -= values
+		if left < 0 || size > chunk.TotalUncompressedSize || !file.CanHold(size) || entries > 8*size+1 {
 			damage.Malformed("a page is larger than its column")
 		}
 		if page.CompressedPageSize < 0 || values < 0 {
@@ -71,14 +72,16 @@ func (l leaf) read(c *table.Column, pages parquet.Pages, rows int) {
 		damage.Check(err)
 		for reader := page.Values(); !errors.Is(err, io.EOF); {
 			var n int
-			if n, err = reader.ReadValues(values); n == 0 && !errors.Is(err, io.EOF) {
+			n, err = reader.ReadValues(values)
+			if n == 0 && !errors.Is(err, io.EOF) {
 				damage.Malformed("a page ends early")
 			}
 			for _, v := range values[:n] {
 				if len(l.lists) > 0 && !l.enter(c, v, counts) {
 					continue
 				}
-				if counts[len(l.lists)]++; v.IsNull() {
+				counts[len(l.lists)]++
+				if v.IsNull() {
 					c.AddMissing()
 				} else {
 					l.add(c, v)

@@ -33,7 +33,8 @@ type parquetTable struct {
 func Open(source *blob.Blob) (_ table.Table, err error) {
 	const bufferBytes = 1 << 16
 	defer damage.Catch(source.Path, &err)
-	t := &parquetTable{Header: &table.Header{Path: source.Path, Format: "Parquet", Bytes: source.Size}, source: source, firsts: []int{0}}
+	t := &parquetTable{Header: &table.Header{Path: source.Path, Format: "Parquet", Bytes: source.Size}, source: source,
+		firsts: []int{0}}
 	t.file = damage.Must(parquet.OpenFile(source, source.Size,
 		parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(bufferBytes)))
 	for _, column := range t.file.Root().Columns() {
@@ -67,7 +68,8 @@ func (t *parquetTable) takeFromArrow(s *arrowfile.Schema) {
 		if f.TypeName != "duration" {
 			continue
 		}
-		if at := slices.IndexFunc(t.Fields, func(own table.Field) bool { return own.Name == f.Name && own.TypeName == "int64" }); at >= 0 {
+		isStored := func(own table.Field) bool { return own.Name == f.Name && own.TypeName == "int64" }
+		if at := slices.IndexFunc(t.Fields, isStored); at >= 0 {
 			t.leaves[at].add = clock(&t.Fields[at], f.Unit)
 		}
 	}
@@ -77,7 +79,8 @@ func (t *parquetTable) Batches(ctx context.Context, want table.Request) iter.Seq
 	return seq.Map(ctx, seq.Of(table.Span(0, len(t.firsts)-1)), func(group int) (_ *table.Batch, err error) {
 		defer damage.Catch(t.Path, &err)
 		rows := t.firsts[group+1] - t.firsts[group]
-		return table.Decode(t.Header, want, rows, table.RowsFrom(t.Path, t.firsts[group]), func(field int, c *table.Column) {
+		place := table.RowsFrom(t.Path, t.firsts[group])
+		return table.Decode(t.Header, want, rows, place, func(field int, c *table.Column) {
 			if rows > 0 {
 				stored := vetPages(t.source, &t.file.Metadata().RowGroups[group].Columns[field].MetaData)
 				chunk := t.file.RowGroups()[group].ColumnChunks()[field].(*parquet.FileColumnChunk)

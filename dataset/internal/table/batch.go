@@ -96,7 +96,8 @@ func Gather(ctx context.Context, t Table, want Request) (*Batch, error) {
 		}
 		batches, rows = append(batches, b), rows+b.Rows
 		if rows*len(want.Numbers) > MaxValues {
-			return nil, fmt.Errorf("%s: it has more than %d values, the limit for its layout; split it", t.Describe().Path, MaxValues)
+			return nil, fmt.Errorf("%s: it has more than %d values, the limit for its layout; split it",
+				t.Describe().Path, MaxValues)
 		}
 	}
 	return Concat(batches), nil

@@ -137,13 +137,16 @@ const trustedRows = 1 << 20
 
 // Decode makes a batch of some rows. read adds a field's values to a column, and sets its offsets.
 // A column with too few rows ends in missing values.
-func Decode(h *Header, want Request, rows int, place func(row int) string, read func(field int, c *Column)) (*Batch, error) {
+func Decode(
+	h *Header, want Request, rows int, place func(row int) string, read func(field int, c *Column),
+) (*Batch, error) {
 	b := NewBatch(h, want)
 	b.Rows, b.Place = rows, place
 	for slot, field := range want.Numbers {
 		c := &Column{Array: b.Numbers[slot], strict: slot < want.Strict}
 		c.Values = make([]float64, 0, min(rows, trustedRows))
-		if read(field, c); c.fault != nil {
+		read(field, c)
+		if c.fault != nil {
 			return nil, BadCellError(b.Place(c.rowOf(c.faultAt)), h.Fields[field].Name, c.text, c.fault)
 		}
 		b.Numbers[slot] = c.Padded(rows)

@@ -17,6 +17,7 @@ const (
 // RequireBatch stops a decoder that is about to hold more than MaxValues.
 func RequireBatch(n int) {
 	if n < 0 || n > MaxValues {
-		damage.Unsupported("it claims %d values in one batch and the limit is %d; if it is not damaged, write it in smaller batches", n, MaxValues)
+		damage.Unsupported("it claims %d values in one batch and the limit is %d; if it is not damaged, "+
+			"write it in smaller batches", n, MaxValues)
 	}
 }

@@ -32,7 +32,8 @@ func (h *Header) Index() {
 func (h *Header) Find(name string) []int {
 	h.Index()
 	folded := h.byName[Fold(name)]
-	if exact := slices.DeleteFunc(slices.Clone(folded), func(i int) bool { return h.Fields[i].Name != name }); len(exact) > 0 {
+	exact := slices.DeleteFunc(slices.Clone(folded), func(i int) bool { return h.Fields[i].Name != name })
+	if len(exact) > 0 {
 		return exact
 	}
 	return folded
@@ -54,7 +55,8 @@ func (h *Header) RequireLabel(name string) (int, error) {
 	}
 	field, err := h.only(name)
 	if err == nil && (h.Fields[field].Kind == Opaque || h.Fields[field].Depth > 0) {
-		return None, ColumnErrorf(h.Path, name, "does not hold one name in each row; set `columns` to a column of integers or text")
+		return None, ColumnErrorf(h.Path, name,
+			"does not hold one name in each row; set `columns` to a column of integers or text")
 	}
 	return field, err
 }
@@ -83,8 +85,8 @@ func (h *Header) Namesakes(name string) (names []string) {
 // AbsentError reports that no field has a name, and suggests the nearest.
 func (h *Header) AbsentError(name string) error {
 	if namesakes := h.Namesakes(name); len(namesakes) > 0 {
-		return ColumnErrorf(h.Path, name, "is in several files of one run; name one of %s or, if the files hold different runs, "+
-			"give each run a folder", phrase.List(namesakes))
+		return ColumnErrorf(h.Path, name, "is in several files of one run; name one of %s or, if the files hold "+
+			"different runs, give each run a folder", phrase.List(namesakes))
 	}
 	var names []string
 	for _, f := range h.Fields {
@@ -108,7 +110,8 @@ func (h *Header) Guess(r naming.Role, taken []string) string {
 	best, bestRank := "", math.MaxInt
 	for i, f := range h.Fields {
 		rank := naming.Rank(f.Name, r)
-		if 0 <= rank && rank < bestRank && (f.Depth == 0 || f.Depth == 1 && (r == naming.Step || r == naming.Time)) && !h.isTaken(i, taken) {
+		if 0 <= rank && rank < bestRank && (f.Depth == 0 || f.Depth == 1 && (r == naming.Step || r == naming.Time)) &&
+			!h.isTaken(i, taken) {
 			best, bestRank = f.Name, rank
 		}
 	}
