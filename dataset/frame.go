@@ -62,6 +62,7 @@ func frameOf(b *table.Batch) *frame {
 	for _, a := range b.Numbers {
 		f.columns = append(f.columns, a.Values)
 	}
+	f.runs = make([]run, 0, len(b.Labels[0].IDs))
 	for id, rows := range b.Labels[0].Stretches() {
 		r := run{Range: rows, id: id, began: math.NaN(), arrival: float64(len(f.runs))}
 		if len(b.Labels) > 1 {

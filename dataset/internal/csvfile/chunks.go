@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -19,7 +20,7 @@ func (t *csvTable) chunkBytes() int { return min(max(1<<18, len(t.Fields)<<10), 
 
 // A chunk is whole rows of text, the first of them on the given line.
 type chunk struct {
-	text []byte
+	text string
 	line int
 }
 
@@ -29,9 +30,9 @@ func (t *csvTable) chunks(size int) iter.Seq2[chunk, error] {
 		size = min(size, int(t.file.Size)+1)
 		r := transform.NewReader(bufio.NewReaderSize(t.file.Stream(), min(size, sampleBytes)),
 			unicode.BOMOverride(transform.Nop))
-		var rest []byte
+		var text, rest []byte
 		for line := 1; ; {
-			text := append(make([]byte, 0, 2*len(rest)+size), rest...)
+			text = append(slices.Grow(text[:0], 2*len(rest)+size), rest...)
 			n, err := io.ReadFull(r, text[len(rest):cap(text)])
 			text = text[:len(rest)+n]
 			last := err == io.EOF || err == io.ErrUnexpectedEOF
@@ -52,7 +53,7 @@ func (t *csvTable) chunks(size int) iter.Seq2[chunk, error] {
 					"or export the log as Parquet", t.Path, line, table.MaxLineBytes)
 			}
 			next := line + bytes.Count(text[:end], []byte{'\n'})
-			if end > 0 && !emit(chunk{text[:end], line}) || last {
+			if end > 0 && !emit(chunk{string(text[:end]), line}) || last {
 				return nil
 			}
 			line = next

@@ -1,7 +1,6 @@
 package csvfile
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
@@ -14,10 +13,10 @@ const (
 )
 
 // sniffDelimiter picks the delimiter under which the last rows of the sample hold the largest share of numbers.
-func sniffDelimiter(sample []byte) (delimiter byte, top []record) {
+func sniffDelimiter(sample string) (delimiter byte, top []record) {
 	best := -1.0
 	for _, candidate := range []byte("\t;|, ") {
-		if candidate != ',' && bytes.IndexByte(sample, candidate) < 0 {
+		if candidate != ',' && strings.IndexByte(sample, candidate) < 0 {
 			continue
 		}
 		var rows []record

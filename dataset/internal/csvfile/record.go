@@ -1,7 +1,6 @@
 package csvfile
 
 import (
-	"bytes"
 	"encoding/csv"
 	"iter"
 	"math"
@@ -18,9 +17,9 @@ type record struct {
 
 // records splits text into trimmed cells, which last until the next row, and leaves out empty rows.
 // A space as delimiter stands for any run of blanks.
-func records(text []byte, delimiter byte) iter.Seq[record] {
+func records(text string, delimiter byte) iter.Seq[record] {
 	split := splitPlain
-	if delimiter == ' ' || bytes.IndexByte(text, '"') >= 0 {
+	if delimiter == ' ' || strings.IndexByte(text, '"') >= 0 {
 		split = splitQuoted
 	}
 	return func(yield func(record) bool) {
@@ -35,8 +34,8 @@ func records(text []byte, delimiter byte) iter.Seq[record] {
 	}
 }
 
-func splitQuoted(text []byte, delimiter byte, emit func(record) bool) {
-	r := csv.NewReader(bytes.NewReader(text))
+func splitQuoted(text string, delimiter byte, emit func(record) bool) {
+	r := csv.NewReader(strings.NewReader(text))
 	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.ReuseRecord = rune(delimiter), -1, true, true
 	r.TrimLeadingSpace = delimiter != '\t' // which shows where quotes begin
 	for {
@@ -51,13 +50,14 @@ func splitQuoted(text []byte, delimiter byte, emit func(record) bool) {
 }
 
 // splitPlain is splitQuoted for text without quotes, whose cells need not be copied.
-func splitPlain(text []byte, delimiter byte, emit func(record) bool) {
-	r, separator := record{}, string(delimiter)
-	for line := range strings.Lines(string(text)) {
+func splitPlain(text string, delimiter byte, emit func(record) bool) {
+	var r record
+	for line := range strings.Lines(text) {
 		r.cells, r.line = r.cells[:0], r.line+1
-		for cell := range strings.SplitSeq(strings.TrimSuffix(line, "\n"), separator) {
-			r.cells = append(r.cells, cell)
+		for end := strings.IndexByte(line, delimiter); end >= 0; end = strings.IndexByte(line, delimiter) {
+			r.cells, line = append(r.cells, line[:end]), line[end+1:]
 		}
+		r.cells = append(r.cells, strings.TrimSuffix(line, "\n"))
 		if !emit(r) {
 			return
 		}

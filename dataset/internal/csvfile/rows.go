@@ -1,7 +1,7 @@
 package csvfile
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,9 +26,9 @@ type rowParser struct {
 
 func (t *csvTable) parse(c chunk, want table.Request) (*table.Batch, error) {
 	for ; c.line < t.firstLine && len(c.text) > 0; c.line++ {
-		_, c.text, _ = bytes.Cut(c.text, []byte{'\n'})
+		_, c.text, _ = strings.Cut(c.text, "\n")
 	}
-	lastLine := bytes.Count(c.text, []byte{'\n'}) + 1 // reached only where the file stops in mid-line
+	lastLine := strings.Count(c.text, "\n") + 1 // reached only where the file stops in mid-line
 	rows, first := min(lastLine, len(c.text)/len(t.Fields)+1), c.line
 	p := &rowParser{csvTable: t, want: want, batch: table.NewBatch(t.Header, want)}
 	p.names, p.ids = make([]string, len(want.Labels)), slices.Repeat([]trajectory.ID{table.NoLabel}, len(want.Labels))
@@ -81,7 +81,7 @@ func (p *rowParser) add(cells []string, line int, unfinished bool) error {
 		cells, p.sawShortRow = append(cells, make([]string, columns-len(cells))...), true
 	}
 	for slot, i := range p.want.Numbers {
-		if err := p.addCell(&p.batch.Numbers[slot], cells[i], slot < p.want.Strict); err != nil {
+		if err := p.addCell(&p.batch.Numbers[slot], cells[i]); err != nil && slot < p.want.Strict {
 			return table.BadCellError(p.place(line), p.Fields[i].Name, cells[i], err)
 		}
 	}
@@ -95,22 +95,21 @@ func (p *rowParser) add(cells []string, line int, unfinished bool) error {
 	return nil
 }
 
-func (p *rowParser) addCell(a *table.Array, cell string, strict bool) error {
-	items := []string{cell}
-	if len(a.Offsets) > 0 {
-		var isList bool
-		items, isList = listItems(cell)
-		if !isList && cell != "" && strict {
-			return notation.ErrNotNumber
-		}
-		a.Offsets[0] = append(a.Offsets[0], len(a.Values)+len(items))
+// addCell adds a number or a list, with NaN for what cannot be read, and returns the first fault.
+func (p *rowParser) addCell(a *table.Array, cell string) (fault error) {
+	if len(a.Offsets) == 0 {
+		v, err := p.Parse(cell)
+		a.Values = append(a.Values, v)
+		return err
+	}
+	items, isList := listItems(cell)
+	if !isList && cell != "" {
+		fault = notation.ErrNotNumber
 	}
 	for _, item := range items {
 		v, err := p.Parse(item)
-		if err != nil && strict {
-			return err
-		}
-		a.Values = append(a.Values, v)
+		a.Values, fault = append(a.Values, v), cmp.Or(fault, err)
 	}
-	return nil
+	a.Offsets[0] = append(a.Offsets[0], len(a.Values))
+	return fault
 }

@@ -3,11 +3,11 @@
 package csvfile
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"example.com/planner/dataset/internal/blob"
 	"example.com/planner/dataset/internal/notation"
@@ -29,17 +29,17 @@ type csvTable struct {
 // Open reads the top of a file. Without a header, its columns are group[0], group[1], ...
 func Open(file *blob.Blob, group string) (table.Table, error) {
 	t := &csvTable{Header: &table.Header{Path: file.Path, Format: "CSV", Bytes: file.Size}, file: file}
-	var sample []byte
+	var sample string
 	for chunk, err := range t.chunks(sampleBytes) {
 		if err != nil {
 			return nil, err
 		}
-		sample = append(sample, chunk.text...)
-		if bytes.Count(sample, []byte{'\n'}) > sampleRows || len(sample) > table.MaxLineBytes {
+		sample += chunk.text
+		if strings.Count(sample, "\n") > sampleRows || len(sample) > table.MaxLineBytes {
 			break
 		}
 	}
-	if bytes.IndexByte(sample, 0) >= 0 {
+	if strings.IndexByte(sample, 0) >= 0 {
 		return nil, fmt.Errorf("%s: it is damaged, or not Arrow, Parquet, NumPy, CSV, JSON lines or xlsx; "+
 			"export the log as one of those", t.Path)
 	}
