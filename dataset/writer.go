@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"example.com/planner/dataset/internal/canonical"
+	"example.com/planner/dataset/internal/notation"
 	"example.com/planner/dataset/internal/table"
 	"example.com/planner/internal/par"
 	"example.com/planner/trajectory"
@@ -170,3 +171,6 @@ func (w *Writer) Close() error {
 	}
 	return w.encoder.Close()
 }
+
+// GuardCell keeps a spreadsheet from running a CSV cell's text as a formula. Readers here undo it.
+func GuardCell(text string) string { return notation.GuardCell(text) }

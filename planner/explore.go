@@ -47,7 +47,8 @@ func (r *Round) solve(ctx context.Context, p *problem.Problem, o Options) (*Mode
 	if err != nil {
 		return nil, err
 	}
-	if r.Result, err = m.Plan(ctx, p); errors.As(err, &r.Refusal) {
+	r.Result, err = m.Plan(ctx, p)
+	if errors.As(err, &r.Refusal) {
 		err = nil
 	}
 	return m, err
@@ -62,14 +63,20 @@ func (m *Model) extend(ctx context.Context, runs *trajectory.Set, p *problem.Pro
 	if err != nil {
 		return Round{}, fmt.Errorf("recording round %d: %w", round, err)
 	}
-	p = added.Problem
-	if runs, err = sample.Narrow(runs, "runs", p.States, p.Controls, p.Horizon); err != nil {
+	columns := sample.ColumnsOf(m.runs.Set)
+	runs, err = sample.Narrow(runs.Head(min(added.Problem.Horizon, runs.Steps)), "runs", columns)
+	if err != nil {
 		return Round{}, err
 	}
-	if fresh, err = sample.Narrow(fresh, "recorded runs", p.States, p.Controls, p.Horizon); err != nil {
+	fresh, err = sample.Narrow(fresh.Head(min(runs.Steps, fresh.Steps)), "recorded runs", columns)
+	if err != nil {
 		return Round{}, err
+	}
+	if fresh.Steps < runs.Steps || len(fresh.ExogenousNames) < len(runs.ExogenousNames) {
+		return Round{}, fmt.Errorf("round %d recorded runs that lack some of the log's steps or exogenous signals", round)
 	}
 	all := trajectory.Concat(runs, fresh)
+	all.Order = nil // the new runs came last
 	nameNewRuns(all.IDs, runs.Len())
 	return Round{Runs: all, Added: added}, nil
 }

@@ -3,6 +3,7 @@ package planner
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"iter"
@@ -17,25 +18,12 @@ import (
 
 // Save writes the model, with its candidates and a problem, for Load. The problem may be nil, and must be if
 // it uses Go functions. The file holds every distinct run, because each is evidence for the next plan.
-func (m *Model) Save(ctx context.Context, w io.Writer, p *problem.Problem) (err error) {
-	d := &saved.Model{Keys: m.fit.Runs.Keys, Candidates: m.options.Candidates != nil}
-	if p != nil {
-		if d.Problem, err = p.YAML(); err != nil {
-			return err
-		}
-	}
-	saved.Store(&d.Options, &m.options)
-	saved.Store(&d.Fit, &m.fit)
-	if saved.Store(&d.Stream, &m.mapper); m.mapper != nil {
-		d.Shards = m.mapper.shards.Len()
-	}
-	if err := saved.WriteHeader(w); err != nil {
+func (m *Model) Save(ctx context.Context, w io.Writer, p *problem.Problem) error {
+	d, err := m.describe(p)
+	if err != nil {
 		return err
 	}
-	if err := saved.WritePart(w, d); err != nil {
-		return err
-	}
-	if err := saved.WritePart(w, m.fit.Runs.Set); err != nil {
+	if err := cmp.Or(saved.WriteHeader(w), saved.WritePart(w, d), saved.WritePart(w, m.held)); err != nil {
 		return err
 	}
 	if d.Candidates {
@@ -43,10 +31,32 @@ func (m *Model) Save(ctx context.Context, w io.Writer, p *problem.Problem) (err 
 			return err
 		}
 	}
-	if m.mapper == nil {
+	if m.stream == nil {
 		return nil
 	}
-	return m.mapper.save(ctx, w)
+	return m.stream.save(ctx, w)
+}
+
+func (m *Model) describe(p *problem.Problem) (d *saved.Model, err error) {
+	o := m.options
+	d = &saved.Model{
+		Options: saved.Options{
+			Estimator: string(o.Estimator), Confidence: saved.Number(o.Confidence), Sigma: saved.Number(o.Sigma), Lambda: saved.Number(o.Lambda),
+			Angles: o.Angles, Degrees: o.Degrees, Refine: o.Refine, Seed: o.Seed,
+		},
+		Fit:        saved.Fit{Estimator: string(m.estimator), Census: saved.Census(m.census), Stretch: m.runs.Steps},
+		Candidates: o.Candidates != nil,
+	}
+	if m.stream != nil {
+		d.Stream, d.Shards = &saved.Stream{Runs: m.stream.runs, Digest: m.stream.digest}, m.stream.shards.Len()
+	}
+	if m.learned != nil {
+		d.Fit.Learned, err = json.Marshal(m.learned)
+	}
+	if err == nil && p != nil {
+		d.Problem, err = p.YAML()
+	}
+	return d, err
 }
 
 func (s *stream) save(ctx context.Context, w io.Writer) error {
@@ -59,75 +69,91 @@ func (s *stream) save(ctx context.Context, w io.Writer) error {
 			return err
 		}
 		written.count(sample.Keyed(shard))
-		progress.Report(ctx, "saving the runs", written.Runs, s.Runs)
+		progress.Report(ctx, "saving the runs", written.Runs, s.runs)
 	}
 	return s.check(written)
 }
 
 // Load reads a model that this release or an earlier one saved, and its problem, if any. It refuses
 // a damaged file. If the log was too large for memory, Plan reads the file again, so it must stay.
-func Load(ctx context.Context, path string) (*Model, *problem.Problem, error) {
+func Load(ctx context.Context, path string) (m *Model, p *problem.Problem, err error) {
 	r, err := saved.Open(path)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer r.Close()
-	d, m := &saved.Model{}, &Model{}
-	if err := m.read(ctx, path, r, d); err != nil {
+	d := &saved.Model{}
+	m, err = read(ctx, path, r, d)
+	if err != nil {
 		return nil, nil, err
 	}
-	switch {
-	case m.fit.Estimator == Direct:
-		err = m.fitDirect(ctx) // its factor would be far larger than the runs
-	case m.fit.Stepwise != nil || m.fit.Residual != nil:
-		if err = m.inferRecords(ctx); err == nil {
-			err = m.fitOpinions(ctx)
+	if d.Problem != "" {
+		p, err = problem.Parse([]byte(d.Problem))
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s: its problem: %w", path, err)
 		}
 	}
-	if err != nil {
-		return nil, nil, err
+	if r.Format == 1 { // its runs are shuffled, and its coefficients are for a model that is no more
+		m.held.Order = saved.OrderOf(m.held.IDs)
+		if p != nil {
+			d.Fit.Stretch, m.options.Degrees = p.Horizon, p.Degrees
+		}
 	}
-	if d.Problem == "" {
-		return m, nil, nil
-	}
-	p, err := problem.Parse([]byte(d.Problem))
-	if err != nil {
-		return nil, nil, fmt.Errorf("%s: its problem: %w", path, err)
+	if err := m.restore(ctx, d.Fit); err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return m, p, nil
 }
 
-// read fills in the description and the model, and checks the rest of the file.
-func (m *Model) read(ctx context.Context, path string, r *saved.Reader, d *saved.Model) error {
+// restore takes up the model that was saved, or learns one from the runs if none was.
+func (m *Model) restore(ctx context.Context, fit saved.Fit) error {
+	if fit.Learned == nil {
+		return m.learn(ctx, fit.Stretch)
+	}
+	m.estimator = Estimator(fit.Estimator)
+	m.prepare(fit.Stretch)
+	m.learned = learner(m.estimator, m.options).Empty()
+	if err := json.Unmarshal(fit.Learned, m.learned); err != nil {
+		return err
+	}
+	return m.derive(ctx)
+}
+
+// read fills in the description, returns a model with its runs and options, and checks the rest of the file.
+func read(ctx context.Context, path string, r *saved.Reader, d *saved.Model) (m *Model, err error) {
+	m = &Model{held: new(trajectory.Set)}
 	if err := r.Next(d); err != nil {
-		return err
+		return nil, err
 	}
-	saved.Restore(&m.options, &d.Options)
-	saved.Restore(&m.fit, &d.Fit)
-	saved.Restore(&m.mapper, &d.Stream)
-	m.fit.Runs = sample.Runs{Set: new(trajectory.Set), Keys: d.Keys}
-	if err := r.Next(m.fit.Runs.Set); err != nil {
-		return err
+	if err := r.Next(m.held); err != nil {
+		return nil, err
 	}
-	if d.Candidates {
+	o := d.Options
+	m.census = sample.Census(d.Fit.Census)
+	m.options, err = Options{
+		Estimator: Estimator(o.Estimator), Confidence: float64(o.Confidence), Sigma: float64(o.Sigma), Lambda: float64(o.Lambda),
+		Angles: o.Angles, Degrees: o.Degrees, Refine: o.Refine, Seed: o.Seed,
+	}.resolved()
+	if err == nil && d.Candidates {
 		m.options.Candidates = new(trajectory.Set)
-		if err := r.Next(m.options.Candidates); err != nil {
-			return err
-		}
+		err = r.Next(m.options.Candidates)
 	}
-	if m.mapper != nil {
+	if err != nil {
+		return nil, err
+	}
+	if d.Stream != nil {
 		absolute, err := filepath.Abs(path)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		m.mapper.shards = savedShards{absolute, r.Offset, d.Shards}
+		m.stream = &stream{runs: d.Stream.Runs, digest: d.Stream.Digest, shards: savedShards{absolute, r.Offset, d.Shards}}
 	}
 	for range d.Shards {
 		if err := cmp.Or(ctx.Err(), r.Next(nil)); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return r.End()
+	return m, r.End()
 }
 
 // savedShards are the shards in a model's file.
@@ -156,6 +182,3 @@ func (s savedShards) Blocks(context.Context) iter.Seq2[*trajectory.Set, error] {
 		}
 	}
 }
-
-// Steps returns the length of the runs that the model was fitted to.
-func (m *Model) Steps() int { return m.fit.Runs.Steps }

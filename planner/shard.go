@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"context"
 	"encoding/gob"
+	"encoding/json"
 
-	"example.com/planner/embed"
+	"example.com/planner/planner/internal/model"
 	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/sample"
-	"example.com/planner/planner/internal/stepwise"
 	"example.com/planner/planner/internal/wholerun"
 	"example.com/planner/problem"
 	"example.com/planner/trajectory"
@@ -22,29 +22,28 @@ type Mapper interface {
 	Map(ctx context.Context, task *Task) (*Partial, error)
 }
 
-// Task is one pass over the shards: it sums a model's sufficient statistics, or replays candidates.
-type Task struct{ task task }
+// Task is one pass over the shards: it sums a model's sufficient statistics, or replays plans.
+type Task struct {
+	Estimator Estimator
 
-type task struct {
-	Embedding embedding
-	Direct    *wholerun.Direct
-	// Problem is nil for the statistics of an embedding.
-	Problem *problem.Problem
-	Cases   []replay.Case
-	// Donors lend their luck to the runs that end early.
-	Donors *replay.Records
+	learned model.Model
+	direct  *wholerun.Direct
+	// problem is nil for the statistics of a learned model.
+	problem *problem.Problem
+	// cases, if set, are replayed under the conditions.
+	cases      []model.Case
+	conditions conditions
 }
 
 // Partial is a task's result for some shards. The zero value stands for none.
-type Partial struct{ sums sums }
+type Partial struct{ sums }
 
 type sums struct {
 	// Runs and Digest, the sum of their keys, show which runs went in.
 	Runs   int
 	Digest uint64
 
-	Moments    stepwise.Moments
-	Statistics embed.Statistics
+	Statistics model.Statistics
 	Tallies    []replay.Tally
 }
 
@@ -57,85 +56,91 @@ func (s *sums) count(runs sample.Runs) {
 
 // Run does the task on one shard.
 func (t *Task) Run(ctx context.Context, shard *trajectory.Set) (*Partial, error) {
-	s, runs := sums{}, sample.Keyed(shard)
-	s.count(runs)
-	var err error
-	switch e := t.task.Embedding; {
-	case t.task.Direct != nil:
-		s.Statistics, err = t.task.Direct.Statistics(ctx, shard, t.task.Problem)
-	case t.task.Problem != nil:
-		s.Tallies, err = t.task.replay(ctx, runs)
-	case e.Residual != nil:
-		s.Statistics, err = e.Residual.Statistics(ctx, runs)
+	return t.run(ctx, sample.Keyed(shard))
+}
+
+func (t *Task) run(ctx context.Context, runs sample.Runs) (p *Partial, err error) {
+	p = &Partial{}
+	p.count(runs)
+	switch {
+	case t.direct != nil:
+		p.Statistics, err = t.direct.Statistics(ctx, runs.Set, t.problem)
+	case t.cases != nil:
+		p.Tallies, err = t.replay(ctx, runs)
 	default:
-		s.Moments, err = e.Stepwise.Moments(ctx, runs)
+		p.Statistics, err = t.learned.Statistics(ctx, runs)
 	}
-	return &Partial{s}, err
+	return p, err
 }
 
-func (t *task) replay(ctx context.Context, runs sample.Runs) ([]replay.Tally, error) {
-	records, err := t.Embedding.replayer().Records(ctx, runs, t.Embedding.Seed)
+func (t *Task) replay(ctx context.Context, runs sample.Runs) ([]replay.Tally, error) {
+	logged, err := replay.Infer(ctx, t.learned, runs, t.conditions.Seed)
 	if err != nil {
 		return nil, err
 	}
-	if t.Donors != nil {
-		borrowLuck(records, runs, t.Donors)
-	}
-	bank, err := replay.NewBank(ctx, records, runs.Set, t.Problem)
+	endings, err := replay.FindEndings(ctx, t.problem, runs.Set)
 	if err != nil {
 		return nil, err
 	}
-	return replay.NewScan(t.Embedding.replayer(), t.Problem, nil).Tally(ctx, t.Cases, bank, 0, bank.Runs)
-}
-
-// borrowLuck completes each short run from the donor that its key picks. Its neighbours
-// in the shard would not do: in a log sorted by length they are all short too.
-func borrowLuck(records *replay.Records, runs sample.Runs, donors *replay.Records) {
-	states := len(runs.StateNames)
-	for run, length := range runs.Lengths {
-		donor := int(runs.Keys[run] % uint64(donors.Runs))
-		for row := length * states; row < runs.Steps*states; row++ {
-			records.Noise[row*records.Runs+run] = donors.Noise[row*donors.Runs+donor]
-		}
+	task := t.conditions.task(t.learned, t.problem, runs)
+	scenarios, err := t.conditions.situate(ctx, task, withLost(logged, endings.Unexplained), runs, replay.Fresh)
+	if err != nil {
+		return nil, err
 	}
+	return task.NewScan(nil).Tally(ctx, t.cases, scenarios, 0, scenarios.Count)
 }
 
 // Add takes in the result for the next shards, which must not be used afterwards.
 func (p *Partial) Add(next *Partial) {
-	s := &p.sums
-	s.Runs, s.Digest, s.Moments = s.Runs+next.sums.Runs, s.Digest+next.sums.Digest, s.Moments.Add(next.sums.Moments)
-	s.Statistics.Add(next.sums.Statistics)
-	if s.Tallies == nil {
-		s.Tallies = make([]replay.Tally, len(next.sums.Tallies))
+	p.Runs += next.Runs
+	p.Digest += next.Digest
+	p.Statistics = p.Statistics.Add(next.Statistics)
+	if p.Tallies == nil {
+		p.Tallies = make([]replay.Tally, len(next.Tallies))
 	}
-	for i, tally := range next.sums.Tallies {
-		s.Tallies[i].Add(tally)
+	for i, tally := range next.Tallies {
+		p.Tallies[i].Add(tally)
 	}
 }
 
 // sentTask holds the problem as YAML, because gob cannot tell an option set to false from one left out.
 type sentTask struct {
-	Task    task
-	Problem string
+	Estimator  Estimator
+	Learned    json.RawMessage
+	Direct     *wholerun.Direct
+	Problem    string
+	Cases      []model.Case
+	Conditions conditions
 }
 
 // MarshalBinary encodes the task for a worker of the same version. A problem with Go functions cannot travel.
 func (t *Task) MarshalBinary() (data []byte, err error) {
-	sent := sentTask{Task: t.task}
-	if sent.Task.Problem = nil; t.task.Problem != nil {
-		if sent.Problem, err = t.task.Problem.YAML(); err != nil {
-			return nil, err
-		}
+	sent := sentTask{Estimator: t.Estimator, Direct: t.direct, Cases: t.cases, Conditions: t.conditions}
+	if t.learned != nil {
+		sent.Learned, err = json.Marshal(t.learned)
+	}
+	if err == nil && t.problem != nil {
+		sent.Problem, err = t.problem.YAML()
+	}
+	if err != nil {
+		return nil, err
 	}
 	return encode(sent)
 }
 
 // UnmarshalBinary reads what MarshalBinary wrote.
-func (t *Task) UnmarshalBinary(data []byte) error {
+func (t *Task) UnmarshalBinary(data []byte) (err error) {
 	var sent sentTask
-	err := decode(data, &sent)
-	if t.task = sent.Task; err == nil && sent.Problem != "" {
-		t.task.Problem, err = problem.Parse([]byte(sent.Problem))
+	if err := decode(data, &sent); err != nil {
+		return err
+	}
+	*t = Task{Estimator: sent.Estimator, direct: sent.Direct, cases: sent.Cases, conditions: sent.Conditions}
+	if sent.Learned != nil {
+		t.learned = learner(t.Estimator, Options{}).Empty()
+		err = json.Unmarshal(sent.Learned, t.learned)
+	}
+	if err == nil && sent.Problem != "" {
+		t.problem, err = problem.Parse([]byte(sent.Problem))
 	}
 	return err
 }

@@ -3,32 +3,22 @@ package planner
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 
-	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/par"
 	"example.com/planner/internal/progress"
-	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/sample"
 	"example.com/planner/trajectory"
 )
 
-// MinSampleRuns is the least that Options.SampleRuns can be.
-const MinSampleRuns = 256
-
 // stream stands for a log too large for memory, of which a Model holds only a sample.
 type stream struct {
-	// Runs counts those that are not exact copies, Short those of them that end early, and Digest sums their keys.
-	Runs, Short int
-	Digest      uint64
-	// Evidence is the number of independent runs that they are worth.
-	Evidence int
-
+	// runs counts those that are not exact copies, and digest sums their keys.
+	runs   int
+	digest uint64
 	shards shards
 	// remote is nil if this process does the work.
 	remote Mapper
-	donors *replay.Records
 }
 
 // shards is a source whose Len blocks are a log's shards.
@@ -37,101 +27,65 @@ type shards interface {
 	Len() int
 }
 
-// survey reads a log once, and returns the runs to hold in memory. If they are not all, it sets the mapper.
-func (m *Model) survey(ctx context.Context, runs trajectory.Source) (*trajectory.Set, error) {
-	o := m.options
-	if o.SampleRuns != 0 && o.SampleRuns < MinSampleRuns {
-		return nil, fmt.Errorf("a sample of %d runs is too small: hold at least %d, or leave it to the default", o.SampleRuns, MinSampleRuns)
-	}
+// survey reads a log once, and holds its runs in memory, or a sample of them.
+func (m *Model) survey(ctx context.Context, runs trajectory.Source) error {
 	var keep func(*trajectory.Set) error
-	if o.Mapper != nil {
-		keep = func(shard *trajectory.Set) error { return o.Mapper.Keep(ctx, shard) }
+	if mapper := m.options.Mapper; mapper != nil {
+		keep = func(shard *trajectory.Set) error { return mapper.Keep(ctx, shard) }
 	}
-	held, log, err := sample.Survey(ctx, runs, o.SampleRuns, keep)
-	if m.fit.Census = log.Census; err == nil && log.Distinct > held.Len() {
-		m.mapper = &stream{Runs: log.Distinct, Short: log.Short, Digest: log.Digest, Evidence: log.Distinct, shards: log, remote: o.Mapper}
-	}
-	return held, err
-}
-
-// weigh counts the evidence, once fit.Runs holds the distinct ones among the held runs.
-//
-// A stream drops exact copies only. Rounded ones show in the sample: if N runs fall in groups of
-// sizes m, they are worth N²/Σm² independent ones. Short runs that borrow the luck of the n sampled
-// ones add at most Short²/n to that sum. If the sample alone is worth as much, the rest is not used.
-func (m *Model) weigh(held *trajectory.Set) {
-	f, s := &m.fit, m.mapper
-	if s != nil && f.Estimator != Direct {
-		all, n := float64(s.Runs), float64(held.Len())
-		squares := all
-		if f.Runs.Len() < held.Len() {
-			squares += 2 * float64(sample.CopyPairs(held, f.Domain)) * all * (all - 1) / (n * (n - 1))
-		}
-		f.Census.Distinct = int(math.Round(all * all / squares))
-		s.Evidence = max(int(math.Round(all*all/(squares+float64(s.Short)*float64(s.Short)/n))), f.Runs.Len())
-		if f.Census.Distinct <= f.Runs.Len() || f.Runs.Len() < sample.Folds {
-			m.mapper = nil
-		}
-	}
-	if m.mapper == nil {
-		f.Census.Distinct = f.Runs.Len()
-	}
-}
-
-// fitAll sets the coefficients of the embedding, whose form the sample chose, from all the runs.
-func (m *Model) fitAll(ctx context.Context) error {
-	f := &m.fit
-	if m.mapper == nil {
-		return nil
-	}
-	total, err := m.mapper.Map(ctx, &Task{task{Embedding: f.embedding}})
+	held, log, err := sample.Survey(ctx, runs, m.options.SampleRuns, keep)
 	if err != nil {
 		return err
 	}
-	if f.Residual == nil {
-		f.Stepwise.Solve(total.sums.Moments)
-	} else if f.Residual.Ridge, err = f.Residual.Ridge.Solve(ctx, total.sums.Statistics); err != nil {
-		return err
+	m.held, m.census = held, log.Census
+	if log.Distinct > held.Len() {
+		m.stream = &stream{runs: log.Distinct, digest: log.Digest, shards: log, remote: m.options.Mapper}
 	}
-	return m.inferRecords(ctx)
+	return nil
 }
 
-func (m *Model) inferRecords(ctx context.Context) (err error) {
-	f := &m.fit
-	f.Records, err = f.replayer().Records(ctx, f.Runs, f.Seed)
-	if err == nil && m.mapper != nil && m.mapper.Short > 0 && f.Records.Completed {
-		m.mapper.donors = f.Records
+// weigh counts the distinct runs, once m.runs holds those among the held ones.
+//
+// A stream drops exact copies only. Rounded ones show in the sample: if N runs fall in groups of
+// sizes m, they are worth N²/Σm² independent ones. If the sample alone is worth as much, the rest is not used.
+func (m *Model) weigh() {
+	if m.stream != nil {
+		all, n := float64(m.stream.runs), float64(m.held.Len())
+		squares := all
+		if m.runs.Len() < m.held.Len() {
+			squares += 2 * float64(sample.CopyPairs(m.held, m.domain)) * all * (all - 1) / (n * (n - 1))
+		}
+		m.census.Distinct = int(math.Round(all * all / squares))
+		if m.census.Distinct <= m.runs.Len() || m.runs.Len() < sample.Folds {
+			m.stream = nil
+		}
 	}
-	return err
+	if m.stream == nil {
+		m.census.Distinct = m.runs.Len()
+	}
 }
 
-// Map runs a task on every shard. Its tallies are scaled to the evidence.
-func (s *stream) Map(ctx context.Context, t *Task) (total *Partial, err error) {
-	if t.task.Donors = s.donors; s.remote != nil {
-		total, err = s.remote.Map(ctx, t)
-	} else {
-		total, err = s.mapHere(ctx, t)
-	}
-	if err == nil {
-		err = s.check(total.sums)
+// overShards runs a task on every shard of the log, and adds up the results. A log in memory is one shard.
+func (m *Model) overShards(ctx context.Context, t *Task) (total *Partial, err error) {
+	switch {
+	case m.stream == nil:
+		return t.run(ctx, m.runs)
+	case m.stream.remote != nil:
+		total, err = m.stream.remote.Map(ctx, t)
+	default:
+		total, err = m.stream.mapHere(ctx, t)
 	}
 	if err != nil {
 		return nil, err
 	}
-	worth := float64(s.Evidence) / float64(s.Runs)
-	for i := range total.sums.Tallies {
-		t := &total.sums.Tallies[i]
-		t.Runs, t.Cost, t.CostSquares, t.Strayed = s.Evidence, worth*t.Cost, worth*t.CostSquares, worth*t.Strayed
-		simd.Scale(t.Fails, t.Fails, worth)
-	}
-	return total, nil
+	return total, m.stream.check(total.sums)
 }
 
 var errLogChanged = errors.New("the log gave other runs when it was read again: one this large is read several times, so it must stay as it is")
 
 // check makes sure that a pass met the runs that were surveyed.
 func (s *stream) check(pass sums) error {
-	if pass.Runs != s.Runs || pass.Digest != s.Digest {
+	if pass.Runs != s.runs || pass.Digest != s.digest {
 		return errLogChanged
 	}
 	return nil
@@ -144,17 +98,17 @@ func (s *stream) mapHere(ctx context.Context, t *Task) (*Partial, error) {
 			return nil, err
 		}
 		total.Add(part)
-		progress.Report(ctx, "going through the runs", total.sums.Runs, s.Runs)
+		progress.Report(ctx, "going through the runs", total.Runs, s.runs)
 	}
 	return total, nil
 }
 
 // WithMapper returns the same fit, with a new Mapper that has been given its shards, if it has any.
 func (m *Model) WithMapper(ctx context.Context, remote Mapper) (*Model, error) {
-	if m.mapper == nil {
+	if m.stream == nil {
 		return m, nil
 	}
-	for shard, err := range m.mapper.shards.Blocks(ctx) {
+	for shard, err := range m.stream.shards.Blocks(ctx) {
 		if err == nil {
 			err = remote.Keep(ctx, shard)
 		}
@@ -162,7 +116,7 @@ func (m *Model) WithMapper(ctx context.Context, remote Mapper) (*Model, error) {
 			return nil, err
 		}
 	}
-	other, s := *m, *m.mapper
-	s.remote, other.mapper = remote, &s
+	other, s := *m, *m.stream
+	s.remote, other.stream = remote, &s
 	return &other, nil
 }

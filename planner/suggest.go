@@ -1,13 +1,15 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"example.com/planner/internal/binomial"
-	"example.com/planner/planner/internal/refine"
+	"example.com/planner/planner/internal/rating"
+	"example.com/planner/planner/internal/search"
 	"example.com/planner/problem"
 	"example.com/planner/trajectory"
 )
@@ -15,14 +17,11 @@ import (
 // MaxSuggestions is the most that one call of Suggest returns.
 const MaxSuggestions = 10_000
 
-// suggestReach lets suggestions go beyond the data, by this multiple of what a refined plan may: that is how the data grows.
-const suggestReach = 1.4
-
 // Suggestions are control sequences to record next.
 type Suggestions struct {
 	// Plans holds the controls, numbered from 0 in the order of List. Where few are worth running, they repeat.
 	Plans *trajectory.Set `json:"-"`
-	// Problem is the problem aimed at, with its start and horizon filled in.
+	// Problem is the problem aimed at, with its horizon filled in.
 	Problem *problem.Problem `json:"-"`
 	List    []Suggestion     `json:"suggestions"`
 	// Notes are facts about the suggestions that a user should hear.
@@ -38,136 +37,158 @@ type Suggestion struct {
 	// Risk estimates the chance of failing some constraint, as the sum of Risks, which has a value for each.
 	Risk  float64   `json:"risk"`
 	Risks []float64 `json:"risks"`
-	// Extrapolates says that the plan goes a little beyond the logged steps. Its ratings then assume that the system goes on as it did within them.
+	// Extrapolates says that some of its replays leave the logged steps. Those count as failures.
 	Extrapolates bool `json:"extrapolates"`
 	// RiskBound allows for the number of runs and the model's error, and is 1 if the plan extrapolates.
 	// The model also chose the plan, so it is no promise.
 	RiskBound float64 `json:"risk_bound"`
 }
 
-// Suggest returns the count control sequences whose runs promise most for a later Plan, whether that now succeeds
-// or declines. It searches with blends of the logged runs' luck, and rates what it finds with that luck itself.
+// Suggest returns the count control sequences whose runs promise most for a later Plan, whether that now succeeds or
+// declines: the plans that a search ends at, which become candidates once they are logged, and variations of them,
+// which teach the model their surroundings.
 func (m *Model) Suggest(ctx context.Context, p *problem.Problem, count int) (*Suggestions, error) {
 	if count < 1 || count > MaxSuggestions {
 		return nil, fmt.Errorf("%d suggestions were asked for: ask for 1 to %d", count, MaxSuggestions)
-	} else if m.fit.Estimator == Direct {
+	}
+	if m.estimator == Direct {
 		return nil, fmt.Errorf("the %s estimator cannot tell how risky a new plan is: use another to suggest runs", Direct)
 	}
-	p, err := m.resolve(p)
+	held := *m
+	held.stream, held.options.ClosedLoop, held.options.DP = nil, false, nil
+	r, err := held.newResult(p)
 	if err != nil {
 		return nil, err
 	}
-	held, s := *m, &Suggestions{Problem: p}
-	if held.mapper, held.fit.Census.Distinct = nil, m.fit.Runs.Len(); m.mapper != nil {
-		s.Notes = append(s.Notes, fmt.Sprintf("the ratings rest on the %d runs held in memory, not on the whole log", m.fit.Runs.Len()))
+	if m.stream != nil {
+		r.note("the ratings rest on the %d runs held in memory, not on the whole log", m.runs.Len())
 	}
-	r := &Result{Problem: p, Runs: RunCounts{Distinct: m.fit.Runs.Len()}}
-	found, err := held.experiments(ctx, r, count, m.fit.Census.Distinct+count)
-	if refusal, declined := errors.AsType[*InfeasibleError](err); declined {
-		s.Notes = append(s.Notes, "the log can rate no plan, so these are only the candidates, and nothing says that they are safe: "+refusal.Cause)
-		var candidates []*candidate
-		if candidates, err = m.candidates(r); err == nil && len(candidates) == 0 {
-			return nil, refusal
-		}
-		for _, c := range candidates {
-			found = append(found, experiment{candidate: c})
-		}
-	}
+	plans, err := held.plans(r)
 	if err != nil {
 		return nil, err
 	}
-	s.fill(found, count)
-	return s, nil
+	found, err := held.experiments(ctx, r, plans, count)
+	if refusal, declined := errors.AsType[*InfeasibleError](err); declined && len(plans) > 0 {
+		r.note("the log can rate no plan, so these are only the candidates, and nothing says that they are safe: %s", refusal.Cause)
+		for _, c := range plans {
+			found = append(found, &rating.Rating{Candidate: c})
+		}
+	} else if err != nil {
+		return nil, err
+	}
+	return suggestionsOf(r, found, count), nil
 }
 
-// experiment is a plan to run. beyond says that it leaves the logged steps.
-type experiment struct {
-	*candidate
-	beyond bool
-}
-
-// experiments returns up to count rated plans for a log that is to grow to the given number of runs.
-func (m *Model) experiments(ctx context.Context, r *Result, count, runs int) (found []experiment, err error) {
-	race, err := m.runRace(ctx, r, nil)
+// experiments returns up to count rated plans, the most useful first.
+func (m *Model) experiments(ctx context.Context, r *Result, plans []rating.Candidate, count int) ([]*rating.Rating, error) {
+	const mostRated, drawsEach, waveSize = 256, 2, 0.15
+	s, err := m.newSetting(ctx, r)
+	if err == nil {
+		err = s.appoint(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
+	evidence := s.judge.Evidence(false)
+	evidence.Runs += count
 	for _, c := range r.Problem.Constraints { // a log that can bound nothing yet must aim at the size that can
-		runs = max(runs, 2*binomial.RunsNeeded(c.Delta, m.options.Confidence))
+		evidence.Runs = max(evidence.Runs, 2*binomial.RunsNeeded(c.Delta, m.options.Confidence))
 	}
-	setup, err := m.searchSetup(r, runs)
+	setup, err := s.searchSetup(plans, evidence)
 	if err != nil {
 		return nil, err
 	}
-	setup.Blind, setup.Lost, setup.Reach = true, 0, suggestReach
-	search, err := refine.Run(ctx, setup)
+	ladder, err := search.Refine(ctx, setup)
 	if err != nil {
 		return nil, err
-	} else if search == nil {
-		return nil, r.decline(nowhereToSearch)
 	}
-	waiting, err := search.Experiments(ctx, count)
-	for err == nil && len(waiting) > 0 && len(found) < count {
-		batch := make([]*candidate, min(count-len(found), len(waiting), 256))
-		for i := range batch {
-			batch[i] = ownCandidate(r, waiting[i].Plan)
-		}
-		err = race.bound(ctx, slices.Clone(batch))
-		for i, c := range batch {
-			if c.unfit == nil {
-				found = append(found, experiment{c, waiting[i].Beyond})
-			}
-		}
-		waiting = waiting[len(batch):]
+	rungs, err := s.worthRunning(ctx, ladder)
+	if err != nil || len(rungs) == 0 {
+		return nil, cmp.Or(err, error(r.decline(OutsideData, "every plan that was tried leaves the data's support")))
 	}
-	if err == nil && len(found) == 0 {
-		return nil, r.decline("every plan that was tried leaves the data's support")
+	var tables [][]float64
+	for _, rung := range rungs {
+		tables = append(tables, rung.Table)
 	}
-	return found, err
+	tables, err = setup.Vary(ctx, tables, min(drawsEach*count, mostRated), waveSize)
+	if err != nil {
+		return nil, err
+	}
+	varied := make([]rating.Candidate, len(tables))
+	for i, table := range tables {
+		varied[i].Table = table
+	}
+	variations, err := s.worthRunning(ctx, varied)
+	limit := s.dangerLimit(rungs)
+	found := append(rungs, slices.DeleteFunc(variations, func(c *rating.Rating) bool { return s.danger(c) > limit })...)
+	return found[:min(len(found), count)], err
 }
 
-// bound makes finalists of all the candidates that can be rated, however dear or risky.
-func (r *race) bound(ctx context.Context, candidates []*candidate) error {
-	for len(candidates) > 0 && candidates[0].tally.Runs < r.bank.Runs {
-		if err := r.advance(ctx, candidates); err != nil {
-			return err
-		}
-		candidates = dropUnfit(candidates)
+// worthRunning rates plans, and returns those that are not rash: those within their deltas first, and the cheapest first.
+func (s *setting) worthRunning(ctx context.Context, plans []rating.Candidate) ([]*rating.Rating, error) {
+	ratings, err := s.judge.Rate(ctx, plans)
+	if err != nil {
+		return nil, err
 	}
-	if len(candidates) == 0 {
-		return nil
-	}
-	return r.finish(ctx, candidates)
+	ratings = rating.Finalists(ratings)
+	limit := s.dangerLimit(ratings)
+	ratings = slices.DeleteFunc(ratings, func(c *rating.Rating) bool { return s.danger(c) > limit })
+	slices.SortStableFunc(ratings, func(a, b *rating.Rating) int {
+		return cmp.Or(cmp.Compare(max(s.danger(a), 1), max(s.danger(b), 1)), cmp.Compare(a.Cost, b.Cost))
+	})
+	return ratings, nil
 }
 
-func (s *Suggestions) fill(found []experiment, count int) {
-	s.Plans = trajectory.NewSet(nil, s.Problem.Controls, count, s.Problem.Horizon)
+// danger is a plan's largest risk, in deltas.
+func (s *setting) danger(c *rating.Rating) (most float64) {
+	for k, risk := range c.Risk {
+		if risk > 0 {
+			most = max(most, risk/s.result.Problem.Constraints[k].Delta)
+		}
+	}
+	return most
+}
+
+// dangerLimit is twice the deltas, or one delta more than the safest plan if that is more.
+func (s *setting) dangerLimit(ratings []*rating.Rating) float64 {
+	if len(ratings) == 0 {
+		return 0
+	}
+	safest := slices.MinFunc(ratings, func(a, b *rating.Rating) int { return cmp.Compare(s.danger(a), s.danger(b)) })
+	return max(s.danger(safest)+1, 2)
+}
+
+func suggestionsOf(r *Result, found []*rating.Rating, count int) *Suggestions {
+	p := r.Problem
+	s := &Suggestions{Problem: p, Plans: trajectory.NewSet(nil, p.Controls, count, p.Horizon)}
 	for run := range count {
 		c := found[run%len(found)]
-		for at, u := range c.Plan {
-			s.Plans.U[at*count+run] = u
-		}
-		s.List = append(s.List, c.suggestion(run, len(s.Problem.Constraints)))
+		setPlan(s.Plans, run, c.Table)
+		s.List = append(s.List, suggestionOf(c, run, len(p.Constraints)))
 	}
 	if len(found) < count {
-		s.Notes = append(s.Notes, fmt.Sprintf("%d different plans are repeated to make up %d runs", len(found), count))
+		r.note("%d different plans are repeated to make up %d runs", len(found), count)
 	}
-	for k, c := range s.Problem.Constraints {
-		if s.List[0].Rated && !slices.ContainsFunc(s.List, func(one Suggestion) bool { return one.Risks[k] <= c.Delta }) {
-			s.Notes = append(s.Notes, fmt.Sprintf("no plan found is expected to meet %q yet; these come nearest", c.Name))
+	for k, c := range p.Constraints {
+		meets := func(one Suggestion) bool { return one.Risks[k] <= c.Delta }
+		if s.List[0].Rated && !slices.ContainsFunc(s.List, meets) {
+			r.note("no plan found is expected to meet %q yet; these come nearest", c.Name)
 		}
 	}
+	s.Notes = r.Notes
+	return s
 }
 
-func (c experiment) suggestion(run, constraints int) Suggestion {
-	if c.bound == nil {
+func suggestionOf(c *rating.Rating, run, constraints int) Suggestion {
+	if c.Bound == nil {
 		return Suggestion{Run: run, Risk: 1, Risks: slices.Repeat([]float64{1}, constraints), RiskBound: 1}
 	}
-	s := Suggestion{Run: run, Rated: true, Extrapolates: c.beyond, Cost: new(c.cost()), Risks: make([]float64, constraints)}
-	for k, bound := range c.bound {
-		s.Risks[k], s.Risk, s.RiskBound = c.risk(k), min(s.Risk+c.risk(k), 1), min(s.RiskBound+bound, 1)
+	const rarely = 0.02
+	s := Suggestion{Run: run, Rated: true, Extrapolates: c.Outside > rarely, Cost: new(c.Cost), Risks: c.Risk}
+	for k, bound := range c.Bound {
+		s.Risk, s.RiskBound = min(s.Risk+c.Risk[k], 1), min(s.RiskBound+bound, 1)
 	}
-	if c.beyond && constraints > 0 {
+	if s.Extrapolates && constraints > 0 {
 		s.RiskBound = 1
 	}
 	return s

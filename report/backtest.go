@@ -8,8 +8,8 @@ import (
 	"example.com/planner/report/figure"
 )
 
-func backtestFigure(tests []planner.Backtest) figure.Figure {
-	tests = tests[:min(len(tests), mostShown)]
+func backtestFigure(failures []planner.Failures) figure.Figure {
+	tests := failures[:min(len(failures), mostShown)]
 	f := figure.Figure{
 		Name: "backtest", Title: "Back-test on held-out runs", Columns: min(len(tests), 3), Aspect: 0.8, Width: min(400*float64(len(tests)), 720),
 		Caption: "Logged runs were rated without their own luck, grouped by that rating, and set against what happened to them. " +
@@ -29,13 +29,17 @@ func backtestFigure(tests []planner.Backtest) figure.Figure {
 			notes = append(notes, figure.Note{At: at, Text: fmt.Sprintf("%d of %d", bin.Failed, bin.Runs), Color: figure.Ink})
 		}
 		panel.Add(notes)
-		if test.Factor > 1 {
-			f.Caption += fmt.Sprintf(" More runs failed “%s” than chance explains, so its bounds were multiplied by %.2g.", test.Constraint, test.Factor)
-		}
 		f.Panels = append(f.Panels, panel)
 	}
-	if tests[0].ByStep {
-		f.Caption += " These logs hold feedback, so each step was rated from the run's past, and all runs form one group."
-	}
 	return f
+}
+
+// bandsTable sets the model's bands beside held-out runs.
+func bandsTable(test *planner.Backtest) Table {
+	title := fmt.Sprintf("Held-out runs: each band should hold %s of them", percent(test.Expected))
+	table := Table{title, [][]string{{"state", "step", "runs within the band", "error over the state's spread"}}}
+	for _, band := range test.Bands {
+		table.Rows = append(table.Rows, []string{band.State, fmt.Sprint(band.Step), percent(band.Coverage), percent(band.Error)})
+	}
+	return table
 }

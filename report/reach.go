@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/planner/planner/dp"
+	"example.com/planner/planner"
 	"example.com/planner/problem"
 	"example.com/planner/report/figure"
 )
 
 // Reach maps the probability of meeting the constraint over the logged starts. It marks the given points.
-func Reach(ctx context.Context, r *dp.Reach, points [][]float64) (*Page, error) {
+func Reach(ctx context.Context, r *planner.Reach, points [][]float64) (*Page, error) {
 	p := r.Problem()
 	page := &Page{
 		Title: "Reach probabilities",
@@ -22,7 +22,7 @@ func Reach(ctx context.Context, r *dp.Reach, points [][]float64) (*Page, error) 
 }
 
 // ForwardSet maps the states in which a run can end. It marks the given points.
-func ForwardSet(ctx context.Context, s *dp.ForwardSet, points [][]float64) (*Page, error) {
+func ForwardSet(ctx context.Context, s *planner.ForwardSet, points [][]float64) (*Page, error) {
 	p := s.Problem()
 	page := &Page{Title: "Forward reachable set", Summary: fmt.Sprintf("Where a run from the start can be after %d steps, estimated from logs.", p.Horizon)}
 	inside := func(ctx context.Context, points [][]float64) ([]float64, error) {

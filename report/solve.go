@@ -17,24 +17,34 @@ const mostShown = 6
 // Solve reports a result of m.Plan. It plans again at a few other deltas, to show what safety costs.
 func Solve(ctx context.Context, m *planner.Model, r *planner.Result) (*Page, error) {
 	page := &Page{
-		Title:   "Policy from logs",
-		Summary: fmt.Sprintf("Every number here is estimated from logs, not measured on fresh runs. The estimator is %s, because %s.", r.Policy.Estimator, r.Reason),
+		Title: "Policy from logs",
+		Summary: fmt.Sprintf("Every number here is estimated from logs by the %s estimator, not measured on fresh runs. Start: %s.",
+			r.Policy.Estimator, r.Policy.From),
 		Facts:   solveFacts(r),
 		Details: []Table{mixtureTable(r.Policy), evidenceTable(r)},
 		Notes:   append([]string(nil), r.Notes...),
+	}
+	for _, finding := range r.Findings {
+		page.Notes = append(page.Notes, finding.String())
+	}
+	if r.Backtest != nil && len(r.Backtest.Bands) > 0 {
+		page.Details = append(page.Details, bandsTable(r.Backtest))
 	}
 	direct := r.Policy.Estimator == string(planner.Direct)
 	if direct {
 		page.Notes = append(page.Notes, "The direct estimator predicts no paths and bounds no risk, so this policy may fail more often than delta.")
 	}
 	groups := entryGroups(r.Policy)
-	for i := 0; i < len(groups) && !direct; i++ {
-		var err error
-		if groups[i].Runs, err = m.Paths(ctx, r.Problem, r.Policy.Mixture[i].U, RunsToDraw(r.Problem)); err != nil {
+	if !direct {
+		paths, err := m.Paths(ctx, r.Problem, r.Policy, RunsToDraw(r.Problem))
+		if err != nil {
 			return nil, err
 		}
+		for i := range groups {
+			groups[i].Runs = paths[i]
+		}
 	}
-	if err := page.addBehaviour(ctx, r.Problem, groups, "Predicted runs: each plan of the mixture, replayed with the luck of logged runs."); err != nil {
+	if err := page.addBehaviour(ctx, r.Problem, groups, "Predicted runs: each entry of the mixture, replayed with the luck of logged runs."); err != nil {
 		return nil, err
 	}
 	if len(r.Problem.Constraints) == 0 {
@@ -45,22 +55,29 @@ func Solve(ctx context.Context, m *planner.Model, r *planner.Result) (*Page, err
 		return nil, err
 	}
 	page.Figures = append(page.Figures, cloudFigure(r), tradeOff)
-	if len(r.Backtests) > 0 {
-		page.Figures = append(page.Figures, backtestFigure(r.Backtests))
+	if r.Backtest != nil && len(r.Backtest.Failures) > 0 {
+		page.Figures = append(page.Figures, backtestFigure(r.Backtest.Failures))
 	}
 	return page, nil
 }
 
-// entryGroups returns a group for each of a policy's first entries, which holds its controls.
+// entryGroups returns a group for each of a policy's first entries, which holds its controls if it is a plan.
 func entryGroups(m *policy.Mixed) (groups []Group) {
 	for i, entry := range m.Mixture[:min(len(m.Mixture), mostShown)] {
 		label := fmt.Sprintf("%s: %s", percent(entry.Weight), entryName(entry, i))
-		groups = append(groups, Group{label, figure.Hue(i), system.Entries(m).Select([]int{i})})
+		group := Group{Label: label, Color: figure.Hue(i)}
+		if !m.Closed() {
+			group.Runs = system.Entries(m).Select([]int{i})
+		}
+		groups = append(groups, group)
 	}
 	return groups
 }
 
 func entryName(entry policy.Entry, i int) string {
+	if entry.Law != nil {
+		return fmt.Sprintf("feedback law %d", i+1)
+	}
 	if entry.Candidate == nil {
 		return fmt.Sprintf("refined plan %d", i+1)
 	}
@@ -78,11 +95,20 @@ func solveFacts(r *planner.Result) []Fact {
 		price := Fact{Label: fmt.Sprintf("Price of risk in “%s”", c.Name), Value: fmt.Sprintf("%.3g", c.Price/100), Detail: "cost saved by one more percentage point of delta"}
 		facts = append(facts, risk, price)
 	}
-	return append(facts, Fact{Label: "Evidence", Value: fmt.Sprintf("%d runs", r.Runs.Distinct), Detail: fmt.Sprintf("distinct, of %d logged", r.Runs.Logged)})
+	if r.Logger != nil && r.Logger.Cost != nil {
+		logger := Fact{Label: "The logger's own cost", Value: number(*r.Logger.Cost), Detail: "from its own starts"}
+		for k, c := range r.Problem.Constraints {
+			logger.Detail += fmt.Sprintf("; %s failed “%s”", percent(r.Logger.Risk[k]), c.Name)
+		}
+		facts = append(facts, logger)
+	}
+	evidence := Fact{Label: "Evidence", Value: fmt.Sprintf("%d runs", r.Runs.Independent)}
+	evidence.Detail = fmt.Sprintf("independent, from %d logged", r.Runs.Logged)
+	return append(facts, evidence)
 }
 
 func mixtureTable(m *policy.Mixed) Table {
-	table := Table{"The mixture: draw one plan before each run", [][]string{{"plan", "weight"}}}
+	table := Table{"The mixture: draw one entry before each run", [][]string{{"entry", "weight"}}}
 	for i, entry := range m.Mixture {
 		table.Rows = append(table.Rows, []string{entryName(entry, i), percent(entry.Weight)})
 	}
@@ -92,6 +118,7 @@ func mixtureTable(m *policy.Mixed) Table {
 func evidenceTable(r *planner.Result) Table {
 	return Table{"Evidence", [][]string{
 		{"what", "found"},
+		{"the model", r.Model},
 		{"feedback in the log", r.Feedback.String()},
 		{"runs that end before the horizon", strconv.Itoa(r.Runs.Short)},
 		{"of those, counted as failures of every plan", strconv.Itoa(r.Runs.Lost)},

@@ -20,10 +20,10 @@ import (
 
 func init() {
 	var (
-		study     calibration.Study
-		logs      []string
-		estimator string
-		rows      bool
+		study        calibration.Study
+		logs         []string
+		estimator    string
+		rows, closed bool
 	)
 	cmd := &cobra.Command{
 		Use:   "calibration",
@@ -39,7 +39,7 @@ The oracles are kept in the user's cache folder.`,
 				study.Feedback = append(study.Feedback, kind == "feedback")
 			}
 			study.Cache = oracleCache()
-			study.Solve = solveWith(planner.Options{Estimator: planner.Estimator(estimator)})
+			study.Solve = solveWith(planner.Options{Estimator: planner.Estimator(estimator), ClosedLoop: closed})
 			report, err := study.Run(cmd.Context())
 			if err != nil {
 				return err
@@ -62,6 +62,7 @@ The oracles are kept in the user's cache folder.`,
 	cmd.Flags().IntVar(&study.Datasets, "datasets", 1, "logs of each system, size and kind")
 	cmd.Flags().IntVar(&study.Candidates, "candidates", 1000, "candidates of each system")
 	cmd.Flags().StringVar(&estimator, "estimator", "auto", "the estimator to study")
+	cmd.Flags().BoolVar(&closed, "closed", false, "find feedback laws in place of plans")
 	cmd.Flags().BoolVar(&rows, "rows", false, "also print a row for each dataset")
 	cli.SeedFlag(cmd, &study.Seed)
 	root.AddCommand(cmd)

@@ -15,7 +15,6 @@ import (
 	"example.com/planner/cmd/internal/cli"
 	"example.com/planner/internal/solved"
 	"example.com/planner/planner"
-	"example.com/planner/planner/dp"
 	"example.com/planner/system"
 	"example.com/planner/trajectory"
 )
@@ -92,7 +91,11 @@ func (s *dpStudy) reach(ctx context.Context) ([][]string, error) {
 			var mean, largest, seconds []float64
 			if err := s.eachLog(ctx, sys, system.CollectOptions{Runs: s.steps, Steps: 1}, func(runs *trajectory.Set, seed uint64) error {
 				began := time.Now()
-				reach, err := dp.NewReach(ctx, runs, sys.Task, points, dp.ReachOptions{FirstHit: hitting == 1, Seed: seed})
+				m, err := planner.FitFor(ctx, runs, sys.Task, planner.Options{Seed: seed})
+				if err != nil {
+					return err
+				}
+				reach, err := m.Reach(ctx, sys.Task, points, planner.ReachOptions{FirstHit: hitting == 1})
 				if err != nil {
 					return err
 				}
@@ -170,17 +173,13 @@ type dpOutcomes struct{ cost, risk, seconds []float64 }
 
 func (o *dpOutcomes) add(ctx context.Context, sys *system.System, runs *trajectory.Set, seed uint64) error {
 	began := time.Now()
-	result, err := dp.Solve(ctx, runs, sys.Task, dp.Options{Seed: seed})
+	result, err := planner.Solve(ctx, runs, sys.Task, planner.Options{Seed: seed, DP: &planner.DPOptions{}})
 	if o.seconds = append(o.seconds, time.Since(began).Seconds()); errors.As(err, new(*planner.InfeasibleError)) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	mixed, err := result.Policy.Mixed()
-	if err != nil {
-		return err
-	}
-	truth, err := sys.Evaluate(ctx, mixed, system.EvaluateOptions{Trials: dpTrials, Seed: seed})
+	truth, err := sys.Evaluate(ctx, result.Policy, system.EvaluateOptions{Trials: dpTrials, Seed: seed})
 	if err != nil {
 		return err
 	}

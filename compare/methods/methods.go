@@ -12,7 +12,6 @@ import (
 	"example.com/planner/internal/spell"
 	"example.com/planner/lp"
 	"example.com/planner/planner"
-	"example.com/planner/planner/dp"
 )
 
 var samplers = []string{"mppi", "cem", "ss", "tvi", "rs3"}
@@ -27,7 +26,9 @@ func All() []compare.Method {
 		{Name: "boole", Model: compare.Nominal, Loop: compare.Open, Prepare: boole.Prepare},
 	}
 	all = append(all, samplersIn(compare.Open)...)
-	all = append(all, compare.Method{Name: "dp", Model: compare.Logs, Loop: compare.Closed, Prepare: feedbackFromLogs})
+	all = append(all,
+		compare.Method{Name: "feedback", Model: compare.Logs, Loop: compare.Closed, Prepare: fromLogs(planner.Options{ClosedLoop: true})},
+		compare.Method{Name: "dp", Model: compare.Logs, Loop: compare.Closed, Prepare: fromLogs(planner.Options{DP: &planner.DPOptions{}})})
 	return append(all, samplersIn(compare.Closed)...)
 }
 
@@ -70,15 +71,6 @@ func fromLogs(options planner.Options) func(context.Context, compare.Task) (comp
 		}
 		return entry, err
 	}
-}
-
-func feedbackFromLogs(ctx context.Context, t compare.Task) (compare.Entry, error) {
-	entry := compare.Entry{SimulatorRuns: int64(t.Logs.Len())}
-	result, err := dp.Solve(ctx, t.Logs, t.Problem, dp.Options{Seed: t.Seed, Confidence: t.Confidence})
-	if err == nil {
-		entry.Policy, err = result.Policy.Mixed()
-	}
-	return entry, err
 }
 
 // oracle rates a promising candidate on a share of the budget, but on enough runs to show a delta of a few percent.

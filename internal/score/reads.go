@@ -16,6 +16,13 @@ func Reads(p *problem.Problem, name string) bool {
 	return slices.Contains(extra, name) || slices.Contains(extra, vexpr.Previous(name))
 }
 
+// ReadsOnlyStates reports whether a region depends on nothing but the present states and the step.
+func ReadsOnlyStates(p *problem.Problem, r problem.Region) bool {
+	alone := problem.Problem{States: p.States, Controls: p.Controls, Exogenous: p.Exogenous}
+	alone.Constraints = []problem.Constraint{{Stay: []problem.Region{r}}}
+	return len(extraNames(&alone)) == 0
+}
+
 // StatesRead returns the indices of the states that the cost or any constraint reads, in order.
 func StatesRead(p *problem.Problem) []int {
 	read := costStates(p)

@@ -111,5 +111,5 @@ func (f *certifyFlags) load(cmd *cobra.Command, m *policy.Mixed) (runs trajector
 	// Runs are read whole, whatever the horizon. That none lasts for it is a finding here, and no fault of the log.
 	t.problem = t.problem.Clone()
 	t.problem.Horizon = 1
-	return t.source()
+	return readRuns(t, t.log.Source)
 }

@@ -1,21 +1,17 @@
 package command
 
 import (
-	"cmp"
-	"fmt"
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"example.com/planner/cmd/internal/cli"
-	"example.com/planner/planner/dp"
+	"example.com/planner/dataset"
+	"example.com/planner/planner"
 )
 
 type dpFlags struct {
-	stepFlags
-	options dp.Options
-	risk    riskFlags
-	out     string
+	solveFlags
+	dp      planner.DPOptions
+	actions string
 }
 
 func init() {
@@ -23,53 +19,63 @@ func init() {
 	cmd := &cobra.Command{
 		Use:   "dp",
 		Short: "Find a feedback policy by kernel dynamic programming",
-		Long: `Learn one step of the system from the log, whose runs may have any length, and find
-the cheapest mixture of feedback laws whose risk is bounded by delta. Each law is rated by replaying
+		Long: `Dp is solve --loop closed with dynamic programming as its only search, which suits few states and
+controls that take a few values. The log's runs may have any length. Each law is rated by replaying
 the luck of every logged run in closed loop. If none will do, it exits with status 3 and says why.`,
-		Example: "  planner dp --data runs.arrow --out feedback.json\n  planner evaluate --policy feedback.json --system quadrotor",
-		RunE:    func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+		Example: `  planner dp --data runs.arrow --out feedback.json
+  planner evaluate --policy feedback.json --system quadrotor`,
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
-	f.add(cmd)
-	flags := cmd.Flags()
-	flags.StringVar(&f.out, "out", "", "write the policy to this JSON file")
+	f.addLog(cmd)
+	f.situation.add(cmd)
 	f.risk.add(cmd)
-	flags.BoolVar(&f.options.Greedy, "greedy", false, "look one step ahead, instead of recursing back from the horizon")
-	flags.IntVar(&f.options.Rounds, "rounds", dp.DefaultRounds, "recursions to run; more may find a cheaper policy")
+	f.addOutputs(cmd)
+	actionsFlag(cmd, &f.actions)
+	flags := cmd.Flags()
+	flags.BoolVar(&f.dp.Greedy, "greedy", false, "look one step ahead, instead of recursing back from the horizon")
+	flags.IntVar(&f.dp.Rounds, "rounds", planner.DefaultRounds, "recursions to run; more may find a cheaper policy")
 	root.AddCommand(cmd)
 }
 
+func actionsFlag(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVar(path, "actions", "",
+		"a table of the only actions to use, a column per control (default: as recorded)")
+}
+
 func (f *dpFlags) run(cmd *cobra.Command) error {
-	if f.options.Rounds < 1 || f.options.Rounds > dp.MaxRounds {
-		return cli.Usagef("--rounds must be from 1 to %d", dp.MaxRounds)
+	if f.dp.Rounds < 1 || f.dp.Rounds > planner.MaxRounds {
+		return cli.Usagef("--rounds must be from 1 to %d", planner.MaxRounds)
 	}
-	if err := cmp.Or(f.risk.check(cmd), cli.CheckOutput(f.out, f.paths()...)); err != nil {
+	if f.situation.horizon > planner.MaxFeedbackHorizon {
+		return cli.Usagef("--horizon must be from 1 to %d", planner.MaxFeedbackHorizon)
+	}
+	if err := f.check(cmd, f.actions); err != nil {
 		return err
 	}
-	runs, p, actions, err := f.read(cmd)
+	f.anyLength = true
+	m, p, err := f.model(cmd)
 	if err != nil {
 		return err
 	}
-	f.options.Actions, f.options.Seed, f.options.Confidence = actions, f.seed, f.risk.confidence
-	result, err := dp.Solve(cmd.Context(), runs, f.risk.apply(p), f.options)
+	f.dp.Actions, err = readRows(cmd, f.actions, p.Controls, planner.MaxActions)
 	if err != nil {
-		return printRefusal(cmd, err)
+		return err
 	}
-	if f.out != "" {
-		if err := cli.WriteFile(f.out, result.Policy.Write); err != nil {
-			return err
-		}
+	m, err = m.With(func(o *planner.Options) { o.DP = &f.dp })
+	if err != nil {
+		return err
 	}
-	for _, note := range result.Notes {
-		cli.Warnf(cmd, "%s", note)
+	return f.plan(cmd, m, p)
+}
+
+// readRows returns nil for an empty path.
+func readRows(cmd *cobra.Command, path string, columns []string, limit int) ([][]float64, error) {
+	if path == "" {
+		return nil, nil
 	}
-	return cli.Print(cmd, struct {
-		dp.Summary
-		Weights []float64 `json:"weights"`
-		*dp.Result
-	}{result.Policy.Summary, result.Policy.Weights(), result}, func(w *strings.Builder) {
-		fmt.Fprintf(w, "Feedback policy with expected cost %.5g. Its laws have the weights %.3g; one is drawn before each run.\n", result.Policy.Cost, result.Policy.Weights())
-		summariseRisks(w, result.Policy.Constraints, result.Policy.Confidence)
-		fmt.Fprintf(w, "Learned from %d steps of %d distinct runs, worth %d runs of the horizon.\n", result.Steps, result.Runs, result.Trials)
-		summariseOutput(w, f.out)
-	})
+	table, err := dataset.Open(cmd.Context(), path)
+	if err != nil {
+		return nil, err
+	}
+	return table.Rows(cmd.Context(), columns, limit)
 }

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -14,47 +15,69 @@ import (
 // fitFlags are the flags of the commands that fit a log and rate plans by it.
 type fitFlags struct {
 	inputs
-	options planner.Options
-	risk    riskFlags
+	situation situationFlags
+	options   planner.Options
+	risk      riskFlags
+	// anyLength lets runs differ in length though the problem has no horizon.
+	anyLength bool
 }
 
-func (f *fitFlags) add(cmd *cobra.Command) {
+// addLog adds the flags that every fit reads.
+func (f *fitFlags) addLog(cmd *cobra.Command) {
 	f.flags(cmd)
-	f.candidatesFlag(cmd)
-	flags := cmd.Flags()
-	f.risk.add(cmd)
-	flags.StringVar((*string)(&f.options.Estimator), "estimator", string(planner.Auto), "auto, stepwise, residual, or direct (as published: no bound, so no promise)")
-	flags.Float64Var(&f.options.Sigma, "sigma", 0, "bandwidth of the Gaussian kernel on the raw start and controls, for direct and residual (default: from the data)")
-	flags.Float64Var(&f.options.Lambda, "lambda", 0, "regulariser of the kernel of direct and residual (default: 1e-7 for direct, and from the data for residual)")
-	flags.IntVar(&f.options.SampleRuns, "sample-runs", 0, "the most runs to hold in memory; a longer log is streamed (default: 30000, or what fits in 100 MB)")
+	cmd.Flags().IntVar(&f.options.SampleRuns, "sample-runs", 0,
+		"the most runs to hold in memory; a longer log is streamed (default: 30000, or what fits in 100 MB)")
 	cli.SeedFlag(cmd, &f.options.Seed)
+}
+
+// add also adds the flags for choosing among plans.
+func (f *fitFlags) add(cmd *cobra.Command) {
+	f.addLog(cmd)
+	f.candidatesFlag(cmd)
+	f.situation.add(cmd)
+	f.risk.add(cmd)
+	flags := cmd.Flags()
+	flags.StringVar((*string)(&f.options.Estimator), "estimator", string(planner.Auto),
+		"auto, stepwise, residual, or direct (as published: no bound, so no promise)")
+	flags.Float64Var(&f.options.Sigma, "sigma", 0,
+		"bandwidth of the Gaussian kernel on the raw start and controls, for direct and residual (default: from the data)")
+	flags.Float64Var(&f.options.Lambda, "lambda", 0,
+		"regulariser of the kernel of direct and residual (default: 1e-7 for direct, and from the data for residual)")
 	cli.Complete(cmd, "estimator", "auto", "stepwise", "residual", "direct")
 }
 
 func (f *fitFlags) refineFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.options.Refine, "refine", false, "also search for new plans near the data, and bound them on runs that the search did not see")
+	cmd.Flags().BoolVar(&f.options.Refine, "refine", false, "also search for new plans near the data")
+}
+
+func (f *fitFlags) paths() []string {
+	return append(f.inputs.paths(), f.situation.history, f.situation.forecast)
 }
 
 func (f *fitFlags) check(cmd *cobra.Command) error {
-	if f.options.Refine && f.options.Estimator == planner.Direct {
+	o := f.options
+	if o.Refine && o.Estimator == planner.Direct {
 		return cli.Usagef("--refine needs an estimator with a bound, which direct is not: leave out --estimator")
 	}
-	if !slices.Contains(planner.Estimators(), f.options.Estimator) {
-		return cli.Usagef("--estimator is %q: use one of %v", f.options.Estimator, planner.Estimators())
+	if cmd.Flags().Changed("estimator") && !slices.Contains(planner.Estimators(), o.Estimator) {
+		return cli.Usagef("--estimator is %q: use one of %v", o.Estimator, planner.Estimators())
 	}
-	for name, value := range map[string]float64{"sigma": f.options.Sigma, "lambda": f.options.Lambda} {
+	for name, value := range map[string]float64{"sigma": o.Sigma, "lambda": o.Lambda} {
 		if cmd.Flags().Changed(name) && !(value > 0) {
 			return cli.Usagef("--%s must be positive", name)
 		}
 	}
-	return f.risk.check(cmd)
+	return cmp.Or(f.situation.check(cmd), f.risk.check(cmd))
 }
 
 // settle completes the options for some runs, and returns the problem to plan for.
 func (f *fitFlags) settle(t *task, runs trajectory.Source) (p *problem.Problem, err error) {
 	f.options.Confidence = f.risk.confidence
 	f.options.Candidates, err = t.candidates(f.candidates, runs)
-	return f.risk.apply(t.problem), err
+	if err != nil {
+		return nil, err
+	}
+	return f.situation.apply(t, f.risk.apply(t.problem), &f.options)
 }
 
 // fit returns the fitted log, and the problem to plan for.
@@ -63,7 +86,12 @@ func (f *fitFlags) fit(cmd *cobra.Command) (*planner.Model, *problem.Problem, er
 	if err != nil {
 		return nil, nil, err
 	}
-	runs, err := t.source()
+	t.problem.Horizon = cmp.Or(f.situation.horizon, t.problem.Horizon)
+	read := t.log.Source
+	if f.anyLength {
+		read = t.log.WholeRuns
+	}
+	runs, err := readRuns(t, read)
 	if err != nil {
 		return nil, nil, err
 	}

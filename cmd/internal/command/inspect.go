@@ -11,6 +11,7 @@ import (
 	"example.com/planner/cmd/internal/drift"
 	"example.com/planner/dataset"
 	"example.com/planner/planner"
+	"example.com/planner/problem"
 	"example.com/planner/trajectory"
 )
 
@@ -25,10 +26,10 @@ type inspection struct {
 	ShortRuns       int      `json:"short_runs"`
 	Confidence      float64  `json:"confidence"`
 	SmallestDelta   float64  `json:"smallest_delta"`
-	// Feedback is nil if the log cannot be read as runs, for the reason in Fault.
-	Feedback *planner.Feedback `json:"feedback"`
-	Fault    string            `json:"fault,omitempty"`
-	Against  *drift.Result     `json:"against,omitempty"`
+	// Examination is empty if the log cannot be read as runs, for the reason in Fault.
+	planner.Examination
+	Fault   string        `json:"fault,omitempty"`
+	Against *drift.Result `json:"against,omitempty"`
 }
 
 type inspectOptions struct {
@@ -44,7 +45,7 @@ func init() {
 		Short: "Describe what a log holds",
 		Long: `Inspect reports a log's runs and their lengths, each column's range and missing values,
 constant columns, gaps and duplicates, whether the controls react to the state (feedback),
-and the smallest delta that this many runs can support.
+what the checks behind every promise find in it, and the smallest delta that this many runs can support.
 
 With --against it also tests whether a second log comes from the same system: whether
 like states and controls lead to like next states, whatever controller drove each log.`,
@@ -87,7 +88,7 @@ func (o *inspectOptions) run(cmd *cobra.Command) error {
 	return cli.Print(cmd, report, report.write)
 }
 
-// read settles the schema and the horizon, and returns runs to look for feedback in.
+// read settles the schema and the horizon, and returns runs to examine.
 func (r *inspection) read(ctx context.Context, log *dataset.Log, schema *dataset.Schema) (*trajectory.Set, error) {
 	profile := r.Profile
 	var err error
@@ -103,18 +104,22 @@ func (r *inspection) read(ctx context.Context, log *dataset.Log, schema *dataset
 	if err != nil {
 		return nil, err
 	}
-	runs, err := log.Sample(ctx, profile, *schema)
-	if err != nil {
-		return nil, err
-	}
-	return runs.Head(min(r.Horizon, runs.Steps)), nil
+	return log.Sample(ctx, profile, *schema)
 }
 
 func (o *inspectOptions) examine(ctx context.Context, report *inspection, runs *trajectory.Set, schema dataset.Schema) error {
-	feedback, err := planner.DetectFeedback(ctx, runs, schema.Angles...)
-	if report.Feedback = &feedback; err != nil || o.against == "" {
-		return err
+	roles := &problem.Problem{States: runs.StateNames, Controls: runs.ControlNames, Exogenous: runs.ExogenousNames}
+	roles.Angles, roles.Degrees, roles.Horizon = schema.Angles, schema.Degrees, min(report.Horizon, runs.Steps)
+	m, err := planner.FitFor(ctx, runs, roles, planner.Options{Seed: o.seed})
+	if err != nil {
+		report.Fault = err.Error()
+		return ctx.Err()
 	}
+	report.Examination = m.Examine()
+	if o.against == "" {
+		return nil
+	}
+	runs = runs.Head(roles.Horizon)
 	log, err := dataset.Open(ctx, o.against)
 	if err != nil {
 		return err

@@ -36,6 +36,15 @@ func (r *inspection) write(w *strings.Builder) {
 	} else if f != nil {
 		line("feedback", "none detected")
 	}
+	if r.Model != "" {
+		line("model", "%s", printable(r.Model))
+	}
+	for _, finding := range r.Findings {
+		line("finding", "%s: %s", finding.Kind, printable(finding.String()))
+	}
+	if r.Feedback != nil && len(r.Findings) == 0 {
+		line("checks", "no spikes, resets, shifted rows, overlap, batches, drift or hidden causes found")
+	}
 	line("smallest delta", "%.3g at %.0f%% confidence, if no complete run fails", r.SmallestDelta, 100*r.Confidence)
 	if r.Against != nil {
 		line("other log", "%s", describeDrift(*r.Against))

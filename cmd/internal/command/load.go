@@ -75,9 +75,6 @@ func (in *inputs) openOptional(cmd *cobra.Command) (t *task, err error) {
 
 func (t *task) runs() (*trajectory.Set, error) { return readRuns(t, t.log.Runs) }
 
-// source is runs in bounded memory: a *trajectory.Set for a small log, and otherwise a *dataset.Stream.
-func (t *task) source() (trajectory.Source, error) { return readRuns(t, t.log.Source) }
-
 // readRuns reads the log by the problem, to which it adds any angles that the first block shows.
 func readRuns[Runs trajectory.Source](
 	t *task, read func(context.Context, dataset.Schema) (Runs, []string, error),

@@ -1,7 +1,7 @@
 package command
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,21 +9,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/planner/cmd/internal/cli"
-	"example.com/planner/planner/dp"
-	"example.com/planner/policy"
+	"example.com/planner/planner"
+	"example.com/planner/policy/migrate"
 	"example.com/planner/problem"
 	"example.com/planner/report"
-	"example.com/planner/trajectory"
 )
 
 const maxPoints = 100_000
 
 type reachFlags struct {
-	stepFlags
-	options        dp.ReachOptions
-	points, policy string
-	forward        bool
-	report         reportFlags
+	modelFlags
+	reach                   planner.ReachOptions
+	points, policy, actions string
+	forward                 bool
+	report                  reportFlags
 }
 
 func init() {
@@ -39,12 +38,15 @@ best feedback or under --policy. These are estimates, with no bound.`,
   planner reach --data steps.arrow --points ends.csv --forward --horizon 5`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return printRefusal(cmd, f.run(cmd)) },
 	}
-	f.add(cmd)
+	f.addLog(cmd)
+	f.situation.add(cmd)
+	f.addModel(cmd)
+	actionsFlag(cmd, &f.actions)
 	f.report.add(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.points, "points", "", "a table, such as a CSV file, with a row for each start and a column for each state")
 	flags.StringVar(&f.policy, "policy", "", "follow this policy, from planner solve or planner dp, instead of the best")
-	flags.BoolVar(&f.options.FirstHit, "first-hit", false, "succeed on first entering the reach regions, instead of being there at the horizon")
+	flags.BoolVar(&f.reach.FirstHit, "first-hit", false, "succeed on first entering the reach regions, instead of being there at the horizon")
 	flags.BoolVar(&f.forward, "forward", false, "instead say whether a run from the problem's start can end at each point")
 	cmd.MarkFlagsMutuallyExclusive("policy", "actions")
 	cmd.MarkFlagsMutuallyExclusive("forward", "first-hit")
@@ -52,42 +54,38 @@ best feedback or under --policy. These are estimates, with no bound.`,
 	root.AddCommand(cmd)
 }
 
-// loadPolicy reads a policy of either kind, and returns nil for the other.
-func loadPolicy(path string) (*policy.Mixed, *dp.Policy, error) {
-	plans, err := policy.Load(path)
-	if !errors.Is(err, policy.ErrFeedback) {
-		return plans, nil, err
-	}
-	feedback, err := dp.Load(path)
-	return nil, feedback, err
-}
-
 func (f *reachFlags) run(cmd *cobra.Command) error {
-	if err := f.report.check("", append(f.paths(), f.points, f.policy)...); err != nil {
-		return err
+	if f.situation.horizon > planner.MaxFeedbackHorizon {
+		return cli.Usagef("--horizon must be from 1 to %d", planner.MaxFeedbackHorizon)
 	}
-	runs, p, actions, err := f.read(cmd)
+	err := cmp.Or(f.check(cmd, []string{f.report.page}, f.points, f.policy, f.actions), f.report.check(""))
+	if err == nil && f.policy != "" {
+		f.reach.Policy, err = migrate.Load(f.policy)
+	}
 	if err != nil {
 		return err
 	}
-	f.options.Actions, f.options.Seed = actions, f.seed
-	if f.policy != "" {
-		if f.options.Plans, f.options.Feedback, err = loadPolicy(f.policy); err != nil {
-			return err
-		}
+	f.anyLength = true
+	m, p, err := f.model(cmd)
+	if err != nil {
+		return err
+	}
+	f.reach.Actions, err = readRows(cmd, f.actions, p.Controls, planner.MaxActions)
+	if err != nil {
+		return err
 	}
 	points, err := readRows(cmd, f.points, p.States, maxPoints)
 	if err != nil {
 		return err
 	}
 	if f.forward {
-		return f.reachable(cmd, runs, p, points)
+		return f.reachable(cmd, m, p, points)
 	}
-	return f.probabilities(cmd, runs, p, points)
+	return f.probabilities(cmd, m, p, points)
 }
 
-func (f *reachFlags) probabilities(cmd *cobra.Command, runs trajectory.Source, p *problem.Problem, points [][]float64) error {
-	reach, err := dp.NewReach(cmd.Context(), runs, p, points, f.options)
+func (f *reachFlags) probabilities(cmd *cobra.Command, m *planner.Model, p *problem.Problem, points [][]float64) error {
+	reach, err := m.Reach(cmd.Context(), p, points, f.reach)
 	if err != nil {
 		return err
 	}
@@ -116,8 +114,8 @@ func (f *reachFlags) probabilities(cmd *cobra.Command, runs trajectory.Source, p
 	})
 }
 
-func (f *reachFlags) reachable(cmd *cobra.Command, runs trajectory.Source, p *problem.Problem, points [][]float64) error {
-	set, err := dp.NewForwardSet(cmd.Context(), runs, p, f.options)
+func (f *reachFlags) reachable(cmd *cobra.Command, m *planner.Model, p *problem.Problem, points [][]float64) error {
+	set, err := m.ForwardSet(cmd.Context(), p, f.reach)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ func (f *riskFlags) add(cmd *cobra.Command) {
 }
 
 func (f *riskFlags) check(cmd *cobra.Command) error {
-	if err := cli.CheckProbability(cmd, "delta", "confidence"); err != nil || f.confidence >= 0.5 {
+	if err := cli.CheckProbability(cmd, "delta", "confidence"); err != nil || f.confidence >= 0.5 || !cmd.Flags().Changed("confidence") {
 		return err
 	}
 	return cli.Usagef("--confidence must be at least 0.5, not %v; write 0.99 for 99%%", f.confidence)

@@ -28,7 +28,7 @@ var sections = []struct {
 	commands []string
 }{
 	{"Prepare a log:", []string{"inspect", "init", "convert", "schema"}},
-	{"Plan from a log:", []string{"solve", "dp", "reach", "suggest"}},
+	{"Plan from a log:", []string{"solve", "predict", "dp", "reach", "suggest"}},
 	{"Use a policy:", []string{"act", "export", "draw", "certify"}},
 	{"With a simulator:", []string{"systems", "collect", "evaluate", "explore", "mpc", "compare"}},
 }

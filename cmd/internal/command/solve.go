@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -9,14 +10,14 @@ import (
 	"example.com/planner/cmd/internal/cli"
 	"example.com/planner/planner"
 	"example.com/planner/policy"
+	"example.com/planner/problem"
 	"example.com/planner/report"
 )
 
 type solveFlags struct {
-	fitFlags
-	models modelFlags
-	out    string
-	report reportFlags
+	modelFlags
+	loop, out string
+	report    reportFlags
 }
 
 func init() {
@@ -24,38 +25,66 @@ func init() {
 	cmd := &cobra.Command{
 		Use:   "solve",
 		Short: "Find the cheapest policy that meets the constraints, from logged runs",
-		Long: `Solve learns from the log how the system answers its controls, replays each candidate plan
-with the luck of every logged run, and returns the cheapest mixture of plans whose risk is
-bounded by delta. If there is none, it exits with status 3 and says what would help.`,
+		Long: `Solve learns from the log how the system answers its controls, replays each candidate
+with the luck of every logged run, and returns the cheapest mixture whose risk is bounded
+by delta. If there is none, it exits with status 3 and says what would help.
+
+The candidates are plans, played blind, or with --loop closed feedback laws that it finds itself.`,
 		Example: `  planner solve --data runs.arrow --out policy.json
-  planner solve --data log.csv --problem problem.yaml --delta 0.1 --json
+  planner solve --data log.csv --problem problem.yaml --loop closed --out policy.json
   planner solve --data runs.arrow --save-model runs.model
-  planner solve --model runs.model --problem elsewhere.yaml --out policy.json`,
+  planner solve --model runs.model --refine --history latest.csv --forecast weather.csv --json`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.solve(cmd) },
 	}
 	f.add(cmd)
-	cmd.Flags().StringVar(&f.out, "out", "", "write the policy to this JSON file")
 	f.refineFlag(cmd)
-	f.models.add(cmd)
-	f.report.add(cmd)
+	cmd.Flags().StringVar(&f.loop, "loop", "open", "open for plans that are played blind, or closed for feedback laws")
+	cli.Complete(cmd, "loop", "open", "closed")
+	f.addOutputs(cmd)
 	cli.DeviceFlag(cmd)
 	root.AddCommand(cmd)
 }
 
+func (f *solveFlags) addOutputs(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.out, "out", "", "write the policy to this JSON file")
+	f.addModel(cmd)
+	f.report.add(cmd)
+}
+
+func (f *solveFlags) check(cmd *cobra.Command, inputs ...string) error {
+	return cmp.Or(f.modelFlags.check(cmd, []string{f.out, f.report.page}, inputs...), f.report.check(f.out, f.paths()...))
+}
+
 func (f *solveFlags) solve(cmd *cobra.Command) error {
-	if f.data == "" && f.models.load == "" {
-		return cli.Usagef("name a log with --data, or a saved model with --model")
+	o := &f.options
+	o.ClosedLoop = f.loop == "closed"
+	switch {
+	case !o.ClosedLoop && f.loop != "open":
+		return cli.Usagef("--loop is %q: use open or closed", f.loop)
+	case o.ClosedLoop && f.candidates != "":
+		return cli.Usagef("--candidates are plans, and --loop closed finds feedback laws: leave out one of them")
+	case o.ClosedLoop && (o.Estimator == planner.Residual || o.Estimator == planner.Direct || o.Sigma+o.Lambda > 0):
+		return cli.Usagef("only the stepwise estimator can follow a feedback law: leave out --estimator, --sigma and --lambda")
 	}
-	if err := cmp.Or(f.check(cmd), f.report.check(f.out, f.paths()...), f.checkModelOutput()); err != nil {
+	if err := f.check(cmd); err != nil {
 		return err
 	}
 	m, p, err := f.model(cmd)
-	if err == nil {
-		m, err = m.WithRefine(f.options.Refine)
-	}
 	if err != nil {
 		return err
 	}
+	return f.plan(cmd, m, p)
+}
+
+// solveDocument is what --json prints.
+type solveDocument struct {
+	*policy.Mixed
+	*planner.Result
+	Weights []float64 `json:"weights"`
+}
+
+// plan writes and prints the policy, or prints the refusal.
+func (f *solveFlags) plan(cmd *cobra.Command, m *planner.Model, p *problem.Problem) error {
 	result, err := m.Plan(cmd.Context(), p)
 	if err != nil {
 		return printRefusal(cmd, err)
@@ -64,8 +93,11 @@ func (f *solveFlags) solve(cmd *cobra.Command) error {
 	if err := f.report.write(page, cli.File{Path: f.out, Write: result.Policy.Write}); err != nil {
 		return err
 	}
-	return cli.Print(cmd, struct {
-		*policy.Mixed
-		*planner.Result
-	}{result.Policy, result}, func(w *strings.Builder) { summariseSolve(w, result, f.out) })
+	document := solveDocument{Mixed: new(*result.Policy), Result: result}
+	document.Mixture = slices.Clone(document.Mixture)
+	for i, entry := range document.Mixture { // these are for programs that run the policy, which read its file
+		document.Mixture[i].Law, document.Mixture[i].Envelope = nil, nil
+		document.Weights = append(document.Weights, entry.Weight)
+	}
+	return cli.Print(cmd, document, func(w *strings.Builder) { summariseSolve(w, result, f.out) })
 }

@@ -11,18 +11,26 @@ func summariseSolve(w *strings.Builder, r *planner.Result, out string) {
 	p := r.Policy
 	fmt.Fprintf(w, "Policy with expected cost %.5g. Before each run, draw one of:\n", p.Cost)
 	for _, entry := range p.Mixture {
-		if entry.Candidate == nil {
-			fmt.Fprintf(w, "  %5.1f%%  a refined plan\n", 100*entry.Weight)
-		} else {
-			fmt.Fprintf(w, "  %5.1f%%  candidate %#v\n", 100*entry.Weight, entry.Candidate)
+		name := fmt.Sprintf("candidate %#v", entry.Candidate)
+		if entry.Law != nil {
+			name = "a feedback law"
+		} else if entry.Candidate == nil {
+			name = "a refined plan"
 		}
+		fmt.Fprintf(w, "  %5.1f%%  %s\n", 100*entry.Weight, name)
 	}
 	summariseRisks(w, p.Constraints, p.Confidence)
-	fmt.Fprintf(w, "Estimator: %s, because %s.\n", p.Estimator, r.Reason)
+	fmt.Fprintf(w, "Start: %s.\n", p.From)
+	summariseLogger(w, r)
+	fmt.Fprintf(w, "Estimator: %s", p.Estimator)
+	if r.Model != "" {
+		fmt.Fprintf(w, "; %s", r.Model)
+	}
+	w.WriteString(".\n")
 	summariseEvidence(w, r)
-	summariseRefinement(w, r.Refinement)
-	for _, test := range r.Backtests {
-		summariseBacktest(w, test)
+	summariseBacktest(w, r.Backtest)
+	for _, finding := range r.Findings {
+		fmt.Fprintf(w, "Note: %s.\n", finding)
 	}
 	for _, note := range r.Notes {
 		fmt.Fprintf(w, "Note: %s.\n", note)
@@ -30,46 +38,57 @@ func summariseSolve(w *strings.Builder, r *planner.Result, out string) {
 	summariseOutput(w, out)
 }
 
-func summariseEvidence(w *strings.Builder, r *planner.Result) {
-	fmt.Fprintf(w, "Runs: %d", r.Runs.Logged)
-	if r.Runs.Distinct < r.Runs.Logged {
-		fmt.Fprintf(w, ", of which %d are distinct; copies count once", r.Runs.Distinct)
+func summariseLogger(w *strings.Builder, r *planner.Result) {
+	if r.Logger == nil || r.Logger.Cost == nil {
+		return
 	}
-	if r.Runs.Short > 0 {
-		fmt.Fprintf(w, "; %d are too short, and %d of those count as failures of every plan", r.Runs.Short, r.Runs.Lost)
-	}
-	fmt.Fprintf(w, ".\nCandidates: %d; %d set aside as outside the data's support", r.Candidates, r.SetAside.OutsideData)
-	if n := r.SetAside.OutsideBounds; n > 0 {
-		fmt.Fprintf(w, ", %d as outside the bounds on the controls", n)
-	}
-	if n := r.SetAside.UndefinedCost; n > 0 {
-		fmt.Fprintf(w, ", %d for an undefined cost", n)
+	fmt.Fprintf(w, "The logged runs themselves cost %.5g", *r.Logger.Cost)
+	for k, c := range r.Problem.Constraints {
+		fmt.Fprintf(w, ", and %.3g of them failed %q", r.Logger.Risk[k], c.Name)
 	}
 	w.WriteString(".\n")
 }
 
-func summariseRefinement(w *strings.Builder, r *planner.Refinement) {
-	if r == nil {
-		return
+func summariseEvidence(w *strings.Builder, r *planner.Result) {
+	runs := r.Runs
+	fmt.Fprintf(w, "Runs: %d", runs.Logged)
+	if runs.Distinct < runs.Logged {
+		fmt.Fprintf(w, ", of which %d are distinct; copies count once", runs.Distinct)
 	}
-	fmt.Fprintf(w, "Refinement: %d runs found %d plans, and %d other runs bounded them. ", r.SearchRuns, r.Plans, r.BoundRuns)
-	if r.CostBefore == nil {
-		w.WriteString("The candidates alone give no policy.\n")
-	} else {
-		fmt.Fprintf(w, "The candidates alone cost %.5g.\n", *r.CostBefore)
+	if runs.Independent != runs.Distinct {
+		fmt.Fprintf(w, ", worth %d independent runs of the horizon", runs.Independent)
 	}
+	if runs.Short > 0 {
+		fmt.Fprintf(w, "; %d are too short, and %d of those count as failures of every plan", runs.Short, runs.Lost)
+	}
+	fmt.Fprintf(w, ".\nCandidates: %d", r.Candidates)
+	if r.Proposed > 0 {
+		fmt.Fprintf(w, ", of which a search made %d", r.Proposed)
+	}
+	if r.SetAside.Total() > 0 {
+		fmt.Fprintf(w, "; set aside: %s", strings.Join(r.SetAside.Reasons(), "; "))
+	}
+	w.WriteString(".\n")
 }
 
-func summariseBacktest(w *strings.Builder, test planner.Backtest) {
-	fmt.Fprintf(w, "Back-test of %q on held-out runs:\n", test.Constraint)
-	for _, bin := range test.Bins {
-		label := fmt.Sprintf("rated %.0f-%.0f%%", 100*bin.From, 100*bin.To)
-		if test.ByStep {
-			label = "step by step"
-		}
-		fmt.Fprintf(w, "  %-13s %5d runs: %6.1f failures expected, %4d happened\n", label, bin.Runs, bin.Rated*float64(bin.Runs), bin.Failed)
+func summariseBacktest(w *strings.Builder, test *planner.Backtest) {
+	if test == nil || len(test.Bands) == 0 {
+		return
 	}
-	if test.Factor > 1 {
-		fmt.Fprintf(w, "  More failed than chance explains, so the bounds were multiplied by %.2g.\n", test.Factor)
+	least := 1.0
+	for _, band := range test.Bands {
+		least = min(least, band.Coverage)
+	}
+	fmt.Fprintf(w, "Back-test on %d held-out runs: the model's %.0f%% bands held %.0f%% or more of them.\n",
+		test.Runs, 100*test.Expected, 100*least)
+	for _, failures := range test.Failures {
+		expected, happened := 0.0, 0
+		for _, bin := range failures.Bins {
+			expected, happened = expected+bin.Rated*float64(bin.Runs), happened+bin.Failed
+		}
+		fmt.Fprintf(w, "  %q: %.1f failures expected, %d happened\n", failures.Constraint, expected, happened)
+	}
+	if test.Widening > 1 {
+		fmt.Fprintf(w, "  That is fewer than chance explains, so all noise was multiplied by %.3g.\n", test.Widening)
 	}
 }

@@ -18,6 +18,3 @@ func (g *Graph) Resume(carries []Node, axes Axes) []Node {
 	}
 	return inputs
 }
-
-// Following returns the value that a carry has in the following step.
-func (g *Graph) Following(c Node) Node { return g.carries[g.at(c).data].next }

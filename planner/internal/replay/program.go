@@ -1,88 +1,143 @@
 package replay
 
 import (
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
 	"example.com/planner/internal/engine/vexpr"
-	"example.com/planner/internal/score"
-	"example.com/planner/problem"
+	"example.com/planner/planner/internal/model"
+	"example.com/planner/planner/internal/support"
 )
 
-// The ways to lay replays out, as the axes along which records vary.
-const (
-	// Deep has a case for each group, and a record for each lane. It suits many replays of each case.
-	Deep = vexpr.PerLane
-	// Abreast has a case for each lane, and in each group another record for it. It suits few replays of many cases.
-	Abreast = vexpr.PerGroup | vexpr.PerLane
-)
+// Tally sums a case's replays.
+type Tally struct {
+	Runs                       int
+	Cost, CostSquares, Outside float64
+	// Broke counts the replays that broke each rule of the support, and Fails those that failed each constraint.
+	Broke [support.Rules]float64
+	Fails []float64
+}
 
-// CaseAxis returns the axis along which cases vary in a layout.
-func CaseAxis(layout vexpr.Axes) vexpr.Axes {
-	if layout == Abreast {
-		return vexpr.PerLane
+// Add takes in the tally of other scenarios.
+func (t *Tally) Add(other Tally) {
+	if t.Runs == 0 {
+		*t = other
+		return
 	}
-	return vexpr.PerGroup
+	t.Runs += other.Runs
+	t.Cost += other.Cost
+	t.CostSquares += other.CostSquares
+	t.Outside += other.Outside
+	for rule, count := range other.Broke {
+		t.Broke[rule] += count
+	}
+	for k, fails := range other.Fails {
+		t.Fails[k] += fails
+	}
+}
+
+// Risk returns the share of replays that failed a constraint.
+func (t Tally) Risk(constraint int) float64 { return t.Fails[constraint] / float64(t.Runs) }
+
+// The places of a replay's results.
+const (
+	costAt = iota
+	squareAt
+	outsideAt
+	brokeAt
+	failsAt = brokeAt + int(support.Rules)
+)
+
+// tallyOf reads the sums of a program's results, and keeps them.
+func tallyOf(sums []float64, runs int) Tally {
+	return Tally{
+		Runs: runs, Cost: sums[costAt], CostSquares: sums[squareAt], Outside: sums[outsideAt],
+		Broke: [support.Rules]float64(sums[brokeAt:]), Fails: slices.Clip(sums[failsAt:]),
+	}
 }
 
 // program is a compiled replay.
 type program struct {
 	*vexpr.Program[float64]
-	step        *Step
-	start, plan []vexpr.Node
-	lost        vexpr.Node
-	// byStep says that the parameters vary by step.
+	*Loop
+	task *Task
+	// finals hold each replay's results, and totals their sums over the lanes.
+	finals, totals []vexpr.Output
+	// path holds x_1..x_N, and controls u_0..u_N−1, if they are traced.
+	path, controls []vexpr.Output
+	// byStep says that the model's parameters vary by step.
 	byStep bool
-
-	// A scored program gives the cost, its square, whether the replay strayed, and whether it broke each constraint: for
-	// each replay in finals, and summed over the lanes in totals. Otherwise finals holds x_N, and traces the states before.
-	finals, totals, traces []vexpr.Output
 }
 
-// firstFailure is the place of the first constraint among a scored program's outputs.
-const firstFailure = 3
-
-func compile(e Embedding, p *problem.Problem, law Law, layout vexpr.Axes, scored bool) *program {
-	g, cases := vexpr.NewGraph(), CaseAxis(layout)
-	c := &program{lost: g.Input(layout), start: g.Inputs(len(p.States), cases), plan: g.Inputs(len(p.Controls), cases|vexpr.PerStep)}
-	strayed := g.Carry(g.Const(0)) // first, so that each state is checked while it is at hand
-	u := c.plan
-	x, next := g.Loop(c.start, func(x []vexpr.Node) []vexpr.Node {
-		if law != nil {
-			u = law(g, x, u)
+func (t *Task) compile(l *Law, layout model.Layout, traced bool) *program {
+	g := vexpr.NewGraph()
+	c := &program{Loop: t.Emit(g, l, layout), task: t}
+	cost := c.Score.Cost
+	for _, result := range slices.Concat([]node{cost, g.Mul(cost, cost), c.Outside}, c.Broke[:], c.Fails) {
+		c.finals, c.totals = append(c.finals, g.Final(result)), append(c.totals, g.Total(result))
+	}
+	if traced {
+		for _, state := range c.Step.Next {
+			c.path = append(c.path, g.Trace(state))
 		}
-		c.step = e.Emit(g, x, u, layout)
-		return c.step.Next
-	})
-	c.byStep = g.Axes(c.step.Parameters[0])&vexpr.PerStep != 0
-	if scored {
-		g.Next(strayed, g.Or(strayed, c.step.Strayed))
-		outcome := score.Emit(g, p, p.Horizon, x, u, next)
-		results := []vexpr.Node{outcome.Cost, g.Mul(outcome.Cost, outcome.Cost), strayed}
-		for _, fails := range outcome.Fails {
-			results = append(results, g.Any(fails, strayed, c.lost)) // what cannot be known is not safe
-		}
-		for _, result := range results {
-			c.finals, c.totals = append(c.finals, g.Final(result)), append(c.totals, g.Total(result))
-		}
-	} else {
-		for _, state := range x {
-			c.finals, c.traces = append(c.finals, g.Final(state)), append(c.traces, g.Trace(state))
+		for _, u := range c.U {
+			c.controls = append(c.controls, g.Trace(u))
 		}
 	}
-	c.Program = vexpr.CompileWindow[float64](g, p.Horizon)
+	c.byStep = g.Axes(c.Step.Parameters[0])&vexpr.PerStep != 0
+	const window = 32 // steps: the inputs of a tile stay in cache
+	c.Program = vexpr.CompileWindow[float64](g, min(t.Problem.Horizon, window))
 	return c
 }
 
-// parameterCount returns the length of a case's parameters, and how far apart those of consecutive steps are.
-func (c *program) parameterCount(steps int) (count, stepStride int) {
-	if n := len(c.step.Parameters); c.byStep {
-		return steps * n, n
+// parameters returns a row for each case, and how far apart the parameters of consecutive steps are in it.
+func (c *program) parameters(cases []model.Case) (rows *mat.Dense, stepStride int) {
+	count := len(c.Step.Parameters)
+	if c.byStep {
+		count, stepStride = count*c.task.Problem.Horizon, count
 	}
-	return len(c.step.Parameters), 0
+	rows = mat.NewDense(len(cases), count, nil)
+	c.task.Model.Parameters(rows, cases)
+	return rows, stepStride
 }
 
-// receivePaths sends x_0..x_N to dst, indexed [group][step][state][lane].
-func (c *program) receivePaths(job *vexpr.Job[float64], dst []float64) {
-	step := len(c.traces) * job.Lanes
-	width := (job.Steps + 1) * step
-	job.ReceiveAll(c.traces, vexpr.View[float64]{Data: dst, GroupStride: width, StepStride: step}, job.Lanes)
-	job.ReceiveAll(c.finals, vexpr.View[float64]{Data: dst[width-step:], GroupStride: width}, job.Lanes)
+// bindByGroup gives each of a job's groups a case.
+func (c *program) bindByGroup(job *vexpr.Job[float64], cases []model.Case) {
+	width := job.Steps * len(c.Row)
+	tables := cases[0].Table
+	if slices.ContainsFunc(cases, func(other model.Case) bool { return width > 0 && &other.Table[0] != &tables[0] }) {
+		tables = make([]float64, 0, len(cases)*width)
+		for _, one := range cases {
+			tables = append(tables, one.Table[:width]...)
+		}
+	} else {
+		width = 0 // all groups read the one table
+	}
+	job.BindAll(c.Row, vexpr.View[float64]{Data: tables, GroupStride: width, StepStride: len(c.Row)}, 1)
+	rows, stepStride := c.parameters(cases)
+	raw := rows.RawMatrix()
+	job.BindAll(c.Step.Parameters, vexpr.View[float64]{Data: raw.Data, GroupStride: raw.Cols, StepStride: stepStride}, 1)
+}
+
+// bindByLane gives each of a job's lanes a case. Parameters that do not vary by step are the first case's.
+func (c *program) bindByLane(job *vexpr.Job[float64], cases []model.Case) {
+	lanes := len(cases)
+	bind := func(inputs []node, valuesOf func(lane int) []float64) {
+		values := make([]float64, job.Steps*len(inputs)*lanes)
+		for lane := range lanes {
+			for at, v := range valuesOf(lane)[:job.Steps*len(inputs)] {
+				values[at*lanes+lane] = v
+			}
+		}
+		job.BindAll(inputs, vexpr.View[float64]{Data: values, StepStride: len(inputs) * lanes}, lanes)
+	}
+	bind(c.Row, func(lane int) []float64 { return cases[lane].Table })
+	if c.byStep {
+		rows, _ := c.parameters(cases)
+		bind(c.Step.Parameters, rows.RawRowView)
+		return
+	}
+	rows, _ := c.parameters(cases[:1])
+	job.BindAll(c.Step.Parameters, vexpr.View[float64]{Data: rows.RawRowView(0)}, 1)
 }

@@ -5,172 +5,195 @@ import (
 	"slices"
 	"sync"
 
-	"gonum.org/v1/gonum/mat"
-
 	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/par"
-	"example.com/planner/planner/internal/support"
-	"example.com/planner/problem"
+	"example.com/planner/planner/internal/model"
 	"example.com/planner/trajectory"
 )
 
-// Law turns the state, and the case's plan at this step, into the controls. nil applies the plan as it is.
-type Law func(g *vexpr.Graph, x, plan []vexpr.Node) []vexpr.Node
-
-// Scan replays cases on one problem. It is safe for concurrent use.
+// Scan replays the cases of one law. It is safe for concurrent use.
 type Scan struct {
-	Problem *problem.Problem
-
-	embedding Embedding
+	task *Task
 	// Each program is compiled when it is first needed.
-	scored, traced, scoredAbreast, tracedAbreast func() *program
+	deep, abreast, traced, fromStarts func() *program
 }
 
-// NewScan prepares the replay of a problem whose horizon is set, and whose states and controls are the embedding's.
-func NewScan(e Embedding, p *problem.Problem, law Law) *Scan {
-	lazy := func(layout vexpr.Axes, scored bool) func() *program {
-		return sync.OnceValue(func() *program { return compile(e, p, law, layout, scored) })
+// NewScan prepares the replays of a law, or of open-loop plans if it is nil.
+func (t *Task) NewScan(l *Law) *Scan {
+	lazy := func(layout model.Layout, traced bool) func() *program {
+		return sync.OnceValue(func() *program { return t.compile(l, layout, traced) })
 	}
-	return &Scan{p, e, lazy(Deep, true), lazy(Deep, false), lazy(Abreast, true), lazy(Abreast, false)}
+	fromStarts := model.Layout{Start: vexpr.PerGroup, Situation: vexpr.PerLane, Noise: vexpr.PerLane}
+	return &Scan{t, lazy(Deep, false), lazy(Abreast, false), lazy(Deep, true), lazy(fromStarts, false)}
 }
 
-// Tally sums a case's replays.
-type Tally struct {
-	Runs                       int
-	Cost, CostSquares, Strayed float64
-	// Fails counts the failures of each constraint.
-	Fails []float64
-}
-
-// Add takes in the tally of other records.
-func (t *Tally) Add(other Tally) {
-	if t.Runs == 0 {
-		*t = other
-		return
+// Tally replays each case in the scenarios lo..hi−1.
+func (s *Scan) Tally(ctx context.Context, cases []model.Case, in *model.Scenarios, lo, hi int) ([]Tally, error) {
+	const batchValues = 1 << 17
+	c, steps := s.deep(), s.task.Problem.Horizon
+	ctx = c.Choose(ctx, c.NewJob(len(cases), hi-lo, steps), 1)
+	var tallies []Tally
+	for batch := range slices.Chunk(cases, max(batchValues/(steps*len(c.Row)+len(c.Step.Parameters)), 32)) {
+		job := c.NewJob(len(batch), hi-lo, steps)
+		c.bindByGroup(job, batch)
+		c.Bind(job, in, Placing{First: lo})
+		some, err := c.tally(ctx, job)
+		if err != nil {
+			return nil, err
+		}
+		tallies = append(tallies, some...)
 	}
-	t.Runs, t.Cost, t.CostSquares, t.Strayed = t.Runs+other.Runs, t.Cost+other.Cost, t.CostSquares+other.CostSquares, t.Strayed+other.Strayed
-	for c, fails := range other.Fails {
-		t.Fails[c] += fails
-	}
+	return tallies, nil
 }
 
-// tallyOf reads the sums of a scored program's outputs, and keeps them.
-func tallyOf(sums []float64, runs int) Tally {
-	return Tally{Runs: runs, Cost: sums[0], CostSquares: sums[1], Strayed: sums[2], Fails: slices.Clip(sums[firstFailure:])}
-}
-
-// Tally replays each case with the records lo..hi−1.
-func (s *Scan) Tally(ctx context.Context, cases []Case, bank *Bank, lo, hi int) ([]Tally, error) {
-	c := s.scored()
-	width := len(c.totals)
-	sums := make([]float64, len(cases)*width)
-	ctx = c.Choose(ctx, c.NewJob(len(cases), hi-lo, s.Problem.Horizon), 1)
-	err := s.run(c, cases, bank, lo, hi, func(job *vexpr.Job[float64], first int) error {
-		job.ReceiveAll(c.totals, vexpr.View[float64]{Data: sums[first*width:], GroupStride: width}, 1)
-		return c.Offload(ctx, job)
-	})
-	tallies := make([]Tally, len(cases))
-	for i := range tallies {
-		tallies[i] = tallyOf(sums[i*width:][:width], hi-lo)
+// tally runs a job, and returns the tally of each group.
+func (c *program) tally(ctx context.Context, job *vexpr.Job[float64]) (tallies []Tally, err error) {
+	sums := make([]float64, job.Groups*len(c.totals))
+	job.ReceiveAll(c.totals, vexpr.View[float64]{Data: sums, GroupStride: len(c.totals)}, 1)
+	err = c.Offload(ctx, job)
+	for group := range slices.Chunk(sums, len(c.totals)) {
+		tallies = append(tallies, tallyOf(group, job.Lanes))
 	}
 	return tallies, err
 }
 
-// Failures replays each case with the first n records, and returns 0 or 1 for each, indexed [case][constraint][record].
-func (s *Scan) Failures(ctx context.Context, cases []Case, bank *Bank, n int) ([]float64, error) {
-	c, width := s.scored(), len(s.Problem.Constraints)*n
-	fails := make([]float64, len(cases)*width)
-	return fails, s.run(c, cases, bank, 0, n, func(job *vexpr.Job[float64], first int) error {
-		job.ReceiveAll(c.finals[firstFailure:], vexpr.View[float64]{Data: fails[first*width:], GroupStride: width}, n)
-		return c.Run(ctx, job)
-	})
+// FromStarts replays one case from each of some starts, laid out [start][state], in the scenarios lo..hi−1.
+func (s *Scan) FromStarts(ctx context.Context, one model.Case, starts []float64, in *model.Scenarios, lo, hi int) ([]Tally, error) {
+	c := s.fromStarts()
+	job := c.NewJob(len(starts)/len(c.Start), hi-lo, s.task.Problem.Horizon)
+	c.bindByGroup(job, []model.Case{one})
+	c.Bind(job, in, Placing{First: lo})
+	job.BindAll(c.Start, vexpr.View[float64]{Data: starts, GroupStride: len(c.Start)}, 1)
+	return c.tally(ctx, job)
 }
 
-// paths writes x_0..x_N of each case under the first n records to dst, indexed [case][step][state][record].
-func (s *Scan) paths(ctx context.Context, dst []float64, cases []Case, bank *Bank, n int) error {
-	c := s.traced()
-	return s.run(c, cases, bank, 0, n, func(job *vexpr.Job[float64], first int) error {
-		c.receivePaths(job, dst[first*s.pathLength()*n:])
-		return c.Run(ctx, job)
-	})
-}
-
-// pathLength is the number of values in x_0..x_N.
-func (s *Scan) pathLength() int { return (s.Problem.Horizon + 1) * len(s.Problem.States) }
-
-// Paths returns the replays of one case with the first n records.
-func (s *Scan) Paths(ctx context.Context, c Case, bank *Bank, n int) (*trajectory.Set, error) {
-	runs := trajectory.NewSet(s.Problem.States, s.Problem.Controls, n, s.Problem.Horizon)
-	for at, u := range c.Plan {
-		simd.Fill(runs.U[at*n:(at+1)*n], u)
-	}
-	return runs, s.paths(ctx, runs.X, []Case{c}, bank, n)
-}
-
-// Forecast is the mean and the variance of a case's replays, at some steps, laid out [step][state].
-type Forecast struct{ Mean, Variance []float64 }
-
-// forecastOf summarises n replays, in which a state at a step is paths[(step·states + state)·stride + replay·gap].
-func forecastOf(paths []float64, stride, n, gap int, steps []int, periods []float64) Forecast {
-	states := len(periods)
-	f := Forecast{make([]float64, len(steps)*states), make([]float64, len(steps)*states)}
-	for i, step := range steps {
-		for k, period := range periods {
-			values := paths[(step*states+k)*stride:]
-			origin, sum, squares := values[0], 0.0, 0.0
-			for replay := range n {
-				d := support.Offset(values[replay*gap], origin, period)
-				sum, squares = sum+d, squares+d*d
-			}
-			f.Mean[i*states+k], f.Variance[i*states+k] = origin+sum/float64(n), (squares-sum*sum/float64(n))/float64(n)
+// Screen gives each of many cases a few replays, at most half as many as there are scenarios.
+// Every case gets scenarios of its own, so that their errors do not all go one way.
+func (s *Scan) Screen(ctx context.Context, cases []model.Case, in *model.Scenarios, replays int) ([]Tally, error) {
+	c, tallies := s.abreast(), make([]Tally, len(cases))
+	runners := make([]*vexpr.Runner[float64], par.Workers())
+	batch := min(simd.TileLanes[float64](), in.Count/2)
+	return tallies, par.Chunks(ctx, len(cases), batch, func(worker, lo, hi int) error {
+		if runners[worker] == nil {
+			runners[worker] = c.NewRunner()
 		}
-	}
-	return f
-}
-
-// Forecasts replays each case with the first n records. periods holds the period of each state that is an angle, or 0.
-func (s *Scan) Forecasts(ctx context.Context, cases []Case, bank *Bank, n int, steps []int, periods []float64) ([]Forecast, error) {
-	width := s.pathLength() * n
-	forecasts, scratch := make([]Forecast, len(cases)), make([][]float64, par.Workers())
-	size := min(max(1<<15/width, 1), len(cases)+1)
-	return forecasts, par.Chunks(ctx, len(cases), size, func(worker, lo, hi int) error {
-		if scratch[worker] == nil {
-			scratch[worker] = make([]float64, size*width)
-		}
-		err := s.paths(ctx, scratch[worker], cases[lo:hi], bank, n)
-		for i := range hi - lo {
-			forecasts[lo+i] = forecastOf(scratch[worker][i*width:], n, n, 1, steps, periods)
-		}
-		return err
-	})
-}
-
-// run binds the cases to a deep program a batch at a time. execute runs a batch, given its first case.
-func (s *Scan) run(c *program, cases []Case, bank *Bank, lo, hi int, execute func(job *vexpr.Job[float64], first int) error) error {
-	const batchValues = 1 << 17
-	states, steps := len(c.start), s.Problem.Horizon
-	plan := steps * len(c.plan)
-	parameters, parameterStride := c.parameterCount(steps)
-	width := states + plan + parameters
-	size := min(len(cases), max(batchValues/width, 2))
-	rows := make([]float64, size*width)
-	for first := 0; first < len(cases); first += size {
-		batch := cases[first:min(first+size, len(cases))]
-		for i, c := range batch {
-			copy(rows[i*width:], c.Start)
-			copy(rows[i*width+states:], c.Plan)
-		}
-		s.embedding.Parameters(mat.NewDense(size, width, rows).Slice(0, len(batch), states+plan, width).(*mat.Dense), batch)
-		job := c.NewJob(len(batch), hi-lo, steps)
-		job.BindAll(c.start, vexpr.View[float64]{Data: rows, GroupStride: width}, 1)
-		job.BindAll(c.plan, vexpr.View[float64]{Data: rows[states:], GroupStride: width, StepStride: len(c.plan)}, 1)
-		job.BindAll(c.step.Parameters, vexpr.View[float64]{Data: rows[states+plan:], GroupStride: width, StepStride: parameterStride}, 1)
-		job.Bind(c.lost, vexpr.View[float64]{Data: bank.Lost[lo:]})
-		c.step.Bind(job, bank.Records, lo)
-		if err := execute(job, first); err != nil {
+		lanes, width := hi-lo, len(c.finals)
+		job, results := c.NewJob(replays, lanes, s.task.Problem.Horizon), make([]float64, replays*width*lanes)
+		c.bindByLane(job, cases[lo:hi])
+		c.Bind(job, in, Placing{First: lo % (in.Count - lanes - replays + 2), Stride: 1})
+		job.ReceiveAll(c.finals, vexpr.View[float64]{Data: results, GroupStride: width * lanes}, lanes)
+		if err := runners[worker].RunSerial(ctx, job); err != nil {
 			return err
 		}
+		sums := make([]float64, lanes*width)
+		for replay := 1; replay < replays; replay++ {
+			simd.Add(results[:len(sums)], results, results[replay*len(sums):])
+		}
+		for lane := range lanes {
+			for k := range width {
+				sums[lane*width+k] = results[k*lanes+lane]
+			}
+			tallies[lo+lane] = tallyOf(sums[lane*width:][:width], replays)
+		}
+		return nil
+	})
+}
+
+// Outcomes is one case's replays, each by itself.
+type Outcomes struct {
+	Cost, Outside []float64
+	// Fails has a row of 0 or 1 for each constraint.
+	Fails [][]float64
+}
+
+// Outcomes replays one case in the first n scenarios.
+func (s *Scan) Outcomes(ctx context.Context, one model.Case, in *model.Scenarios, n int) (Outcomes, error) {
+	c := s.deep()
+	job, outcomes := c.single(one, in, n)
+	return outcomes, c.Run(ctx, job)
+}
+
+func (c *program) single(one model.Case, in *model.Scenarios, n int) (*vexpr.Job[float64], Outcomes) {
+	job, results := c.NewJob(1, n, c.task.Problem.Horizon), make([]float64, len(c.finals)*n)
+	c.bindByGroup(job, []model.Case{one})
+	c.Bind(job, in, Placing{})
+	job.ReceiveAll(c.finals, vexpr.View[float64]{Data: results}, n)
+	rows := slices.Collect(slices.Chunk(results, n))
+	return job, Outcomes{rows[costAt], rows[outsideAt], rows[failsAt:]}
+}
+
+// Paths is Outcomes that also returns the replays as runs.
+func (s *Scan) Paths(ctx context.Context, one model.Case, in *model.Scenarios, n int) (*trajectory.Set, Outcomes, error) {
+	c, p := s.traced(), s.task.Problem
+	runs := trajectory.NewSet(p.States, p.Controls, n, p.Horizon)
+	runs.AddExogenous(p.Exogenous)
+	simd.CopyRows(runs.X, n, simd.Rows[float64]{Data: in.Start, Count: len(p.States), Length: n, Stride: in.Count})
+	if rows := len(runs.W) / n; rows > 0 {
+		simd.CopyRows(runs.W, n, simd.Rows[float64]{Data: in.Exogenous, Count: rows, Length: n, Stride: in.Count})
 	}
-	return nil
+	job, outcomes := c.single(one, in, n)
+	job.ReceiveAll(c.path, vexpr.View[float64]{Data: runs.X[len(c.path)*n:], StepStride: len(c.path) * n}, n)
+	job.ReceiveAll(c.controls, vexpr.View[float64]{Data: runs.U, StepStride: len(c.controls) * n}, n)
+	return runs, outcomes, c.Run(ctx, job)
+}
+
+// Ensemble is some logged runs, each replayed from its own start under its own controls with the noise of other runs.
+type Ensemble struct {
+	// Runs are consecutive, from First on.
+	First, Runs, Replays int
+	// Paths is x_1..x_N, indexed [replay][step][state][run]. Fails is indexed [replay][constraint][run].
+	Paths, Fails []float64
+}
+
+// Ensembles replays logged runs without their own noise or their fold's share of the fit, and hands visit each batch.
+// cases holds a case for each scenario, or one with no table for a scenario to pass over.
+func (t *Task) Ensembles(ctx context.Context, cases []model.Case, in *model.Scenarios, replays int, visit func(Ensemble)) error {
+	const own = vexpr.PerLane
+	c := t.compile(nil, model.Layout{Table: own, Start: own, Situation: own, Noise: bothAxes}, true)
+	steps, batches := t.Problem.Horizon, batchesOf(cases, min(simd.TileLanes[float64](), in.Count/4+1))
+	return par.Each(ctx, len(batches), func(_, i int) error {
+		e := batches[i]
+		e.Replays = replays
+		e.Paths = make([]float64, replays*steps*len(c.path)*e.Runs)
+		e.Fails = make([]float64, replays*len(c.Fails)*e.Runs)
+		job := c.NewJob(replays, e.Runs, steps)
+		c.bindByLane(job, cases[e.First:][:e.Runs])
+		c.Bind(job, in, Placing{First: e.First})
+		others := make([]int, e.Runs+replays-1)
+		for j := range others {
+			others[j] = (e.First + e.Runs + j) % in.Count
+		}
+		noise := &model.Scenarios{Count: len(others), Hidden: in.Gather(in.Hidden, others), Noise: in.Gather(in.Noise, others)}
+		noise.Lost = make([]float64, len(others))
+		c.BindNoise(job, noise, Placing{Stride: 1})
+		row := len(c.path) * e.Runs
+		job.ReceiveAll(c.path, vexpr.View[float64]{Data: e.Paths, GroupStride: steps * row, StepStride: row}, e.Runs)
+		job.ReceiveAll(c.finals[failsAt:], vexpr.View[float64]{Data: e.Fails, GroupStride: len(c.Fails) * e.Runs}, e.Runs)
+		runner := c.NewRunner()
+		defer runner.Release()
+		if err := runner.RunSerial(ctx, job); err != nil {
+			return err
+		}
+		visit(e)
+		return nil
+	})
+}
+
+// batchesOf parts the cases that have a table into runs of consecutive ones from one fold, of at most size.
+func batchesOf(cases []model.Case, size int) (batches []Ensemble) {
+	for i, c := range cases {
+		if c.Table == nil {
+			continue
+		}
+		if n := len(batches); n > 0 {
+			last := &batches[n-1]
+			if last.First+last.Runs == i && last.Runs < size && cases[last.First].Fold == c.Fold {
+				last.Runs++
+				continue
+			}
+		}
+		batches = append(batches, Ensemble{First: i, Runs: 1})
+	}
+	return batches
 }

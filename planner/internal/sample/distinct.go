@@ -23,6 +23,9 @@ const Folds = 10
 type Runs struct {
 	*trajectory.Set
 	Keys []uint64
+	// Recordings, if set, are what the runs were cut from, and Origins where each begins in them.
+	Recordings *trajectory.Set
+	Origins    []support.Moment
 }
 
 // Fold returns the fold of a run.
@@ -43,7 +46,7 @@ const sameWithin = 1e-3
 func group(runs *trajectory.Set, domain *support.Domain) (kept, sizes []int) {
 	type column struct {
 		values []float64
-		*support.Range
+		*support.Summary
 	}
 	var columns []column
 	for t := runs.Steps; t >= 0; t-- { // runs differ most at their ends
@@ -68,7 +71,7 @@ func group(runs *trajectory.Set, domain *support.Domain) (kept, sizes []int) {
 		}
 		simd.Axpy(projection, weights.NormFloat64(), z)
 	}
-	order := indices(runs.Len())
+	order := Indices(runs.Len())
 	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(projection[a], projection[b]), a-b) })
 	window := 3 * sameWithin * math.Sqrt(float64(len(columns)))
 	same := func(a, b int) bool {
@@ -107,16 +110,16 @@ func distinct(runs *trajectory.Set, domain *support.Domain, seed uint64) Runs {
 	for i := range keys {
 		keys[i] = math.MaxUint64 / uint64(len(keys)) * uint64(i)
 	}
-	return Runs{runs.Select(kept), keys}
+	return Runs{Set: runs.Select(kept), Keys: keys}
 }
 
 // Complete returns the runs that have at least the given number of steps.
 func (r Runs) Complete(steps int) []int {
-	return slices.DeleteFunc(indices(r.Len()), func(run int) bool { return r.Length(run) < steps })
+	return slices.DeleteFunc(Indices(r.Len()), func(run int) bool { return r.Length(run) < steps })
 }
 
-// Prepare describes runs, and returns the distinct ones. angles names the states that are angles.
-func Prepare(runs *trajectory.Set, angles []string, seed uint64) (Runs, *support.Domain) {
+// Prepare describes runs, and returns the distinct ones. angles holds the declared periods of states.
+func Prepare(runs *trajectory.Set, angles map[string]float64, seed uint64) (Runs, *support.Domain) {
 	periods := support.Periods(runs, angles)
 	domain := support.NewDomain(runs, periods)
 	kept := distinct(runs, domain, seed)
@@ -124,6 +127,5 @@ func Prepare(runs *trajectory.Set, angles []string, seed uint64) (Runs, *support
 		domain = support.NewDomain(kept.Set, periods)
 		kept = distinct(kept.Set, domain, seed)
 	}
-	domain.MeasureRadius(kept.Set)
 	return kept, domain
 }

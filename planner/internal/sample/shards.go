@@ -58,7 +58,7 @@ func Keyed(shard *trajectory.Set) Runs { return Runs{Set: shard, Keys: shard.Fin
 
 // Sorted returns runs in an order that depends on their values alone.
 func Sorted(runs *trajectory.Set) *trajectory.Set {
-	return pieces{{runs, runs.Fingerprints(), indices(runs.Len())}}.join()
+	return pieces{{runs, runs.Fingerprints(), Indices(runs.Len())}}.join()
 }
 
 // piece is some runs of a block, which has a key for each of its runs.
@@ -72,48 +72,20 @@ type pieces []piece
 
 // join copies the runs into one set, in order of their keys.
 func (all pieces) join() *trajectory.Set {
-	type entry struct {
-		key uint64
-		at  int
-	}
-	var order []entry
+	var sets []*trajectory.Set
+	var keys []uint64
 	for _, p := range all {
+		sets = append(sets, p.block.Select(p.runs))
 		for _, run := range p.runs {
-			order = append(order, entry{p.keys[run], len(order)})
+			keys = append(keys, p.keys[run])
 		}
 	}
-	slices.SortFunc(order, func(a, b entry) int { return cmp.Compare(a.key, b.key) })
-	places := make([]int, len(order))
-	for place, e := range order {
-		places[e.at] = place
+	order := Indices(len(keys))
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
+	if len(sets) == 1 {
+		return sets[0].Select(order)
 	}
-	shape := all[0].block
-	out := trajectory.NewSet(shape.StateNames, shape.ControlNames, len(order), shape.Steps)
-	all.scatter(out.X, places, func(s *trajectory.Set) []float64 { return s.X })
-	all.scatter(out.U, places, func(s *trajectory.Set) []float64 { return s.U })
-	for _, p := range all {
-		for i, run := range p.runs {
-			if out.IDs[places[i]] = p.block.IDs[run]; p.block.Length(run) < out.Steps {
-				out.End(places[i], p.block.Length(run))
-			}
-		}
-		places = places[len(p.runs):]
-	}
-	return out
-}
-
-// scatter fills dst a column at a time, so that the column being written stays in the cache.
-func (all pieces) scatter(dst []float64, places []int, values func(*trajectory.Set) []float64) {
-	for c := range len(dst) / max(len(places), 1) {
-		column, rest := dst[c*len(places):][:len(places)], places
-		for _, p := range all {
-			from, to := values(p.block)[c*p.block.Len():], rest[:len(p.runs)]
-			for i, run := range p.runs {
-				column[to[i]] = from[run]
-			}
-			rest = rest[len(p.runs):]
-		}
-	}
+	return trajectory.Concat(sets...).Select(order)
 }
 
 // cutter deals runs into shards of one size.
@@ -134,7 +106,7 @@ func (c *cutter) cut(p piece) (full []pieces) {
 	if last := len(c.open) - 1; last >= 0 && 4*len(c.open[last].runs) < c.open[last].block.Len() {
 		// A few runs must not keep a whole block in memory: a log full of copies would pile them up.
 		few := c.open[last].block.Select(c.open[last].runs)
-		c.open[last] = piece{few, few.Fingerprints(), indices(few.Len())}
+		c.open[last] = piece{few, few.Fingerprints(), Indices(few.Len())}
 	}
 	return full
 }

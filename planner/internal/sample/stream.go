@@ -19,15 +19,9 @@ type Census struct {
 	Logged, Distinct int
 }
 
-// Gather reads a log once. It returns all its runs if they fit in memory. Otherwise it returns a
-// sample of the distinct ones, chosen by their values so that their order does not matter, and counts them.
-func Gather(ctx context.Context, source trajectory.Source) (*trajectory.Set, Census, error) {
-	held, log, err := Survey(ctx, source, 0, nil)
-	return held, log.Census, err
-}
-
-// Survey is Gather that holds up to capacity runs, or a number that suits their size if that is 0.
-// If there are more, the Log can go through them again, and keep, unless nil, is given each of its Shards.
+// Survey reads a log once. It returns all its runs if they are at most capacity, or a number that suits their size if
+// that is 0. Otherwise it returns a sample of the distinct ones, chosen by their values so that their order does not
+// matter. The Log can then go through all of them again, and keep, unless nil, is given each of its shards.
 func Survey(ctx context.Context, source trajectory.Source, capacity int, keep func(*trajectory.Set) error) (*trajectory.Set, *Log, error) {
 	s := &survey{Log: &Log{source: source, repeated: map[uint64]bool{}}, seen: copyFilter{}, keep: keep}
 	var waiting []*trajectory.Set
@@ -38,7 +32,9 @@ func Survey(ctx context.Context, source trajectory.Source, capacity int, keep fu
 		if s.Logged == 0 {
 			s.size(block, capacity)
 		}
-		if s.Logged, waiting = s.Logged+block.Len(), append(waiting, block); s.Logged <= s.sample.capacity {
+		waiting = append(waiting, ordered(block, s.Logged))
+		s.Logged += block.Len()
+		if s.Logged <= s.sample.capacity {
 			continue
 		}
 		for _, block := range waiting {
@@ -58,6 +54,19 @@ func Survey(ctx context.Context, source trajectory.Source, capacity int, keep fu
 		return waiting[0], s.Log, nil
 	}
 	return trajectory.Concat(waiting...), s.Log, nil
+}
+
+// ordered returns a block that knows its runs' places in the log, even once they are shuffled. before runs came earlier.
+func ordered(block *trajectory.Set, before int) *trajectory.Set {
+	if block.Order != nil {
+		return block
+	}
+	out := *block
+	out.Order = make([]float64, block.Len())
+	for run := range out.Order {
+		out.Order[run] = float64(before + run)
+	}
+	return &out
 }
 
 type survey struct {
@@ -142,7 +151,7 @@ func (r *reservoir) shrink() *trajectory.Set {
 	var kept pieces
 	for _, set := range r.held {
 		ranks := r.ranks[:set.Len()]
-		kept = append(kept, piece{set, ranks, slices.DeleteFunc(indices(set.Len()), func(run int) bool { return ranks[run] > r.bar })})
+		kept = append(kept, piece{set, ranks, slices.DeleteFunc(Indices(set.Len()), func(run int) bool { return ranks[run] > r.bar })})
 		r.ranks = r.ranks[set.Len():]
 	}
 	r.held, r.ranks = []*trajectory.Set{kept.join()}, sorted
@@ -173,7 +182,8 @@ func FirstOfEach(runs *trajectory.Set) []int {
 	return firsts(len(keys), func(run int) bool { return seen.add(keys[run]) })
 }
 
-func indices(n int) []int {
+// Indices returns 0..n−1.
+func Indices(n int) []int {
 	all := make([]int, n)
 	for i := range all {
 		all[i] = i

@@ -1,7 +1,7 @@
 // Package saved is the file format of a fitted model, which every later release must read.
 //
 // A file is the line "planner model", a 4-byte format number, and parts. A part is an 8-byte length,
-// that many bytes, and the 4-byte CRC-32C of both. Numbers are little-endian. In format 1 the parts are:
+// that many bytes, and the 4-byte CRC-32C of both. Numbers are little-endian. The parts are:
 //
 //	a Model, as JSON
 //	the runs held in memory, as trajectory.Set encodes them
@@ -22,7 +22,7 @@ import (
 )
 
 // Format is the number of the format that this release writes.
-const Format = 1
+const Format = 2
 
 const magic = "planner model\n"
 
@@ -56,6 +56,7 @@ func WritePart(w io.Writer, part encoding.BinaryMarshaler) error {
 type Reader struct {
 	// Offset is where the next part begins.
 	Offset int64
+	Format int
 
 	file   *os.File
 	size   int64
@@ -97,7 +98,8 @@ func (r *Reader) header() error {
 	if err != nil {
 		return err
 	}
-	if format := binary.LittleEndian.Uint32(number); format != Format {
+	r.Format = int(binary.LittleEndian.Uint32(number))
+	if format := r.Format; format < 1 || format > Format {
 		return fmt.Errorf("%s: it is a model of format %d, and this release reads up to format %d; use a newer release, or else the file is damaged", r.file.Name(), format, Format)
 	}
 	return nil

@@ -44,7 +44,7 @@ func (s *search) withARMA(ctx context.Context, ar, ma float64) (Output, float64,
 	o.AR, o.MA = ar, ma
 	nodes := l.meanNodes(s.state, &o, o.Mean.Terms)
 	p := len(nodes)
-	gram, err := l.gram(ctx, firstCount(s.runs), append(nodes, l.present, l.newWhitener(&o).logVariance()))
+	gram, err := l.gram(ctx, firstCount(s.runs.Runs), append(nodes, l.present, l.newWhitener(&o).logVariance()))
 	if err != nil {
 		return o, 0, err
 	}

@@ -9,7 +9,6 @@ import (
 
 	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/engine/vexpr"
-	"example.com/planner/planner/internal/sample"
 )
 
 // effectCandidates returns what a hidden parameter might multiply: one term,
@@ -22,7 +21,7 @@ func (s *search) effectCandidates() []Expansion {
 		}
 	}
 	pushed := s.Mean.part(func(t Term) bool {
-		return slices.ContainsFunc(t.factors(), func(f Factor) bool { return s.model.Inputs[f.Input].Kind == Control })
+		return slices.ContainsFunc(t.factors(), func(f Factor) bool { return s.model.source(f.Input).Kind == Control })
 	})
 	if len(pushed.Terms) > 1 {
 		candidates = append(candidates, pushed)
@@ -142,7 +141,7 @@ func sum(v []float64) float64 { return simd.Sum(v) }
 func sumSquares(v []float64) float64 { return simd.Dot(v, v) }
 
 // learnHidden fits the covariance of θ across outputs, since one mass moves every axis.
-func (m *Model) learnHidden(ctx context.Context, runs sample.Runs) error {
+func (m *Model) learnHidden(ctx context.Context, runs log) error {
 	m.Hidden = blockDiagonal(each(m.Outputs, func(o Output) []float64 { return o.Spread })...)
 	q := side(m.Hidden)
 	if q == 0 {
@@ -160,7 +159,7 @@ func (m *Model) learnHidden(ctx context.Context, runs sample.Runs) error {
 }
 
 // evidence returns what each of the first n runs says about all of its θ.
-func (m *Model) evidence(ctx context.Context, runs sample.Runs, n int) (*evidence, error) {
+func (m *Model) evidence(ctx context.Context, runs log, n int) (*evidence, error) {
 	l := m.newRawPass(runs)
 	var nodes []vexpr.Node
 	for k := range m.Outputs {

@@ -8,54 +8,65 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/par"
+	"example.com/planner/planner/internal/model"
 	"example.com/planner/planner/internal/sample"
 )
 
-// Answer is the plainest tie found between the noise in a state and a later control.
-type Answer struct {
-	State, Control int
-	// Correlation measures the tie, and Z how far it is beyond chance, in standard errors.
-	Correlation, Z float64
-	// Significant says that it is more than chance or misfit would give. Suspected says
-	// only that chance alone would seldom give it.
-	Significant, Suspected bool
+// answer is a tie between the noise in a state and a later control.
+type answer struct {
+	// correlation measures the tie, and z how far it is beyond chance, in standard errors.
+	correlation, z float64
 }
 
-// Feedback tests whether the controls answered the noise. In an open-loop log, the innovations up to
+const (
+	// A tie is feedback if chance gives it less often than chanceOfFeedback, and misfit could not give its correlation.
+	chanceOfFeedback, leastCorrelation = 2e-4, 0.19
+	// controlOrder is how many of a control's last values are taken to predict it.
+	controlOrder = 4
+)
+
+// testFeedback tests whether the controls answered the noise. In an open-loop log, the innovations up to
 // step t are independent of every control. Under brisk feedback the last two predict what is new in the
 // control at t+1. Under gentle feedback, only their running sum predicts how far the control has moved.
-func (m *Model) Feedback(ctx context.Context, runs sample.Runs) (Answer, error) {
+func (m *Model) testFeedback(ctx context.Context, runs log) (found model.Feedback, err error) {
 	if runs.Steps < 2 {
-		return Answer{}, nil
+		return found, nil
 	}
-	n := min(runs.Len(), max(noiseSteps/runs.Steps, 8*firstRuns))
-	states, controls := len(m.Outputs), len(runs.ControlNames)
+	n, states := min(runs.Len(), max(noiseSteps/runs.Steps, 8*firstRuns)), len(m.Outputs)
 	innovations, err := m.innovations(ctx, runs, n)
 	if err != nil {
-		return Answer{}, err
+		return found, err
 	}
-	const leastCorrelation = 0.19
-	beyond := func(chance float64) float64 {
-		return distuv.UnitNormal.Quantile(1 - chance/2/float64(tests*states*controls))
-	}
-	threshold := beyond(2e-4)
-	var plainest Answer
-	for c := range controls {
-		weights := feedbackWeights(runs, c, n)
-		answers := make([]Answer, tests*states)
+	plainest := distuv.UnitNormal.Quantile(1 - chanceOfFeedback/2/float64(tests*states*len(runs.ControlNames)))
+	for c, control := range runs.ControlNames {
+		weights := feedbackWeights(runs.Runs, c, n)
+		answers := make([]answer, tests*states)
 		par.Split(len(answers), n*runs.Steps, func(i int) {
 			answers[i] = tie(weights[i/states], func(t int) []float64 { return innovations[(t*states+i%states)*n:][:n] })
 		})
 		for i, a := range answers {
-			a.State, a.Control, a.Significant = i%states, c, a.Z > threshold && math.Abs(a.Correlation) > leastCorrelation
-			if a.Significant && !plainest.Significant || a.Significant == plainest.Significant && a.Z > plainest.Z {
-				plainest = a
+			if a.z > plainest && math.Abs(a.correlation) > leastCorrelation {
+				plainest = a.z
+				found = model.Feedback{Detected: true, State: runs.StateNames[i%states], Control: control, Correlation: a.correlation}
 			}
 		}
 	}
-	plainest.Suspected = plainest.Z > beyond(0.05)
-	return plainest, nil
+	return found, nil
+}
+
+// innovations returns those of the first n runs, indexed [step][state][run].
+func (m *Model) innovations(ctx context.Context, runs log, n int) ([]float64, error) {
+	l := m.newRawPass(runs)
+	nodes := make([]vexpr.Node, len(m.Outputs))
+	for k := range m.Outputs {
+		nodes[k] = l.Const(0)
+		if o := &m.Outputs[k]; o.Unit != 0 {
+			nodes[k] = l.newWhitener(o).whiten(l.residual(k, o))
+		}
+	}
+	return l.trace(ctx, n, nodes, true)
 }
 
 // tests counts the ways in which Feedback weighs the innovations.
@@ -67,7 +78,12 @@ func feedbackWeights(runs sample.Runs, control, n int) (weights [tests][][]float
 	recent, moved := make([][]float64, steps+1), make([][]float64, steps)
 	recent[steps] = make([]float64, n)
 	par.Split(steps, 16*n, func(t int) {
-		recent[t], moved[t] = controlNews(runs, control, t+1, n, t-1, t), controlNews(runs, control, t+1, n, 0, min(1, t))
+		var last []int
+		for step := max(t+1-controlOrder, 0); step <= t; step++ {
+			last = append(last, step)
+		}
+		recent[t] = controlNews(runs, control, t+1, n, last...)
+		moved[t] = controlNews(runs, control, t+1, n, 0, min(1, t))
 	})
 	for t := steps - 2; t >= 0; t-- {
 		simd.Add(moved[t], moved[t], moved[t+1])
@@ -76,7 +92,7 @@ func feedbackWeights(runs sample.Runs, control, n int) (weights [tests][][]float
 }
 
 // tie tests whether Σ weight·innovation has mean 0, with each run as one sample.
-func tie(weights [][]float64, innovation func(t int) []float64) Answer {
+func tie(weights [][]float64, innovation func(t int) []float64) answer {
 	byRun, power := make([]float64, len(weights[0])), 0.0
 	for t, weight := range weights {
 		simd.FMA(byRun, weight, innovation(t), byRun)
@@ -85,7 +101,7 @@ func tie(weights [][]float64, innovation func(t int) []float64) Answer {
 	total, n := sum(byRun), float64(len(byRun))
 	// Innovations have unit variance, except where they are only misfit, which is smaller and must not count.
 	variance := max(sumSquares(byRun)-total*total/n, power, 1)
-	return Answer{Z: math.Abs(total) / math.Sqrt(variance), Correlation: total / math.Sqrt(variance*n+total*total)}
+	return answer{z: math.Abs(total) / math.Sqrt(variance), correlation: total / math.Sqrt(variance*n+total*total)}
 }
 
 // controlNews returns, over the first n runs, the part of a control at step t that its values

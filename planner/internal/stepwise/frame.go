@@ -2,76 +2,153 @@ package stepwise
 
 import (
 	"math"
-	"slices"
 
 	"example.com/planner/internal/engine/vexpr"
-	"example.com/planner/planner/internal/replay"
+	"example.com/planner/planner/internal/support"
 )
-
-// reach is how far a replay may stray past the logged range of a state, as a share of that range.
-const reach = 0.25
 
 // scaleRange limits log s to this distance from its typical value, so that it cannot run away where data is thin.
 const scaleRange = 5
 
-// frame is a model's inputs at one step of a scan.
+// frame is a model's inputs at one step of a scan. Each is added to the graph when it is first read.
 type frame struct {
 	*vexpr.Graph
 	model *Model
-	z     []vexpr.Node
+	// now gives each present input, and first the same at step 0.
+	now, first func(j int) vexpr.Node
+	// past, if set, gives the memory of each history at step 0. Otherwise nothing came before.
+	past func(j int) vexpr.Node
+	// weights, if set, replaces those of the projections.
+	weights func(j int) []vexpr.Node
+
+	inputs, memory map[int]vexpr.Node
+	// increments are this step's, in their outputs' units, once they are known.
+	increments []vexpr.Node
 }
 
-// newFrame takes the standardised value of each state, control and difference from given, and derives the other inputs.
-func (m *Model) newFrame(g *vexpr.Graph, given func(j int) vexpr.Node) *frame {
-	f := &frame{Graph: g, model: m, z: make([]vexpr.Node, len(m.Inputs))}
-	for j, in := range m.Inputs {
-		switch in.Kind {
-		case State, Control, Difference:
-			f.z[j] = given(j)
-		case Time:
-			f.z[j] = g.FMA(g.Step(), g.Const(1/in.Scale), g.Const(-in.Centre/in.Scale))
-		case LastIncrement:
-			f.z[j] = g.Carry(g.Const(0))
-		case LastControl:
-			f.z[j] = f.delay(f.z[slices.IndexFunc(m.Inputs, func(now Input) bool { return now.Kind == Control && now.Variable == in.Variable })])
-		case EarlierControl:
-			f.z[j] = f.delay(f.z[j-1])
+func (m *Model) newFrame(g *vexpr.Graph, now func(j int) vexpr.Node) *frame {
+	return &frame{Graph: g, model: m, now: now, first: now, inputs: map[int]vexpr.Node{}, memory: map[int]vexpr.Node{}}
+}
+
+// input returns the j-th input's z.
+func (f *frame) input(j int) vexpr.Node {
+	if _, made := f.inputs[j]; !made {
+		f.inputs[j] = f.emitInput(j)
+	}
+	return f.inputs[j]
+}
+
+func (f *frame) emitInput(j int) vexpr.Node {
+	in := &f.model.Inputs[j]
+	switch {
+	case in.Kind < Time:
+		return f.now(j)
+	case in.Kind == Projection && f.weights != nil:
+		return f.dot(f.weights(j), each(in.Over, f.input))
+	case in.Kind == Projection:
+		return f.dot(each(in.Weights, f.Const), each(in.Over, f.input))
+	case in.Kind == Time && f.past == nil:
+		return f.Min(f.FMA(f.Step(), f.Const(1/in.Scale), f.Const(in.Lo)), f.Const(in.Hi))
+	}
+	held := f.Carry(f.initial(j))
+	f.memory[j] = held
+	if in.Kind == Increment {
+		f.rememberIncrement(j)
+		return held
+	}
+	next := f.advance(in, held)
+	f.Next(held, next)
+	if in.Kind == Play || in.Kind == Stick { // they answer the present control
+		return next
+	}
+	return held
+}
+
+// advance returns what a history holds after this step.
+func (f *frame) advance(in *Input, held vexpr.Node) vexpr.Node {
+	if in.Kind == Time {
+		return f.Min(f.Add(held, f.Const(1/in.Scale)), f.Const(in.Hi))
+	}
+	z, amount := f.input(in.Of), f.Const(in.Amount)
+	switch in.Kind {
+	case Filter:
+		return f.FMA(amount, f.Sub(z, held), held)
+	case Play:
+		return f.Clip(held, f.Sub(z, amount), f.Add(z, amount))
+	case Stick: // it follows in the long run, which is what a search should see
+		return f.WithSlope(f.Select(f.Greater(f.Abs(f.Sub(z, held)), amount), z, held), z, f.Const(1))
+	}
+	return z
+}
+
+// initial returns what a history holds at step 0. With no past, readings were as they are
+// then, and nothing moved. Controls were off before an episode, and as they are then before a recording.
+func (f *frame) initial(j int) vexpr.Node {
+	if f.past != nil {
+		return f.past(j)
+	}
+	return f.atRest(j)
+}
+
+func (f *frame) atRest(j int) vexpr.Node {
+	in := &f.model.Inputs[j]
+	switch {
+	case in.Kind == Time:
+		return f.Const(in.Lo)
+	case in.Kind > Increment:
+		return f.atRest(in.Of)
+	case in.Kind == Increment, in.Kind == Control && !f.model.Recording:
+		return f.Const(0)
+	}
+	return f.first(j)
+}
+
+// remember makes this step's increments, in their outputs' units, the next step's Increment inputs.
+func (f *frame) remember(increments []vexpr.Node) {
+	f.increments = increments
+	for j, in := range f.model.Inputs {
+		if _, read := f.memory[j]; read && in.Kind == Increment {
+			f.rememberIncrement(j)
 		}
 	}
-	return f
 }
 
-// standardise returns the z of a state, a control or a difference.
-func (in *Input) standardise(g *vexpr.Graph, x, u []vexpr.Node) vexpr.Node {
+func (f *frame) rememberIncrement(j int) {
+	if f.increments == nil {
+		return
+	}
+	in := &f.model.Inputs[j]
+	o := &f.model.Outputs[in.Variable]
+	z := f.FMA(f.increments[in.Variable], f.Const(o.Unit/in.Scale), f.Const((o.Centre-in.Centre)/in.Scale))
+	f.Next(f.memory[j], in.withinReach(f.Graph, z))
+}
+
+// signals are the values of one step.
+type signals struct{ states, controls, exogenous []vexpr.Node }
+
+// standardise returns the z of a present input.
+func (in *Input) standardise(g *vexpr.Graph, s signals) vexpr.Node {
 	var v vexpr.Node
 	switch in.Kind {
 	case Control:
-		v = u[in.Variable]
+		v = s.controls[in.Variable]
+	case Exogenous:
+		v = s.exogenous[in.Variable]
 	case Difference:
-		v = g.Sub(x[in.Variable], x[in.Less])
+		v = g.Sub(s.states[in.Variable], s.states[in.Of])
 	default:
-		v = x[in.Variable]
+		v = s.states[in.Variable]
 	}
 	if in.Period > 0 {
-		return g.Scale(1/in.Scale, replay.Wrap(g, g.Sub(v, g.Const(in.Centre)), in.Period))
+		return g.Scale(1/in.Scale, support.Wrap(g, g.Sub(v, g.Const(in.Centre)), in.Period))
 	}
 	return g.FMA(v, g.Const(1/in.Scale), g.Const(-in.Centre/in.Scale))
 }
 
-// withinReach returns the nearest value to z that is not far past the logged ones.
+// withinReach returns the nearest value to z that is not far past the logged ones, so that no replay runs away.
 func (in *Input) withinReach(g *vexpr.Graph, z vexpr.Node) vexpr.Node {
-	margin := reach * (in.Hi - in.Lo)
+	margin := support.StateMargin * (in.Hi - in.Lo)
 	return g.Clip(z, g.Const(in.Lo-margin), g.Const(in.Hi+margin))
-}
-
-// remember makes this step's increments, in their outputs' units, the next step's LastIncrement inputs.
-func (f *frame) remember(targets []vexpr.Node) {
-	for j, in := range f.model.Inputs {
-		if in.Kind == LastIncrement {
-			o := &f.model.Outputs[in.Variable]
-			f.Next(f.z[j], in.withinReach(f.Graph, f.FMA(targets[in.Variable], f.Const(o.Unit/in.Scale), f.Const((o.Centre-in.Centre)/in.Scale))))
-		}
-	}
 }
 
 // delay returns v of the step before, or 0 at first.
@@ -84,7 +161,7 @@ func (f *frame) delay(v vexpr.Node) vexpr.Node {
 func (f *frame) term(t Term) vexpr.Node {
 	node := f.Const(1)
 	for _, factor := range t.factors() {
-		node = f.Mul(node, factor.emit(f.Graph, f.z[factor.Input]))
+		node = f.Mul(node, factor.emit(f.Graph, f.input(factor.Input)))
 	}
 	return node
 }
@@ -93,9 +170,9 @@ func (f *frame) terms(terms []Term) []vexpr.Node { return each(terms, f.term) }
 
 // combine returns Σ coefs[j]·terms[j], with the parts that all lanes share summed first.
 func (f *frame) combine(terms []Term, coefs []vexpr.Node) vexpr.Node {
-	sum := f.Const(0)
+	sum, nodes := f.Const(0), f.terms(terms)
 	for _, lanes := range []vexpr.Axes{0, vexpr.PerLane} {
-		for j, node := range f.terms(terms) {
+		for j, node := range nodes {
 			if f.Axes(node)&vexpr.PerLane == lanes {
 				sum = f.FMA(node, coefs[j], sum)
 			}
@@ -109,7 +186,8 @@ func (f *frame) expand(e Expansion) vexpr.Node { return f.combine(e.Terms, each(
 // logScale returns log s for the given coefficients.
 func (f *frame) logScale(o *Output, coefs []vexpr.Node) vexpr.Node {
 	level := math.Log(o.Typical)
-	return f.Clip(f.combine(o.LogScale.Terms, coefs), f.Const(max(math.Log(o.Floor), level-scaleRange)), f.Const(level+scaleRange))
+	least := max(math.Log(o.Floor), level-scaleRange)
+	return f.Clip(f.combine(o.LogScale.Terms, coefs), f.Const(least), f.Const(level+scaleRange))
 }
 
 func each[T, R any](items []T, convert func(T) R) []R {

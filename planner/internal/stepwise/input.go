@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"example.com/planner/internal/engine/simd"
 	"example.com/planner/planner/internal/sample"
 	"example.com/planner/planner/internal/support"
 )
@@ -12,28 +11,33 @@ import (
 // Kind says where an input comes from.
 type Kind uint8
 
-// The kinds of input. The last three stand in for state that was not logged,
-// such as a velocity or an actuator's lag; before the first step they are 0.
+// The kinds of input. Those before Time are present values, and those after it stand in for state that was not logged.
 const (
 	State Kind = iota
 	Control
-	Difference // of two states that move together, such as the ends of a spring
+	Exogenous
+	Difference // the state Variable less the state Of
 	Time
-	LastIncrement
-	LastControl
-	EarlierControl
+	Increment  // of the state Variable, over the step before
+	Lag        // the input Of one step earlier, which makes Amount steps in all
+	Filter     // follows the input Of by the share Amount at each step; with 0, it keeps the first value
+	Play       // follows the input Of once that is Amount away, and stays that far behind
+	Stick      // jumps to the input Of once that is Amount away
+	Projection // Σ Weights·Over
 )
 
-// Input is one variable that terms are built on: z = (value − Centre) / Scale.
+// Input is one variable that terms are built on: z = (value − Centre) / Scale. A history shares the scale of its source.
 type Input struct {
-	Kind Kind
-	// Variable is a state or a control. Less is the state that a Difference takes from it.
-	Variable, Less int
-	Centre, Scale  float64
+	Kind          Kind
+	Variable, Of  int
+	Amount        float64
+	Centre, Scale float64
 	// Period is 0 unless the value is an angle, which is then wrapped around Centre.
 	Period float64
 	// Mean, Lo and Hi describe the logged z.
 	Mean, Lo, Hi float64
+	Over         []int     `json:",omitempty"`
+	Weights      []float64 `json:",omitempty"`
 
 	sorted []float64 // a sample of z
 }
@@ -44,111 +48,97 @@ func (in *Input) quantile(share float64) float64 {
 	return in.sorted[int(share*float64(len(in.sorted)-1)+0.5)]
 }
 
+// source returns the input that a history is of, or else the input itself.
+func (m *Model) source(j int) *Input {
+	for m.Inputs[j].Kind >= Lag && m.Inputs[j].Kind != Projection {
+		j = m.Inputs[j].Of
+	}
+	return &m.Inputs[j]
+}
+
 // newModel returns a model with the inputs and units of the runs, and no terms yet.
 func newModel(runs sample.Runs, domain *support.Domain) *Model {
-	m := &Model{Outputs: make([]Output, len(runs.StateNames))}
-	var lagged []Input
-	for k, states := range domain.States {
-		if states.Deviation > 0 {
-			m.Inputs = append(m.Inputs, newInput(State, k, states.Mean, states.Summary, runs.Steps, func(t int) []float64 { return runs.State(t, k) }))
+	m := &Model{Recording: runs.Recordings != nil, Steps: runs.Steps}
+	add := func(in Input, s support.Summary, column func(t int) []float64) {
+		if s.Deviation > 0 {
+			m.Inputs = append(m.Inputs, in.describing(s, runs.Steps, column))
 		}
-		column := incrementsOf(runs, k, states.Period)
+	}
+	for k, s := range domain.States {
+		add(Input{Kind: State, Variable: k, Centre: s.Mean}, s, support.Column(runs.State, k))
+	}
+	for k, s := range domain.Controls {
+		add(Input{Kind: Control, Variable: k, Centre: naturalZero(s)}, s, support.Column(runs.Control, k))
+	}
+	for k, s := range domain.Exogenous {
+		add(Input{Kind: Exogenous, Variable: k, Centre: s.Mean}, s, support.Column(runs.Exogenous, k))
+	}
+	for _, d := range domain.Differences {
+		add(Input{Kind: Difference, Variable: d.First, Of: d.Second, Centre: d.Mean}, d.Summary, d.Gaps(runs.Set, runs.Len()))
+	}
+	if !m.Recording {
+		clock := func(t int) []float64 { return []float64{float64(t)} }
+		steps := support.Describe(runs.Steps, clock, 0)
+		add(Input{Kind: Time, Centre: steps.Mean}, steps, clock)
+	}
+	for k, state := range domain.States {
+		column := support.Changes(support.Column(runs.State, k), state.Period)
 		increments := support.Describe(runs.Steps, column, 0)
-		m.Outputs[k] = Output{
+		m.Outputs = append(m.Outputs, Output{
 			Centre: increments.Mean, Unit: increments.Deviation,
-			Period: states.Period, Wraps: states.Wraps, WrapCentre: states.WrapCentre,
+			Period: state.Period, Wraps: state.Wraps, WrapCentre: state.WrapCentre,
+			Empty: stopAt(state, state.Lo, runs, k), Full: stopAt(state, state.Hi, runs, k),
 			Mean: constant(0), LogScale: constant(0), Typical: 1, Floor: leastScale,
-		}
-		if increments.Deviation > 0 && runs.Steps > 1 {
-			lagged = append(lagged, newInput(LastIncrement, k, naturalZero(increments), increments, runs.Steps, column))
-		}
-	}
-	for k, controls := range domain.Controls {
-		if controls.Deviation == 0 {
-			continue
-		}
-		in := newInput(Control, k, naturalZero(controls.Summary), controls.Summary, runs.Steps, func(t int) []float64 { return runs.Control(t, k) })
-		m.Inputs = append(m.Inputs, in)
-		for _, in.Kind = range []Kind{LastControl, EarlierControl}[:min(2, runs.Steps-1)] {
-			lagged = append(lagged, in)
+		})
+		if m.pastSteps() > 0 {
+			add(Input{Kind: Increment, Variable: k, Amount: 1, Centre: naturalZero(increments)}, increments, column)
 		}
 	}
-	m.Inputs = append(m.Inputs, differences(runs, domain)...)
-	if runs.Steps > 1 {
-		column := func(t int) []float64 { return []float64{float64(t)} }
-		steps := support.Describe(runs.Steps, column, 0)
-		m.Inputs = append(m.Inputs, newInput(Time, 0, steps.Mean, steps, runs.Steps, column))
-	}
-	m.Inputs = append(m.Inputs, lagged...)
+	m.addHistory()
 	return m
 }
 
-// differences pairs each state with the earlier one that it follows most closely, if any does. A function
-// of such a difference would take very many terms in the states themselves.
-func differences(runs sample.Runs, domain *support.Domain) []Input {
-	const closeness = 0.4
-	var inputs []Input
-	gaps := make([]float64, runs.Len())
-	gapOf := func(a, b, n int) func(t int) []float64 {
-		return func(t int) []float64 {
-			simd.Sub(gaps[:n], runs.State(t, a), runs.State(t, b))
-			return gaps[:n]
-		}
-	}
-	for a, first := range domain.States {
-		partner, least := -1, closeness
-		for b, second := range domain.States[:a] {
-			smaller := min(first.Deviation, second.Deviation)
-			if first.Period+second.Period > 0 || max(first.Deviation, second.Deviation) >= (1+closeness)*smaller {
-				continue
-			}
-			if spread := support.Describe(runs.Steps, gapOf(a, b, min(runs.Len(), 32)), 0).Deviation / smaller; spread < least && spread > 1e-6 {
-				partner, least = b, spread
+// stopAt returns an end of a state's range if over one step in a hundred ends exactly there, and otherwise nil.
+func stopAt(s support.Summary, end float64, runs sample.Runs, state int) *float64 {
+	const probeRuns, share = 256, 0.01
+	n, there := min(runs.Len(), probeRuns), 0
+	rounding := 1e-12 * (math.Abs(s.Lo) + math.Abs(s.Hi))
+	for t := range runs.Steps {
+		for _, v := range runs.State(t+1, state)[:n] {
+			if math.Abs(v-end) <= rounding {
+				there++
 			}
 		}
-		if partner >= 0 {
-			column := gapOf(a, partner, runs.Len())
-			summary := support.Describe(runs.Steps+1, column, 0)
-			in := newInput(Difference, a, summary.Mean, summary, runs.Steps, column)
-			in.Less = partner
-			inputs = append(inputs, in)
-		}
 	}
-	return inputs
-}
-
-// incrementsOf returns a function that gives a state's increments at a step, in memory that it reuses.
-func incrementsOf(runs sample.Runs, state int, period float64) func(t int) []float64 {
-	increments := make([]float64, runs.Len())
-	return func(t int) []float64 {
-		simd.Sub(increments, runs.State(t+1, state), runs.State(t, state))
-		for i := 0; period > 0 && i < len(increments); i++ {
-			increments[i] = support.Offset(increments[i], 0, period)
-		}
-		return increments
+	const fewest = 3
+	if s.Period > 0 || s.Deviation == 0 || there < fewest || float64(there) <= share*float64(sample.Transitions(runs.Set, n)) {
+		return nil
 	}
+	return &end
 }
 
 // naturalZero keeps 0 as the origin where it is near the data, so that "a hidden gain times the control" is one term.
 func naturalZero(s support.Summary) float64 {
-	if math.Abs(s.Mean) > 8*s.Deviation {
+	const near = 8 // deviations
+	if math.Abs(s.Mean) > near*s.Deviation {
 		return s.Mean
 	}
 	return 0
 }
 
-func newInput(kind Kind, variable int, centre float64, s support.Summary, steps int, column func(t int) []float64) Input {
+// describing returns the input with the scale and the range of a logged column.
+func (in Input) describing(s support.Summary, steps int, column func(t int) []float64) Input {
 	const sampled = 512
-	in := Input{
-		Kind: kind, Variable: variable, Centre: centre, Scale: s.Deviation, Period: s.Period,
-		Mean: (s.Mean - centre) / s.Deviation, Lo: (s.Lo - centre) / s.Deviation, Hi: (s.Hi - centre) / s.Deviation,
-	}
+	standard := func(v float64) float64 { return (v - in.Centre) / s.Deviation }
+	in.Scale, in.Period = s.Deviation, s.Period
+	in.Mean, in.Lo, in.Hi = standard(s.Mean), standard(s.Lo), standard(s.Hi)
 	in.sorted = []float64{in.Mean}
-	for t, picks := 0, sampled/steps+1; t < steps; t++ {
+	picks := sampled/steps + 1
+	for t := range steps {
 		values := column(t)
 		for i := range min(picks, len(values)) {
 			if v := values[(t*picks+i)%len(values)]; !math.IsNaN(v) {
-				in.sorted = append(in.sorted, support.Offset(v, centre, s.Period)/s.Deviation)
+				in.sorted = append(in.sorted, support.Offset(v, in.Centre, s.Period)/s.Deviation)
 			}
 		}
 	}
@@ -160,26 +150,29 @@ func newInput(kind Kind, variable int, centre float64, s support.Summary, steps 
 // by itself. Keeping them all makes an effect that the logs cannot tell show up as model error.
 // In a wide model, a difference stands in for its first state, which spans the same with fewer terms.
 func (m *Model) baseTerms() []Term {
-	terms, wide := []Term{{}}, m.wide()
-	for j, in := range m.Inputs {
+	terms, present := []Term{{}}, m.Inputs[:m.present()]
+	for j, in := range present {
+		standsIn := func(d Input) bool { return d.Kind == Difference && d.Variable == in.Variable }
 		switch waves := in.waves(j); {
 		case in.Period > 0 && waves != nil:
 			terms = append(terms, product(waves[0]), product(waves[1]))
-		case in.Kind == State && wide && slices.ContainsFunc(m.Inputs, func(d Input) bool { return d.Kind == Difference && d.Variable == in.Variable }):
-		case in.Kind < Time:
+		case in.Kind != State || !m.wide() || !slices.ContainsFunc(present, standsIn):
 			terms = append(terms, product(linear(j)))
 		}
 	}
 	return terms
 }
 
-// present returns how many inputs, from the first, describe the present state and control.
+// present returns how many inputs, from the first, are present values.
 func (m *Model) present() int {
 	count := 0
-	for _, in := range m.Inputs {
-		count += btoi(in.Kind < Time)
+	for count < len(m.Inputs) && m.Inputs[count].Kind < Time {
+		count++
 	}
 	return count
 }
 
-func (m *Model) wide() bool { return m.present() > 12 }
+// mostNarrow is the most present inputs for which the search can afford to try nearly everything.
+const mostNarrow = 12
+
+func (m *Model) wide() bool { return m.present() > mostNarrow }

@@ -7,6 +7,7 @@ import (
 
 	"example.com/planner/internal/par"
 	"example.com/planner/internal/progress"
+	"example.com/planner/planner/internal/model"
 	"example.com/planner/planner/internal/sample"
 	"example.com/planner/planner/internal/support"
 )
@@ -19,7 +20,7 @@ const (
 	// leastScale is the least noise that the fit assumes, as a share of the increment's spread.
 	leastScale = 1e-3
 
-	mostMeanTerms, mostScaleTerms = 32, 14
+	mostMeanTerms, mostScaleTerms = 36, 14
 
 	// The search starts on firstSteps transitions, and goes on with ten times as many, up to mostSteps or
 	// mostValues of states and controls.
@@ -30,21 +31,54 @@ const (
 	fullEffort, sketchEffort = 8e10, 2e9
 )
 
-// Sketch is the first stage of the search, on few runs: enough to tell the noise from the rest, but not to replay.
-func Sketch(ctx context.Context, runs sample.Runs, domain *support.Domain) (*Model, error) {
-	return learn(ctx, runs, domain, firstCount(runs), sketchEffort)
-}
+// Learner learns a Model.
+type Learner struct{}
 
-func firstCount(runs sample.Runs) int {
-	return min(runs.Len(), max(firstSteps/runs.Steps/64*64, min(firstRuns, 2*firstSteps/runs.Steps/32*32), 32))
-}
+// Empty implements model.Learner.
+func (Learner) Empty() model.Model { return &Model{} }
 
-// learn chooses a model's terms from the first runs. The coefficients are provisional until Solve.
-func learn(ctx context.Context, runs sample.Runs, domain *support.Domain, most int, effort float64) (*Model, error) {
-	m := newModel(runs, domain)
-	steps, err := m.newTable(ctx, runs, most)
+// Learn implements model.Learner.
+func (Learner) Learn(ctx context.Context, from sample.Runs, domain *support.Domain, hints model.Hints) (model.Model, error) {
+	steps := min(mostSteps, mostValues/(len(domain.States)+len(domain.Controls)))
+	most := min(from.Len(), max(steps/from.Steps, 8*firstRuns))
+	m, runs, err := sketch(ctx, from, domain, hints, most, fullEffort)
 	if err != nil {
 		return nil, err
+	}
+	if err := m.addKernel(ctx, runs, most); err != nil {
+		return nil, err
+	}
+	return m, m.learnHidden(ctx, runs)
+}
+
+// DetectFeedback tests whether later controls predict earlier noise, which a quick fit to some of the runs finds.
+func DetectFeedback(ctx context.Context, runs sample.Runs, domain *support.Domain) (model.Feedback, error) {
+	m, _, err := sketch(ctx, runs, domain, model.Hints{}, firstCount(runs), sketchEffort)
+	if err != nil {
+		return model.Feedback{}, err
+	}
+	return m.Feedback, nil
+}
+
+// firstCount is the number of runs that the search starts on, in whole tiles.
+func firstCount(runs sample.Runs) int {
+	const tile = 64
+	enough := firstSteps / runs.Steps / tile * tile
+	varied := min(firstRuns, 2*firstSteps/runs.Steps/(tile/2)*(tile/2))
+	return min(runs.Len(), max(enough, varied, tile/2))
+}
+
+// sketch chooses a model's terms from the first runs, and tests them for feedback.
+func sketch(ctx context.Context, from sample.Runs, domain *support.Domain, hints model.Hints, most int, effort float64) (*Model, log, error) {
+	m := newModel(from, domain)
+	m.Hints, m.Transitions = hints, sample.Transitions(from.Set, most)
+	runs, err := m.logOf(ctx, from)
+	if err != nil {
+		return nil, runs, err
+	}
+	steps, err := m.newTable(ctx, runs, most)
+	if err != nil {
+		return nil, runs, err
 	}
 	learned := slices.Clone(m.Outputs)
 	var done atomic.Int64
@@ -59,8 +93,9 @@ func learn(ctx context.Context, runs sample.Runs, domain *support.Domain, most i
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, runs, err
 	}
 	m.Outputs = learned
-	return m, nil
+	m.Feedback, err = m.testFeedback(ctx, runs)
+	return m, runs, err
 }

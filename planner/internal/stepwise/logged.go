@@ -5,9 +5,17 @@ import (
 
 	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/memory"
-	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/sample"
+	"example.com/planner/planner/internal/support"
+	"example.com/planner/trajectory"
 )
+
+// log is runs together with what a model remembers at the start of each.
+type log struct {
+	sample.Runs
+	// past has a row for each input after the present ones. It is nil for episodes, which have none.
+	past []float64
+}
 
 // logged is a frame over logged runs, one run a lane.
 type logged struct {
@@ -26,36 +34,82 @@ func (l *logged) residual(k int, o *Output) vexpr.Node {
 	return l.keep(l.Sub(l.targets[k], l.expand(o.Mean)))
 }
 
-// rawPass reads the runs as they were logged.
-type rawPass struct {
-	pass[float64]
-	x, next []vexpr.Node
+// recalling gives the frame inputs for its past, and returns them.
+func (f *frame) recalling(axes vexpr.Axes) []vexpr.Node {
+	present := f.model.present()
+	inputs := f.Inputs(f.model.remembered(), axes)
+	f.past = func(j int) vexpr.Node { return inputs[j-present] }
+	return inputs
+}
+
+// remembered counts the inputs that have a memory. They follow the present ones.
+func (m *Model) remembered() (count int) {
+	for _, in := range m.Inputs {
+		count += btoi(in.Kind >= Time && in.Kind != Projection)
+	}
+	return count
 }
 
 const eachTransition = vexpr.PerStep | vexpr.PerLane
 
-func (m *Model) newRawPass(runs sample.Runs) rawPass {
-	g, n, states := vexpr.NewGraph(), runs.Len(), len(m.Outputs)
-	x, u, next := g.Inputs(states, eachTransition), g.Inputs(len(runs.ControlNames), eachTransition), g.Inputs(states, eachTransition)
-	l := &logged{present: g.Const(1)}
-	if runs.Lengths != nil {
-		l.present = g.IsFinite(next[0])
+// reader reads the steps of a set as they were logged.
+type reader struct {
+	*logged
+	now  signals
+	next []vexpr.Node
+}
+
+// newReader returns a frame over a set's runs. With axes that lack the lanes, all lanes read its first run.
+func (m *Model) newReader(set *trajectory.Set, axes vexpr.Axes) reader {
+	g := vexpr.NewGraph()
+	r := reader{logged: &logged{present: g.Const(1)}, next: g.Inputs(len(m.Outputs), axes)}
+	r.now = signals{g.Inputs(len(m.Outputs), axes), g.Inputs(len(set.ControlNames), axes), g.Inputs(len(set.ExogenousNames), axes)}
+	if set.Lengths != nil {
+		r.present = g.IsFinite(r.next[0])
 	}
-	l.frame = m.newFrame(g, func(j int) vexpr.Node { return g.Select(l.present, m.Inputs[j].standardise(g, x, u), g.Const(0)) })
+	r.frame = m.newFrame(g, func(j int) vexpr.Node { return r.keep(m.Inputs[j].standardise(g, r.now)) })
 	for k, o := range m.Outputs {
 		target := g.Const(0)
 		if o.Unit != 0 {
-			target = g.FMA(replay.Wrap(g, g.Sub(next[k], x[k]), o.Period), g.Const(1/o.Unit), g.Const(-o.Centre/o.Unit))
+			increment := support.Wrap(g, g.Sub(r.next[k], r.now.states[k]), o.Period)
+			target = g.FMA(increment, g.Const(1/o.Unit), g.Const(-o.Centre/o.Unit))
 		}
-		l.targets = append(l.targets, l.keep(target))
+		r.targets = append(r.targets, r.keep(target))
 	}
-	l.remember(l.targets)
+	r.remember(r.targets)
+	return r
+}
+
+// bind points a job at a set's runs and steps from the given ones on.
+func (r reader) bind(job *vexpr.Job[float64], set *trajectory.Set, run, step int) {
+	n := set.Len()
+	bind := func(inputs []vexpr.Node, values []float64, step int) {
+		if row := len(inputs) * n; row > 0 {
+			job.BindAll(inputs, vexpr.View[float64]{Data: values[step*row+run:], StepStride: row}, n)
+		}
+	}
+	bind(r.now.states, set.X, step)
+	bind(r.next, set.X, step+1)
+	bind(r.now.controls, set.U, step)
+	bind(r.now.exogenous, set.W, step)
+}
+
+// rawPass is a pass over runs in double precision.
+type rawPass struct{ pass[float64] }
+
+func (m *Model) newRawPass(runs log) rawPass {
+	r := m.newReader(runs.Set, eachTransition)
+	var past []vexpr.Node
+	if runs.past != nil {
+		past = r.recalling(vexpr.PerLane)
+	}
 	bind := func(job *vexpr.Job[float64], first int) {
-		job.BindAll(x, vexpr.View[float64]{Data: runs.X[first:], StepStride: states * n}, n)
-		job.BindAll(next, vexpr.View[float64]{Data: runs.X[states*n+first:], StepStride: states * n}, n)
-		job.BindAll(u, vexpr.View[float64]{Data: runs.U[first:], StepStride: len(u) * n}, n)
+		r.bind(job, runs.Set, first, 0)
+		if past != nil {
+			job.BindAll(past, vexpr.View[float64]{Data: runs.past[first:]}, runs.Len())
+		}
 	}
-	return rawPass{pass[float64]{logged: l, steps: runs.Steps, bind: bind}, x, next}
+	return rawPass{pass[float64]{logged: r.logged, steps: runs.Steps, bind: bind}}
 }
 
 // trace returns the nodes' values over the first n runs, indexed [node][step][run] or, byStep, [step][node][run].

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"example.com/planner/internal/engine/vexpr"
+	"example.com/planner/planner/internal/sample"
 )
 
 // noisy is the screening score that chance alone seldom reaches.
@@ -28,7 +29,7 @@ func (s *search) growMean(ctx context.Context, rounds int, thorough bool) error 
 		// A faint lead in a plain model, which only many runs could show, needs no more than a polynomial.
 		strong := promising && leads[0].score > 8*noisy
 		followed := 2*btoi(thorough || len(s.Mean.Terms) > base+2) + btoi(strong)
-		gain, err := s.fitMean(ctx, s.withMemory(s.offer(s.Mean, leads, followed)))
+		gain, err := s.fitMean(ctx, s.withEffects(s.offer(s.Mean, leads, followed)))
 		if err != nil {
 			return err
 		}
@@ -66,7 +67,7 @@ func (l *logged) meanNodes(k int, o *Output, terms []Term) []vexpr.Node {
 
 // meanRule keeps the terms that are both significant and relevant, in a regression on whitened steps of some runs.
 func (s *search) meanRule(runs, forced int, weights []float64) subsetRule {
-	n, least := float64(transitions(s.runs, runs)), relevance/floorShare*s.Floor/s.Typical
+	n, least := float64(sample.Transitions(s.runs.Set, runs)), relevance/floorShare*s.Floor/s.Typical
 	return subsetRule{weights: weights, forced: forced, most: forced + min(mostMeanTerms, int(n)/20), price: func(squares float64) float64 {
 		return max(significance*squares/max(n-float64(forced), 1), n*least*least)
 	}}
@@ -83,7 +84,7 @@ func (s *search) fitMean(ctx context.Context, p *pool) (gain, error) {
 	if err != nil {
 		return gain{}, err
 	}
-	n, rule := float64(transitions(s.runs, s.n)), s.meanRule(s.n, len(s.model.baseTerms()), s.model.weights(p.terms, s.Mean.Terms))
+	n, rule := float64(sample.Transitions(s.runs.Set, s.n)), s.meanRule(s.n, len(s.model.baseTerms()), s.model.weights(p.terms, s.Mean.Terms))
 	present := len(s.Mean.Terms)
 	before := squaresOf(gram, s.Mean.Coefs)
 	best := newRegression(gram).choose(rule, present, p.bundles)
@@ -100,7 +101,7 @@ func (s *search) prune(ctx context.Context) error {
 		return nil
 	}
 	l := s.pass()
-	gram, err := l.gram(ctx, firstCount(s.runs), l.meanNodes(s.state, &s.Output, s.Mean.Terms))
+	gram, err := l.gram(ctx, firstCount(s.runs.Runs), l.meanNodes(s.state, &s.Output, s.Mean.Terms))
 	if err != nil {
 		return err
 	}

@@ -1,27 +1,38 @@
-// Package stepwise embeds the distribution of one step of a system, so that
-// each logged run's luck can be replayed under other controls. For run i, each
+// Package stepwise embeds the distribution of a system's next step, given its history. For run i, each
 // state's increment is modelled as
 //
-//	x_t+1 − x_t = f(z_t) + Σ_r θ_ir·g_r(z_t) + s(z_t)·η_it,   z_t = (x_t, u_t, t, the step before).
+//	x_t+1 − x_t = f(z_t) + Σ_r θ_ir·g_r(z_t) + s(z_t)·η_it,
 //
-// f, g and log s are sparse expansions in a product kernel, θ_i stands for the
-// run's hidden parameters, and η_i is noise that may be correlated in time. The
-// fit maximises the likelihood of each step given the past, which stays valid
-// when the logged controls answered the noise. A run's record is (θ_i, η_i).
+// where z_t holds the present readings and controls and what is remembered of earlier ones. f, g and log s are sparse
+// expansions in kernel sections, θ_i stands for the run's hidden parameters, and η_i is noise that may be correlated
+// in time. The fit maximises the likelihood of each step given the past, which stays valid when the logged controls
+// answered the noise.
 package stepwise
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+	"strings"
 
-// Model is a fitted step. It is plain data, and read-only once solved.
+	"example.com/planner/planner/internal/model"
+)
+
+// Model is a fitted step. Its fields' names are those of the saved format.
 type Model struct {
 	Inputs  []Input
 	Outputs []Output // one per state
 	// Hidden is the covariance of θ over all outputs' effects, row-major.
 	Hidden []float64
-	// Refits[f] is Coefficients, fitted without fold f.
-	Refits [][]float64
-	// Deviations holds Folds draws of the error of Coefficients.
-	Deviations [][]float64
+	// Refits[f] is the coefficients, fitted without fold f. Deviations holds a draw of their error for each fold.
+	Refits, Deviations [][]float64
+
+	// Recording says that the runs are stretches of long recordings. Their past is then known,
+	// so the history takes the place of hidden parameters, of correlated noise and of the time.
+	Recording bool
+	// Steps is the length of the runs, and Transitions counts the steps that the search saw.
+	Steps, Transitions int
+	Hints              model.Hints
+	Feedback           model.Feedback
 }
 
 // Output models the increment of one state, as (increment − Centre) / Unit.
@@ -31,10 +42,14 @@ type Output struct {
 	// Period is 0 unless the state is an angle. If its log wraps, it stays within half a Period of WrapCentre.
 	Period, WrapCentre float64
 	Wraps              bool
+	// Empty and Full are values at which the state stops, as a tank's level does. They are nil where it does not.
+	Empty, Full *float64
 
 	Mean     Expansion   // f
 	LogScale Expansion   // log s; the first term is the constant
 	Effects  []Expansion // g
+	// Correction is added to the coefficients of f. It is what a fit to many steps ahead changed in them.
+	Correction []float64
 	// Spread is the covariance of this output's θ, row-major.
 	Spread []float64
 	// AR and MA make η an ARMA(1,1) process: coloured noise, or noise in the measurement.
@@ -42,50 +57,90 @@ type Output struct {
 	// Typical is the geometric mean of s. Floor is its least value: below that,
 	// misfit is too small beside the hidden parameters to matter.
 	Typical, Floor float64
-	// Doubt, from 0 to 1, is how much hangs on terms that only approximate the true shapes of f and s.
-	Doubt float64
-}
-
-// Coefficients returns every output's coefficients of f and log s, in one vector.
-func (m *Model) Coefficients() []float64 {
-	var all []float64
-	for _, o := range m.Outputs {
-		all = append(append(all, o.Mean.Coefs...), o.LogScale.Coefs...)
-	}
-	return all
-}
-
-// Size counts the parts of a model that go beyond a linear one with white noise of constant size.
-type Size struct{ Nonlinear, Hidden, Scale, Correlated int }
-
-// Size returns what the search found.
-func (m *Model) Size() Size {
-	var size Size
-	base := m.baseTerms()
-	for _, o := range m.Outputs {
-		if o.Unit == 0 {
-			continue
-		}
-		size.Nonlinear += len(o.Mean.part(func(t Term) bool { return !slices.Contains(base, t) }).Terms)
-		size.Hidden += len(o.Effects)
-		size.Scale += len(o.LogScale.Terms) - 1
-		if o.correlated() {
-			size.Correlated++
-		}
-	}
-	return size
+	// Approximate, from 0 to 1, is how much hangs on terms that only approximate the true shapes of f and s.
+	Approximate float64
 }
 
 func (o *Output) correlated() bool { return o.AR != 0 || o.MA != 0 }
 
-// Markov reports whether a step depends on the present state and control alone, so that a run may start anywhere.
-func (m *Model) Markov() bool {
-	for j, in := range m.Inputs {
-		for _, o := range m.Outputs {
-			if in.Kind >= Time && o.Mean.uses(j) {
-				return false
-			}
+// coefficients returns every output's coefficients of f and log s, in one vector.
+func (m *Model) coefficients() (all []float64) {
+	for _, o := range m.Outputs {
+		all = append(all, o.Mean.Coefs...)
+		all = append(all, o.LogScale.Coefs...)
+	}
+	return all
+}
+
+// factors returns those of every term in the outputs' means.
+func (m *Model) factors() (all []Factor) {
+	for _, o := range m.Outputs {
+		for _, t := range o.Mean.Terms {
+			all = append(all, t.factors()...)
 		}
 	}
-	return true
+	return all
+}
+
+// remembers reports whether an expansion reads the history.
+func (m *Model) remembers(e Expansion) bool {
+	return slices.ContainsFunc(e.Terms, m.isRemembered)
+}
+
+func (m *Model) isRemembered(t Term) bool {
+	return slices.ContainsFunc(t.factors(), func(f Factor) bool { return m.Inputs[f.Input].Kind > Time })
+}
+
+// Traits implements model.Model.
+func (m *Model) Traits() model.Traits {
+	traits := model.Traits{
+		Markov: true, Unfinished: m.unfinished(), Size: len(m.coefficients()), Feedback: m.Feedback, Summary: m.summary(),
+	}
+	for _, o := range m.Outputs {
+		traits.Approximate = max(traits.Approximate, o.Approximate)
+		traits.Persistent = traits.Persistent || len(o.Effects) > 0 || o.correlated()
+	}
+	for _, f := range m.factors() {
+		in := m.Inputs[f.Input]
+		traits.Markov = traits.Markov && in.Kind < Time
+		if in.Kind == Time && f.Shape != Before && f.Shape != Decay {
+			traits.Steps = m.Steps
+		}
+		if in.Kind == Lag && m.source(f.Input).Kind == Control {
+			traits.Delay = max(traits.Delay, int(in.Amount))
+		}
+	}
+	return traits
+}
+
+// summary names what the search found beyond a linear model with white noise.
+func (m *Model) summary() string {
+	var found []string
+	note := func(there bool, what string) {
+		if there && !slices.Contains(found, what) {
+			found = append(found, what)
+		}
+	}
+	delay := 0.0
+	for _, f := range m.factors() {
+		in := m.Inputs[f.Input]
+		if in.Kind == Lag || in.Kind == Increment {
+			delay = max(delay, in.Amount)
+		}
+		note(in.Kind == Filter, "slow hidden states")
+		note(in.Kind == Play, "play in an actuator")
+		note(in.Kind == Stick, "a sticking actuator")
+		note(in.Kind == Projection, "a kernel part on projections of the history")
+		note(in.Kind != Projection && f.Shape != Linear, "curves")
+	}
+	note(delay > 0, fmt.Sprintf("delays of up to %v steps", delay))
+	for _, o := range m.Outputs {
+		note(len(o.Effects) > 0, "hidden parameters")
+		note(len(o.LogScale.Terms) > 1, "noise of varying size")
+		note(o.correlated(), "noise that is correlated in time")
+	}
+	if found == nil {
+		return "a plain step"
+	}
+	return "a step with " + strings.Join(found, ", ")
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/planner/internal/engine/vexpr"
+	"example.com/planner/planner/internal/sample"
 )
 
 const (
@@ -26,7 +27,9 @@ func (o *Output) minor() bool {
 	return o.negligible() || len(o.LogScale.Terms) == 1 && len(o.Effects) > 0 && o.Typical < 6*o.Floor
 }
 
-func (s *search) noiseRuns() int { return min(s.n, max(noiseSteps/s.runs.Steps, 2*firstCount(s.runs))) }
+func (s *search) noiseRuns() int {
+	return min(s.n, max(noiseSteps/s.runs.Steps, 2*firstCount(s.runs.Runs)))
+}
 
 // diagnosis describes the innovations under a noise model.
 type diagnosis struct {
@@ -45,7 +48,7 @@ func (s *search) diagnose(ctx context.Context, o *Output, n int) (diagnosis, err
 	last := l.delay(e)
 	lag1, lag2 := l.Mul(e, last), l.Mul(e, l.delay(last))
 	perRun, err := l.perRun(ctx, n, []vexpr.Node{l.Mul(e, e), w.logVariance(), w.sizeScore(e), lag1, l.Mul(lag1, lag1), lag2, l.Mul(lag2, lag2)})
-	sums, count := each(perRun, sum), float64(transitions(s.runs, n))
+	sums, count := each(perRun, sum), float64(sample.Transitions(s.runs.Set, n))
 	z := func(j int) float64 { return math.Abs(sums[j]) / math.Sqrt(sums[j+1]+1e-300) }
 	return diagnosis{deviance: sums[0] + sums[1], power: sums[0] / count, meanScore: sums[2] / count, correlation: max(z(3), z(5))}, err
 }
@@ -54,7 +57,11 @@ func (s *search) diagnose(ctx context.Context, o *Output, n int) (diagnosis, err
 // the likelihood rises enough. It starts afresh, because what it found beside a poorer mean may have been misfit.
 func (s *search) fitNoise(ctx context.Context) (err error) {
 	s.Effects, s.Spread, s.AR, s.MA = nil, nil, 0, 0
-	if s.fit, err = s.fitLevel(ctx, &s.Output); err != nil {
+	if s.model.Hints.Offset {
+		s.Effects, s.Spread = []Expansion{constant(1)}, []float64{1}
+	}
+	s.fit, err = s.fitLevel(ctx, &s.Output)
+	if err != nil || s.model.Recording {
 		return err
 	}
 	for round := 0; round < mostEffects+3 && !s.negligible() && (round < 2 || *s.effort > 0); round++ {
@@ -112,7 +119,7 @@ func (s *search) fitLevel(ctx context.Context, o *Output) (diagnosis, error) {
 		return diagnosis{}, err
 	}
 	filtered, raw, logScale, ev := sum(sums[0]), sum(sums[1]), sum(sums[2]), newEvidence([]int{q}, n, sums[3:])
-	count := float64(transitions(s.runs, n))
+	count := float64(sample.Transitions(s.runs.Set, n))
 	typical := math.Exp(logScale / count)
 	o.Floor = max(floorShare*math.Sqrt(raw/count), leastScale)
 	least := o.Floor * o.Floor / (typical * typical)

@@ -23,6 +23,9 @@ type pass[T simd.Float] struct {
 	effort *float64
 }
 
+// passWindow is few enough steps for the traces of a hundred terms to stay in the second-level cache.
+const passWindow = 8
+
 // span is the runs lo..hi−1.
 type span struct{ lo, hi int }
 
@@ -32,15 +35,6 @@ func folds(r sample.Runs) []span {
 		spans[f] = span{r.FoldEnd(f - 1), r.FoldEnd(f)}
 	}
 	return spans
-}
-
-// transitions returns the number of logged steps in the first n runs.
-func transitions(r sample.Runs, n int) int {
-	total := 0
-	for i := range n {
-		total += r.Length(i)
-	}
-	return total
 }
 
 // split cuts the first n runs into parts of whole tiles, which do not depend on the number of workers.
@@ -57,8 +51,7 @@ func (p pass[T]) split(n int) []span {
 
 // scan runs the graph over the parts in parallel, and over the tiles of each in order. receive says where a tile's outputs go.
 func (p pass[T]) scan(ctx context.Context, parts []span, receive func(job *vexpr.Job[T], part, first int)) error {
-	const window = 8 // steps: the traces of a hundred terms stay in the second-level cache
-	program, tile := vexpr.CompileWindow[T](p.Graph, min(p.steps, window)), simd.TileLanes[T]()
+	program, tile := vexpr.CompileWindow[T](p.Graph, min(p.steps, passWindow)), simd.TileLanes[T]()
 	runners := make([]*vexpr.Runner[T], par.Workers())
 	defer func() {
 		for _, runner := range runners {
@@ -117,6 +110,13 @@ func (p pass[T]) accumulate(ctx context.Context, parts []span, nodes []vexpr.Nod
 	return sums, p.scan(ctx, parts, func(job *vexpr.Job[T], part, _ int) {
 		job.Watch = func(_ int, values simd.Rows[T]) { add(sums[part].RawMatrix().Data, values) }
 	})
+}
+
+// sums returns a row of the nodes' sums over the first n runs, and a row of their sums of squares.
+func (p pass[T]) sums(ctx context.Context, n int, nodes []vexpr.Node) (*mat.Dense, error) {
+	p.effort = nil // the work is slight beside a Gram matrix's
+	parts, err := p.accumulate(ctx, p.split(n), nodes, 2, len(nodes), addSums[T])
+	return total(parts), err
 }
 
 // grams returns, for each part, the inner products of the nodes over its transitions.

@@ -72,11 +72,21 @@ func (p *pool) refine(terms []Term, round int) {
 }
 
 // weight returns the price of a term over that of the plainest. There are far more terms of many
-// factors to choose from; and time or a lag is more often a stand-in for a cause than the cause.
+// factors to choose from; and the time or a history is more often a stand-in for a cause than the cause.
 func (m *Model) weight(t Term) float64 {
-	weight := 0.9
+	const perFactor, perCurve, perHistory, perTime = 0.1, 0.15, 0.5, 1.0
+	weight := 1 - perFactor
 	for _, f := range t.factors() {
-		weight += 0.1 + 0.15*float64(btoi(f.Shape != Linear)) + float64(btoi(m.Inputs[f.Input].Kind >= Time))
+		weight += perFactor
+		if f.Shape != Linear {
+			weight += perCurve
+		}
+		switch kind := m.Inputs[f.Input].Kind; {
+		case kind == Time:
+			weight += perTime
+		case kind > Time:
+			weight += perHistory
+		}
 	}
 	return weight
 }
@@ -96,15 +106,10 @@ func (m *Model) weights(terms, inUse []Term) []float64 {
 	})
 }
 
-// withMemory adds to a pool what the screen does not look at: the terms of the effects, the time and the earlier steps.
-func (s *search) withMemory(p *pool) *pool {
+// withEffects adds to a pool what the screen does not look at: the terms of the effects.
+func (s *search) withEffects(p *pool) *pool {
 	for _, effect := range s.Effects {
 		p.add(effect.Terms...)
-	}
-	for j, in := range s.model.Inputs {
-		if in.Kind >= Time {
-			p.add(product(linear(j)))
-		}
 	}
 	return p
 }

@@ -5,54 +5,80 @@ import (
 
 	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/engine/vexpr"
-	"example.com/planner/planner/internal/replay"
+	"example.com/planner/planner/internal/model"
+	"example.com/planner/planner/internal/support"
 )
 
-// Emit implements replay.Embedding. The parameters are the coefficients.
-func (m *Model) Emit(g *vexpr.Graph, x, u []vexpr.Node, layout vexpr.Axes) *replay.Step {
-	return m.emit(g, x, u, layout, func(_ *frame, _ int, recorded vexpr.Node) vexpr.Node { return recorded })
-}
-
-// emit takes a function that turns the k-th state's recorded noise into its η.
-func (m *Model) emit(g *vexpr.Graph, x, u []vexpr.Node, layout vexpr.Axes, eta func(f *frame, k int, recorded vexpr.Node) vexpr.Node) *replay.Step {
-	strayed := g.Const(0)
-	f := m.newFrame(g, func(j int) vexpr.Node {
-		in := &m.Inputs[j]
-		z := in.standardise(g, x, u)
-		if in.Kind == Control {
-			return z
-		}
-		held := in.withinReach(g, z)
-		strayed = g.Or(strayed, g.NotEq(held, z))
-		return held
-	})
-	r := &replay.Step{
-		Strayed: strayed, Parameters: g.Inputs(len(m.Coefficients()), replay.CaseAxis(layout)&vexpr.PerGroup),
-		Hidden: g.Inputs(side(m.Hidden), layout), Noise: g.Inputs(len(x), layout|vexpr.PerStep),
+// Emit implements model.Model. The parameters are the coefficients.
+func (m *Model) Emit(g *vexpr.Graph, in model.Inputs) *model.Step {
+	step := &model.Step{
+		Parameters: g.Inputs(len(m.coefficients()), in.Layout.Parameters),
+		Hidden:     g.Inputs(side(m.Hidden), in.Layout.Noise),
+		Noise:      g.Inputs(len(in.States), in.Layout.Noise|vexpr.PerStep),
 	}
-	coefs, hidden := r.Parameters, r.Hidden
-	targets := make([]vexpr.Node, len(x))
+	f := m.replayFrame(g, in)
+	if in.Remembers {
+		step.Memory = f.recalling(in.Layout.Situation)
+	}
+	coefs, hidden := step.Parameters, step.Hidden
+	increments := make([]vexpr.Node, len(m.Outputs))
 	for k := range m.Outputs {
 		o := &m.Outputs[k]
-		y := g.Add(f.combine(o.Mean.Terms, coefs), f.dot(hidden, each(o.Effects, f.expand)))
+		mean := g.Add(f.combine(o.Mean.Terms, coefs), f.dot(hidden, each(o.Effects, f.expand)))
 		coefs, hidden = coefs[len(o.Mean.Terms):], hidden[len(o.Effects):]
-		targets[k] = g.FMA(g.Exp(f.logScale(o, coefs)), eta(f, k, r.Noise[k]), y)
+		increments[k] = g.FMA(g.Exp(f.logScale(o, coefs)), step.Noise[k], mean)
 		coefs = coefs[len(o.LogScale.Terms):]
-		next := g.Add(x[k], g.FMA(targets[k], g.Const(o.Unit), g.Const(o.Centre)))
-		if o.Wraps {
-			next = replay.Rewrap(g, next, o.WrapCentre, o.Period)
-		}
-		r.Next = append(r.Next, next)
 	}
-	f.remember(targets)
-	return r
+	step.Next = f.move(in.States, increments)
+	return step
 }
 
-// Parameters implements replay.Embedding.
-func (m *Model) Parameters(dst *mat.Dense, cases []replay.Case) {
-	fitted := m.Coefficients()
+// replayFrame returns the inputs of a step that is simulated.
+func (m *Model) replayFrame(g *vexpr.Graph, in model.Inputs) *frame {
+	reading := func(states []vexpr.Node) func(j int) vexpr.Node {
+		return func(j int) vexpr.Node {
+			input := &m.Inputs[j]
+			z := input.standardise(g, signals{states, in.Controls, in.Exogenous})
+			if input.Kind == Control {
+				return z
+			}
+			return input.withinReach(g, z)
+		}
+	}
+	f := m.newFrame(g, reading(in.States))
+	f.first = reading(in.Start)
+	return f
+}
+
+// move returns the states after some increments, given in their outputs' units, and remembers the step.
+func (f *frame) move(states, increments []vexpr.Node) (next []vexpr.Node) {
+	for k := range f.model.Outputs {
+		o := &f.model.Outputs[k]
+		free := f.Add(states[k], f.FMA(increments[k], f.Const(o.Unit), f.Const(o.Centre)))
+		stopped := free
+		if o.Empty != nil {
+			stopped = f.Max(stopped, f.Const(*o.Empty))
+		}
+		if o.Full != nil {
+			stopped = f.Min(stopped, f.Const(*o.Full))
+		}
+		if stopped != free && o.Unit != 0 {
+			increments[k] = f.FMA(f.Sub(stopped, free), f.Const(1/o.Unit), increments[k])
+		}
+		if o.Wraps {
+			stopped = support.Rewrap(f.Graph, stopped, o.WrapCentre, o.Period)
+		}
+		next = append(next, stopped)
+	}
+	f.remember(increments)
+	return next
+}
+
+// Parameters implements model.Model.
+func (m *Model) Parameters(dst *mat.Dense, cases []model.Case) {
+	fitted := m.coefficients()
 	for i, c := range cases {
-		if c.Logged != nil {
+		if c.HeldOut {
 			dst.SetRow(i, m.Refits[c.Fold])
 			continue
 		}

@@ -79,7 +79,7 @@ func (l pass[T]) screen(ctx context.Context, n int, e Expansion, signal, weight 
 	signal = l.Mul(signal, weight)
 	nodes := each(parents, func(t Term) vexpr.Node { return l.Mul(l.term(t), signal) })
 	for _, j := range inputs {
-		w := l.Tanh(l.FMA(l.z[j], l.Const(0.8), l.Const(-0.8*l.model.Inputs[j].Mean)))
+		w := l.Tanh(l.FMA(l.input(j), l.Const(0.8), l.Const(-0.8*l.model.Inputs[j].Mean)))
 		before, now := l.Const(1), w
 		for range screenOrder {
 			nodes = append(nodes, now)

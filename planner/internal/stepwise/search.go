@@ -18,7 +18,7 @@ type search struct {
 func (s *search) pass() pass[float32] { return s.newPass(s.effort) }
 
 func (s *search) run(ctx context.Context, most int) error {
-	if s.n = firstCount(s.runs); 3*s.n > 2*most {
+	if s.n = firstCount(s.runs.Runs); 3*s.n > 2*most {
 		s.n = most
 	}
 	s.Mean = Expansion{Terms: s.model.baseTerms()}
@@ -54,17 +54,31 @@ func (s *search) run(ctx context.Context, most int) error {
 
 // refit brings the terms in use up to date on more runs, or the errors of their coefficients would pass for leads.
 func (s *search) refit(ctx context.Context) error {
-	_, err := s.fitMean(ctx, s.withMemory(s.firstPool()))
+	_, err := s.fitMean(ctx, s.withEffects(s.firstPool()))
 	if err == nil && len(s.LogScale.Terms) > 1 {
 		_, err = s.fitScale(ctx, newPool(s.LogScale.Terms))
 	}
 	return err
 }
 
+// fitMemory alternates between the two ways in which the past matters: through the noise, and through the mean.
+func (s *search) fitMemory(ctx context.Context) error {
+	const mostRounds, worthAnother = 3, 0.02
+	for round := 0; ; round++ {
+		if err := s.fitNoise(ctx); err != nil || round == mostRounds {
+			return err
+		}
+		share, err := s.growHistory(ctx)
+		if err != nil || share < worthAnother {
+			return err
+		}
+	}
+}
+
 // grow alternates between the mean and the noise until neither changes much. The
 // mean goes first, because its misfit would pass for noise that varies in size.
 func (s *search) grow(ctx context.Context, rounds int, first bool) error {
-	if err := s.fitNoise(ctx); err != nil {
+	if err := s.fitMemory(ctx); err != nil {
 		return err
 	}
 	reserve := *s.effort / 2 // for the size of the noise, and for more runs
@@ -73,6 +87,11 @@ func (s *search) grow(ctx context.Context, rounds int, first bool) error {
 		return err
 	}
 	*s.effort += reserve
+	if s.model.remembers(s.Mean) { // histories that stood in for a curve can go, and others may show
+		if err := s.fitMemory(ctx); err != nil {
+			return err
+		}
+	}
 	changed, err := s.growScale(ctx, rounds, first)
 	if err != nil || !changed {
 		return err

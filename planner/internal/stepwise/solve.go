@@ -9,92 +9,96 @@ import (
 
 	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/rng"
+	"example.com/planner/planner/internal/model"
 	"example.com/planner/planner/internal/sample"
-	"example.com/planner/planner/internal/support"
 )
 
-// Moments are the sufficient statistics of a model's coefficients. Those of
-// disjoint runs add up. They are indexed [regression][fold], with two regressions
-// for each output that varies, and each is a row-major Gram matrix.
-type Moments [][sample.Folds][]float64
-
-// Add returns the moments of both sets of runs, reusing the receiver. nil stands for no runs.
-func (m Moments) Add(other Moments) Moments {
-	if m == nil {
-		return other
+// Statistics implements model.Model. They are row-major Gram matrices, one for each fold of each
+// regression. An output that varies has two regressions: for its mean, and for the size of its noise.
+func (m *Model) Statistics(ctx context.Context, shard sample.Runs) (statistics model.Statistics, err error) {
+	runs, err := m.logOf(ctx, shard)
+	if err != nil {
+		return nil, err
 	}
-	for r := range other {
-		for f, gram := range other[r] {
-			simd.Add(m[r][f], m[r][f], gram)
-		}
-	}
-	return m
-}
-
-// Moments returns the statistics of the runs.
-func (m *Model) Moments(ctx context.Context, runs sample.Runs) (Moments, error) {
-	var moments Moments
 	for k := range m.Outputs {
 		o := &m.Outputs[k]
 		if o.Unit == 0 {
 			continue
 		}
-		for _, ofMean := range []bool{true, false} {
-			l := m.newRawPass(runs)
-			nodes := l.scaleNodes(k, o, o.LogScale.Terms)
-			if ofMean {
-				nodes = l.meanNodes(k, o, o.Mean.Terms)
-			}
-			var byFold [sample.Folds][]float64
-			if len(nodes) > 2 || ofMean { // a constant scale cancels in a replay
-				grams, err := l.grams(ctx, folds(runs), nodes)
-				if err != nil {
-					return nil, err
-				}
-				byFold = [sample.Folds][]float64(each(grams, func(g *mat.Dense) []float64 { return g.RawMatrix().Data }))
-			}
-			moments = append(moments, byFold)
+		l := m.newRawPass(runs)
+		grams, err := l.grams(ctx, folds(shard), l.meanNodes(k, o, o.Mean.Terms))
+		if err != nil {
+			return nil, err
 		}
+		statistics = append(statistics, each(grams, valuesOf)...)
+		if len(o.LogScale.Terms) == 1 { // a constant scale cancels in a replay
+			statistics = append(statistics, make([][]float64, sample.Folds)...)
+			continue
+		}
+		l = m.newRawPass(runs)
+		grams, err = l.grams(ctx, folds(shard), l.scaleNodes(k, o, o.LogScale.Terms))
+		if err != nil {
+			return nil, err
+		}
+		statistics = append(statistics, each(grams, valuesOf)...)
 	}
-	return moments, nil
+	return statistics, nil
 }
 
-// Solve sets the coefficients, their refits and their deviations from the moments of all runs.
-func (m *Model) Solve(moments Moments) {
+func valuesOf(m *mat.Dense) []float64 { return m.RawMatrix().Data }
+
+// Solve implements model.Model. It sets the coefficients, their refits and their deviations.
+func (m *Model) Solve(_ context.Context, total model.Statistics) error {
 	m.Refits, m.Deviations = make([][]float64, sample.Folds), make([][]float64, sample.Folds)
 	for k := range m.Outputs {
 		o := &m.Outputs[k]
-		o.Doubt = 0
+		o.Approximate = 0
 		for part, e := range []*Expansion{&o.Mean, &o.LogScale} {
+			ofScale := e == &o.LogScale
 			var folds [sample.Folds][]float64
 			if o.Unit != 0 {
-				folds, moments = moments[0], moments[1:]
+				total = total[copy(folds[:], total):]
 			}
 			if len(folds[0]) > 0 && !o.minor() {
-				o.Doubt = max(o.Doubt, m.doubt(e, folds, part == 1))
+				o.Approximate = max(o.Approximate, m.approximation(e, folds, ofScale))
 			}
-			refits, deviations := e.solve(folds, part == 1, 2*k+part)
+			refits, deviations := e.solve(folds, ofScale, 2*k+part)
+			if !ofScale && o.Correction != nil {
+				for _, coefs := range append(refits[:], e.Coefs) {
+					simd.Add(coefs[:len(o.Correction)], coefs, o.Correction)
+				}
+			}
 			for f := range sample.Folds {
 				m.Refits[f] = append(m.Refits[f], refits[f]...)
 				m.Deviations[f] = append(m.Deviations[f], deviations[f]...)
 			}
 		}
 	}
+	return nil
 }
 
-// doubt compares what the terms beyond the base explain with the noise. One or two
+// approximation compares what the curved terms explain with the noise. One or two
 // terms without knots are taken to be a mean's true shape, as in speed·cos(heading).
-func (m *Model) doubt(e *Expansion, folds [sample.Folds][]float64, ofScale bool) float64 {
+func (m *Model) approximation(e *Expansion, folds [sample.Folds][]float64, ofScale bool) float64 {
 	base, exact, serious := len(m.baseTerms()), 2, 0.5
 	if ofScale {
 		base, exact, serious = 1, 0, 0.15
 	}
-	if len(e.Terms) <= base+exact && !slices.ContainsFunc(e.Terms, Term.hasKnot) {
+	var curved []int
+	knots := false
+	for k := base; k < len(e.Terms); k++ {
+		t := e.Terms[k]
+		slack := t.Degree > 0 && m.Inputs[t.Factors[0].Input].Kind == Stick
+		if ofScale || slack || !m.isLinear(t) {
+			curved, knots = append(curved, k), knots || slack || t.hasKnot()
+		}
+	}
+	if len(curved) <= exact && !knots {
 		return 0
 	}
 	r := solveAll(total(squareMatrices(folds)))
 	left := r.squares()
-	for k := base; k < len(e.Terms); k++ {
+	for _, k := range curved {
 		r.toggle(k)
 	}
 	return min(math.Sqrt(max(r.squares()-left, 0)/(left+1))/serious, 1)
@@ -142,21 +146,4 @@ func (e *Expansion) solve(folds [sample.Folds][]float64, keepLevel bool, stream 
 		}
 	}
 	return refits, deviations
-}
-
-// Fit learns and solves a model from runs in memory.
-func Fit(ctx context.Context, runs sample.Runs, domain *support.Domain) (*Model, error) {
-	m, err := learn(ctx, runs, domain, min(runs.Len(), max(min(mostSteps, mostValues/(len(domain.States)+len(domain.Controls)))/runs.Steps, 8*firstRuns)), fullEffort)
-	if err != nil {
-		return nil, err
-	}
-	if err := m.learnHidden(ctx, runs); err != nil {
-		return nil, err
-	}
-	moments, err := m.Moments(ctx, runs)
-	if err != nil {
-		return nil, err
-	}
-	m.Solve(moments)
-	return m, nil
 }

@@ -20,6 +20,8 @@ const (
 	Ramp                // d, held within ±1: a switch
 	Sine                // sin d: the periodic kernel
 	Log                 // log(1 + |d|): saturation, or noise in proportion to a quantity
+	Before              // 1 where d < 0: what lasts for the first steps
+	Decay               // exp(−d): what fades after the start
 )
 
 // Factor is a shape in one input.
@@ -39,7 +41,6 @@ func (f Factor) emit(g *vexpr.Graph, z vexpr.Node) vexpr.Node {
 	case Bend:
 		return g.Mul(d, g.Abs(d))
 	case Bump:
-		const farthest = 20 // keeps products of bumps clear of subnormal numbers, which are slow
 		return g.Exp(g.Neg(g.Min(g.Mul(d, d), g.Const(farthest))))
 	case Ramp:
 		return g.Clip(d, g.Const(-1), g.Const(1))
@@ -47,8 +48,25 @@ func (f Factor) emit(g *vexpr.Graph, z vexpr.Node) vexpr.Node {
 		return g.Sin(d)
 	case Log:
 		return g.Log(g.Add(g.Abs(d), g.Const(1)))
+	case Before:
+		return g.Less(d, g.Const(0))
+	case Decay:
+		return g.Exp(g.Neg(g.Min(d, g.Const(farthest))))
 	}
 	return d
+}
+
+// farthest limits an exponent. It keeps products clear of subnormal numbers, which are slow.
+const farthest = 20
+
+// before returns the factor of the time that is 1 for so many steps from the start.
+func (in *Input) before(index int, steps float64) Factor {
+	return Factor{index, Before, in.Lo + (steps-0.5)/in.Scale, 1}
+}
+
+// decay returns the factor of the time that fades with a time constant of so many steps.
+func (in *Input) decay(index int, steps float64) Factor {
+	return Factor{index, Decay, in.Lo, steps / in.Scale}
 }
 
 // maxFactors limits how many variables interact in a term.
@@ -148,6 +166,9 @@ func (in *Input) sections(index, round int) []Factor {
 			Factor{index, Bend, knot, 1},
 			Factor{index, Bump, knot, gap * [...]float64{1.2, 2.4, 0.6}[round%3]},
 			Factor{index, Ramp, knot, gap * [...]float64{0.5, 0.15, 1.5}[round%3]})
+	}
+	if in.Kind == Time {
+		factors = append(factors, in.before(index, 1), in.before(index, 2), in.decay(index, 2), in.decay(index, 8))
 	}
 	width := [...]float64{0.5, 2, 0.15}[round%3]
 	if in.Kind == Control && in.Lo < 0 && in.Hi > 0 {

@@ -1,6 +1,14 @@
 package stepwise
 
-import "example.com/planner/internal/engine/vexpr"
+import (
+	"slices"
+
+	"example.com/planner/internal/engine/vexpr"
+)
+
+// offsetLeeway widens the prior of a steady disturbance that the controls made up for. Differences
+// between runs, which that confounds, then count for nothing beside those within them.
+const offsetLeeway = 50
 
 // whitener turns a sequence along a run into innovations: the part of each step
 // that the run's past does not predict, in units of its standard deviation.
@@ -33,7 +41,11 @@ func (l *logged) newWhitener(o *Output) *whitener {
 		l.Next(v, l.Sub(power, l.Mul(ma, w.armaGain)))
 	}
 	w.effects = each(o.Effects, func(e Expansion) vexpr.Node { return w.filter(l.expand(e)) })
-	w.trackEffects(o.Spread)
+	spread := slices.Clone(o.Spread)
+	if l.model.Hints.Offset && len(spread) > 0 {
+		spread[0] *= offsetLeeway
+	}
+	w.trackEffects(spread)
 	return w
 }
 

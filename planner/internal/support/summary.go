@@ -79,13 +79,13 @@ func (s *Summary) describeAngle(steps int, column func(t int) []float64) float64
 	return math.Atan2(sin, cos) * s.Period / (2 * math.Pi)
 }
 
-// Periods returns the period of each state: 2π for a declared angle, 2π or 360 for
+// Periods returns the period of each state: the declared one for an angle, 2π or 360 for
 // one whose log plainly jumps by that much, and otherwise 0.
-func Periods(runs *trajectory.Set, angles []string) []float64 {
+func Periods(runs *trajectory.Set, declared map[string]float64) []float64 {
 	periods := make([]float64, len(runs.StateNames))
 	for k, name := range runs.StateNames {
-		if slices.Contains(angles, name) {
-			periods[k] = 2 * math.Pi
+		if declared[name] > 0 {
+			periods[k] = declared[name]
 			continue
 		}
 		lo, hi := math.Inf(1), math.Inf(-1)

@@ -9,9 +9,9 @@ import (
 
 	"example.com/planner/embed"
 	"example.com/planner/internal/engine/simd"
-	"example.com/planner/internal/par"
 	"example.com/planner/internal/score"
-	"example.com/planner/planner/internal/replay"
+	"example.com/planner/planner/internal/model"
+	"example.com/planner/planner/internal/sample"
 	"example.com/planner/planner/internal/support"
 	"example.com/planner/problem"
 	"example.com/planner/trajectory"
@@ -32,7 +32,7 @@ type Direct struct {
 // NewDirect chooses the kernel: with sigma, on the raw inputs; without, on scaled ones, by their median distance.
 // It also returns the runs' inputs. A short run's missing controls count as their means.
 func NewDirect(runs *trajectory.Set, domain *support.Domain, sigma, lambda float64, seed uint64) (*Direct, *mat.Dense) {
-	d := &Direct{Inputs: NewInputs(domain, runs.Steps, sigma != 0, math.MaxInt), Lambda: cmp.Or(lambda, embed.DefaultLambda)}
+	d := &Direct{Inputs: newInputs(domain, runs.Steps, sigma != 0, math.MaxInt), Lambda: cmp.Or(lambda, embed.DefaultLambda)}
 	z := d.inputsOf(runs)
 	if sigma == 0 {
 		sigma = embed.MedianDistance(z)
@@ -48,14 +48,12 @@ func NewDirect(runs *trajectory.Set, domain *support.Domain, sigma, lambda float
 }
 
 func (d *Direct) inputsOf(runs *trajectory.Set) *mat.Dense {
-	cases := make([]replay.Case, runs.Len())
-	par.Split(len(cases), len(d.Inputs.Centre), func(run int) {
-		c := replay.Case{Start: support.Row(runs.States(0), run), Plan: replay.PlanOf(runs, run, runs.Steps)}
+	all := attempts(runs, sample.Indices(runs.Len()), runs.Steps)
+	for run, a := range all {
 		logged := runs.Length(run) * len(runs.ControlNames)
-		copy(c.Plan[logged:], d.Inputs.Centre[len(c.Start)+logged:])
-		cases[run] = c
-	})
-	return d.Inputs.Of(cases)
+		copy(a.Plan[logged:], d.Inputs.Centre[len(a.Start)+logged:])
+	}
+	return d.Inputs.Of(all)
 }
 
 // Labels returns a row for each run: its cost's excess, and then 1 or 0 for meeting each constraint.
@@ -99,11 +97,17 @@ func (d *Direct) CostAlongPath(ctx context.Context, plans *trajectory.Set, p *pr
 	return scores.Cost, nil
 }
 
-// Statistics summarises a shard for a Nyström solve.
-func (d *Direct) Statistics(ctx context.Context, shard *trajectory.Set, p *problem.Problem) (embed.Statistics, error) {
+// Statistics summarises a shard for Solve.
+func (d *Direct) Statistics(ctx context.Context, shard *trajectory.Set, p *problem.Problem) (model.Statistics, error) {
 	labels, err := d.Labels(ctx, shard, p)
 	if err != nil {
-		return embed.Statistics{}, err
+		return nil, err
 	}
-	return d.Basis.Statistics(ctx, d.inputsOf(shard), labels)
+	statistics, err := d.Basis.Statistics(ctx, d.inputsOf(shard), labels)
+	return flattened(statistics), err
+}
+
+// Solve returns the Nyström estimate from the statistics of all shards.
+func (d *Direct) Solve(ctx context.Context, total model.Statistics) (*embed.Mean, error) {
+	return d.Basis.Solve(ctx, restored(total), d.Lambda)
 }

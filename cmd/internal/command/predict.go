@@ -1,0 +1,121 @@
+package command
+
+import (
+	"cmp"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/planner/cmd/internal/cli"
+	"example.com/planner/dataset"
+	"example.com/planner/planner"
+	"example.com/planner/problem"
+	"example.com/planner/trajectory"
+)
+
+type predictFlags struct {
+	modelFlags
+	on, out string
+	warmup  int
+	report  reportFlags
+}
+
+func init() {
+	var f predictFlags
+	cmd := &cobra.Command{
+		Use:   "predict",
+		Short: "Simulate other runs with the model of a log, to see how far it can be trusted",
+		Long: `Predict fits the model that solve uses. It then simulates each run of --on from its first rows,
+its controls and its exogenous signals alone, and sets the result beside what happened.
+Each state gets a mean and a 90% band. These are estimates, with no promise.`,
+		Example: "  planner predict --data may.csv --problem problem.yaml --on june.csv --warmup 5 --out predicted.csv",
+		RunE:    func(cmd *cobra.Command, _ []string) error { return printRefusal(cmd, f.run(cmd)) },
+	}
+	f.addLog(cmd)
+	f.addModel(cmd)
+	f.report.add(cmd)
+	cmd.Flags().StringVar(&f.on, "on", "", "the runs to predict, with the same columns as the log")
+	cmd.Flags().IntVar(&f.warmup, "warmup", 1, "how many rows of each run are given; more settle delays and hidden states")
+	cmd.Flags().StringVar(&f.out, "out", "", "write run, step, and each state's NAME, NAME_low and NAME_high to this CSV file")
+	cli.Require(cmd, "on")
+	root.AddCommand(cmd)
+}
+
+func (f *predictFlags) run(cmd *cobra.Command) error {
+	if f.warmup < 1 {
+		return cli.Usagef("--warmup must be at least 1: a simulation starts from a row")
+	}
+	if err := cmp.Or(f.check(cmd, []string{f.out, f.report.page}, f.on), f.report.check(f.out)); err != nil {
+		return err
+	}
+	f.anyLength = true
+	m, p, err := f.model(cmd)
+	if err != nil {
+		return err
+	}
+	on, err := f.readRuns(cmd, p)
+	if err != nil {
+		return err
+	}
+	prediction, err := m.Predict(cmd.Context(), on, f.warmup)
+	if err != nil {
+		return err
+	}
+	table := cli.File{Path: f.out, Write: func(w io.Writer) error { return writePrediction(w, prediction) }}
+	if err := cli.WriteFiles(table); err != nil {
+		return err
+	}
+	accuracy := prediction.Accuracy(p.Period)
+	return cli.Print(cmd, map[string]any{"states": accuracy}, func(w *strings.Builder) {
+		rows := [][]string{{"state", "RMSE", fmt.Sprintf("within the %.0f%% band", 100*planner.BandLevel)}}
+		for _, a := range accuracy {
+			rows = append(rows, []string{printable(a.State), fmt.Sprintf("%.4g", a.RMSE), fmt.Sprintf("%.0f%%", 100*a.Coverage)})
+		}
+		cli.Table(w, rows)
+		if f.out != "" {
+			summariseOutput(w, f.out)
+		}
+	})
+}
+
+func (f *predictFlags) readRuns(cmd *cobra.Command, p *problem.Problem) (*trajectory.Set, error) {
+	log, err := dataset.Open(cmd.Context(), f.on)
+	if err != nil {
+		return nil, err
+	}
+	schema := dataset.SchemaOf(p)
+	schema.Horizon = 1 // any run with a step will do
+	runs, notes, err := log.Runs(cmd.Context(), schema)
+	return runs, (&task{cmd: cmd}).report(notes, err)
+}
+
+func writePrediction(w io.Writer, p *planner.Prediction) error {
+	table := csv.NewWriter(w)
+	row := []string{"run", "step"}
+	for _, name := range p.Runs.StateNames {
+		name = dataset.GuardCell(name)
+		row = append(row, name, name+"_low", name+"_high")
+	}
+	_ = table.Write(row) // Error tells of any failure
+	for run, id := range p.Runs.IDs {
+		name := fmt.Sprint(id.Value())
+		if text, isText := id.Value().(string); isText {
+			name = dataset.GuardCell(text)
+		}
+		for t := p.Warmup; t <= p.Runs.Length(run); t++ {
+			row = append(row[:0], name, strconv.Itoa(t))
+			for k := range p.Runs.StateNames {
+				for _, set := range []*trajectory.Set{p.Mean, p.Low, p.High} {
+					row = append(row, strconv.FormatFloat(set.State(t, k)[run], 'g', -1, 64))
+				}
+			}
+			_ = table.Write(row)
+		}
+	}
+	table.Flush()
+	return table.Error()
+}

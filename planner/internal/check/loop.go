@@ -1,0 +1,58 @@
+package check
+
+// wrongWay is the gain around a loop, in one step, above which no controller would have been left running.
+const wrongWay = 0.15
+
+// loopGain returns trace(K·B) within runs and steps. K is how the controls of step t+shift
+// answer the states of step t, and B is how the next states answer those controls.
+func (p *panel) loopGain(shift int) (gain float64) {
+	x, u, next := p.twoWay(p.at(p.states, 0)), p.twoWay(p.at(p.controls, shift)), p.twoWay(p.at(p.states, 1))
+	// Smooth controls follow the states that they have moved, which is no feedback.
+	earlier := p.twoWay(append(p.at(p.controls, shift-1), p.at(p.controls, shift-2)...))
+	signals := p.twoWay(p.at(p.exogenous, 0))
+	k, b := regress(u, x, earlier, signals), regress(next, u, x, earlier, signals)
+	for control := range u {
+		for state := range x {
+			gain += k.slopes[control][state] * b.slopes[state][control]
+		}
+	}
+	return gain
+}
+
+// fastLoop finds a controller that ran faster than the log. A logged control then holds its answer to the
+// noise of the step that it begins, and so seems to push the states the way that it opposes.
+func (p *panel) fastLoop() *Finding {
+	if p.loopGain(0) <= wrongWay {
+		return nil
+	}
+	return &Finding{
+		Kind: Confounded,
+		What: "the controls seem to push the states the wrong way, as they do when a loop runs faster than its log and answers what happens between the rows",
+		Cure: "log at the controller's own rate, or hold each control from one row to the next",
+	}
+}
+
+// shiftedRows finds a log whose rows hold the control that led to them: the next row's control explains a
+// step, and those before add nothing. Under tight feedback the next control tells of the step too, but the wrong way.
+func (p *panel) shiftedRows() *Finding {
+	const nothing, much = 1.25, 1.5 // ratios of what is left unexplained
+	known := append(p.at(p.states, 0), p.at(p.exogenous, 0)...)
+	next, later := p.at(p.states, 1), p.at(p.controls, 1)
+	earlier := append(p.at(p.controls, 0), p.at(p.controls, -1)...)
+	asLogged, shifted, both := regress(next, known, earlier), regress(next, known, later), regress(next, known, earlier, later)
+	gains := false
+	for k := range next {
+		if shifted.left(k) > nothing*both.left(k) {
+			return nil
+		}
+		gains = gains || asLogged.left(k) > much*both.left(k)
+	}
+	if !gains || p.loopGain(1) > wrongWay {
+		return nil
+	}
+	return &Finding{
+		Kind: BadLog,
+		What: "the controls are shifted by one row: each step follows the control of the next row, and not its own",
+		Cure: "if a row holds the control that led to it, set `columns: {controls: previous}`",
+	}
+}

@@ -1,0 +1,215 @@
+package dp
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/engine/vexpr"
+	"example.com/planner/internal/linalg"
+	"example.com/planner/internal/rng"
+	"example.com/planner/planner/internal/support"
+)
+
+const (
+	// bandwidth is a kernel's σ in units of the gap: the greatest distance from a state to its nearest centre, or leastGap.
+	bandwidth, leastGap = 1.2, 0.02
+	// No cloud is thinner than thinnest of its variance along the axes, or than grain.
+	thinnest, grain = 1e-3, 1e-4
+	// kernelPenalty and polynomialPenalty are the ridge on those basis functions.
+	kernelPenalty, polynomialPenalty = 0.2, 0.01
+)
+
+// draft is a rule that still lacks its Q, with the cloud on which that will be fitted.
+type draft struct {
+	rule[float64]
+	row   []float64
+	cloud cloud
+	// usual is the mean of the cloud's controls.
+	usual []float64
+	// basis has a row for each function, and a column for each state of the cloud.
+	basis  *mat.Dense
+	factor *linalg.Cholesky
+}
+
+// newDraft fills all of a row but its Q.
+func (s *solver) newDraft(ctx context.Context, c cloud, row []float64, round, t int) (*draft, error) {
+	d := &draft{row: row[:s.law.Row], cloud: c}
+	d.rule, _ = ruleOf(row, s.sizes)
+	z, err := d.whiten(ctx)
+	if err != nil {
+		return nil, err
+	}
+	centres, gap := support.Centres(z, s.centres)
+	for i := range s.centres { // a small cloud repeats its centres
+		copy(d.centres[i*s.features:], centres[i%len(centres)])
+	}
+	d.sharpness[0] = 0.5 / math.Pow(bandwidth*max(gap, leastGap), 2)
+	s.fillMenu(d, z, rng.New(s.Seed, "actions", round, t))
+	for i, v := range d.row { // half as long in a file
+		d.row[i] = float64(float32(v))
+	}
+	for a, action := range s.listed {
+		copy(d.offsets[a*s.controls:], action)
+	}
+	d.basis, err = s.basisMap.at(ctx, d.row, c.features)
+	if err != nil {
+		return nil, err
+	}
+	gram, err := linalg.Gram(ctx, d.basis.T())
+	if err != nil {
+		return nil, err
+	}
+	for i := 1; i < s.basis(); i++ {
+		penalty := kernelPenalty
+		if i < s.polynomials() {
+			penalty = polynomialPenalty
+		}
+		gram.Set(i, i, gram.At(i, i)*(1+1e-10)+penalty)
+	}
+	d.factor, err = linalg.Factor(ctx, gram, 0)
+	return d, err
+}
+
+// whiten sets the coordinates in which the cloud has unit covariance, and returns its own, a row for each.
+func (d *draft) whiten(ctx context.Context) ([][]float64, error) {
+	features, n := len(d.origin), len(d.cloud.features[0])
+	centred := mat.NewDense(features, n, nil)
+	for k, row := range d.cloud.features {
+		for i, v := range row {
+			if math.IsNaN(v - v) {
+				row[i] = 0
+			}
+		}
+		d.origin[k] = stat.Mean(row, nil)
+		simd.Affine(centred.RawRowView(k), row, 1, -d.origin[k])
+	}
+	covariance := mat.NewDense(features, features, nil)
+	linalg.MulAdd(covariance, 1/float64(n), centred, centred.T(), 0)
+	for k := range features {
+		covariance.Set(k, k, covariance.At(k, k)*(1+thinnest)+grain*grain)
+	}
+	factor, err := linalg.Factor(ctx, covariance, 0)
+	if err != nil {
+		return nil, err
+	}
+	whitener, z := factor.Whitener(), mat.NewDense(features, n, nil)
+	linalg.Mul(z, whitener.T(), centred)
+	lengths := make([]float64, n)
+	for k := range features {
+		copy(d.whitener[k*(k+1)/2:], mat.Col(nil, k, whitener)[:k+1])
+		simd.FMA(lengths, z.RawRowView(k), z.RawRowView(k), lengths)
+	}
+	d.radius[0] = math.Sqrt(floats.Max(lengths))
+	return slices.Collect(slices.Chunk(z.RawMatrix().Data, n)), nil
+}
+
+// fillMenu lists the actions to try. They vary about the affine law that fits the cloud's controls best, as much
+// as those did. Some hold a control at 0 instead, since idling is often the cheapest. Listed actions are left to the caller.
+func (s *solver) fillMenu(d *draft, z [][]float64, random *rand.Rand) {
+	n := float64(len(z[0]))
+	residuals, units := make([][]float64, s.controls), make([]float64, s.controls)
+	for k, applied := range d.cloud.controls {
+		d.usual = append(d.usual, stat.Mean(applied, nil))
+		residuals[k] = make([]float64, len(applied))
+		simd.Affine(residuals[k], applied, 1, -d.usual[k])
+		for j, coordinate := range z { // they are all but orthonormal
+			gain := simd.Dot(residuals[k], coordinate) / (simd.Dot(coordinate, coordinate) + 1)
+			simd.Axpy(residuals[k], -gain, coordinate)
+			d.gain[k*s.features+j] = gain
+		}
+		units[k] = math.Sqrt(simd.Dot(residuals[k], residuals[k])/n) + 1e-6*s.Unit(k)
+		simd.Scale(residuals[k], residuals[k], 1/units[k])
+	}
+	if s.listed != nil {
+		return
+	}
+	moves, _ := support.Centres(residuals, s.actions*2/3)
+	for a := range s.actions {
+		move, idleChance := moves[random.IntN(len(moves))], 0.0
+		switch {
+		case a == 0:
+			move = make([]float64, s.controls)
+		case a == 1:
+			idleChance = 1
+		case a-2 < len(moves):
+			move = moves[a-2]
+		case s.controls > 1:
+			idleChance = 0.5
+		default:
+			move = []float64{random.NormFloat64()}
+		}
+		for k := range s.controls {
+			if random.Float64() >= idleChance {
+				d.offsets[a*s.controls+k], d.follows[a*s.controls+k] = d.usual[k]+units[k]*move[k], 1
+			}
+		}
+	}
+}
+
+// fit returns the coefficients of each column of values, which has a row for each state.
+func (d *draft) fit(ctx context.Context, values *mat.Dense) (*mat.Dense, error) {
+	moments, err := linalg.Product(ctx, d.basis, values)
+	if err != nil {
+		return nil, err
+	}
+	d.factor.SolveL(moments)
+	d.factor.SolveLT(moments)
+	return moments, nil
+}
+
+// basisMap evaluates a rule's basis functions, or some combinations of them.
+type basisMap struct {
+	functions, combinations *vexpr.Program[float64]
+	row, features, weights  []node
+	// basis is the first program's outputs. values and nearest are the second's.
+	basis, values []vexpr.Output
+	nearest       vexpr.Output
+}
+
+func (s *solver) newBasisMap() *basisMap {
+	m := &basisMap{}
+	emit := func() (*vexpr.Graph, []node, node) {
+		g := vexpr.NewGraph()
+		m.row, m.features = g.Inputs(s.law.Row, vexpr.Fixed), g.Inputs(s.features, vexpr.PerLane)
+		m.weights = g.Inputs((1+len(s.Targets))*s.basis(), vexpr.Fixed)
+		r, _ := ruleOf(m.row, s.sizes)
+		basis, nearest := basisAt(g, r, locate(g, r, m.features))
+		return g, basis, nearest
+	}
+	g, basis, _ := emit()
+	for _, function := range basis {
+		m.basis = append(m.basis, g.Final(function))
+	}
+	m.functions = vexpr.CompileWindow[float64](g, 1)
+	g, basis, nearest := emit()
+	for weights := range slices.Chunk(m.weights, len(basis)) {
+		m.values = append(m.values, g.Final(dot(g, weights, basis)))
+	}
+	m.nearest = g.Final(nearest)
+	m.combinations = vexpr.CompileWindow[float64](g, 1)
+	return m
+}
+
+func (m *basisMap) newJob(program *vexpr.Program[float64], row []float64, features [][]float64) *vexpr.Job[float64] {
+	job := program.NewJob(1, len(features[0]), 0)
+	job.BindAll(m.row, vexpr.View[float64]{Data: row}, 1)
+	for k, values := range features {
+		job.Bind(m.features[k], vexpr.View[float64]{Data: values})
+	}
+	return job
+}
+
+// at returns a row for each basis function, at some features.
+func (m *basisMap) at(ctx context.Context, row []float64, features [][]float64) (*mat.Dense, error) {
+	job := m.newJob(m.functions, row, features)
+	basis := mat.NewDense(len(m.basis), job.Lanes, nil)
+	job.ReceiveAll(m.basis, vexpr.View[float64]{Data: basis.RawMatrix().Data}, job.Lanes)
+	return basis, m.functions.Run(ctx, job)
+}

@@ -1,0 +1,181 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/progress"
+	"example.com/planner/planner/internal/rating"
+)
+
+// These numbers shape the descent. They affect how good a candidate it finds, never whether a bound holds.
+const (
+	// Each start gets trialSteps. The best goes on for mainSteps, and then for rungSteps toward each other target.
+	trialSteps, mainSteps, rungSteps = 50, 150, 30
+	// The trust region shrinks from firstRadius to lastRadius, in root mean square units of the controls. A rung starts at rungRadius.
+	firstRadius, lastRadius, rungRadius = 0.12, 0.006, 0.02
+	// priceGain is the most by which a price's logarithm moves in one step.
+	priceGain = 0.15
+	// Prices stay within priceRange times the cost's scale, either way.
+	priceRange = 1e4
+	// The metric is measured anew every metricSteps.
+	metricSteps = 25
+	// workBudget is the most operations that a search should take. A larger one takes fewer steps, down to leastShare of them.
+	workBudget, leastShare = 1.2e10, 0.3
+)
+
+// The rungs of the ladder, as multiples of the targets. The search's risks are off by an unknown
+// amount, and so is its guess of the bound, so the rating must choose among a few.
+var daring, cautious = []float64{1.8, 3.2}, []float64{0.5, 0.2, 0.05}
+
+// descent lowers a form's objective, while it moves the prices until the risks meet their targets.
+type descent struct {
+	*objective
+	gauge *gauge
+	newton
+	// average is that of the last weights, which has less of their noise.
+	weights, average, prices []float64
+	// scale is about how much the cost can vary. cost and risks are running means.
+	scale, cost float64
+	risks       []float64
+	steps       int
+}
+
+func newDescent(ctx context.Context, f *form, scale float64) (*descent, error) {
+	d := &descent{objective: newObjective(f), gauge: newGauge(f), weights: slices.Clone(f.weights), average: slices.Clone(f.weights)}
+	d.prices = make([]float64, max(len(f.Targets), 1))
+	var first batch
+	for range 2 { // the first pass only measures the margins' widths
+		var err error
+		first, err = d.evaluate(ctx, d.weights, d.prices, 0)
+		if err != nil {
+			return nil, err
+		}
+	}
+	const leastScale = 0.02 // of the cost itself
+	d.scale = cmp.Or(max(scale, first.costSpread, leastScale*math.Abs(first.cost)), 1)
+	if math.IsInf(d.scale, 0) {
+		d.scale = 1
+	}
+	d.cost, d.risks = first.cost, first.risks
+	simd.Fill(d.prices, d.scale)
+	return d, nil
+}
+
+func (d *descent) target(constraint int) float64 {
+	if len(d.Targets) == 0 {
+		return unconstrainedTarget
+	}
+	return d.Targets[constraint]
+}
+
+// run takes some steps toward a multiple of the targets, in a trust region that shrinks from one radius to another.
+func (d *descent) run(ctx context.Context, steps int, multiple, from, to float64) (err error) {
+	for i := range steps {
+		if d.metric == nil || d.steps%metricSteps == 0 && d.gates != nil {
+			d.metric, err = d.gauge.metric(ctx, d.weights, d.steps)
+			if err != nil {
+				return err
+			}
+		}
+		d.steps++
+		b, err := d.evaluate(ctx, d.weights, d.prices, d.steps)
+		if err != nil {
+			return err
+		}
+		change, err := d.step(ctx, d.derivatives, b.lossSpread, from*math.Pow(to/from, float64(i)/float64(steps)))
+		if err != nil {
+			return err
+		}
+		simd.Add(d.weights, d.weights, change)
+		d.follow(b, multiple)
+	}
+	return nil
+}
+
+// follow updates the running means, and raises the price of each risk that is above its target.
+func (d *descent) follow(b batch, multiple float64) {
+	const recent = 0.2
+	simd.Scale(d.average, d.average, 1-recent)
+	simd.Axpy(d.average, recent, d.weights)
+	d.cost += recent * (b.cost - d.cost)
+	for k, risk := range b.risks {
+		d.risks[k] += recent * (risk - d.risks[k])
+		const mostTarget = 0.9
+		target := min(multiple*d.target(k), (mostTarget+d.target(k))/2)
+		excess := min(max(math.Log(d.risks[k]/target), -1), 1)
+		d.prices[k] = min(max(d.prices[k]*math.Exp(priceGain*excess), d.scale/priceRange), d.scale*priceRange)
+	}
+}
+
+// worth is the cost, plus a guess of what it would cost to bring the risks down to their targets.
+func (d *descent) worth(scale float64) float64 {
+	const perFactor, perRisk = 0.5, 20
+	worth := d.cost
+	for k, risk := range d.risks {
+		excess := max(risk/d.target(k), 1)
+		worth += scale * (perFactor*math.Log(excess) + perRisk*risk*risk)
+	}
+	if math.IsNaN(worth) {
+		return math.Inf(1)
+	}
+	return worth
+}
+
+// descend tries each form briefly, and takes the best through a ladder of targets. scale is about how much the cost can vary.
+func descend(ctx context.Context, forms []*form, scale float64) (candidates []rating.Candidate, err error) {
+	share := effortFor(forms[0])
+	total, done := len(forms)*trialSteps+mainSteps+(len(daring)+len(cautious))*rungSteps, 0
+	leg := func(d *descent, steps int, multiple, from, to float64) error {
+		progress.Report(ctx, "searching", done, total)
+		done += steps
+		if err := d.run(ctx, int(share*float64(steps)), multiple, from, to); err != nil {
+			return err
+		}
+		c, err := d.candidate(ctx, d.average)
+		candidates = append(candidates, c)
+		return err
+	}
+	var tried []*descent
+	for _, f := range forms {
+		d, err := newDescent(ctx, f, scale)
+		if err == nil && f.Warm == nil {
+			err = leg(d, trialSteps, 1, firstRadius, firstRadius/3)
+		}
+		if err != nil {
+			return nil, err
+		}
+		tried = append(tried, d)
+	}
+	scale = slices.MinFunc(tried, func(a, b *descent) int { return cmp.Compare(a.scale, b.scale) }).scale
+	best := slices.MinFunc(tried, func(a, b *descent) int { return cmp.Compare(a.worth(scale), b.worth(scale)) })
+	if err := leg(best, mainSteps, 1, firstRadius/2, lastRadius); err != nil {
+		return nil, err
+	}
+	weights, prices, risks := slices.Clone(best.average), slices.Clone(best.prices), slices.Clone(best.risks)
+	for _, rungs := range [][]float64{daring, cautious} {
+		copy(best.weights, weights)
+		copy(best.prices, prices)
+		copy(best.risks, risks)
+		for _, multiple := range rungs {
+			if err := leg(best, rungSteps, multiple, rungRadius, lastRadius); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return candidates, nil
+}
+
+// effortFor returns the share of the usual steps that a search of a form can afford. A warm start needs few.
+func effortFor(f *form) float64 {
+	if f.Warm != nil {
+		return leastShare
+	}
+	const perCoefficient, perWeight, passes = 4, 2, 4
+	operations := perCoefficient*f.Task.Model.Traits().Size + perWeight*len(f.weights)
+	work := float64(passes*operations*f.horizon()*batchSize) * float64(2*trialSteps+mainSteps+5*rungSteps)
+	return min(max(workBudget*passes/work, leastShare), 1)
+}

@@ -1,0 +1,229 @@
+package search
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/engine/vexpr"
+	"example.com/planner/internal/linalg"
+	"example.com/planner/internal/score"
+	"example.com/planner/planner/internal/model"
+	"example.com/planner/planner/internal/replay"
+	"example.com/planner/planner/internal/sample"
+	"example.com/planner/planner/internal/support"
+)
+
+const (
+	// A batch is batchGroups of groupLanes replays. Each group has a draw of the fit's error, doubt times as large as it is likely to be.
+	batchGroups, groupLanes, doubt = 4, 64, 1.5
+	batchSize                      = batchGroups * groupLanes
+	// softness is the width of the step from passing to failing, as a share of a margin's spread.
+	softness = 0.25
+	// Past saturation widths a penalty grows only as a logarithm, so that hopeless replays do not decide the search.
+	saturation = 8
+	// unconstrainedTarget is the share of replays that may leave the data if no constraint counts that as failing.
+	unconstrainedTarget = 0.01
+)
+
+// objective is a form's cost plus a price times a smooth penalty for each margin, with its derivatives by the weights.
+type objective struct {
+	*form
+	gradient *vexpr.Gradient
+	loop     *replay.Loop
+	// inputs are the weights, and then for each margin its inverse width and its price.
+	inputs []node
+	// outputs are the loss, the cost, the margins, and whether each constraint failed.
+	outputs []vexpr.Output
+	// owners has the constraint of each margin, or −1 for one that fails them all.
+	owners []int
+	// widths are those of the margins' steps, as last measured.
+	widths []float64
+
+	results     []float64
+	derivatives *mat.Dense
+}
+
+var batchLayout = model.Layout{
+	Parameters: vexpr.PerGroup,
+	Start:      vexpr.PerGroup | vexpr.PerLane, Situation: vexpr.PerGroup | vexpr.PerLane, Noise: vexpr.PerGroup | vexpr.PerLane,
+}
+
+func newObjective(f *form) *objective {
+	g := vexpr.NewGraph()
+	weights := g.Inputs(len(f.weights), vexpr.Fixed)
+	o := &objective{form: f, inputs: weights}
+	o.loop = f.Task.Emit(g, f.law(func(*vexpr.Graph) []node { return weights }, nil), batchLayout)
+	margins := o.loop.Scorer.Margins(o.loop.X, o.loop.U, o.loop.Step.Next, o.loop.Score)
+	for rule, excess := range f.Task.Region.Excesses(g, o.loop.Here) {
+		_, never := g.Constant(excess)
+		kept := support.Rule(rule) == support.ControlRange || support.Rule(rule) == support.Wall && f.gates != nil
+		if !never && !kept {
+			worst := score.Greatest(g, g.Select(o.loop.Score.Stopped, g.Const(score.Clear), excess))
+			margins = append(margins, score.Margin{Constraint: -1, Value: worst})
+		}
+	}
+	loss, results := o.loop.Score.Cost, []node{o.loop.Score.Cost}
+	for _, margin := range margins {
+		sharpness, price := g.Input(vexpr.Fixed), g.Input(vexpr.Fixed)
+		loss = g.FMA(price, penalty(g, g.Mul(margin.Value, sharpness)), loss)
+		o.inputs, o.owners = append(o.inputs, sharpness, price), append(o.owners, margin.Constraint)
+		results = append(results, margin.Value)
+	}
+	for _, n := range slices.Concat([]node{loss}, results, o.loop.Fails) {
+		o.outputs = append(o.outputs, g.Final(n))
+	}
+	o.gradient = vexpr.Differentiate(g, loss, weights, f.horizon())
+	o.widths = slices.Repeat([]float64{1}, len(margins))
+	o.results = make([]float64, len(o.outputs)*batchSize)
+	o.derivatives = mat.NewDense(len(weights), batchSize, nil)
+	return o
+}
+
+// penalty is log(1 + eʸ), which saturates.
+func penalty(g *vexpr.Graph, y node) node {
+	const faint = -40
+	y = g.Max(y, g.Const(faint))
+	soft := g.Add(g.Max(y, g.Const(0)), g.Log(g.Add(g.Const(1), g.Exp(g.Neg(g.Abs(y))))))
+	return g.Scale(saturation, g.Log(g.FMA(soft, g.Const(1.0/saturation), g.Const(1))))
+}
+
+// batch is what one batch of replays showed.
+type batch struct {
+	// cost is the mean, and costSpread and lossSpread are standard deviations.
+	cost, costSpread, lossSpread float64
+	// risks are smoothed, so that they say something even when few replays fail.
+	risks []float64
+}
+
+// evaluate replays the given batch of the pool. It leaves each replay's derivatives in o.derivatives.
+func (o *objective) evaluate(ctx context.Context, weights, prices []float64, number int) (batch, error) {
+	values := slices.Clone(weights)
+	for i, owner := range o.owners {
+		price := simd.Sum(prices)
+		if owner >= 0 {
+			price = prices[owner]
+		}
+		values = append(values, 1/o.widths[i], price)
+	}
+	job := o.gradient.NewJob(batchGroups, groupLanes, o.horizon())
+	job.BindAll(o.inputs, vexpr.View[float64]{Data: values}, 1)
+	o.bind(job, o.loop, number)
+	job.ReceiveAll(o.outputs, vexpr.View[float64]{Data: o.results, GroupStride: groupLanes}, batchSize)
+	if err := o.gradient.Run(ctx, job, o.derivatives.RawMatrix().Data); err != nil {
+		return batch{}, err
+	}
+	return o.read(), nil
+}
+
+// bind gives a job the base, and the scenarios and the versions of the fit for the given batch.
+func (f *form) bind(job *vexpr.Job[float64], loop *replay.Loop, number int) {
+	job.BindAll(loop.Row, vexpr.View[float64]{Data: f.base, StepStride: len(loop.Row)}, 1)
+	const stride = 389 // a prime, so that batches do not repeat soon
+	loop.Bind(job, f.Pool, replay.Placing{First: number * stride % (f.Pool.Count - batchSize), Stride: groupLanes})
+	cases := make([]model.Case, job.Groups)
+	for i := range cases {
+		cases[i] = model.Case{Fold: (number*batchGroups + i) / 2 % sample.Folds, Error: doubt * float64(1-i%2*2)}
+	}
+	rows := mat.NewDense(len(cases), len(loop.Step.Parameters), nil)
+	f.Task.Model.Parameters(rows, cases)
+	job.BindAll(loop.Step.Parameters, vexpr.View[float64]{Data: rows.RawMatrix().Data, GroupStride: rows.RawMatrix().Cols}, 1)
+}
+
+// read summarises the last results, and measures the margins' widths anew.
+func (o *objective) read() (b batch) {
+	rows := slices.Collect(slices.Chunk(o.results, batchSize))
+	margins, fails := rows[2:][:len(o.owners)], rows[2+len(o.owners):]
+	for k := range max(len(fails), 1) {
+		risk := 0.0
+		for lane := range batchSize {
+			worst := math.Inf(-1)
+			for i, owner := range o.owners {
+				if owner < 0 || owner == k {
+					worst = max(worst, margins[i][lane]/o.widths[i])
+				}
+			}
+			chance := 1 / (1 + math.Exp(-worst))
+			if math.IsNaN(chance) || len(fails) > 0 && fails[k][lane] == 1 && worst < 0 {
+				chance = 1
+			}
+			risk += chance / batchSize
+		}
+		b.risks = append(b.risks, risk)
+	}
+	for i, margin := range margins {
+		const leastSpread = 0.05 // of its distance from 0, for a margin that is the same in all replays
+		if middle, spread := robustSpread(margin); middle > score.Clear/2 && spread+math.Abs(middle) > 0 {
+			o.widths[i] = softness * max(spread, leastSpread*math.Abs(middle))
+		}
+	}
+	b.cost, b.costSpread = finiteMoments(rows[1])
+	_, b.lossSpread = finiteMoments(rows[0])
+	return b
+}
+
+// robustSpread returns the median, and the standard deviation of a normal variable with the same deciles.
+func robustSpread(values []float64) (middle, spread float64) {
+	const decileRange = 2.563
+	sorted := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !(math.Abs(v) < -score.Clear/2) })
+	if len(sorted) == 0 {
+		return score.Clear, 0
+	}
+	slices.Sort(sorted)
+	return sorted[len(sorted)/2], (sorted[len(sorted)*9/10] - sorted[len(sorted)/10]) / decileRange
+}
+
+// finiteMoments returns the mean and the standard deviation of the finite values. With none, the mean is infinite.
+func finiteMoments(values []float64) (mean, deviation float64) {
+	finite := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return math.IsNaN(v - v) })
+	if len(finite) == 0 {
+		return math.Inf(1), 0
+	}
+	s := support.Describe(1, func(int) []float64 { return finite }, 0)
+	return s.Mean, s.Deviation
+}
+
+// gauge measures how much a change of weights changes the controls, where the law goes.
+type gauge struct {
+	*form
+	program *vexpr.Program[float64]
+	loop    *replay.Loop
+	inputs  []node
+}
+
+func newGauge(f *form) *gauge {
+	g := vexpr.NewGraph()
+	m := &gauge{form: f, inputs: g.Inputs(len(f.weights), vexpr.Fixed)}
+	var basis []node
+	l := f.law(func(*vexpr.Graph) []node { return m.inputs }, func(p parts) { basis = p.basis(g) })
+	m.loop = f.Task.Emit(g, l, batchLayout)
+	for _, function := range basis {
+		g.Trace(g.Select(g.And(g.IsFinite(function), g.Not(m.loop.Score.Stopped)), function, g.Const(0)))
+	}
+	const window = 4
+	m.program = vexpr.CompileWindow[float64](g, window)
+	return m
+}
+
+// metric returns the mean product of each two basis functions, over some replays.
+func (m *gauge) metric(ctx context.Context, weights []float64, number int) (*mat.Dense, error) {
+	metric, job := mat.NewDense(m.width(), m.width(), nil), m.program.NewJob(1, groupLanes, m.horizon())
+	job.BindAll(m.inputs, vexpr.View[float64]{Data: weights}, 1)
+	m.bind(job, m.loop, number)
+	job.Watch = func(_ int, basis simd.Rows[float64]) { simd.AddGram(metric.RawMatrix().Data, basis) }
+	runner := m.program.NewRunner()
+	defer runner.Release()
+	if err := runner.RunSerial(ctx, job); err != nil {
+		return nil, err
+	}
+	linalg.Mirror(metric)
+	metric.Scale(1/float64(groupLanes*m.horizon()), metric)
+	const ridge = 1e-5 // so that no gain grows without limit on a feature that hardly varies
+	for j := range m.width() {
+		metric.Set(j, j, metric.At(j, j)+ridge)
+	}
+	return metric, nil
+}

@@ -1,0 +1,210 @@
+package stepwise
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/engine/vexpr"
+)
+
+// What a model may remember.
+const (
+	// longestDelay is for controls and exogenous signals, and longestEcho for a state's own increments.
+	longestDelay, longestEcho = 40, 6
+	// Filters have time constants from shortestFilter to longestFilter steps, each twice the last.
+	shortestFilter, longestFilter = 2, 64
+	// Play and sticking have widths from narrowestPlay to widestPlay deviations of the control, each playRatio times the last.
+	narrowestPlay, widestPlay, playRatio = 0.06, 1.6, 1.3
+	// mostSlack is the most controls that are each tried for them.
+	mostSlack = 4
+)
+
+// pastSteps returns how far back the runs can show an effect.
+func (m *Model) pastSteps() int {
+	if m.Recording {
+		return math.MaxInt32
+	}
+	return m.Steps - 1
+}
+
+// addHistory adds every history that the search may choose from.
+func (m *Model) addHistory() {
+	controls := 0
+	for _, in := range m.Inputs {
+		controls += btoi(in.Kind == Control)
+	}
+	for j, in := range m.Inputs {
+		switch {
+		case m.pastSteps() == 0 || in.Period > 0:
+		case in.Kind == Increment:
+			m.addLags(j, longestEcho)
+		case in.Kind == State:
+			m.addFilters(j)
+			if !m.Recording {
+				m.derive(j, Filter, 0)
+			}
+		case in.Kind == Control || in.Kind == Exogenous:
+			m.addLags(j, longestDelay)
+			m.addFilters(j)
+		}
+		if in.Kind == Control && controls <= mostSlack && m.pastSteps() > 0 {
+			m.addSlack(j)
+		}
+	}
+}
+
+// derive adds a history of an input, and returns its index.
+func (m *Model) derive(of int, kind Kind, amount float64) int {
+	in := m.Inputs[of]
+	in.Kind, in.Of, in.Amount = kind, of, amount
+	m.Inputs = append(m.Inputs, in)
+	return len(m.Inputs) - 1
+}
+
+func (m *Model) addLags(j, longest int) {
+	for lag := int(m.Inputs[j].Amount) + 1; lag <= min(longest, m.pastSteps()); lag++ {
+		j = m.derive(j, Lag, float64(lag))
+	}
+}
+
+func (m *Model) addFilters(j int) {
+	for steps := shortestFilter; steps <= min(longestFilter, 2*m.pastSteps()); steps *= 2 {
+		m.derive(j, Filter, 1/float64(steps))
+	}
+}
+
+func (m *Model) addSlack(j int) {
+	for _, kind := range []Kind{Play, Stick} {
+		for width := narrowestPlay; width <= widestPlay; width *= playRatio {
+			m.derive(j, kind, width)
+		}
+	}
+}
+
+// histories returns those that may act on a state. In a wide model, other states' histories do not.
+func (m *Model) histories(state int) (inputs []int) {
+	for j, in := range m.Inputs {
+		source := m.source(j)
+		foreign := (source.Kind == State || source.Kind == Increment) && source.Variable != state
+		// Where the controls made up for a disturbance, their level would pass for knowledge of it.
+		telling := m.Hints.Offset && in.Kind == Filter
+		if in.Kind > Time && in.Kind != Projection && !telling && (!foreign || !m.wide()) {
+			inputs = append(inputs, j)
+		}
+	}
+	return inputs
+}
+
+// probes returns a few histories that between them resemble any smooth memory of a state.
+func (m *Model) probes(state int) []int {
+	return slices.DeleteFunc(m.histories(state), func(j int) bool {
+		in, source := m.Inputs[j], m.source(j)
+		own := source.Variable == state && (source.Kind == State || source.Kind == Increment)
+		switch {
+		case in.Kind == Increment:
+			return false
+		case source.Kind == State && !own:
+			return in.Amount != 0
+		case m.wide() && !own:
+			return in.Kind != Lag || in.Amount > 1
+		}
+		return in.Kind != Filter && (in.Kind != Lag || in.Amount > 2 || source.Kind == Increment && !own)
+	})
+}
+
+// growHistory chooses which histories the mean reads, and reports by what share that lowered the sum of squares.
+// Most plants need none, so all are offered only once a probe or a quick screen has found some.
+func (s *search) growHistory(ctx context.Context) (share float64, err error) {
+	const mostOffered, mostLeads = 160, 8
+	all := s.model.histories(s.state)
+	if len(all) == 0 || s.exact() {
+		return 0, nil
+	}
+	ranked, leads, err := s.screenHistory(ctx, all)
+	if err != nil {
+		return 0, err
+	}
+	probes := s.model.probes(s.state)
+	if !s.model.remembers(s.Mean) {
+		gain, err := s.fitMean(ctx, s.historyPool(slices.Concat(probes, ranked[:min(leads, mostLeads)])))
+		if err != nil || !s.model.remembers(s.Mean) {
+			return gain.share, err
+		}
+		share = gain.share
+	}
+	p := s.historyPool(slices.Concat(probes, ranked[:min(len(ranked), mostOffered)]))
+	p.add(s.model.transients(s.state, s.Mean)...)
+	gain, err := s.fitMean(ctx, p)
+	return share + gain.share, err
+}
+
+func (s *search) historyPool(inputs []int) *pool {
+	p := s.withEffects(newPool(s.Mean.Terms))
+	for _, j := range inputs {
+		p.add(product(linear(j)))
+	}
+	return p
+}
+
+// screenHistory orders histories by how well their gap to what they follow predicts the innovations.
+// It also counts those that do so beyond chance.
+func (s *search) screenHistory(ctx context.Context, inputs []int) (ranked []int, leads int, err error) {
+	l := s.pass()
+	w := l.newWhitener(&s.Output)
+	nodes := []vexpr.Node{l.Mul(w.whiten(l.residual(s.state, &s.Output)), w.weight)}
+	for _, j := range inputs {
+		gap := l.input(j)
+		if in := s.model.Inputs[j]; in.Kind != Increment {
+			gap = l.Sub(gap, l.input(in.Of))
+		}
+		nodes = append(nodes, l.Mul(gap, nodes[0]))
+	}
+	sums, err := l.sums(ctx, s.noiseRuns(), nodes[1:])
+	if err != nil {
+		return nil, 0, err
+	}
+	scores := map[int]float64{}
+	for i, j := range inputs {
+		scores[j] = sums.At(0, i) * sums.At(0, i) / (sums.At(1, i) + math.SmallestNonzeroFloat32)
+		leads += btoi(scores[j] > significance)
+	}
+	ranked = slices.SortedStableFunc(slices.Values(inputs), func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
+	return ranked, leads, nil
+}
+
+// addSums adds each row's sum to the first half of dst, and its sum of squares to the second.
+func addSums[T simd.Float](dst []float64, rows simd.Rows[T]) {
+	for i := range rows.Count {
+		dst[i] += float64(simd.Sum(rows.Row(i)))
+		dst[rows.Count+i] += float64(simd.Dot(rows.Row(i), rows.Row(i)))
+	}
+}
+
+// transients returns terms for what went on before a run's first step: an offset that lasts as
+// long as a delay in use, or fades as a filter does, and may depend on the first reading.
+func (m *Model) transients(state int, e Expansion) (terms []Term) {
+	clock := slices.IndexFunc(m.Inputs, func(in Input) bool { return in.Kind == Time })
+	if clock < 0 || m.Hints.Offset {
+		return nil
+	}
+	first := slices.IndexFunc(m.Inputs, func(in Input) bool { return in.Kind == Filter && in.Amount == 0 && in.Variable == state })
+	for j, in := range m.Inputs {
+		var shape Factor
+		switch {
+		case in.Kind == Filter && in.Amount > 0:
+			shape = m.Inputs[clock].decay(clock, 1/in.Amount)
+		case (in.Kind == Lag || in.Kind == Increment) && e.uses(j):
+			shape = m.Inputs[clock].before(clock, in.Amount)
+		default:
+			continue
+		}
+		terms = append(terms, product(shape))
+		if first >= 0 {
+			terms = append(terms, product(shape, linear(first)))
+		}
+	}
+	return terms
+}

@@ -1,0 +1,121 @@
+package stepwise
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"example.com/planner/planner/internal/model"
+	"example.com/planner/planner/internal/sample"
+)
+
+// The prior gives a spare curve a coefficient of leastBend to mostBend, as the mean's own curves have, and one of log s scaleBend.
+const leastBend, mostBend, scaleBend = 0.3, 0.5, 0.25
+
+// Rival implements model.Model. Where two inputs move together in the log, as a control does with the
+// state under feedback, the search credits an effect to one of them; where steps are few, it misses
+// one. Either way its refits all agree, and those of a model with spare terms do not.
+func (m *Model) Rival(ctx context.Context, runs sample.Runs) (model.Model, error) {
+	rival, widened := *m, false
+	rival.Outputs = slices.Clone(m.Outputs)
+	for k := range rival.Outputs {
+		o := &rival.Outputs[k]
+		if o.Unit == 0 || o.minor() {
+			continue
+		}
+		terms := len(o.Mean.Terms)
+		m.addSpareCurves(o)
+		m.addSpareHistories(k, o)
+		widened = widened || len(o.Mean.Terms) > terms
+	}
+	if !widened {
+		return nil, nil
+	}
+	statistics, err := rival.Statistics(ctx, runs)
+	if err != nil {
+		return nil, err
+	}
+	return &rival, rival.Solve(ctx, statistics)
+}
+
+func (m *Model) addSpareCurves(o *Output) {
+	const mostInputs = 6
+	base := m.baseTerms()
+	curves := o.Mean.part(func(t Term) bool { return !slices.Contains(base, t) && !m.isLinear(t) })
+	inputs, bend := m.likeliest(o, mostInputs), math.Sqrt(sumSquares(curves.Coefs))
+	if m.fewSteps() || bend > leastBend*o.Typical {
+		size := min(max(bend, leastBend*o.Typical), mostBend)
+		if m.wide() {
+			// Of so many inputs, some are functions of the rest, as a hand's place is of its joints. The log says
+			// nothing off that surface, and large spare terms would drive every replay away from it.
+			size = min(size, leastBend*o.Typical)
+		}
+		o.Mean = m.withPowers(o.Mean, inputs, size, 2)
+	}
+	if m.fewSteps() {
+		o.LogScale = m.withPowers(o.LogScale, inputs, scaleBend, 1)
+	}
+}
+
+// isLinear reports whether a term is an input by itself, or a transient.
+func (m *Model) isLinear(t Term) bool {
+	transient := slices.ContainsFunc(t.factors(), func(f Factor) bool { return f.Shape == Before || f.Shape == Decay })
+	return transient || t.Degree == 1 && t.Factors[0].Shape == Linear
+}
+
+// addSpareHistories serves a plant that has a memory, and a log whose controls followed
+// from the past: that past could then be what acts, in their place.
+func (m *Model) addSpareHistories(state int, o *Output) {
+	if !m.Hints.ExactLaw && !m.remembers(o.Mean) {
+		return
+	}
+	for _, j := range m.probes(state) {
+		in := m.Inputs[j]
+		if (in.Kind == Increment || in.Kind == Lag) && in.Amount == 1 || in.Kind == Filter && m.remembers(o.Mean) && in.Amount == 1.0/8 {
+			if !o.Mean.uses(j) {
+				o.Mean = o.Mean.plus(product(Factor{Input: j, Width: widthFor(leastBend)}), 0)
+			}
+		}
+	}
+}
+
+// widthFor returns the width of a linear factor to which the prior gives a slope of about size.
+func widthFor(size float64) float64 { return 1 / (size * math.Sqrt(ridge)) }
+
+// unfinished reports whether the search must have missed terms that matter: for lack of steps, or of room in a mean.
+func (m *Model) unfinished() bool {
+	full := len(m.baseTerms()) + mostMeanTerms*7/8
+	return m.fewSteps() || slices.ContainsFunc(m.Outputs, func(o Output) bool { return len(o.Mean.Terms) >= full && !o.minor() })
+}
+
+// fewSteps reports whether a log has too few transitions for the search to find more than the largest terms.
+func (m *Model) fewSteps() bool { return m.Transitions < firstSteps/2 }
+
+// withPowers adds powers of each input, from the given one to the next, and from 2 on its products with the others.
+func (m *Model) withPowers(e Expansion, inputs []int, size float64, power int) Expansion {
+	centred := func(j int) Factor { return Factor{Input: j, Knot: m.Inputs[j].Mean, Width: 1} }
+	for i, a := range inputs {
+		scaled := centred(a)
+		scaled.Width = widthFor(size)
+		t := product(scaled)
+		if power == 2 {
+			for _, b := range inputs[:i] {
+				e = e.plus(t.times(centred(b)), 0)
+			}
+			t = t.times(centred(a))
+		}
+		e = e.plus(t, 0).plus(t.times(centred(a)), 0)
+	}
+	return e
+}
+
+// likeliest returns up to count present inputs: those with the largest coefficients in an output's mean.
+func (m *Model) likeliest(o *Output, count int) []int {
+	inputs, sizes := sample.Indices(m.present()), make([]float64, m.present())
+	for j := range inputs {
+		sizes[j] = sumSquares(o.Mean.part(func(t Term) bool { return t.uses(j) }).Coefs)
+	}
+	slices.SortStableFunc(inputs, func(a, b int) int { return cmp.Compare(sizes[b], sizes[a]) })
+	return inputs[:min(count, len(inputs))]
+}

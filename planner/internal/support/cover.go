@@ -1,0 +1,146 @@
+package support
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/engine/vexpr"
+)
+
+const (
+	// mostBalls cover the logged steps, and coverSlack standard units are added to their radius.
+	mostBalls, coverSlack = 32, 1.0
+	// ballsAtOnce are tested between two chances to stop.
+	ballsAtOnce = 3
+)
+
+// Cover is a union of balls, in standard units, that holds every logged step. A search would otherwise
+// seek out the places where the model is a guess.
+type Cover struct {
+	// Centres are ordered so that the first few hold most steps.
+	Centres [][]float64
+	Radius  float64
+}
+
+func newCover(columns [][]float64) Cover {
+	centres, radius := Centres(columns, mostBalls)
+	c := Cover{Centres: centres, Radius: radius + coverSlack}
+	c.order(columns)
+	return c
+}
+
+// Centres returns at most count centres for some points, given by column, and the greatest distance from a point to
+// its nearest centre. Each next centre is the point farthest from those before it; all then move to their points' mean.
+func Centres(columns [][]float64, count int) (centres [][]float64, radius float64) {
+	const apart = 1e-12
+	n := len(columns[0])
+	nearest, owner := slices.Repeat([]float64{math.Inf(1)}, n), make([]int, n)
+	squares, scratch := make([]float64, n), make([]float64, n)
+	for next := 0; len(centres) < count && nearest[next] > apart; next = floats.MaxIdx(nearest) {
+		centre := make([]float64, len(columns))
+		for k, column := range columns {
+			centre[k] = column[next]
+		}
+		squaredDistances(squares, scratch, columns, centre)
+		for i, square := range squares {
+			if square < nearest[i] {
+				nearest[i], owner[i] = square, len(centres)
+			}
+		}
+		clear(centre)
+		centres = append(centres, centre)
+	}
+	members := make([]float64, len(centres))
+	for _, centre := range owner {
+		members[centre]++
+	}
+	for k, column := range columns {
+		for i, centre := range owner {
+			centres[centre][k] += column[i] / members[centre]
+		}
+	}
+	simd.Fill(nearest, math.Inf(1))
+	for _, centre := range centres {
+		squaredDistances(squares, scratch, columns, centre)
+		simd.Min(nearest, nearest, squares)
+	}
+	return centres, math.Sqrt(floats.Max(nearest))
+}
+
+func squaredDistances(dst, scratch []float64, columns [][]float64, centre []float64) {
+	clear(dst)
+	for k, c := range centre {
+		simd.Affine(scratch, columns[k], 1, -c)
+		simd.FMA(dst, scratch, scratch, dst)
+	}
+}
+
+// order puts next, each time, the ball that holds most of the points that are not yet held.
+func (c Cover) order(columns [][]float64) {
+	const probes = 256
+	var points [][]float64
+	for i := 0; i < len(columns[0]); i += len(columns[0])/probes + 1 {
+		point := make([]float64, len(columns))
+		for k, column := range columns {
+			point[k] = column[i]
+		}
+		points = append(points, point)
+	}
+	for rest := c.Centres; len(rest) > 0 && len(points) > 0; rest = rest[1:] {
+		best, left := 0, points
+		for i, centre := range rest {
+			holds := func(p []float64) bool { return floats.Distance(p, centre, 2) <= c.Radius-coverSlack/2 }
+			if beyond := slices.DeleteFunc(slices.Clone(points), holds); len(beyond) < len(left) {
+				best, left = i, beyond
+			}
+		}
+		rest[0], rest[best] = rest[best], rest[0]
+		points = left
+	}
+}
+
+// nearest returns the squared distance from z to the nearest of some centres: |z|² + min(|c|² − 2·c·z).
+func nearest(g *vexpr.Graph, z []node, centres [][]float64) node {
+	// What all lanes share, as they do the controls of a plan, is summed first.
+	var order []int
+	for _, lanes := range []vexpr.Axes{0, vexpr.PerLane} {
+		for k := range centres[0] {
+			if g.Axes(z[k])&vexpr.PerLane == lanes {
+				order = append(order, k)
+			}
+		}
+	}
+	length, least := g.Const(0), g.Const(math.Inf(1))
+	for _, k := range order {
+		length = g.FMA(z[k], z[k], length)
+	}
+	for _, centre := range centres {
+		sum := g.Const(floats.Dot(centre, centre))
+		for _, k := range order {
+			sum = g.FMA(z[k], g.Const(-2*centre[k]), sum)
+		}
+		least = g.Min(least, sum)
+	}
+	return g.Add(length, least)
+}
+
+// excess is about how far z lies outside the cover, and at least −depth. Its slope points away from the log's mean.
+func (c Cover) excess(g *vexpr.Graph, z []node) node {
+	const depth = coverSlack / 2
+	inner := Cover{c.Centres, c.Radius - depth}
+	beyond := g.When(inner.misses(g, z), func() node { return g.Sub(g.Sqrt(nearest(g, z, c.Centres)), g.Const(inner.Radius)) })
+	length := nearest(g, z, [][]float64{make([]float64, len(c.Centres[0]))})
+	return g.WithSlope(g.Sub(beyond, g.Const(depth)), length, g.Select(beyond, g.Div(g.Const(0.5), g.Sqrt(length)), g.Const(0)))
+}
+
+// misses returns whether z is in no ball. It looks no further once every lane is in one.
+func (c Cover) misses(g *vexpr.Graph, z []node) node {
+	outside := g.Const(1)
+	for centres := range slices.Chunk(c.Centres, ballsAtOnce) {
+		outside = g.When(outside, func() node { return g.Greater(nearest(g, z, centres), g.Const(c.Radius*c.Radius)) })
+	}
+	return outside
+}

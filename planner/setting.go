@@ -1,0 +1,266 @@
+package planner
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/score"
+	"example.com/planner/planner/internal/check"
+	"example.com/planner/planner/internal/model"
+	"example.com/planner/planner/internal/rating"
+	"example.com/planner/planner/internal/replay"
+	"example.com/planner/planner/internal/sample"
+	"example.com/planner/planner/internal/support"
+	"example.com/planner/problem"
+	"example.com/planner/trajectory"
+)
+
+// conditions is what turns logged scenarios into those of one problem. It is plain data, so that it can travel to a shard.
+type conditions struct {
+	Start    model.Start
+	Forecast *trajectory.Set
+	Region   *support.Region
+	// Widening multiplies the noise.
+	Widening   float64
+	StopAtGoal bool
+	Seed       uint64
+}
+
+func (c conditions) task(learned model.Model, p *problem.Problem, runs sample.Runs) *replay.Task {
+	t := &replay.Task{
+		Problem: p, Model: learned, Region: c.Region, Logged: runs.ExogenousNames, StopAtGoal: c.StopAtGoal,
+		Remembers: runs.Recordings != nil,
+	}
+	history := c.Start.History
+	if history == nil || history.Steps == 0 {
+		return t
+	}
+	t.Remembers, t.Before = true, map[string]float64{}
+	last := history.Steps - 1
+	for k, name := range history.StateNames {
+		t.Before[name] = history.State(last, k)[0]
+	}
+	for k, name := range history.ControlNames {
+		t.Before[name] = history.Control(last, k)[0]
+	}
+	for k, name := range history.ExogenousNames {
+		t.Before[name] = history.Exogenous(last, k)[0]
+	}
+	return t
+}
+
+// situate returns the scenarios of some runs for a task's horizon, start and exogenous signals.
+func (c conditions) situate(ctx context.Context, t *replay.Task, s *model.Scenarios, runs sample.Runs, how replay.Continuation) (*model.Scenarios, error) {
+	s = replay.Extended(s, runs, t.Problem.Horizon, how)
+	if c.Widening > 1 {
+		s = s.Amplified(c.Widening)
+	}
+	s, err := t.Model.Situate(ctx, s, c.Start)
+	if err != nil {
+		return nil, err
+	}
+	return t.Signalled(s, c.Forecast), nil
+}
+
+func withLost(s *model.Scenarios, runs []int) *model.Scenarios {
+	out := *s
+	out.Lost = slices.Clone(s.Lost)
+	for _, run := range runs {
+		out.Lost[run] = 1
+	}
+	return &out
+}
+
+// setting is one problem on one model: all that proposers and the judge need.
+type setting struct {
+	*Model
+	conditions
+	result *Result
+	// task has the result's problem, unrolled. logged has the runs' own scenarios for it, and scenarios those from its start.
+	task              *replay.Task
+	logged, scenarios *model.Scenarios
+	// own has the runs' scenarios over their own steps, with the lost ones marked.
+	own *model.Scenarios
+	// doubt is the finding behind the judge's further readings, if any.
+	doubt *Finding
+	judge *rating.Judge
+}
+
+// newSetting declines a problem that the fit cannot speak to at all.
+func (m *Model) newSetting(ctx context.Context, r *Result) (*setting, error) {
+	p := r.Problem
+	if refusal := m.admit(ctx, r); refusal != nil {
+		return nil, refusal
+	}
+	s := &setting{Model: m, result: r}
+	s.conditions = conditions{Forecast: m.options.Forecast, Region: m.region, Seed: m.options.Seed}
+	s.Start.Fixed = fixedOf(p)
+	if m.options.History != nil {
+		s.Start.History, _ = m.narrowHistory(m.options.History) // resolve has checked it
+	}
+	if err := s.readEndings(ctx); err != nil {
+		return nil, err
+	}
+	s.task = s.conditions.task(m.learned, unrolled(p), m.runs)
+	s.logged = s.task.Signalled(replay.Extended(s.own, m.runs, s.task.Problem.Horizon, replay.Fresh), s.unlogged())
+	return s, nil
+}
+
+// unlogged returns the part of the forecast that the log has nothing to set against.
+func (s *setting) unlogged() *trajectory.Set {
+	if s.Forecast == nil {
+		return nil
+	}
+	isLogged := func(name string) bool { return slices.Contains(s.runs.ExogenousNames, name) }
+	part, _ := sample.Narrow(s.Forecast, "", sample.Columns{Exogenous: slices.DeleteFunc(slices.Clone(s.Forecast.ExogenousNames), isLogged)})
+	return part
+}
+
+// readEndings settles what the short runs mean. Accidents that cluster in one place belong to that place.
+func (s *setting) readEndings(ctx context.Context) error {
+	runs, counts := s.runs, &s.result.Runs
+	endings, err := replay.FindEndings(ctx, s.result.Problem, runs.Set)
+	if err != nil {
+		return err
+	}
+	s.own, s.StopAtGoal = s.Model.scenarios, endings.AtGoal && !s.result.Problem.Ongoing
+	lost := endings.Unexplained
+	const fragments = 0.75 // where so many runs end early, that is how the log was cut
+	fragmented := s.options.ClosedLoop && float64(len(lost)) > fragments*float64(runs.Len())
+	if fragmented {
+		lost = nil
+	}
+	var crashes []support.Moment
+	for _, run := range lost {
+		if runs.Length(run) > 0 {
+			crashes = append(crashes, support.Moment{Run: run, Step: runs.Length(run) - 1})
+		}
+	}
+	if region := s.Region.WithHazard(runs.Set, crashes); region != nil && len(crashes) == len(lost) {
+		s.Region, lost = region, nil
+	}
+	jolts := replay.Jolts(s.own)
+	if region := s.Region.WithHazard(runs.Set, jolts); region != nil {
+		s.Region, s.own = region, replay.Without(s.own, jolts)
+	}
+	s.own = withLost(s.own, lost)
+	counts.Short, counts.Lost = s.scaleUp(endings.Short), s.scaleUp(int(simd.Sum(s.own.Lost)))
+	counts.Independent = s.scaleUp(s.independent(fragmented))
+	return nil
+}
+
+// independent returns how many independent runs of the horizon those in memory are worth.
+func (s *setting) independent(fragmented bool) int {
+	horizon, steps := s.result.Problem.Horizon, 0
+	for run := range s.runs.Len() {
+		if length := s.runs.Length(run); s.runs.IsCut(run) || length == s.runs.Steps || fragmented {
+			steps += min(length, horizon)
+		} else { // it ended for a reason, and so shows all that there is
+			steps += horizon
+		}
+	}
+	distinct := s.checks.Distinct * float64(sample.Transitions(s.runs.Set, s.runs.Len()))
+	if s.checks.Distinct == 1 {
+		distinct = math.Inf(1)
+	}
+	return max(int(min(float64(steps), distinct))/horizon, 1)
+}
+
+// scaleUp turns a count among the runs in memory into one among all runs.
+func (m *Model) scaleUp(count int) int {
+	if m.stream == nil {
+		return count
+	}
+	return int(math.Round(float64(count) * float64(m.census.Distinct) / float64(m.runs.Len())))
+}
+
+// backtest tests the model on the logged runs, and notes how they fared themselves.
+func (s *setting) backtest(ctx context.Context) error {
+	p, task := s.result.Problem, *s.task
+	task.Problem = p
+	var scores *score.Scores
+	if p.Horizon <= s.runs.Steps {
+		asLogged := *s.runs.Head(p.Horizon)
+		asLogged.ExogenousNames, asLogged.W = p.Exogenous, s.logged.Exogenous
+		var err error
+		scores, err = score.Runs(ctx, p, &asLogged)
+		if err != nil {
+			return err
+		}
+		s.result.Logger = loggerOf(scores, &asLogged)
+	} else {
+		task.Problem = p.Clone()
+		task.Problem.Horizon = s.runs.Steps
+	}
+	test, err := rating.NewBacktest(ctx, task, s.runs, s.domain, s.logged, scores)
+	if err != nil {
+		return err
+	}
+	s.result.Backtest, s.Widening = test, test.Widening
+	return nil
+}
+
+// appoint prepares the judge, with a reading for each way in which the future may differ from the log.
+func (s *setting) appoint(ctx context.Context) (err error) {
+	if err := s.backtest(ctx); err != nil {
+		return err
+	}
+	s.scenarios, err = s.situate(ctx, s.task, s.own, s.runs, replay.Fresh)
+	if err != nil {
+		return err
+	}
+	readings := []*model.Scenarios{s.scenarios}
+	finding, shifts := check.Dependence(s.runs, s.own, s.options.Confidence)
+	for _, shift := range shifts {
+		readings = append(readings, shift.Apply(s.scenarios))
+	}
+	s.suspect(finding)
+	if finding := check.Brevity(s.runs, s.result.Problem); finding != nil {
+		lasting, err := s.situate(ctx, s.task, s.own, s.runs, replay.Lasting)
+		if err != nil {
+			return err
+		}
+		readings = append(readings, lasting)
+		s.suspect(finding)
+	}
+	steps := s.checks.Distinct * float64(sample.Transitions(s.runs.Set, s.runs.Len()))
+	s.judge = &rating.Judge{
+		Task: s.task, Readings: readings, Confidence: s.options.Confidence,
+		Runs: s.result.Runs.Independent, Steps: int(steps), Repeats: 1 / s.checks.Distinct,
+	}
+	if s.rival != nil {
+		s.judge.Rival = s.conditions.task(s.rival, s.task.Problem, s.runs)
+	}
+	s.useRest()
+	return nil
+}
+
+func (s *setting) suspect(f *Finding) {
+	if f != nil {
+		s.doubt = f
+		s.result.Findings = append(s.result.Findings, *f)
+	}
+}
+
+// useRest lets the judge replay plans over the whole of a streamed log, where each shard can be read by itself.
+func (s *setting) useRest() {
+	if s.stream == nil {
+		return
+	}
+	if len(s.judge.Readings) > 1 || s.options.ClosedLoop || len(s.Region.Hazards) > 0 {
+		s.judge.Runs = s.judge.Runs * s.runs.Len() / s.census.Distinct
+		s.result.Runs.Independent = s.judge.Runs
+		s.result.note("the risks rest on the %d runs held in memory, not on the whole log", s.runs.Len())
+		return
+	}
+	s.judge.Rest = func(ctx context.Context, cases []model.Case) ([]replay.Tally, error) {
+		task := &Task{Estimator: s.estimator, learned: s.learned, problem: s.task.Problem, cases: cases, conditions: s.conditions}
+		total, err := s.overShards(ctx, task)
+		if err != nil {
+			return nil, err
+		}
+		return total.Tallies, nil
+	}
+}
