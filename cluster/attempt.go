@@ -44,7 +44,8 @@ var errMismatch = errors.New("the worker differs from the job")
 // misconfigured reports whether an error lies with the worker, so that another may do better.
 func misconfigured(err error) bool {
 	_, filing := errors.AsType[*fs.PathError](err)
-	return filing || errors.Is(err, errMismatch) || errors.Is(err, exec.ErrNotFound) || errors.Is(err, system.ErrNoMuJoCo)
+	lacking := errors.Is(err, exec.ErrNotFound) || errors.Is(err, system.ErrNoMuJoCo)
+	return filing || lacking || errors.Is(err, errMismatch)
 }
 
 // attempt is the activity.

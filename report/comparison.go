@@ -85,7 +85,8 @@ func (page *Page) addRows(r *compare.Result, loop compare.Loop) (measured []comp
 		if source := map[bool]string{true: "from logs", false: "with a model"}[fromLogs]; best != nil {
 			page.Facts = append(page.Facts, Fact{
 				Label: fmt.Sprintf("%s, %s", loopTitles[loop], source), Value: fmt.Sprintf("%.4g", best.Cost),
-				Detail: fmt.Sprintf("the least cost within delta: %s, at a risk of %s", rowName(*best), percent(best.Risk)),
+				Detail: fmt.Sprintf("the least cost within delta: %s, at a risk of %s",
+					rowName(*best), percent(best.Risk)),
 			})
 		}
 	}

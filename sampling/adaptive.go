@@ -44,7 +44,7 @@ func newAdaptive[T Float](space Space, m Method) *adaptive[T] {
 		}
 		return u
 	})
-	f.moments = newMeasureScan[T](space, momentCount(n), func(g *vexpr.Graph, table, u, inverses []vexpr.Node) []vexpr.Node {
+	emitMoments := func(g *vexpr.Graph, table, u, inverses []vexpr.Node) []vexpr.Node {
 		moments := standardised(g, table, u, inverses)
 		for k := range n {
 			for j := range k + 1 {
@@ -52,7 +52,8 @@ func newAdaptive[T Float](space Space, m Method) *adaptive[T] {
 			}
 		}
 		return moments
-	})
+	}
+	f.moments = newMeasureScan[T](space, momentCount(n), emitMoments)
 	for t := range space.Steps {
 		f.reset(t)
 	}

@@ -113,8 +113,9 @@ func (c *card[T]) iterate(ctx context.Context, step float64) error {
 		c.squares = float64(c.moments[2]) / (mass * mass)
 		c.Health.EffectiveSamples += 1 / c.squares
 	}
+	inverse := c.family.space.inverse
 	for i, centre := range c.family.centre {
-		c.sums[i] = (float64(c.moments[3*i])/mass - float64(centre)) * c.family.space.inverse[i%len(c.family.space.inverse)]
+		c.sums[i] = (float64(c.moments[3*i])/mass - float64(centre)) * inverse[i%len(inverse)]
 	}
 	c.update(step)
 	return nil

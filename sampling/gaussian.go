@@ -18,12 +18,13 @@ type cloud[T Float] struct {
 }
 
 func newCloud[T Float](space Space) cloud[T] {
-	return cloud[T]{space, newSpread(space), newDrawScan[T](space, space.Width(), func(g *vexpr.Graph, centre, z, std []vexpr.Node) []vexpr.Node {
+	draw := newDrawScan[T](space, space.Width(), func(g *vexpr.Graph, centre, z, std []vexpr.Node) []vexpr.Node {
 		for k := range z {
 			z[k] = g.Add(centre[k], g.Mul(std[k], z[k]))
 		}
 		return z
-	})}
+	})
+	return cloud[T]{space, newSpread(space), draw}
 }
 
 // shift sets sums to Σ w(u - centre) over the samples lo to hi-1, in units of the deviations, and returns Σ w.

@@ -41,7 +41,8 @@ func readComponents(table []vexpr.Node, width int) (components []component) {
 func newMixture[T Float](space Space, m Method, seed uint64) *mixture[T] {
 	columns := m.Components * (2 + 2*space.Width())
 	f := &mixture[T]{
-		space: space, spread: newSpread(space), adapts: m.Covariance != Fixed, floor: m.VarianceFloor, means: scatter(space, m.Components, seed),
+		space: space, spread: newSpread(space), adapts: m.Covariance != Fixed, floor: m.VarianceFloor,
+		means:  scatter(space, m.Components, seed),
 		shares: slices.Repeat([]float64{1 / float64(m.Components)}, m.Components), masses: make([]float64, m.Components),
 		table: make([]T, space.Steps*columns),
 	}

@@ -104,7 +104,8 @@ type measureScan[T Float] struct {
 // newMeasureScan gives emit the samples and the inverses of the deviations.
 func newMeasureScan[T Float](space Space, columns int, emit emitter) *measureScan[T] {
 	g := vexpr.NewGraph()
-	s := &measureScan[T]{newStepScan[T](g, space, columns, space.inverse), g.Inputs(space.Width(), vexpr.PerStep|vexpr.PerLane)}
+	s := &measureScan[T]{stepScan: newStepScan[T](g, space, columns, space.inverse)}
+	s.samples = g.Inputs(space.Width(), vexpr.PerStep|vexpr.PerLane)
 	s.compile(g, emit(g, s.table, s.samples, s.scales))
 	return s
 }

@@ -20,7 +20,7 @@ type Space struct {
 	// MaxStd, where positive, lets a control's deviation follow the search from Std on, up to this and down
 	// to a 150th of it; nil keeps them all. It has no effect where the method adapts a covariance.
 	MaxStd []float64
-	// Duration, if positive, is the number of time steps after which nothing matters, counted from before the first shift.
+	// Duration, if positive, is the number of time steps, from before the first shift, after which nothing matters.
 	Duration int
 	// Saturates says that the objective itself holds values within the bounds. Samples are then not clamped,
 	// so that their mean can reach a bound: that of clamped samples never does.
@@ -54,7 +54,7 @@ func (s Space) resolved() (Space, error) {
 	}
 	unfit := func(v float64) bool { return v < 0 || !finite(v) }
 	if s.MaxStd != nil && len(s.MaxStd) != width || slices.ContainsFunc(s.MaxStd, unfit) {
-		return s, fmt.Errorf("the widest deviations are %v; give a finite value of at least 0 for each control", s.MaxStd)
+		return s, fmt.Errorf("the widest deviations are %v; give each control a finite one, or 0", s.MaxStd)
 	}
 	s.Std, s.inverse = slices.Clone(s.Std), make([]float64, width)
 	for k, std := range s.Std {

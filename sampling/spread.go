@@ -12,7 +12,8 @@ const (
 	// spreadRate is the change of a deviation's logarithm per unit of the path's excess length.
 	spreadRate = 0.3
 	// wantedSignal is the excess length at which a deviation rests, for whole steps. At 0 it would rest where
-	// the mean moves by noise alone, and that noise stays in the plan. Part steps repeat a direction, so they need more.
+	// the mean moves by noise alone, and that noise stays in the plan.
+	// Part steps repeat a direction, so they need more.
 	wantedSignal = 0.15
 	// spreadRange is the widest deviation over the narrowest, from which it grows back in some twenty iterations.
 	spreadRange = 150

@@ -75,7 +75,8 @@ func (p *process) Step(ctx context.Context, next, x, u trajectory.Batch, t int, 
 		sizes.sent++
 	}
 	p.lastSize = sizes.sent
-	p.request = appendRequest(p.request[:0], t, sizes.sent, seeds, slices.Concat(p.states, p.drive), slices.Concat(x.Cols, u.Cols))
+	names, columns := slices.Concat(p.states, p.drive), slices.Concat(x.Cols, u.Cols)
+	p.request = appendRequest(p.request[:0], t, sizes.sent, seeds, names, columns)
 	reply, err := p.exchange(ctx)
 	if err == nil {
 		err = readReply(reply, sizes, p.states, next)

@@ -65,7 +65,8 @@ func readReply(line []byte, sizes batchSizes, states []string, next trajectory.B
 				"print exactly one line for each request", got, sizes.sent)
 		}
 		if got != sizes.sent {
-			return fmt.Errorf("its answer has %d values of %q for %d runs; give every state of every run", got, name, sizes.sent)
+			return fmt.Errorf("its answer has %d values of %q for %d runs; give every state of every run",
+				got, name, sizes.sent)
 		}
 		for i, v := range reply.Next[name][:len(column)] {
 			column[i] = math.NaN()

@@ -41,7 +41,10 @@ func init() {
 		system: "quadcopter", markScale: 1, trials: 100,
 		succeeded: func(trial mpc.Trial) bool { return trial.Success },
 		edit:      func(_ *system.Definition, s *mpc.Settings) { hopTask(s, "") },
-		cases:     []jumpCase{{0.2, 5, "100 / 100"}, {0.2, 10, "100 / 98"}, {0.2, 20, "100 / 97"}, {0.2, 30, "100 / 87"}, {0.1, 20, "100 / 98"}, {0.5, 20, "100 / 91"}},
+		cases: []jumpCase{
+			{0.2, 5, "100 / 100"}, {0.2, 10, "100 / 98"}, {0.2, 20, "100 / 97"},
+			{0.2, 30, "100 / 87"}, {0.1, 20, "100 / 98"}, {0.5, 20, "100 / 91"},
+		},
 	}.table}
 }
 

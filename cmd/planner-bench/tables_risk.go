@@ -43,7 +43,8 @@ func noiseTable(ctx context.Context, s tableStudy) ([][]string, error) {
 		{"pendulum", 0.3, "169.2, 170.3, 170.7"}, {"pendulum", 1, "172.0, 175.9, 177.6"}, {"pendulum", 2, "177.0, 185.1, 189.3"}, {"pendulum", 3, "183.1, 196.1, 203.7"},
 		{"cartpole", 0.3, "291.0, 291.9, 292.3"}, {"cartpole", 1, "299.3, 302.5, 304.2"}, {"cartpole", 2, "311.9, 320.1, 326.9"},
 	} {
-		sys, err := systemVariant(c.system, map[string]float64{"noise": math.Sqrt(c.variance)}, func(_ *system.Definition, s *mpc.Settings) {
+		noise := map[string]float64{"noise": math.Sqrt(c.variance)}
+		sys, err := systemVariant(c.system, noise, func(_ *system.Definition, s *mpc.Settings) {
 			s.Horizon = noiseHorizons[c.system]
 		})
 		if err != nil {

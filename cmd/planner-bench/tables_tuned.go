@@ -46,7 +46,8 @@ var familyTasks = []tunedTask{
 func init() {
 	publishedTables["3.4"] = publishedTable{"Table 3.4: a point mass and one obstacle", func(ctx context.Context, s tableStudy) ([][]string, error) {
 		return s.tunedTable(ctx, tunedTask{
-			system: "pointmass", constants: map[string]float64{"noise": 0}, options: asPublished, budget: 36, tuningTrials: 2, trials: 100,
+			system: "pointmass", constants: map[string]float64{"noise": 0}, options: asPublished,
+			budget: 36, tuningTrials: 2, trials: 100,
 			published: [][3]string{{"329.0 (6.27)", "273.4 (2.3)", "272.5 (2.76)"}},
 		})
 	}}
@@ -58,7 +59,9 @@ func init() {
 }
 
 func (s tableStudy) tunedTable(ctx context.Context, tasks ...tunedTask) ([][]string, error) {
-	rows := [][]string{{"system", "family", "method", "cost", "std", "less Tsallis's", "success, %", "setting", "published cost (std)"}}
+	rows := [][]string{{
+		"system", "family", "method", "cost", "std", "less Tsallis's", "success, %", "setting", "published cost (std)",
+	}}
 	for _, task := range tasks {
 		more, err := s.tunedRows(ctx, task)
 		if err != nil {
@@ -96,7 +99,8 @@ func (s tableStudy) tunedRows(ctx context.Context, task tunedTask) (rows [][]str
 		for m, r := range results {
 			rows = append(rows, []string{
 				task.system, string(tableFamilies[f]), comparedShapes[m].name, costCell(r),
-				fmt.Sprintf("%.*f", decimals(r.Cost), r.CostStd), differenceCell(r, tsallis), successCell(r), settings[m], published[m],
+				fmt.Sprintf("%.*f", decimals(r.Cost), r.CostStd), differenceCell(r, tsallis),
+				successCell(r), settings[m], published[m],
 			})
 		}
 	}

@@ -27,7 +27,8 @@ task: {horizon: 2, cost: {running: u^2}, constraints: [{delta: %g, stay: [{expr:
 	if err != nil {
 		log.Fatal(err)
 	}
-	r, err := compare.Run(context.Background(), s, []compare.Method{{Prepare: boole.Prepare}}, compare.Options{Runs: 300, Confidence: 0.5})
+	o := compare.Options{Runs: 300, Confidence: 0.5}
+	r, err := compare.Run(context.Background(), s, []compare.Method{{Prepare: boole.Prepare}}, o)
 	if err != nil {
 		log.Fatal(err)
 	}

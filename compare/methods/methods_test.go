@@ -79,7 +79,8 @@ func (stepped) Step(_ context.Context, next, x, u trajectory.Batch, _ int, _ []u
 
 func dearDrifting(t *testing.T) *system.System {
 	d := drifting(t).Definition
-	d.Next, d.Simulator, d.Let, d.Inputs = nil, stepped{}, map[string]string{"w": "drift + normal(0, 0.1)"}, []string{"w"}
+	d.Next, d.Simulator = nil, stepped{}
+	d.Let, d.Inputs = map[string]string{"w": "drift + normal(0, 0.1)"}, []string{"w"}
 	s, err := system.New(d)
 	require.NoError(t, err)
 	return s

@@ -24,7 +24,8 @@ static int calls, their_threads; // our calls under way, and the thread count th
 static int must_set(void) { return their_threads > 1 || openblas_get_parallel() == OPENBLAS_OPENMP; }
 
 // enter and leave enclose each call. A build with a pool has one thread count for the process, and one with OpenMP,
-// such as Homebrew's, a count for each calling thread. A serial build shares its buffers without locks, so calls take turns.
+// such as Homebrew's, a count for each calling thread. A serial build shares its buffers without locks,
+// so calls take turns.
 static void enter(void) {
 	pthread_mutex_lock(&lock);
 	if (openblas_get_parallel() == OPENBLAS_SEQUENTIAL) return;

@@ -69,7 +69,7 @@ func (c *Controller) Act(ctx context.Context, u, x []float64, t int) error {
 		return fmt.Errorf("the state %q is %v at step %d; give a finite value", sys.States[k], x[k], t)
 	}
 	if t != c.nextStep {
-		return fmt.Errorf("the step is %d, but %d is due; give the steps in turn from 0, and a new controller to each run",
+		return fmt.Errorf("the step is %d, but %d is due; give each run a new controller, and its steps in turn",
 			t, c.nextStep)
 	}
 	return c.act(ctx, u, x, t)

@@ -42,13 +42,15 @@ type piloted struct {
 	cost, violation float64
 }
 
-// wantsPilot reports whether the first plan and the penalty are left to be found, and a pilot can see all that they must serve.
+// wantsPilot reports whether the first plan and the penalty are left to be found,
+// and a pilot can see all that they must serve.
 func (s *Setup) wantsPilot() bool {
 	given := s.Penalty > 0 || s.Settings.Crash > 0 || s.FirstPlan != nil
 	return !given && len(s.Problem.Constraints) > 0 && s.wholeTask() && s.Model.Simulator == nil
 }
 
-// fly sets the first plan and the penalty. It reports false, and sets nothing, if it finds no way to meet the constraints.
+// fly sets the first plan and the penalty.
+// It reports false, and sets nothing, if it finds no way to meet the constraints.
 func (s *Setup) fly(ctx context.Context) (found bool, err error) {
 	p, err := s.newPilot(ctx)
 	if err != nil {

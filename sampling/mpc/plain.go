@@ -13,7 +13,8 @@ import (
 )
 
 // plain reports whether a rollout is nothing but calls of Go functions, for its step and its cost.
-// A scan would then have no work of its own, and handing each value to it and back takes longer than most such functions.
+// A scan would then have no work of its own, and handing each value to it and back
+// takes longer than most such functions.
 func (s *Setup) plain() bool {
 	p, model := s.Problem, s.Model
 	inGo := model.Simulator != nil && len(model.Inputs) == 0 && p.Cost.RunningFunc != nil

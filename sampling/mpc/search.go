@@ -20,12 +20,15 @@ type typedSearch[T sampling.Float] struct {
 
 func (s typedSearch[T]) health() sampling.Health { return s.Health }
 
-func newTypedSearch[T sampling.Float](s *Setup, costs sampling.Objective[T], seed uint64, serial bool) (typedSearch[T], error) {
+func newTypedSearch[T sampling.Float](
+	s *Setup, costs sampling.Objective[T], seed uint64, serial bool,
+) (typedSearch[T], error) {
 	family, err := sampling.NewFamily[T](s.space, s.Method, seed)
 	if err != nil {
 		return typedSearch[T]{}, err
 	}
-	loop, err := sampling.NewSearch(family, costs, s.Method, sampling.Options{Seed: seed, Serial: serial, Tile: s.tile()})
+	o := sampling.Options{Seed: seed, Serial: serial, Tile: s.tile()}
+	loop, err := sampling.NewSearch(family, costs, s.Method, o)
 	return typedSearch[T]{loop, family}, err
 }
 

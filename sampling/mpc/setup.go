@@ -39,10 +39,11 @@ type Options struct {
 	Std       map[string]float64
 	StdFactor float64
 	// FirstPlan is where the search starts: a row of controls for each step. The default is Settings.Guess at every
-	// step or, for a task with constraints that the window covers, what a pilot search on the nominal path makes of that.
+	// step or, for a task with constraints that the window covers, what a pilot search makes of that.
 	FirstPlan [][]float64
 	// Penalty is what a rollout pays for each way in which it fails, and more the further it misses.
-	// The default is Settings.Crash; or 5 times what the pilot paid to meet the constraints; or else high enough to put them first.
+	// The default is Settings.Crash; or 5 times what the pilot paid to meet the constraints;
+	// or else high enough to put them first.
 	Penalty float64
 	// Precision is that of the rollouts, 32 or 64. The default is 32 where a trial batch shows no loss.
 	Precision int

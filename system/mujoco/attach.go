@@ -58,8 +58,10 @@ func start(d *system.Definition, states []string, first []float64) map[string]st
 }
 
 func newSimulator(m model, d *system.Definition, v variables) (*Simulator, error) {
-	points, pointsErr := newCatalogue("site or body").addAll(m, C.mjOBJ_SITE, int(m.nsite)).addAll(m, C.mjOBJ_BODY, int(m.nbody)).find(d.MuJoCo.Points, "mujoco", "points")
-	geoms, geomsErr := newCatalogue("geom").addAll(m, C.mjOBJ_GEOM, int(m.ngeom)).find(d.MuJoCo.Touch, "mujoco", "touch")
+	places := newCatalogue("site or body").addAll(m, C.mjOBJ_SITE, int(m.nsite)).addAll(m, C.mjOBJ_BODY, int(m.nbody))
+	points, pointsErr := places.find(d.MuJoCo.Points, "mujoco", "points")
+	shapes := newCatalogue("geom").addAll(m, C.mjOBJ_GEOM, int(m.ngeom))
+	geoms, geomsErr := shapes.find(d.MuJoCo.Touch, "mujoco", "touch")
 	inputs, inputsErr := v.inputs.find(d.Inputs, "inputs")
 	substeps := max(d.MuJoCo.Substeps, 1)
 	return &Simulator{

@@ -74,8 +74,8 @@ func compile(path, xml string) (model, error) {
 	}
 	if C.planner_fits_rows(m.mjModel) == 0 {
 		m.free()
-		return model{}, errors.New("the model has state or controls that a run cannot carry; remove its plugins with state, " +
-			"its delays, sleeping, and actuators with several controls or activations")
+		return model{}, errors.New("the model has state or controls that a run cannot carry; " +
+			"remove its plugins with state, its delays, sleeping, and actuators with several controls or activations")
 	}
 	return m, nil
 }

@@ -71,12 +71,13 @@ func TestATouchIsOfTheStateThatASubstepLeaves(t *testing.T) {
 	for _, integrator := range []string{"Euler", "RK4"} {
 		model := strings.Replace(cart, "<option", `<option integrator="`+integrator+`"`, 1)
 		for substeps, want := range map[int][]float64{1: {0, 0, 0, 0, 0, 1}, 2: {0, 0, 0, 1}, 5: {0, 0.2}} {
-			s, err := parse(t, model, fmt.Sprint("touch: [wall]\n  substeps: ", substeps), "start: {x: 0.905, x_rate: 2}")
+			options := fmt.Sprint("touch: [wall]\n  substeps: ", substeps)
+			s, err := parse(t, model, options, "start: {x: 0.905, x_rate: 2}")
 			require.NoError(t, err)
 			runs, err := s.Collect(t.Context(), system.CollectOptions{Plans: pushes(len(want)-1, 0)})
 			require.NoError(t, err)
 			for step, touch := range want {
-				assert.InDelta(t, touch, runs.State(step, 2)[0], 1e-12, "%s, %d substeps, step %d", integrator, substeps, step)
+				assert.InDelta(t, touch, runs.State(step, 2)[0], 1e-12, "%s, %s, step %d", integrator, options, step)
 			}
 		}
 	}
@@ -95,7 +96,8 @@ func TestIncludesMayShareABaseName(t *testing.T) {
 	world, motor, _ := strings.Cut(cart, "<actuator>")
 	const includes = `<mujoco><include file="world/inline.xml"/><include file="motor/inline.xml"/></mujoco>`
 	for name, text := range map[string]string{
-		"world/inline.xml": world + "</mujoco>", "motor/inline.xml": "<mujoco><actuator>" + motor, "inline.xml": includes,
+		"world/inline.xml": world + "</mujoco>", "motor/inline.xml": "<mujoco><actuator>" + motor,
+		"inline.xml": includes,
 	} {
 		require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o700))
 		require.NoError(t, os.WriteFile(name, []byte(text), 0o600))

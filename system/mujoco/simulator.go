@@ -94,9 +94,10 @@ func toRows(rows []float64, width int, b trajectory.Batch, lo, hi int) {
 func (s *Simulator) Bare(state, drives []float64) error {
 	m := s.model
 	state = state[:m.nq+m.nv+m.na]
+	steps := C.int(len(drives)) / (C.int(m.nu) + s.layout.inputs)
 	return s.with(func(w *workspace) C.int {
 		return C.planner_bare(m.mjModel, w.data, s.layout, unsafe.SliceData(s.items),
-			(*C.double)(&state[0]), (*C.double)(&drives[0]), C.int(len(drives))/(C.int(m.nu)+s.layout.inputs), C.int(s.substeps), &w.text[0])
+			(*C.double)(&state[0]), (*C.double)(&drives[0]), steps, C.int(s.substeps), &w.text[0])
 	})
 }
 

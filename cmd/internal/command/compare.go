@@ -58,9 +58,10 @@ all of them on the same fresh runs.
 	flags.IntVar(&f.options.Runs, "runs", 0, "the size of the log (default 2500, or 500 for an external simulator)")
 	flags.BoolVar(&f.options.Feedback, "feedback", false, "log the runs in which the logging controller acted")
 	flags.IntVar(&f.options.Trials, "trials", 0, "the runs that measure each method (default 100000, or 2000 for an external simulator)")
-	flags.IntVar(&f.options.OnlineTrials, "online-trials", 0, "the runs that measure each closed-loop sampler (default: enough for a verdict)")
+	flags.IntVar(&f.options.OnlineTrials, "online-trials", 0,
+		"the runs that measure each closed-loop sampler (default: enough for a verdict)")
 	flags.IntVar(&f.options.Budget, "budget", 0,
-		"the simulator runs of each search on a model (default up to 4000000, or a 200th of that for an external simulator)")
+		"the simulator runs of each search on a model (default up to 4000000; a 200th for an external simulator)")
 	flags.StringVar(&f.csv, "csv", "", "write the rows to this CSV file")
 	cli.SeedFlag(cmd, &f.options.Seed)
 	cli.Complete(cmd, "methods", methods.Names()...)

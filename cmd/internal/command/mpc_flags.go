@@ -61,7 +61,8 @@ func addMPCFlags(cmd *cobra.Command) *mpcFlags {
 	flags.Float64Var(&o.Jumps.Probability, "jump-probability", 0, "chance per step that a jump hits the plant's controls")
 	flags.StringSliceVar(&f.jumpStd, "jump-std", nil, "deviation of a jump: one value, or name=value,...")
 
-	flags.StringSliceVar(&f.std, "std", nil, "a fixed sampling deviation: one value, or name=value,... (default: it adapts)")
+	flags.StringSliceVar(&f.std, "std", nil,
+		"a fixed sampling deviation: one value, or name=value,... (default: it adapts)")
 	flags.Float64Var(&f.temperature, "temperature", 0, "of mppi, vo, rs3 and jump; for tvi it selects the form with a temperature")
 	flags.Float64Var(&f.elite, "elite", 0, "share of samples in the elite of cem, ss and tvi")
 	flags.Float64Var(&f.r, "r", 0, "deformation of tvi, above 1")
@@ -71,7 +72,8 @@ func addMPCFlags(cmd *cobra.Command) *mpcFlags {
 	flags.StringVar((*string)(&m.Covariance), "covariance", "fixed", "fixed, natural or gradient")
 	flags.Float64Var(&m.StepSize, "step-size", 0, "share of each update that is taken")
 	flags.BoolVar(&m.Truncated, "truncated", false, "draw from the normal truncated to the bounds, in place of clamping (rs3: true)")
-	flags.BoolVar(&m.Unchecked, "unchecked", false, "leave out the check of the averaged plan and the damping of stein, as published")
+	flags.BoolVar(&m.Unchecked, "unchecked", false,
+		"leave out the check of the averaged plan and the damping of stein, as published")
 	flags.IntVar(&m.Components, "components", 4, "of gmm, or particles of stein")
 	flags.Float64Var(&m.Likelihood.Weight, "likelihood", 0, "weight of MPPI's likelihood-ratio term")
 	flags.IntVar(&o.Knots, "knots", 0, "sample a linear spline with this many knots")
@@ -216,7 +218,7 @@ func (f *mpcFlags) options(cmd *cobra.Command, sys *system.System) (o mpc.Option
 	}
 	if f.method == "jump" {
 		if o.Method.Jumps = o.Jumps; o.Jumps.Probability == 0 {
-			cli.Warnf(cmd, "without --jump-probability and --jump-std the plant does not jump, and jump has nothing to expect")
+			cli.Warnf(cmd, "without --jump-probability and --jump-std the plant does not jump")
 		}
 	}
 	return o, err
