@@ -55,7 +55,7 @@ func (j job) answerLimit(ctx context.Context) (context.Context, context.CancelFu
 func (j job) absence(ctx context.Context, a assignment) error {
 	ctx, done := j.answerLimit(ctx)
 	defer done()
-	if _, err := j.temporal.DescribeWorkflowExecution(ctx, j.workflowOf(a), ""); err != nil {
+	if _, err := j.temporal.DescribeWorkflow(ctx, j.workflowOf(a), ""); err != nil {
 		return fmt.Errorf("the server at %s does not answer for it (%w)", j.options.Temporal.HostPort, err)
 	}
 	if _, err := j.temporal.QueryWorkflow(ctx, j.workflowOf(a), "", client.QueryTypeStackTrace); err != nil {
@@ -70,12 +70,12 @@ func (j job) absence(ctx context.Context, a assignment) error {
 func (j job) refusal(ctx context.Context, a assignment) error {
 	ctx, done := j.answerLimit(ctx)
 	defer done()
-	state, err := j.temporal.DescribeWorkflowExecution(ctx, j.workflowOf(a), "")
+	state, err := j.temporal.DescribeWorkflow(ctx, j.workflowOf(a), "")
 	if err != nil {
 		return nil
 	}
 	reasons := map[string]string{}
-	for _, pending := range state.PendingActivities {
+	for _, pending := range state.RawResponse.GetPendingActivities() {
 		var r record
 		_ = converter.GetDefaultDataConverter().FromPayloads(pending.HeartbeatDetails, &r) // an untried shard has none
 		if pending.State == enums.PENDING_ACTIVITY_STATE_STARTED && r.Refusals[pending.LastWorkerIdentity] == "" {
