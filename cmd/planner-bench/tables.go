@@ -44,7 +44,7 @@ func init() {
 		Short: "Rerun the published tables of the samplers",
 		Long: `Tables reruns the experiments of Wang's thesis, "Sampling-based dynamic optimization", and prints ours beside
 the published figures, with 95% intervals. Within a table every method gets the same tuning budget and the same
-seeds. Without the robots it takes about eight minutes of one core; --effort scales the trials and the budgets.`,
+seeds. Without the robots it takes about six minutes of one core; --effort scales the trials and the budgets.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			names := slices.Sorted(maps.Keys(publishedTables))
 			for _, name := range only {
