@@ -148,9 +148,10 @@ static int advance(const mjModel* m, mjData* d, row_layout layout, const item* p
     collide(m, d);
     count_touches(d, geoms, layout.touches, touch);
     for (int k = 0; k < layout.touches && substeps; k++) touch[k] /= substeps;
+  } else if (layout.points || !substeps) {
+    mj_kinematics(m, d);  // which also normalises quaternions
   }
 
-  if (layout.points || !substeps) mj_kinematics(m, d);  // which also normalises quaternions
   for (int k = 0; k < layout.points; k++) {
     mju_copy3(positions + 3 * k, (points[k].kind == mjOBJ_SITE ? d->site_xpos : d->xpos) + 3 * points[k].index);
   }
