@@ -19,7 +19,8 @@ func TestEveryPublicPackageHasAnExampleWithOutput(t *testing.T) {
 		if under(path, "cmd") || slices.Contains(strings.Split(path, "/"), "internal") {
 			continue
 		}
-		names, err := filepath.Glob(filepath.Join(repository, path, "*_test.go"))
+		folder := strings.TrimPrefix(path+"/", module) // the root keeps its full name
+		names, err := filepath.Glob(filepath.Join(repository, folder, "*_test.go"))
 		require.NoError(t, err)
 		files := make([]*ast.File, len(names))
 		for i, name := range names {
