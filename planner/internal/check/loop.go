@@ -1,5 +1,7 @@
 package check
 
+import "slices"
+
 // wrongWay is the gain around a loop, in one step, above which no controller would have been left running.
 const wrongWay = 0.15
 
@@ -22,7 +24,8 @@ func (p *panel) loopGain(shift int) (gain float64) {
 // fastLoop finds a controller that ran faster than the log. A logged control then holds its answer to the
 // noise of the step that it begins, and so seems to push the states the way that it opposes.
 func (p *panel) fastLoop() *Finding {
-	if p.loopGain(0) <= wrongWay {
+	// A start-up shows what the controls really do, and so hides it.
+	if max(p.loopGain(0), p.secondHalf().loopGain(0)) <= wrongWay {
 		return nil
 	}
 	return &Finding{
@@ -36,7 +39,7 @@ func (p *panel) fastLoop() *Finding {
 // step, and those before add nothing. Under tight feedback the next control tells of the step too, but the wrong way.
 func (p *panel) shiftedRows() *Finding {
 	const nothing, much = 1.25, 1.5 // ratios of what is left unexplained
-	known := append(p.at(p.states, 0), p.at(p.exogenous, 0)...)
+	known := slices.Concat(p.at(p.states, 0), p.at(p.states, -1), p.at(p.exogenous, 0))
 	next, later := p.at(p.states, 1), p.at(p.controls, 1)
 	earlier := append(p.at(p.controls, 0), p.at(p.controls, -1)...)
 	asLogged, shifted, both := regress(next, known, earlier), regress(next, known, later), regress(next, known, earlier, later)

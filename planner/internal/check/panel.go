@@ -69,6 +69,22 @@ func standardised(s support.Summary, values func(t int) []float64, list []int, s
 	return out
 }
 
+// secondHalf returns the panel without its first steps, or as it is if that would leave too few.
+func (p *panel) secondHalf() *panel {
+	const fewestSteps = 8
+	skipped := max(min(p.steps/2, p.steps-fewestSteps), 0)
+	later := func(variables [][]float64) (rest [][]float64) {
+		for _, v := range variables {
+			rest = append(rest, v[skipped*p.runs:])
+		}
+		return rest
+	}
+	half := *p
+	half.steps -= skipped
+	half.states, half.controls, half.exogenous = later(p.states), later(p.controls), later(p.exogenous)
+	return &half
+}
+
 // at returns variables at step t+shift, for each step t that has two before it and one after.
 func (p *panel) at(variables [][]float64, shift int) (columns []column) {
 	for _, v := range variables {
