@@ -21,10 +21,7 @@ const (
 // MaxBytes is the size of the largest policy file accepted.
 const MaxBytes = 256 << 20
 
-// Feedback is the "kind" of a feedback policy of format 1.
-const Feedback = "feedback"
-
-// ErrFeedback is returned for such a file.
+// ErrFeedback is returned for a file of format 1 whose "kind" is "feedback".
 var ErrFeedback = errors.New("it is a feedback policy of format 1; " +
 	"rewrite it with planner export --policy OLD.json --out NEW.json, or open it with the Go package policy/migrate")
 
@@ -82,7 +79,7 @@ func (h header) check(file []byte) error {
 	case h.Format != Format && h.Format != FormatClosed:
 		return fmt.Errorf(`"format" is %d, but this version reads policies of format %d and %d`,
 			h.Format, Format, FormatClosed)
-	case h.Format == Format && h.Kind == Feedback:
+	case h.Format == Format && h.Kind == "feedback":
 		return ErrFeedback
 	case h.Format == Format && h.Checksum == "":
 		return nil

@@ -52,7 +52,26 @@ def test_the_policy_keeps_its_delta_and_is_certified(log, problem, drive):
 def test_a_refusal_carries_its_kind(log, problem):
     with pytest.raises(planner.Declined, match="runs") as refusal:
         planner.solve(log, problem, delta=1e-4)
-    assert pickle.loads(pickle.dumps(refusal.value)).details["declined"]
+    assert refusal.value.kind == "too_few_runs"
+    assert pickle.loads(pickle.dumps(refusal.value)).kind == "too_few_runs"
+
+
+def test_a_closed_loop_from_a_given_start_answers_the_state(log, problem):
+    policy = planner.solve(log, problem, loop="closed", start={"position": 0})
+    assert policy.closed and policy.states == ["position"]
+    for t in range(policy.horizon - 2):
+        policy.act([[0.4 * t]] * 2)
+    behind, ahead = policy.act([[3.0], [3.6]])
+    assert behind > ahead
+
+
+def test_predictions_hold_fresh_runs_in_their_band(log, problem, drive):
+    fresh = pd.DataFrame(drive(lambda x: np.full_like(x, 0.5), 500, seed=3))
+    predicted = planner.predict(log, problem, on=fresh)
+    both = predicted.table.to_pandas().merge(fresh, on=["run", "step"], suffixes=("", "_true"))
+    last = both[both.step == 10]
+    assert last.position.mean() == pytest.approx(5, abs=0.05)
+    assert last.position_true.between(last.position_low, last.position_high).mean() == pytest.approx(0.9, abs=0.06)
 
 
 def test_bad_input_gives_the_message_of_the_program(log, problem):
