@@ -20,7 +20,7 @@ const (
 	// priceGain is the most by which a price's logarithm moves in one step.
 	priceGain = 0.15
 	// Prices stay within priceRange times the cost's scale, either way.
-	priceRange = 1e4
+	priceRange = 1e3
 	// The metric is measured anew every metricSteps.
 	metricSteps = 25
 	// workBudget is the most operations that a search should take. A larger one takes fewer steps, down to leastShare of them.
@@ -55,7 +55,7 @@ func newDescent(ctx context.Context, f *form, scale float64) (*descent, error) {
 			return nil, err
 		}
 	}
-	const leastScale = 0.02 // of the cost itself
+	const leastScale = 0.1 // of the cost itself
 	d.scale = cmp.Or(max(scale, first.costSpread, leastScale*math.Abs(first.cost)), 1)
 	if math.IsInf(d.scale, 0) {
 		d.scale = 1
@@ -86,6 +86,7 @@ func (d *descent) run(ctx context.Context, steps int, multiple, from, to float64
 		if err != nil {
 			return err
 		}
+		temper(d.derivatives, b.lossSpread+d.scale+simd.Sum(d.prices))
 		change, err := d.step(ctx, d.derivatives, b.lossSpread, from*math.Pow(to/from, float64(i)/float64(steps)))
 		if err != nil {
 			return err
@@ -106,7 +107,7 @@ func (d *descent) follow(b batch, multiple float64) {
 		d.risks[k] += recent * (risk - d.risks[k])
 		const mostTarget = 0.9
 		target := min(multiple*d.target(k), (mostTarget+d.target(k))/2)
-		excess := min(max(math.Log(d.risks[k]/target), -1), 1)
+		excess := min(max(math.Log(d.risks[k]/target), -2), 1)
 		d.prices[k] = min(max(d.prices[k]*math.Exp(priceGain*excess), d.scale/priceRange), d.scale*priceRange)
 	}
 }

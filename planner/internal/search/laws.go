@@ -23,21 +23,24 @@ const (
 	mostLawKnots = 48
 )
 
-// Feedback proposes laws, from daring to cautious. One starts as the best plan, and learns to track it. The other
-// starts as a copy of the logger, whose gains are scheduled by the state. A descent on the model improves both.
+// Feedback proposes laws, from daring to cautious. One starts as the best plan, and learns to track it. The others start as
+// copies of the logger, with fixed gains or gains that are scheduled by the state. A descent on the model improves them all.
 func Feedback(ctx context.Context, s *Setup) ([]rating.Candidate, error) {
-	seeds, scale, err := s.Seeds(ctx)
-	if err != nil {
-		return nil, err
-	}
 	observer := s.NewObserver().Within(mostGains/len(s.Allowed) - 1)
-	copied, err := s.copyLogger(ctx, observer)
-	if err != nil {
-		return nil, err
+	var forms []*form
+	for _, regimes := range []int{1, mostRegimes} {
+		copied, err := s.copyLogger(ctx, observer, regimes)
+		if err != nil {
+			return nil, err
+		}
+		forms = append(forms, copied)
 	}
-	forms := []*form{copied}
 	if !s.Ongoing {
-		forms = append(forms, s.tracking(observer, seeds[0]))
+		plan, err := s.roughPlan(ctx)
+		if err != nil {
+			return nil, err
+		}
+		forms = append(forms, s.tracking(observer, plan))
 	}
 	var candidates []rating.Candidate
 	for _, f := range forms {
@@ -47,8 +50,25 @@ func Feedback(ctx context.Context, s *Setup) ([]rating.Candidate, error) {
 		}
 		candidates = append(candidates, c)
 	}
-	found, err := descend(ctx, forms, scale)
+	found, err := descend(ctx, forms, 0)
 	return append(candidates, found...), err
+}
+
+// roughPlan returns the best seed, after a short descent.
+func (s *Setup) roughPlan(ctx context.Context) ([]float64, error) {
+	seeds, scale, err := s.Seeds(ctx)
+	if err != nil {
+		return nil, err
+	}
+	d, err := newDescent(ctx, s.newPlanForm(seeds[0]), scale)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.run(ctx, int(effortFor(d.form)*2*trialSteps), 1, firstRadius, rungRadius); err != nil {
+		return nil, err
+	}
+	c, err := d.candidate(ctx, d.average)
+	return c.Table, err
 }
 
 // newLawForm returns a form with no gains yet, and how many gates it has room for, up to most.
@@ -76,8 +96,8 @@ func (s *Setup) tracking(observer Observer, plan []float64) *form {
 
 // copyLogger returns the laws whose gains are scheduled by a Gaussian kernel on the present
 // readings. Its weights are those that predict the logged controls best from those readings.
-func (s *Setup) copyLogger(ctx context.Context, observer Observer) (*form, error) {
-	f, regimes := s.newLawForm(observer, s.steady(), mostRegimes)
+func (s *Setup) copyLogger(ctx context.Context, observer Observer, regimes int) (*form, error) {
+	f, regimes := s.newLawForm(observer, s.steady(), regimes)
 	if !s.Ongoing {
 		f.knots = min(f.knots, mostPhases)
 	}

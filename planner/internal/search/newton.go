@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -63,18 +64,35 @@ func (n *newton) step(ctx context.Context, derivatives *mat.Dense, spread, radiu
 	return gradient, nil
 }
 
-// observe takes in a batch, and returns its mean gradient. Replays whose derivatives are not finite count as flat.
-func (n *newton) observe(derivatives *mat.Dense, spread float64) []float64 {
-	size, replays := derivatives.Dims()
-	lengths := make([]float64, replays)
-	for i := range size {
-		simd.FMA(lengths, derivatives.RawRowView(i), derivatives.RawRowView(i), lengths)
+// temper fades out the replays whose derivatives exploded, as they do where a loop is unstable. Such a
+// slope holds for no step worth taking. size is about how much the loss can vary.
+func temper(derivatives *mat.Dense, size float64) {
+	const perSize, perMedian = 100, 10
+	weights, replays := derivatives.Dims()
+	squares := make([]float64, replays)
+	for i := range weights {
+		simd.FMA(squares, derivatives.RawRowView(i), derivatives.RawRowView(i), squares)
 	}
-	for replay, length := range lengths {
-		if !(length < math.Sqrt(math.MaxFloat64)) {
-			derivatives.SetCol(replay, make([]float64, size))
+	for replay, square := range squares {
+		if !(square < math.Sqrt(math.MaxFloat64)) {
+			derivatives.SetCol(replay, make([]float64, weights))
+			squares[replay] = 0
 		}
 	}
+	median := math.Sqrt(slices.Sorted(slices.Values(squares))[replays/2])
+	limit := max(perSize*size, perMedian*median)
+	shares := make([]float64, replays)
+	for replay, square := range squares {
+		shares[replay] = 1 / (1 + square/(limit*limit))
+	}
+	for i := range weights {
+		simd.Mul(derivatives.RawRowView(i), derivatives.RawRowView(i), shares)
+	}
+}
+
+// observe takes in a batch, and returns its mean gradient.
+func (n *newton) observe(derivatives *mat.Dense, spread float64) []float64 {
+	size, replays := derivatives.Dims()
 	share := 1 - memory
 	if n.covariance == nil {
 		n.covariance, share = mat.NewDense(size, size, nil), 1

@@ -25,6 +25,8 @@ const (
 	softness = 0.25
 	// Past saturation widths a penalty grows only as a logarithm, so that hopeless replays do not decide the search.
 	saturation = 8
+	// coverWidth is in standard units.
+	coverWidth = 0.05
 	// unconstrainedTarget is the share of replays that may leave the data if no constraint counts that as failing.
 	unconstrainedTarget = 0.01
 )
@@ -42,6 +44,8 @@ type objective struct {
 	owners []int
 	// widths are those of the margins' steps, as last measured.
 	widths []float64
+	// remote is the margin to the edge of the data's cover, whose step is at least coverWidth wide.
+	remote int
 
 	results     []float64
 	derivatives *mat.Dense
@@ -61,10 +65,15 @@ func newObjective(f *form) *objective {
 	for rule, excess := range f.Task.Region.Excesses(g, o.loop.Here) {
 		_, never := g.Constant(excess)
 		kept := support.Rule(rule) == support.ControlRange || support.Rule(rule) == support.Wall && f.gates != nil
-		if !never && !kept {
-			worst := score.Greatest(g, g.Select(o.loop.Score.Stopped, g.Const(score.Clear), excess))
-			margins = append(margins, score.Margin{Constraint: -1, Value: worst})
+		if never || kept {
+			continue
 		}
+		excess = g.Select(o.loop.Score.Stopped, g.Const(score.Clear), excess)
+		worst := score.Greatest(g, excess)
+		if support.Rule(rule) == support.Remote {
+			o.remote, worst = len(margins), softGreatest(g, excess)
+		}
+		margins = append(margins, score.Margin{Constraint: -1, Value: worst})
 	}
 	loss, results := o.loop.Score.Cost, []node{o.loop.Score.Cost}
 	for _, margin := range margins {
@@ -81,6 +90,15 @@ func newObjective(f *form) *objective {
 	o.results = make([]float64, len(o.outputs)*batchSize)
 	o.derivatives = mat.NewDense(len(weights), batchSize, nil)
 	return o
+}
+
+// softGreatest is w·log Σ exp(v/w) over the steps, for w = coverWidth. A run may
+// follow the cover's edge for many steps, and a plain maximum would move one at a time.
+func softGreatest(g *vexpr.Graph, v node) node {
+	const far = 100 // widths
+	sum := g.Carry(g.Const(0))
+	g.Next(sum, g.Add(sum, g.Exp(g.Clip(g.Scale(1/coverWidth, v), g.Const(-far), g.Const(6*far)))))
+	return g.Scale(coverWidth, g.Log(sum))
 }
 
 // penalty is log(1 + eʸ), which saturates.
@@ -160,6 +178,7 @@ func (o *objective) read() (b batch) {
 			o.widths[i] = softness * max(spread, leastSpread*math.Abs(middle))
 		}
 	}
+	o.widths[o.remote] = max(o.widths[o.remote], coverWidth)
 	b.cost, b.costSpread = finiteMoments(rows[1])
 	_, b.lossSpread = finiteMoments(rows[0])
 	return b
@@ -221,7 +240,7 @@ func (m *gauge) metric(ctx context.Context, weights []float64, number int) (*mat
 	}
 	linalg.Mirror(metric)
 	metric.Scale(1/float64(groupLanes*m.horizon()), metric)
-	const ridge = 1e-5 // so that no gain grows without limit on a feature that hardly varies
+	const ridge = 1e-3 // so that no gain grows without limit on a feature that hardly varies
 	for j := range m.width() {
 		metric.Set(j, j, metric.At(j, j)+ridge)
 	}

@@ -127,13 +127,10 @@ func nearest(g *vexpr.Graph, z []node, centres [][]float64) node {
 	return g.Add(length, least)
 }
 
-// excess is about how far z lies outside the cover, and at least −depth. Its slope points away from the log's mean.
+// excess is how far z lies outside the cover.
 func (c Cover) excess(g *vexpr.Graph, z []node) node {
-	const depth = coverSlack / 2
-	inner := Cover{c.Centres, c.Radius - depth}
-	beyond := g.When(inner.misses(g, z), func() node { return g.Sub(g.Sqrt(nearest(g, z, c.Centres)), g.Const(inner.Radius)) })
-	length := nearest(g, z, [][]float64{make([]float64, len(c.Centres[0]))})
-	return g.WithSlope(g.Sub(beyond, g.Const(depth)), length, g.Select(beyond, g.Div(g.Const(0.5), g.Sqrt(length)), g.Const(0)))
+	const smooth = 1e-2 // the root has no slope at a centre
+	return g.Sub(g.Sqrt(g.Add(nearest(g, z, c.Centres), g.Const(smooth))), g.Const(c.Radius))
 }
 
 // misses returns whether z is in no ball. It looks no further once every lane is in one.
