@@ -99,7 +99,7 @@ func TestCopiesCountOnce(t *testing.T) {
 		}
 	}
 	refusal := declined(t, copies, parse(t, passFour), planner.Options{})
-	assert.Equal(t, planner.RunCounts{Logged: 1000, Distinct: 20}, refusal.Runs)
+	assert.Equal(t, planner.RunCounts{Logged: 1000, Distinct: 20, Independent: 20}, refusal.Runs)
 	assert.Equal(t, declined(t, twenty, parse(t, passFour), planner.Options{}).SmallestDelta, refusal.SmallestDelta)
 }
 
@@ -114,7 +114,7 @@ func TestNothingFarFromTheDataIsRatedSafe(t *testing.T) {
 		o.Candidates = steady(30, 1.2)
 		result := solve(t, runs, parse(t, strings.Replace(passFour, "u^2", "-u", 1)), o)
 		assert.Equal(t, int64(1), result.Policy.Mixture[0].Candidate)
-		assert.Equal(t, planner.SetAside{OutsideData: 1}, result.SetAside)
+		assert.Equal(t, []string{"1 use a control, or move one, as no logged run did"}, result.SetAside.Reasons())
 	}
 }
 

@@ -119,11 +119,18 @@ func TestShortRunsNeverFlatter(t *testing.T) {
 
 func TestBacktestMatchesWhatHappened(t *testing.T) {
 	for _, gain := range []float64{0, 0.6} {
-		test := solve(t, walks(2000, gain, 5), parse(t, passFour), planner.Options{}).Backtests[0]
-		assert.Equal(t, gain > 0, test.ByStep)
-		assert.Equal(t, 1.0, test.Factor)
-		require.NotEmpty(t, test.Bins)
-		for _, bin := range test.Bins {
+		test := solve(t, walks(2000, gain, 5), parse(t, passFour), planner.Options{}).Backtest
+		assert.Equal(t, 1.0, test.Widening)
+		require.NotEmpty(t, test.Bands)
+		for _, band := range test.Bands {
+			assert.InDelta(t, test.Expected, band.Coverage, 0.06)
+		}
+		if gain > 0 {
+			assert.Nil(t, test.Failures, "runs with feedback cannot be rated from their controls")
+			continue
+		}
+		require.NotEmpty(t, test.Failures[0].Bins)
+		for _, bin := range test.Failures[0].Bins {
 			expected := bin.Rated * float64(bin.Runs)
 			assert.InDelta(t, expected, bin.Failed, 4+0.25*expected)
 		}

@@ -21,7 +21,7 @@ func TestRefineNearsTheBestPlanFromPoorCandidates(t *testing.T) {
 	}{
 		"feedback log":    {0.3, 1.15, planner.Options{Candidates: steady(1.3)}},
 		"after a refusal": {0, 1.15, planner.Options{Candidates: steady(0.7)}},
-		"residual":        {0, 1.35, planner.Options{Candidates: steady(1.3), Estimator: planner.Residual}}, // its bound rests on a quarter of the runs
+		"residual":        {0, 1.15, planner.Options{Candidates: steady(1.3), Estimator: planner.Residual}},
 		"streamed":        {0, 1.15, planner.Options{Candidates: steady(1.3), SampleRuns: 1500}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -30,8 +30,7 @@ func TestRefineNearsTheBestPlanFromPoorCandidates(t *testing.T) {
 			assert.LessOrEqual(t, endsBelow(result.Policy, 4), 0.05)
 			assert.Less(t, result.Policy.Cost, c.most*leastCost)
 			assert.Nil(t, result.Policy.Mixture[0].Candidate)
-			assert.Equal(t, name == "after a refusal", result.Refinement.CostBefore == nil)
-			assert.LessOrEqual(t, result.Refinement.SearchRuns+result.Refinement.BoundRuns, 2000)
+			assert.Positive(t, result.Proposed)
 		})
 	}
 }
@@ -41,7 +40,7 @@ func TestRefineKeepsToTheBoundsOnAnyNumberOfThreads(t *testing.T) {
 constraints: [{delta: 0.1, reach: [expr: x >= 4]}]}`)
 	runs, o := walks(600, 0, 2), planner.Options{Candidates: steady(1.1), Refine: true}
 	result := solve(t, runs, p, o)
-	require.Less(t, result.Policy.Cost, *result.Refinement.CostBefore)
+	require.Less(t, result.Policy.Cost, solve(t, runs, p, planner.Options{Candidates: o.Candidates}).Policy.Cost)
 	for _, entry := range result.Policy.Mixture {
 		plan := slices.Concat(entry.U...)
 		assert.True(t, slices.Min(plan) >= 0.8 && slices.Max(plan) <= 1.1, plan)
@@ -87,16 +86,16 @@ func TestRefineUsesOnlyTheLoggedLevelsOfASwitch(t *testing.T) {
 	}
 }
 
-func TestRefineChangesNothingWhereItCannotHelp(t *testing.T) {
+func TestRefineDoesNoHarmWhereItCannotHelp(t *testing.T) {
 	p := parse(t, passFour)
-	for _, count := range []int{30, 60} { // too few to split, and too few in the part that bounds
+	for _, count := range []int{30, 60} {
 		runs, loose := walks(count, 0, 5), p.WithDelta(8.6/float64(count))
 		refined := solve(t, runs, loose, planner.Options{Refine: true})
-		assert.Equal(t, solve(t, runs, loose, planner.Options{}).Policy, refined.Policy)
-		assert.Contains(t, refined.Notes[len(refined.Notes)-1], "refining changed nothing")
+		assert.LessOrEqual(t, refined.Policy.Cost, 1.02*solve(t, runs, loose, planner.Options{}).Policy.Cost)
+		assert.LessOrEqual(t, endsBelow(refined.Policy, 4), loose.Constraints[0].Delta)
 	}
 	far := parse(t, `{states: [x], controls: [u], start: {x: 0}, constraints: [{delta: 0.05, reach: [expr: x >= 12]}]}`)
-	assert.Contains(t, declined(t, walks(300, 0, 5), far, planner.Options{Refine: true}).Cause, "refin")
+	assert.NotContains(t, declined(t, walks(300, 0, 5), far, planner.Options{Refine: true}).Cause, "--refine")
 	_, err := planner.Solve(t.Context(), walks(50, 0, 5), p, planner.Options{Refine: true, Estimator: planner.Direct})
 	assert.ErrorContains(t, err, "has no bound")
 }

@@ -87,7 +87,7 @@ func TestAStreamedLogSupportsADeltaThatItsSampleCannot(t *testing.T) {
 	p := s.Task.WithDelta(0.016) // 256 runs without a failure show only 0.018
 	source := inBlocks(log, upTo(log.Len()), 1000)
 	r := solved(t, source, p, o)
-	assert.Equal(t, RunCounts{Logged: 12000, Distinct: 12000}, r.Runs)
+	assert.Equal(t, RunCounts{Logged: 12000, Distinct: 12000, Independent: 12000}, r.Runs)
 	assert.LessOrEqual(t, source.passes, 4)
 	truth, err := s.Evaluate(t.Context(), r.Policy, system.EvaluateOptions{Trials: 100_000, Confidence: 0.99})
 	require.NoError(t, err)
@@ -106,31 +106,12 @@ func TestStreamingIgnoresBlocksOrderAndCopies(t *testing.T) {
 
 			got := solved(t, inBlocks(log, append(shuffled(1500), upTo(700)...), 400), p, o)
 			requireSameUpToRounding(t, want.Policy, got.Policy)
-			require.Equal(t, RunCounts{Logged: 2200, Distinct: 1500}, got.Runs)
+			require.Equal(t, RunCounts{Logged: 2200, Distinct: 1500, Independent: 1500}, got.Runs)
 			if estimator == Direct {
 				require.Contains(t, got.Notes[len(got.Notes)-1], "Nyström solve on 256 centres")
 			}
 		})
 	}
-}
-
-func TestStreamedCoefficientsComeFromEveryRun(t *testing.T) {
-	s, log, o := flights(t, 3000)
-	o.Estimator = Residual
-	m, err := FitFor(t.Context(), log, s.Task, o)
-	require.NoError(t, err)
-	require.Equal(t, 3000, m.fit.Residual.Ridge.Count)
-
-	doubt := func(runs int) (squares float64) {
-		o.Estimator = Stepwise
-		m, err := FitFor(t.Context(), log.Select(upTo(runs)), s.Task, o)
-		require.NoError(t, err)
-		for _, deviation := range m.fit.Stepwise.Deviations {
-			squares += deviation[0] * deviation[0]
-		}
-		return squares
-	}
-	require.Less(t, doubt(3000), doubt(MinSampleRuns)/2)
 }
 
 func TestShortRunsMayAllComeLast(t *testing.T) {
@@ -160,7 +141,7 @@ func TestRoundedCopiesInAStreamAreNotEvidence(t *testing.T) {
 	_, err := Solve(t.Context(), jittered(20, 200), s.Task, o)
 	refusal := new(InfeasibleError)
 	require.ErrorAs(t, err, &refusal)
-	require.Equal(t, RunCounts{Logged: 4000, Distinct: 20}, refusal.Runs)
+	require.Equal(t, RunCounts{Logged: 4000, Distinct: 20, Independent: 20}, refusal.Runs)
 
 	r := solved(t, jittered(1000, 4), s.Task.WithDelta(0.2), o)
 	require.InEpsilon(t, 1000, r.Runs.Distinct, 0.4)

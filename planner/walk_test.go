@@ -72,7 +72,7 @@ func endsBelow(m *policy.Mixed, mark float64) (risk float64) {
 	return risk
 }
 
-func solve(t *testing.T, runs trajectory.Source, p *problem.Problem, o planner.Options) *planner.Result {
+func solve(t testing.TB, runs trajectory.Source, p *problem.Problem, o planner.Options) *planner.Result {
 	t.Helper()
 	result, err := planner.Solve(t.Context(), runs, p, o)
 	require.NoError(t, err)

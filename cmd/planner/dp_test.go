@@ -6,14 +6,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/planner/planner/dp"
+	"example.com/planner/policy"
 	"example.com/planner/system"
 )
 
 func TestFeedbackFromCollectToEvaluateAndReach(t *testing.T) {
 	t.Chdir(t.TempDir())
 	require.Zero(t, execute(t, "collect --system integrator1 --runs 600 --out runs.arrow").status)
-	promised := succeed[dp.Summary](t, "dp --data runs.arrow --horizon 4 --rounds 3 --out feedback.json")
+	promised := succeed[policy.Mixed](t, "dp --data runs.arrow --horizon 4 --rounds 3 --out feedback.json")
 	truth := succeed[system.Evaluation](t, "evaluate --policy feedback.json --system integrator1 --trials 5000")
 	require.LessOrEqual(t, truth.Risk, *promised.Constraints[0].RiskBound)
 	require.InEpsilon(t, promised.Cost, truth.Cost, 0.1)
