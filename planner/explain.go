@@ -76,7 +76,7 @@ func (s *setting) explain(ctx context.Context, why *lp.InfeasibleError, finalist
 		}
 		return refusal
 	}
-	if f := s.checks.Of(NotIdentified); f != nil {
+	if f := cmp.Or(s.checks.Of(BadLog), s.checks.Of(NotIdentified)); f != nil {
 		return e.blaming(f)
 	}
 	if safest == nil {

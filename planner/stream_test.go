@@ -3,6 +3,7 @@ package planner
 import (
 	"context"
 	"iter"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -145,8 +146,12 @@ func TestRoundedCopiesInAStreamAreNotEvidence(t *testing.T) {
 
 	r := solved(t, jittered(1000, 4), s.Task.WithDelta(0.2), o)
 	require.InEpsilon(t, 1000, r.Runs.Distinct, 0.4)
+	require.Equal(t, r.Runs.Distinct, r.Runs.Independent)
 	for _, rating := range r.Ratings {
-		require.LessOrEqual(t, rating.Replays, r.Runs.Distinct)
+		if rating.Bound != nil && rating.Risk[0] < 0.5 {
+			risk := rating.Risk[0]
+			require.GreaterOrEqual(t, rating.Bound[0], risk+2.3*math.Sqrt(risk*(1-risk)/float64(r.Runs.Distinct)))
+		}
 	}
 }
 

@@ -29,11 +29,15 @@ func TestSolveWritesAPolicyThatHolds(t *testing.T) {
 	inSample(t)
 	out := execute(t, "solve --data runs.arrow --delta 0.1 --out policy.json")
 	require.Zero(t, out.status, out.stderr)
-	for _, want := range []string{"estimated from logs", "Estimator: stepwise, because", "set aside", "Back-test"} {
+	for _, want := range []string{"estimated from logs", "Estimator: stepwise", "Start: px = 0", "The logged runs themselves", "Back-test"} {
 		assert.Contains(t, out.stdout, want)
 	}
 	written, err := policy.Load("policy.json")
 	require.NoError(t, err)
+	for i := range written.Mixture { // only the file has these
+		require.NotEmpty(t, written.Mixture[i].Envelope)
+		written.Mixture[i].Envelope = nil
+	}
 	assert.Equal(t, *written, succeed[policy.Mixed](t, "solve --data runs.arrow --delta 0.1 --threads 1"))
 	assert.Less(t, succeed[system.Evaluation](t, "evaluate --policy policy.json --system quadrotor").Constraints[0].Risk, 0.1)
 }

@@ -18,7 +18,7 @@ import (
 
 func ExampleNames() {
 	fmt.Println(Names())
-	// Output: [planner refined direct oracle boole mppi cem ss tvi rs3 dp]
+	// Output: [planner refined direct oracle boole mppi cem ss tvi rs3 feedback dp]
 }
 
 func drifting(t *testing.T) *system.System {

@@ -109,8 +109,9 @@ func newSpectrum(traits [][]float64, order []int) spectrum {
 	for j, trait := range traits {
 		mean, deviation := stat.MeanStdDev(trait, nil)
 		centred[j] = make([]float64, n)
-		for i, run := range order {
-			centred[j][i] = (trait[run] - mean) / max(deviation, math.SmallestNonzeroFloat32)
+		lo, hi := simd.MinMax(trait)
+		for i := 0; i < n && lo < hi; i++ { // a constant would leave only the rounding of its mean
+			centred[j][i] = (trait[order[i]] - mean) / max(deviation, math.SmallestNonzeroFloat32)
 		}
 		s.deviations, s.waves = append(s.deviations, deviation), append(s.waves, make([]float64, count))
 	}

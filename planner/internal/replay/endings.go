@@ -36,7 +36,8 @@ func FindEndings(ctx context.Context, p *problem.Problem, runs *trajectory.Set) 
 	if err != nil {
 		return e, err
 	}
-	ended, went := 0, 0 // of the runs that met the goal early: there and then, and on
+	var ended []int // the runs that met the goal early and ended there
+	went := 0       // and those that went on
 	for run := range runs.Len() {
 		last := min(runs.Length(run), steps) - 1
 		switch {
@@ -44,13 +45,16 @@ func FindEndings(ctx context.Context, p *problem.Problem, runs *trajectory.Set) 
 			went++
 		case !isShort(run):
 		case last >= 0 && stops[last][run] == 1:
-			ended++
+			ended = append(ended, run)
 		case last < 0 || fails[last][run] == 0:
 			e.Unexplained = append(e.Unexplained, run)
 		}
 	}
 	const fewest, usually = 3, 4
-	e.AtGoal = ended >= fewest && ended >= usually*went
+	e.AtGoal = len(ended) >= fewest && len(ended) >= usually*went
+	if !e.AtGoal { // then the goal is not why they ended
+		e.Unexplained = append(e.Unexplained, ended...)
+	}
 	return e, nil
 }
 

@@ -21,10 +21,11 @@ type Rule int
 
 // The rules.
 const (
+	// ControlRange holds controls and their moves near their logged ranges, and out of wide gaps.
+	// It comes first, to be blamed for a state that such a control takes away.
+	ControlRange Rule = iota
 	// StateRange holds states and exogenous signals near their logged ranges.
-	StateRange Rule = iota
-	// ControlRange does so for controls and their moves, and keeps controls out of wide gaps.
-	ControlRange
+	StateRange
 	// Wall holds controls behind the limits that the logger kept, which may depend on the state.
 	Wall
 	// Remote holds state, control and move together near some logged step.
@@ -37,8 +38,8 @@ const (
 
 func (r Rule) String() string {
 	return [...]string{
-		"take a state far past its logged range",
 		"use a control, or move one, as no logged run did",
+		"take a state far past its logged range",
 		"pass a limit that the logger always kept",
 		"reach a combination of state and control far from every logged step",
 		"enter a place where logged runs had accidents",
