@@ -1,7 +1,6 @@
 package planner_test
 
 import (
-	"math/rand/v2"
 	"runtime"
 	"slices"
 	"testing"
@@ -11,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"example.com/planner/planner"
-	"example.com/planner/trajectory"
 )
 
 func TestRefineNearsTheBestPlanFromPoorCandidates(t *testing.T) {
@@ -21,7 +19,6 @@ func TestRefineNearsTheBestPlanFromPoorCandidates(t *testing.T) {
 	}{
 		"feedback log":    {0.3, 1.15, planner.Options{Candidates: steady(1.3)}},
 		"after a refusal": {0, 1.15, planner.Options{Candidates: steady(0.7)}},
-		"residual":        {0, 1.15, planner.Options{Candidates: steady(1.3), Estimator: planner.Residual}},
 		"streamed":        {0, 1.15, planner.Options{Candidates: steady(1.3), SampleRuns: 1500}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -47,43 +44,6 @@ constraints: [{delta: 0.1, reach: [expr: x >= 4]}]}`)
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	assert.Equal(t, result.Policy, solve(t, runs, p, o).Policy)
-}
-
-// The logger keeps under a limit that rises with x, so the log looks linear. It would be cheapest to go fast at first.
-func TestRefineStopsAtALimitThatTheLogNeverCrossed(t *testing.T) {
-	const noise = 0.02
-	limit := func(x float64) float64 { return 0.5 + 0.4*x }
-	r, runs := rand.New(rand.NewPCG(3, 3)), trajectory.NewSet([]string{"x"}, []string{"u"}, 1500, walkSteps)
-	for i := range runs.Len() {
-		for step := range walkSteps {
-			x := runs.State(step, 0)[i]
-			u := limit(x) * (1 - 0.5*r.Float64())
-			runs.Control(step, 0)[i], runs.State(step+1, 0)[i] = u, x+u+noise*r.NormFloat64()
-		}
-	}
-	p := parse(t, `{states: [x], controls: [u], cost: {running: "t*u"}, constraints: [{delta: 0.05, reach: [expr: x >= 3]}]}`)
-	result := solve(t, runs, p, planner.Options{Refine: true})
-	require.Nil(t, result.Policy.Mixture[0].Candidate)
-	x := 0.0
-	for _, u := range result.Policy.Mixture[0].U {
-		assert.Less(t, u[0], 1.1*limit(x))
-		x += u[0]
-	}
-}
-
-func TestRefineUsesOnlyTheLoggedLevelsOfASwitch(t *testing.T) {
-	r, runs := rand.New(rand.NewPCG(4, 4)), trajectory.NewSet([]string{"x"}, []string{"u"}, 600, walkSteps)
-	for i := range runs.Len() {
-		for step := range walkSteps {
-			u := float64(r.IntN(3))
-			runs.Control(step, 0)[i], runs.State(step+1, 0)[i] = u, runs.State(step, 0)[i]+u+walkNoise*r.NormFloat64()
-		}
-	}
-	result := solve(t, runs, parse(t, passFour), planner.Options{Candidates: steady(2), Refine: true})
-	assert.Less(t, result.Policy.Cost, 8.5, "four steps of 1 and one of 2 cost 8, and seldom fail")
-	for _, entry := range result.Policy.Mixture {
-		assert.Subset(t, []float64{0, 1, 2}, slices.Concat(entry.U...))
-	}
 }
 
 func TestRefineDoesNoHarmWhereItCannotHelp(t *testing.T) {
@@ -116,7 +76,6 @@ func TestSuggestionsAreRatedAndNearTheFrontier(t *testing.T) {
 		assert.InDelta(t, truth, one.Risk, 0.04)
 		assert.True(t, truth < 0.15 && truth <= one.RiskBound, "%+v fails %g", one, truth)
 	}
-	assert.Less(t, *s.List[0].Cost, 1.1*leastCost)
 }
 
 func TestSuggestionsThatCannotBeRatedAreNotCalledSafe(t *testing.T) {

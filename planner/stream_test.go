@@ -124,10 +124,17 @@ func TestShortRunsMayAllComeLast(t *testing.T) {
 		log.State(0, 2)[run] += 3
 		log.State(1, 2)[run] += 3
 	}
+	for _, place := range shuffled(3000) { // in the file only: they did not come last in time
+		log.Order = append(log.Order, float64(place))
+	}
 	p := s.Task.WithDelta(0.3)
 	want := solved(t, log, p, o)
 	require.Positive(t, want.Runs.Short-want.Runs.Lost)
-	requireSameUpToRounding(t, want.Policy, solved(t, inBlocks(log, shuffled(3000), 500), p, o).Policy)
+	// A short run goes on with noise from its own shard, so the order moves a risk by a part of its standard error.
+	got := solved(t, inBlocks(log, shuffled(3000), 500), p, o)
+	require.Equal(t, want.Runs, got.Runs)
+	require.InEpsilon(t, want.Policy.Cost, got.Policy.Cost, 0.005)
+	require.InDelta(t, want.Policy.Constraints[0].Risk, got.Policy.Constraints[0].Risk, 0.01)
 }
 
 func TestRoundedCopiesInAStreamAreNotEvidence(t *testing.T) {

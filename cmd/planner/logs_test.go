@@ -137,7 +137,8 @@ func TestAHugeValueIsReportedWithItsFile(t *testing.T) {
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.WriteFile("log.csv", []byte("run,step,px,ux\n0,0,0,1\n0,1,1e200,\n1,0,0,2\n1,1,2,\n"), 0o644))
 	require.NoError(t, os.WriteFile("p.yaml", []byte("states: [px]\ncontrols: [ux]\ncost: {running: ux^2}\n"), 0o644))
-	assert.Contains(t, execute(t, "inspect --data log.csv --problem p.yaml").stderr, "log.csv: run 0 has 1e+200 for px")
+	assert.Contains(t, execute(t, "inspect --data log.csv --problem p.yaml").stdout, "run 0 has 1e+200 for px")
+	assert.Contains(t, execute(t, "solve --data log.csv --problem p.yaml").stderr, "log.csv: run 0 has 1e+200 for px")
 }
 
 func TestEveryFormatOfALogGivesTheSamePolicy(t *testing.T) {
