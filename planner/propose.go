@@ -106,8 +106,7 @@ func (s *setting) propose(ctx context.Context, plans []rating.Candidate) ([]rati
 		proposer, plans = search.Feedback, nil
 		s.result.Candidates, s.result.SetAside = 0, SetAside{}
 	}
-	if o.DP != nil || o.ClosedLoop && !setup.Differentiable() && !setup.Ongoing {
-		options := *cmp.Or(o.DP, &DPOptions{})
+	if options := o.DP; options != nil {
 		if err := checkActions(options.Actions, s.result.Problem); err != nil {
 			return nil, err
 		}

@@ -46,8 +46,8 @@ func (s *Scorer) Margins(x, u, next []node, result Result) (margins []Margin) {
 				continue
 			}
 			looks := s.looks(r, from, to, g.Step())
-			if r.Steps != nil || s.StopAtGoal {
-				add(g.Neg(s.deepest(r, looks, going)))
+			if r.Steps != nil || s.StopAtGoal { // a run that stopped at its goal did not pass it by any margin
+				add(g.Select(result.Stopped, g.Const(Clear), g.Neg(s.deepest(r, looks, going))))
 				continue
 			}
 			for _, value := range s.excesses(r, s.lastRow(x, to), g.Step()) {

@@ -1,14 +1,12 @@
 package search
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
 
 	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/progress"
-	"example.com/planner/planner/internal/rating"
 )
 
 // These numbers shape the descent. They affect how good a candidate it finds, never whether a bound holds.
@@ -34,18 +32,17 @@ var daring, cautious = []float64{1.8, 3.2}, []float64{0.5, 0.2, 0.05}
 // descent lowers a form's objective, while it moves the prices until the risks meet their targets.
 type descent struct {
 	*objective
-	gauge *gauge
 	newton
 	// average is that of the last weights, which has less of their noise.
 	weights, average, prices []float64
-	// scale is about how much the cost can vary. cost and risks are running means.
-	scale, cost float64
-	risks       []float64
-	steps       int
+	// scale is about how much the cost can vary. risks are running means.
+	scale float64
+	risks []float64
+	steps int
 }
 
 func newDescent(ctx context.Context, f *form, scale float64) (*descent, error) {
-	d := &descent{objective: newObjective(f), gauge: newGauge(f), weights: slices.Clone(f.weights), average: slices.Clone(f.weights)}
+	d := &descent{objective: newObjective(f), weights: slices.Clone(f.weights), average: slices.Clone(f.weights)}
 	d.prices = make([]float64, max(len(f.Targets), 1))
 	var first batch
 	for range 2 { // the first pass only measures the margins' widths
@@ -55,28 +52,27 @@ func newDescent(ctx context.Context, f *form, scale float64) (*descent, error) {
 			return nil, err
 		}
 	}
-	const leastScale = 0.1 // of the cost itself
-	d.scale = cmp.Or(max(scale, first.costSpread, leastScale*math.Abs(first.cost)), 1)
-	if math.IsInf(d.scale, 0) {
-		d.scale = 1
-	}
-	d.cost, d.risks = first.cost, first.risks
+	d.scale = scaleOf(first.cost, max(scale, first.costSpread))
+	d.risks = first.risks
 	simd.Fill(d.prices, d.scale)
 	return d, nil
 }
 
-func (d *descent) target(constraint int) float64 {
-	if len(d.Targets) == 0 {
-		return unconstrainedTarget
+// scaleOf returns about how much a cost can vary: a spread that was seen, or a tenth of the cost itself.
+func scaleOf(cost, spread float64) float64 {
+	const leastShare = 0.1
+	scale := max(spread, leastShare*math.Abs(cost))
+	if scale == 0 || math.IsNaN(scale-scale) {
+		return 1
 	}
-	return d.Targets[constraint]
+	return scale
 }
 
 // run takes some steps toward a multiple of the targets, in a trust region that shrinks from one radius to another.
 func (d *descent) run(ctx context.Context, steps int, multiple, from, to float64) (err error) {
 	for i := range steps {
-		if d.metric == nil || d.steps%metricSteps == 0 && d.gates != nil {
-			d.metric, err = d.gauge.metric(ctx, d.weights, d.steps)
+		if d.newton.metric == nil || d.steps%metricSteps == 0 && d.gates != nil {
+			d.newton.metric, err = d.form.metric(ctx, d.weights, d.steps)
 			if err != nil {
 				return err
 			}
@@ -102,7 +98,6 @@ func (d *descent) follow(b batch, multiple float64) {
 	const recent = 0.2
 	simd.Scale(d.average, d.average, 1-recent)
 	simd.Axpy(d.average, recent, d.weights)
-	d.cost += recent * (b.cost - d.cost)
 	for k, risk := range b.risks {
 		d.risks[k] += recent * (risk - d.risks[k])
 		const mostTarget = 0.9
@@ -112,22 +107,9 @@ func (d *descent) follow(b batch, multiple float64) {
 	}
 }
 
-// worth is the cost, plus a guess of what it would cost to bring the risks down to their targets.
-func (d *descent) worth(scale float64) float64 {
-	const perFactor, perRisk = 0.5, 20
-	worth := d.cost
-	for k, risk := range d.risks {
-		excess := max(risk/d.target(k), 1)
-		worth += scale * (perFactor*math.Log(excess) + perRisk*risk*risk)
-	}
-	if math.IsNaN(worth) {
-		return math.Inf(1)
-	}
-	return worth
-}
-
-// descend tries each form briefly, and takes the best through a ladder of targets. scale is about how much the cost can vary.
-func descend(ctx context.Context, forms []*form, scale float64) (candidates []rating.Candidate, err error) {
+// descend tries each form briefly, and takes the best through a ladder of targets. scale is about how much the cost
+// can vary, or 0 if that is not known. It returns where each leg ended, the forms' own starts first, and that scale.
+func descend(ctx context.Context, forms []*form, scale float64) (found []attempt, _ float64, err error) {
 	share := effortFor(forms[0])
 	total, done := len(forms)*trialSteps+mainSteps+(len(daring)+len(cautious))*rungSteps, 0
 	leg := func(d *descent, steps int, multiple, from, to float64) error {
@@ -136,25 +118,32 @@ func descend(ctx context.Context, forms []*form, scale float64) (candidates []ra
 		if err := d.run(ctx, int(share*float64(steps)), multiple, from, to); err != nil {
 			return err
 		}
-		c, err := d.candidate(ctx, d.average)
-		candidates = append(candidates, c)
+		a, err := d.measure(ctx, d.average)
+		found = append(found, a)
 		return err
 	}
-	var tried []*descent
+	descents, least := map[*form]*descent{}, math.Inf(1)
 	for _, f := range forms {
 		d, err := newDescent(ctx, f, scale)
-		if err == nil && f.Warm == nil {
-			err = leg(d, trialSteps, 1, firstRadius, firstRadius/3)
+		if err == nil {
+			err = leg(d, 0, 1, 0, 0)
 		}
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
-		tried = append(tried, d)
+		descents[f], least = d, min(least, d.scale)
 	}
-	scale = slices.MinFunc(tried, func(a, b *descent) int { return cmp.Compare(a.scale, b.scale) }).scale
-	best := slices.MinFunc(tried, func(a, b *descent) int { return cmp.Compare(a.worth(scale), b.worth(scale)) })
+	for _, f := range forms {
+		if f.Warm != nil {
+			break
+		}
+		if err := leg(descents[f], trialSteps, 1, firstRadius, firstRadius/3); err != nil {
+			return nil, 0, err
+		}
+	}
+	best := descents[bestOf(found[len(found)-len(forms):], least).form]
 	if err := leg(best, mainSteps, 1, firstRadius/2, lastRadius); err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	weights, prices, risks := slices.Clone(best.average), slices.Clone(best.prices), slices.Clone(best.risks)
 	for _, rungs := range [][]float64{daring, cautious} {
@@ -163,11 +152,11 @@ func descend(ctx context.Context, forms []*form, scale float64) (candidates []ra
 		copy(best.risks, risks)
 		for _, multiple := range rungs {
 			if err := leg(best, rungSteps, multiple, rungRadius, lastRadius); err != nil {
-				return nil, err
+				return nil, 0, err
 			}
 		}
 	}
-	return candidates, nil
+	return found, least, nil
 }
 
 // effortFor returns the share of the usual steps that a search of a form can afford. A warm start needs few.

@@ -27,6 +27,10 @@ type form struct {
 	gates    func(g *vexpr.Graph, seen Seen) []node
 	// weights is laid out [control][basis function], in each control's unit.
 	weights []float64
+
+	// These are compiled when they are first needed.
+	members *replay.Scan
+	gauge   *gauge
 }
 
 // mostKnots is for all controls together, and mostKnotsEach for one.
@@ -109,14 +113,19 @@ func dot(g *vexpr.Graph, weights, values []node) node {
 	return sum
 }
 
-// law returns the form's law, with the weights that a function adds to the graph. seen, if set, is shown its parts.
+// law returns the form's law, with the weights that a function adds to the graph or, if it is nil,
+// with those that follow the base in each row. seen, if set, is shown its parts.
 func (f *form) law(weights func(g *vexpr.Graph) []node, seen func(parts)) *replay.Law {
 	body := func(g *vexpr.Graph, in law.Inputs) ([]node, node) {
 		p := f.emitParts(g, in)
 		if seen != nil {
 			seen(p)
 		}
-		u := f.Confine(g, f.wanted(g, p, in.Row, weights(g)), p.step, p.past)
+		own := in.Row[len(f.Allowed):]
+		if weights != nil {
+			own = weights(g)
+		}
+		u := f.Confine(g, f.wanted(g, p, in.Row, own), p.step, p.past)
 		if f.gates == nil {
 			return u, node{}
 		}

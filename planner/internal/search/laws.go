@@ -24,7 +24,8 @@ const (
 )
 
 // Feedback proposes laws, from daring to cautious. One starts as the best plan, and learns to track it. The others start as
-// copies of the logger, with fixed gains or gains that are scheduled by the state. A descent on the model improves them all.
+// copies of the logger, with fixed gains or gains that are scheduled by the state. A descent
+// on the model, and then a sampler, improve them.
 func Feedback(ctx context.Context, s *Setup) ([]rating.Candidate, error) {
 	observer := s.NewObserver().Within(mostGains/len(s.Allowed) - 1)
 	var forms []*form
@@ -42,16 +43,25 @@ func Feedback(ctx context.Context, s *Setup) ([]rating.Candidate, error) {
 		}
 		forms = append(forms, s.tracking(observer, plan))
 	}
-	var candidates []rating.Candidate
-	for _, f := range forms {
-		c, err := f.candidate(ctx, f.weights)
+	found, scale, err := s.followSlopes(ctx, forms, 0)
+	if err != nil {
+		return nil, err
+	}
+	// The sampler takes up the best law, and the best with scheduled gains, which has most room to change its ways.
+	scheduled := slices.DeleteFunc(slices.Clone(found), func(a attempt) bool { return a.form != forms[1] })
+	starts := []attempt{bestOf(found, scale)}
+	if starts[0].form != forms[1] {
+		starts = append(starts, bestOf(scheduled, scale))
+	}
+	for _, start := range starts {
+		const patience = 3
+		more, err := resample(ctx, start, scale, patience)
 		if err != nil {
 			return nil, err
 		}
-		candidates = append(candidates, c)
+		found = append(found, more...)
 	}
-	found, err := descend(ctx, forms, 0)
-	return append(candidates, found...), err
+	return candidatesOf(ctx, found)
 }
 
 // roughPlan returns the best seed, after a short descent.
@@ -59,6 +69,9 @@ func (s *Setup) roughPlan(ctx context.Context) ([]float64, error) {
 	seeds, scale, err := s.Seeds(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if !s.differentiable() {
+		return seeds[0], nil
 	}
 	d, err := newDescent(ctx, s.newPlanForm(seeds[0]), scale)
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 
 	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/engine/vexpr"
-	"example.com/planner/internal/linalg"
 	"example.com/planner/internal/score"
 	"example.com/planner/planner/internal/model"
 	"example.com/planner/planner/internal/replay"
@@ -27,8 +26,6 @@ const (
 	saturation = 8
 	// coverWidth is in standard units.
 	coverWidth = 0.05
-	// unconstrainedTarget is the share of replays that may leave the data if no constraint counts that as failing.
-	unconstrainedTarget = 0.01
 )
 
 // objective is a form's cost plus a price times a smooth penalty for each margin, with its derivatives by the weights.
@@ -188,7 +185,8 @@ func (o *objective) read() (b batch) {
 func robustSpread(values []float64) (middle, spread float64) {
 	const decileRange = 2.563
 	sorted := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !(math.Abs(v) < -score.Clear/2) })
-	if len(sorted) == 0 {
+	const fewest = 10
+	if len(sorted) < min(fewest, len(values)) {
 		return score.Clear, 0
 	}
 	slices.Sort(sorted)
@@ -203,46 +201,4 @@ func finiteMoments(values []float64) (mean, deviation float64) {
 	}
 	s := support.Describe(1, func(int) []float64 { return finite }, 0)
 	return s.Mean, s.Deviation
-}
-
-// gauge measures how much a change of weights changes the controls, where the law goes.
-type gauge struct {
-	*form
-	program *vexpr.Program[float64]
-	loop    *replay.Loop
-	inputs  []node
-}
-
-func newGauge(f *form) *gauge {
-	g := vexpr.NewGraph()
-	m := &gauge{form: f, inputs: g.Inputs(len(f.weights), vexpr.Fixed)}
-	var basis []node
-	l := f.law(func(*vexpr.Graph) []node { return m.inputs }, func(p parts) { basis = p.basis(g) })
-	m.loop = f.Task.Emit(g, l, batchLayout)
-	for _, function := range basis {
-		g.Trace(g.Select(g.And(g.IsFinite(function), g.Not(m.loop.Score.Stopped)), function, g.Const(0)))
-	}
-	const window = 4
-	m.program = vexpr.CompileWindow[float64](g, window)
-	return m
-}
-
-// metric returns the mean product of each two basis functions, over some replays.
-func (m *gauge) metric(ctx context.Context, weights []float64, number int) (*mat.Dense, error) {
-	metric, job := mat.NewDense(m.width(), m.width(), nil), m.program.NewJob(1, groupLanes, m.horizon())
-	job.BindAll(m.inputs, vexpr.View[float64]{Data: weights}, 1)
-	m.bind(job, m.loop, number)
-	job.Watch = func(_ int, basis simd.Rows[float64]) { simd.AddGram(metric.RawMatrix().Data, basis) }
-	runner := m.program.NewRunner()
-	defer runner.Release()
-	if err := runner.RunSerial(ctx, job); err != nil {
-		return nil, err
-	}
-	linalg.Mirror(metric)
-	metric.Scale(1/float64(groupLanes*m.horizon()), metric)
-	const ridge = 1e-3 // so that no gain grows without limit on a feature that hardly varies
-	for j := range m.width() {
-		metric.Set(j, j, metric.At(j, j)+ridge)
-	}
-	return metric, nil
 }

@@ -9,6 +9,7 @@ import (
 	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/rng"
 	"example.com/planner/planner/internal/rating"
+	"example.com/planner/planner/internal/support"
 	"example.com/planner/problem"
 )
 
@@ -18,19 +19,45 @@ func Refine(ctx context.Context, s *Setup) ([]rating.Candidate, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !s.Differentiable() {
-		return s.sample(ctx, s.newPlanForm(seeds[0]), scale)
-	}
 	var forms []*form
 	for _, seed := range seeds {
 		forms = append(forms, s.newPlanForm(seed))
 	}
-	return descend(ctx, forms, scale)
+	found, scale, err := s.followSlopes(ctx, forms, scale)
+	if err != nil {
+		return nil, err
+	}
+	switches := slices.ContainsFunc(s.Allowed, func(a support.Allowed) bool { return a.Levels != nil })
+	if switches || !s.differentiable() {
+		more, err := resample(ctx, bestOf(found, scale), scale, mostLegs)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, more...)
+	}
+	return candidatesOf(ctx, found)
 }
 
-// Differentiable reports whether a risk has a slope to follow. It has none through a region
+// followSlopes is descend where there are slopes. Otherwise it only measures the forms' own starts.
+func (s *Setup) followSlopes(ctx context.Context, forms []*form, scale float64) ([]attempt, float64, error) {
+	if s.differentiable() {
+		return descend(ctx, forms, scale)
+	}
+	var found []attempt
+	least := math.Inf(1)
+	for _, f := range forms {
+		a, err := f.measure(ctx, f.weights)
+		if err != nil {
+			return nil, 0, err
+		}
+		found, least = append(found, a), min(least, scaleOf(a.cost, scale))
+	}
+	return found, least, nil
+}
+
+// differentiable reports whether a risk has a slope to follow. It has none through a region
 // that is a Go function, or through a model that is not written step by step.
-func (s *Setup) Differentiable() bool {
+func (s *Setup) differentiable() bool {
 	for _, c := range s.Task.Problem.Constraints {
 		if slices.ContainsFunc(slices.Concat(c.Avoid, c.Stay, c.Reach), func(r problem.Region) bool { return r.Func != nil }) {
 			return false
