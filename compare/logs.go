@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/planner/internal/score"
 	"example.com/planner/trajectory"
 )
 
@@ -29,7 +30,7 @@ func (t Task) FirstPlans(mostDraws int) (plans *trajectory.Set, draws int) {
 	return t.plans(min(runs/draws, t.Logs.Len())), draws
 }
 
-// Candidates returns the logged controls, held within their bounds.
+// Candidates returns the logged controls, held within their bounds and rates.
 func (t Task) Candidates() *trajectory.Set { return t.plans(t.Logs.Len()) }
 
 func (t Task) plans(count int) *trajectory.Set {
@@ -44,6 +45,9 @@ func (t Task) plans(count int) *trajectory.Set {
 			column := plans.Control(step, k)
 			for i, u := range column {
 				column[i] = min(max(u, lo), hi)
+				if step > 0 {
+					column[i] = score.Ramp(t.Problem, name, column[i], plans.Control(step-1, k)[i])
+				}
 			}
 		}
 	}

@@ -14,7 +14,7 @@ import (
 // Its noise is kept: without any, every plan would have a risk of 0 or 1, and nothing to tune.
 func (t Task) Nominal(ctx context.Context) (*system.System, error) {
 	s := t.System
-	start := trajectory.NewSet(s.States, s.Controls, 1, 0).States(0)
+	start := trajectory.NewSet(s.Variables(), s.Controls, 1, 0).States(0)
 	centre, err := s.Nominal().Model().NewStepper(ctx).Begin(ctx, start, dynamics.Runs{Count: 1})
 	if err != nil {
 		return nil, err

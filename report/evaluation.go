@@ -62,6 +62,9 @@ func measuredPage(s *system.System, e *system.Evaluation, promised []policy.Cons
 		Summary: fmt.Sprintf("Measured on %d simulated runs, with %.6g%% intervals. They hold for the real system as far as the simulator is true to it.", e.Trials, 100*e.Confidence),
 		Facts:   []Fact{{Label: "Measured cost", Value: number(e.Cost), Detail: between(e.CostInterval, number)}},
 	}
+	if e.Estimate != nil {
+		return estimatedPage(page, e)
+	}
 	for _, c := range e.Constraints {
 		page.Facts = append(page.Facts, Fact{
 			Label: fmt.Sprintf("Measured risk of “%s”", c.Name), Value: percent(c.Risk), Alarm: c.Verdict() == system.Broken,
@@ -73,6 +76,27 @@ func measuredPage(s *system.System, e *system.Evaluation, promised []policy.Cons
 	}
 	if len(e.Constraints) > 0 {
 		page.Figures = append(page.Figures, riskFigure(e, promised))
+	}
+	return page
+}
+
+// EstimateWords says what a figure from a learned model is worth.
+func EstimateWords(e *system.Estimate) string {
+	words := fmt.Sprintf("Estimates with no promise, from a learned model with the noise of %d logged runs.", e.Scenarios)
+	if e.Outside > 0 {
+		words += fmt.Sprintf(" %s of the trials left the data, where the model only guesses.", percent(e.Outside))
+	}
+	return words
+}
+
+// estimatedPage states an evaluation on a learned model, without the intervals and verdicts that would read as a promise.
+func estimatedPage(page *Page, e *system.Evaluation) *Page {
+	page.Summary, page.Facts = EstimateWords(e.Estimate), []Fact{{Label: "Estimated cost", Value: number(e.Cost)}}
+	for _, c := range e.Constraints {
+		page.Facts = append(page.Facts, Fact{
+			Label: fmt.Sprintf("Estimated risk of “%s”", c.Name), Value: percent(c.Risk),
+			Alarm: c.Risk > c.Delta, Detail: "delta is " + percent(c.Delta),
+		})
 	}
 	return page
 }

@@ -27,6 +27,12 @@ func MPC(ctx context.Context, method string, r *mpc.Result) (*Page, error) {
 			{"rollouts in all", strconv.FormatInt(r.Health.Rollouts, 10)},
 		}}},
 	}
+	if r.Estimate != nil {
+		page.Summary = EstimateWords(r.Estimate) + " The intervals cover only the drawing of the trials."
+		page.Facts[0].Label = "Estimated cost"
+	} else if r.Model != "" {
+		page.Summary += fmt.Sprintf(" It planned on %s.", r.Model)
+	}
 	if r.Diverged > 0 {
 		page.Notes = append(page.Notes, fmt.Sprintf("%d trials diverged. They count as failed, and are left out of the cost.", r.Diverged))
 	}

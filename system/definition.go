@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/planner/internal/dynamics"
 	"example.com/planner/internal/score"
 	"example.com/planner/internal/spell"
 	"example.com/planner/internal/yamlfile"
@@ -28,6 +29,9 @@ type Definition struct {
 	Constants map[string]float64          `yaml:"constants"`
 	// Parameters are drawn once per run, and never logged.
 	Parameters map[string]string `yaml:"parameters"`
+	// Exogenous defines signals that nobody controls, from t, the constants, the parameters, each other and
+	// their own prev(), which is 0 at step 0. They are logged, and every other expression of a step may read them.
+	Exogenous map[string]string `yaml:"exogenous"`
 	// Start draws the first state of a logged run. A state left out starts as in Task, or at 0.
 	Start map[string]string `yaml:"start"`
 	// Let names values that are computed at each step, in whatever order they need.
@@ -42,10 +46,12 @@ type Definition struct {
 	Inputs []string `yaml:"inputs"`
 
 	Logging Logging `yaml:"logging"`
-	// Task is the problem that logs carry. Its states and controls default to the system's.
+	// Task is the problem that logs carry. Its states, controls and exogenous signals default to the system's.
 	Task *problem.Problem `yaml:"task"`
 	// MPC holds the settings of the sampling controllers; see System.DecodeMPC.
 	MPC any `yaml:"mpc"`
+
+	learned dynamics.Learned
 }
 
 // Logging is the controller under which runs are recorded.
@@ -64,12 +70,13 @@ func (d *Definition) complete() error {
 	if err := (&problem.Problem{States: d.States, Controls: d.Controls, Bounds: d.Bounds}).Validate(); err != nil {
 		return err
 	}
+	inputs := slices.Concat(keys(d.Constants), keys(d.Parameters), keys(d.Exogenous), keys(d.Let))
 	err := cmp.Or(
 		d.checkNamesDiffer(), d.checkKind(),
 		allKnown("state", d.Hidden, d.States, "hidden"),
 		allKnown("state", keys(d.Start), d.States, "start"),
 		allKnown("control", keys(d.Logging.Controls), d.Controls, "logging", "controls"),
-		allKnown("constant, parameter or let value", d.Inputs, slices.Concat(keys(d.Constants), keys(d.Parameters), keys(d.Let)), "inputs"))
+		allKnown("constant, parameter, exogenous signal or let value", d.Inputs, inputs, "inputs"))
 	if err != nil {
 		return err
 	}
@@ -110,7 +117,7 @@ func (d *Definition) checkNamesDiffer() error {
 	}{
 		{yamlfile.Path{"states"}, d.States}, {yamlfile.Path{"controls"}, d.Controls},
 		{yamlfile.Path{"constants"}, keys(d.Constants)}, {yamlfile.Path{"parameters"}, keys(d.Parameters)},
-		{yamlfile.Path{"let"}, keys(d.Let)},
+		{yamlfile.Path{"exogenous"}, keys(d.Exogenous)}, {yamlfile.Path{"let"}, keys(d.Let)},
 		{yamlfile.Path{"logging", "draws"}, keys(d.Logging.Draws)}, {yamlfile.Path{"logging", "let"}, keys(d.Logging.Let)},
 	} {
 		for _, name := range section.names {
@@ -133,7 +140,7 @@ func (d *Definition) checkKind() error {
 		return at.Errorf("give only one of next, process and a Go simulator")
 	case d.Process != nil:
 		return d.Process.check()
-	case d.Simulator != nil:
+	case d.Simulator != nil, d.learned != nil:
 		return nil
 	}
 	if err := allKnown("state", keys(d.Next), d.States, "next"); err != nil {
@@ -149,14 +156,24 @@ func (d *Definition) checkKind() error {
 
 // fits checks that a valid problem speaks of this system.
 func (d *Definition) fits(p *problem.Problem) error {
-	_, err := score.Columns("state", p.States, d.States)
-	if err != nil {
+	variables := slices.Concat(d.States, d.signals())
+	if _, err := score.Columns("state", p.States, variables); err != nil {
 		return yamlfile.Path{"states"}.Errorf("not of this system: %v", err)
+	}
+	if _, err := score.Columns("exogenous signal", p.Exogenous, variables); err != nil {
+		return yamlfile.Path{"exogenous"}.Errorf("not of this system: %v", err)
 	}
 	if _, err := score.Columns("control", p.Controls, d.Controls); err != nil {
 		return yamlfile.Path{"controls"}.Errorf("not of this system: %v", err)
 	}
 	return nil
+}
+
+func (d *Definition) signals() []string {
+	if d.learned != nil {
+		return d.Task.Exogenous
+	}
+	return keys(d.Exogenous)
 }
 
 func allKnown(kind string, names, known []string, section ...any) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"example.com/planner/internal/par"
@@ -63,6 +64,14 @@ func (s *System) Evaluate(ctx context.Context, m *policy.Mixed, o EvaluateOption
 	if err != nil {
 		return nil, err
 	}
+	e, err := s.evaluate(ctx, m, o)
+	if err == nil && s.learned != nil {
+		e.Estimate, err = s.estimate(ctx, m, o)
+	}
+	return e, err
+}
+
+func (s *System) evaluate(ctx context.Context, m *policy.Mixed, o EvaluateOptions) (*Evaluation, error) {
 	all := o.runs()
 	if err := cmp.Or(s.check(o.Problem, all), o.check()); err != nil {
 		return nil, err
@@ -166,5 +175,20 @@ func (s *System) Paths(ctx context.Context, c Controller, o EvaluateOptions) (*t
 		return nil, err
 	}
 	s = s.StartingAt(p.Start)
-	return s.simulate(ctx, s.model.NewStepper(ctx), c, o.runs(), p.Horizon)
+	runs, err := s.simulate(ctx, s.model.NewStepper(ctx), c, o.runs(), p.Horizon)
+	if err != nil {
+		return nil, err
+	}
+	return s.Path(runs, p), nil
+}
+
+// Path returns runs whose states are the Variables with the exogenous signals apart, for a problem to score them.
+func (s *System) Path(runs *trajectory.Set, p *problem.Problem) *trajectory.Set {
+	states := s.States
+	if s.learned != nil {
+		states = s.Logged()
+	}
+	isState := func(name string) bool { return slices.Contains(states, name) }
+	states = slices.Concat(states, slices.DeleteFunc(slices.Clone(p.States), isState))
+	return parted(runs, states, p.Exogenous)
 }

@@ -16,6 +16,8 @@ type Evaluation struct {
 	Measured
 	Diverged    int              `json:"diverged"`
 	Constraints []ConstraintRisk `json:"constraints"`
+	// Estimate is nil unless the system is a learned model.
+	*Estimate
 }
 
 // Measured is how often runs failed.

@@ -20,13 +20,19 @@ type feedback struct {
 	seen, controls []int
 }
 
-// closeLoop matches a closed-loop policy's signals to the system's by name. An exogenous one must be a state there.
-func (s *System) closeLoop(m *policy.Mixed) (Controller, error) {
-	if m.Preview > 0 && len(m.Exogenous) > 0 {
+// closeLoop matches a closed-loop policy's signals to the system's by name.
+func (s *System) closeLoop(m *policy.Mixed, steps int) (Controller, error) {
+	seen, statesErr := score.Columns("state or signal", slices.Concat(m.States, m.Exogenous), s.Variables())
+	foreseen, err := score.Columns("exogenous signal", m.Exogenous, s.Signals())
+	if err != nil && m.Preview > 0 {
 		return nil, fmt.Errorf("the policy sees %v %d steps ahead, which the system %s cannot foretell; "+
-			"run it against your own simulator with planner act", m.Exogenous, m.Preview, s.Name)
+			"define them under its exogenous", m.Exogenous, m.Preview, s.Name)
 	}
-	seen, statesErr := score.Columns("state", slices.Concat(m.States, m.Exogenous), s.States)
+	for ahead := 1; ahead <= m.Preview; ahead++ {
+		for _, k := range foreseen {
+			seen = append(seen, len(s.States)+ahead*len(s.Signals())+k)
+		}
+	}
 	controls, controlsErr := score.Columns("control", m.Controls, s.Controls)
 	if err := cmp.Or(statesErr, controlsErr); err != nil {
 		return nil, fmt.Errorf("the policy does not suit the system %s: %w", s.Name, err)
@@ -39,7 +45,7 @@ func (s *System) closeLoop(m *policy.Mixed) (Controller, error) {
 	for _, program := range m.Programs() {
 		f.steppers = append(f.steppers, law.NewStepper(program))
 	}
-	return f.begin, nil
+	return s.Previewing(f.begin, steps, m.Preview), nil
 }
 
 func (f feedback) begin(runs Runs) Actor {

@@ -24,7 +24,7 @@ func (s *System) Follow(m *policy.Mixed, steps int) (Controller, error) {
 		return nil, fmt.Errorf("the policy ends after %d steps, but %d are needed; shorten the horizon", m.Horizon(), steps)
 	}
 	if m.Closed() {
-		return s.closeLoop(m)
+		return s.closeLoop(m, steps)
 	}
 	plans, err := s.arrange(Entries(m), steps)
 	if err != nil {

@@ -69,7 +69,7 @@ func (s *System) rateInScan(ctx context.Context, p *problem.Problem, plans *traj
 func (s *System) emitRun(ctx context.Context, g *vexpr.Graph, p *problem.Problem, steps int, u []vexpr.Node) score.Result {
 	run := s.model.Begin(ctx, g, vexpr.PerLane)
 	x, next := run.Follow(run.Start, u)
-	return score.New(g, p).EmitNamed(steps, s.States, s.Controls, x, u, next)
+	return score.New(g, p).EmitNamed(steps, s.Variables(), s.Controls, x, u, next)
 }
 
 // emitTotals sums what tallyOf reads.
@@ -95,8 +95,8 @@ func tallyOf(trials int, totals []float64) Tally {
 
 // tally runs a controller a batch at a time, and scores the recorded runs.
 func (s *System) tally(ctx context.Context, p *problem.Problem, c Controller, all Runs, steps int) (total Tally, err error) {
-	stepper := s.model.NewStepper(ctx)
-	scorer, err := score.NewRecorded(p, s.States, s.Controls, steps)
+	stepper, states := s.model.NewStepper(ctx), s.Variables()
+	scorer, err := score.NewRecorded(p, states, s.Controls, steps)
 	if err != nil {
 		return total, err
 	}
@@ -105,7 +105,7 @@ func (s *System) tally(ctx context.Context, p *problem.Problem, c Controller, al
 		if err != nil {
 			return Tally{}, err
 		}
-		scores, err := scorer.Score(ctx, set)
+		scores, err := scorer.Score(ctx, parted(set, states, p.Exogenous))
 		if err != nil {
 			return Tally{}, err
 		}

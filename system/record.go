@@ -35,18 +35,19 @@ func (l *Log) recorder(ctx context.Context) recorder {
 func (r Runs) afresh() Runs { return Runs{rng.Key(r.Seed, "replay"), r.First, r.Count} }
 
 func (l *Log) inScans(ctx context.Context) recorder {
-	s, states := l.system, l.system.Logged()
+	s, states, signals := l.system, l.system.Logged(), l.system.Signals()
 	var choose, record *dynamics.Recorder
 	switch {
 	case l.given != nil:
-		record = s.model.NewRecorder(ctx, nil, states)
+		record = s.model.NewRecorder(ctx, nil, states, signals)
 	case l.replayed:
-		choose, record = s.model.NewRecorder(ctx, s.law(), nil), s.model.NewRecorder(ctx, nil, states)
+		choose, record = s.model.NewRecorder(ctx, s.law(), nil, nil), s.model.NewRecorder(ctx, nil, states, signals)
 	default:
-		record = s.model.NewRecorder(ctx, s.law(), states)
+		record = s.model.NewRecorder(ctx, s.law(), states, signals)
 	}
 	return func(ctx context.Context, runs Runs) (_ *trajectory.Set, err error) {
 		set := runs.newSet(states, s.Controls, l.Problem.Horizon)
+		set.AddExogenous(signals)
 		if l.given != nil {
 			for t, act := 0, l.given(runs); t < set.Steps && err == nil; t++ {
 				err = act(ctx, set.Controls(t), trajectory.Batch{}, t)
@@ -74,26 +75,12 @@ func (l *Log) stepByStep(ctx context.Context) recorder {
 		if err != nil {
 			return nil, err
 		}
-		return s.withoutHidden(set), nil
+		return parted(set, s.Logged(), s.Signals()), nil
 	}
-}
-
-func (s *System) withoutHidden(set *trajectory.Set) *trajectory.Set {
-	if len(s.Hidden) == 0 {
-		return set
-	}
-	out := *set
-	out.StateNames, out.X = s.Logged(), nil
-	for t := range set.Steps + 1 {
-		for _, name := range out.StateNames {
-			out.X = append(out.X, set.State(t, slices.Index(s.States, name))...)
-		}
-	}
-	return &out
 }
 
 func (s *System) checkFinite(set *trajectory.Set) error {
-	if total := simd.Sum(set.X) + simd.Sum(set.U); total-total == 0 {
+	if total := simd.Sum(set.X) + simd.Sum(set.W) + simd.Sum(set.U); total-total == 0 {
 		return nil
 	}
 	first := func(values []float64, names []string) (int, error) {
@@ -106,6 +93,9 @@ func (s *System) checkFinite(set *trajectory.Set) error {
 			s.Name, names[column%len(names)], values[i], set.IDs[i%set.Len()], column/len(names))
 	}
 	stateStep, stateErr := first(set.X, set.StateNames)
+	if signalStep, err := first(set.W, set.ExogenousNames); signalStep <= stateStep {
+		stateStep, stateErr = signalStep, err
+	}
 	if controlStep, err := first(set.U, set.ControlNames); controlStep < stateStep {
 		return err
 	}

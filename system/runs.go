@@ -47,4 +47,6 @@ func inBatches[T any](ctx context.Context, all Runs, valuesPerRun int, build fun
 	return par.Ordered(ctx, func(context.Context) iter.Seq2[Runs, error] { return batches }, par.Workers(), build)
 }
 
-func (s *System) valuesPerRun(steps int) int { return (steps + 1) * (len(s.States) + len(s.Controls)) }
+func (s *System) valuesPerRun(steps int) int {
+	return (steps + 1) * (len(s.States) + len(s.Signals()) + len(s.Controls))
+}

@@ -62,6 +62,7 @@ func (s *System) compile() error {
 	s.model = dynamics.Model{
 		States: s.States, Controls: s.Controls, Bounds: s.Bounds, Constants: s.Constants,
 		Parameters: s.Parameters, Start: s.Start, Let: s.Let, Next: s.Next,
+		Signals: s.signals(), Exogenous: s.Exogenous, Learned: s.learned,
 		Simulator: s.Simulator, Inputs: s.Inputs, Nominal: s.model.Nominal,
 	}
 	if err := s.model.Check(); err != nil {
@@ -78,6 +79,9 @@ func (s *System) compile() error {
 	}
 	return err
 }
+
+// Logger returns the logging controller.
+func (s *System) Logger() Controller { return s.logging }
 
 func (s *System) law() *dynamics.Law {
 	return &dynamics.Law{Draws: s.Logging.Draws, Let: s.Logging.Let, Controls: s.Logging.Controls}
@@ -138,7 +142,7 @@ func (d *Definition) Bound(p *problem.Problem, control string) (lo, hi float64) 
 	return bound[0], bound[1]
 }
 
-// Complete fills in a problem's missing states, controls and constraint
+// Complete fills in a problem's missing states, controls, exogenous signals and constraint
 // names from the system, and checks that it is valid and fits the system.
 func (d *Definition) Complete(p *problem.Problem) error {
 	if len(p.States) == 0 {
@@ -146,6 +150,9 @@ func (d *Definition) Complete(p *problem.Problem) error {
 	}
 	if len(p.Controls) == 0 {
 		p.Controls = d.Controls
+	}
+	if p.Exogenous == nil {
+		p.Exogenous = slices.DeleteFunc(keys(d.Exogenous), func(name string) bool { return slices.Contains(p.States, name) })
 	}
 	p.NameConstraints()
 	if err := p.Validate(); err != nil {

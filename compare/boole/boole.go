@@ -17,7 +17,9 @@ import (
 	"slices"
 
 	"example.com/planner/compare"
+	"example.com/planner/internal/score"
 	"example.com/planner/policy"
+	"example.com/planner/problem"
 )
 
 // InfeasibleError says that no plan was found whose sum of step risks is within delta.
@@ -63,7 +65,7 @@ func Prepare(ctx context.Context, t compare.Task) (entry compare.Entry, err erro
 		if round == rounds && b.safe.load > 1 {
 			return entry, &InfeasibleError{b.safe.load}
 		} else if round == rounds {
-			return compare.Entry{Policy: b.mixture(t.Logs.ControlNames), Note: fmt.Sprintf("multiplier %.3g", b.multiplier)}, nil
+			return compare.Entry{Policy: b.mixture(t.Problem, t.Logs.ControlNames), Note: fmt.Sprintf("multiplier %.3g", b.multiplier)}, nil
 		}
 		for _, p := range slices.Compact([]*plan{b.safe, b.risky}) {
 			if err := s.improve(ctx, p, b.multiplier, round); err != nil {
@@ -105,11 +107,13 @@ func (s *search) bisect(ctx context.Context) (b bracket, err error) {
 }
 
 // mixture weighs the two plans so that the sum of step risks is delta.
-func (b bracket) mixture(controls []string) *policy.Mixed {
+func (b bracket) mixture(task *problem.Problem, controls []string) *policy.Mixed {
 	m := &policy.Mixed{Format: policy.Format, Controls: controls, Estimator: "boole", Basis: "predicted by a nominal model"}
 	add := func(p *plan, weight float64) {
 		if weight > 0 {
-			m.Mixture = append(m.Mixture, policy.Entry{Weight: weight, U: slices.Collect(slices.Chunk(p.u, len(controls)))})
+			rows := slices.Collect(slices.Chunk(p.u, len(controls)))
+			score.RampPlan(task, controls, rows) // as it was rated
+			m.Mixture = append(m.Mixture, policy.Entry{Weight: weight, U: rows})
 			m.Cost += weight * p.cost
 		}
 	}

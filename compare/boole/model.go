@@ -37,13 +37,14 @@ func newModel(ctx context.Context, nominal *system.System, p *problem.Problem) *
 	g, s := vexpr.NewGraph(), nominal.StartingAt(p.Start)
 	m := &model{problem: p, u: g.Inputs(len(s.Controls), vexpr.PerGroup|vexpr.PerStep)}
 	run := s.Model().Begin(ctx, g, vexpr.PerLane)
-	x, next := run.Follow(run.Start, m.u)
-	here, there := score.Pick(x, s.States, p.States), score.Pick(next, s.States, p.States)
-	arrival := score.New(g, reachOnly(p)).EmitNamed(p.Horizon, s.States, s.Controls, x, m.u, next)
+	u := score.Ramped(g, p, s.Controls, m.u, nil)
+	x, next := run.Follow(run.Start, u)
+	move := score.New(g, p).Move(s.Variables(), s.Controls, x, u, next)
+	arrival := score.New(g, reachOnly(p)).EmitNamed(p.Horizon, s.Variables(), s.Controls, x, u, next)
 	m.totals = append(m.totals, g.Total(arrival.Cost))
 	for i, missed := range arrival.Fails {
 		steps := g.Carry(g.Const(0))
-		g.Next(steps, g.Add(steps, score.New(g, p).StepFails(i, here, there, g.Step())))
+		g.Next(steps, g.Add(steps, move.Fails(p.Constraints[i])))
 		count := g.Add(steps, missed)
 		m.totals = append(m.totals, g.Total(count), g.Total(g.Mul(count, count)))
 	}

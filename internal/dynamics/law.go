@@ -9,7 +9,7 @@ import (
 	"example.com/planner/trajectory"
 )
 
-// Law is a controller written as expressions of the states, t, the constants and
+// Law is a controller written as expressions of the variables, t, the constants and
 // its own draws. Draws are made once per run, Let and Controls at each step.
 type Law struct{ Draws, Let, Controls map[string]string }
 
@@ -20,7 +20,7 @@ func (l Law) emit(g *vexpr.Graph, m *Model, x []node) ([]node, error) {
 	perRun.define(at.To("draws"), l.Draws)
 	s := perRun.child(vexpr.PerStep)
 	s.nodes["t"] = g.Step()
-	s.bind(m.States, x)
+	s.bind(m.Variables(), x)
 	s.define(at.To("let"), l.Let)
 	u := s.evaluate(at.To("controls"), m.Controls, l.Controls)
 	return m.saturate(g, u), *s.err
@@ -32,7 +32,7 @@ type Acting func(ctx context.Context, runs Runs, u, x trajectory.Batch, t int) e
 // Stepwise checks a law, and returns it in the form that suits a Stepper.
 func (l Law) Stepwise(m *Model) (Acting, error) {
 	g := vexpr.NewGraph()
-	x := g.Inputs(len(m.States), vexpr.PerLane)
+	x := g.Inputs(len(m.Variables()), vexpr.PerLane)
 	u, err := l.emit(g, m, x)
 	act := sync.OnceValue(func() *mapping { return newMapping(g, x, u) })
 	return func(ctx context.Context, runs Runs, u, x trajectory.Batch, t int) error {

@@ -3,9 +3,11 @@
 package dynamics
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"math"
+	"slices"
 
 	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/yamlfile"
@@ -31,6 +33,11 @@ type Model struct {
 	Bounds                       map[string]problem.Interval
 	Constants                    map[string]float64
 	Parameters, Start, Let, Next map[string]string
+	// Signals names the exogenous signals, and Exogenous defines them.
+	Signals   []string
+	Exogenous map[string]string
+	// Learned, if set, takes the place of Next and of Exogenous.
+	Learned Learned
 	// Simulator, if set, takes the place of Next, and is given Inputs after the controls.
 	Simulator Simulator
 	Inputs    []string
@@ -40,7 +47,7 @@ type Model struct {
 
 // Run is a run of a model within a graph.
 type Run struct {
-	// Start is a draw of x_0.
+	// Start is a draw of x_0. Like every x, it holds the model's Variables.
 	Start []node
 	// Parameters holds the hidden parameters. A caller may replace some before Step.
 	Parameters map[string]node
@@ -49,6 +56,8 @@ type Run struct {
 	ctx   context.Context
 	scope *scope
 	seed  [2]node // uniform draws, which make a Simulator's seed
+	// scenario is that of a Learned plant.
+	scenario node
 }
 
 // Begin emits what is drawn once per run. Runs differ along axes: PerLane, PerGroup, or both.
@@ -62,34 +71,54 @@ func (m *Model) Begin(ctx context.Context, g *vexpr.Graph, axes vexpr.Axes) *Run
 		r.seed = [2]node{g.Uniform(axes), g.Uniform(axes)}
 	}
 	r.Parameters = s.define(yamlfile.Path{"parameters"}, m.Parameters)
-	r.Start = r.start()
+	if m.Learned != nil {
+		r.scenario = m.drawScenario(g, axes)
+	}
+	r.Start = r.startAt(make([]node, len(m.Variables())))
 	return r
 }
 
-func (r *Run) start() []node {
+// startAt draws x_0, but for the values that are given. The others are the zero Node.
+func (r *Run) startAt(given []node) []node {
 	m, s := r.model, r.scope.child(0)
-	x := make([]node, len(m.States))
+	zero, sources := s.g.Const(0), maps.Clone(m.Start)
+	x := slices.Repeat([]node{zero}, len(m.States))
 	if starter, ok := m.Simulator.(Starter); ok {
 		x = r.callStart(starter)
 	}
-	for k, name := range m.States {
-		if _, given := m.Start[name]; !given {
-			if x[k] == (node{}) {
-				x[k] = s.g.Const(0)
-			}
-			s.nodes[name] = x[k]
+	if m.Learned != nil {
+		x = make([]node, len(given))
+	} else {
+		x = slices.Concat(x, r.signals(slices.Repeat([]node{zero}, len(m.Signals)), zero, 0))
+	}
+	for k, name := range m.Variables() {
+		s.nodes[name] = cmp.Or(given[k], x[k])
+		if given[k] != (node{}) {
+			delete(sources, name)
 		}
 	}
-	s.define(yamlfile.Path{"start"}, m.Start)
-	return r.derived(s.lookUp(m.States))
+	s.define(yamlfile.Path{"start"}, sources)
+	if m.Learned != nil {
+		return m.Learned.Start(s.g, r.scenario, s.lookUp(m.Variables()))
+	}
+	return slices.Concat(r.derived(s.lookUp(m.States)), s.lookUp(m.Signals))
 }
 
 // Step returns x_t+1, with the controls held within their bounds and fresh noise at each step of the scan.
 func (r *Run) Step(x, u []node, t node) []node {
-	if r.model.Simulator != nil {
-		return r.callStep(x, r.drive(x, u, t), t)
+	m := r.model
+	switch {
+	case m.Learned != nil:
+		return m.Learned.Step(r.scope.g, r.scenario, x, u)
+	case m.Simulator != nil:
+		return slices.Concat(r.callStep(x[:len(m.States)], r.drive(x, u, t), t), r.nextSignals(x, t))
 	}
-	return r.stepScope(x, u, t).evaluate(yamlfile.Path{"next"}, r.model.States, r.model.Next)
+	return slices.Concat(r.stepScope(x, u, t).evaluate(yamlfile.Path{"next"}, m.States, m.Next), r.nextSignals(x, t))
+}
+
+func (r *Run) nextSignals(x []node, t node) []node {
+	g := r.scope.g
+	return r.signals(x[len(r.model.States):], g.Add(t, g.Const(1)), vexpr.PerStep)
 }
 
 // Follow makes the scan's steps those of the run, from start under the controls u. It returns the states before and after a step.
@@ -108,7 +137,7 @@ func (r *Run) stepScope(x, u []node, t node) *scope {
 	m, s := r.model, r.scope.child(vexpr.PerStep)
 	s.nodes["t"] = t
 	maps.Copy(s.nodes, r.Parameters)
-	s.bind(m.States, x)
+	s.bind(m.Variables(), x)
 	s.bind(m.Controls, m.saturate(s.g, u))
 	s.define(yamlfile.Path{"let"}, m.Let)
 	return s

@@ -26,13 +26,13 @@ func (m *Model) NewStepper(ctx context.Context) *Stepper {
 
 	g = vexpr.NewGraph()
 	run = m.Begin(ctx, g, vexpr.PerLane)
-	x, u, hidden := g.Inputs(len(m.States), vexpr.PerLane), g.Inputs(len(m.Controls), vexpr.PerLane), g.Inputs(len(names), vexpr.PerLane)
+	x, u, hidden := g.Inputs(len(m.Variables()), vexpr.PerLane), g.Inputs(len(m.Controls), vexpr.PerLane), g.Inputs(len(names), vexpr.PerLane)
 	for i, name := range names {
 		run.Parameters[name] = hidden[i]
 	}
 	emit := run.Step
 	if m.Simulator != nil {
-		emit = run.drive
+		emit = func(x, u []node, t node) []node { return slices.Concat(run.drive(x, u, t), run.nextSignals(x, t)) }
 	}
 	s.step = newMapping(g, slices.Concat(x, u, hidden), emit(x, u, g.Step()))
 	return s
@@ -71,8 +71,10 @@ func (p *Plant) Step(ctx context.Context, next, x, u trajectory.Batch, t int) er
 	if simulator == nil {
 		return p.stepper.step.run(ctx, p.runs, t, [][][]float64{next.Cols}, in)
 	}
-	if err := p.stepper.step.run(ctx, p.runs, t, [][][]float64{p.drive}, in); err != nil {
+	states := len(p.stepper.model.States)
+	if err := p.stepper.step.run(ctx, p.runs, t, [][][]float64{p.drive, next.Cols[states:]}, in); err != nil {
 		return err
 	}
+	x.Cols, next.Cols = x.Cols[:states], next.Cols[:states]
 	return simulator.Step(ctx, next, x, trajectory.Batch{Cols: p.drive}, t, p.seeds)
 }

@@ -11,17 +11,35 @@ import (
 
 // Recorder simulates whole runs in one scan, with the noise that a Stepper would draw. It is safe for concurrent use.
 type Recorder struct {
-	program             *vexpr.Program[float64]
-	given               []node
-	controls, x, lastly []vexpr.Output
+	program  *vexpr.Program[float64]
+	given    []node
+	controls []vexpr.Output
+	x, w     track
+}
+
+// track holds the outputs of some variables: before each step, and after the last.
+type track struct{ steps, lastly []vexpr.Output }
+
+func newTrack(g *vexpr.Graph, variables []node) (t track) {
+	for _, v := range variables {
+		t.steps, t.lastly = append(t.steps, g.Trace(v)), append(t.lastly, g.Final(v))
+	}
+	return t
+}
+
+// receive has a job write the track into one of a set's fields.
+func (t track) receive(job *vexpr.Job[float64], field []float64) {
+	stride := len(t.steps) * job.Lanes
+	job.ReceiveAll(t.steps, vexpr.View[float64]{Data: field, StepStride: stride}, job.Lanes)
+	job.ReceiveAll(t.lastly, vexpr.View[float64]{Data: field[job.Steps*stride:]}, job.Lanes)
 }
 
 // recorderWindow keeps the steps that a worker holds in its cache.
 const recorderWindow = 16
 
-// NewRecorder compiles the recording of some states. Under a law, which must have been
+// NewRecorder compiles the recording of some states and signals. Under a law, which must have been
 // checked, the controls are recorded too; without one they are read. What neither needs is not simulated.
-func (m *Model) NewRecorder(ctx context.Context, law *Law, states []string) *Recorder {
+func (m *Model) NewRecorder(ctx context.Context, law *Law, states, signals []string) *Recorder {
 	g, r := vexpr.NewGraph(), new(Recorder)
 	run := m.Begin(ctx, g, vexpr.PerLane)
 	x, _ := g.Loop(run.Start, func(x []node) []node {
@@ -35,22 +53,20 @@ func (m *Model) NewRecorder(ctx context.Context, law *Law, states []string) *Rec
 		}
 		return run.Step(x, u, g.Step())
 	})
-	for _, state := range score.Pick(x, m.States, states) {
-		r.x, r.lastly = append(r.x, g.Trace(state)), append(r.lastly, g.Final(state))
-	}
+	r.x, r.w = newTrack(g, score.Pick(x, m.Variables(), states)), newTrack(g, score.Pick(x, m.Variables(), signals))
 	r.program = vexpr.CompileWindow[float64](g, recorderWindow)
 	return r
 }
 
-// Record fills a set that has the recorder's states, if it has any, and the model's controls.
+// Record fills a set that has the recorder's states and signals, if it has any, and the model's controls.
 func (r *Recorder) Record(ctx context.Context, set *trajectory.Set, runs Runs) error {
 	n, job := runs.Count, r.program.NewJob(1, runs.Count, set.Steps)
 	job.Seed, job.FirstLane = runs.Seed, runs.First
 	u := vexpr.View[float64]{Data: set.U, StepStride: len(set.ControlNames) * n}
 	job.BindAll(r.given, u, n)
 	job.ReceiveAll(r.controls, u, n)
-	job.ReceiveAll(r.x, vexpr.View[float64]{Data: set.X, StepStride: len(r.x) * n}, n)
-	job.ReceiveAll(r.lastly, vexpr.View[float64]{Data: set.X[set.Steps*len(r.x)*n:]}, n)
+	r.x.receive(job, set.X)
+	r.w.receive(job, set.W)
 	if device.From(ctx) == device.GPU { // auto stays on the CPU, since fetching the runs costs more than simulating them
 		return r.program.Offload(ctx, job)
 	}

@@ -66,7 +66,7 @@ func (s *Scorer) named(x, exogenous, u []node) map[string]node {
 
 // delayed returns a signal's value one step earlier. At step 0 that comes from Before, or else is the present value.
 func (s *Scorer) delayed(name string, value node) node {
-	g, last := s.g, s.latest(value)
+	g, last := s.g, s.latest(value, resumedOr0(s.g, s.Resumed, name))
 	if before, known := s.Before[name]; known {
 		return g.Select(g.Step(), last, g.Const(before))
 	}
@@ -74,9 +74,9 @@ func (s *Scorer) delayed(name string, value node) node {
 }
 
 // latest returns a carry that holds what a value was in the step before.
-func (s *Scorer) latest(value node) node {
+func (s *Scorer) latest(value, first node) node {
 	if _, made := s.carries[value]; !made {
-		s.carries[value] = s.g.Carry(s.g.Const(0))
+		s.carries[value] = s.g.Carry(first)
 		s.g.Next(s.carries[value], value)
 	}
 	return s.carries[value]
@@ -86,7 +86,7 @@ func (s *Scorer) latest(value node) node {
 func (s *Scorer) lastRow(x, arrival []node) []node {
 	row := slices.Clone(x)
 	for _, v := range arrival[len(x):] {
-		row = append(row, s.latest(v))
+		row = append(row, s.latest(v, s.g.Const(0)))
 	}
 	return row
 }

@@ -140,7 +140,8 @@ func (r *Recorded) run(ctx context.Context, scan *recordedScan, set *trajectory.
 
 // EmitNamed is Emit for nodes in another order, whose names include all of the problem's.
 func (s *Scorer) EmitNamed(steps int, stateNames, controlNames []string, x, u, next []node) Result {
-	return s.Emit(steps, Pick(x, stateNames, s.p.States), Pick(u, controlNames, s.p.Controls), Pick(next, stateNames, s.p.States))
+	x, u, next = s.pick(stateNames, controlNames, x, u, next)
+	return s.Emit(steps, x, u, next)
 }
 
 // Pick returns the values of the wanted names, all of which are among those that name the values.

@@ -22,6 +22,8 @@ type Scorer struct {
 	Exogenous, NextExogenous []node
 	// Before holds signals one step before the start, by name, where they are known.
 	Before map[string]float64
+	// Resumed holds them one step before a scan that begins later than step 0.
+	Resumed map[string]node
 	// StopAtGoal ends a run as soon as it has met every reach region. Later steps neither cost nor fail.
 	StopAtGoal bool
 
@@ -123,14 +125,6 @@ func (s *Scorer) Terminal(x []node, t node) node {
 		cost = s.g.Add(cost, s.call(s.states(x), t, func(x []float64, _ int) float64 { return f(x) }))
 	}
 	return cost
-}
-
-// StepFails returns whether the move from x at step t to next breaks the avoid or
-// stay part of a constraint, or makes a state that they read NaN or infinite.
-func (s *Scorer) StepFails(constraint int, x, next []node, t node) node {
-	g, c := s.g, s.p.Constraints[constraint]
-	from, to := s.rows(x, nil, next)
-	return g.Or(s.leaves(c, from, to, t), g.Not(g.IsFinite(s.probe(next, c.Avoid, unshaped(c.Stay)))))
 }
 
 // FinalFails returns whether the last state misses one of a constraint's reach regions; t is the

@@ -98,10 +98,15 @@ func (s *Setup) firstSituation(ctx context.Context, seed uint64) (*situation, er
 	if err != nil {
 		return nil, err
 	}
-	x := make([]float64, len(s.System.States))
-	if _, err := s.plant.Begin(ctx, columns(x), dynamics.Runs{Seed: seed, Count: 1}); err != nil {
+	x, run := make([]float64, s.inSight()), dynamics.Runs{Seed: seed, Count: 1}
+	if _, err := s.plant.Begin(ctx, columns(x[:s.variables()]), run); err != nil {
 		return nil, err
 	}
+	future, err := s.futureOf(ctx, run, 1)
+	if err != nil {
+		return nil, err
+	}
+	copy(x[s.variables():], future)
 	return &c.now, c.observe(ctx, x, 0)
 }
 

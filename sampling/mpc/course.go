@@ -3,7 +3,6 @@ package mpc
 import (
 	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/score"
-	"example.com/planner/problem"
 )
 
 type node = vexpr.Node
@@ -24,29 +23,39 @@ type course struct {
 	earlier, nearest []node
 }
 
-func (s *Setup) emitCourse(g *vexpr.Graph, start, u []node, advance func(x []node) []node) course {
-	p, t, zero := s.Problem, g.Step(), g.Const(0)
+// emitCourse follows the named variables. resumed holds what is remembered of the step before the first.
+func (s *Setup) emitCourse(
+	g *vexpr.Graph, names []string, start, u []node, resumed map[string]node, advance func(x []node) []node,
+) course {
+	p, zero := s.Problem, g.Const(0)
 	c, scorer := course{running: g.Carry(zero), strayed: zero, missed: zero}, score.New(g, p)
 	var next []node
 	c.x, next = g.Loop(start, advance)
-	here, there := score.Pick(c.x, s.System.States, p.States), score.Pick(next, s.System.States, p.States)
-	g.Next(c.running, g.Add(c.running, scorer.Running(here, score.Pick(u, s.System.Controls, p.Controls), t)))
-	c.terminal = scorer.Terminal(here, t)
+	scorer.Resumed = resumed
+	move := scorer.Move(names, s.System.Controls, c.x, u, next)
+	g.Next(c.running, g.Add(c.running, move.Running()))
+	c.terminal = move.Terminal()
 
-	fails, depth, arrival := zero, zero, g.Add(t, g.Const(1))
-	for i, constraint := range p.Constraints {
-		fails = g.Or(fails, scorer.StepFails(i, here, there, t))
+	fails, depth := zero, zero
+	for _, constraint := range p.Constraints {
+		fails = g.Or(fails, move.Fails(constraint))
 		for _, r := range constraint.Stay {
-			depth = g.Add(depth, g.Select(during(g, r, arrival), scorer.Miss(r, there, arrival), zero))
+			for _, miss := range move.Misses(r, zero) {
+				depth = g.Add(depth, miss)
+			}
 		}
 		for _, r := range constraint.Reach {
 			if r.Steps == nil {
-				c.missed = g.Add(c.missed, scorer.Miss(r, here, t))
+				c.missed = g.Add(c.missed, move.FinalMiss(r))
 				continue
 			}
 			earlier := g.Input(vexpr.Fixed)
 			nearest := g.Carry(earlier)
-			g.Next(nearest, g.Min(nearest, g.Select(during(g, r, arrival), scorer.Miss(r, there, arrival), nearest)))
+			nearer := nearest
+			for _, miss := range move.Misses(r, nearest) {
+				nearer = g.Min(nearer, miss)
+			}
+			g.Next(nearest, nearer)
 			c.earlier, c.nearest = append(c.earlier, earlier), append(c.nearest, nearest)
 		}
 	}
@@ -66,12 +75,13 @@ func (s *Setup) emitCourse(g *vexpr.Graph, start, u []node, advance func(x []nod
 	return c
 }
 
-// during returns whether a region applies at a step.
-func during(g *vexpr.Graph, r problem.Region, t node) node {
-	if r.Steps == nil {
-		return g.Const(1)
+// emitMemory returns inputs for what is remembered of the step before, in order and by name.
+func (s *Setup) emitMemory(g *vexpr.Graph) (inputs []node, resumed map[string]node) {
+	inputs, resumed = g.Inputs(len(s.remembered), vexpr.Fixed), map[string]node{}
+	for k, name := range s.remembered {
+		resumed[name] = inputs[k]
 	}
-	return g.And(g.LessEq(g.Const(float64(r.Steps[0])), t), g.LessEq(t, g.Const(float64(r.Steps[1]))))
+	return inputs, resumed
 }
 
 // violation returns what the penalty multiplies.

@@ -316,8 +316,6 @@ func TestErrors(t *testing.T) {
 		{plain, Options{}, "nothing to optimise"},
 		{plain + "task: {cost: {running: x}}", Options{}, "no horizon"},
 		{plain + "task: {horizon: 2, cost: {running: sqrt(-1 - x^2)}}", Options{}, "no rollout from the start has a finite cost"},
-		{plain + "task: {horizon: 2, cost: {running: (u - prev(u))^2}}", Options{}, "prev()"},
-		{plain + "task: {horizon: 2, rates: {u: [-1, 1]}, cost: {running: x}}", Options{}, "no rates"},
 		{tasked + "mpc:\n  horizn: 3", Options{}, "line 6"},
 		{tasked + "mpc:\n  std: {w: 1}", Options{}, "line 6"},
 		{tasked + "mpc:\n  samples: -3", Options{}, "line 6"},
@@ -327,7 +325,7 @@ func TestErrors(t *testing.T) {
 		{tasked, Options{Steps: math.MaxInt}, "number of steps"},
 		{tasked, Options{Trials: -1}, "number of trials"},
 		{tasked, Options{Observation: map[string]float64{}}, "no observation noise"},
-		{tasked, Options{Model: open(t, "pendulum")}, "must list the states"},
+		{tasked, Options{Model: open(t, "pendulum")}, "must list the controls"},
 	} {
 		_, err := Run(ctx, open(t, c.yaml), c.o)
 		assert.ErrorContains(t, err, c.want)

@@ -22,7 +22,8 @@ func (s *Setup) plain() bool {
 	sameColumns := slices.Equal(p.States, model.States) && slices.Equal(p.Controls, model.Controls)
 	wraps := slices.ContainsFunc(p.States, func(name string) bool { return p.Period(name) > 0 })
 	onePath := s.Method.Rollouts == 1 && s.Observation == nil
-	return inGo && noExpressions && sameColumns && !wraps && onePath && s.space.Stride == 1
+	onlyStates := len(model.Signals()) == 0 && s.remembered == nil
+	return inGo && noExpressions && sameColumns && onlyStates && !wraps && onePath && s.space.Stride == 1
 }
 
 // plainRollouts gives the costs that rollouts would, for a plain Setup.

@@ -12,8 +12,9 @@ import (
 // refereeProgram scores one real step.
 type refereeProgram struct {
 	*vexpr.Program[float64]
-	x, u, next, earlier []node
-	verdict, nearest    []vexpr.Output
+	setup                       *Setup
+	x, u, next, before, earlier []node
+	verdict, nearest            []vexpr.Output
 }
 
 // The entries of a referee's verdict on the last step.
@@ -27,9 +28,11 @@ const (
 )
 
 func (s *Setup) compileReferee() *refereeProgram {
-	g, states := vexpr.NewGraph(), s.System.States
+	g, states := vexpr.NewGraph(), s.System.Variables()
 	r := &refereeProgram{x: g.Inputs(len(states), vexpr.Fixed), u: g.Inputs(len(s.System.Controls), vexpr.Fixed), next: g.Inputs(len(states), vexpr.Fixed)}
-	c := s.emitCourse(g, r.x, r.u, func([]node) []node { return r.next })
+	before, resumed := s.emitMemory(g)
+	r.setup, r.before = s, before
+	c := s.emitCourse(g, states, r.x, r.u, resumed, func([]node) []node { return r.next })
 	success := g.Const(1)
 	if expr := s.Settings.Success.Expr; expr != "" {
 		success = score.New(g, &problem.Problem{States: states}).Inside(problem.Region{Expr: expr}, c.x, g.Step())
@@ -51,6 +54,7 @@ type referee struct {
 	job              *vexpr.Job[float64]
 	verdict          [verdicts]float64
 	earlier, nearest []float64 // the waypoints' least Miss, before and after the last step
+	before           []float64 // what is remembered of the last step
 
 	running float64
 	strayed bool
@@ -61,7 +65,9 @@ func (p *refereeProgram) newReferee() *referee {
 	r := &referee{
 		program: p, runner: p.NewRunner(), job: p.NewJob(1, 1, 1),
 		earlier: make([]float64, len(p.earlier)), nearest: slices.Repeat([]float64{unseen}, len(p.earlier)),
+		before: make([]float64, len(p.before)),
 	}
+	r.job.BindAll(p.before, vexpr.View[float64]{Data: r.before}, 1)
 	r.job.BindAll(p.earlier, vexpr.View[float64]{Data: r.earlier}, 1)
 	r.job.ReceiveAll(p.nearest, vexpr.View[float64]{Data: r.nearest}, 1)
 	r.job.ReceiveAll(p.verdict, vexpr.View[float64]{Data: r.verdict[:]}, 1)
@@ -78,6 +84,7 @@ func (r *referee) watch(ctx context.Context, x, u, next []float64, t int) error 
 	if err := r.runner.RunSerial(ctx, r.job); err != nil {
 		return err
 	}
+	r.program.setup.remember(r.before, x, u)
 	r.running += r.verdict[runningCost]
 	r.strayed = r.strayed || r.verdict[strayed] != 0
 	if r.held++; r.verdict[succeeding] == 0 {

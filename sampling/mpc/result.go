@@ -14,6 +14,7 @@ import (
 	"example.com/planner/internal/progress"
 	"example.com/planner/problem"
 	"example.com/planner/sampling"
+	"example.com/planner/system"
 	"example.com/planner/trajectory"
 )
 
@@ -33,6 +34,8 @@ type Trial struct {
 	// Failed says that a constraint was broken. Success says that none was, and that the task's Success held.
 	Failed  bool `json:"failed"`
 	Success bool `json:"success"`
+	// Outside says that the run left the data of the learned model that was planned on.
+	Outside bool `json:"outside,omitempty"`
 	// Final is the last state, and Estimates what the filter then believed.
 	Final     map[string]float64  `json:"final,omitempty"`
 	Estimates map[string]Estimate `json:"estimates,omitempty"`
@@ -43,7 +46,9 @@ type Trial struct {
 
 // Used echoes the settings of a run.
 type Used struct {
-	System     string             `json:"system"`
+	System string `json:"system"`
+	// Model names what was planned on, if that is not the system.
+	Model      string             `json:"model,omitempty"`
 	Family     sampling.Kind      `json:"family"`
 	Weighting  string             `json:"weighting"`
 	Samples    int                `json:"samples"`
@@ -63,6 +68,8 @@ type Used struct {
 // Result sums up some trials. Those that diverged count as failed, and are left out of the costs and of Outcomes.
 type Result struct {
 	Used
+	// Estimate is nil unless the trials ran on a learned model.
+	*system.Estimate
 	Trials   int `json:"trials"`
 	Diverged int `json:"diverged"`
 

@@ -17,8 +17,13 @@ type situation struct {
 	t, window int
 	// goesOn says that the task lasts beyond the window.
 	goesOn bool
-	// starts holds a row per rollout: the states, then the filter's parameters in the order of their names.
+	// starts holds a row per rollout: the model's variables, then the filter's parameters in the order of their names.
 	starts []float64
+	// coming holds a row of the model's signals for each later step of the window. Here and
+	// in starts, a signal that has not been seen is NaN, and the model supplies it.
+	coming []float64
+	// before holds what is remembered of the step before.
+	before []float64
 	// waypoints holds 0 for each waypoint that was met, and otherwise unseen.
 	waypoints []float64
 }
@@ -28,6 +33,7 @@ type rolloutGraph struct {
 	setup                *Setup
 	graph                *vexpr.Graph
 	starts, u, waypoints []node
+	coming, before       []node
 	penalty, goesOn      node
 	cost, violation      vexpr.Output
 	scores               [2]vexpr.Output // cost + penalty·violation, twice, for a GPU
@@ -37,16 +43,25 @@ func (s *Setup) emitRollouts(ctx context.Context) *rolloutGraph {
 	g, model := vexpr.NewGraph(), s.Model.Model().Unbounded()
 	model.Nominal = model.Nominal || s.Method.Rollouts == 1
 	run := model.Begin(ctx, g, vexpr.PerGroup)
-	p := &rolloutGraph{setup: s, graph: g, starts: g.Inputs(len(model.States), vexpr.PerGroup), u: g.Inputs(len(model.Controls), vexpr.PerStep|vexpr.PerLane)}
+	names, states := model.Variables(), len(model.States)
+	p := &rolloutGraph{
+		setup: s, graph: g, starts: g.Inputs(len(names), vexpr.PerGroup),
+		u: g.Inputs(len(model.Controls), vexpr.PerStep|vexpr.PerLane), coming: g.Inputs(len(model.Signals), vexpr.PerStep),
+	}
+	start := slices.Concat(p.starts[:states], seenOr(g, p.starts[states:], run.Start[states:]))
 	if s.Observation != nil {
 		for _, name := range slices.Sorted(maps.Keys(model.Parameters)) {
 			run.Parameters[name] = g.Input(vexpr.PerGroup)
 			p.starts = append(p.starts, run.Parameters[name])
 		}
 	}
-	u := s.saturate(g, p.u)
-	c := s.emitCourse(g, p.starts[:len(model.States)], u, func(x []node) []node { return run.Step(x, u, g.Step()) })
-	p.goesOn = g.Input(vexpr.Fixed)
+	before, resumed := s.emitMemory(g)
+	u := score.Ramped(g, s.Problem, model.Controls, s.saturate(g, p.u), resumed)
+	c := s.emitCourse(g, names, start, u, resumed, func(x []node) []node {
+		next := run.Step(x, u, g.Step())
+		return slices.Concat(next[:states], seenOr(g, p.coming, next[states:]))
+	})
+	p.before, p.goesOn = before, g.Input(vexpr.Fixed)
 	arrival := s.arrivalCost(g, c.x)
 	arrival = g.Select(g.And(p.goesOn, g.IsFinite(arrival)), arrival, g.Const(0))
 	cost, violation := g.Add(g.Add(c.running, c.terminal), arrival), c.violation(g)
@@ -55,6 +70,15 @@ func (s *Setup) emitRollouts(ctx context.Context) *rolloutGraph {
 		p.scores[i] = g.Final(g.FMA(p.penalty, violation, cost))
 	}
 	return p
+}
+
+// seenOr returns the signals that have been seen, and the model's own in place of the others.
+func seenOr(g *vexpr.Graph, seen, own []node) []node {
+	signals := make([]node, len(seen))
+	for k := range seen {
+		signals[k] = g.Select(g.IsFinite(seen[k]), seen[k], own[k])
+	}
+	return signals
 }
 
 // saturate holds samples within the bounds, where the search leaves that to the rollouts.
@@ -72,12 +96,11 @@ func (s *Setup) saturate(g *vexpr.Graph, u []node) []node {
 // arrivalCost is the running cost of the state that a window's last control leads to, which would otherwise go
 // unscored. The control of that step is not in the plan, so all plans take the guess.
 func (s *Setup) arrivalCost(g *vexpr.Graph, x []node) node {
-	p, u := s.Problem, make([]node, len(s.System.Controls))
+	u := make([]node, len(s.System.Controls))
 	for k, guess := range s.guesses() {
 		u[k] = g.Const(guess)
 	}
-	x, u = score.Pick(x, s.System.States, p.States), score.Pick(u, s.System.Controls, p.Controls)
-	return score.New(g, p).Running(x, u, g.Step())
+	return score.New(g, s.Problem).Move(s.Model.Variables(), s.System.Controls, x, u, x).Running()
 }
 
 // rolloutProgram is a rolloutGraph in one precision.
@@ -103,6 +126,7 @@ type rolloutWorker[T sampling.Float] struct {
 	runner                      *vexpr.Runner[T]
 	job                         *vexpr.Job[T]
 	starts, waypoints           []T
+	coming, before              []T
 	controls, costs, violations []T
 	penalty, goesOn             [1]T
 }
@@ -124,15 +148,20 @@ func (r *rollouts[T]) prepare(b sampling.Batch[T]) *rolloutWorker[T] {
 	if r.workers[b.Worker] == nil {
 		r.workers[b.Worker] = &rolloutWorker[T]{
 			runner: r.NewRunner(), job: r.NewJob(groups, 0, 0), starts: make([]T, len(now.starts)), waypoints: make([]T, len(now.waypoints)),
+			coming: make([]T, len(now.coming)), before: make([]T, len(now.before)),
 		}
 	}
 	w := r.workers[b.Worker]
 	simd.Convert(w.starts, now.starts)
 	simd.Convert(w.waypoints, now.waypoints)
+	simd.Convert(w.coming, now.coming)
+	simd.Convert(w.before, now.before)
 	w.costs, w.violations = resized(w.costs, groups*b.Len), resized(w.violations, groups*b.Len)
 	w.job.Lanes, w.job.Steps, w.job.FirstStep, w.job.Seed = b.Len, now.window, now.t, b.Key
 	w.job.BindAll(r.starts, vexpr.View[T]{Data: w.starts, GroupStride: len(r.starts)}, 1)
 	w.job.BindAll(r.waypoints, vexpr.View[T]{Data: w.waypoints}, 1)
+	w.job.BindAll(r.coming, vexpr.View[T]{Data: w.coming, StepStride: len(r.coming)}, 1)
+	w.job.BindAll(r.before, vexpr.View[T]{Data: w.before}, 1)
 	controls := b.Data
 	if space := r.setup.space; space.Stride > 1 {
 		w.controls = resized(w.controls, now.window*len(r.u)*b.Len)

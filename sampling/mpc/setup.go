@@ -12,7 +12,6 @@ import (
 
 	"example.com/planner/internal/dynamics"
 	"example.com/planner/internal/engine/vexpr"
-	"example.com/planner/internal/score"
 	"example.com/planner/problem"
 	"example.com/planner/sampling"
 	"example.com/planner/system"
@@ -26,7 +25,8 @@ type Options struct {
 	Method sampling.Method
 	// Problem, if set, is the task, in place of the system's and of all its Settings.
 	Problem *problem.Problem
-	// Model is what the controller plans on; by default the system itself. It has the same states and controls.
+	// Model is what the controller plans on; by default the system itself. It has the same controls, and its states and
+	// signals are the system's, but for hidden ones: the controller keeps those up itself. It may be a learned one.
 	Model *system.System
 
 	Steps   int // of a trial; default: the horizon of the Problem, or of the system's task
@@ -80,6 +80,16 @@ type Setup struct {
 	plant     *dynamics.Stepper
 	predictor *dynamics.Stepper // advances the filter's particles
 	newSearch func(seed uint64, serial bool, now *situation) (search, error)
+	foresee   dynamics.Foresight // nil without a preview
+
+	// shown gives the place of each of the model's variables among the system's, and foreseen
+	// that of each of its signals. −1 stands for none. observer is nil if all variables are shown.
+	shown, foreseen []int
+	observer        *dynamics.Observer
+	// remembered names what the task needs of the step before, and rememberedAt
+	// gives its places among the system's variables and controls.
+	remembered   []string
+	rememberedAt []int
 }
 
 // By default the first step has the iterations of so many others, and fewer if it starts from a pilot's plan.
@@ -91,11 +101,17 @@ func Prepare(ctx context.Context, sys *system.System, o Options) (*Setup, error)
 	if err := s.chooseTask(); err != nil {
 		return nil, err
 	}
+	if err := s.matchModel(ctx); err != nil {
+		return nil, err
+	}
 	if err := s.chooseSizes(ctx); err != nil {
 		return nil, err
 	}
 	s.referee = s.compileReferee()
 	s.plant = sys.StartingAt(s.Problem.Start).Model().Unbounded().NewStepper(ctx)
+	if s.inSight() > s.variables() {
+		s.foresee = sys.Model().NewForesight(ctx)
+	}
 	if s.Observation != nil {
 		s.predictor = s.Model.Model().Unbounded().NewStepper(ctx)
 	}
@@ -131,9 +147,6 @@ func (s *Setup) chooseTask() (err error) {
 		return err
 	}
 	s.Model = cmp.Or(s.Model, sys)
-	if !slices.Equal(s.Model.States, sys.States) || !slices.Equal(s.Model.Controls, sys.Controls) {
-		return fmt.Errorf("the model %s must list the states %v and the controls %v of the system, in that order", s.Model.Name, sys.States, sys.Controls)
-	}
 	if cost := s.Problem.Cost; cost.Running == "" && cost.Terminal == "" && !s.Problem.HasFuncs() && len(s.Problem.Constraints) == 0 {
 		return fmt.Errorf("the system %s has nothing to optimise; give its task a cost or a constraint", sys.Name)
 	}
@@ -141,16 +154,7 @@ func (s *Setup) chooseTask() (err error) {
 		return errors.New("the task has no horizon; give it one, or give the number of steps")
 	}
 	s.Problem.Horizon = s.Steps
-	return cmp.Or(checkMemoryless(s.Problem), s.Jumps.Validate(), s.checkJumps(), s.checkObservation())
-}
-
-// checkMemoryless refuses what a rollout, which starts from the present state alone, would get wrong.
-func checkMemoryless(p *problem.Problem) error {
-	if len(p.Rates) > 0 || len(p.Exogenous) > 0 || score.ReadsPrevious(p) {
-		return errors.New("the samplers take no rates, exogenous signals or prev(); " +
-			"make those values states of the system, and constrain them there")
-	}
-	return nil
+	return cmp.Or(s.Jumps.Validate(), s.checkJumps(), s.checkObservation())
 }
 
 func (s *Setup) checkJumps() error {
@@ -233,10 +237,11 @@ func within(what string, value, least, most int) error {
 
 // random reports whether a system's equations hold noise or hidden parameters.
 func random(ctx context.Context, sys *system.System) bool {
-	if sys.Simulator != nil {
+	if sys.Simulator != nil || sys.Model().Nominal {
 		return false
 	}
 	g := vexpr.NewGraph()
-	next := sys.Model().Begin(ctx, g, vexpr.PerGroup).Step(g.Inputs(len(sys.States), vexpr.Fixed), g.Inputs(len(sys.Controls), vexpr.Fixed), g.Step())
+	x, u := g.Inputs(len(sys.Variables()), vexpr.Fixed), g.Inputs(len(sys.Controls), vexpr.Fixed)
+	next := sys.Model().Begin(ctx, g, vexpr.PerGroup).Step(x, u, g.Step())
 	return slices.ContainsFunc(next, func(n vexpr.Node) bool { return g.Axes(n)&vexpr.PerGroup != 0 })
 }

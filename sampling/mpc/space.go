@@ -33,9 +33,9 @@ func (s *Setup) chooseSpace(ctx context.Context) (err error) {
 		space.Duration = s.Steps
 	}
 	for _, name := range s.System.Controls {
-		lo, hi := s.System.Bound(s.Problem, name)
+		lo, hi := s.bound(name)
 		if lo > hi {
-			return fmt.Errorf("the task's bounds on %q lie outside the system's; make them overlap", name)
+			return fmt.Errorf("the task's bounds on %q lie outside the system's or the model's; make them overlap", name)
 		}
 		space.Lo, space.Hi, space.Start = append(space.Lo, lo), append(space.Hi, hi), append(space.Start, s.guess(name, lo, hi))
 	}

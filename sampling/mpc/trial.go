@@ -44,11 +44,14 @@ func (s *Setup) RunWith(ctx context.Context, newActor func(seed uint64, serial b
 		return nil, err
 	}
 	m := s.Method
-	result.Problem = s.Problem
+	result.Problem, result.Estimate = s.Problem, s.estimate(result)
 	result.Used = Used{
 		System: s.System.Name, Family: m.Family, Weighting: fmt.Sprint(m.Weighting),
 		Samples: m.Samples, Rollouts: m.Rollouts, Horizon: s.Horizon, Iterations: m.Iterations, Warmup: s.Warmup, Steps: s.Steps,
 		Std: s.Std, Penalty: s.Penalty, Precision: s.Precision, Seed: s.Seed,
+	}
+	if s.Model.Name != s.System.Name {
+		result.Model = s.Model.Name
 	}
 	for k, name := range s.System.Controls {
 		if s.space.MaxStd[k] > 0 {
@@ -66,20 +69,36 @@ type episode struct {
 	referee *referee
 	random  *rand.Rand
 	noise   []float64
+	// future holds the signals from step 1 on, if there is a preview.
+	future []float64
 
 	x, measured, u, disturbed, next []float64
 	xs, us, nexts                   trajectory.Batch // views of x, disturbed and next
 }
 
 func (s *Setup) newEpisode(ctx context.Context, actor Actor, trial int) (e *episode, err error) {
-	n, m := len(s.System.States), len(s.System.Controls)
+	n, m := s.variables(), len(s.System.Controls)
 	e = &episode{
 		Setup: s, actor: actor, referee: s.referee.newReferee(), random: rng.New(s.Seed, "plant", trial), noise: s.observationNoise(),
-		x: make([]float64, n), measured: make([]float64, n), next: make([]float64, n), u: make([]float64, m), disturbed: make([]float64, m),
+		x: make([]float64, n), measured: make([]float64, s.inSight()), next: make([]float64, n),
+		u: make([]float64, m), disturbed: make([]float64, m),
 	}
 	e.xs, e.us, e.nexts = columns(e.x), columns(e.disturbed), columns(e.next)
-	e.plant, err = s.plant.Begin(ctx, e.xs, dynamics.Runs{Seed: rng.Key(s.Seed, "plant"), First: trial, Count: 1})
+	run := dynamics.Runs{Seed: rng.Key(s.Seed, "plant"), First: trial, Count: 1}
+	e.plant, err = s.plant.Begin(ctx, e.xs, run)
+	if err == nil {
+		e.future, err = s.futureOf(ctx, run, s.Steps)
+	}
 	return e, err
+}
+
+// futureOf returns the rows of signals, from step 1 on, that the previews of so many steps of one run show.
+func (s *Setup) futureOf(ctx context.Context, run dynamics.Runs, steps int) ([]float64, error) {
+	if s.foresee == nil {
+		return nil, nil
+	}
+	signals, err := s.foresee(ctx, run, steps+s.Problem.Preview)
+	return signals.X[len(signals.StateNames):], err
 }
 
 func (e *episode) crashed() bool { return e.Settings.Crash > 0 && e.referee.strayed }
@@ -98,6 +117,9 @@ func (e *episode) step(ctx context.Context, t int) error {
 
 func (e *episode) move(ctx context.Context, t int) error {
 	copy(e.measured, e.x)
+	if e.future != nil {
+		copy(e.measured[len(e.x):], e.future[t*len(e.System.Signals()):])
+	}
 	for k, std := range e.noise {
 		e.measured[k] += std * e.random.NormFloat64()
 	}
@@ -120,7 +142,7 @@ func (s *Setup) play(ctx context.Context, actor Actor, trial int) (Trial, error)
 	}
 	var path *trajectory.Set // of one run, so its rows are contiguous
 	if trial < s.Paths {
-		path = trajectory.NewSet(s.System.States, s.System.Controls, 1, s.Steps)
+		path = trajectory.NewSet(s.System.Variables(), s.System.Controls, 1, s.Steps)
 		path.IDs[0] = trajectory.IntID(int64(trial))
 		copy(path.X, e.x)
 	}
@@ -133,6 +155,9 @@ func (s *Setup) play(ctx context.Context, actor Actor, trial int) (Trial, error)
 			copy(path.X[(t+1)*len(e.x):], e.x)
 		}
 		progress.Report(ctx, "controlling", t+1, s.Steps)
+	}
+	if path != nil {
+		path = s.System.Path(path, s.Problem)
 	}
 	return e.outcome(path), nil
 }
@@ -149,10 +174,12 @@ func (e *episode) outcome(path *trajectory.Set) Trial {
 	trial.Success = !trial.Failed && r.held >= min(cmp.Or(e.Settings.Success.Hold, 1), e.Steps)
 	trial.Final = map[string]float64{}
 	for k, name := range e.System.States {
-		trial.Final[name] = e.x[k]
+		if e.System.Scenarios() == 0 || !slices.Contains(e.System.Hidden, name) {
+			trial.Final[name] = e.x[k]
+		}
 	}
 	if c, ok := e.actor.(*Controller); ok {
-		trial.Estimates = c.Estimates()
+		trial.Estimates, trial.Outside = c.Estimates(), c.leftData()
 	}
 	return trial
 }

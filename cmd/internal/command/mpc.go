@@ -12,6 +12,8 @@ import (
 
 	"example.com/planner/cmd/internal/cli"
 	"example.com/planner/device"
+	"example.com/planner/planner"
+	"example.com/planner/problem"
 	"example.com/planner/report"
 	"example.com/planner/sampling/mpc"
 	"example.com/planner/system"
@@ -28,7 +30,8 @@ var mpcCommand = &cobra.Command{
 	Use:   "mpc",
 	Short: "Run a model-based sampling controller in closed loop",
 	Long: `At each step the controller draws plans, simulates them on the system's model, moves
-towards the good ones and applies the first control. It needs a simulator, not logs.
+towards the good ones and applies the first control. It needs a simulator, or the
+model that solve --save-model learned from a log.
 
 Methods:
   mppi  exponential weights           cem   the elite, equally weighted
@@ -39,7 +42,8 @@ Methods:
 Defaults come from the system's mpc section, and otherwise from its task and its bounds.`,
 	Example: `  planner mpc --system cartpole --method mppi
   planner mpc --system planar --method tvi --family gmm --trials 20 --json
-  planner mpc --system quadrotor --method rs3 --observe 0.1 --trials 50`,
+  planner mpc --system quadrotor --method rs3 --observe 0.1 --trials 50
+  planner mpc --model house.model --system house --trials 20`,
 }
 
 func init() {
@@ -47,7 +51,8 @@ func init() {
 	var pages reportFlags
 	pages.add(mpcCommand)
 	mpcCommand.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := cmp.Or(f.check(cmd), pages.check("", f.system.name, f.model, f.problem)); err != nil {
+		inputs := append(f.learned.paths(), f.system.name, f.problem)
+		if err := cmp.Or(f.learned.check(&f.system), f.check(cmd), pages.check("", inputs...)); err != nil {
 			return err
 		}
 		if pages.wanted() {
@@ -82,6 +87,13 @@ func runSampler(cmd *cobra.Command, f *mpcFlags) (result *mpc.Result, err error)
 	if f.method == "admm" {
 		return nil, cli.Usagef("admm shares a task among vehicles, and needs --system formation; choose another method for %s", f.system.name)
 	}
+	if f.system.name == "" {
+		sys, err := f.learned.open(cmd, f.problem, func(p *problem.Problem) { p.Horizon = cmp.Or(f.given.Steps, p.Horizon) })
+		if err != nil {
+			return nil, err
+		}
+		return runSamplerOn(cmd, f, sys)
+	}
 	err = f.system.use(func(sys *system.System) error {
 		result, err = runSamplerOn(cmd, f, sys)
 		return err
@@ -94,8 +106,8 @@ func runSamplerOn(cmd *cobra.Command, f *mpcFlags, sys *system.System) (*mpc.Res
 	if err != nil {
 		return nil, err
 	}
-	if f.model != "" {
-		if o.Model, err = system.Open(f.model); err != nil {
+	if f.learned.path != "" && f.system.name != "" {
+		if o.Model, err = f.openModel(cmd, sys, o); err != nil {
 			return nil, err
 		}
 		defer func() { _ = o.Model.Close() }() // the result does not depend on it
@@ -109,6 +121,24 @@ func runSamplerOn(cmd *cobra.Command, f *mpcFlags, sys *system.System) (*mpc.Res
 		}
 	}
 	return mpc.Run(cmd.Context(), sys, o)
+}
+
+// openModel opens what the controller of a system is to plan on.
+func (f *mpcFlags) openModel(cmd *cobra.Command, sys *system.System, o mpc.Options) (*system.System, error) {
+	if !planner.IsSavedModel(f.learned.path) {
+		return system.Open(f.learned.path)
+	}
+	settings, _, err := mpc.SettingsOf(sys)
+	if err != nil {
+		return nil, err
+	}
+	return f.learned.open(cmd, "", func(p *problem.Problem) {
+		if slices.Equal(slices.Sorted(slices.Values(p.Controls)), slices.Sorted(slices.Values(sys.Controls))) {
+			p.Controls = sys.Controls
+		}
+		p.Bounds = nil // the system's task has its own
+		p.Horizon = cmp.Or(o.Steps, cmp.Or(o.Problem, &problem.Problem{Horizon: settings.Steps}).Horizon, sys.Task.Horizon)
+	})
 }
 
 func printMPC(cmd *cobra.Command, method string, r *mpc.Result) error {
@@ -127,6 +157,11 @@ func printMPC(cmd *cobra.Command, method string, r *mpc.Result) error {
 	}{method, r}
 	return cli.Print(cmd, document, func(w *strings.Builder) {
 		fmt.Fprintf(w, "%s on %s: %d steps, %d trial(s)\n", method, r.System, r.Steps, r.Trials)
+		if r.Estimate != nil {
+			fmt.Fprintf(w, "  %s\n", report.EstimateWords(r.Estimate))
+		} else if r.Model != "" {
+			fmt.Fprintf(w, "  planned  on %s\n", r.Model)
+		}
 		fmt.Fprintf(w, "  cost     %.6g", r.Cost)
 		if r.CostInterval != nil {
 			fmt.Fprintf(w, " (95%% interval %.6g to %.6g); CVaR of the worst tenth %.6g", r.CostInterval[0], r.CostInterval[1], r.CVaR)

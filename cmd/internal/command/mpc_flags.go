@@ -17,11 +17,12 @@ import (
 )
 
 type mpcFlags struct {
-	system                 systemChoice
-	model, problem, method string
-	nominal                bool
-	std, jumpStd, observe  []string
-	tune, tuneTrials       int
+	system                systemChoice
+	learned               learnedFlags
+	problem, method       string
+	nominal               bool
+	std, jumpStd, observe []string
+	tune, tuneTrials      int
 
 	// given holds the options that flags set directly.
 	given                                  mpc.Options
@@ -51,7 +52,8 @@ func addMPCFlags(cmd *cobra.Command) *mpcFlags {
 	flags.IntVar(&f.tuneTrials, "tune-trials", 4, "trials per setting tried")
 
 	flags.StringVar(&f.problem, "problem", "", "a problem file, in place of the system's task and mpc section")
-	flags.StringVar(&f.model, "model", "", "plan on this system instead; --set does not change it")
+	f.learned.add(cmd, "plan on this saved model or other system, which --set does not change; "+
+		"without --system a saved model is acted on too")
 	flags.BoolVar(&f.nominal, "nominal", false, "plan on the model without its noise, at its mean parameters")
 	flags.IntVar(&m.Rollouts, "rollouts", 0, "noise paths per plan; 1 is the nominal path")
 	flags.Float64Var(&f.cvar, "cvar", 0, "score a plan by the CVaR at this level, in place of the mean (rs3: 0.9)")

@@ -148,5 +148,8 @@ func mpcPage(cmd *cobra.Command, f *mpcFlags, r *mpc.Result) (page *report.Page,
 	if page, err = report.MPC(cmd.Context(), f.method, r); err != nil {
 		return nil, err
 	}
+	if f.system.name == "" {
+		return page, nil
+	}
 	return page, f.system.use(func(sys *system.System) error { return page.AddPoses(sys, r.Paths) })
 }

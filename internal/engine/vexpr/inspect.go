@@ -11,7 +11,7 @@ func (g *Graph) Operation(n Node) (simd.Op, []Node) {
 	return g.at(n).op, g.args(n)
 }
 
-// Substitute returns a parsed expression n with some nodes replaced by others.
+// Substitute returns n, which calls no Go function, with some nodes replaced by others.
 // It adds what it rebuilds to with, so that later calls can share the work.
 func (g *Graph) Substitute(n Node, with map[Node]Node) Node {
 	if replaced, ok := with[n]; ok {
@@ -25,6 +25,8 @@ func (g *Graph) Substitute(n Node, with map[Node]Node) Node {
 			args = append(args, g.Substitute(arg, with))
 		}
 		replaced = g.op(v.op, args...)
+	case kindWhen:
+		replaced = g.When(g.Substitute(v.args[0], with), func() Node { return g.Substitute(v.args[1], with) })
 	case kindResult:
 		replaced = g.sinCos(g.Substitute(g.at(v.args[0]).args[0], with))[v.data]
 	}

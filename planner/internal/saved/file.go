@@ -83,6 +83,22 @@ func Open(path string) (*Reader, error) {
 	return r, nil
 }
 
+// HasHeader reports whether a path is that of a file which begins as a saved model does.
+func HasHeader(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() { // reading would use up a pipe
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }() // nothing was written
+	start := make([]byte, len(magic))
+	_, err = io.ReadFull(file, start)
+	return err == nil && string(start) == magic
+}
+
 // Close releases the file.
 func (r *Reader) Close() { _ = r.file.Close() } // nothing was written
 
