@@ -26,7 +26,7 @@ func (m *Model) admit(ctx context.Context, r *Result) *InfeasibleError {
 		return r.decline(fatal.Kind, "").blaming(fatal)
 	}
 	if m.learned == nil {
-		e := r.decline(TooFewRuns, "%d usable runs are too few to learn from; more runs are needed: at least %d", len(m.runs.Complete(1)), sample.Folds)
+		e := r.decline(TooFewRuns, "%d usable runs are too few to learn from; more runs are needed: at least %d", m.usableRuns(), sample.Folds)
 		e.RunsNeeded = sample.Folds
 		return cmp.Or(m.tooFew(e), e)
 	}
@@ -70,7 +70,7 @@ func (s *setting) explain(ctx context.Context, why *lp.InfeasibleError, finalist
 		return errUndefinedCost
 	}
 	e, safest := r.blame(s.task.Problem, why, finalists)
-	if refusal := cmp.Or(s.badStart(ctx, r.Problem, e, s.scenarios.Start), s.tooFew(e)); refusal != nil {
+	if refusal := cmp.Or(s.badStart(ctx, r.Problem, new(*e), s.scenarios.Start), s.tooFew(e)); refusal != nil {
 		if safest != nil && refusal.Kind == TooFewRuns && safest.Risk[why.Row] >= e.Delta {
 			e.Cause += fmt.Sprintf(", and other candidates too, as the safest fails about %.2g of the time", safest.Risk[why.Row])
 		}
@@ -80,7 +80,7 @@ func (s *setting) explain(ctx context.Context, why *lp.InfeasibleError, finalist
 		return e.blaming(f)
 	}
 	if safest == nil {
-		return cmp.Or(s.needsFeedback(e, 1), s.poorModel(e), s.allSetAside(e))
+		return cmp.Or(s.needsFeedback(new(*e), 1), s.poorModel(new(*e)), s.allSetAside(e))
 	}
 	risk, bound := safest.Risk[why.Row], safest.Bound[why.Row]
 	if why.Alone[why.Row] <= e.Delta {
@@ -89,14 +89,11 @@ func (s *setting) explain(ctx context.Context, why *lp.InfeasibleError, finalist
 	if s.doubt != nil && safest.Plain[why.Row] < max(e.Delta, bound/2) {
 		return e.blaming(s.doubt)
 	}
-	if refusal := s.poorModel(e); refusal != nil {
-		return refusal
-	}
 	const nearly = 0.9
 	if risk < nearly*e.Delta {
 		return s.tooUnsure(e, risk, bound)
 	}
-	if refusal := s.needsFeedback(e, risk); refusal != nil {
+	if refusal := cmp.Or(s.poorModel(new(*e)), s.needsFeedback(new(*e), risk)); refusal != nil {
 		return refusal
 	}
 	if 2*safest.Outside > risk {

@@ -55,7 +55,7 @@ func (m *Model) learn(ctx context.Context, horizon int) (err error) {
 	if m.estimator == Direct {
 		return m.fitDirect(ctx)
 	}
-	if m.checks.Fatal() != nil || len(m.runs.Complete(1)) < sample.Folds { // Plan declines
+	if m.checks.Fatal() != nil || m.usableRuns() < sample.Folds { // Plan declines
 		return nil
 	}
 	if o.Estimator == Auto && o.Sigma+o.Lambda > 0 {
@@ -77,6 +77,14 @@ func (m *Model) learn(ctx context.Context, horizon int) (err error) {
 		return err
 	}
 	return m.derive(ctx)
+}
+
+// usableRuns counts those that the estimator can learn from.
+func (m *Model) usableRuns() int {
+	if m.estimator == Residual {
+		return len(m.runs.Complete(m.runs.Steps))
+	}
+	return len(m.runs.Complete(1))
 }
 
 // shortestStretch leaves a stretch enough steps to learn from, whatever the horizon.
@@ -108,6 +116,9 @@ func (m *Model) prepare(horizon int) {
 // derive computes what follows from a solved model, and so is not saved.
 func (m *Model) derive(ctx context.Context) (err error) {
 	m.region = support.NewRegion(m.runs.Set, m.domain)
+	if m.learned.Traits().WholePaths { // it reads no state on the way, and its error grows by itself away from the logged plans
+		m.region = m.region.AnyState()
+	}
 	m.scenarios, err = replay.Infer(ctx, m.learned, m.runs, m.options.Seed)
 	if err != nil {
 		return err

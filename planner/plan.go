@@ -13,6 +13,18 @@ import (
 // Plan returns the cheapest mixture of candidates whose risk bounds meet the
 // problem's deltas. If there is none, the error is an *InfeasibleError.
 func (m *Model) Plan(ctx context.Context, p *problem.Problem) (*Result, error) {
+	r, err := m.plan(ctx, p)
+	if _, declined := errors.AsType[*InfeasibleError](err); declined && m.mayUseWholePaths(r) {
+		return m.planByWholePaths(ctx, p, r, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// plan is Plan with this model alone. With a refusal, it also returns the evidence so far.
+func (m *Model) plan(ctx context.Context, p *problem.Problem) (*Result, error) {
 	r, err := m.newResult(p)
 	if err != nil {
 		return nil, err
@@ -22,14 +34,9 @@ func (m *Model) Plan(ctx context.Context, p *problem.Problem) (*Result, error) {
 		return nil, err
 	}
 	if m.estimator == Direct {
-		err = m.planDirect(ctx, r, plans)
-	} else {
-		err = m.planByReplay(ctx, r, plans)
+		return r, m.planDirect(ctx, r, plans)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return r, nil
+	return r, m.planByReplay(ctx, r, plans)
 }
 
 func (m *Model) newResult(p *problem.Problem) (*Result, error) {

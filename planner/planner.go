@@ -24,7 +24,8 @@ type Estimator string
 
 // The estimators.
 const (
-	// Auto takes Stepwise, or Residual if a Sigma or a Lambda is given and the log has no feedback.
+	// Auto takes Stepwise. On a log with no feedback it takes Residual if a Sigma or a
+	// Lambda is given, or if Stepwise declines and Residual predicts held-out runs clearly better.
 	Auto Estimator = "auto"
 	// Stepwise embeds the next step, given the history. It is valid whether or not the logged controls answered the noise.
 	Stepwise Estimator = "stepwise"

@@ -209,6 +209,12 @@ func (m *Model) estimating(ctx context.Context, p *problem.Problem) (*setting, e
 // Paths returns what the model expects of each entry of a policy: its replays from the
 // problem's start, with the noise of up to count logged runs.
 func (m *Model) Paths(ctx context.Context, p *problem.Problem, mixed *policy.Mixed, count int) (paths []*trajectory.Set, err error) {
+	if m.estimator == Stepwise && mixed.Estimator == string(Residual) && mixed.Horizon() <= m.held.Steps {
+		m, err = m.wholePaths(ctx, mixed.Horizon())
+		if err != nil {
+			return nil, err
+		}
+	}
 	s, err := m.estimating(ctx, p)
 	if err != nil {
 		return nil, err

@@ -141,14 +141,25 @@ func (s *setting) readEndings(ctx context.Context) error {
 	if region := s.Region.WithHazard(runs.Set, crashes); region != nil && len(crashes) == len(lost) {
 		s.Region, lost = region, nil
 	}
-	jolts := replay.Jolts(s.own)
-	if region := s.Region.WithHazard(runs.Set, jolts); region != nil {
-		s.Region, s.own = region, replay.Without(s.own, jolts)
-	}
+	s.placeJolts()
 	s.own = withLost(s.own, lost)
 	counts.Short, counts.Lost = s.scaleUp(endings.Short), s.scaleUp(int(simd.Sum(s.own.Lost)))
 	counts.Independent = s.scaleUp(s.independent(fragmented))
 	return nil
+}
+
+// placeJolts looks for a place in which the largest noise clusters, and takes that noise out of the scenarios.
+func (s *setting) placeJolts() {
+	for _, size := range replay.JoltSizes {
+		jolts := replay.Jolts(s.own, size)
+		if len(jolts) == 0 {
+			return
+		}
+		if region := s.Region.WithHazard(s.runs.Set, jolts); region != nil {
+			s.Region, s.own = region, replay.Without(s.own, jolts)
+			return
+		}
+	}
 }
 
 // independent returns how many independent runs of the horizon those in memory are worth.

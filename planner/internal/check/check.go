@@ -70,7 +70,9 @@ func Log(runs sample.Runs, domain *support.Domain) Report {
 	}
 	if control := p.exactLaw(); control >= 0 {
 		r.Hints.ExactLaw = true
-		found(p.oneRecipe(control))
+		if found(p.oneRecipe(control)) { // the rest need to know what the controls do
+			return r
+		}
 	}
 	if found(p.shiftedRows()) || found(p.fastLoop()) {
 		return r

@@ -1,6 +1,13 @@
 package check
 
-import "slices"
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"example.com/planner/internal/engine/simd"
+)
 
 // wrongWay is the gain around a loop, in one step, above which no controller would have been left running.
 const wrongWay = 0.15
@@ -13,12 +20,32 @@ func (p *panel) loopGain(shift int) (gain float64) {
 	earlier := p.twoWay(append(p.at(p.controls, shift-1), p.at(p.controls, shift-2)...))
 	signals := p.twoWay(p.at(p.exogenous, 0))
 	k, b := regress(u, x, earlier, signals), regress(next, u, x, earlier, signals)
-	for control := range u {
+	surprises := regress(next, x, earlier, signals).residuals
+	for control, unexplained := range k.residuals {
+		own, answer := 0.0, make([]float64, len(unexplained))
 		for state := range x {
-			gain += k.slopes[control][state] * b.slopes[state][control]
+			own += k.slopes[control][state] * b.slopes[state][control]
+			simd.Axpy(answer, k.slopes[control][state], surprises[state])
+		}
+		// A control that answers what happens within its step is tied to that at most steps. Otherwise B is only a guess.
+		const tied = 1.0 / 3 // as for normal variables with a correlation of a half
+		if own < 0 || k.left(control) > exact*exact && agreement(unexplained, answer) > tied {
+			gain += own
 		}
 	}
 	return gain
+}
+
+// agreement is the correlation of two columns' ranks, by halves. A few large jumps count for little in it.
+func agreement(a, b column) float64 {
+	halves := func(c column) column {
+		median, signs := slices.Sorted(slices.Values(c))[len(c)/2], make(column, len(c))
+		for i, v := range c {
+			signs[i] = math.Copysign(1, v-median)
+		}
+		return signs
+	}
+	return stat.Correlation(halves(a), halves(b), nil)
 }
 
 // fastLoop finds a controller that ran faster than the log. A logged control then holds its answer to the

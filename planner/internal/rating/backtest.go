@@ -187,6 +187,15 @@ func binsOf(results []*tested, constraint int, failed []float64) (filled []Bin) 
 	return filled
 }
 
+// Typical returns the geometric mean of the bands' errors, or NaN if there are none.
+func (b *Backtest) Typical() float64 {
+	sum := 0.0
+	for _, band := range b.Bands {
+		sum += math.Log(max(band.Error, negligibleError))
+	}
+	return math.Exp(sum / float64(len(b.Bands)))
+}
+
 // Worst returns the band that the model does least well on: the one with the least
 // coverage if any was too narrow, and otherwise the one with the greatest error.
 func (b *Backtest) Worst() (worst Band) {

@@ -30,6 +30,8 @@ type Judge struct {
 	Rest func(ctx context.Context, cases []model.Case) ([]replay.Tally, error)
 
 	scans map[scanKey]*replay.Scan
+	// doubted and doubtedRival are the tasks for the fit's errors.
+	doubted, doubtedRival *replay.Task
 }
 
 type scanKey struct {
@@ -125,13 +127,27 @@ func (j *Judge) measureErrors(ctx context.Context, ratings []*Rating, replays in
 	return nil
 }
 
+// uncovered returns a task in which it is no failure to be far from the logged steps. A fit that is moved by its
+// error does go where no run went, but that is the error itself, and must not be counted a second time.
+func uncovered(t *replay.Task) *replay.Task {
+	if t == nil {
+		return nil
+	}
+	task := *t
+	task.Region = t.Region.AnyState()
+	return &task
+}
+
 // errorsOf returns the model error of each candidate and constraint: the model's own, or the rival's if that is greater.
 func (j *Judge) errorsOf(ctx context.Context, group []*Rating, in *model.Scenarios, replays int) ([][]float64, error) {
-	risks, errors, err := j.sensitivity(ctx, j.Scan(group[0].Law), casesOf(group), in, replays)
+	if j.doubted == nil {
+		j.doubted, j.doubtedRival = uncovered(j.Task), uncovered(j.Rival)
+	}
+	risks, errors, err := j.sensitivity(ctx, j.scanOf(j.doubted, group[0].Law), casesOf(group), in, replays)
 	if err != nil || j.Rival == nil {
 		return errors, err
 	}
-	rivalRisks, rivalErrors, err := j.sensitivity(ctx, j.scanOf(j.Rival, group[0].Law), casesOf(group), in, replays)
+	rivalRisks, rivalErrors, err := j.sensitivity(ctx, j.scanOf(j.doubtedRival, group[0].Law), casesOf(group), in, replays)
 	if err != nil {
 		return nil, err
 	}

@@ -236,8 +236,10 @@ func (r *race) contending(p prices) int {
 		for k, price := range p.Duals {
 			spread += price * math.Sqrt((c.Risk[k]*(1-c.Risk[k])+0.5/runs)/runs)
 		}
-		if spread > 0 {
-			count += math.Erfc(max(r.value(c, p, 0)-p.bar, 0) / spread / contention)
+		if short := r.value(c, p, 0) - p.bar; short <= 0 { // where risk has no price, these are all that tie in cost
+			count++
+		} else if spread > 0 {
+			count += math.Erfc(short / spread / contention)
 		}
 	}
 	return int(math.Round(count))

@@ -9,11 +9,12 @@ import (
 	"example.com/planner/planner/internal/support"
 )
 
-// joltSize is in deviations of a normal variable with the same median size. Heavy tails reach it too, but anywhere.
-const joltSize = 10
+// JoltSizes are in deviations of a normal variable with the same median size. Heavy tails reach them too, but anywhere.
+// The least is needed where the model has taken some of an accident for a place of large noise.
+var JoltSizes = []float64{5.5, 10, 20}
 
-// Jolts returns the first step of each scenario at which the noise is far larger than ever it usually is.
-func Jolts(s *model.Scenarios) (jolts []support.Moment) {
+// Jolts returns the first step of each scenario at which the noise passes one of the JoltSizes.
+func Jolts(s *model.Scenarios, joltSize float64) (jolts []support.Moment) {
 	const sampled, medianSize = 1024, 0.6745
 	rows, states := s.Rows(s.Noise), s.States()
 	limits := make([]float64, states)

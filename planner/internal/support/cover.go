@@ -18,17 +18,26 @@ const (
 )
 
 // Cover is a union of balls, in standard units, that holds every logged step. A search would otherwise
-// seek out the places where the model is a guess.
+// seek out the places where the model is a guess. The zero value holds everything.
 type Cover struct {
 	// Centres are ordered so that the first few hold most steps.
 	Centres [][]float64
 	Radius  float64
 }
 
-func newCover(columns [][]float64) Cover {
-	centres, radius := Centres(columns, mostBalls)
-	c := Cover{Centres: centres, Radius: radius + coverSlack}
-	c.order(columns)
+// newCover places the balls by half of the runs. The others then show how far from them a new run may well be.
+func newCover(s steps) Cover {
+	half := make([][]float64, len(s.values))
+	for k, column := range s.values {
+		for i, v := range column {
+			if s.runs[i]%2 == s.runs[0]%2 {
+				half[k] = append(half[k], v)
+			}
+		}
+	}
+	centres, _ := Centres(half, mostBalls)
+	c := Cover{Centres: centres, Radius: farthest(s.values, centres) + coverSlack}
+	c.order(s.values)
 	return c
 }
 
@@ -62,12 +71,18 @@ func Centres(columns [][]float64, count int) (centres [][]float64, radius float6
 			centres[centre][k] += column[i] / members[centre]
 		}
 	}
-	simd.Fill(nearest, math.Inf(1))
+	return centres, farthest(columns, centres)
+}
+
+// farthest returns the greatest distance from a point to its nearest centre.
+func farthest(columns, centres [][]float64) float64 {
+	n := len(columns[0])
+	nearest, squares, scratch := slices.Repeat([]float64{math.Inf(1)}, n), make([]float64, n), make([]float64, n)
 	for _, centre := range centres {
 		squaredDistances(squares, scratch, columns, centre)
 		simd.Min(nearest, nearest, squares)
 	}
-	return centres, math.Sqrt(floats.Max(nearest))
+	return math.Sqrt(floats.Max(nearest))
 }
 
 func squaredDistances(dst, scratch []float64, columns [][]float64, centre []float64) {
@@ -129,12 +144,18 @@ func nearest(g *vexpr.Graph, z []node, centres [][]float64) node {
 
 // excess is how far z lies outside the cover.
 func (c Cover) excess(g *vexpr.Graph, z []node) node {
+	if c.Centres == nil {
+		return g.Const(math.Inf(-1))
+	}
 	const smooth = 1e-2 // the root has no slope at a centre
 	return g.Sub(g.Sqrt(g.Add(nearest(g, z, c.Centres), g.Const(smooth))), g.Const(c.Radius))
 }
 
 // misses returns whether z is in no ball. It looks no further once every lane is in one.
 func (c Cover) misses(g *vexpr.Graph, z []node) node {
+	if c.Centres == nil {
+		return g.Const(0)
+	}
 	outside := g.Const(1)
 	for centres := range slices.Chunk(c.Centres, ballsAtOnce) {
 		outside = g.When(outside, func() node { return g.Greater(nearest(g, z, centres), g.Const(c.Radius*c.Radius)) })

@@ -85,7 +85,7 @@ func NewRegion(runs *trajectory.Set, d *Domain) *Region {
 	}
 	steps := r.sample(runs)
 	r.findWalls(steps)
-	r.Cover = newCover(steps.values)
+	r.Cover = newCover(steps)
 	return r
 }
 
@@ -101,6 +101,18 @@ func newAxis(s Summary, margin float64) Axis {
 	return a
 }
 
+// AnyState returns a region that ends only at the controls' ranges, the walls and the hazards.
+func (r *Region) AnyState() *Region {
+	wide := *r
+	wide.Cover, wide.Axes = Cover{}, slices.Clone(r.Axes)
+	for k := range wide.Axes {
+		if !r.isControl(k) {
+			wide.Axes[k].Floor, wide.Axes[k].Ceiling = -everywhere, everywhere
+		}
+	}
+	return &wide
+}
+
 // Control returns the axis of a control.
 func (r *Region) Control(k int) *Axis { return &r.Axes[r.firstControl()+k] }
 
@@ -111,6 +123,9 @@ func (r *Region) firstControl() int { return r.States + r.Exogenous }
 
 // joint counts the first axes, on which distances are measured.
 func (r *Region) joint() int { return r.firstControl() + 2*r.Controls }
+
+// isControl reports whether an axis is that of a control or of its move.
+func (r *Region) isControl(axis int) bool { return axis >= r.firstControl() && axis < r.joint() }
 
 // Step is one step of a scan. Previous holds the controls of the step before, or at first the present ones.
 type Step struct{ States, Exogenous, Controls, Previous []node }
@@ -166,10 +181,12 @@ func (r *Region) localExcesses(g *vexpr.Graph, z []node) (excesses [Rules]node) 
 	raise := func(rule Rule, excess node) { excesses[rule] = g.Max(excesses[rule], excess) }
 	for k, a := range r.Axes {
 		rule := StateRange
-		if k >= r.firstControl() && k < r.joint() {
+		if r.isControl(k) {
 			rule = ControlRange
 		}
-		raise(rule, g.Neg(a.depth(g, z[k], a.Floor, a.Ceiling)))
+		if a.Ceiling < everywhere {
+			raise(rule, g.Neg(a.depth(g, z[k], a.Floor, a.Ceiling)))
+		}
 		for _, gap := range a.Gaps {
 			raise(rule, a.depth(g, z[k], gap[0], gap[1]))
 		}
