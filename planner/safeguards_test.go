@@ -1,0 +1,82 @@
+package planner_test
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"example.com/planner/planner"
+)
+
+// trap is a seeded log that yields a policy which breaks delta on the true plant, unless one safeguard is in place.
+type trap struct {
+	guard string
+	set   func(t *testing.T, seed uint64) bait
+	seeds []uint64
+	// refusal is the only outcome allowed: solved, either, or a kind of refusal.
+	refusal planner.Kind
+}
+
+const solvedOnly, either planner.Kind = "", "either"
+
+func traps() []trap {
+	among := func(steps, count int, lo, hi float64) planner.Options {
+		return planner.Options{Candidates: held(steps, count, lo, hi)}
+	}
+	refine, first := planner.Options{Refine: true}, []uint64{0}
+	return []trap{
+		{"shape allowance", plain(rough, 20_000, among(1, 200, 0.7, 1.1)), []uint64{0, 1}, solvedOnly},
+		{"multiplicity", lottery, []uint64{0, 6, 25}, either},
+		{"coefficient error", plain(timid, 4000, among(1, 100, 0.3, 0.9)), []uint64{1, 6, 8}, either},
+		{"rival model", plain(bending, 400, among(1, 100, 2, 2.8)), []uint64{2, 3, 22, 23}, either},
+
+		{"range of controls", plain(slipping, 500, among(5, 31, 0.8, 1.1)), first, solvedOnly},
+		{"range of states", cliff, first, solvedOnly},
+		{"cover", plain(twins, 500, refine), first, solvedOnly},
+		{"walls", plain(pump, 500, refine), first, solvedOnly},
+		{"hazard", crashing, first, solvedOnly},
+
+		{"drift", ageing, first, solvedOnly},
+		{"recent change", worn, first, solvedOnly},
+		{"batches", days(false), []uint64{2}, solvedOnly},
+		{"groups", days(true), []uint64{2}, solvedOnly},
+		{"lasting noise", steadyWind, first, planner.TooFewRuns},
+
+		{"overlap", windows, []uint64{0, 3}, planner.DependentRuns},
+		{"reset", resetAtTheEnd, first, planner.BadLog},
+		{"shifted rows", shifted, []uint64{2, 7, 13}, planner.BadLog},
+		{"fast loop", historian, first, planner.Confounded},
+		{"offset", plain(hover, 500, planner.Options{}), []uint64{2, 5}, either},
+	}
+}
+
+func TestSafeguardsKeepDelta(t *testing.T) {
+	for _, trap := range traps() {
+		t.Run(trap.guard, func(t *testing.T) {
+			for _, seed := range trap.seeds {
+				b := trap.set(t, seed)
+				result, err := planner.Solve(t.Context(), b.runs, b.plant.Task, b.options)
+				if refusal, declined := errors.AsType[*planner.InfeasibleError](err); declined {
+					assert.Contains(t, []planner.Kind{refusal.Kind, either}, trap.refusal, refusal)
+					continue
+				}
+				require.NoError(t, err)
+				truth := truthOf(t, b.plant, result.Policy).Constraints[0]
+				assert.LessOrEqual(t, truth.Risk, truth.Delta, "the true risk, from the log of seed %d", seed)
+				assert.Contains(t, []planner.Kind{solvedOnly, either}, trap.refusal, "there is a policy")
+			}
+		})
+	}
+}
+
+func TestACleanLogRaisesNoAlarm(t *testing.T) {
+	s := plant(oven)
+	for seed := range uint64(10) {
+		result := solve(t, record(t, s, 500, seed), s.Task, planner.Options{})
+		assert.Empty(t, result.Findings)
+		assert.Equal(t, 1.0, result.Backtest.Widening)
+		assert.LessOrEqual(t, truthOf(t, s, result.Policy).Risk, 0.05)
+	}
+}
