@@ -226,23 +226,33 @@ func (r *race) mostExamined() int {
 }
 
 // contending counts the candidates that chance could have put in the mixture. Its entries together count 1.
+// What a search made are steps on one way, which fail in much the same scenarios, and so count as few.
 func (r *race) contending(p prices) int {
-	count, runs := float64(1-len(p.Columns)), float64(r.Runs)
+	const mostSearched = 2
+	var logged, searched float64
 	for _, c := range r.field {
 		if c.Replays < r.scenarios() {
 			continue
 		}
-		spread := 0.0
-		for k, price := range p.Duals {
-			spread += price * math.Sqrt((c.Risk[k]*(1-c.Risk[k])+0.5/runs)/runs)
-		}
-		if short := r.value(c, p, 0) - p.bar; short <= 0 { // where risk has no price, these are all that tie in cost
-			count++
-		} else if spread > 0 {
-			count += math.Erfc(short / spread / contention)
+		if c.ID == nil {
+			searched += r.chanceOfPlace(c, p)
+		} else {
+			logged += r.chanceOfPlace(c, p)
 		}
 	}
-	return int(math.Round(count))
+	return int(math.Round(float64(1-len(p.Columns)) + logged + min(searched, mostSearched+float64(len(p.Columns)-1))))
+}
+
+// chanceOfPlace is what one candidate counts. Where risk has no price, all that tie in cost count in full.
+func (r *race) chanceOfPlace(c *Rating, p prices) float64 {
+	short, spread, runs := r.value(c, p, 0)-p.bar, 0.0, float64(r.Runs)
+	if short <= 0 {
+		return 1
+	}
+	for k, price := range p.Duals {
+		spread += price * math.Sqrt((c.Risk[k]*(1-c.Risk[k])+0.5/runs)/runs)
+	}
+	return math.Erfc(short / spread / contention)
 }
 
 // finish gives candidates that have had every replay their bounds, or sets them aside.
