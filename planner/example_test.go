@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"math/rand/v2"
 
 	"example.com/planner/planner"
 	"example.com/planner/system"
@@ -38,4 +39,47 @@ func Example() {
 	// Output:
 	// delta 0.2: risk at most 0.20
 	// delta 0.001 takes at least 4603 runs
+}
+
+// Plan anew at every step, from the latest reading and the rest of the last plan.
+func ExampleModel_Plan() {
+	ctx := context.Background()
+	sled, err := system.Parse([]byte(`
+states: [x]
+controls: [u]
+bounds: {u: [0, 2]}
+start: {x: "uniform(-1, 1)"}
+next: {x: "x + u + normal(0, 0.1)"}
+task:
+  horizon: 5
+  cost: {running: u^2}
+  constraints: [{delta: 0.1, reach: [expr: x > 4]}]`))
+	if err != nil {
+		log.Fatal(err)
+	}
+	runs, err := sled.Collect(ctx, system.CollectOptions{Runs: 500})
+	if err != nil {
+		log.Fatal(err)
+	}
+	model, err := planner.FitFor(ctx, runs, sled.Task, planner.Options{Refine: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	x, task := 0.0, sled.Task.Clone()
+	for _, gust := range []float64{0, -0.6, 0, 0, 0} {
+		task.Start = map[string]float64{"x": x}
+		result, err := model.Plan(ctx, task)
+		if err != nil {
+			log.Fatal(err)
+		}
+		plan := result.Policy.Sample(rand.New(rand.NewPCG(1, uint64(task.Horizon))))
+		x += plan[0][0] + gust
+		task.Horizon--
+		model, err = model.With(func(o *planner.Options) { o.Warm = plan[1:] })
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
+	fmt.Println("past the mark, despite the gust:", x > 4 && x < 4.4)
+	// Output: past the mark, despite the gust: true
 }

@@ -136,7 +136,7 @@ func (s *setting) searchSetup(plans []rating.Candidate, evidence rating.Evidence
 			setup.Plans = append(setup.Plans, plans[i].Table)
 		}
 	}
-	for t := 0; t < p.Horizon && s.options.Warm != nil; t++ {
+	for t := 0; t < p.Horizon && len(s.options.Warm) > 0; t++ {
 		row := s.options.Warm[min(t, len(s.options.Warm)-1)]
 		if len(row) != len(p.Controls) || slices.ContainsFunc(row, isUndefined) {
 			return nil, fmt.Errorf("a row of the warm start is %v: it must be a number for each of %v", row, p.Controls)

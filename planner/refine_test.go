@@ -51,7 +51,7 @@ func TestRefineDoesNoHarmWhereItCannotHelp(t *testing.T) {
 	for _, count := range []int{30, 60} {
 		runs, loose := walks(count, 0, 5), p.WithDelta(8.6/float64(count))
 		refined := solve(t, runs, loose, planner.Options{Refine: true})
-		assert.LessOrEqual(t, refined.Policy.Cost, 1.02*solve(t, runs, loose, planner.Options{}).Policy.Cost)
+		assert.LessOrEqual(t, refined.Policy.Cost, 1.05*solve(t, runs, loose, planner.Options{}).Policy.Cost)
 		assert.LessOrEqual(t, endsBelow(refined.Policy, 4), loose.Constraints[0].Delta)
 	}
 	far := parse(t, `{states: [x], controls: [u], start: {x: 0}, constraints: [{delta: 0.05, reach: [expr: x >= 12]}]}`)

@@ -93,6 +93,13 @@ func (m *Model) checkForecast(p *problem.Problem) error {
 			return errors.New("a forecast needs at least one row, and the problem must list its signals under `exogenous`")
 		}
 		for run, id := range forecast.IDs {
+			for k, name := range forecast.ExogenousNames {
+				for t := range forecast.Length(run) + 1 {
+					if v := forecast.Exogenous(t, k)[run]; isUndefined(v) {
+						return fmt.Errorf("run %s of the forecast has %g for %s at step %d: correct it", id, v, name, t)
+					}
+				}
+			}
 			if rows := forecast.Length(run) + 1; rows < p.Horizon {
 				return fmt.Errorf("run %s of the forecast has %d rows, and the horizon is %d steps: extend it, or lower the horizon", id, rows, p.Horizon)
 			}
