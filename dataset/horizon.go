@@ -68,7 +68,7 @@ func (r *reader) lengthNotes() (notes []string) {
 	}
 	if short > 0 {
 		notes = append(notes, fmt.Sprintf("%d of %s are too short for the horizon of %d (%s); they are kept, "+
-			"and count against the risk",
+			"and count against the risk unless they ended at their goal",
 			short, phrase.Count(c.runs, "run"), horizon, r.example(shortest)))
 	}
 	if c.longest() > r.steps+1 && r.finalRows() == 0 {

@@ -12,6 +12,9 @@ import (
 // wrongWay is the gain around a loop, in one step, above which no controller would have been left running.
 const wrongWay = 0.15
 
+// tied is the agreement of normal variables with a correlation of a half.
+const tied = 1.0 / 3
+
 // loopGain returns trace(K·B) within runs and steps. K is how the controls of step t+shift
 // answer the states of step t, and B is how the next states answer those controls.
 func (p *panel) loopGain(shift int) (gain float64) {
@@ -28,7 +31,6 @@ func (p *panel) loopGain(shift int) (gain float64) {
 			simd.Axpy(answer, k.slopes[control][state], surprises[state])
 		}
 		// A control that answers what happens within its step is tied to that at most steps. Otherwise B is only a guess.
-		const tied = 1.0 / 3 // as for normal variables with a correlation of a half
 		if own < 0 || k.left(control) > exact*exact && agreement(unexplained, answer) > tied {
 			gain += own
 		}
@@ -75,7 +77,10 @@ func (p *panel) shiftedRows() *Finding {
 		if shifted.left(k) > nothing*both.left(k) {
 			return nil
 		}
-		gains = gains || asLogged.left(k) > much*both.left(k)
+		// It must do so at most steps. A few events that move a control and the states together show no shift.
+		explained := slices.Clone(asLogged.residuals[k])
+		simd.Sub(explained, explained, both.residuals[k])
+		gains = gains || asLogged.left(k) > much*both.left(k) && agreement(asLogged.residuals[k], explained) > tied
 	}
 	if !gains || p.loopGain(1) > wrongWay {
 		return nil

@@ -33,9 +33,12 @@ func (p *panel) offset() *Finding {
 		for j, u := range p.controls {
 			simd.Axpy(push, steps.slopes[k][j], u)
 		}
-		left := regress([]column{push, p.runMeans(next)}, start).residuals
+		left := regress([]column{push, p.runMeans(next), p.states[k][p.runs:][:p.runs]}, start).residuals
 		_, slope := stat.LinearRegression(left[0], left[1], nil, true)
-		if stat.Correlation(left[0], left[1], nil) < -tied && math.Abs(slope+1) < cancels {
+		// A curved plant can do the same on average. But its first step then shows what the first control did.
+		_, firstEffect := stat.LinearRegression(left[0], left[2], nil, true)
+		cancelled := math.Abs(slope+1) < cancels && math.Abs(firstEffect) < cancels
+		if cancelled && stat.Correlation(left[0], left[1], nil) < -tied {
 			return &Finding{
 				Kind:       Confounded,
 				What:       fmt.Sprintf("from their first step, the controls make up for a steady push on %s that is not logged", p.stateNames[k]),
