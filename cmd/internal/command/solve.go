@@ -69,6 +69,7 @@ func (f *solveFlags) solve(cmd *cobra.Command) error {
 	if err := f.check(cmd); err != nil {
 		return err
 	}
+	f.anyLength = o.ClosedLoop
 	m, p, err := f.model(cmd)
 	if err != nil {
 		return err

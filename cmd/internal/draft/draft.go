@@ -132,11 +132,23 @@ func isRecording(p *dataset.Profile) bool {
 	return room*binomial.Upper(0, p.Runs, Confidence) > mostDelta && p.MedianSteps() >= 10*recordingHorizons[0]
 }
 
+// isAssorted reports whether a log is a few long episodes that went their own ways: they have no common length, and
+// there are fewer of them than they have steps. No one plan is likely to carry them all from start to end.
+func isAssorted(p *dataset.Profile) bool {
+	const long = 50
+	common := slices.ContainsFunc(p.Lengths, func(l dataset.Length) bool { return 2*l.Runs > p.Runs })
+	return !common && !isRecording(p) && p.Horizon() > max(p.Runs, long)
+}
+
 var recordingHorizons = []int{5, 10, 20, 50}
 
 // horizon is the runs' length or, for recordings, the longest of a few that leaves a hundred stretches.
+// Assorted episodes get only their first steps.
 func horizon(p *dataset.Profile) int {
-	const enough = 100
+	const enough, firstSteps = 100, 10
+	if isAssorted(p) {
+		return firstSteps
+	}
 	if !isRecording(p) {
 		return p.Horizon()
 	}
@@ -169,6 +181,9 @@ func LeastDelta(p *dataset.Profile, horizon int) float64 {
 // delta is a round figure that leaves room above the least.
 func (d *Draft) delta() float64 {
 	least := LeastDelta(d.Profile, d.Schema.Horizon)
+	if isAssorted(d.Profile) { // the model is then the larger doubt
+		least *= 2
+	}
 	for _, delta := range []float64{0.05, 0.1, 0.15, 0.2, 0.3, 0.4} {
 		if delta >= room*least {
 			return delta

@@ -30,16 +30,41 @@ func (d *Draft) YAML(runs *trajectory.Set) string {
 	w.WriteString("# List signals that nobody controls, such as the weather, under exogenous and not as states.\n")
 	d.writeLeftOut(&w)
 	d.writeReading(&w)
-	var start []string
-	for k, name := range s.States {
-		start = append(start, fmt.Sprintf("%s: %v", scalar(name), rounded(stat.Mean(runs.State(0, k), nil), 3)))
-	}
-	fmt.Fprintf(&w, "\n# Plans start as the logged runs did. To fix some or all of the start:\n%s\n",
-		wrap("# start: {", start, ",", "#   ", "}"))
+	d.writeStart(&w, runs)
 	fmt.Fprintf(&w, "\ncost:\n  # Control effort, summed over the steps. It may also use states and t.\n%s\n",
 		running(effort(runs)))
 	d.writeGoal(&w, runs)
 	return w.String()
+}
+
+func (d *Draft) writeStart(w *strings.Builder, runs *trajectory.Set) {
+	run := centralRun(runs)
+	var start []string
+	for k, name := range d.Schema.States {
+		const digits = 6
+		start = append(start, fmt.Sprintf("%s: %v", scalar(name), rounded(runs.State(0, k)[run], digits)))
+	}
+	if isAssorted(d.Profile) {
+		fmt.Fprintf(w, "\n# Where a typical run started. Without it, one plan must serve all the logged starts.\n%s\n",
+			wrap("start: {", start, ",", "  ", "}"))
+		return
+	}
+	fmt.Fprintf(w, "\n# Plans start as the logged runs did. To fix some or all of the start:\n%s\n",
+		wrap("# start: {", start, ",", "#   ", "}"))
+}
+
+// centralRun returns the run whose start is nearest to the median start, in each state's deviations.
+func centralRun(runs *trajectory.Set) int {
+	distances := make([]float64, runs.Len())
+	for k := range runs.StateNames {
+		starts := runs.State(0, k)
+		median := slices.Sorted(slices.Values(starts))[len(starts)/2]
+		deviation := cmp.Or(stat.PopStdDev(starts, nil), 1)
+		for run, v := range starts {
+			distances[run] += math.Abs(v-median) / deviation
+		}
+	}
+	return floats.MinIdx(distances)
 }
 
 // writeLeftOut gives each reason once, with its columns.
@@ -97,6 +122,9 @@ func (d *Draft) writeReading(w *strings.Builder) {
 		fmt.Fprintf(w, "# The log holds %d stretches of this many steps. A longer horizon leaves fewer, "+
 			"and needs a larger delta.\n",
 			stretches(p, s.Horizon))
+	} else if isAssorted(p) {
+		fmt.Fprintf(w, "# Runs have %d to %d steps, but so few runs may vouch only for short plans. "+
+			"Raise it while solve succeeds.\n", p.Lengths[0].Steps, p.Lengths[len(p.Lengths)-1].Steps)
 	} else if len(p.Lengths) > 1 {
 		fmt.Fprintf(w, "# Runs have %d to %d steps. Those shorter than the horizon (%d) count as failures.\n",
 			p.Lengths[0].Steps, p.Lengths[len(p.Lengths)-1].Steps, p.Shorter(s.Horizon))
@@ -130,8 +158,11 @@ func (d *Draft) writeGoal(w *strings.Builder, runs *trajectory.Set) {
 	name, low, high := goal(runs.Head(steps))
 	task := "end about where the logged runs end"
 	if isRecording(d.Profile) {
-		name, task = runs.StateNames[0], "end within the range that was logged"
-		low, high = loggedRange(runs, 0)
+		name = runs.StateNames[0]
+	}
+	if isRecording(d.Profile) || isAssorted(d.Profile) {
+		task = "end within the range that was logged"
+		low, high = loggedRange(runs, slices.Index(runs.StateNames, name))
 	}
 	fmt.Fprintf(w, `
 constraints:

@@ -88,6 +88,7 @@ func (p *panel) shiftedRows() *Finding {
 	return &Finding{
 		Kind: BadLog,
 		What: "the controls are shifted by one row: each step follows the control of the next row, and not its own",
-		Cure: "if a row holds the control that led to it, set `columns: {controls: previous}`",
+		Cure: "if a row holds the control that led to it, set `columns: {controls: previous}`; " +
+			"a column that is measured, and not set, belongs among the states",
 	}
 }
