@@ -8,7 +8,9 @@ import (
 	"math/rand/v2"
 
 	"example.com/planner/planner"
+	"example.com/planner/problem"
 	"example.com/planner/system"
+	"example.com/planner/trajectory"
 )
 
 // Fit a log once, and plan for several levels of risk.
@@ -82,4 +84,33 @@ task:
 	}
 	fmt.Println("past the mark, despite the gust:", x > 4 && x < 4.4)
 	// Output: past the mark, despite the gust: true
+}
+
+// Find a feedback law from single steps, by dynamic programming.
+func ExampleSolve() {
+	r := rand.New(rand.NewPCG(1, 2))
+	steps := trajectory.NewSet([]string{"x"}, []string{"u"}, 2000, 1)
+	for i := range steps.Len() {
+		x, u := 4*r.Float64()-2, float64(r.IntN(3)-1)
+		steps.State(0, 0)[i], steps.Control(0, 0)[i], steps.State(1, 0)[i] = x, u, x+u+0.1*r.NormFloat64()
+	}
+	p := &problem.Problem{
+		States: []string{"x"}, Controls: []string{"u"}, Start: map[string]float64{"x": 1}, Horizon: 3,
+		Cost: problem.Cost{Running: "x^2", Terminal: "x^2"},
+	}
+	result, err := planner.Solve(context.Background(), steps, p, planner.Options{DP: &planner.DPOptions{Rounds: 2}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	run := result.Policy.Start(r)
+	for _, x := range []float64{1, 0.1} {
+		u, err := run.Act([]float64{x})
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println("at", x, "apply", u)
+	}
+	// Output:
+	// at 1 apply [-1]
+	// at 0.1 apply [0]
 }

@@ -66,3 +66,20 @@ func TestOddLogsGiveAPolicyOrARefusal(t *testing.T) {
 		})
 	}
 }
+
+func TestOddLogsGiveASearchAPolicyOrARefusal(t *testing.T) {
+	const task = `{states: [x, y], controls: [u, v], horizon: %d, rates: {u: [-1, 1]}, cost: {running: tanh(u) + tanh(x)},
+constraints: [{delta: 0.5, reach: [expr: y > -1]}]}`
+	for seed := range uint64(36) {
+		r := rand.New(rand.NewPCG(seed, 1))
+		runs, p := oddLog(r), parse(t, fmt.Sprintf(task, 1+r.IntN(4)))
+		o := []planner.Options{{Refine: true}, {ClosedLoop: true}, byDP(2)}[seed%3]
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			result, err := planner.Solve(t.Context(), runs, p, o)
+			if _, declined := errors.AsType[*planner.InfeasibleError](err); !declined {
+				require.NoError(t, err)
+				require.NoError(t, result.Policy.Validate())
+			}
+		})
+	}
+}

@@ -75,6 +75,7 @@ func TestTheSmallestDeltaCanBeMet(t *testing.T) {
 	refusal := declined(t, runs, parse(t, passFour), o)
 	assert.Equal(t, "far", refusal.Constraint)
 	assert.InDelta(t, walkEnd.CDF(4-4.5), refusal.SmallestDelta, 0.07)
+	assert.Equal(t, planner.TooRisky, refusal.Kind)
 	assert.ErrorContains(t, refusal, "more runs would not help")
 	solve(t, runs, parse(t, passFour).WithDelta(refusal.SmallestDelta), o)
 }
@@ -203,5 +204,7 @@ func TestARefusalNamesAGlitch(t *testing.T) {
 	runs.State(3, 0)[412] = 9999
 	assert.Contains(t, declined(t, runs, p, planner.Options{Estimator: planner.Stepwise}).Cause, "x jumps to 9999 at step 3 of run 412")
 	runs.State(1, 0)[7], runs.State(5, 0)[8] = -9999, 9999
-	assert.Contains(t, declined(t, runs, p, planner.Options{}).Cause, "it has 3 such values")
+	refusal := declined(t, runs, p, planner.Options{})
+	assert.Equal(t, planner.BadLog, refusal.Kind)
+	assert.Contains(t, refusal.Cause, "it has 3 such values")
 }

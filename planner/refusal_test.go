@@ -134,3 +134,24 @@ func TestCandidatesThatBreakARateAreNamed(t *testing.T) {
 	assert.Contains(t, refusal.Cause, "--refine")
 	solve(t, walks(400, 0, 1), p, planner.Options{Refine: true})
 }
+
+func TestDriftIsBlamedWhereItDecides(t *testing.T) {
+	b := ageing(t, 0)
+	p := parse(t, `{states: [x], controls: [u], start: {x: 30}, constraints: [{delta: 0.1, reach: [box: {x: [74, 82]}]}]}`)
+	refusal := declined(t, b.runs, p, planner.Options{})
+	assert.Equal(t, planner.Drift, refusal.Kind, refusal)
+	solve(t, record(t, b.plant, b.runs.Len(), 0), p, planner.Options{})
+}
+
+// The state follows its control exactly, but by a rule that no model finds.
+func TestAPoorModelBlamesItself(t *testing.T) {
+	s := plant(`
+states: [x]
+controls: [u]
+next: {x: "sin(500 * u)"}
+logging: {controls: {u: "uniform(0, 1)"}}
+task: {horizon: 4, constraints: [{delta: 0.1, reach: [expr: x > 0]}]}`)
+	refusal := declined(t, logOf(t, s, 400, 0), s.Task, planner.Options{})
+	assert.Equal(t, planner.PoorModel, refusal.Kind)
+	assert.Regexp(t, `at step \d its error in x`, refusal.Cause)
+}

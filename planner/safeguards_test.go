@@ -80,3 +80,11 @@ func TestACleanLogRaisesNoAlarm(t *testing.T) {
 		assert.LessOrEqual(t, truthOf(t, s, result.Policy).Risk, 0.05)
 	}
 }
+
+func TestMultiplicityCountsWhereRiskHasNoPrice(t *testing.T) {
+	for _, seed := range []uint64{0, 6, 25} {
+		b := lottery(t, seed)
+		b.plant.Task.Cost.Running = ""
+		assert.Equal(t, planner.TooFewRuns, declined(t, b.runs, b.plant.Task, b.options).Kind)
+	}
+}

@@ -115,6 +115,43 @@ func TestStreamingIgnoresBlocksOrderAndCopies(t *testing.T) {
 	}
 }
 
+func TestAStreamedLogAgreesWithTheSameLogInMemory(t *testing.T) {
+	s, log, o := flights(t, 3000)
+	p := s.Task.WithDelta(0.1)
+	for _, o.Estimator = range []Estimator{Stepwise, Residual} {
+		o.SampleRuns = 1000
+		streamed := solved(t, log, p, o)
+		o.SampleRuns = 0
+		whole := solved(t, log, p, o)
+		assert.Equal(t, whole.Runs, streamed.Runs)
+		assert.InEpsilon(t, whole.Policy.Cost, streamed.Policy.Cost, 0.03, o.Estimator)
+		truth, err := s.Evaluate(t.Context(), streamed.Policy, system.EvaluateOptions{Trials: 50_000})
+		require.NoError(t, err)
+		assert.Less(t, truth.Risk, 0.1)
+	}
+}
+
+// The control is weak beside the noise, so a sample's estimate of its gain is about 10% off, and the log's 1%.
+func TestStreamedCoefficientsComeFromEveryRun(t *testing.T) {
+	s, err := system.Parse([]byte(`
+states: [x]
+controls: [u]
+next: {x: "x + u + normal(0, 1)"}
+logging: {controls: {u: "uniform(-1, 1)"}}
+task: {horizon: 1, cost: {terminal: -x}}`))
+	require.NoError(t, err)
+	plan := trajectory.NewSet(nil, []string{"u"}, 1, 1)
+	plan.U[0] = 0.9
+	for seed := range uint64(4) {
+		log, err := s.Collect(t.Context(), system.CollectOptions{Runs: 40_000, Seed: seed})
+		require.NoError(t, err)
+		for _, estimator := range []Estimator{Stepwise, Residual} {
+			o := Options{Estimator: estimator, SampleRuns: MinSampleRuns, Candidates: plan}
+			assert.InDelta(t, -0.9, solved(t, log, s.Task, o).Policy.Cost, 0.03, estimator)
+		}
+	}
+}
+
 func TestShortRunsMayAllComeLast(t *testing.T) {
 	s, log, o := flights(t, 3000)
 	for run := 2000; run < 3000; run++ { // they crash in plain view, by their first step
