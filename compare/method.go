@@ -18,11 +18,20 @@ type Model string
 const (
 	// Logs are recorded runs, and no equations.
 	Logs Model = "logs"
+	// Learned is the model that the planner learns from them, used as a simulator.
+	Learned Model = "learned"
+	// Linear is one that least squares fits to them.
+	Linear Model = "linear"
 	// Nominal is the equations, with the hidden parameters at their central values.
 	Nominal Model = "nominal"
 	// True is the simulator itself, with the distributions of its noise and hidden parameters.
 	True Model = "true"
+	// None is for a controller that is given as it is.
+	None Model = "none"
 )
+
+// FromLogs reports whether a method sees the recorded runs, and nothing else of the system.
+func (m Model) FromLogs() bool { return m == Logs || m == Learned }
 
 // Loop says whether a method looks at the state during a run.
 type Loop string

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/planner/internal/dynamics"
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/score"
 	"example.com/planner/planner/internal/model"
@@ -166,7 +167,11 @@ func (p *plant) Start(g *vexpr.Graph, scenario vexpr.Node, given []vexpr.Node) [
 func (p *plant) Step(g *vexpr.Graph, scenario vexpr.Node, x, u []vexpr.Node) []vexpr.Node {
 	t, steps := g.Step(), g.Const(float64(p.noise.steps()))
 	lap := g.Sub(t, g.Mul(steps, g.Floor(g.Div(t, steps))))
-	next := p.advance(g, x, u, p.hidden.at(g, scenario, g.Const(0)), p.noise.at(g, scenario, lap))
+	hidden := p.hidden.at(g, scenario, g.Const(0))
+	for k := range hidden {
+		hidden[k] = g.Carry(hidden[k]) // so as to look it up once
+	}
+	next := p.advance(g, x, u, hidden, p.noise.at(g, scenario, lap))
 	_, _, _, _, signals := p.parts(next)
 	now, later := p.signals.at(g, scenario, t), p.signals.at(g, scenario, g.Add(t, g.Const(1)))
 	for k := range signals { // one that a controller has seen to be off its scenario stays off by as much
@@ -233,6 +238,13 @@ func newTable(s *model.Scenarios, field []float64, width int) table {
 
 func (t table) steps() int { return len(t.rows) / t.width }
 
+func (t table) value(row, scenario int) float64 {
+	if scenario < len(t.rows[row]) {
+		return t.rows[row][scenario]
+	}
+	return t.means[row]
+}
+
 // at returns a scenario's values at a step, or at the last one that there is.
 func (t table) at(g *vexpr.Graph, scenario, step vexpr.Node) []vexpr.Node {
 	_, average := g.Constant(scenario)
@@ -243,15 +255,16 @@ func (t table) at(g *vexpr.Graph, scenario, step vexpr.Node) []vexpr.Node {
 		}
 		return steady
 	}
+	shared := g.Axes(scenario)&vexpr.PerLane == 0
 	return g.Call(func(b *vexpr.Block) error {
 		first := min(int(b.In[1][0]), t.steps()-1) * t.width
 		for k, out := range b.Out {
-			row, mean := t.rows[first+k], t.means[first+k]
+			if shared {
+				simd.Fill(out, t.value(first+k, int(b.In[0][0])))
+				continue
+			}
 			for lane, number := range b.In[0] {
-				out[lane] = mean
-				if i := uint(number); i < uint(len(row)) {
-					out[lane] = row[i]
-				}
+				out[lane] = t.value(first+k, int(number))
 			}
 		}
 		return nil

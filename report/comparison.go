@@ -23,7 +23,7 @@ func Comparison(ctx context.Context, r *compare.Result) (*Page, error) {
 	page := &Page{
 		Title: "Methods compared on " + r.System,
 		Summary: fmt.Sprintf("All methods had the same task and were measured on the same simulated runs, with %g%% intervals. "+
-			"Those whose model is “logs” saw only %d recorded runs. Closed-loop methods see the state as they go, so compare within a loop.", 100*r.Confidence, r.Runs),
+			"Those whose model is “logs” or “learned” saw only %d recorded runs. Closed-loop methods see the state as they go, so compare within a loop.", 100*r.Confidence, r.Runs),
 	}
 	page.Problem, _ = r.Problem.YAML() // empty for a problem with Go functions
 	if note := r.Starvation(); note != "" {
@@ -78,7 +78,7 @@ func (page *Page) addRows(r *compare.Result, loop compare.Loop) (measured []comp
 	for _, fromLogs := range []bool{true, false} {
 		var best *compare.Row
 		for i, row := range measured {
-			if (row.Model == compare.Logs) == fromLogs && row.Held && (best == nil || row.Cost < best.Cost) {
+			if row.Model.FromLogs() == fromLogs && row.Model != compare.None && row.Held && (best == nil || row.Cost < best.Cost) {
 				best = &measured[i]
 			}
 		}
@@ -112,6 +112,9 @@ func rowName(row compare.Row) string {
 
 var modelMarks = map[compare.Model]figure.Points{
 	compare.Logs:    {Shape: figure.Diamond, Color: figure.Hue(0), Label: "from logs"},
+	compare.Learned: {Shape: figure.Dot, Color: figure.Hue(0), Label: "learned model"},
+	compare.Linear:  {Shape: figure.Ring, Color: figure.Hue(3), Label: "linear model"},
+	compare.None:    {Shape: figure.Diamond, Color: figure.Grey, Label: "no model"},
 	compare.True:    {Shape: figure.Dot, Color: figure.Hue(1), Label: "true model"},
 	compare.Nominal: {Shape: figure.Ring, Color: figure.Hue(2), Label: "nominal model"},
 }

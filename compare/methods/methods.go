@@ -12,11 +12,12 @@ import (
 	"example.com/planner/internal/spell"
 	"example.com/planner/lp"
 	"example.com/planner/planner"
+	"example.com/planner/system"
 )
 
 var samplers = []string{"mppi", "cem", "ss", "tvi", "rs3"}
 
-// All returns every method, the open-loop ones first. A sampler appears four times: with each model, in each loop.
+// All returns every method, the open-loop ones first. A sampler appears six times: with each model, in each loop.
 func All() []compare.Method {
 	all := []compare.Method{
 		{Name: "planner", Model: compare.Logs, Loop: compare.Open, Prepare: fromLogs(planner.Options{})},
@@ -28,12 +29,17 @@ func All() []compare.Method {
 	all = append(all, samplersIn(compare.Open)...)
 	all = append(all,
 		compare.Method{Name: "feedback", Model: compare.Logs, Loop: compare.Closed, Prepare: fromLogs(planner.Options{ClosedLoop: true})},
-		compare.Method{Name: "dp", Model: compare.Logs, Loop: compare.Closed, Prepare: fromLogs(planner.Options{DP: &planner.DPOptions{}})})
+		compare.Method{Name: "dp", Model: compare.Logs, Loop: compare.Closed, Prepare: fromLogs(planner.Options{DP: &planner.DPOptions{}})},
+		compare.Method{Name: "logger", Model: compare.None, Loop: compare.Closed, Prepare: logger},
+		compare.Method{
+			Name: "least-squares", Model: compare.Linear, Loop: compare.Closed,
+			Prepare: sampler{"mppi", compare.Linear, compare.Closed}.prepare,
+		})
 	return append(all, samplersIn(compare.Closed)...)
 }
 
 func samplersIn(loop compare.Loop) (list []compare.Method) {
-	for _, model := range []compare.Model{compare.True, compare.Nominal} {
+	for _, model := range []compare.Model{compare.Learned, compare.True, compare.Nominal} {
 		for _, name := range samplers {
 			list = append(list, compare.Method{Name: name, Model: model, Loop: loop, Prepare: sampler{name, model, loop}.prepare})
 		}
@@ -71,6 +77,23 @@ func fromLogs(options planner.Options) func(context.Context, compare.Task) (comp
 		}
 		return entry, err
 	}
+}
+
+func logger(_ context.Context, t compare.Task) (compare.Entry, error) {
+	return compare.Entry{Controller: t.System.Logger()}, nil
+}
+
+// learnedModel returns the planner's model of the logs as a system.
+func learnedModel(ctx context.Context, t compare.Task) (*system.System, error) {
+	m, err := planner.FitFor(ctx, t.Logs, t.Problem, planner.Options{Seed: t.Seed})
+	if err != nil {
+		return nil, err
+	}
+	p := t.Problem.Clone()
+	if !p.HasFuncs() { // expressions go by name
+		p.Controls = t.System.Controls
+	}
+	return m.System(ctx, p)
 }
 
 // oracle rates a promising candidate on a share of the budget, but on enough runs to show a delta of a few percent.

@@ -3,11 +3,13 @@ package methods
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"example.com/planner/compare"
 	"example.com/planner/internal/binomial"
 	"example.com/planner/sampling"
 	"example.com/planner/sampling/mpc"
+	"example.com/planner/system"
 )
 
 const (
@@ -15,11 +17,16 @@ const (
 	onlineRollouts = 8
 	// onlineSpread is the factor on the logs' spread with which it samples.
 	onlineSpread = 0.1
+	// Where runs differ from the start, one first plan cannot suit them all. Each then searches
+	// for its own, for ownWarmup iterations, and goes on sampling with ownSpread.
+	ownWarmup, ownSpread = 8, 0.5
 	// trialsPerTraining makes the measurement's error half of the training's, so that a risk
 	// which training showed to be within delta is nearly always seen to be so.
 	trialsPerTraining = 4
-	// wantedFailures at a risk of delta measure it to within a fifth.
-	wantedFailures = 100
+	// wantedFailures at a risk of delta measure it to within a fifth, and wantedTrials a cost to a few percent.
+	wantedFailures, wantedTrials = 100, 2000
+	// fittedDearness is about how much more a step of a learned or linear model costs than one of a few equations.
+	fittedDearness = 4
 	// easySteps is the simulation, in steps of weight 1, that a measurement may take; mostSteps, if a verdict needs it.
 	easySteps, mostSteps = 3e8, 1e9
 )
@@ -32,20 +39,46 @@ func (t *tuning) onlineTrials() int {
 		delta = min(delta, c.Delta)
 	}
 	m, n := t.options.Method, t.Problem.Horizon
-	steps := t.Weight() * float64(m.Samples*min(m.Rollouts, onlineRollouts)*n*(n+1)/2)
+	planned := n * (n + 1) / 2
+	if t.runsDiffer() {
+		planned += ownWarmup * n
+	}
+	steps := t.Weight() * float64(m.Samples*min(m.Rollouts, onlineRollouts)*planned)
+	if t.model == compare.Learned || t.model == compare.Linear {
+		steps *= fittedDearness
+	}
 	least := trialsPerTraining * max(binomial.RunsNeeded(delta, t.SharedConfidence(t.tries)), 1)
-	trials := max(int(min(wantedFailures/delta, easySteps/steps)), least)
+	trials := max(int(min(max(wantedFailures/delta, wantedTrials), easySteps/steps)), least)
 	if float64(trials)*steps > mostSteps {
 		trials = 0
 	}
 	return cmp.Or(t.OnlineTrials, trials)
 }
 
+// runsDiffer reports whether a controller can tell runs apart at step 0, by their start or their exogenous signals.
+func (t *tuning) runsDiffer() bool {
+	for k, name := range t.Logs.StateNames {
+		_, fixed := t.Problem.Start[name]
+		if starts := t.Logs.State(0, k); !fixed && slices.Min(starts) < slices.Max(starts) {
+			return true
+		}
+	}
+	return len(t.Logs.ExogenousNames) > 0
+}
+
 // controller improves o.FirstPlan once at every step, from the state that the run has reached.
-func (t *tuning) controller(ctx context.Context, o mpc.Options) (compare.Entry, error) {
+func (t *tuning) controller(ctx context.Context, plant *system.System, o mpc.Options) (compare.Entry, error) {
 	o.Method.Rollouts, o.Method.StepSize = min(o.Method.Rollouts, onlineRollouts), 1
 	o.Warmup, o.StdFactor = 1, onlineSpread
-	setup, err := mpc.Prepare(ctx, t.System, o)
+	if t.runsDiffer() {
+		o.Warmup, o.StdFactor = ownWarmup, ownSpread
+	}
+	if t.model == compare.Linear && len(t.Problem.Constraints) == 0 {
+		// No margin is needed, so the work goes into solving for the mean path well, with deviations that adapt.
+		o.Method.Rollouts, o.Method.Iterations = 1, o.Method.Rollouts
+		o.Std, o.Warmup = nil, o.Warmup*o.Method.Iterations
+	}
+	setup, err := mpc.Prepare(ctx, plant, o)
 	if err != nil {
 		return compare.Entry{}, err
 	}

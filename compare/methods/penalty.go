@@ -6,6 +6,7 @@ import (
 
 	"example.com/planner/compare"
 	"example.com/planner/internal/binomial"
+	"example.com/planner/sampling/mpc"
 	"example.com/planner/system"
 )
 
@@ -13,6 +14,8 @@ import (
 type attempt struct {
 	compare.Entry
 	penalty, cost float64
+	// options are those of a closed-loop sampler.
+	options mpc.Options
 	// load is the greatest ratio of a risk, at the upper end of its interval, to its delta.
 	load float64
 }

@@ -47,13 +47,21 @@ const (
 // stages holds the factors on the logs' spread with which the open-loop search samples, ever nearer to its plan.
 var stages = []float64{0.6, 0.3, 0.15, 0.075}
 
-// prepare tunes the penalty on training runs of the true system, whichever model the sampler plans on.
-func (s sampler) prepare(ctx context.Context, task compare.Task) (compare.Entry, error) {
+// prepare tunes the penalty on training runs of the true system, whichever
+// model the sampler plans on. Only the learned one stands in for the system there too.
+func (s sampler) prepare(ctx context.Context, task compare.Task) (entry compare.Entry, err error) {
 	t := &tuning{Task: task, sampler: s, tries: penaltyTries}
+	model, err := t.modelOf(ctx)
+	if err != nil {
+		return entry, err
+	}
+	if s.model == compare.Learned {
+		t.System = model
+	}
 	if len(t.Problem.Constraints) == 0 {
 		t.tries = 1
 	}
-	if err := t.setUp(ctx); err != nil {
+	if err := t.setUp(ctx, model); err != nil {
 		return compare.Entry{}, err
 	}
 	if t.loop == compare.Closed && t.onlineTrials() == 0 {
@@ -65,10 +73,10 @@ func (s sampler) prepare(ctx context.Context, task compare.Task) (compare.Entry,
 		return compare.Entry{}, err
 	}
 	best, err := bisectPenalty(ctx, 10*automatic.Penalty, t.tries, t.try)
-	best.SimulatorRuns, best.Starved = t.runs, t.Starved()
-	if best.Online != nil {
-		best.Online.Runs.Store(0)
+	if err == nil && t.loop == compare.Closed {
+		best.Entry, err = t.controller(ctx, task.System, best.options)
 	}
+	best.SimulatorRuns, best.Starved = t.runs, task.Starved()
 	if t.tries > 1 {
 		best.Note = fmt.Sprintf("penalty %.3g", best.penalty)
 	}
@@ -78,20 +86,31 @@ func (s sampler) prepare(ctx context.Context, task compare.Task) (compare.Entry,
 	return best.Entry, err
 }
 
-func (t *tuning) setUp(ctx context.Context) error {
+func (t *tuning) modelOf(ctx context.Context) (*system.System, error) {
+	switch t.model {
+	case compare.Nominal:
+		return t.Nominal(ctx)
+	case compare.Learned:
+		t.runs += int64(t.Logs.Len())
+		return learnedModel(ctx, t.Task)
+	case compare.Linear:
+		t.runs += int64(t.Logs.Len())
+		return linearModel(t.Logs, t.Problem)
+	}
+	return t.System, nil
+}
+
+func (t *tuning) setUp(ctx context.Context, model *system.System) error {
 	method, err := sampling.Preset(t.preset)
 	if err != nil {
 		return err
 	}
-	model := t.System
-	if t.model == compare.Nominal {
-		if model, err = t.Nominal(ctx); err != nil {
-			return err
-		}
-	}
 	plans, draws := t.FirstPlans(firstDraws)
-	t.plans, t.runs = plans, int64(draws*plans.Len())
+	t.plans, t.runs = plans, t.runs+int64(draws*plans.Len())
 	t.trainingTrials = min(int(trainingShare*float64(t.Budget))/t.tries, mostTrainingTrials)
+	if scenarios := model.Scenarios(); scenarios > 0 { // more trials would only repeat them
+		t.trainingTrials = min(t.trainingTrials, scenarios)
+	}
 	left := t.Budget - int(t.runs) - t.tries*t.trainingTrials
 	effort := compare.Divide(left/t.tries/len(stages), mostRollouts)
 	method.Samples, method.Rollouts, method.Iterations = effort.Samples, effort.Draws, 1
@@ -130,7 +149,7 @@ func (t *tuning) try(ctx context.Context, penalty float64) (attempt, error) {
 	training := system.EvaluateOptions{Problem: t.Problem, Trials: t.trainingTrials, Seed: t.Seed}
 	if t.loop == compare.Closed {
 		o.FirstPlan = plan
-		if entry, err = t.controller(ctx, o); err != nil {
+		if entry, err = t.controller(ctx, t.System, o); err != nil {
 			return attempt{}, err
 		}
 		training.Trials = max(entry.Online.Trials/trialsPerTraining, 1)
@@ -142,7 +161,9 @@ func (t *tuning) try(ctx context.Context, penalty float64) (attempt, error) {
 	if t.runs += int64(e.Trials); entry.Online != nil {
 		t.runs += entry.Online.Runs.Load()
 	}
-	return attemptOf(entry, penalty, e, t.SharedConfidence(t.tries)), nil
+	a := attemptOf(entry, penalty, e, t.SharedConfidence(t.tries))
+	a.options = o
+	return a, nil
 }
 
 // plan searches open loop, in stages.

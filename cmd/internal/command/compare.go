@@ -33,11 +33,13 @@ func init() {
 all of them on the same fresh runs.
 
   planner, refined, direct   planner solve: as it is, with --refine, and as published
-  dp                         planner dp, in closed loop; these four see only the log
+  feedback, dp               planner solve --loop closed, and planner dp; these five see only the log
+  least-squares              MPC on a linear model of the log, tuned on the simulator
+  logger                     the controller that made the log
   oracle                     the best mixture of the logged plans, by their true risks
   boole                      Boole's inequality and a Lagrangian, on the nominal model
-  mppi, cem, ss, tvi, rs3    samplers with a tuned penalty, each with the true and the
-                             nominal model, in open and in closed loop`,
+  mppi, cem, ss, tvi, rs3    samplers with a tuned penalty, each with the learned, the
+                             true and the nominal model, in open and in closed loop`,
 		Example: `  planner compare --system quadrotor --report compare.html
   planner compare --system mine.yaml --delta 0.1 --methods planner,boole,mppi --loop open --csv rows.csv`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
