@@ -183,12 +183,12 @@ func (s *setting) needsFeedback(e *InfeasibleError, risk float64) *InfeasibleErr
 // poorModel blames the model if it cannot predict held-out runs: its bands miss them, its error is nearly as
 // large as the states' own spread, or it expects runs to fail under their own controls that did not.
 func (s *setting) poorModel(e *InfeasibleError) *InfeasibleError {
-	const wide, useless, gloomy = 1.5, 0.9, 0.3
+	const useless, gloomy = 0.9, 0.3
 	test := s.result.Backtest
 	if len(test.Bands) == 0 {
 		return nil
 	}
-	poor := test.Widening > wide
+	poor := test.Failed
 	for _, failures := range test.Failures {
 		excess := 0.0
 		for _, bin := range failures.Bins {

@@ -61,7 +61,7 @@ func (m *Model) planByReplay(ctx context.Context, r *Result, plans []rating.Cand
 	if err := s.appoint(ctx); err != nil {
 		return err
 	}
-	candidates, err := s.propose(ctx, plans)
+	candidates, err := s.propose(ctx, plans, cheapest)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,10 @@ func (m *Model) planByReplay(ctx context.Context, r *Result, plans []rating.Cand
 	finalists := rating.Finalists(verdict.Ratings)
 	solution, why, err := mix(ctx, finalists, rating.Deltas(s.task.Problem))
 	if why != nil && len(finalists) > 0 { // the safest candidates decide, so that a delta that they can meet is never declined
-		verdict, err = s.judge.Safest(ctx, candidates)
+		candidates, err = s.propose(ctx, plans, safest)
+		if err == nil {
+			verdict, err = s.judge.Safest(ctx, candidates)
+		}
 		if err != nil {
 			return err
 		}

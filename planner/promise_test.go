@@ -121,7 +121,7 @@ func TestShortRunsNeverFlatter(t *testing.T) {
 func TestBacktestMatchesWhatHappened(t *testing.T) {
 	for _, gain := range []float64{0, 0.6} {
 		test := solve(t, walks(2000, gain, 5), parse(t, passFour), planner.Options{}).Backtest
-		assert.Equal(t, 1.0, test.Widening)
+		assert.False(t, test.Failed)
 		require.NotEmpty(t, test.Bands)
 		for _, band := range test.Bands {
 			assert.InDelta(t, test.Expected, band.Coverage, 0.06)

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/rng"
 	"example.com/planner/planner/internal/dp"
 	"example.com/planner/planner/internal/rating"
@@ -45,6 +46,9 @@ func (m *Model) plans(r *Result) ([]rating.Candidate, error) {
 		} else {
 			r.SetAside.OutsideBounds++
 		}
+	}
+	if m.options.ClosedLoop { // they only start a search
+		r.Candidates, r.SetAside = 0, SetAside{}
 	}
 	searches := m.options.Refine || m.options.ClosedLoop
 	if r.Candidates == 0 && !searches && (m.runs.Recordings == nil || m.options.Candidates != nil) {
@@ -91,8 +95,14 @@ func (l limits) allow(plan []float64) bool {
 	return true
 }
 
+// aim is what a search is for.
+type aim bool
+
+// A search for the safest candidates does not look at the deltas, so a refusal's advice holds when it is followed.
+const cheapest, safest aim = false, true
+
 // propose returns the candidates: the plans on offer, and whatever the searches that were asked for add. Laws replace plans.
-func (s *setting) propose(ctx context.Context, plans []rating.Candidate) ([]rating.Candidate, error) {
+func (s *setting) propose(ctx context.Context, plans []rating.Candidate, aim aim) ([]rating.Candidate, error) {
 	o := s.options
 	if !o.Refine && !o.ClosedLoop {
 		return plans, nil
@@ -101,10 +111,13 @@ func (s *setting) propose(ctx context.Context, plans []rating.Candidate) ([]rati
 	if err != nil {
 		return nil, err
 	}
+	if aim == safest {
+		const rarely = 0.002
+		simd.Fill(setup.Targets, rarely)
+	}
 	var proposer search.Proposer = search.Refine
 	if o.ClosedLoop {
 		proposer, plans = search.Feedback, nil
-		s.result.Candidates, s.result.SetAside = 0, SetAside{}
 	}
 	if options := o.DP; options != nil {
 		if err := checkActions(options.Actions, s.result.Problem); err != nil {
@@ -115,9 +128,11 @@ func (s *setting) propose(ctx context.Context, plans []rating.Candidate) ([]rati
 		})
 	}
 	proposed, err := proposer(ctx, setup)
-	s.result.Proposed = len(proposed)
-	s.result.Candidates += len(proposed)
-	return append(plans, proposed...), err
+	if aim == cheapest {
+		s.result.Proposed = len(proposed)
+		s.result.Candidates += len(proposed)
+	}
+	return slices.Concat(plans, proposed), err
 }
 
 // searchSetup shows a search the model, and blends of its scenarios. It aims at risks that some evidence can bound.

@@ -76,7 +76,7 @@ func TestACleanLogRaisesNoAlarm(t *testing.T) {
 	for seed := range uint64(10) {
 		result := solve(t, record(t, s, 500, seed), s.Task, planner.Options{})
 		assert.Empty(t, result.Findings)
-		assert.Equal(t, 1.0, result.Backtest.Widening)
+		assert.False(t, result.Backtest.Failed)
 		assert.LessOrEqual(t, truthOf(t, s, result.Policy).Risk, 0.05)
 	}
 }

@@ -19,11 +19,9 @@ import (
 
 // conditions is what turns logged scenarios into those of one problem. It is plain data, so that it can travel to a shard.
 type conditions struct {
-	Start    model.Start
-	Forecast *trajectory.Set
-	Region   *support.Region
-	// Widening multiplies the noise.
-	Widening   float64
+	Start      model.Start
+	Forecast   *trajectory.Set
+	Region     *support.Region
 	StopAtGoal bool
 	Seed       uint64
 }
@@ -54,9 +52,6 @@ func (c conditions) task(learned model.Model, p *problem.Problem, runs sample.Ru
 // situate returns the scenarios of some runs for a task's horizon, start and exogenous signals.
 func (c conditions) situate(ctx context.Context, t *replay.Task, s *model.Scenarios, runs sample.Runs, how replay.Continuation) (*model.Scenarios, error) {
 	s = replay.Extended(s, runs, t.Problem.Horizon, how)
-	if c.Widening > 1 {
-		s = s.Amplified(c.Widening)
-	}
 	s, err := t.Model.Situate(ctx, s, c.Start)
 	if err != nil {
 		return nil, err
@@ -209,7 +204,10 @@ func (s *setting) backtest(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.result.Backtest, s.Widening = test, test.Widening
+	s.result.Backtest = test
+	if test.Failed {
+		return s.poorModel(s.result.decline(PoorModel, ""))
+	}
 	return nil
 }
 

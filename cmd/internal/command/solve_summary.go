@@ -88,7 +88,4 @@ func summariseBacktest(w *strings.Builder, test *planner.Backtest) {
 		}
 		fmt.Fprintf(w, "  %q: %.1f failures expected, %d happened\n", failures.Constraint, expected, happened)
 	}
-	if test.Widening > 1 {
-		fmt.Fprintf(w, "  That is fewer than chance explains, so all noise was multiplied by %.3g.\n", test.Widening)
-	}
 }

@@ -57,15 +57,6 @@ func (s *Scenarios) Gather(field []float64, list []int) []float64 {
 	return out
 }
 
-// Amplified returns the scenarios with their noise and hidden parameters multiplied.
-func (s *Scenarios) Amplified(factor float64) *Scenarios {
-	out := *s
-	out.Hidden, out.Noise = make([]float64, len(s.Hidden)), make([]float64, len(s.Noise))
-	simd.Scale(out.Hidden, s.Hidden, factor)
-	simd.Scale(out.Noise, s.Noise, factor)
-	return &out
-}
-
 // Moved returns the scenarios with some states fixed at the start. The other states and the memory
 // move with those as they did in the log, by a linear regression. periods is as in support.Domain.
 func (s *Scenarios) Moved(fixed map[int]float64, periods []float64) *Scenarios {

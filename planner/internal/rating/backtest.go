@@ -5,8 +5,6 @@ import (
 	"math"
 	"sort"
 
-	"gonum.org/v1/gonum/stat/distuv"
-
 	"example.com/planner/internal/binomial"
 	"example.com/planner/internal/score"
 	"example.com/planner/planner/internal/model"
@@ -34,8 +32,8 @@ type Backtest struct {
 	Expected float64 `json:"expected"`
 	// Bands has one for each of a few steps of each state that the problem reads.
 	Bands []Band `json:"bands"`
-	// Widening multiplies all noise. It is above 1 if a band held significantly too few runs.
-	Widening float64 `json:"widening"`
+	// Failed says that a band held significantly too few runs.
+	Failed bool `json:"failed"`
 	// Failures has an entry for each constraint. It is nil for a log with feedback, whose runs cannot be rated from their controls.
 	Failures []Failures `json:"failures,omitempty"`
 }
@@ -87,7 +85,7 @@ func NewBacktest(ctx context.Context, task replay.Task, runs sample.Runs, domain
 		}
 	}
 	replays := min(bandReplays, runs.Len()/2)
-	b := &Backtest{Expected: float64(replays-1) / float64(replays+1), Widening: 1}
+	b := &Backtest{Expected: float64(replays-1) / float64(replays+1)}
 	var states []int
 	for _, k := range score.StatesRead(task.Problem) {
 		for i := 1; i <= min(bandSteps, horizon) && domain.States[k].Deviation > 0; i++ {
@@ -156,11 +154,8 @@ func (b *Backtest) summarise(results []*tested) {
 	for j := range b.Bands {
 		band := &b.Bands[j]
 		band.Coverage, band.Error = 1-float64(misses[j])/runs, band.Error/math.Sqrt(runs)
-		if binomial.Lower(misses[j], b.Runs, 1-chanceOfMisses/float64(len(b.Bands))) > toleratedMisses*(1-b.Expected) {
-			// A normal error that a band holds so seldom is this many times as large as the band allows for.
-			halfWidth := func(coverage float64) float64 { return distuv.UnitNormal.Quantile((1 + coverage) / 2) }
-			b.Widening = max(b.Widening, halfWidth(b.Expected)/halfWidth(max(band.Coverage, 1/runs)))
-		}
+		surelyMissed := binomial.Lower(misses[j], b.Runs, 1-chanceOfMisses/float64(len(b.Bands)))
+		b.Failed = b.Failed || surelyMissed > toleratedMisses*(1-b.Expected)
 	}
 }
 
@@ -200,7 +195,7 @@ func (b *Backtest) Typical() float64 {
 // coverage if any was too narrow, and otherwise the one with the greatest error.
 func (b *Backtest) Worst() (worst Band) {
 	for i, band := range b.Bands {
-		if i == 0 || b.Widening > 1 && band.Coverage < worst.Coverage || b.Widening == 1 && band.Error > worst.Error {
+		if i == 0 || b.Failed && band.Coverage < worst.Coverage || !b.Failed && band.Error > worst.Error {
 			worst = band
 		}
 	}

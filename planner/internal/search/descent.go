@@ -150,8 +150,12 @@ func descend(ctx context.Context, forms []*form, scale float64) (found []attempt
 		copy(best.weights, weights)
 		copy(best.prices, prices)
 		copy(best.risks, risks)
+		copy(best.average, weights)
 		for _, multiple := range rungs {
-			if err := leg(best, rungSteps, multiple, rungRadius, lastRadius); err != nil {
+			if err := leg(best, rungSteps/2, multiple, rungRadius, rungRadius/2); err != nil {
+				return nil, 0, err
+			}
+			if err := leg(best, rungSteps/2, multiple, rungRadius/2, lastRadius); err != nil {
 				return nil, 0, err
 			}
 		}
