@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/par"
 	"example.com/planner/internal/progress"
 	"example.com/planner/planner/internal/model"
@@ -25,8 +24,12 @@ type Prediction struct {
 	// Runs are those runs, with the model's columns. The first Warmup rows of each were given.
 	Runs   *trajectory.Set
 	Warmup int
-	// Mean, Low and High are like Runs, with other states from row Warmup on.
-	Mean, Low, High *trajectory.Set
+	// Median, Low and High are like Runs, with other states from row Warmup on.
+	Median, Low, High *trajectory.Set
+	// Log holds the runs that the model learned from, or a sample of them. It must not be changed.
+	Log *trajectory.Set
+
+	periods []float64
 }
 
 // Predict simulates each run freely, from its first warmup rows on. Its bands allow for the noise, the
@@ -44,9 +47,13 @@ func (m *Model) Predict(ctx context.Context, on *trajectory.Set, warmup int) (*P
 	case err != nil:
 		return nil, err
 	case len(runs.ExogenousNames) < len(m.runs.ExogenousNames):
-		return nil, fmt.Errorf("the runs to predict lack some of the exogenous signals %v: add them", m.runs.ExogenousNames)
+		return nil, fmt.Errorf("the runs to predict lack some of the signals %v: add them", m.runs.ExogenousNames)
 	case warmup < 1 || warmup > runs.Steps:
-		return nil, fmt.Errorf("a warm-up of %d rows leaves nothing to predict, or nothing to start from: give from 1 to %d", warmup, runs.Steps)
+		return nil, fmt.Errorf("a warm-up of %d rows does not fit the runs to predict: give from 1 to %d", warmup, runs.Steps)
+	}
+	if known := m.learned.Traits().Steps; known > 0 && runs.Steps > known {
+		return nil, fmt.Errorf("the system changes from step to step, and the log shows only %d steps: "+
+			"cut the runs to predict, which have up to %d", known, runs.Steps)
 	}
 	if err := sample.Check(runs); err != nil {
 		return nil, err
@@ -56,7 +63,7 @@ func (m *Model) Predict(ctx context.Context, on *trajectory.Set, warmup int) (*P
 		set.X = slices.Clone(runs.X)
 		return &set
 	}
-	p := &Prediction{runs, warmup, copied(), copied(), copied()}
+	p := &Prediction{runs, warmup, copied(), copied(), copied(), m.held, m.domain.Periods()}
 	scenarios := m.predictionScenarios(runs.Steps)
 	simulator := replay.NewSimulator(m.learned, runs, warmup > 1 || scenarios.Memory != nil)
 	for run := range runs.Len() {
@@ -81,7 +88,9 @@ func (m *Model) predictionScenarios(steps int) *model.Scenarios {
 	return replay.Some(m.scenarios, m.runs, list, steps, replay.Fresh)
 }
 
-func (m *Model) predictRun(ctx context.Context, p *Prediction, run int, simulator *replay.Simulator, scenarios *model.Scenarios) error {
+func (m *Model) predictRun(
+	ctx context.Context, p *Prediction, run int, simulator *replay.Simulator, scenarios *model.Scenarios,
+) error {
 	part := func(first, steps int) *trajectory.Set {
 		set := trajectory.NewSet(p.Runs.StateNames, p.Runs.ControlNames, 1, steps)
 		set.AddExogenous(p.Runs.ExogenousNames)
@@ -111,7 +120,7 @@ func (m *Model) predictRun(ctx context.Context, p *Prediction, run int, simulato
 			values[i] = origin + support.Offset(values[i], origin, m.domain.States[k].Period)
 		}
 		slices.Sort(values)
-		p.Mean.State(t, k)[run] = simd.Sum(values) / float64(n)
+		p.Median.State(t, k)[run] = (values[n/2-1] + values[n/2]) / 2
 		p.Low.State(t, k)[run], p.High.State(t, k)[run] = values[outer-1], values[n-outer]
 	})
 	return nil
@@ -125,26 +134,51 @@ type Accuracy struct {
 	Coverage float64 `json:"coverage"`
 }
 
-// Accuracy compares the prediction with what happened. period is a problem's Period.
-func (p *Prediction) Accuracy(period func(state string) float64) (all []Accuracy) {
-	for k, name := range p.Runs.StateNames {
-		a, count := Accuracy{State: name}, 0.0
-		for t := p.Warmup; t <= p.Runs.Steps; t++ {
-			for run, truth := range p.Runs.State(t, k) {
-				if t > p.Runs.Length(run) {
-					continue
-				}
-				mean := p.Mean.State(t, k)[run]
-				miss := support.Offset(truth, mean, period(name))
-				a.RMSE += miss * miss
-				if p.Low.State(t, k)[run]-mean <= miss && miss <= p.High.State(t, k)[run]-mean {
-					a.Coverage++
-				}
-				count++
+// Accuracy compares the prediction with what happened.
+func (p *Prediction) Accuracy() (all []Accuracy) {
+	for k, rmse := range p.RMSE(p.Median) {
+		coverage := p.average(func(t, run int) float64 {
+			median := p.Median.State(t, k)[run]
+			happened := median - p.Miss(p.Median, t, k, run)
+			slack := rounding * math.Abs(median)
+			if p.Low.State(t, k)[run]-slack <= happened && happened <= p.High.State(t, k)[run]+slack {
+				return 1
 			}
-		}
-		a.RMSE, a.Coverage = math.Sqrt(a.RMSE/count), a.Coverage/count
-		all = append(all, a)
+			return 0
+		})
+		all = append(all, Accuracy{p.Runs.StateNames[k], rmse, coverage})
 	}
 	return all
+}
+
+// rounding is the relative error by which a value on the edge of a band may seem to lie outside it.
+const rounding = 1e-12
+
+// RMSE returns each state's error in any prediction of the same runs. It is +Inf where that diverged.
+func (p *Prediction) RMSE(predicted *trajectory.Set) (all []float64) {
+	for k := range p.Runs.StateNames {
+		squares := p.average(func(t, run int) float64 { return math.Pow(p.Miss(predicted, t, k, run), 2) })
+		if math.IsNaN(squares) {
+			squares = math.Inf(1)
+		}
+		all = append(all, math.Sqrt(squares))
+	}
+	return all
+}
+
+// Miss returns a predicted state less what happened, the short way round for an angle.
+func (p *Prediction) Miss(predicted *trajectory.Set, step, state, run int) float64 {
+	return support.Offset(predicted.State(step, state)[run], p.Runs.State(step, state)[run], p.periods[state])
+}
+
+// average returns the mean of a value over all the rows that were predicted.
+func (p *Prediction) average(value func(step, run int) float64) float64 {
+	sum, count := 0.0, 0.0
+	for run := range p.Runs.Len() {
+		for t := p.Warmup; t <= p.Runs.Length(run); t++ {
+			sum += value(t, run)
+			count++
+		}
+	}
+	return sum / count
 }

@@ -5,15 +5,18 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
+	"math"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"example.com/planner/cmd/internal/cli"
+	"example.com/planner/compare/arx"
 	"example.com/planner/dataset"
 	"example.com/planner/planner"
 	"example.com/planner/problem"
+	"example.com/planner/report"
 	"example.com/planner/trajectory"
 )
 
@@ -31,7 +34,8 @@ func init() {
 		Short: "Simulate other runs with the model of a log, to see how far it can be trusted",
 		Long: `Predict fits the model that solve uses. It then simulates each run of --on from its first rows,
 its controls and its exogenous signals alone, and sets the result beside what happened.
-Each state gets a mean and a 90% band. These are estimates, with no promise.`,
+Each state gets a median and a 90% band. These are estimates, with no promise.
+The error stands beside that of a plain linear (ARX) model of the same log.`,
 		Example: "  planner predict --data may.csv --problem problem.yaml --on june.csv --warmup 5 --out predicted.csv",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return printRefusal(cmd, f.run(cmd)) },
 	}
@@ -39,8 +43,10 @@ Each state gets a mean and a 90% band. These are estimates, with no promise.`,
 	f.addModel(cmd)
 	f.report.add(cmd)
 	cmd.Flags().StringVar(&f.on, "on", "", "the runs to predict, with the same columns as the log")
-	cmd.Flags().IntVar(&f.warmup, "warmup", 1, "how many rows of each run are given; more settle delays and hidden states")
-	cmd.Flags().StringVar(&f.out, "out", "", "write run, step, and each state's NAME, NAME_low and NAME_high to this CSV file")
+	cmd.Flags().IntVar(&f.warmup, "warmup", 1,
+		"how many rows of each run are given; more settle delays and hidden states")
+	cmd.Flags().StringVar(&f.out, "out", "",
+		"write run, step, and each state's NAME, NAME_low and NAME_high to this CSV file")
 	cli.Require(cmd, "on")
 	root.AddCommand(cmd)
 }
@@ -65,21 +71,54 @@ func (f *predictFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	baseline, err := arx.Fit(cmd.Context(), prediction.Log, f.warmup)
+	if err != nil {
+		return fmt.Errorf("fitting a linear model to compare with: %w", err)
+	}
+	linear := baseline.Predict(prediction.Runs, f.warmup)
+	page := func() (*report.Page, error) { return report.Prediction(prediction, linear), nil }
 	table := cli.File{Path: f.out, Write: func(w io.Writer) error { return writePrediction(w, prediction) }}
-	if err := cli.WriteFiles(table); err != nil {
+	if err := f.report.write(page, table); err != nil {
 		return err
 	}
-	accuracy := prediction.Accuracy(p.Period)
-	return cli.Print(cmd, map[string]any{"states": accuracy}, func(w *strings.Builder) {
-		rows := [][]string{{"state", "RMSE", fmt.Sprintf("within the %.0f%% band", 100*planner.BandLevel)}}
-		for _, a := range accuracy {
-			rows = append(rows, []string{printable(a.State), fmt.Sprintf("%.4g", a.RMSE), fmt.Sprintf("%.0f%%", 100*a.Coverage)})
-		}
-		cli.Table(w, rows)
+	states := accuracies(prediction, linear)
+	return cli.Print(cmd, map[string]any{"states": states, "linear_order": baseline.Order}, func(w *strings.Builder) {
+		summarisePrediction(w, states)
 		if f.out != "" {
 			summariseOutput(w, f.out)
 		}
 	})
+}
+
+// accuracy sets a state's error beside a linear model's, which is nil if that diverged.
+type accuracy struct {
+	planner.Accuracy
+	LinearRMSE *float64 `json:"linear_rmse"`
+}
+
+func accuracies(p *planner.Prediction, linear *trajectory.Set) (all []accuracy) {
+	linearErrors := p.RMSE(linear)
+	for k, a := range p.Accuracy() {
+		all = append(all, accuracy{Accuracy: a})
+		if !math.IsInf(linearErrors[k], 0) {
+			all[k].LinearRMSE = &linearErrors[k]
+		}
+	}
+	return all
+}
+
+func summarisePrediction(w *strings.Builder, states []accuracy) {
+	band := fmt.Sprintf("within the %.0f%% band", 100*planner.BandLevel)
+	rows := [][]string{{"state", "RMSE", band, "RMSE of a linear model"}}
+	for _, a := range states {
+		linear := "diverged"
+		if a.LinearRMSE != nil {
+			linear = fmt.Sprintf("%.4g", *a.LinearRMSE)
+		}
+		coverage := fmt.Sprintf("%.0f%%", 100*a.Coverage)
+		rows = append(rows, []string{printable(a.State), fmt.Sprintf("%.4g", a.RMSE), coverage, linear})
+	}
+	cli.Table(w, rows)
 }
 
 func (f *predictFlags) readRuns(cmd *cobra.Command, p *problem.Problem) (*trajectory.Set, error) {
@@ -109,7 +148,7 @@ func writePrediction(w io.Writer, p *planner.Prediction) error {
 		for t := p.Warmup; t <= p.Runs.Length(run); t++ {
 			row = append(row[:0], name, strconv.Itoa(t))
 			for k := range p.Runs.StateNames {
-				for _, set := range []*trajectory.Set{p.Mean, p.Low, p.High} {
+				for _, set := range []*trajectory.Set{p.Median, p.Low, p.High} {
 					row = append(row, strconv.FormatFloat(set.State(t, k)[run], 'g', -1, 64))
 				}
 			}

@@ -18,8 +18,8 @@ type frame struct {
 	now, first func(j int) vexpr.Node
 	// past, if set, gives the memory of each history at step 0. Otherwise nothing came before.
 	past func(j int) vexpr.Node
-	// weights, if set, replaces those of the projections.
-	weights func(j int) []vexpr.Node
+	// tuned replaces the parameters of the curves that it holds.
+	tuned map[*Curve][]vexpr.Node
 
 	inputs, memory map[int]vexpr.Node
 	// increments are this step's, in their outputs' units, once they are known.
@@ -43,10 +43,6 @@ func (f *frame) emitInput(j int) vexpr.Node {
 	switch {
 	case in.Kind < Time:
 		return f.now(j)
-	case in.Kind == Projection && f.weights != nil:
-		return f.dot(f.weights(j), each(in.Over, f.input))
-	case in.Kind == Projection:
-		return f.dot(each(in.Weights, f.Const), each(in.Over, f.input))
 	case in.Kind == Time && f.past == nil:
 		return f.Min(f.FMA(f.Step(), f.Const(1/in.Scale), f.Const(in.Lo)), f.Const(in.Hi))
 	}
@@ -58,7 +54,7 @@ func (f *frame) emitInput(j int) vexpr.Node {
 	}
 	next := f.advance(in, held)
 	f.Next(held, next)
-	if in.Kind == Play || in.Kind == Stick { // they answer the present control
+	if in.Kind == Play || in.Kind == Stick || in.Kind == Kernel { // they answer the present control
 		return next
 	}
 	return held
@@ -66,8 +62,11 @@ func (f *frame) emitInput(j int) vexpr.Node {
 
 // advance returns what a history holds after this step.
 func (f *frame) advance(in *Input, held vexpr.Node) vexpr.Node {
-	if in.Kind == Time {
+	switch in.Kind {
+	case Time:
 		return f.Min(f.Add(held, f.Const(1/in.Scale)), f.Const(in.Hi))
+	case Kernel:
+		return f.curve(in.Curve, f.input)
 	}
 	z, amount := f.input(in.Of), f.Const(in.Amount)
 	switch in.Kind {
@@ -95,6 +94,8 @@ func (f *frame) atRest(j int) vexpr.Node {
 	switch {
 	case in.Kind == Time:
 		return f.Const(in.Lo)
+	case in.Kind == Kernel:
+		return f.curve(in.Curve, f.atRest)
 	case in.Kind > Increment:
 		return f.atRest(in.Of)
 	case in.Kind == Increment, in.Kind == Control && !f.model.Recording:

@@ -59,7 +59,7 @@ func (m *Model) addHistory() {
 // derive adds a history of an input, and returns its index.
 func (m *Model) derive(of int, kind Kind, amount float64) int {
 	in := m.Inputs[of]
-	in.Kind, in.Of, in.Amount = kind, of, amount
+	in.Kind, in.Of, in.Amount, in.Curve = kind, of, amount, nil
 	m.Inputs = append(m.Inputs, in)
 	return len(m.Inputs) - 1
 }
@@ -91,7 +91,7 @@ func (m *Model) histories(state int) (inputs []int) {
 		foreign := (source.Kind == State || source.Kind == Increment) && source.Variable != state
 		// Where the controls made up for a disturbance, their level would pass for knowledge of it.
 		telling := m.Hints.Offset && in.Kind == Filter
-		if in.Kind > Time && in.Kind != Projection && !telling && (!foreign || !m.wide()) {
+		if in.Kind > Time && source.Kind != Kernel && !telling && (!foreign || !m.wide()) {
 			inputs = append(inputs, j)
 		}
 	}
@@ -207,4 +207,8 @@ func (m *Model) transients(state int, e Expansion) (terms []Term) {
 		}
 	}
 	return terms
+}
+
+func isTransient(t Term) bool {
+	return slices.ContainsFunc(t.factors(), func(f Factor) bool { return f.Shape == Before || f.Shape == Decay })
 }

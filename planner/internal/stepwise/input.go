@@ -18,12 +18,12 @@ const (
 	Exogenous
 	Difference // the state Variable less the state Of
 	Time
-	Increment  // of the state Variable, over the step before
-	Lag        // the input Of one step earlier, which makes Amount steps in all
-	Filter     // follows the input Of by the share Amount at each step; with 0, it keeps the first value
-	Play       // follows the input Of once that is Amount away, and stays that far behind
-	Stick      // jumps to the input Of once that is Amount away
-	Projection // Σ Weights·Over
+	Increment // of the state Variable, over the step before
+	Lag       // the input Of one step earlier, which makes Amount steps in all
+	Filter    // follows the input Of by the share Amount at each step; with 0, it keeps the first value
+	Play      // follows the input Of once that is Amount away, and stays that far behind
+	Stick     // jumps to the input Of once that is Amount away
+	Kernel    // the value of Curve
 )
 
 // Input is one variable that terms are built on: z = (value − Centre) / Scale. A history shares the scale of its source.
@@ -36,8 +36,7 @@ type Input struct {
 	Period float64
 	// Mean, Lo and Hi describe the logged z.
 	Mean, Lo, Hi float64
-	Over         []int     `json:",omitempty"`
-	Weights      []float64 `json:",omitempty"`
+	Curve        *Curve `json:",omitempty"`
 
 	sorted []float64 // a sample of z
 }
@@ -50,7 +49,7 @@ func (in *Input) quantile(share float64) float64 {
 
 // source returns the input that a history is of, or else the input itself.
 func (m *Model) source(j int) *Input {
-	for m.Inputs[j].Kind >= Lag && m.Inputs[j].Kind != Projection {
+	for m.Inputs[j].Kind >= Lag && m.Inputs[j].Kind != Kernel {
 		j = m.Inputs[j].Of
 	}
 	return &m.Inputs[j]
@@ -85,7 +84,7 @@ func newModel(runs sample.Runs, domain *support.Domain) *Model {
 		column := support.Changes(support.Column(runs.State, k), state.Period)
 		increments := support.Describe(runs.Steps, column, 0)
 		m.Outputs = append(m.Outputs, Output{
-			Centre: increments.Mean, Unit: increments.Deviation,
+			State: k, Centre: increments.Mean, Unit: increments.Deviation,
 			Period: state.Period, Wraps: state.Wraps, WrapCentre: state.WrapCentre,
 			Empty: stopAt(state, state.Lo, runs, k), Full: stopAt(state, state.Hi, runs, k),
 			Mean: constant(0), LogScale: constant(0), Typical: 1, Floor: leastScale,
@@ -96,25 +95,6 @@ func newModel(runs sample.Runs, domain *support.Domain) *Model {
 	}
 	m.addHistory()
 	return m
-}
-
-// stopAt returns an end of a state's range if over one step in a hundred ends exactly there, and otherwise nil.
-func stopAt(s support.Summary, end float64, runs sample.Runs, state int) *float64 {
-	const probeRuns, share = 256, 0.01
-	n, there := min(runs.Len(), probeRuns), 0
-	rounding := 1e-12 * (math.Abs(s.Lo) + math.Abs(s.Hi))
-	for t := range runs.Steps {
-		for _, v := range runs.State(t+1, state)[:n] {
-			if math.Abs(v-end) <= rounding {
-				there++
-			}
-		}
-	}
-	const fewest = 3
-	if s.Period > 0 || s.Deviation == 0 || there < fewest || float64(there) <= share*float64(sample.Transitions(runs.Set, n)) {
-		return nil
-	}
-	return &end
 }
 
 // naturalZero keeps 0 as the origin where it is near the data, so that "a hidden gain times the control" is one term.

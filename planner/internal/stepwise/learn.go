@@ -45,7 +45,8 @@ func (Learner) Learn(ctx context.Context, from sample.Runs, domain *support.Doma
 	if err != nil {
 		return nil, err
 	}
-	if err := m.addKernel(ctx, runs, most); err != nil {
+	m, runs, err = m.improve(ctx, runs, most)
+	if err != nil {
 		return nil, err
 	}
 	return m, m.learnHidden(ctx, runs)

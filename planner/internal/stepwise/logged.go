@@ -15,6 +15,8 @@ type log struct {
 	sample.Runs
 	// past has a row for each input after the present ones. It is nil for episodes, which have none.
 	past []float64
+	// warmup is how many steps of each run only bring the memory up to date.
+	warmup int
 }
 
 // logged is a frame over logged runs, one run a lane.
@@ -43,12 +45,7 @@ func (f *frame) recalling(axes vexpr.Axes) []vexpr.Node {
 }
 
 // remembered counts the inputs that have a memory. They follow the present ones.
-func (m *Model) remembered() (count int) {
-	for _, in := range m.Inputs {
-		count += btoi(in.Kind >= Time && in.Kind != Projection)
-	}
-	return count
-}
+func (m *Model) remembered() int { return len(m.Inputs) - m.present() }
 
 const eachTransition = vexpr.PerStep | vexpr.PerLane
 

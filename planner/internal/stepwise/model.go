@@ -37,6 +37,7 @@ type Model struct {
 
 // Output models the increment of one state, as (increment − Centre) / Unit.
 type Output struct {
+	State int
 	// Unit is 0 for a state whose increment never varies.
 	Centre, Unit float64
 	// Period is 0 unless the state is an angle. If its log wraps, it stays within half a Period of WrapCentre.
@@ -72,12 +73,15 @@ func (m *Model) coefficients() (all []float64) {
 	return all
 }
 
-// factors returns those of every term in the outputs' means.
+// factors returns those of every term in the outputs' means, and the inputs that the kernel part reads.
 func (m *Model) factors() (all []Factor) {
 	for _, o := range m.Outputs {
 		for _, t := range o.Mean.Terms {
 			all = append(all, t.factors()...)
 		}
+	}
+	for _, c := range m.curves() {
+		all = append(all, each(c.Over, linear)...)
 	}
 	return all
 }
@@ -130,8 +134,8 @@ func (m *Model) summary() string {
 		note(in.Kind == Filter, "slow hidden states")
 		note(in.Kind == Play, "play in an actuator")
 		note(in.Kind == Stick, "a sticking actuator")
-		note(in.Kind == Projection, "a kernel part on projections of the history")
-		note(in.Kind != Projection && f.Shape != Linear, "curves")
+		note(m.source(f.Input).Kind == Kernel, "a kernel part on projections of the history")
+		note(f.Shape != Linear, "curves")
 	}
 	note(delay > 0, fmt.Sprintf("delays of up to %v steps", delay))
 	for _, o := range m.Outputs {

@@ -56,7 +56,7 @@ func (m *Model) logOf(ctx context.Context, runs sample.Runs) (log, error) {
 	for run, origin := range runs.Origins {
 		starting[origin.Step] = append(starting[origin.Step], run)
 	}
-	out, onward := log{runs, make([]float64, count*runs.Len())}, m.newRecall(source, eachTransition, false)
+	out, onward := log{Runs: runs, past: make([]float64, count*runs.Len())}, m.newRecall(source, eachTransition, false)
 	for t := 0; t < source.Steps; t += runs.Steps {
 		for _, run := range starting[t] {
 			for j := range count {

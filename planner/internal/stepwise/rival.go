@@ -60,8 +60,7 @@ func (m *Model) addSpareCurves(o *Output) {
 
 // isLinear reports whether a term is an input by itself, or a transient.
 func (m *Model) isLinear(t Term) bool {
-	transient := slices.ContainsFunc(t.factors(), func(f Factor) bool { return f.Shape == Before || f.Shape == Decay })
-	return transient || t.Degree == 1 && t.Factors[0].Shape == Linear
+	return isTransient(t) || t.Degree == 1 && t.Factors[0].Shape == Linear
 }
 
 // addSpareHistories serves a plant that has a memory, and a log whose controls followed

@@ -21,7 +21,7 @@ func (s *search) growScale(ctx context.Context, rounds int, thorough bool) (chan
 		l := s.pass()
 		w := l.newWhitener(&s.Output)
 		score := w.sizeScore(w.whiten(l.residual(s.state, &s.Output)))
-		leads, err := l.screen(ctx, s.scaleRuns(), s.LogScale, l.keep(l.Sub(score, l.Const(s.fit.meanScore))), l.Const(1))
+		leads, err := l.screen(ctx, s.scaleRuns(), s.LogScale, w.keep(l.Sub(score, l.Const(s.fit.meanScore))), l.Const(1))
 		if err != nil {
 			return false, err
 		}
@@ -46,7 +46,7 @@ func (s *search) growScale(ctx context.Context, rounds int, thorough bool) (chan
 // scaleNodes returns the terms of log s and, last, their working response.
 func (l *logged) scaleNodes(k int, o *Output, terms []Term) []vexpr.Node {
 	w := l.newWhitener(o)
-	return append(each(l.terms(terms), l.keep), w.sizeResponse(w.whiten(l.residual(k, o))))
+	return append(each(l.terms(terms), w.keep), w.sizeResponse(w.whiten(l.residual(k, o))))
 }
 
 // fitScale takes one scoring step for log s, choosing from a pool that starts with its present terms.

@@ -33,7 +33,7 @@ func (m *Model) Infer(ctx context.Context, s *model.Scenarios, from sample.Runs,
 		o, eta := &m.Outputs[k], l.Const(0)
 		if o.Unit != 0 {
 			unexplained := l.Sub(l.residual(k, o), l.dot(rest, each(o.Effects, l.expand)))
-			eta = l.keep(l.Mul(unexplained, l.newWhitener(o).weight))
+			eta = l.keep(l.Mul(l.uncensored(o, unexplained), l.newWhitener(o).weight))
 		}
 		noise[k], rest = l.Trace(eta), rest[len(o.Effects):]
 	}

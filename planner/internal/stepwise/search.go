@@ -49,6 +49,9 @@ func (s *search) run(ctx context.Context, most int) error {
 			return err
 		}
 	}
+	if err := s.challengeHistory(ctx); err != nil {
+		return err
+	}
 	return s.prune(ctx)
 }
 

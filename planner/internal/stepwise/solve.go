@@ -88,9 +88,10 @@ func (m *Model) approximation(e *Expansion, folds [sample.Folds][]float64, ofSca
 	knots := false
 	for k := base; k < len(e.Terms); k++ {
 		t := e.Terms[k]
-		slack := t.Degree > 0 && m.Inputs[t.Factors[0].Input].Kind == Stick
-		if ofScale || slack || !m.isLinear(t) {
-			curved, knots = append(curved, k), knots || slack || t.hasKnot()
+		rough := slices.ContainsFunc(t.factors(), m.isRough)
+		if ofScale || rough || !m.isLinear(t) {
+			curved = append(curved, k)
+			knots = knots || rough || t.hasKnot()
 		}
 	}
 	if len(curved) <= exact && !knots {
@@ -102,6 +103,12 @@ func (m *Model) approximation(e *Expansion, folds [sample.Folds][]float64, ofSca
 		r.toggle(k)
 	}
 	return min(math.Sqrt(max(r.squares()-left, 0)/(left+1))/serious, 1)
+}
+
+// isRough reports whether a factor reads a history that can only come near the true one.
+func (m *Model) isRough(f Factor) bool {
+	in := &m.Inputs[f.Input]
+	return in.Kind == Stick || in.Kind == Filter && !in.isFirstReading() || m.source(f.Input).Kind == Kernel
 }
 
 func squareMatrices(folds [sample.Folds][]float64) []*mat.Dense {

@@ -16,6 +16,8 @@ const offsetLeeway = 50
 type whitener struct {
 	*logged
 	logScale, weight vexpr.Node // log s, and 1/s
+	// counts is 0 at the steps that say nothing of this output.
+	counts vexpr.Node
 	// The innovations algorithm of ARMA(1,1) (Brockwell and Davis, section 5.3).
 	correlated               bool
 	ar, armaGain, armaWeight vexpr.Node
@@ -27,7 +29,7 @@ type whitener struct {
 func (l *logged) newWhitener(o *Output) *whitener {
 	ar, ma := l.Const(o.AR), l.Const(o.MA)
 	one := l.Const(1)
-	w := &whitener{logged: l, ar: ar, armaWeight: one, effectsWeight: one}
+	w := &whitener{logged: l, counts: l.And(l.present, l.informative(o)), ar: ar, armaWeight: one, effectsWeight: one}
 	w.logScale = l.logScale(o, each(o.LogScale.Coefs, l.Const))
 	w.weight = l.Exp(l.Neg(w.logScale))
 	if o.correlated() {
@@ -48,6 +50,9 @@ func (l *logged) newWhitener(o *Output) *whitener {
 	w.trackEffects(spread)
 	return w
 }
+
+// keep returns v where the step counts, and 0 elsewhere.
+func (w *whitener) keep(v vexpr.Node) vexpr.Node { return w.Select(w.counts, v, w.Const(0)) }
 
 // trackEffects carries P, the covariance of θ given the run so far, and sets the gains P·g / (1 + gᵀP·g).
 func (w *whitener) trackEffects(spread []float64) {

@@ -1,0 +1,61 @@
+package stepwise
+
+import (
+	"context"
+	"slices"
+
+	"example.com/planner/planner/internal/sample"
+)
+
+// A history stays if it lowers the deviance of a step by leastMemory, which is about the share of the
+// variance that it alone explains. One that lowers it by plainMemory needs no closer look.
+const leastMemory, plainMemory = 0.04, 1
+
+// challengeHistory fits an episode's state anew with curves and hidden parameters alone, and keeps that fit unless it
+// is clearly less likely. A history can stand in for either, and then misleads every replay under other controls.
+func (s *search) challengeHistory(ctx context.Context) error {
+	const rounds = 4
+	if s.model.Recording || !slices.ContainsFunc(s.Mean.Terms, s.model.followsPast) {
+		return nil
+	}
+	plain := *s
+	plain.effort = new(fullEffort / float64(len(s.model.Outputs)))
+	memoryless := func(t Term) bool { return !s.model.followsPast(t) }
+	plain.Mean, plain.LogScale = s.Mean.part(memoryless), s.LogScale.part(memoryless)
+	plain.Effects, plain.Spread = nil, nil
+	loss, err := plain.lossTo(ctx, &s.Output)
+	if err != nil || loss > plainMemory {
+		return err
+	}
+	if err := plain.growMean(ctx, rounds, true); err != nil {
+		return err
+	}
+	if loss, err = plain.lossTo(ctx, &s.Output); err != nil || loss > leastMemory {
+		return err
+	}
+	*s = plain
+	_, err = s.growScale(ctx, rounds, true)
+	return err
+}
+
+// lossTo refits the mean and the noise, and returns by how much the deviance of a step exceeds that of another fit.
+func (s *search) lossTo(ctx context.Context, other *Output) (float64, error) {
+	if err := s.refit(ctx); err != nil {
+		return 0, err
+	}
+	if err := s.fitNoise(ctx); err != nil {
+		return 0, err
+	}
+	theirs, err := s.diagnose(ctx, other, s.noiseRuns())
+	return (s.fit.deviance - theirs.deviance) / float64(sample.Transitions(s.runs.Set, s.noiseRuns())), err
+}
+
+// followsPast reports whether a term reads a history that the controls can move, which a first reading is not.
+func (m *Model) followsPast(t Term) bool {
+	return slices.ContainsFunc(t.factors(), func(f Factor) bool {
+		in := &m.Inputs[f.Input]
+		return in.Kind > Time && !in.isFirstReading()
+	})
+}
+
+func (in *Input) isFirstReading() bool { return in.Kind == Filter && in.Amount == 0 }
