@@ -30,7 +30,7 @@ func IsSavedModel(path string) bool { return saved.HasHeader(path) }
 // What is measured on it is an estimate: unlike Plan, it allows neither for the model's error nor for the log's size.
 func (m *Model) System(ctx context.Context, p *problem.Problem) (*system.System, error) {
 	if m.estimator != Stepwise {
-		return nil, fmt.Errorf("the %s estimator learns no step to simulate: fit the model with %s", m.estimator, Stepwise)
+		return nil, fmt.Errorf("the %s estimator learns no step to simulate: fit with %s", m.estimator, Stepwise)
 	}
 	s, err := m.estimating(ctx, p)
 	if err != nil {

@@ -23,7 +23,8 @@ func Comparison(ctx context.Context, r *compare.Result) (*Page, error) {
 	page := &Page{
 		Title: "Methods compared on " + r.System,
 		Summary: fmt.Sprintf("All methods had the same task and were measured on the same simulated runs, with %g%% intervals. "+
-			"Those whose model is “logs” or “learned” saw only %d recorded runs. Closed-loop methods see the state as they go, so compare within a loop.", 100*r.Confidence, r.Runs),
+			"Those whose model is “logs” or “learned” saw only %d recorded runs. "+
+			"Closed-loop methods see the state as they go, so compare within a loop.", 100*r.Confidence, r.Runs),
 	}
 	page.Problem, _ = r.Problem.YAML() // empty for a problem with Go functions
 	if note := r.Starvation(); note != "" {
@@ -78,7 +79,8 @@ func (page *Page) addRows(r *compare.Result, loop compare.Loop) (measured []comp
 	for _, fromLogs := range []bool{true, false} {
 		var best *compare.Row
 		for i, row := range measured {
-			if row.Model.FromLogs() == fromLogs && row.Model != compare.None && row.Held && (best == nil || row.Cost < best.Cost) {
+			ofKind := row.Model.FromLogs() == fromLogs && row.Model != compare.None
+			if ofKind && row.Held && (best == nil || row.Cost < best.Cost) {
 				best = &measured[i]
 			}
 		}

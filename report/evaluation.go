@@ -82,14 +82,15 @@ func measuredPage(s *system.System, e *system.Evaluation, promised []policy.Cons
 
 // EstimateWords says what a figure from a learned model is worth.
 func EstimateWords(e *system.Estimate) string {
-	words := fmt.Sprintf("Estimates with no promise, from a learned model with the noise of %d logged runs.", e.Scenarios)
+	words := fmt.Sprintf("Estimates with no promise, from a learned model with the noise of %d logged runs.",
+		e.Scenarios)
 	if e.Outside > 0 {
 		words += fmt.Sprintf(" %s of the trials left the data, where the model only guesses.", percent(e.Outside))
 	}
 	return words
 }
 
-// estimatedPage states an evaluation on a learned model, without the intervals and verdicts that would read as a promise.
+// estimatedPage states an evaluation on a learned model, with no interval or verdict to read as a promise.
 func estimatedPage(page *Page, e *system.Evaluation) *Page {
 	page.Summary, page.Facts = EstimateWords(e.Estimate), []Fact{{Label: "Estimated cost", Value: number(e.Cost)}}
 	for _, c := range e.Constraints {

@@ -152,7 +152,8 @@ func (d *Definition) Complete(p *problem.Problem) error {
 		p.Controls = d.Controls
 	}
 	if p.Exogenous == nil {
-		p.Exogenous = slices.DeleteFunc(keys(d.Exogenous), func(name string) bool { return slices.Contains(p.States, name) })
+		isState := func(name string) bool { return slices.Contains(p.States, name) }
+		p.Exogenous = slices.DeleteFunc(keys(d.Exogenous), isState)
 	}
 	p.NameConstraints()
 	if err := p.Validate(); err != nil {

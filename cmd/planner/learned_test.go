@@ -37,7 +37,8 @@ func TestASavedModelStandsInForTheHouse(t *testing.T) {
 
 	succeed[document](t, "collect --system house --policy law.json --runs 2000 --out fresh.arrow")
 	var certificate document // whether so few runs settle it does not matter here
-	require.NoError(t, json.Unmarshal([]byte(execute(t, "certify --policy law.json --data fresh.arrow --json").stdout), &certificate))
+	certified := execute(t, "certify --policy law.json --data fresh.arrow --json")
+	require.NoError(t, json.Unmarshal([]byte(certified.stdout), &certificate))
 	assert.InDelta(t, 0, certificate["strayed_runs"], 0)
 	assert.InDelta(t, truth["risk"], certificate["constraints"].([]any)[0].(document)["risk"], 0.015)
 
@@ -46,6 +47,7 @@ func TestASavedModelStandsInForTheHouse(t *testing.T) {
 		"evaluate --policy law.json --model log.arrow":               "not a saved model",
 		"evaluate --policy law.json --model model.yaml --set peak=1": "nothing to set",
 		"mpc --system house --model model.yaml --forecast log.arrow": "leave out --history and --forecast",
+		"mpc --model pendulum":                                       "name it with --system",
 		"mpc --system pendulum --model model.yaml":                   "must list the controls",
 		"mpc --model model.yaml --report model.yaml":                 "model.yaml",
 	} {

@@ -65,7 +65,8 @@ func Prepare(ctx context.Context, t compare.Task) (entry compare.Entry, err erro
 		if round == rounds && b.safe.load > 1 {
 			return entry, &InfeasibleError{b.safe.load}
 		} else if round == rounds {
-			return compare.Entry{Policy: b.mixture(t.Problem, t.Logs.ControlNames), Note: fmt.Sprintf("multiplier %.3g", b.multiplier)}, nil
+			note := fmt.Sprintf("multiplier %.3g", b.multiplier)
+			return compare.Entry{Policy: b.mixture(t.Problem, t.Logs.ControlNames), Note: note}, nil
 		}
 		for _, p := range slices.Compact([]*plan{b.safe, b.risky}) {
 			if err := s.improve(ctx, p, b.multiplier, round); err != nil {

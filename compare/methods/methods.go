@@ -29,7 +29,10 @@ func All() []compare.Method {
 	all = append(all, samplersIn(compare.Open)...)
 	all = append(all,
 		compare.Method{Name: "feedback", Model: compare.Logs, Loop: compare.Closed, Prepare: fromLogs(planner.Options{ClosedLoop: true})},
-		compare.Method{Name: "dp", Model: compare.Logs, Loop: compare.Closed, Prepare: fromLogs(planner.Options{DP: &planner.DPOptions{}})},
+		compare.Method{
+			Name: "dp", Model: compare.Logs, Loop: compare.Closed,
+			Prepare: fromLogs(planner.Options{DP: &planner.DPOptions{}}),
+		},
 		compare.Method{Name: "logger", Model: compare.None, Loop: compare.Closed, Prepare: logger},
 		compare.Method{
 			Name: "least-squares", Model: compare.Linear, Loop: compare.Closed,

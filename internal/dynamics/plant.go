@@ -26,7 +26,8 @@ func (m *Model) NewStepper(ctx context.Context) *Stepper {
 
 	g = vexpr.NewGraph()
 	run = m.Begin(ctx, g, vexpr.PerLane)
-	x, u, hidden := g.Inputs(len(m.Variables()), vexpr.PerLane), g.Inputs(len(m.Controls), vexpr.PerLane), g.Inputs(len(names), vexpr.PerLane)
+	x, u := g.Inputs(len(m.Variables()), vexpr.PerLane), g.Inputs(len(m.Controls), vexpr.PerLane)
+	hidden := g.Inputs(len(names), vexpr.PerLane)
 	for i, name := range names {
 		run.Parameters[name] = hidden[i]
 	}

@@ -232,7 +232,8 @@ func (s *Setup) Plan(ctx context.Context) ([][]float64, sampling.Health, error) 
 		return nil, c.Health(), err
 	}
 	width := s.space.Width()
-	plan := slices.Collect(slices.Chunk(interpolate(make([]float64, s.Horizon*width), knots, width, s.space.Stride), width))
+	values := interpolate(make([]float64, s.Horizon*width), knots, width, s.space.Stride)
+	plan := slices.Collect(slices.Chunk(values, width))
 	score.RampPlan(s.Problem, s.System.Controls, plan)
 	return plan, c.Health(), nil
 }

@@ -27,7 +27,8 @@ func (s *Setup) newFilter(ctx context.Context, seed uint64) (f *filter, err erro
 	f = &filter{next: room.States(1), u: room.Controls(0), noise: s.observationNoise(), picks: make([]int, s.Method.Rollouts)}
 	f.signals = trajectory.NewSet(s.System.Signals(), nil, s.Particles, 0).States(0)
 	f.join(&f.from, room.States(0))
-	if f.particles, err = s.predictor.Begin(ctx, f.from, dynamics.Runs{Seed: rng.Key(seed, "particles"), Count: s.Particles}); err != nil {
+	f.particles, err = s.predictor.Begin(ctx, f.from, dynamics.Runs{Seed: rng.Key(seed, "particles"), Count: s.Particles})
+	if err != nil {
 		return nil, err
 	}
 	f.Belief = sampling.NewBelief(room.States(0), trajectory.Batch{Cols: f.particles.Parameters}, rng.New(seed, "filter"))

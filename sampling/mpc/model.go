@@ -14,16 +14,19 @@ import (
 func (s *Setup) matchModel(ctx context.Context) error {
 	sys, model := s.System, s.Model
 	if !slices.Equal(model.Controls, sys.Controls) {
-		return fmt.Errorf("the model %s must list the controls %v of the system, in that order", model.Name, sys.Controls)
+		return fmt.Errorf("the model %s must list the controls %v of the system, in that order",
+			model.Name, sys.Controls)
 	}
-	if _, err := score.Columns("variable", slices.Concat(model.Logged(), model.Signals()), sys.Variables()); err != nil {
+	read, scored := slices.Concat(model.Logged(), model.Signals()), slices.Concat(s.Problem.States, s.Problem.Exogenous)
+	if _, err := score.Columns("variable", read, sys.Variables()); err != nil {
 		return fmt.Errorf("the model %s must have states and signals that the system has: %w", model.Name, err)
 	}
-	if _, err := score.Columns("variable", slices.Concat(s.Problem.States, s.Problem.Exogenous), model.Variables()); err != nil {
+	if _, err := score.Columns("variable", scored, model.Variables()); err != nil {
 		return fmt.Errorf("the model %s must have the states and signals of the task: %w", model.Name, err)
 	}
 	if s.Observation != nil && (model.Scenarios() > 0 || !slices.Equal(model.Variables(), sys.Variables())) {
-		return fmt.Errorf("the filter needs a simulator with the states %v, in that order; leave out the observation noise", sys.States)
+		return fmt.Errorf("the filter needs a simulator with the states %v, in that order; leave out the observation noise",
+			sys.States)
 	}
 	s.shown = indices(model.Variables(), sys.Variables())
 	s.foreseen = indices(model.Signals(), sys.Signals())

@@ -2,6 +2,7 @@ package mpc
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -31,14 +32,14 @@ func TestRatesAreKeptAndPlannedFor(t *testing.T) {
 	for step, u := range run(t, sys, o).Paths.U {
 		assert.InDelta(t, max(step-1, 0), u, 0.25, step)
 	}
-	for _, u := range [][]float64{run(t, sys, o).Paths.U, {plan[0][0], plan[1][0], plan[2][0], plan[3][0], plan[4][0]}} {
+	for _, u := range [][]float64{run(t, sys, o).Paths.U, slices.Concat(plan...)} {
 		assert.LessOrEqual(t, floats.Max(floats.SubTo(make([]float64, 4), u[1:], u[:4])), 1.0)
 		assert.InDelta(t, 3, u[4], 0.1)
 	}
 }
 
 func TestAMoveCostsFromTheControlThatWasApplied(t *testing.T) {
-	// u0² + (u1 − 3)² + (u1 − u0)² is least at 1 and 2. A second step that forgot the first would choose 3, or 1.5.
+	// u0² + (u1 − 3)² + (u1 − u0)² is least at 1 and 2. Forgetting u0 would make u1 3, or 1.5.
 	sys := open(t, follower+"task: {horizon: 2, cost: {running: (u - 3 * t)^2 + (u - prev(u))^2}}")
 	r := run(t, sys, Options{Method: thorough, Paths: 1})
 	assert.InDeltaSlice(t, []float64{1, 2}, r.Paths.U, 0.1)

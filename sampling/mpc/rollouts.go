@@ -46,7 +46,8 @@ func (s *Setup) emitRollouts(ctx context.Context) *rolloutGraph {
 	names, states := model.Variables(), len(model.States)
 	p := &rolloutGraph{
 		setup: s, graph: g, starts: g.Inputs(len(names), vexpr.PerGroup),
-		u: g.Inputs(len(model.Controls), vexpr.PerStep|vexpr.PerLane), coming: g.Inputs(len(model.Signals), vexpr.PerStep),
+		u:      g.Inputs(len(model.Controls), vexpr.PerStep|vexpr.PerLane),
+		coming: g.Inputs(len(model.Signals), vexpr.PerStep),
 	}
 	start := slices.Concat(p.starts[:states], seenOr(g, p.starts[states:], run.Start[states:]))
 	if s.Observation != nil {

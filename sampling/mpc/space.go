@@ -35,7 +35,7 @@ func (s *Setup) chooseSpace(ctx context.Context) (err error) {
 	for _, name := range s.System.Controls {
 		lo, hi := s.bound(name)
 		if lo > hi {
-			return fmt.Errorf("the task's bounds on %q lie outside the system's or the model's; make them overlap", name)
+			return fmt.Errorf("the task's bounds on %q miss the system's or the model's; make them overlap", name)
 		}
 		space.Lo, space.Hi, space.Start = append(space.Lo, lo), append(space.Hi, hi), append(space.Start, s.guess(name, lo, hi))
 	}

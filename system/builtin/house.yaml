@@ -1,5 +1,5 @@
 # Steps of an hour from midnight; degrees Celsius, kilowatts, and a price per kWh. The walls store heat,
-# and are not logged. Heat is dear in the morning and in the evening, so it pays to warm them beforehand.
+# and are not logged. Heat is dear from 7 to 10 and from 17 to 21, so it pays to warm them beforehand.
 description: Heating a house through a day of weather and changing prices
 states: [room, walls]
 hidden: [walls]
@@ -10,7 +10,7 @@ parameters:
   peak: uniform(0.3, 0.5)
 exogenous:
   outside: "t == 0 ? season - 2 : prev(outside) + 0.8 * sin(2 * pi * (t - 3) / 24) + normal(0, 0.3)"
-  price: "t >= 7 && t < 10 || t >= 17 && t < 21 ? peak : 0.15"
+  price: "cos(2 * pi * (t - 8) / 24) > 0.9 || cos(2 * pi * (t - 18.5) / 24) > 0.9 ? peak : 0.15"
 start:
   room: uniform(19.5, 21.5)
   walls: room - 1

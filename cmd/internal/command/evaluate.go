@@ -36,7 +36,8 @@ func init() {
 				return cli.Usagef("--trials must be from 1 to %d", system.MaxRuns)
 			}
 			reportErr := f.report.check("", append(f.learned.paths(), f.policy, f.problem, f.system.name)...)
-			if err := errors.Join(f.learned.check(&f.system), cli.CheckProbability(cmd, "confidence"), reportErr); err != nil {
+			usageErr := errors.Join(f.learned.check(&f.system), cli.CheckProbability(cmd, "confidence"))
+			if err := errors.Join(usageErr, reportErr); err != nil {
 				return err
 			}
 			m, err := migrate.Load(f.policy)

@@ -2,6 +2,7 @@ package command
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -38,10 +39,12 @@ func (f *learnedFlags) check(simulator *systemChoice) error {
 	switch {
 	case simulator.name == "" && f.path == "":
 		return cli.Usagef("name a simulator with --system, or a saved model with --model")
+	case simulator.name == "" && slices.Contains(system.Names(), f.path) && !planner.IsSavedModel(f.path):
+		return cli.Usagef("%s is a simulator, not a saved model; name it with --system", f.path)
 	case simulator.name == "" && simulator.set != nil:
 		return cli.Usagef("--set changes a simulator, and a saved model has nothing to set; leave it out")
 	case simulator.name != "" && f.situation.history+f.situation.forecast != "":
-		return cli.Usagef("a simulator makes its own start and signals; leave out --history and --forecast, or --system")
+		return cli.Usagef("a simulator makes its own start and signals; leave out --history and --forecast")
 	}
 	return nil
 }

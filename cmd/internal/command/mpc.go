@@ -88,7 +88,8 @@ func runSampler(cmd *cobra.Command, f *mpcFlags) (result *mpc.Result, err error)
 		return nil, cli.Usagef("admm shares a task among vehicles, and needs --system formation; choose another method for %s", f.system.name)
 	}
 	if f.system.name == "" {
-		sys, err := f.learned.open(cmd, f.problem, func(p *problem.Problem) { p.Horizon = cmp.Or(f.given.Steps, p.Horizon) })
+		lengthen := func(p *problem.Problem) { p.Horizon = cmp.Or(f.given.Steps, p.Horizon) }
+		sys, err := f.learned.open(cmd, f.problem, lengthen)
 		if err != nil {
 			return nil, err
 		}
@@ -128,7 +129,7 @@ func (f *mpcFlags) openModel(cmd *cobra.Command, sys *system.System, o mpc.Optio
 	if !planner.IsSavedModel(f.learned.path) {
 		return system.Open(f.learned.path)
 	}
-	settings, _, err := mpc.SettingsOf(sys)
+	_, own, err := mpc.SettingsOf(sys)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +138,7 @@ func (f *mpcFlags) openModel(cmd *cobra.Command, sys *system.System, o mpc.Optio
 			p.Controls = sys.Controls
 		}
 		p.Bounds = nil // the system's task has its own
-		p.Horizon = cmp.Or(o.Steps, cmp.Or(o.Problem, &problem.Problem{Horizon: settings.Steps}).Horizon, sys.Task.Horizon)
+		p.Horizon = cmp.Or(o.Steps, cmp.Or(o.Problem, own).Horizon, sys.Task.Horizon)
 	})
 }
 
