@@ -17,7 +17,7 @@ func twoHabits() *trajectory.Set {
 	r := rand.New(rand.NewPCG(1, 2))
 	runs := trajectory.NewSet([]string{"angle"}, []string{"a", "b"}, 400, 4)
 	for i := range runs.Len() {
-		side := float64(2*(i%2) - 1)
+		side := float64(2*r.IntN(2) - 1)
 		for t := range runs.Steps {
 			runs.Control(t, 0)[i], runs.Control(t, 1)[i] = side+0.2*r.Float64(), side+0.2*r.Float64()
 		}
@@ -56,6 +56,7 @@ func TestEachWayOutOfTheDataBreaksItsRule(t *testing.T) {
 	assert.Empty(t, brokenBy(t, r, -3, -0.9, -0.9), "past the seam of the angle")
 	assert.Contains(t, brokenBy(t, r, 2.6, 0, 0), ControlRange, "between the habits")
 	assert.Contains(t, brokenBy(t, r, 2.6, 2, 1.1), ControlRange, "past them")
+	assert.Equal(t, []Rule{Remote}, brokenBy(t, r, 2.6, 1.1, -0.9), "each was logged, but never with the other")
 	assert.Contains(t, brokenBy(t, r, 0, 1.1, 1.1), StateRange)
 	assert.Contains(t, brokenBy(t, r, math.NaN(), 1.1, 1.1), StateRange)
 }
