@@ -34,7 +34,8 @@ func TestDirectIsThePublishedEstimator(t *testing.T) {
 	var weights mat.VecDense
 	require.NoError(t, weights.SolveVec(gram, success))
 
-	result := solve(t, log, parse(t, passFour), planner.Options{Estimator: planner.Direct, Sigma: sigma, Lambda: lambda})
+	result := solve(t, log, parse(t, passFour),
+		planner.Options{Estimator: planner.Direct, Sigma: sigma, Lambda: lambda})
 	require.Len(t, result.Ratings, runs)
 	for run, rating := range result.Ratings {
 		estimate := 0.0

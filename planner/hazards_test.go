@@ -66,7 +66,8 @@ func TestTheScaleOfTheCostDoesNotMatter(t *testing.T) {
 	runs := walks(800, 0, 1)
 	want := solve(t, runs, parse(t, passFour), planner.Options{}).Policy
 	for factor, cost := range map[float64]string{1e-12: "1e-12 * u^2", 1e12: "1e12 * u^2"} {
-		assertSamePlan(t, want, solve(t, runs, parse(t, strings.Replace(passFour, "u^2", cost, 1)), planner.Options{}).Policy, factor)
+		p := parse(t, strings.Replace(passFour, "u^2", cost, 1))
+		assertSamePlan(t, want, solve(t, runs, p, planner.Options{}).Policy, factor)
 	}
 }
 
@@ -119,7 +120,8 @@ func TestNothingFarFromTheDataIsRatedSafe(t *testing.T) {
 }
 
 func TestAWallThinnerThanAStepIsACollision(t *testing.T) {
-	const walled = `{states: [x], controls: [u], start: {x: 0}, constraints: [{delta: 0.05, avoid: [box: {x: [2, 2.001]}], reach: [expr: x >= 4]}]}`
+	const walled = `{states: [x], controls: [u], start: {x: 0},
+constraints: [{delta: 0.05, avoid: [box: {x: [2, 2.001]}], reach: [expr: x >= 4]}]}`
 	runs := walks(800, 0, 5)
 	assert.Greater(t, declined(t, runs, parse(t, walled), planner.Options{}).SmallestDelta, 0.99)
 	solve(t, runs, parse(t, strings.Replace(walled, "avoid", "between_steps: false, avoid", 1)), planner.Options{})
@@ -143,14 +145,21 @@ func TestBadInputIsAnError(t *testing.T) {
 	broken.State(2, 0)[9] = math.NaN()
 	for want, run := range map[string]func() error{
 		"run 9 has NaN for x at step 2": func() error { return attempt(t, broken, passFour, planner.Options{}) },
-		"no estimator \"best\"":         func() error { return attempt(t, walks(50, 0, 7), passFour, planner.Options{Estimator: "best"}) },
-		"the confidence is 99":          func() error { return attempt(t, walks(50, 0, 7), passFour, planner.Options{Confidence: 99}) },
+		"no estimator \"best\"": func() error {
+			return attempt(t, walks(50, 0, 7), passFour, planner.Options{Estimator: "best"})
+		},
+		"the confidence is 99": func() error {
+			return attempt(t, walks(50, 0, 7), passFour, planner.Options{Confidence: 99})
+		},
 		"the horizon is 9": func() error {
 			return attempt(t, walks(50, 0, 7), `{states: [x], controls: [u], horizon: 9}`, planner.Options{})
 		},
-		"unknown state \"y\"": func() error { return attempt(t, walks(50, 0, 7), `{states: [y], controls: [u]}`, planner.Options{}) },
+		"unknown state \"y\"": func() error {
+			return attempt(t, walks(50, 0, 7), `{states: [y], controls: [u]}`, planner.Options{})
+		},
 		"cost is NaN or infinite": func() error {
-			return attempt(t, walks(50, 0, 7), `{states: [x], controls: [u], cost: {running: log(-u)}}`, planner.Options{})
+			const task = `{states: [x], controls: [u], cost: {running: log(-u)}}`
+			return attempt(t, walks(50, 0, 7), task, planner.Options{})
 		},
 	} {
 		assert.ErrorContains(t, run(), want)

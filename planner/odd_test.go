@@ -16,7 +16,8 @@ import (
 
 // oddLog returns a small log whose columns are each of a random, awkward kind, and whose runs may end at any step.
 func oddLog(r *rand.Rand) *trajectory.Set {
-	runs := trajectory.NewSet([]string{"x", "y"}, []string{"u", "v"}, []int{2, 9, 10, 11, 40, 130}[r.IntN(6)], []int{1, 2, 3, 7}[r.IntN(4)])
+	runs := trajectory.NewSet([]string{"x", "y"}, []string{"u", "v"}, []int{2, 9, 10, 11, 40, 130}[r.IntN(6)],
+		[]int{1, 2, 3, 7}[r.IntN(4)])
 	kinds := []func(before, other float64, t int) float64{
 		func(_, _ float64, _ int) float64 { return 3 },
 		func(_, _ float64, t int) float64 { return float64(t) },
@@ -28,7 +29,8 @@ func oddLog(r *rand.Rand) *trajectory.Set {
 		func(_, _ float64, _ int) float64 { return r.NormFloat64() / r.NormFloat64() * 1e40 },
 		func(_, _ float64, _ int) float64 { return r.NormFloat64() * 1e-40 },
 	}
-	x, y, u, v := kinds[r.IntN(len(kinds))], kinds[r.IntN(len(kinds))], kinds[r.IntN(len(kinds))], kinds[r.IntN(len(kinds))]
+	kind := func() func(before, other float64, t int) float64 { return kinds[r.IntN(len(kinds))] }
+	x, y, u, v := kind(), kind(), kind(), kind()
 	shortShare := []float64{0, 0, 0.1, 0.9}[r.IntN(4)]
 	for i := range runs.Len() {
 		var last [4]float64
@@ -50,7 +52,8 @@ func oddLog(r *rand.Rand) *trajectory.Set {
 }
 
 func TestOddLogsGiveAPolicyOrARefusal(t *testing.T) {
-	p := parse(t, `{states: [x, y], controls: [u, v], cost: {running: tanh(u) + tanh(x)}, constraints: [{delta: 0.5, reach: [expr: y > -1]}]}`)
+	p := parse(t, `{states: [x, y], controls: [u, v], cost: {running: tanh(u) + tanh(x)},
+constraints: [{delta: 0.5, reach: [expr: y > -1]}]}`)
 	for seed := range uint64(240) {
 		runs, estimator := oddLog(rand.New(rand.NewPCG(seed, 0))), planner.Estimators()[seed%4]
 		t.Run(fmt.Sprint(seed, estimator), func(t *testing.T) {
@@ -68,7 +71,8 @@ func TestOddLogsGiveAPolicyOrARefusal(t *testing.T) {
 }
 
 func TestOddLogsGiveASearchAPolicyOrARefusal(t *testing.T) {
-	const task = `{states: [x, y], controls: [u, v], horizon: %d, rates: {u: [-1, 1]}, cost: {running: tanh(u) + tanh(x)},
+	const task = `{states: [x, y], controls: [u, v], horizon: %d, rates: {u: [-1, 1]},
+cost: {running: tanh(u) + tanh(x)},
 constraints: [{delta: 0.5, reach: [expr: y > -1]}]}`
 	for seed := range uint64(36) {
 		r := rand.New(rand.NewPCG(seed, 1))

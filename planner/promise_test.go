@@ -21,7 +21,8 @@ func TestPoliciesHoldDeltaAtNearlyTheLeastCost(t *testing.T) {
 		gain      float64
 	}{{planner.Auto, 0}, {planner.Auto, 0.6}, {planner.Residual, 0}} {
 		for seed := range uint64(8) {
-			result := solve(t, walks(2000, c.gain, seed), parse(t, passFour), planner.Options{Estimator: c.estimator, Candidates: steadyPlans()})
+			result := solve(t, walks(2000, c.gain, seed), parse(t, passFour),
+				planner.Options{Estimator: c.estimator, Candidates: steadyPlans()})
 			held := result.Policy.Constraints[0]
 			assert.LessOrEqual(t, endsBelow(result.Policy, 4), 0.05, "%+v, seed %d", c, seed)
 			assert.Less(t, result.Policy.Cost, 1.12*leastCost)
@@ -66,7 +67,8 @@ func TestFewRunsAreDeclinedWithTheNumberNeeded(t *testing.T) {
 
 func TestNinetyRunsWithoutAFailureAreEnough(t *testing.T) {
 	easy := parse(t, strings.Replace(passFour, "x >= 4", "x >= -4", 1))
-	assert.InDelta(t, 1-math.Pow(0.01, 1.0/90), *solve(t, walks(90, 0, 1), easy, planner.Options{}).Policy.Constraints[0].RiskBound, 1e-4)
+	assert.InDelta(t, 1-math.Pow(0.01, 1.0/90),
+		*solve(t, walks(90, 0, 1), easy, planner.Options{}).Policy.Constraints[0].RiskBound, 1e-4)
 	assert.Equal(t, 90, declined(t, walks(89, 0, 1), easy, planner.Options{}).RunsNeeded)
 }
 
@@ -83,7 +85,8 @@ func TestTheSmallestDeltaCanBeMet(t *testing.T) {
 func TestStateCostsAreExpectations(t *testing.T) {
 	p := parse(t, `{states: [x], controls: [u], start: {x: 0}, cost: {terminal: (x - 5)^2}}`)
 	for _, estimator := range planner.Estimators() {
-		mixed := solve(t, walks(2000, 0, 3), p, planner.Options{Estimator: estimator, Candidates: steady(0.8, 1, 1.2), Lambda: map[bool]float64{true: 1e-3}[estimator == planner.Direct]}).Policy
+		mixed := solve(t, walks(2000, 0, 3), p, planner.Options{Estimator: estimator, Candidates: steady(0.8, 1, 1.2),
+			Lambda: map[bool]float64{true: 1e-3}[estimator == planner.Direct]}).Policy
 		require.Len(t, mixed.Mixture, 1) // no constraint gives a vertex
 		assert.Equal(t, int64(1), mixed.Mixture[0].Candidate)
 		assert.InEpsilon(t, walkEnd.Variance(), mixed.Cost, 0.2, estimator)
@@ -103,7 +106,8 @@ func TestShortRunsNeverFlatter(t *testing.T) {
 	assert.Positive(t, refusal.Runs.Short)
 	assert.Equal(t, refusal.Runs.Short, refusal.Runs.Lost)
 
-	p = parse(t, `{states: [x], controls: [u], start: {x: 0}, cost: {running: -u}, constraints: [{delta: 0.05, stay: [expr: x < 5]}]}`)
+	p = parse(t, `{states: [x], controls: [u], start: {x: 0}, cost: {running: -u},
+constraints: [{delta: 0.05, stay: [expr: x < 5]}]}`)
 	runs = walks(2000, 0, 4)
 	for i := range runs.Len() {
 		for step := 1; step < runs.Length(i); step++ {
@@ -159,10 +163,12 @@ func TestGoFunctionsGiveTheSamePolicy(t *testing.T) {
 	runs := walks(600, 0, 6)
 	p := &problem.Problem{
 		States: []string{"x"}, Controls: []string{"u"}, Start: map[string]float64{"x": 0},
-		Cost:        problem.Cost{RunningFunc: func(_, u []float64, _ int) float64 { return u[0] * u[0] }},
-		Constraints: []problem.Constraint{{Delta: 0.05, Reach: []problem.Region{{Func: func(x []float64, _ int) bool { return x[0] >= 4 }}}}},
+		Cost: problem.Cost{RunningFunc: func(_, u []float64, _ int) float64 { return u[0] * u[0] }},
+		Constraints: []problem.Constraint{{Delta: 0.05,
+			Reach: []problem.Region{{Func: func(x []float64, _ int) bool { return x[0] >= 4 }}}}},
 	}
-	assertSamePlan(t, solve(t, runs, parse(t, passFour), planner.Options{}).Policy, solve(t, runs, p, planner.Options{}).Policy, 1)
+	assertSamePlan(t, solve(t, runs, parse(t, passFour), planner.Options{}).Policy,
+		solve(t, runs, p, planner.Options{}).Policy, 1)
 }
 
 func TestOneFitServesManyProblems(t *testing.T) {
@@ -192,7 +198,8 @@ func TestAPlanPastASaturatedControlIsSetAside(t *testing.T) {
 			runs.State(step+1, 0)[run] -= lost
 		}
 	}
-	p := parse(t, `{states: [x], controls: [u], start: {x: 0}, cost: {running: u^2}, constraints: [{delta: 0.05, reach: [expr: x >= 4.92]}]}`)
+	p := parse(t, `{states: [x], controls: [u], start: {x: 0}, cost: {running: u^2},
+constraints: [{delta: 0.05, reach: [expr: x >= 4.92]}]}`)
 	require.Greater(t, walkEnd.CDF(4.92-walkSteps*limit), 0.05)
 	refusal := declined(t, runs, p, planner.Options{Candidates: steady(limit, 1.25)})
 	assert.Equal(t, 1, refusal.SetAside.OutsideData)
@@ -202,7 +209,8 @@ func TestARefusalNamesAGlitch(t *testing.T) {
 	runs, p := walks(1000, 0, 1), parse(t, passFour)
 	assert.NotContains(t, declined(t, runs, p, planner.Options{Candidates: steady(0.7)}).Cause, "glitch")
 	runs.State(3, 0)[412] = 9999
-	assert.Contains(t, declined(t, runs, p, planner.Options{Estimator: planner.Stepwise}).Cause, "x jumps to 9999 at step 3 of run 412")
+	assert.Contains(t, declined(t, runs, p, planner.Options{Estimator: planner.Stepwise}).Cause,
+		"x jumps to 9999 at step 3 of run 412")
 	runs.State(1, 0)[7], runs.State(5, 0)[8] = -9999, 9999
 	refusal := declined(t, runs, p, planner.Options{})
 	assert.Equal(t, planner.BadLog, refusal.Kind)

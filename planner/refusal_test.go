@@ -20,7 +20,8 @@ func TestAStartInsideALimitIsABadStart(t *testing.T) {
 		assert.NotContains(t, refusal.Cause, "other candidates would help")
 	}
 	p.Start = nil
-	assert.Regexp(t, `(5|6)\d% of the starts already break it`, declined(t, walks(400, 0, 1), p, planner.Options{}).Cause)
+	assert.Regexp(t, `(5|6)\d% of the starts already break it`,
+		declined(t, walks(400, 0, 1), p, planner.Options{}).Cause)
 }
 
 func TestAControlThatIsAnExactLawIsNotIdentified(t *testing.T) {
@@ -43,7 +44,8 @@ task:
 	assert.Zero(t, refusal.RunsNeeded, "more of the same would not help")
 
 	dithered := must(s.With(map[string]float64{"dither": 0.1}))
-	assert.LessOrEqual(t, truthOf(t, s, solve(t, record(t, dithered, 400, 0), s.Task, planner.Options{}).Policy).Risk, 0.1)
+	mixed := solve(t, record(t, dithered, 400, 0), s.Task, planner.Options{}).Policy
+	assert.LessOrEqual(t, truthOf(t, s, mixed).Risk, 0.1)
 }
 
 func TestDeadTimeInAnOpenLoopLogIsNotFeedback(t *testing.T) {
@@ -137,7 +139,8 @@ func TestCandidatesThatBreakARateAreNamed(t *testing.T) {
 
 func TestDriftIsBlamedWhereItDecides(t *testing.T) {
 	b := ageing(t, 0)
-	p := parse(t, `{states: [x], controls: [u], start: {x: 30}, constraints: [{delta: 0.1, reach: [box: {x: [74, 82]}]}]}`)
+	p := parse(t, `{states: [x], controls: [u], start: {x: 30},
+constraints: [{delta: 0.1, reach: [box: {x: [74, 82]}]}]}`)
 	refusal := declined(t, b.runs, p, planner.Options{})
 	assert.Equal(t, planner.Drift, refusal.Kind, refusal)
 	solve(t, record(t, b.plant, b.runs.Len(), 0), p, planner.Options{})

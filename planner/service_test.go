@@ -60,7 +60,8 @@ func TestTheRiskIsOverTheScenariosOfAForecast(t *testing.T) {
 	outsides := []float64{3, 5, 7}
 	mixed := roomPolicy(t, stayWarm, func(o *planner.Options) { o.Forecast = forecastOf(outsides...) })
 	assert.LessOrEqual(t, live(t, mixed, usualRoom, 1, outsides...).risk, 0.1)
-	assert.Greater(t, live(t, roomPolicy(t, stayWarm, unchanged), usualRoom, 1, outsides...).risk, 0.2, "planned for the mean")
+	assert.Greater(t, live(t, roomPolicy(t, stayWarm, unchanged), usualRoom, 1, outsides...).risk, 0.2,
+		"planned for the mean")
 }
 
 func TestAHistorySettlesWhatIsInThePipe(t *testing.T) {
@@ -85,11 +86,14 @@ func TestRatesAreNeverExceeded(t *testing.T) {
 }
 
 func TestPrevIsTheValueOneStepEarlier(t *testing.T) {
-	const task = `{states: [temp], controls: [heat], exogenous: [outside, price], horizon: 12, cost: {running: (heat - prev(heat))^2}}`
+	const task = `{states: [temp], controls: [heat], exogenous: [outside, price], horizon: 12,
+cost: {running: (heat - prev(heat))^2}}`
 	plan := trajectory.NewSet(nil, []string{"heat"}, 1, day)
 	copy(plan.U, slices.Repeat([]float64{0.4, 0.6}, day/2))
 	costFrom := func(history *trajectory.Set) float64 {
-		return roomPolicy(t, task, func(o *planner.Options) { o.Refine, o.Candidates, o.History = false, plan, history }).Cost
+		return roomPolicy(t, task, func(o *planner.Options) {
+			o.Refine, o.Candidates, o.History = false, plan, history
+		}).Cost
 	}
 	assert.InDelta(t, 11*0.04, costFrom(nil), 1e-9)
 	assert.InDelta(t, 11*0.04+0.09, costFrom(historyTo(room{21, 0.7})), 1e-9)
@@ -146,7 +150,8 @@ func TestAnOngoingLawHoldsDeltaLongAfterItsHorizon(t *testing.T) {
 }
 
 func TestALawForASwitchUsesOnlyItsLevels(t *testing.T) {
-	result, err := planRoom(t, fitRoom(thermostatLog(300, func(heat float64) float64 { return math.Round(2*heat) / 2 })), stayWarm, closedLoop)
+	toHalves := func(heat float64) float64 { return math.Round(2*heat) / 2 }
+	result, err := planRoom(t, fitRoom(thermostatLog(300, toHalves)), stayWarm, closedLoop)
 	require.NoError(t, err)
 	truth := live(t, result.Policy, usualRoom, 1, 5)
 	assert.Subset(t, []float64{0, 0.5, 1}, slices.Collect(maps.Keys(truth.values)))
@@ -171,10 +176,12 @@ func TestABadSituationIsAnError(t *testing.T) {
 		`lacks the exogenous signal "price"`: func(o *planner.Options) { o.Forecast = nil },
 		"the forecast has 6 rows":            func(o *planner.Options) { o.Forecast = o.Forecast.Head(5) },
 		"NaN for outside":                    func(o *planner.Options) { o.Forecast = withNaN },
-		"the history has 2 runs":             func(o *planner.Options) { o.History = trajectory.Concat(o.History, o.History) },
-		"NaN for temp":                       func(o *planner.Options) { o.History.X[2] = math.NaN() },
-		"the history lacks":                  func(o *planner.Options) { o.History.AddExogenous(nil) },
-		"warm start is [1 2]":                func(o *planner.Options) { o.Warm = policy.Sequence{{1, 2}} },
+		"the history has 2 runs": func(o *planner.Options) {
+			o.History = trajectory.Concat(o.History, o.History)
+		},
+		"NaN for temp":        func(o *planner.Options) { o.History.X[2] = math.NaN() },
+		"the history lacks":   func(o *planner.Options) { o.History.AddExogenous(nil) },
+		"warm start is [1 2]": func(o *planner.Options) { o.Warm = policy.Sequence{{1, 2}} },
 	} {
 		_, err := planRoom(t, roomModel(), stayWarm, change)
 		assert.ErrorContains(t, err, want)

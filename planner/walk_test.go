@@ -59,7 +59,8 @@ func parse(t *testing.T, text string) *problem.Problem {
 }
 
 // passFour asks the walk to end beyond 4.
-const passFour = `{states: [x], controls: [u], start: {x: 0}, cost: {running: u^2}, constraints: [{name: far, delta: 0.05, reach: [expr: x >= 4]}]}`
+const passFour = `{states: [x], controls: [u], start: {x: 0}, cost: {running: u^2},
+constraints: [{name: far, delta: 0.05, reach: [expr: x >= 4]}]}`
 
 // leastCost is that of the steady plan whose risk is exactly 0.05.
 var leastCost = math.Pow(4+walkEnd.Quantile(0.95), 2) / walkSteps

@@ -43,12 +43,14 @@ func pages(t *testing.T) map[string]*report.Page {
 	ctx, s := t.Context(), must(system.Parse([]byte(markupNames)))
 	model := must(planner.Fit(ctx, must(s.Collect(ctx, system.CollectOptions{Runs: 300})), planner.Options{}))
 	solved, trials := must(model.Plan(ctx, s.Task)), system.EvaluateOptions{Trials: 200}
-	compared := must(compare.Run(ctx, s, must(methods.Named("planner", "cem")), compare.Options{Runs: 300, Trials: 200, OnlineTrials: 8, Paths: 8}))
+	compared := must(compare.Run(ctx, s, must(methods.Named("planner", "cem")),
+		compare.Options{Runs: 300, Trials: 200, OnlineTrials: 8, Paths: 8}))
 	return map[string]*report.Page{
-		"solve":    must(report.Solve(ctx, model, solved)),
-		"evaluate": must(report.Evaluation(ctx, s, solved.Policy, trials, must(s.Evaluate(ctx, solved.Policy, trials)))),
-		"mpc":      must(report.MPC(ctx, "mppi", must(mpc.Run(ctx, s, mpc.Options{Trials: 3, Paths: 3})))),
-		"compare":  must(report.Comparison(ctx, compared)),
+		"solve": must(report.Solve(ctx, model, solved)),
+		"evaluate": must(report.Evaluation(ctx, s, solved.Policy, trials,
+			must(s.Evaluate(ctx, solved.Policy, trials)))),
+		"mpc":     must(report.MPC(ctx, "mppi", must(mpc.Run(ctx, s, mpc.Options{Trials: 3, Paths: 3})))),
+		"compare": must(report.Comparison(ctx, compared)),
 	}
 }
 
@@ -72,8 +74,10 @@ func browse(t *testing.T, page []byte) (v visit) {
 		_, _ = w.Write(page)
 	}))
 	args := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
-		"--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--user-data-dir=" + t.TempDir(), "--enable-logging=stderr", "--dump-dom",
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+		"--disable-component-update", "--disable-sync",
+		"--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+		"--user-data-dir=" + t.TempDir(), "--enable-logging=stderr", "--dump-dom",
 	}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox") // Chromium does not start as root without it
@@ -106,7 +110,8 @@ func TestReportsOpenOfflineAndShowNamesAsText(t *testing.T) {
 	}
 }
 
-// The page's security policy turns any attempt to fetch into a console error, which is how the test above would see one.
+// The page's security policy turns any attempt to fetch into a console error, which is how the test
+// above would see one.
 func TestAFetchWouldBeNoticed(t *testing.T) {
 	t.Parallel()
 	var file bytes.Buffer

@@ -61,7 +61,8 @@ func TestTheEdgeIsTheLinearProgramsCost(t *testing.T) {
 }
 
 func TestAnExpressionIsShadedWhereItHolds(t *testing.T) {
-	p := parse(t, `{states: [x, y, z], controls: [u], horizon: 2, constraints: [{delta: 0.1, avoid: [{expr: "x^2 + z^2 < 0.25"}]}]}`)
+	p := parse(t, `{states: [x, y, z], controls: [u], horizon: 2,
+constraints: [{delta: 0.1, avoid: [{expr: "x^2 + z^2 < 0.25"}]}]}`)
 	require.Equal(t, []Plane{{"x", "z"}}, Planes(p))
 	panel, err := Ground(t.Context(), p, Plane{"x", "z"}, figure.SpanOf(-1, 1), figure.SpanOf(-1, 1))
 	require.NoError(t, err)
@@ -73,14 +74,16 @@ func TestAnExpressionIsShadedWhereItHolds(t *testing.T) {
 }
 
 func TestARegionOnAnAngleIsDrawnWhereTheRunsAre(t *testing.T) {
-	p := parse(t, `{states: [a, r], controls: [u], angles: [a], horizon: 2, constraints: [{delta: 0.1, reach: [{box: {a: [-0.5, 0.5], r: [0, 1]}}]}]}`)
+	p := parse(t, `{states: [a, r], controls: [u], angles: [a], horizon: 2,
+constraints: [{delta: 0.1, reach: [{box: {a: [-0.5, 0.5], r: [0, 1]}}]}]}`)
 	panel, err := Ground(t.Context(), p, Plane{"a", "r"}, figure.SpanOf(5, 7), figure.SpanOf(0, 1))
 	require.NoError(t, err)
 	assert.InDelta(t, 2*math.Pi-0.5, marks[figure.Area](panel)[0].Rings[0][0].X, 1e-12)
 }
 
 func TestFailedRunsAreRed(t *testing.T) {
-	p := parse(t, `{states: [x, y], controls: [u], horizon: 2, constraints: [{delta: 0.1, reach: [{box: {x: [0.095, 2], y: [0, 2]}}]}]}`)
+	p := parse(t, `{states: [x, y], controls: [u], horizon: 2,
+constraints: [{delta: 0.1, reach: [{box: {x: [0.095, 2], y: [0, 2]}}]}]}`)
 	f, err := Map(t.Context(), p, Planes(p), fan(p))
 	require.NoError(t, err)
 	var ends []float64

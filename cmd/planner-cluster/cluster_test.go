@@ -44,7 +44,8 @@ func twoWorkers(t *testing.T, w *team, want string) {
 	w.hire("")
 	w.hire("--threads 1")
 	require.Equal(t, want, w.succeed(solve))
-	require.Equal(t, w.alone(t, "solve --model runs.model --delta 0.2"), w.succeed("solve --model runs.model --delta 0.2"))
+	require.Equal(t, w.alone(t, "solve --model runs.model --delta 0.2"),
+		w.succeed("solve --model runs.model --delta 0.2"))
 	require.GreaterOrEqual(t, w.count("finished"), 3*12-1) // the last line may be on its way
 	w.requireNothingRedone()
 	w.mu.Lock()
@@ -122,7 +123,8 @@ func damagedFiles(t *testing.T, w *team, want string) {
 
 func collectAndCompare(t *testing.T, w *team, _ string) {
 	const collect = "collect --system mine.yaml --set noise=0.2 --runs 150 --seed 4 --feedback --out "
-	require.NoError(t, os.WriteFile(filepath.Join(w.folder, "mine.yaml"), []byte(w.alone(t, "systems quadrotor")), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(w.folder, "mine.yaml"), []byte(w.alone(t, "systems quadrotor")),
+		0o600))
 	idle := w.execute(collect + "spread.csv --patience 1s --worker-timeout 1s")
 	require.Equal(t, 1, idle.status)
 	require.Regexp(t, "shard 1 of 5 .* no worker has taken it", idle.stderr)
@@ -154,8 +156,10 @@ func throughTLS(t *testing.T, w *team, _ string) {
 	certified := httptest.NewTLSServer(nil)
 	defer certified.Close()
 	authority := filepath.Join(w.folder, "ca.pem")
-	require.NoError(t, os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certified.Certificate().Raw}), 0o600))
-	front, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: certified.TLS.Certificates, NextProtos: []string{"h2"}})
+	require.NoError(t, os.WriteFile(authority,
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certified.Certificate().Raw}), 0o600))
+	front, err := tls.Listen("tcp", "127.0.0.1:0",
+		&tls.Config{Certificates: certified.TLS.Certificates, NextProtos: []string{"h2"}})
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, front.Close()) }()
 	go relay(front, w.address())

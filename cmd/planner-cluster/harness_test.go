@@ -55,7 +55,8 @@ func (s *site) address() string { return fmt.Sprint("127.0.0.1:", s.port) }
 
 // startServer starts one that remembers nothing of an earlier one, which is the harder case.
 func (s *site) startServer(t *testing.T) {
-	s.server = exec.Command("temporal", "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", fmt.Sprint(s.port), "--disable-config-file", "--disable-config-env")
+	s.server = exec.Command("temporal", "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port",
+		fmt.Sprint(s.port), "--disable-config-file", "--disable-config-env")
 	require.NoError(t, s.server.Start())
 }
 
@@ -106,7 +107,8 @@ func (w *team) command(line string) *exec.Cmd {
 	self, err := os.Executable()
 	require.NoError(w.t, err)
 	name, flags, _ := strings.Cut(line, " ")
-	cmd := exec.Command(self, strings.Fields(fmt.Sprintf("%s --quiet --address %s --shared %s --task-queue %[3]s %s", name, w.address(), w.name, flags))...)
+	cmd := exec.Command(self, strings.Fields(fmt.Sprintf("%s --quiet --address %s --shared %s --task-queue %[3]s %s",
+		name, w.address(), w.name, flags))...)
 	cmd.Dir, cmd.Env = w.folder, []string{"PLANNER_TEST_AS_COMMAND=1", "HOME=" + w.folder, "PATH=" + os.Getenv("PATH")}
 	return cmd
 }

@@ -23,7 +23,8 @@ func TestFeedbackFromCollectToEvaluateAndReach(t *testing.T) {
 	require.NoFileExists(t, "none.json")
 
 	require.NoError(t, os.WriteFile("points.csv", []byte("x1\n0\n1.6\n-0.5\n"), 0o666))
-	got := succeed[struct{ Probability []float64 }](t, "reach --data runs.arrow --horizon 2 --points points.csv --report reach.html")
+	got := succeed[struct{ Probability []float64 }](t,
+		"reach --data runs.arrow --horizon 2 --points points.csv --report reach.html")
 	require.InDeltaSlice(t, []float64{1, 0, 1}, got.Probability, 0.01)
 	require.FileExists(t, "reach.html")
 

@@ -37,7 +37,7 @@ func TestAModelOfTheFirstReleaseKeepsItsOptions(t *testing.T) {
 	assert.Less(t, succeed[system.Evaluation](t, "evaluate --policy policy.json --system system.yaml").Risk, 0.2)
 	assert.InEpsilon(t, 0.43953, loaded.Cost, 0.03, "what that release found")
 	assert.Equal(t, loaded, succeed[policy.Mixed](t, "solve --model again.model"))
-	assert.True(t, succeed[policy.Mixed](t, "dp --model auto.model --rounds 3").Steps == 2)
+	assert.Equal(t, 2, succeed[policy.Mixed](t, "dp --model auto.model --rounds 3").Steps)
 }
 
 func TestADirectModelOfTheFirstReleaseGivesTheSamePolicy(t *testing.T) {

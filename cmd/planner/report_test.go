@@ -28,7 +28,8 @@ func TestReportsAreWrittenWithTheirCommandsOutputsOrNotAtAll(t *testing.T) {
 	succeed[any](t, solve+"0.3")
 	succeed[any](t, "evaluate --policy policy.json --system rover --trials 100 --report evaluate.html")
 	succeed[any](t, "mpc --system rover --method cem --report mpc.html")
-	for _, name := range []string{"policy.json", "report.html", "figures/paths.svg", "figures/backtest.png", "evaluate.html", "mpc.html"} {
+	for _, name := range []string{"policy.json", "report.html", "figures/paths.svg", "figures/backtest.png",
+		"evaluate.html", "mpc.html"} {
 		assert.FileExists(t, name)
 	}
 }
@@ -36,16 +37,19 @@ func TestReportsAreWrittenWithTheirCommandsOutputsOrNotAtAll(t *testing.T) {
 func TestCompareWritesItsRowsAsJSONAndCSV(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const line = "compare --system rover --runs 60 --trials 500 --methods planner,cem --loop open "
-	rows := succeed[struct{ Methods []map[string]any }](t, line+"--delta 0.01 --csv rows.csv --report compare.html").Methods
+	rows := succeed[struct{ Methods []map[string]any }](t,
+		line+"--delta 0.01 --csv rows.csv --report compare.html").Methods
 	require.Len(t, rows, 3)
-	assert.Subset(t, rows[0], map[string]any{"name": "planner", "status": "declined", "cost": nil, "simulator_runs": 60.0})
+	assert.Subset(t, rows[0], map[string]any{"name": "planner", "status": "declined", "cost": nil,
+		"simulator_runs": 60.0})
 	assert.Subset(t, rows[2], map[string]any{"name": "cem", "model": "nominal", "loop": "open", "trials": 500.0})
 	table, err := os.ReadFile("rows.csv")
 	require.NoError(t, err)
 	assert.Equal(t, 4, strings.Count(string(table), "\n"))
 	assert.FileExists(t, "compare.html")
 
-	for _, wrong := range []string{"--methods plannr", "--loop half", "--methods boole --loop closed", "--runs 0", "--delta 1"} {
+	for _, wrong := range []string{"--methods plannr", "--loop half", "--methods boole --loop closed", "--runs 0",
+		"--delta 1"} {
 		assert.Equal(t, 2, execute(t, "compare --system rover "+wrong).status, wrong)
 	}
 }

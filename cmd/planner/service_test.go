@@ -109,7 +109,8 @@ func TestBadSituationsGetOneMessageAndNoPolicy(t *testing.T) {
 	inRoomFolder(t)
 	writeFiles(t, map[string]string{
 		"short.csv": "outside,price\n5,1\n5,1\n", "holed.csv": strings.Replace(forecastText(5), "0,3,5,5", "0,3,,5", 1),
-		"other.csv": "step,wind\n0,1\n1,1\n", "empty.csv": "", "two.csv": "run,temp,heat,outside\n0,21,0.5,5\n1,21,0.5,5\n",
+		"other.csv": "step,wind\n0,1\n1,1\n", "empty.csv": "",
+		"two.csv": "run,temp,heat,outside\n0,21,0.5,5\n1,21,0.5,5\n",
 	})
 	for flags, want := range map[string]outcome{
 		"--loop half":                          {stderr: "open or closed", status: 2},
@@ -163,7 +164,8 @@ func TestDegreesAreFoundAtTheirSeamAndNotTakenForRadians(t *testing.T) {
 	const task = `{states: [yaw], controls: [u], cost: {running: u^2}, %s
 constraints: [{delta: 0.1, avoid: [box: {yaw: [-20, 20]}], reach: [box: {yaw: [-165, -150]}]}]}`
 	writeFiles(t, map[string]string{
-		"log.csv": headingText(), "plain.yaml": fmt.Sprintf(task, ""), "radians.yaml": fmt.Sprintf(task, "angles: [yaw],"),
+		"log.csv": headingText(), "plain.yaml": fmt.Sprintf(task, ""),
+		"radians.yaml": fmt.Sprintf(task, "angles: [yaw],"),
 	})
 	// The best steady plan turns by 25 + 1.28·0.5·√12 degrees, and costs 2.47.
 	assert.InDelta(t, 2.7, succeed[policy.Mixed](t, "solve --data log.csv --problem plain.yaml").Cost, 0.23)

@@ -29,7 +29,8 @@ func TestSolveWritesAPolicyThatHolds(t *testing.T) {
 	inSample(t)
 	out := execute(t, "solve --data runs.arrow --delta 0.1 --out policy.json")
 	require.Zero(t, out.status, out.stderr)
-	for _, want := range []string{"estimated from logs", "Estimator: stepwise", "Start: px = 0", "The logged runs themselves", "Back-test"} {
+	for _, want := range []string{"estimated from logs", "Estimator: stepwise", "Start: px = 0",
+		"The logged runs themselves", "Back-test"} {
 		assert.Contains(t, out.stdout, want)
 	}
 	written, err := policy.Load("policy.json")
@@ -39,7 +40,8 @@ func TestSolveWritesAPolicyThatHolds(t *testing.T) {
 		written.Mixture[i].Envelope = nil
 	}
 	assert.Equal(t, *written, succeed[policy.Mixed](t, "solve --data runs.arrow --delta 0.1 --threads 1"))
-	assert.Less(t, succeed[system.Evaluation](t, "evaluate --policy policy.json --system quadrotor").Constraints[0].Risk, 0.1)
+	assert.Less(t, succeed[system.Evaluation](t,
+		"evaluate --policy policy.json --system quadrotor").Constraints[0].Risk, 0.1)
 }
 
 func TestSolveDeclinesWithStatus3(t *testing.T) {
@@ -58,8 +60,10 @@ func TestSolveRefusesBadInputAndLeavesNothing(t *testing.T) {
 	const rows = "run,step,x,u\n0,0,0,1\n0,1,1,1\n0,2,2,\n"
 	for name, text := range map[string]string{
 		"p.yaml": "states: [x]\ncontrols: [u]\n", "typo.yaml": "states: [x]\ncontrols: [u]\ncots: {running: u}\n",
-		"good.csv": rows, "nan.csv": strings.Replace(rows, "0,1,1,1", "0,1,NaN,1", 1), "gap.csv": strings.Replace(rows, "0,2,2", "0,3,2", 1),
-		"column.csv": strings.Replace(rows, "x", "y", 1), "empty.arrow": "", "cut.arrow": string(sample[:len(sample)/2]),
+		"good.csv": rows, "nan.csv": strings.Replace(rows, "0,1,1,1", "0,1,NaN,1", 1),
+		"gap.csv":    strings.Replace(rows, "0,2,2", "0,3,2", 1),
+		"column.csv": strings.Replace(rows, "x", "y", 1), "empty.arrow": "",
+		"cut.arrow": string(sample[:len(sample)/2]),
 	} {
 		require.NoError(t, os.WriteFile(name, []byte(text), 0o600))
 	}

@@ -25,13 +25,15 @@ func TestSuggestedRunsTurnARefusalIntoAPlan(t *testing.T) {
 	require.Equal(t, 3, execute(t, "solve --data log").status)
 
 	assert.Len(t, succeed[planner.Suggestions](t, "suggest --data log --count 250 --out next.csv").List, 250)
-	assert.EqualValues(t, 250, succeed[document](t, "collect --system cart.yaml --controls next.csv --out log/second.arrow")["runs"])
+	assert.EqualValues(t, 250, succeed[document](t,
+		"collect --system cart.yaml --controls next.csv --out log/second.arrow")["runs"])
 	assert.EqualValues(t, 300, succeed[planner.Result](t, "solve --data log --refine").Runs.Distinct)
 
 	rounds := succeed[map[string][]struct {
 		Cost     *float64
 		Declined string
-	}](t, "explore --data log/first.arrow --system cart.yaml --count 150 --rounds 2 --out grown.arrow --policy policy.json")["rounds"]
+	}](t, "explore --data log/first.arrow --system cart.yaml --count 150 --rounds 2 "+
+		"--out grown.arrow --policy policy.json")["rounds"]
 	require.Len(t, rounds, 3)
 	assert.Contains(t, rounds[0].Declined, "too few")
 	assert.Equal(t, *rounds[2].Cost, succeed[policy.Mixed](t, "solve --data grown.arrow").Cost)
@@ -41,7 +43,8 @@ func TestSuggestedRunsTurnARefusalIntoAPlan(t *testing.T) {
 
 	for _, line := range []string{
 		"suggest --data log --count 0 --out next.csv", "suggest --data log --estimator direct --out next.csv",
-		"solve --data log --refine --estimator direct", "explore --data log --system cart.yaml --rounds 0 --out grown.arrow",
+		"solve --data log --refine --estimator direct",
+		"explore --data log --system cart.yaml --rounds 0 --out grown.arrow",
 	} {
 		assert.Equal(t, 2, execute(t, line).status, line)
 	}

@@ -39,7 +39,8 @@ func TestTheThreeErrorsAddInSquares(t *testing.T) {
 func randomEvidence(r *rand.Rand) Evidence {
 	return Evidence{
 		Risk: math.Pow(r.Float64(), 3), Runs: 1 + r.IntN(5000), Confidence: 0.5 + 0.49*r.Float64(),
-		Multiplicity: 1 + r.IntN(50), ModelError: 0.1 * r.Float64(), Shape: 0.9 * r.Float64(), Offset: 0.5 * r.Float64(),
+		Multiplicity: 1 + r.IntN(50), ModelError: 0.1 * r.Float64(), Shape: 0.9 * r.Float64(),
+		Offset: 0.5 * r.Float64(),
 	}
 }
 
