@@ -76,6 +76,7 @@ func TestSuggestionsAreRatedAndNearTheFrontier(t *testing.T) {
 		assert.InDelta(t, truth, one.Risk, 0.04)
 		assert.True(t, truth < 0.15 && truth <= one.RiskBound, "%+v fails %g", one, truth)
 	}
+	assert.Less(t, *s.List[0].Cost, 1.1*leastCost)
 }
 
 func TestSuggestionsThatCannotBeRatedAreNotCalledSafe(t *testing.T) {

@@ -92,6 +92,7 @@ func TestTheAdvisedDeltaCanBeMet(t *testing.T) {
 		"residual":     {walks(400, 0, 4), planner.Options{Estimator: planner.Residual}},
 		"streamed":     {walks(1000, 0, 5), planner.Options{SampleRuns: planner.MinSampleRuns}},
 		"refined":      {walks(400, 0, 6), planner.Options{Refine: true}},
+		"dp":           {walks(400, 0.6, 8), byDP(4)},
 		"closed loop":  {walks(400, 0.6, 7), planner.Options{ClosedLoop: true}},
 	} {
 		t.Run(name, func(t *testing.T) {

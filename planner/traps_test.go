@@ -255,7 +255,7 @@ func cliff(t *testing.T, seed uint64) bait {
 	s := plant(`
 states: [x]
 controls: [u]
-start: {x: "uniform(-1, 1)"}
+start: {x: "(2 * bernoulli(0.5) - 1) * uniform(0.7, 1)"}
 next: {x: "x > 1.7 ? -9 : x + 0.1 * u + normal(0, 0.002)"}
 logging: {controls: {u: "uniform(-1, 1)"}}
 task:

@@ -113,7 +113,7 @@ func TestDraftsOfPublicLogsLeaveRoomAndRead(t *testing.T) {
 			"20 0.1",
 		"tanks/train.csv": "[level] [pump] 10 0.15",
 		"wh/test.csv":     "[y] [u] 50 0.05",
-		"dryer":           "[JacketTemperatureSP DryerTemperatureSP] 88 0.2",
+		"dryer":           "[JacketTemperatureSP DryerTemperatureSP] 10 0.4",
 	} {
 		task := t.TempDir() + "/task.yaml"
 		succeed[any](t, "init --data "+folder+name+" --out "+task)

@@ -39,13 +39,13 @@ func TestCompareWritesItsRowsAsJSONAndCSV(t *testing.T) {
 	const line = "compare --system rover --runs 60 --trials 500 --methods planner,cem --loop open "
 	rows := succeed[struct{ Methods []map[string]any }](t,
 		line+"--delta 0.01 --csv rows.csv --report compare.html").Methods
-	require.Len(t, rows, 3)
+	require.Len(t, rows, 4)
 	assert.Subset(t, rows[0], map[string]any{"name": "planner", "status": "declined", "cost": nil,
 		"simulator_runs": 60.0})
-	assert.Subset(t, rows[2], map[string]any{"name": "cem", "model": "nominal", "loop": "open", "trials": 500.0})
+	assert.Subset(t, rows[3], map[string]any{"name": "cem", "model": "nominal", "loop": "open", "trials": 500.0})
 	table, err := os.ReadFile("rows.csv")
 	require.NoError(t, err)
-	assert.Equal(t, 4, strings.Count(string(table), "\n"))
+	assert.Equal(t, 5, strings.Count(string(table), "\n"))
 	assert.FileExists(t, "compare.html")
 
 	for _, wrong := range []string{"--methods plannr", "--loop half", "--methods boole --loop closed", "--runs 0",
