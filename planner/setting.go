@@ -205,6 +205,9 @@ func (s *setting) backtest(ctx context.Context) error {
 		return err
 	}
 	s.result.Backtest = test
+	if glitch := s.checks.Of(BadLog); test.Failed && glitch != nil {
+		return s.result.decline(BadLog, "").blaming(glitch)
+	}
 	if test.Failed {
 		return s.poorModel(s.result.decline(PoorModel, ""))
 	}
