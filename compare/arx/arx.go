@@ -1,5 +1,5 @@
-// Package arx is the plain linear model that a prediction is set beside. Each row of states is regressed, by
-// least squares, on a constant and on the last few rows of states, controls and exogenous signals.
+// Package arx is the plain linear model that predictions and controllers are set beside. Each row of states is
+// regressed, by least squares, on a constant and on the last few rows of states, controls and exogenous signals.
 package arx
 
 import (
@@ -27,14 +27,18 @@ const (
 type Model struct {
 	// Order is how many rows it looks back.
 	Order int
-	// weights has a row for each state: the constant, and then the rows from the earliest on.
-	weights *mat.Dense
+	// Weights has a row for each state: the constant, and then the rows from the earliest on.
+	Weights *mat.Dense
+	// Noise is the root mean square of each state's error in one step.
+	Noise []float64
 }
 
 // series is a run, row by row: its states, its controls and its exogenous signals.
 type series struct {
 	values        []float64
 	states, width int
+	// lead counts the first rows, which were made up and are not to be predicted.
+	lead int
 }
 
 func seriesOf(set *trajectory.Set, run int) series {
@@ -56,6 +60,14 @@ func seriesOf(set *trajectory.Set, run int) series {
 	return s
 }
 
+// fromRest returns the series after some rows in which all was as at its start, with the controls off.
+func (s series) fromRest(rows, controls int) series {
+	rest := slices.Clone(s.values[:s.width])
+	clear(rest[s.states:][:controls])
+	s.values, s.lead = append(slices.Repeat(rest, rows), s.values...), rows
+	return s
+}
+
 func (s series) rows() int { return len(s.values) / s.width }
 
 func (s series) slice(from, to int) series {
@@ -65,9 +77,19 @@ func (s series) slice(from, to int) series {
 
 // Fit takes the order, up to warmup, that has the least free-run error on the last quarter of the log.
 func Fit(ctx context.Context, log *trajectory.Set, warmup int) (*Model, error) {
+	return choose(ctx, log, warmup, 0)
+}
+
+// FitFromRest is Fit for a model that must work from a run's first row on. Before
+// that, states and signals are taken to have been as they are then, and controls to have been 0.
+func FitFromRest(ctx context.Context, log *trajectory.Set, mostOrder int) (*Model, error) {
+	return choose(ctx, log, mostOrder, mostOrder-1)
+}
+
+func choose(ctx context.Context, log *trajectory.Set, warmup, lead int) (*Model, error) {
 	var all []series
 	for run, rows := 0, 0; run < log.Len() && rows < mostRows; run++ {
-		all = append(all, seriesOf(log, run))
+		all = append(all, seriesOf(log, run).fromRest(lead, len(log.ControlNames)))
 		rows += all[run].rows()
 	}
 	early, late := lastQuarter(all)
@@ -111,7 +133,7 @@ func fit(ctx context.Context, runs []series, order int) (*Model, error) {
 		block = block[:0]
 	}
 	for _, s := range runs {
-		for t := order; t < s.rows(); t++ {
+		for t := max(order, s.lead+1); t < s.rows(); t++ {
 			block = append(append(block, 1), s.values[(t-order)*width:t*width+states]...)
 			if len(block) == cap(block) {
 				flush()
@@ -128,8 +150,13 @@ func fit(ctx context.Context, runs []series, order int) (*Model, error) {
 	}
 	weights := mat.DenseCopyOf(gram.Slice(0, n, n, n+states))
 	factor.SolveL(weights)
+	noise := make([]float64, states)
+	for k := range noise {
+		explained := mat.Dot(weights.ColView(k), weights.ColView(k))
+		noise[k] = math.Sqrt(max(gram.At(n+k, n+k)-explained, 0) / gram.At(0, 0))
+	}
 	factor.SolveLT(weights)
-	return &Model{order, mat.DenseCopyOf(weights.T())}, nil
+	return &Model{order, mat.DenseCopyOf(weights.T()), noise}, nil
 }
 
 // simulate returns a run with the model's states from row warmup on.
@@ -137,7 +164,7 @@ func (m *Model) simulate(s series, warmup int) series {
 	s.values = slices.Clone(s.values)
 	for t := warmup; t < s.rows(); t++ {
 		for k := range s.states {
-			weights := m.weights.RawRowView(k)
+			weights := m.Weights.RawRowView(k)
 			s.values[t*s.width+k] = weights[0] + floats.Dot(weights[1:], s.slice(t-m.Order, t).values)
 		}
 	}

@@ -1,6 +1,8 @@
 package arx_test
 
 import (
+	"context"
+	"fmt"
 	"math/rand/v2"
 	"testing"
 
@@ -35,4 +37,14 @@ func TestASecondOrderPlantIsPredictedExactly(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, 1, m.Order, "a warm-up of one row allows no more")
 	}
+}
+
+func ExampleFitFromRest() {
+	log := spring(1, 400, 10)
+	for i, r := 0, rand.New(rand.NewPCG(2, 0)); i < log.Len(); i++ {
+		log.State(10, 0)[i] += r.NormFloat64() // one step in ten is disturbed
+	}
+	m, err := arx.FitFromRest(context.Background(), log, 2)
+	fmt.Printf("order %d, noise %.1f, %v\n", m.Order, m.Noise[0], err)
+	// Output: order 2, noise 0.3, <nil>
 }

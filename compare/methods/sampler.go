@@ -95,7 +95,7 @@ func (t *tuning) modelOf(ctx context.Context) (*system.System, error) {
 		return learnedModel(ctx, t.Task)
 	case compare.Linear:
 		t.runs += int64(t.Logs.Len())
-		return linearModel(t.Logs, t.Problem)
+		return linearModel(ctx, t.Logs, t.Problem)
 	}
 	return t.System, nil
 }
