@@ -18,7 +18,8 @@ func checkSamples(name string, x *mat.Dense) error {
 	for i := range height(x) {
 		for j, v := range x.RawRowView(i) {
 			if !(math.Abs(v) <= maxMagnitude) {
-				return fmt.Errorf("row %d, column %d of the %s is %v: it must be a number within ±%g", i, j, name, v, maxMagnitude)
+				return fmt.Errorf("row %d, column %d of the %s is %v: it must be a number within ±%g",
+					i, j, name, v, maxMagnitude)
 			}
 		}
 	}

@@ -10,7 +10,9 @@ import (
 
 // conjugateGradients solves A·x = b for each column of b, to a relative error of
 // about 1e-6 in the norm of A. The columns share each call of multiply.
-func conjugateGradients(b *mat.Dense, preconditioner *linalg.Cholesky, multiply func(v *mat.Dense) (*mat.Dense, error)) (*mat.Dense, error) {
+func conjugateGradients(
+	b *mat.Dense, preconditioner *linalg.Cholesky, multiply func(v *mat.Dense) (*mat.Dense, error),
+) (*mat.Dense, error) {
 	const maxIterations, tolerance = 300, 1e-12
 	n, columns := b.Dims()
 	x, direction, residual := mat.NewDense(n, columns, nil), mat.NewDense(n, columns, nil), mat.DenseCopyOf(b)

@@ -20,7 +20,8 @@ func TestPermutationTestHasItsLevelAndPower(t *testing.T) {
 	rejections := func(shift float64) (count int) {
 		for seed := range uint64(200) {
 			x, y := normal(2*seed, 30, 2), plus(normal(2*seed+1, 45, 2), shift)
-			if must(TwoSampleTest(t.Context(), Gaussian{1.5}, x, y, TestOptions{Permutations: 99, Seed: seed})).PValue <= 0.1 {
+			options := TestOptions{Permutations: 99, Seed: seed}
+			if must(TwoSampleTest(t.Context(), Gaussian{1.5}, x, y, options)).PValue <= 0.1 {
 				count++
 			}
 		}
@@ -47,8 +48,12 @@ func TestRulesOnALinearGaussianModel(t *testing.T) {
 	points.Scale(0.5, points)
 	y, prior := apply(x, 0.5, func(x []float64) float64 { return x[0] }), Empirical(plus(points, 1))
 	e := must(FitExact(t.Context(), Gaussian{1}, x, 1e-5))
-	require.InDelta(t, 1.5, must(e.SumRule(t.Context(), prior, y)).Expect(func(y []float64) float64 { return y[0] * y[0] }), 0.1)
-	require.InDelta(t, 1.25, must(e.ChainRule(t.Context(), prior, y)).Expect(func(p []float64) float64 { return p[0] * p[1] }), 0.1)
+	require.InDelta(t, 1.5, must(e.SumRule(t.Context(), prior, y)).Expect(func(y []float64) float64 {
+		return y[0] * y[0]
+	}), 0.1)
+	require.InDelta(t, 1.25, must(e.ChainRule(t.Context(), prior, y)).Expect(func(p []float64) float64 {
+		return p[0] * p[1]
+	}), 0.1)
 	posterior := must(e.BayesRule(t.Context(), prior, y, Gaussian{1}, 1e-4, []float64{0}))
 	require.InDelta(t, 0.5, posterior.Expect(func(x []float64) float64 { return x[0] }), 0.08)
 }

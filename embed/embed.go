@@ -78,7 +78,9 @@ func (m *Mean) At(ctx context.Context, query *mat.Dense) (*mat.Dense, error) {
 		return nil, err
 	}
 	values := mat.NewDense(height(query), width(m.Coef), nil)
-	return values, eachTile(ctx, height(query), func(lo, hi int) { m.Into(rowsOf(values, lo, hi), rowsOf(query, lo, hi)) })
+	return values, eachTile(ctx, height(query), func(lo, hi int) {
+		m.Into(rowsOf(values, lo, hi), rowsOf(query, lo, hi))
+	})
 }
 
 // Into is At for a few hundred checked queries, on the calling goroutine.

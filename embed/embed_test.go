@@ -34,7 +34,8 @@ func TestExactMatchesTheFormulaAtAnyOffset(t *testing.T) {
 	require.NoError(t, coef.Solve(gram, f))
 	want.Mul(must(Gram(t.Context(), k, query, x)), &coef)
 	requireClose(t, &want, predict(t, must(Fit(t.Context(), x, Options{Kernel: k})), f, query), 1e-8)
-	requireClose(t, &want, predict(t, must(Fit(t.Context(), plus(x, 5e6), Options{Kernel: k})), f, plus(query, 5e6)), 1e-6)
+	requireClose(t, &want, predict(t, must(Fit(t.Context(), plus(x, 5e6), Options{Kernel: k})),
+		f, plus(query, 5e6)), 1e-6)
 
 	grown := must(must(FitExact(t.Context(), k, rowsOf(x, 0, 225), 2e-7)).Add(t.Context(), rowsOf(x, 225, 450)))
 	require.InEpsilon(t, 1e-7, grown.Lambda(), 1e-12)
@@ -45,10 +46,12 @@ func TestExactLeaveOneOutAndTuning(t *testing.T) {
 	x := normal(1, 200, 2)
 	f := apply(x, 0.1, wave)
 	residuals := must(must(FitExact(t.Context(), Abel{1}, x, 0.1/200)).LeaveOneOut(t.Context(), f))
-	without := predict(t, must(FitExact(t.Context(), Abel{1}, rowsOf(x, 0, 199), 0.1/199)), rowsOf(f, 0, 199), rowsOf(x, 199, 200))
+	without := predict(t, must(FitExact(t.Context(), Abel{1}, rowsOf(x, 0, 199), 0.1/199)), rowsOf(f, 0, 199),
+		rowsOf(x, 199, 200))
 	require.InDelta(t, f.At(199, 0)-without.At(0, 0), residuals.At(199, 0), 1e-10)
 
-	e, k, err := TuneExact(t.Context(), x, f, []Kernel{Gaussian{0.01}, Gaussian{1.5}, Gaussian{500}}, []float64{1e-30, 1e-5, 10})
+	e, k, err := TuneExact(t.Context(), x, f, []Kernel{Gaussian{0.01}, Gaussian{1.5}, Gaussian{500}},
+		[]float64{1e-30, 1e-5, 10})
 	require.NoError(t, err)
 	require.Equal(t, Gaussian{1.5}, k)
 	require.InEpsilon(t, 1e-5, e.Lambda(), 1e-12)

@@ -132,7 +132,8 @@ func TuneExact(ctx context.Context, x, f *mat.Dense, kernels []Kernel, lambdas [
 		}
 	}
 	if best == nil {
-		return nil, nil, errors.New("no kernel and lambda could be fitted: give at least one of each, and larger lambdas")
+		return nil, nil, errors.New(
+			"no kernel and lambda could be fitted: give at least one of each, and larger lambdas")
 	}
 	return best, best.basis.Kernel, nil
 }

@@ -53,7 +53,10 @@ func TestKernelsMatchTheirFormulas(t *testing.T) {
 	}{
 		{Gaussian{2}, func(a, b []float64) float64 { return math.Exp(-math.Pow(distance(a, b), 2) / 8) }},
 		{Abel{2}, func(a, b []float64) float64 { return math.Exp(-distance(a, b) / 2) }},
-		{Matern{2, 1.5}, func(a, b []float64) float64 { s := math.Sqrt(3) * distance(a, b) / 2; return (1 + s) * math.Exp(-s) }},
+		{Matern{2, 1.5}, func(a, b []float64) float64 {
+			s := math.Sqrt(3) * distance(a, b) / 2
+			return (1 + s) * math.Exp(-s)
+		}},
 		{Matern{2, 2.5}, func(a, b []float64) float64 {
 			s := math.Sqrt(5) * distance(a, b) / 2
 			return (1 + s + s*s/3) * math.Exp(-s)

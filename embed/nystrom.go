@@ -48,7 +48,9 @@ func (b Basis) Solve(ctx context.Context, s Statistics, lambda float64) (*Mean, 
 
 // system returns the penalty P = λM·k(Centres, Centres) + τI for M samples, and the
 // factor of KᵀK + P, with KᵀK scaled up from s. τ is the rounding error of KᵀK.
-func (b Basis) system(ctx context.Context, s Statistics, samples int, lambda float64) (*mat.Dense, *linalg.Cholesky, error) {
+func (b Basis) system(
+	ctx context.Context, s Statistics, samples int, lambda float64,
+) (*mat.Dense, *linalg.Cholesky, error) {
 	if err := checkPositive("lambda", lambda); err != nil {
 		return nil, nil, err
 	}
@@ -125,7 +127,9 @@ func (e *Nystrom) Mean(ctx context.Context, f *mat.Dense) (*Mean, error) {
 }
 
 // pass returns KᵀV, where values writes the rows [lo, hi) of V given those of K.
-func (e *Nystrom) pass(ctx context.Context, columns int, values func(dst, k *mat.Dense, lo, hi int)) (*mat.Dense, error) {
+func (e *Nystrom) pass(
+	ctx context.Context, columns int, values func(dst, k *mat.Dense, lo, hi int),
+) (*mat.Dense, error) {
 	m := height(e.basis.Centres)
 	sums, err := foldShards(ctx, height(e.x), m*columns, func() *mat.Dense { return mat.NewDense(m, columns, nil) },
 		func(sum *mat.Dense, lo, hi int) {

@@ -90,7 +90,8 @@ func (d Design) factor(ctx context.Context, gram *mat.Dense, n int) (*linalg.Cho
 		if i < d.linear() {
 			penalty = d.LinearPenalty
 		}
-		row[i] += max(penalty, 1e-12*row[i]) // the floor outweighs rounding when far more samples come than were tuned on
+		// The floor outweighs rounding when far more samples come than were tuned on.
+		row[i] += max(penalty, 1e-12*row[i])
 	}
 	return linalg.Factor(ctx, normal, 0)
 }
@@ -141,7 +142,9 @@ func (r *Ridge) At(ctx context.Context, query *mat.Dense) (*mat.Dense, error) {
 		return nil, err
 	}
 	values := mat.NewDense(height(query), width(r.Coef), nil)
-	return values, eachTile(ctx, height(query), func(lo, hi int) { r.Into(rowsOf(values, lo, hi), nil, rowsOf(query, lo, hi)) })
+	return values, eachTile(ctx, height(query), func(lo, hi int) {
+		r.Into(rowsOf(values, lo, hi), nil, rowsOf(query, lo, hi))
+	})
 }
 
 // Leverage returns the variance of each query's prediction, in units of the
@@ -151,12 +154,16 @@ func (r *Ridge) Leverage(ctx context.Context, query *mat.Dense) ([]float64, erro
 		return nil, err
 	}
 	leverage := make([]float64, height(query))
-	return leverage, eachTile(ctx, height(query), func(lo, hi int) { r.Into(nil, leverage[lo:hi], rowsOf(query, lo, hi)) })
+	return leverage, eachTile(ctx, height(query), func(lo, hi int) {
+		r.Into(nil, leverage[lo:hi], rowsOf(query, lo, hi))
+	})
 }
 
 // LeaveOneOut takes samples that were in the fit, and returns each row of y less
 // its prediction from all the other samples, (y − ŷ) / (1 − h), and its leverage h.
-func (r *Ridge) LeaveOneOut(ctx context.Context, x, y *mat.Dense) (residuals *mat.Dense, leverage []float64, err error) {
+func (r *Ridge) LeaveOneOut(
+	ctx context.Context, x, y *mat.Dense,
+) (residuals *mat.Dense, leverage []float64, err error) {
 	if err := r.check(x, y); err != nil {
 		return nil, nil, err
 	}

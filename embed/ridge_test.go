@@ -59,7 +59,8 @@ func TestRidgeOnDegenerateData(t *testing.T) {
 	var collinear mat.Dense
 	collinear.Mul(normal(1, 500, 2), normal(2, 2, 30))
 	exact := apply(&collinear, 0, floats.Sum)
-	requireClose(t, exact, must(must(FitRidge(t.Context(), &collinear, exact, RidgeOptions{})).At(t.Context(), &collinear)), 1e-5)
+	requireClose(t, exact, must(must(FitRidge(t.Context(), &collinear, exact, RidgeOptions{})).At(t.Context(),
+		&collinear)), 1e-5)
 
 	_, err := FitRidge(t.Context(), rowsOf(same, 0, 1), rowsOf(y, 0, 1), RidgeOptions{})
 	require.ErrorContains(t, err, "at least 2")

@@ -54,7 +54,8 @@ func (e *Exact) SumRule(ctx context.Context, prior Distribution, y *mat.Dense) (
 	return Distribution{y, weights.Coef.RawMatrix().Data}, nil
 }
 
-// ChainRule returns the joint distribution of (X, Y) when X follows prior. Its points are the columns of x, then those of y.
+// ChainRule returns the joint distribution of (X, Y) when X follows prior. Its points are the columns of x, then
+// those of y.
 func (e *Exact) ChainRule(ctx context.Context, prior Distribution, y *mat.Dense) (Distribution, error) {
 	joint, err := e.SumRule(ctx, prior, y)
 	if err != nil {
@@ -68,7 +69,9 @@ func (e *Exact) ChainRule(ctx context.Context, prior Distribution, y *mat.Dense)
 // BayesRule returns the distribution of X given that Y was observed, when X
 // follows prior. It regresses X on Y under the kernel k, with the chain rule's
 // weights, cut off at 0, as importance weights D: √D(√D·G·√D + λI)⁻¹√D·k(y, observed).
-func (e *Exact) BayesRule(ctx context.Context, prior Distribution, y *mat.Dense, k Kernel, lambda float64, observed []float64) (Distribution, error) {
+func (e *Exact) BayesRule(
+	ctx context.Context, prior Distribution, y *mat.Dense, k Kernel, lambda float64, observed []float64,
+) (Distribution, error) {
 	if err := errors.Join(checkKernel(k, y), checkPositive("lambda", lambda)); err != nil {
 		return Distribution{}, err
 	}

@@ -46,7 +46,9 @@ func (s *Statistics) observe(features, outputs *mat.Dense) {
 const statisticsRows = 512
 
 // gather returns the statistics of n samples, of which fill writes those from lo on.
-func gather(ctx context.Context, n, features, outputs int, fill func(features, outputs *mat.Dense, lo, hi int)) (Statistics, error) {
+func gather(
+	ctx context.Context, n, features, outputs int, fill func(features, outputs *mat.Dense, lo, hi int),
+) (Statistics, error) {
 	shards, err := foldShards(ctx, n, features*features, func() *Statistics {
 		s := newStatistics(features, outputs)
 		return &s

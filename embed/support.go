@@ -44,5 +44,7 @@ func (s *Support) Scores(ctx context.Context, query *mat.Dense) ([]float64, erro
 	if err := checkQueries(query, width(b.Centres)); err != nil {
 		return nil, err
 	}
-	return s.exact.quadraticForms(ctx, height(query), func(dst *mat.Dense, lo, hi int) { b.Kernel.Block(dst, rowsOf(query, lo, hi), b.Centres) })
+	return s.exact.quadraticForms(ctx, height(query), func(dst *mat.Dense, lo, hi int) {
+		b.Kernel.Block(dst, rowsOf(query, lo, hi), b.Centres)
+	})
 }

@@ -65,7 +65,8 @@ func tune(ctx context.Context, x, y *mat.Dense, o RidgeOptions) (trial, error) {
 		t.floor = append(t.floor, 1e-10*v+1e-300)
 	}
 	n := float64(height(t.x))
-	linear, err := t.try(ctx, Design{Features: Features{Offset: offset}, Level: level}, decades(n*cmp.Or(floats.Sum(spread), 1), -10, 2))
+	linear, err := t.try(ctx, Design{Features: Features{Offset: offset}, Level: level},
+		decades(n*cmp.Or(floats.Sum(spread), 1), -10, 2))
 	if err != nil || o.Linear {
 		return linear, err
 	}
@@ -97,13 +98,17 @@ func (o RidgeOptions) check(x, y *mat.Dense) error {
 		return errors.New("a regression needs at least 2 samples")
 	}
 	if o.Centres < 0 || o.TuningSamples < 0 || o.TuningSamples == 1 {
-		return fmt.Errorf("%d centres and %d tuning samples are too few: leave them 0 for the defaults", o.Centres, o.TuningSamples)
+		return fmt.Errorf("%d centres and %d tuning samples are too few: leave them 0 for the defaults",
+			o.Centres, o.TuningSamples)
 	}
-	return errors.Join(checkOutputs(y, height(x)), checkPositive("the bandwidth sigma", cmp.Or(o.Sigma, 1)), checkPositive("lambda", cmp.Or(o.Lambda, 1)))
+	return errors.Join(checkOutputs(y, height(x)), checkPositive("the bandwidth sigma", cmp.Or(o.Sigma, 1)),
+		checkPositive("lambda", cmp.Or(o.Lambda, 1)))
 }
 
 // searchBandwidth tries multiples of the median distance two at a time, outward from 1 and 2 while that pays.
-func searchBandwidth(ctx context.Context, fixed float64, x *mat.Dense, try func(sigma float64) (trial, error)) (trial, error) {
+func searchBandwidth(
+	ctx context.Context, fixed float64, x *mat.Dense, try func(sigma float64) (trial, error),
+) (trial, error) {
 	if fixed > 0 {
 		return try(fixed)
 	}

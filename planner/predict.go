@@ -49,7 +49,8 @@ func (m *Model) Predict(ctx context.Context, on *trajectory.Set, warmup int) (*P
 	case len(runs.ExogenousNames) < len(m.runs.ExogenousNames):
 		return nil, fmt.Errorf("the runs to predict lack some of the signals %v: add them", m.runs.ExogenousNames)
 	case warmup < 1 || warmup > runs.Steps:
-		return nil, fmt.Errorf("a warm-up of %d rows does not fit the runs to predict: give from 1 to %d", warmup, runs.Steps)
+		return nil, fmt.Errorf("a warm-up of %d rows does not fit the runs to predict: give from 1 to %d",
+			warmup, runs.Steps)
 	}
 	if known := m.learned.Traits().Steps; known > 0 && runs.Steps > known {
 		return nil, fmt.Errorf("the system changes from step to step, and the log shows only %d steps: "+

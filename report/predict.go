@@ -55,7 +55,8 @@ func errorText(rmse float64) string {
 func predictionFigure(p *planner.Prediction, linear *trajectory.Set, run, ordinal int) figure.Figure {
 	states, last := min(len(p.Runs.StateNames), predictedStates), min(p.Runs.Length(run), p.Warmup+predictedSteps)
 	f := figure.Figure{
-		Name: fmt.Sprintf("prediction-%d", ordinal), Title: fmt.Sprintf("Run %s", p.Runs.IDs[run]), Columns: 2, Aspect: 0.5,
+		Name: fmt.Sprintf("prediction-%d", ordinal), Title: fmt.Sprintf("Run %s", p.Runs.IDs[run]),
+		Columns: 2, Aspect: 0.5,
 		Caption: fmt.Sprintf("Steps 0 to %d of %d, for %d of %d state(s). An error is a prediction less what happened.",
 			last, p.Runs.Length(run), states, len(p.Runs.StateNames)),
 	}
@@ -72,7 +73,8 @@ func predictionFigure(p *planner.Prediction, linear *trajectory.Set, run, ordina
 	return f
 }
 
-// predictionPanel draws one reading of each set up to the last step. The linear model, which may diverge, sets no scale.
+// predictionPanel draws one reading of each set up to the last step. The linear model, which may diverge, sets no
+// scale.
 func predictionPanel(
 	p *planner.Prediction, linear *trajectory.Set, label string, last int, read func(*trajectory.Set, int) float64,
 ) figure.Panel {
@@ -82,7 +84,7 @@ func predictionPanel(
 		}
 		return points
 	}
-	from := p.Warmup - 1
+	from, faint := p.Warmup-1, figure.Faded(figure.Hue(1), 0.5)
 	happened, band := line(p.Runs, 0), figure.Between(line(p.Low, from), line(p.High, from))
 	var span figure.Span
 	for _, point := range append(happened, band...) {
@@ -96,7 +98,7 @@ func predictionPanel(
 				Rings: [][]figure.XY{band}, Fill: figure.Faded(figure.Hue(0), 0.22),
 				Label: percent(planner.BandLevel) + " band",
 			},
-			figure.Line{Points: line(linear, from), Color: figure.Faded(figure.Hue(1), 0.5), Width: 0.7, Label: "linear model"},
+			figure.Line{Points: line(linear, from), Color: faint, Width: 0.7, Label: "linear model"},
 			figure.Line{Points: happened, Color: figure.Ink, Width: 1, Label: "what happened"},
 			figure.Line{Points: line(p.Median, from), Color: figure.Hue(0), Width: 1, Label: "predicted"},
 		},

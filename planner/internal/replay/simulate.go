@@ -11,7 +11,8 @@ import (
 	"example.com/planner/trajectory"
 )
 
-// Simulator follows the controls and exogenous signals of a logged run, in many scenarios that each have a draw of the fit's error.
+// Simulator follows the controls and exogenous signals of a logged run, in many scenarios that each have a draw of
+// the fit's error.
 type Simulator struct {
 	*vexpr.Program[float64]
 	model                      model.Model
@@ -26,7 +27,8 @@ func NewSimulator(m model.Model, like *trajectory.Set, remembers bool) *Simulato
 	g := vexpr.NewGraph()
 	s := &Simulator{
 		model: m, start: g.Inputs(len(like.StateNames), own),
-		controls: g.Inputs(len(like.ControlNames), vexpr.PerStep), exogenous: g.Inputs(len(like.ExogenousNames), vexpr.PerStep),
+		controls:  g.Inputs(len(like.ControlNames), vexpr.PerStep),
+		exogenous: g.Inputs(len(like.ExogenousNames), vexpr.PerStep),
 	}
 	_, next := g.Loop(s.start, func(x []node) []node {
 		s.step = m.Emit(g, model.Inputs{
@@ -53,7 +55,8 @@ func (s *Simulator) Follow(ctx context.Context, run *trajectory.Set, in *model.S
 	s.model.Parameters(parameters, cases)
 
 	job, paths := s.NewJob(1, in.Count, run.Steps), make([]float64, run.Steps*len(s.path)*in.Count)
-	job.BindAll(s.step.Parameters, vexpr.View[float64]{Data: mat.DenseCopyOf(parameters.T()).RawMatrix().Data}, in.Count)
+	byLane := mat.DenseCopyOf(parameters.T()).RawMatrix().Data
+	job.BindAll(s.step.Parameters, vexpr.View[float64]{Data: byLane}, in.Count)
 	job.BindAll(s.controls, vexpr.View[float64]{Data: run.U, StepStride: len(s.controls)}, 1)
 	job.BindAll(s.exogenous, vexpr.View[float64]{Data: run.W, StepStride: len(s.exogenous)}, 1)
 	var first Placing

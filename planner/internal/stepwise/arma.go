@@ -28,14 +28,19 @@ func (s *search) proposeARMA(ctx context.Context) (*Output, error) {
 		}
 		grid = grid[:0]
 		for _, d := range [][2]float64{{1, 0}, {-1, 0}, {0, 1}, {0, -1}} {
-			const most = 0.99
-			grid = append(grid, [2]float64{min(max(best.AR+step*d[0], -most), most), min(max(best.MA+step*d[1], -most), most)})
+			grid = append(grid, [2]float64{stable(best.AR + step*d[0]), stable(best.MA + step*d[1])})
 		}
 	}
 	if best.AR == s.AR && best.MA == s.MA {
 		return nil, nil
 	}
 	return &best, nil
+}
+
+// stable keeps a coefficient short of a unit root.
+func stable(coefficient float64) float64 {
+	const most = 0.99
+	return min(max(coefficient, -most), most)
 }
 
 // withARMA refits the mean under the given correlation, and returns the deviance at the best size of the noise.

@@ -105,7 +105,8 @@ func (s *search) proposeShapes(ctx context.Context) (*Output, error) {
 	rule.price = func(squares float64) float64 { return price(squares) / 2 } // the pool is small
 	r := newRegression(gram)
 	before := r.squares()
-	if r = r.choose(rule, 0, nil); before-r.squares() < 2*rule.price(before) {
+	r = r.choose(rule, 0, nil)
+	if before-r.squares() < 2*rule.price(before) {
 		return nil, nil
 	}
 	o.Effects = slices.Clone(o.Effects)

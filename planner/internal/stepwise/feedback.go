@@ -10,6 +10,7 @@ import (
 	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/par"
+	"example.com/planner/internal/rng"
 	"example.com/planner/planner/internal/model"
 	"example.com/planner/planner/internal/sample"
 )
@@ -39,21 +40,44 @@ func (m *Model) testFeedback(ctx context.Context, runs log) (found model.Feedbac
 	if err != nil {
 		return found, err
 	}
+	for _, run := range repeated(runs.Runs, n) {
+		for at := run; at < len(innovations); at += n {
+			innovations[at] = 0
+		}
+	}
 	plainest := distuv.UnitNormal.Quantile(1 - chanceOfFeedback/2/float64(tests*states*len(runs.ControlNames)))
 	for c, control := range runs.ControlNames {
 		weights := feedbackWeights(runs.Runs, c, n)
 		answers := make([]answer, tests*states)
 		par.Split(len(answers), n*runs.Steps, func(i int) {
-			answers[i] = tie(weights[i/states], func(t int) []float64 { return innovations[(t*states+i%states)*n:][:n] })
+			innovation := func(t int) []float64 { return innovations[(t*states+i%states)*n:][:n] }
+			answers[i] = tie(weights[i/states], innovation)
 		})
 		for i, a := range answers {
 			if a.z > plainest && math.Abs(a.correlation) > leastCorrelation {
 				plainest = a.z
-				found = model.Feedback{Detected: true, State: runs.StateNames[i%states], Control: control, Correlation: a.correlation}
+				state := runs.StateNames[i%states]
+				found = model.Feedback{Detected: true, State: state, Control: control, Correlation: a.correlation}
 			}
 		}
 	}
 	return found, nil
+}
+
+// repeated returns those of the first n runs whose controls another one has too. Such controls
+// cannot have answered the noise, and the misfit that those runs share would count again with each.
+func repeated(runs sample.Runs, n int) (list []int) {
+	prints := make([]uint64, n)
+	for at := 0; at < len(runs.U); at += runs.Len() {
+		for run, u := range runs.U[at:][:n] {
+			prints[run] = rng.Mix(prints[run] + math.Float64bits(u))
+		}
+	}
+	counts := map[uint64]int{}
+	for _, fingerprint := range prints {
+		counts[fingerprint]++
+	}
+	return slices.DeleteFunc(sample.Indices(n), func(run int) bool { return counts[prints[run]] == 1 })
 }
 
 // innovations returns those of the first n runs, indexed [step][state][run].
@@ -72,7 +96,8 @@ func (m *Model) innovations(ctx context.Context, runs log, n int) ([]float64, er
 // tests counts the ways in which Feedback weighs the innovations.
 const tests = 3
 
-// feedbackWeights returns what each test multiplies the innovations of each step but the last by, over the first n runs.
+// feedbackWeights returns what each test multiplies the innovations of each step but the last by, over the first n
+// runs.
 func feedbackWeights(runs sample.Runs, control, n int) (weights [tests][][]float64) {
 	steps := runs.Steps - 1
 	recent, moved := make([][]float64, steps+1), make([][]float64, steps)

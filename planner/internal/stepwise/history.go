@@ -16,7 +16,8 @@ const (
 	longestDelay, longestEcho = 40, 6
 	// Filters have time constants from shortestFilter to longestFilter steps, each twice the last.
 	shortestFilter, longestFilter = 2, 64
-	// Play and sticking have widths from narrowestPlay to widestPlay deviations of the control, each playRatio times the last.
+	// Play and sticking have widths from narrowestPlay to widestPlay deviations of the control, each playRatio
+	// times the last.
 	narrowestPlay, widestPlay, playRatio = 0.06, 1.6, 1.3
 	// mostSlack is the most controls that are each tried for them.
 	mostSlack = 4
@@ -171,7 +172,8 @@ func (s *search) screenHistory(ctx context.Context, inputs []int) (ranked []int,
 		scores[j] = sums.At(0, i) * sums.At(0, i) / (sums.At(1, i) + math.SmallestNonzeroFloat32)
 		leads += btoi(scores[j] > significance)
 	}
-	ranked = slices.SortedStableFunc(slices.Values(inputs), func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
+	ranked = slices.Clone(inputs)
+	slices.SortStableFunc(ranked, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
 	return ranked, leads, nil
 }
 
@@ -190,7 +192,7 @@ func (m *Model) transients(state int, e Expansion) (terms []Term) {
 	if clock < 0 || m.Hints.Offset {
 		return nil
 	}
-	first := slices.IndexFunc(m.Inputs, func(in Input) bool { return in.Kind == Filter && in.Amount == 0 && in.Variable == state })
+	first := slices.IndexFunc(m.Inputs, func(in Input) bool { return in.isFirstReading() && in.Variable == state })
 	for j, in := range m.Inputs {
 		var shape Factor
 		switch {

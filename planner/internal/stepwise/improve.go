@@ -88,7 +88,7 @@ func (c *contest) run(ctx context.Context, m *Model, runs log) (*Model, error) {
 		return nil, err
 	}
 	if c.free {
-		if err := c.challenge(ctx, *first, mustLeave); err != nil {
+		if err := c.refitFreely(ctx, m); err != nil {
 			return nil, err
 		}
 	}
@@ -110,7 +110,8 @@ func (c *contest) run(ctx context.Context, m *Model, runs log) (*Model, error) {
 	}
 	// Fits that each did well may have a mean that does not.
 	before, after := c.everywhere(m), c.everywhere(c.best.Model)
-	if err := errors.Join(c.score(ctx, before), c.score(ctx, after)); err != nil || ratio(after.squares, before.squares) > 1 {
+	err = errors.Join(c.score(ctx, before), c.score(ctx, after))
+	if err != nil || ratio(after.squares, before.squares) > 1 {
 		return nil, err
 	}
 	return c.best.Model, nil
@@ -119,6 +120,29 @@ func (c *contest) run(ctx context.Context, m *Model, runs log) (*Model, error) {
 // everywhere returns an entry with the model's own parameters for each split.
 func (c *contest) everywhere(m *Model) *entry {
 	return &entry{Model: m, points: slices.Repeat([][]float64{slices.Concat(m.tunable()...)}, len(c.splits))}
+}
+
+// refitFreely tunes the terms that the search chose. In a short recording single steps hardly show a slow
+// response, so every filter of what drives the plant joins them; and any gain counts, since those terms
+// were chosen on the held-out windows too.
+func (c *contest) refitFreely(ctx context.Context, m *Model) error {
+	if !m.Recording || len(c.splits) == 1 {
+		return c.challenge(ctx, *c.best, mustLeave)
+	}
+	wider := entry{Model: m.clone(), points: make([][]float64, len(c.splits))}
+	at := 0
+	for k := range wider.Outputs {
+		mean := &wider.Outputs[k].Mean
+		chosen := len(mean.Terms)
+		for _, j := range m.drivers(Filter) {
+			*mean = mean.plus(product(linear(j)), 0)
+		}
+		for i, point := range c.best.points {
+			wider.points[i] = slices.Concat(wider.points[i], point[at:at+chosen], mean.Coefs[chosen:])
+		}
+		at += chosen
+	}
+	return c.challenge(ctx, wider, 1)
 }
 
 // addCurves adds to a state's kernel part while that wins.

@@ -26,7 +26,8 @@ const (
 	Kernel    // the value of Curve
 )
 
-// Input is one variable that terms are built on: z = (value − Centre) / Scale. A history shares the scale of its source.
+// Input is one variable that terms are built on: z = (value − Centre) / Scale. A history shares the scale of its
+// source.
 type Input struct {
 	Kind          Kind
 	Variable, Of  int
@@ -73,7 +74,8 @@ func newModel(runs sample.Runs, domain *support.Domain) *Model {
 		add(Input{Kind: Exogenous, Variable: k, Centre: s.Mean}, s, support.Column(runs.Exogenous, k))
 	}
 	for _, d := range domain.Differences {
-		add(Input{Kind: Difference, Variable: d.First, Of: d.Second, Centre: d.Mean}, d.Summary, d.Gaps(runs.Set, runs.Len()))
+		gaps := d.Gaps(runs.Set, runs.Len())
+		add(Input{Kind: Difference, Variable: d.First, Of: d.Second, Centre: d.Mean}, d.Summary, gaps)
 	}
 	if !m.Recording {
 		clock := func(t int) []float64 { return []float64{float64(t)} }

@@ -80,20 +80,23 @@ type placement struct {
 // the plant; and beside the linear terms, on the present with a few histories. Each needs enough steps.
 func (m *Model) placements(state int) []placement {
 	const mostWeights = 128
-	drivers := func(kind Kind) []int {
-		return m.inputsWhere(func(j int) bool {
-			source := m.source(j).Kind
-			return (source == Control || source == Exogenous) && slices.Contains([]Kind{source, kind}, m.Inputs[j].Kind)
-		})
-	}
+	echoes := min(m.Transitions/stepsPerEcho, mostEchoes, m.pastSteps())
 	straight := m.inputsWhere(func(j int) bool { return m.Inputs[j].Kind < Time && m.Inputs[j].Period == 0 })
 	all := []placement{
-		{state: state, over: drivers(Filter), alone: true},
-		{state: state, over: drivers(Lag), alone: true, echoes: min(m.Transitions/stepsPerEcho, mostEchoes, m.pastSteps())},
+		{state: state, over: m.drivers(Filter), alone: true},
+		{state: state, over: m.drivers(Lag), alone: true, echoes: echoes},
 		{state: state, over: append(straight, m.probes(state)...)},
 	}
 	return slices.DeleteFunc(all, func(p placement) bool {
 		return len(p.over) < 2 || len(p.over) > min(m.Transitions/stepsPerWeight, mostWeights)
+	})
+}
+
+// drivers returns the controls and the exogenous signals, with their histories of one kind.
+func (m *Model) drivers(history Kind) []int {
+	return m.inputsWhere(func(j int) bool {
+		source, kind := m.source(j).Kind, m.Inputs[j].Kind
+		return (source == Control || source == Exogenous) && (kind == source || kind == history)
 	})
 }
 

@@ -38,7 +38,9 @@ type Learner struct{}
 func (Learner) Empty() model.Model { return &Model{} }
 
 // Learn implements model.Learner.
-func (Learner) Learn(ctx context.Context, from sample.Runs, domain *support.Domain, hints model.Hints) (model.Model, error) {
+func (Learner) Learn(
+	ctx context.Context, from sample.Runs, domain *support.Domain, hints model.Hints,
+) (model.Model, error) {
 	steps := min(mostSteps, mostValues/(len(domain.States)+len(domain.Controls)))
 	most := min(from.Len(), max(steps/from.Steps, 8*firstRuns))
 	m, runs, err := sketch(ctx, from, domain, hints, most, fullEffort)
@@ -70,7 +72,9 @@ func firstCount(runs sample.Runs) int {
 }
 
 // sketch chooses a model's terms from the first runs, and tests them for feedback.
-func sketch(ctx context.Context, from sample.Runs, domain *support.Domain, hints model.Hints, most int, effort float64) (*Model, log, error) {
+func sketch(
+	ctx context.Context, from sample.Runs, domain *support.Domain, hints model.Hints, most int, effort float64,
+) (*Model, log, error) {
 	m := newModel(from, domain)
 	m.Hints, m.Transitions = hints, sample.Transitions(from.Set, most)
 	runs, err := m.logOf(ctx, from)

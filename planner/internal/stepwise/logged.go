@@ -60,7 +60,9 @@ type reader struct {
 func (m *Model) newReader(set *trajectory.Set, axes vexpr.Axes) reader {
 	g := vexpr.NewGraph()
 	r := reader{logged: &logged{present: g.Const(1)}, next: g.Inputs(len(m.Outputs), axes)}
-	r.now = signals{g.Inputs(len(m.Outputs), axes), g.Inputs(len(set.ControlNames), axes), g.Inputs(len(set.ExogenousNames), axes)}
+	r.now.states = g.Inputs(len(m.Outputs), axes)
+	r.now.controls = g.Inputs(len(set.ControlNames), axes)
+	r.now.exogenous = g.Inputs(len(set.ExogenousNames), axes)
 	if set.Lengths != nil {
 		r.present = g.IsFinite(r.next[0])
 	}

@@ -11,6 +11,9 @@ import (
 // noisy is the screening score that chance alone seldom reaches.
 const noisy = 30
 
+// A round that saves a share of the squares above largeGain changes the noise. One below faintGain hardly pays.
+const largeGain, faintGain = 0.03, 0.004
+
 // growMean adds terms for some rounds. If thorough, it goes on while rounds pay, since the screen misses terms that
 // resemble those in use. Otherwise it follows only leads that stand out, after one round to refine an intricate mean.
 func (s *search) growMean(ctx context.Context, rounds int, thorough bool) error {
@@ -33,13 +36,15 @@ func (s *search) growMean(ctx context.Context, rounds int, thorough bool) error 
 		if err != nil {
 			return err
 		}
-		if gain.share > 0.03 {
+		if gain.share > largeGain {
 			if err := s.fitNoise(ctx); err != nil {
 				return err
 			}
 		}
 		// Knots move between rounds, so a strong lead gets a second chance.
-		if misses += btoi(!gain.matters); misses > btoi(promising && !s.minor()) || !thorough && gain.share < 0.004 && !strong {
+		misses += btoi(!gain.matters)
+		spent := misses > btoi(promising && !s.minor())
+		if spent || !thorough && !strong && gain.share < faintGain {
 			break
 		}
 	}
@@ -67,24 +72,30 @@ func (l *logged) meanNodes(k int, o *Output, terms []Term) []vexpr.Node {
 
 // meanRule keeps the terms that are both significant and relevant, in a regression on whitened steps of some runs.
 func (s *search) meanRule(runs, forced int, weights []float64) subsetRule {
-	n, least := float64(sample.Transitions(s.runs.Set, runs)), relevance/floorShare*s.Floor/s.Typical
-	return subsetRule{weights: weights, forced: forced, most: forced + min(mostMeanTerms, int(n)/20), price: func(squares float64) float64 {
+	const stepsPerTerm = 20
+	n := float64(sample.Transitions(s.runs.Set, runs))
+	least := relevance / floorShare * s.Floor / s.Typical
+	price := func(squares float64) float64 {
 		return max(significance*squares/max(n-float64(forced), 1), n*least*least)
-	}}
+	}
+	most := forced + min(mostMeanTerms, int(n)/stepsPerTerm)
+	return subsetRule{weights: weights, forced: forced, most: most, price: price}
 }
 
 // fitMean chooses the mean from a pool that starts with its present terms.
 func (s *search) fitMean(ctx context.Context, p *pool) (gain, error) {
 	l := s.pass()
 	product := l.gram // or in single precision, where the noise is large enough to hide its error
-	if sumOfSquares := float64(s.n*s.runs.Steps) / (s.Typical * s.Typical); s.Floor > leastScale && len(s.LogScale.Terms) == 1 && roughness*sumOfSquares < significance/4 {
+	sumOfSquares := float64(s.n*s.runs.Steps) / (s.Typical * s.Typical)
+	if s.Floor > leastScale && len(s.LogScale.Terms) == 1 && roughness*sumOfSquares < significance/4 {
 		product = l.roughGram
 	}
 	gram, err := product(ctx, s.n, l.meanNodes(s.state, &s.Output, p.terms))
 	if err != nil {
 		return gain{}, err
 	}
-	n, rule := float64(sample.Transitions(s.runs.Set, s.n)), s.meanRule(s.n, len(s.model.baseTerms()), s.model.weights(p.terms, s.Mean.Terms))
+	n := float64(sample.Transitions(s.runs.Set, s.n))
+	rule := s.meanRule(s.n, len(s.model.baseTerms()), s.model.weights(p.terms, s.Mean.Terms))
 	present := len(s.Mean.Terms)
 	before := squaresOf(gram, s.Mean.Coefs)
 	best := newRegression(gram).choose(rule, present, p.bundles)

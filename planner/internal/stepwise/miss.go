@@ -104,7 +104,8 @@ func (p *misses) at(ctx context.Context, points []float64) ([]float64, error) {
 	p.reader.bind(job, p.runs.Set, 0, 0)
 	job.BindAll(p.past, vexpr.View[float64]{Data: p.runs.past}, n)
 	job.BindAll(p.parameters, vexpr.View[float64]{Data: points, GroupStride: len(p.parameters)}, 1)
-	job.ReceiveAll(p.traces, vexpr.View[float64]{Data: values, GroupStride: len(values) / count, StepStride: n}, steps*n)
+	view := vexpr.View[float64]{Data: values, GroupStride: len(values) / count, StepStride: n}
+	job.ReceiveAll(p.traces, view, steps*n)
 	return values, p.Run(ctx, job)
 }
 

@@ -98,7 +98,11 @@ func (m *Model) isRemembered(t Term) bool {
 // Traits implements model.Model.
 func (m *Model) Traits() model.Traits {
 	traits := model.Traits{
-		Markov: true, Unfinished: m.unfinished(), Size: len(m.coefficients()), Feedback: m.Feedback, Summary: m.summary(),
+		Markov: true, Unfinished: m.unfinished(), Size: len(m.coefficients()),
+		Feedback: m.Feedback, Summary: m.summary(),
+	}
+	for _, c := range m.curves() {
+		traits.Size += len(c.Parameters)
 	}
 	for _, o := range m.Outputs {
 		traits.Approximate = max(traits.Approximate, o.Approximate)

@@ -47,10 +47,19 @@ func (s *search) diagnose(ctx context.Context, o *Output, n int) (diagnosis, err
 	e := w.whiten(l.residual(s.state, o))
 	last := l.delay(e)
 	lag1, lag2 := l.Mul(e, last), l.Mul(e, l.delay(last))
-	perRun, err := l.perRun(ctx, n, []vexpr.Node{l.Mul(e, e), w.logVariance(), w.sizeScore(e), lag1, l.Mul(lag1, lag1), lag2, l.Mul(lag2, lag2)})
+	perRun, err := l.perRun(ctx, n, []vexpr.Node{
+		l.Mul(e, e), w.logVariance(), w.sizeScore(e),
+		lag1, l.Mul(lag1, lag1),
+		lag2, l.Mul(lag2, lag2),
+	})
 	sums, count := each(perRun, sum), float64(sample.Transitions(s.runs.Set, n))
 	z := func(j int) float64 { return math.Abs(sums[j]) / math.Sqrt(sums[j+1]+1e-300) }
-	return diagnosis{deviance: sums[0] + sums[1], power: sums[0] / count, meanScore: sums[2] / count, correlation: max(z(3), z(5))}, err
+	return diagnosis{
+		deviance:    sums[0] + sums[1],
+		power:       sums[0] / count,
+		meanScore:   sums[2] / count,
+		correlation: max(z(3), z(5)),
+	}, err
 }
 
 // fitNoise adds hidden parameters and correlation in time, one at a time, while
@@ -114,7 +123,8 @@ func (s *search) fitLevel(ctx context.Context, o *Output) (diagnosis, error) {
 	w := l.newWhitener(o)
 	r := l.residual(s.state, o)
 	q, white := len(o.Effects), w.filter(r)
-	sums, err := l.perRun(ctx, n, append([]vexpr.Node{l.Mul(white, white), l.Mul(r, r), l.keep(w.logScale)}, w.normalEquations(white)...))
+	totals := []vexpr.Node{l.Mul(white, white), l.Mul(r, r), l.keep(w.logScale)}
+	sums, err := l.perRun(ctx, n, append(totals, w.normalEquations(white)...))
 	if err != nil {
 		return diagnosis{}, err
 	}

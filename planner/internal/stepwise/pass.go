@@ -49,7 +49,8 @@ func (p pass[T]) split(n int) []span {
 	return parts
 }
 
-// scan runs the graph over the parts in parallel, and over the tiles of each in order. receive says where a tile's outputs go.
+// scan runs the graph over the parts in parallel, and over the tiles of each in order. receive says where a tile's
+// outputs go.
 func (p pass[T]) scan(ctx context.Context, parts []span, receive func(job *vexpr.Job[T], part, first int)) error {
 	program, tile := vexpr.CompileWindow[T](p.Graph, min(p.steps, passWindow)), simd.TileLanes[T]()
 	runners := make([]*vexpr.Runner[T], par.Workers())
@@ -102,8 +103,11 @@ func (p pass[T]) perRun(ctx context.Context, n int, nodes []vexpr.Node) ([][]flo
 	return slices.Collect(slices.Chunk(sums, n)), err
 }
 
-// accumulate returns, for each part, a matrix to which add has added the nodes' values, a row each, over all its transitions.
-func (p pass[T]) accumulate(ctx context.Context, parts []span, nodes []vexpr.Node, rows, cols int, add func(sum []float64, values simd.Rows[T])) ([]*mat.Dense, error) {
+// accumulate returns, for each part, a matrix to which add has added the nodes' values, a row each, over all its
+// transitions.
+func (p pass[T]) accumulate(
+	ctx context.Context, parts []span, nodes []vexpr.Node, rows, cols int, add func(sum []float64, values simd.Rows[T]),
+) ([]*mat.Dense, error) {
 	p.charge(parts[len(parts)-1].hi-parts[0].lo, len(nodes))
 	each(nodes, p.Trace)
 	sums := each(parts, func(span) *mat.Dense { return mat.NewDense(rows, cols, nil) })

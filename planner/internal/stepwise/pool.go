@@ -37,7 +37,8 @@ func (p *pool) follow(m *Model, leads []lead, count, round int) {
 			p.bundles = append(p.bundles, p.add(append(each(waves, l.parent.times), l.parent)...))
 		}
 		// Leads in one input tend to be the same lead, so the best of each comes first.
-		if followed[l.input]++; count > 0 && (followed[l.input] == 1 || followed[l.input] == 2 && rank >= 6) {
+		followed[l.input]++
+		if count > 0 && (followed[l.input] == 1 || followed[l.input] == 2 && rank >= 6) {
 			count--
 			p.add(each(in.sections(l.input, round), l.parent.times)...)
 		}
@@ -97,7 +98,8 @@ func (m *Model) weights(terms, inUse []Term) []float64 {
 	return each(terms, func(t Term) float64 {
 		for i, f := range t.factors() {
 			if f.Shape == Sine {
-				if twin := slices.Index(inUse, t.without(i).times(f.twin())); twin >= 0 && !slices.Contains(inUse[:twin], t) {
+				twin := slices.Index(inUse, t.without(i).times(f.twin()))
+				if twin >= 0 && !slices.Contains(inUse[:twin], t) {
 					return m.weight(t) / 5
 				}
 			}

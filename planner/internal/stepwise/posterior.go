@@ -72,7 +72,8 @@ func (ev *evidence) posterior(spread []float64) *posterior {
 	rows := func(count int) simd.Rows[float64] {
 		return simd.Rows[float64]{Data: make([]float64, count*lanes), Count: count, Length: lanes, Stride: lanes}
 	}
-	p := &posterior{evidence: ev, root: rows(q * q), white: rows(q), mean: rows(q), sum: make([]float64, lanes), pivot: make([]float64, lanes)}
+	p := &posterior{evidence: ev, root: rows(q * q), white: rows(q), mean: rows(q)}
+	p.sum, p.pivot = make([]float64, lanes), make([]float64, lanes)
 	p.setPrior(spread)
 	return p
 }
@@ -148,8 +149,9 @@ func (p *posterior) invertRoot() {
 	}
 }
 
-// improve takes one EM step from the posterior's prior, and makes its result the new prior. It returns the mean of E θθᵀ,
-// and by how much θ is expected to lower the residual sum of squares: Σ 2bᵀθ − θᵀHθ = Σ bᵀθ − variance·(q − θᵀD⁻¹θ).
+// improve takes one EM step from the posterior's prior, and makes its result the new prior. It returns the mean of
+// E θθᵀ, and by how much θ is expected to lower the residual sum of squares: Σ 2bᵀθ − θᵀHθ = Σ bᵀθ − variance·(q −
+// θᵀD⁻¹θ).
 func (p *posterior) improve(variance float64) (spread []float64, explained float64) {
 	q := p.q
 	spread = make([]float64, q*q)
@@ -166,7 +168,8 @@ func (p *posterior) improve(variance float64) (spread []float64, explained float
 		}
 	}
 	for a := range q {
-		explained += variance * (2*simd.Dot(spread[a*q:a*q+a], p.prior[a*q:]) + spread[a*q+a]*p.prior[a*q+a] - float64(p.runs))
+		quadratic := 2*simd.Dot(spread[a*q:a*q+a], p.prior[a*q:]) + spread[a*q+a]*p.prior[a*q+a]
+		explained += variance * (quadratic - float64(p.runs))
 	}
 	simd.Scale(spread, spread, 1/float64(p.runs))
 	linalg.Mirror(mat.NewDense(q, q, spread))

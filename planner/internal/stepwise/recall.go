@@ -72,7 +72,9 @@ func (m *Model) logOf(ctx context.Context, runs sample.Runs) (log, error) {
 
 // recallHistory returns the memory of count scenarios after one run that leads up to their
 // start. Each begins that run with the memory that it has, or from rest if they have none.
-func (m *Model) recallHistory(ctx context.Context, memory []float64, count int, history *trajectory.Set) ([]float64, error) {
+func (m *Model) recallHistory(
+	ctx context.Context, memory []float64, count int, history *trajectory.Set,
+) ([]float64, error) {
 	if m.remembered() == 0 {
 		return nil, nil
 	}

@@ -10,7 +10,8 @@ import (
 	"example.com/planner/planner/internal/sample"
 )
 
-// The prior gives a spare curve a coefficient of leastBend to mostBend, as the mean's own curves have, and one of log s scaleBend.
+// The prior gives a spare curve a coefficient of leastBend to mostBend, as the mean's own curves have, and one of
+// log s scaleBend.
 const leastBend, mostBend, scaleBend = 0.3, 0.5, 0.25
 
 // Rival implements model.Model. Where two inputs move together in the log, as a control does with the
@@ -66,15 +67,16 @@ func (m *Model) isLinear(t Term) bool {
 // addSpareHistories serves a plant that has a memory, and a log whose controls followed
 // from the past: that past could then be what acts, in their place.
 func (m *Model) addSpareHistories(state int, o *Output) {
+	const spareRate = 1.0 / 8
 	if !m.Hints.ExactLaw && !m.remembers(o.Mean) {
 		return
 	}
 	for _, j := range m.probes(state) {
 		in := m.Inputs[j]
-		if (in.Kind == Increment || in.Kind == Lag) && in.Amount == 1 || in.Kind == Filter && m.remembers(o.Mean) && in.Amount == 1.0/8 {
-			if !o.Mean.uses(j) {
-				o.Mean = o.Mean.plus(product(Factor{Input: j, Width: widthFor(leastBend)}), 0)
-			}
+		latest := (in.Kind == Increment || in.Kind == Lag) && in.Amount == 1
+		slow := in.Kind == Filter && in.Amount == spareRate && m.remembers(o.Mean)
+		if (latest || slow) && !o.Mean.uses(j) {
+			o.Mean = o.Mean.plus(product(Factor{Input: j, Width: widthFor(leastBend)}), 0)
 		}
 	}
 }
@@ -85,7 +87,8 @@ func widthFor(size float64) float64 { return 1 / (size * math.Sqrt(ridge)) }
 // unfinished reports whether the search must have missed terms that matter: for lack of steps, or of room in a mean.
 func (m *Model) unfinished() bool {
 	full := len(m.baseTerms()) + mostMeanTerms*7/8
-	return m.fewSteps() || slices.ContainsFunc(m.Outputs, func(o Output) bool { return len(o.Mean.Terms) >= full && !o.minor() })
+	isFull := func(o Output) bool { return len(o.Mean.Terms) >= full && !o.minor() }
+	return m.fewSteps() || slices.ContainsFunc(m.Outputs, isFull)
 }
 
 // fewSteps reports whether a log has too few transitions for the search to find more than the largest terms.

@@ -6,13 +6,15 @@ import (
 	"example.com/planner/internal/engine/vexpr"
 )
 
-// scaleRuns is how many runs choose the terms of log s. They need fewer steps than the mean's, whose errors add up along a run.
+// scaleRuns is how many runs choose the terms of log s. They need fewer steps than the mean's, whose errors add up
+// along a run.
 func (s *search) scaleRuns() int {
 	const enoughSteps = 80_000
 	return min(s.n, max(enoughSteps/s.runs.Steps, 4*firstRuns))
 }
 
-// growScale adds terms to log s, and reports whether that changed it much. Unless thorough, a plain log s follows only leads that stand out.
+// growScale adds terms to log s, and reports whether that changed it much. Unless thorough, a plain log s follows
+// only leads that stand out.
 func (s *search) growScale(ctx context.Context, rounds int, thorough bool) (changed bool, err error) {
 	if s.minor() {
 		return false, nil
@@ -21,7 +23,8 @@ func (s *search) growScale(ctx context.Context, rounds int, thorough bool) (chan
 		l := s.pass()
 		w := l.newWhitener(&s.Output)
 		score := w.sizeScore(w.whiten(l.residual(s.state, &s.Output)))
-		leads, err := l.screen(ctx, s.scaleRuns(), s.LogScale, w.keep(l.Sub(score, l.Const(s.fit.meanScore))), l.Const(1))
+		centred := w.keep(l.Sub(score, l.Const(s.fit.meanScore)))
+		leads, err := l.screen(ctx, s.scaleRuns(), s.LogScale, centred, l.Const(1))
 		if err != nil {
 			return false, err
 		}
@@ -29,14 +32,16 @@ func (s *search) growScale(ctx context.Context, rounds int, thorough bool) (chan
 		if !promising && len(s.LogScale.Terms) == 1 {
 			break
 		}
-		gain, err := s.fitScale(ctx, s.offer(s.LogScale, leads, 3*btoi(promising || thorough || len(s.LogScale.Terms) > 3)))
+		followed := 3 * btoi(promising || thorough || len(s.LogScale.Terms) > 3)
+		gain, err := s.fitScale(ctx, s.offer(s.LogScale, leads, followed))
 		if err != nil {
 			return false, err
 		}
 		if s.fit, err = s.fitLevel(ctx, &s.Output); err != nil {
 			return false, err
 		}
-		if changed = changed || gain.share > 0.02; !gain.matters {
+		changed = changed || gain.share > 0.02
+		if !gain.matters {
 			break
 		}
 	}
@@ -57,9 +62,13 @@ func (s *search) fitScale(ctx context.Context, p *pool) (gain, error) {
 		return gain{}, err
 	}
 	n := gram.At(0, 0)
-	rule := subsetRule{weights: each(p.terms, s.model.weight), forced: 1, most: 1 + min(mostScaleTerms, int(n)/100), price: func(squares float64) float64 {
-		return significance * squares / n
-	}}
+	const stepsPerTerm = 100
+	rule := subsetRule{
+		weights: each(p.terms, s.model.weight),
+		forced:  1,
+		most:    1 + min(mostScaleTerms, int(n)/stepsPerTerm),
+		price:   func(squares float64) float64 { return significance * squares / n },
+	}
 	// The response's offset depends on the noise's distribution, and is no gain.
 	offset := meanResidual(gram, s.LogScale.Coefs)
 	before := squaresOf(gram, s.LogScale.Coefs) - n*offset*offset

@@ -3,6 +3,7 @@ package stepwise
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -38,7 +39,7 @@ func (m *Model) parents(e Expansion) []Term {
 	for j := range order {
 		order[j] = j
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(e.Coefs[b]*e.Coefs[b], e.Coefs[a]*e.Coefs[a]) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(math.Abs(e.Coefs[b]), math.Abs(e.Coefs[a])) })
 	if len(base) <= mostParents*2/3 {
 		for _, t := range base {
 			offer(t)
@@ -50,7 +51,8 @@ func (m *Model) parents(e Expansion) []Term {
 			offer(e.Terms[j].without(i))
 		}
 	}
-	for i := 1; i < len(base) && (len(parents) > 1 || !m.wide()); i++ { // of many squares, the first few would be a lottery
+	// Of many squares, the first few would be a lottery.
+	for i := 1; i < len(base) && (len(parents) > 1 || !m.wide()); i++ {
 		offer(base[i].times(base[i].Factors[0]))
 	}
 	return parents

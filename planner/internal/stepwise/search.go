@@ -18,7 +18,8 @@ type search struct {
 func (s *search) pass() pass[float32] { return s.newPass(s.effort) }
 
 func (s *search) run(ctx context.Context, most int) error {
-	if s.n = firstCount(s.runs.Runs); 3*s.n > 2*most {
+	s.n = firstCount(s.runs.Runs)
+	if 3*s.n > 2*most {
 		s.n = most
 	}
 	s.Mean = Expansion{Terms: s.model.baseTerms()}
@@ -30,7 +31,8 @@ func (s *search) run(ctx context.Context, most int) error {
 		return err
 	}
 	for s.n < most && *s.effort > 0 {
-		if s.n *= 10; 3*s.n > most {
+		s.n *= 10
+		if 3*s.n > most {
 			s.n = most
 		}
 		if s.negligible() {

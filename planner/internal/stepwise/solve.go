@@ -118,7 +118,9 @@ func squareMatrices(folds [sample.Folds][]float64) []*mat.Dense {
 // solve fits the expansion, and refits it without each fold. A deviation is the jackknife's
 // draw of the error, √(Folds−1)·(refit − mean refit), which allows for whatever ties a run's steps
 // together, plus what the data leaves of a draw from the prior.
-func (e *Expansion) solve(folds [sample.Folds][]float64, keepLevel bool, stream int) (refits, deviations [sample.Folds][]float64) {
+func (e *Expansion) solve(
+	folds [sample.Folds][]float64, keepLevel bool, stream int,
+) (refits, deviations [sample.Folds][]float64) {
 	n := len(e.Terms)
 	for f := range sample.Folds {
 		refits[f], deviations[f] = e.Coefs, make([]float64, n)

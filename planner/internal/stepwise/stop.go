@@ -22,7 +22,8 @@ func stopAt(s support.Summary, end float64, runs sample.Runs, state int) *float6
 		}
 	}
 	const fewest = 3
-	if s.Period > 0 || s.Deviation == 0 || there < fewest || float64(there) <= share*float64(sample.Transitions(runs.Set, n)) {
+	rare := there < fewest || float64(there) <= share*float64(sample.Transitions(runs.Set, n))
+	if s.Period > 0 || s.Deviation == 0 || rare {
 		return nil
 	}
 	return &end

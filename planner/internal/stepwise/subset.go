@@ -126,7 +126,8 @@ func (r *regression) settle(rule subsetRule) {
 			return
 		}
 		r.toggle(added)
-		if k := r.extreme(rule, true); k == added && (r.merit(rule, k) < rule.price(r.squares()) || r.size() > rule.most) {
+		k := r.extreme(rule, true)
+		if k == added && (r.merit(rule, k) < rule.price(r.squares()) || r.size() > rule.most) {
 			r.toggle(k)
 			return
 		}

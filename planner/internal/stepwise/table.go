@@ -14,7 +14,8 @@ import (
 type table struct {
 	model *Model
 	runs  log
-	// values is indexed [tile of runs][column][step][lane]. The columns are the present inputs, the targets, and presence.
+	// values is indexed [tile of runs][column][step][lane]. The columns are the present inputs, the targets, and
+	// presence.
 	values  []float32
 	columns int
 	// past is that of the runs.

@@ -82,7 +82,8 @@ func product(factors ...Factor) Term {
 	t := Term{Degree: len(factors)}
 	copy(t.Factors[:], factors)
 	slices.SortFunc(t.Factors[:t.Degree], func(a, b Factor) int {
-		return cmp.Or(cmp.Compare(a.Input, b.Input), cmp.Compare(a.Shape, b.Shape), cmp.Compare(a.Knot, b.Knot), cmp.Compare(a.Width, b.Width))
+		return cmp.Or(cmp.Compare(a.Input, b.Input), cmp.Compare(a.Shape, b.Shape),
+			cmp.Compare(a.Knot, b.Knot), cmp.Compare(a.Width, b.Width))
 	})
 	return t
 }
