@@ -99,10 +99,8 @@ func (m *Model) predictRun(
 		return set
 	}
 	last := p.Warmup - 1
-	start := model.Start{History: part(0, last), Fixed: map[int]float64{}}
-	for k, v := range support.Row(p.Runs.States(last), run) {
-		start.Fixed[k] = v
-	}
+	start := model.StartOf(p.Runs, run, last)
+	start.History = part(0, last)
 	scenarios, err := m.learned.Situate(ctx, scenarios, start)
 	if err != nil {
 		return err

@@ -48,7 +48,7 @@ func TestPredictFindsACurveBetweenTwoFilters(t *testing.T) {
 	y := fitted.States[0]
 	assert.Less(t, y.RMSE, 1.5*sensorNoise)
 	assert.Greater(t, y.LinearRMSE, 10*sensorNoise)
-	assert.InDelta(t, 0.9, y.Coverage, 0.07)
+	assert.InDelta(t, 0.92, y.Coverage, 0.07)
 	assert.FileExists(t, "f/prediction-2.svg")
 	table, err := os.ReadFile("out.csv")
 	require.NoError(t, err)

@@ -149,3 +149,12 @@ func (f Feedback) String() string {
 	answer := cmp.Or(f.Control, "later controls")
 	return fmt.Sprintf("the log has feedback (the noise in %s predicts %s, correlation %.2f)", f.State, answer, f.Correlation)
 }
+
+// StartOf returns the start that has the states of a run at some step.
+func StartOf(runs *trajectory.Set, run, step int) Start {
+	start := Start{Fixed: map[int]float64{}}
+	for k, v := range support.Row(runs.States(step), run) {
+		start.Fixed[k] = v
+	}
+	return start
+}

@@ -19,7 +19,7 @@ func (s *search) challengeHistory(ctx context.Context) error {
 		return nil
 	}
 	plain := *s
-	plain.effort = new(fullEffort / float64(len(s.model.Outputs)))
+	plain.effort = new(max(*s.effort, sketchEffort/float64(len(s.model.Outputs))))
 	memoryless := func(t Term) bool { return !s.model.followsPast(t) }
 	plain.Mean, plain.LogScale = s.Mean.part(memoryless), s.LogScale.part(memoryless)
 	plain.Effects, plain.Spread = nil, nil

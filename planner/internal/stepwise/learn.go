@@ -43,6 +43,15 @@ func (Learner) Learn(
 ) (model.Model, error) {
 	steps := min(mostSteps, mostValues/(len(domain.States)+len(domain.Controls)))
 	most := min(from.Len(), max(steps/from.Steps, 8*firstRuns))
+	if fewEpisodes(from) { // where even a quick search does worse than none, a long one is a waste
+		m, runs, err := sketch(ctx, from, domain, hints, most, sketchEffort)
+		if err == nil {
+			m, err = m.orPlain(ctx, runs)
+		}
+		if err != nil || m.Plain {
+			return m, err
+		}
+	}
 	m, runs, err := sketch(ctx, from, domain, hints, most, fullEffort)
 	if err != nil {
 		return nil, err
@@ -51,7 +60,7 @@ func (Learner) Learn(
 	if err != nil {
 		return nil, err
 	}
-	return m, m.learnHidden(ctx, runs)
+	return m.orPlain(ctx, runs)
 }
 
 // DetectFeedback tests whether later controls predict earlier noise, which a quick fit to some of the runs finds.
@@ -101,6 +110,9 @@ func sketch(
 		return nil, runs, err
 	}
 	m.Outputs = learned
+	if err := m.learnHidden(ctx, runs); err != nil {
+		return nil, runs, err
+	}
 	m.Feedback, err = m.testFeedback(ctx, runs)
 	return m, runs, err
 }

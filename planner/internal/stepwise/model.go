@@ -29,6 +29,8 @@ type Model struct {
 	// Recording says that the runs are stretches of long recordings. Their past is then known,
 	// so the history takes the place of hidden parameters, of correlated noise and of the time.
 	Recording bool
+	// Plain says that the terms which the search found were dropped, since they simulated worse than none.
+	Plain bool
 	// Steps is the length of the runs, and Transitions counts the steps that the search saw.
 	Steps, Transitions int
 	Hints              model.Hints
@@ -80,8 +82,10 @@ func (m *Model) factors() (all []Factor) {
 			all = append(all, t.factors()...)
 		}
 	}
-	for _, c := range m.curves() {
-		all = append(all, each(c.Over, linear)...)
+	for _, f := range all {
+		if in := &m.Inputs[f.Input]; in.Kind == Kernel {
+			all = append(all, each(in.Curve.Over, linear)...)
+		}
 	}
 	return all
 }

@@ -88,7 +88,7 @@ func widthFor(size float64) float64 { return 1 / (size * math.Sqrt(ridge)) }
 func (m *Model) unfinished() bool {
 	full := len(m.baseTerms()) + mostMeanTerms*7/8
 	isFull := func(o Output) bool { return len(o.Mean.Terms) >= full && !o.minor() }
-	return m.fewSteps() || slices.ContainsFunc(m.Outputs, isFull)
+	return m.Plain || m.fewSteps() || slices.ContainsFunc(m.Outputs, isFull)
 }
 
 // fewSteps reports whether a log has too few transitions for the search to find more than the largest terms.

@@ -10,7 +10,6 @@ import (
 	"example.com/planner/internal/rng"
 	"example.com/planner/planner/internal/model"
 	"example.com/planner/planner/internal/sample"
-	"example.com/planner/planner/internal/support"
 )
 
 // Infer implements model.Model. θ is drawn from its posterior, not set to its mean, so that it
@@ -81,10 +80,7 @@ func (m *Model) Situate(ctx context.Context, s *model.Scenarios, start model.Sta
 	if start.History == nil || start.History.Steps == 0 {
 		return s.Moved(start.Fixed, periods), nil
 	}
-	earliest := map[int]float64{}
-	for k, v := range support.Row(start.History.States(0), 0) {
-		earliest[k] = v
-	}
+	earliest := model.StartOf(start.History, 0, 0).Fixed
 	past, err := m.recallHistory(ctx, s.Moved(earliest, periods).Memory, s.Count, start.History)
 	out := s.Moved(start.Fixed, periods)
 	out.Memory = past

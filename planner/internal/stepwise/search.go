@@ -22,8 +22,7 @@ func (s *search) run(ctx context.Context, most int) error {
 	if 3*s.n > 2*most {
 		s.n = most
 	}
-	s.Mean = Expansion{Terms: s.model.baseTerms()}
-	s.Mean.Coefs = make([]float64, len(s.Mean.Terms))
+	s.reset()
 	if _, err := s.fitMean(ctx, s.firstPool()); err != nil {
 		return err
 	}
@@ -55,6 +54,14 @@ func (s *search) run(ctx context.Context, most int) error {
 		return err
 	}
 	return s.prune(ctx)
+}
+
+// reset leaves the base terms, unfitted, and white noise.
+func (s *search) reset() {
+	base := s.model.baseTerms()
+	s.Mean, s.Correction = Expansion{Terms: base, Coefs: make([]float64, len(base))}, nil
+	s.LogScale, s.Typical, s.Floor = constant(0), 1, leastScale
+	s.Effects, s.Spread, s.AR, s.MA = nil, nil, 0, 0
 }
 
 // refit brings the terms in use up to date on more runs, or the errors of their coefficients would pass for leads.

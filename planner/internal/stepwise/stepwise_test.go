@@ -189,3 +189,13 @@ func TestAnExactStateKeepsWhatTheLogCannotRuleOut(t *testing.T) {
 	m, _ = fit(t, tied)
 	assert.True(t, m.Outputs[0].Mean.uses(0) && m.Outputs[0].Mean.uses(1))
 }
+func TestALinearModelReplacesOnlyOneThatSimulatesWorse(t *testing.T) {
+	m, runs := fit(t, simulate(plants["saturation and a double well"], 100, testSteps, whiteNoise))
+	assert.False(t, m.Plain)
+
+	m.Outputs[0].Correction = []float64{1} // every step now drifts
+	m, err := m.orPlain(t.Context(), log{Runs: runs})
+	require.NoError(t, err)
+	assert.True(t, m.Plain)
+	assert.Equal(t, m.baseTerms(), m.Outputs[0].Mean.Terms)
+}
