@@ -149,9 +149,9 @@ func (p *posterior) invertRoot() {
 	}
 }
 
-// improve takes one EM step from the posterior's prior, and makes its result the new prior. It returns the mean of
-// E θθᵀ, and by how much θ is expected to lower the residual sum of squares: Σ 2bᵀθ − θᵀHθ = Σ bᵀθ − variance·(q −
-// θᵀD⁻¹θ).
+// improve takes one EM step from the posterior's prior, and makes its result the new prior. It returns the
+// mean of E θθᵀ, and by how much θ is expected to lower the residual sum of squares:
+// Σ 2bᵀθ − θᵀHθ = Σ bᵀθ − variance·(q − θᵀD⁻¹θ).
 func (p *posterior) improve(variance float64) (spread []float64, explained float64) {
 	q := p.q
 	spread = make([]float64, q*q)

@@ -193,7 +193,7 @@ func TestALinearModelReplacesOnlyOneThatSimulatesWorse(t *testing.T) {
 	m, runs := fit(t, simulate(plants["saturation and a double well"], 100, testSteps, whiteNoise))
 	assert.False(t, m.Plain)
 
-	m.Outputs[0].Correction = []float64{1} // every step now drifts
+	m.Outputs[0].Correction = []float64{0, 5} // the state now runs away from any path but its own
 	m, err := m.orPlain(t.Context(), log{Runs: runs})
 	require.NoError(t, err)
 	assert.True(t, m.Plain)
