@@ -38,6 +38,37 @@ func (s *search) challengeHistory(ctx context.Context) error {
 	return err
 }
 
+// challengeEchoes searches anew without the states' past increments, and keeps that fit unless it is clearly less
+// likely. An increment can carry a hidden parameter from step to step, and a moving average of the noise
+// then cancels it. Such a model fits the log, but its errors pile up in a replay.
+func (s *search) challengeEchoes(ctx context.Context) error {
+	const rounds, cancels = 4, -0.5
+	echoes := func(t Term) bool {
+		return slices.ContainsFunc(t.factors(), func(f Factor) bool { return s.model.isEcho(f.Input) })
+	}
+	if s.model.Recording || s.MA > cancels || !slices.ContainsFunc(s.Mean.Terms, echoes) {
+		return nil
+	}
+	plain := *s
+	plain.deaf, plain.effort = true, new(fullEffort/float64(len(s.model.Outputs)))
+	plain.Mean = s.Mean.part(func(t Term) bool { return !echoes(t) && s.model.isLinear(t) && !isTransient(t) })
+	plain.LogScale = s.LogScale.part(func(t Term) bool { return t.Degree == 0 })
+	plain.Effects, plain.Spread, plain.AR, plain.MA = nil, nil, 0, 0
+	if err := plain.refit(ctx); err != nil {
+		return err
+	}
+	if err := plain.grow(ctx, rounds, true); err != nil {
+		return err
+	}
+	loss, err := plain.lossTo(ctx, &s.Output)
+	if err == nil && loss <= leastMemory {
+		*s = plain
+	}
+	return err
+}
+
+func (m *Model) isEcho(input int) bool { return m.source(input).Kind == Increment }
+
 // lossTo refits the mean and the noise, and returns by how much the deviance of a step exceeds that of another fit.
 func (s *search) lossTo(ctx context.Context, other *Output) (float64, error) {
 	if err := s.refit(ctx); err != nil {

@@ -20,6 +20,7 @@ func (s *search) effectCandidates() []Expansion {
 			candidates = append(candidates, part)
 		}
 	}
+	candidates = append(candidates, s.model.widthEffects(s.Mean)...)
 	pushed := s.Mean.part(func(t Term) bool {
 		return slices.ContainsFunc(t.factors(), func(f Factor) bool { return s.model.source(f.Input).Kind == Control })
 	})
@@ -33,6 +34,20 @@ func (s *search) effectCandidates() []Expansion {
 		whole = whole.part(func(t Term) bool { return math.Abs(whole.Coefs[slices.Index(whole.Terms, t)]) >= least })
 	}
 	return append(candidates, whole)
+}
+
+// widthEffects returns, for each play or sticking in use, its difference from that of the next width either way. An
+// actuator's width varies. That matters only to plans whose moves are about as large, and must not pass for common noise.
+func (m *Model) widthEffects(mean Expansion) (candidates []Expansion) {
+	for j := 1; j < len(m.Inputs); j++ {
+		narrow, wide := m.Inputs[j-1], m.Inputs[j]
+		neighbours := wide.Kind == narrow.Kind && wide.Of == narrow.Of && (wide.Kind == Play || wide.Kind == Stick)
+		if neighbours && (mean.uses(j-1) || mean.uses(j)) {
+			terms := []Term{product(linear(j - 1)), product(linear(j))}
+			candidates = append(candidates, Expansion{terms, []float64{1, -1}})
+		}
+	}
+	return candidates
 }
 
 // proposeEffect returns the output with one more hidden parameter, if any candidate g passes the

@@ -74,8 +74,14 @@ func (f *frame) advance(in *Input, held vexpr.Node) vexpr.Node {
 		return f.FMA(amount, f.Sub(z, held), held)
 	case Play:
 		return f.Clip(held, f.Sub(z, amount), f.Add(z, amount))
-	case Stick: // it follows in the long run, which is what a search should see
-		return f.WithSlope(f.Select(f.Greater(f.Abs(f.Sub(z, held)), amount), z, held), z, f.Const(1))
+	case Stick:
+		// No valve gives way at one exact gap. It moves by its chance to, which is r/(1 + r) for r = (gap/width)⁸.
+		ratio := f.Min(f.Abs(f.Div(f.Sub(z, held), amount)), f.Const(farthest))
+		for range 3 {
+			ratio = f.Mul(ratio, ratio)
+		}
+		moved := f.FMA(f.Div(ratio, f.Add(ratio, f.Const(1))), f.Sub(z, held), held)
+		return f.WithSlope(moved, z, f.Const(1)) // it follows in the long run, which is what a search should see
 	}
 	return z
 }

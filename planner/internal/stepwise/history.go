@@ -145,7 +145,9 @@ func (s *search) growHistory(ctx context.Context) (share float64, err error) {
 func (s *search) historyPool(inputs []int) *pool {
 	p := s.withEffects(newPool(s.Mean.Terms))
 	for _, j := range inputs {
-		p.add(product(linear(j)))
+		if !s.deaf || !s.model.isEcho(j) {
+			p.add(product(linear(j)))
+		}
 	}
 	return p
 }

@@ -13,6 +13,8 @@ type search struct {
 	fit diagnosis
 	// effort is what is left to spend.
 	effort *float64
+	// deaf keeps the states' increments out of the mean.
+	deaf bool
 }
 
 func (s *search) pass() pass[float32] { return s.newPass(s.effort) }
@@ -49,6 +51,9 @@ func (s *search) run(ctx context.Context, most int) error {
 		if err := s.grow(ctx, 4, false); err != nil {
 			return err
 		}
+	}
+	if err := s.challengeEchoes(ctx); err != nil {
+		return err
 	}
 	if err := s.challengeHistory(ctx); err != nil {
 		return err
