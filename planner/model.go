@@ -103,7 +103,7 @@ func (m *Model) Examine() Examination {
 	}
 	traits := m.learned.Traits()
 	e.Feedback, e.Model = &traits.Feedback, traits.Summary
-	if finding, _ := check.Dependence(m.runs, m.scenarios, m.options.Confidence); finding != nil {
+	if finding, _ := check.Dependence(m.runs, m.scenarios, m.options.Confidence, 1); finding != nil {
 		e.Findings = append(e.Findings, *finding)
 	}
 	return e

@@ -224,7 +224,7 @@ func (s *setting) appoint(ctx context.Context) (err error) {
 		return err
 	}
 	readings := []*model.Scenarios{s.scenarios}
-	finding, shifts := check.Dependence(s.runs, s.own, s.options.Confidence)
+	finding, shifts := check.Dependence(s.runs, s.own, s.options.Confidence, strictest(s.result.Problem))
 	for _, shift := range shifts {
 		readings = append(readings, shift.Apply(s.scenarios))
 	}
@@ -275,4 +275,9 @@ func (s *setting) useRest() {
 		}
 		return total.Tallies, nil
 	}
+}
+
+// strictest returns the least delta of a problem, or 1 if it has none.
+func strictest(p *problem.Problem) float64 {
+	return slices.Min(append(rating.Deltas(p), 1))
 }

@@ -40,14 +40,15 @@ func (shift Shift) Apply(s *model.Scenarios) *model.Scenarios {
 }
 
 // Dependence finds runs that are more alike when they were logged close together, or in one group, as under drift or in
-// batches. Their average is then less sure than their number says. It returns the ways in which the future may differ from it.
-func Dependence(runs sample.Runs, s *model.Scenarios, confidence float64) (*Finding, []Shift) {
+// batches. Their average and their spread are then less sure than their number says. It returns the ways in which the
+// future may differ from them, for a promise of delta.
+func Dependence(runs sample.Runs, s *model.Scenarios, confidence, delta float64) (*Finding, []Shift) {
 	traits, order := traitsOf(runs, s), runs.InLoggedOrder()
 	inTime := newSpectrum(traits, order)
 	finding, shifts := &Finding{
 		Kind: Drift, Cure: "record until the plant has settled, and use those runs; or log the cause as an exogenous signal",
 		What: "the plant changed while it was logged, or its runs come in batches",
-	}, inTime.shifts(confidence)
+	}, inTime.shifts(confidence, delta)
 	worth := inTime.worth()
 	if shifts != nil {
 		shifts = append(shifts, inTime.recent(traits, order)...)
@@ -55,7 +56,7 @@ func Dependence(runs sample.Runs, s *model.Scenarios, confidence float64) (*Find
 	if runs.Groups != nil {
 		slices.SortStableFunc(order, func(a, b int) int { return runs.Groups[a].Compare(runs.Groups[b]) })
 		byGroup := newSpectrum(traits, order)
-		if more := byGroup.shifts(confidence); more != nil {
+		if more := byGroup.shifts(confidence, delta); more != nil {
 			finding = &Finding{Kind: DependentRuns, What: "the runs of a group are alike", Cure: "record in more groups"}
 			shifts, worth = append(shifts, more...), min(worth, byGroup.worth())
 		}
@@ -161,12 +162,21 @@ func (s spectrum) along(deviations float64) (shift Shift) {
 	return shift
 }
 
-// shifts returns the two ends of a confidence interval for the average, or nil if the runs may be independent.
-func (s spectrum) shifts(confidence float64) []Shift {
+// shifts returns the two ends of a confidence interval for the plainest trait's quantile at delta, or nil if the runs
+// may be independent. That quantile is mean + z·deviation, and a few batches leave both in doubt.
+func (s spectrum) shifts(confidence, delta float64) []Shift {
 	if s.plainest < 0 {
 		return nil
 	}
-	size := distuv.StudentsT{Sigma: 1, Nu: slowWaves}.Quantile(confidence) / math.Sqrt(s.worth())
+	// Each wave w adds w²/runs to the variance, which is 1, and Var(w²) = ⅔·E[w⁴]. The deviation errs half as much.
+	fourth := 0.0
+	for _, w := range s.waves[s.plainest] {
+		fourth += w * w * w * w
+	}
+	ofDeviation := math.Sqrt(2.0/3*fourth) / float64(s.runs) / 2
+	ofMean := 1 / math.Sqrt(s.worth())
+	z := distuv.UnitNormal.Quantile(min(delta, 0.5))
+	size := distuv.StudentsT{Sigma: 1, Nu: slowWaves}.Quantile(confidence) * math.Hypot(ofMean, z*ofDeviation)
 	return []Shift{s.along(size), s.along(-size)}
 }
 

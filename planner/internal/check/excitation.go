@@ -63,44 +63,54 @@ func (p *panel) oneRecipe(control int) *Finding {
 	}
 }
 
-// typicalResidual returns the median residual of a regression on some rows, which is refitted
-// to the rows that it suits best. So a law that has a few modes shows as its most usual one.
+// typicalResidual returns the median residual of a regression on some rows, which is refitted to the rows that it suits
+// best for as long as that helps: least trimmed squares. So a law that has a few modes shows as its most usual one.
 func typicalResidual(y column, x []column, rows []int) float64 {
-	const refits, kept = 3, 0.6
-	pick := func(c column, rows []int) column {
-		picked := make(column, len(rows))
-		for i, row := range rows {
-			picked[i] = c[row]
-		}
-		return picked
-	}
-	const mostRows = 1024
+	const mostRows, mostRefits, kept, progress = 1024, 20, 0.55, 0.97
 	var some []int
 	for i := 0; i < len(rows); i += len(rows)/mostRows + 1 {
 		some = append(some, rows[i])
 	}
-	best, sizes := some, make([]float64, len(some))
-	for range refits {
-		var picked []column
-		for _, c := range x {
-			picked = append(picked, pick(c, best))
+	best, typical := some, math.Inf(1)
+	for range mostRefits {
+		sizes := residualSizes(y, x, best, some)
+		sorted := slices.Sorted(slices.Values(sizes))
+		median := sorted[len(sorted)/2]
+		if median >= progress*typical {
+			return min(median, typical)
 		}
-		slopes := regress([]column{pick(y, best)}, picked).slopes[0]
-		for i, row := range some {
-			residual := y[row] - slopes[len(x)]
-			for j, c := range x {
-				residual -= slopes[j] * c[row]
-			}
-			sizes[i] = math.Abs(residual)
-		}
-		cutoff := stat.Quantile(kept, stat.Empirical, slices.Sorted(slices.Values(sizes)), nil)
-		best = nil
+		typical, best = median, nil
+		cutoff := stat.Quantile(kept, stat.Empirical, sorted, nil)
 		for i, row := range some {
 			if sizes[i] <= cutoff {
 				best = append(best, row)
 			}
 		}
 	}
-	slices.Sort(sizes)
-	return sizes[len(sizes)/2]
+	return typical
+}
+
+// residualSizes regresses y on x in the fitted rows, and returns the size of the residual in each of the tested ones.
+func residualSizes(y column, x []column, fitted, tested []int) []float64 {
+	pick := func(c column) column {
+		picked := make(column, len(fitted))
+		for i, row := range fitted {
+			picked[i] = c[row]
+		}
+		return picked
+	}
+	var regressors []column
+	for _, c := range x {
+		regressors = append(regressors, pick(c))
+	}
+	slopes := regress([]column{pick(y)}, regressors).slopes[0]
+	sizes := make([]float64, len(tested))
+	for i, row := range tested {
+		residual := y[row] - slopes[len(x)]
+		for j, c := range x {
+			residual -= slopes[j] * c[row]
+		}
+		sizes[i] = math.Abs(residual)
+	}
+	return sizes
 }
