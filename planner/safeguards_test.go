@@ -88,3 +88,11 @@ func TestMultiplicityCountsWhereRiskHasNoPrice(t *testing.T) {
 		assert.Equal(t, planner.TooFewRuns, declined(t, b.runs, b.plant.Task, b.options).Kind)
 	}
 }
+
+func TestRareJoltsBelongToTheirPlace(t *testing.T) {
+	s := plant(skidding)
+	for seed := range uint64(4) {
+		result := solve(t, record(t, s, 1500, seed), s.Task, planner.Options{Candidates: held(5, 60, 1, 1.39)})
+		assert.LessOrEqual(t, truthOf(t, s, result.Policy).Risk, 0.05)
+	}
+}

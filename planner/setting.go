@@ -143,18 +143,24 @@ func (s *setting) readEndings(ctx context.Context) error {
 	return nil
 }
 
-// placeJolts looks for a place in which the largest noise clusters, and takes that noise out of the scenarios.
+// placeJolts looks for places in which the largest errors cluster.
 func (s *setting) placeJolts() {
-	for _, size := range replay.JoltSizes {
-		jolts := replay.Jolts(s.own, size)
-		if len(jolts) == 0 {
-			return
-		}
-		if region := s.Region.WithHazard(s.runs.Set, jolts); region != nil {
-			s.Region, s.own = region, replay.Without(s.own, jolts)
+	s.place(s.own.Leaps)
+	for _, jolts := range replay.Jolts(s.own) {
+		if s.place(jolts) {
 			return
 		}
 	}
+}
+
+// place reports whether some jolts cluster. If so, it makes a hazard of their place and takes them out of the noise.
+func (s *setting) place(jolts []support.Moment) bool {
+	region := s.Region.WithHazard(s.runs.Set, jolts)
+	if region == nil {
+		return false
+	}
+	s.Region, s.own = region, replay.Without(s.own, jolts)
+	return true
 }
 
 // independent returns how many independent runs of the horizon those in memory are worth.

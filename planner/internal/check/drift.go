@@ -163,20 +163,19 @@ func (s spectrum) along(deviations float64) (shift Shift) {
 }
 
 // shifts returns the two ends of a confidence interval for the plainest trait's quantile at delta, or nil if the runs
-// may be independent. That quantile is mean + z·deviation, and a few batches leave both in doubt.
+// may be independent.
 func (s spectrum) shifts(confidence, delta float64) []Shift {
 	if s.plainest < 0 {
 		return nil
 	}
-	// Each wave w adds w²/runs to the variance, which is 1, and Var(w²) = ⅔·E[w⁴]. The deviation errs half as much.
+	// A wave w adds λ = E[w²]/runs to the variance, and E[w⁴] = 3·E[w²]². Spread evenly over slowWaves, a share
+	// √(slowWaves·Σλ²) would be as unsure. The first wave is a trend, which recent allows for.
 	fourth := 0.0
-	for _, w := range s.waves[s.plainest] {
+	for _, w := range s.waves[s.plainest][1:] {
 		fourth += w * w * w * w
 	}
-	ofDeviation := math.Sqrt(2.0/3*fourth) / float64(s.runs) / 2
-	ofMean := 1 / math.Sqrt(s.worth())
-	z := distuv.UnitNormal.Quantile(min(delta, 0.5))
-	size := distuv.StudentsT{Sigma: 1, Nu: slowWaves}.Quantile(confidence) * math.Hypot(ofMean, z*ofDeviation)
+	between := min(math.Sqrt(slowWaves*fourth/3)/float64(s.runs), 1)
+	size := tolerance{worth: s.worth(), between: between, freedom: slowWaves}.margin(confidence, delta)
 	return []Shift{s.along(size), s.along(-size)}
 }
 

@@ -23,6 +23,8 @@ type Scenarios struct {
 	Exogenous []float64
 	// Lost is one row: 1 for a scenario that fails whatever the plan, and otherwise 0.
 	Lost []float64
+	// Leaps are the logged steps whose error was far beyond the usual, though the model may expect much noise there.
+	Leaps []support.Moment
 }
 
 // States returns the number of states.

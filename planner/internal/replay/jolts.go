@@ -9,16 +9,29 @@ import (
 	"example.com/planner/planner/internal/support"
 )
 
-// JoltSizes are in deviations of a normal variable with the same median size. Heavy tails reach them too, but anywhere.
-// The least is needed where the model has taken some of an accident for a place of large noise.
-var JoltSizes = []float64{5.5, 10, 20}
+// joltSizes are in deviations of a normal variable with the same median size. Heavy tails reach them too, but anywhere.
+var joltSizes = []float64{5.5, 10, 20}
 
-// Jolts returns the first step of each scenario at which the noise passes one of the JoltSizes.
-func Jolts(s *model.Scenarios, joltSize float64) (jolts []support.Moment) {
+// Jolts returns the steps that may have been accidents, for each of the sizes that any reach.
+func Jolts(s *model.Scenarios) (ways [][]support.Moment) {
+	deviations := deviationsOf(s)
+	for _, size := range joltSizes {
+		jolts := firstBeyond(s, deviations, size)
+		if len(jolts) == 0 {
+			break
+		}
+		ways = append(ways, jolts)
+	}
+	return ways
+}
+
+// deviationsOf returns that of each state's noise, from its median size. A model's noise is of
+// about unit size, or less where it is only rounding, so none is under 1.
+func deviationsOf(s *model.Scenarios) []float64 {
 	const sampled, medianSize = 1024, 0.6745
 	rows, states := s.Rows(s.Noise), s.States()
-	limits := make([]float64, states)
-	for k := range limits {
+	deviations := slices.Repeat([]float64{1}, states)
+	for k := range deviations {
 		var sizes []float64
 		for t := range s.Steps {
 			for _, v := range rows[t*states+k][:min(sampled/s.Steps+1, s.Count)] {
@@ -28,19 +41,25 @@ func Jolts(s *model.Scenarios, joltSize float64) (jolts []support.Moment) {
 			}
 		}
 		slices.Sort(sizes)
-		limits[k] = joltSize // a model's noise is of about unit size, or less where it is only rounding
 		if len(sizes) > 0 {
-			limits[k] *= max(sizes[len(sizes)/2]/medianSize, 1)
+			deviations[k] = max(sizes[len(sizes)/2]/medianSize, 1)
 		}
 	}
+	return deviations
+}
+
+// firstBeyond returns the first step of each scenario at which the noise passes so many deviations.
+func firstBeyond(s *model.Scenarios, deviations []float64, size float64) (jolts []support.Moment) {
 	jolted := map[int]bool{}
-	for i, row := range rows {
-		if lo, hi := simd.MinMax(row); max(-lo, hi) <= limits[i%states] {
+	for i, row := range s.Rows(s.Noise) {
+		limit := size * deviations[i%len(deviations)]
+		if lo, hi := simd.MinMax(row); max(-lo, hi) <= limit {
 			continue
 		}
 		for run, v := range row {
-			if math.Abs(v) > limits[i%states] && !jolted[run] {
-				jolted[run], jolts = true, append(jolts, support.Moment{Run: run, Step: i / states})
+			if math.Abs(v) > limit && !jolted[run] {
+				jolted[run] = true
+				jolts = append(jolts, support.Moment{Run: run, Step: i / len(deviations)})
 			}
 		}
 	}

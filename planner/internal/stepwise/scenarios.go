@@ -25,6 +25,10 @@ func (m *Model) Infer(ctx context.Context, s *model.Scenarios, from sample.Runs,
 	if err := m.drawHidden(ctx, s.Hidden, runs, seed); err != nil {
 		return err
 	}
+	s.Leaps, err = m.leaps(ctx, runs)
+	if err != nil {
+		return err
+	}
 	l := m.newRawPass(runs)
 	hidden := l.Inputs(side(m.Hidden), vexpr.PerLane)
 	noise, rest := make([]vexpr.Output, states), hidden
