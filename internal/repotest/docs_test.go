@@ -15,7 +15,7 @@ import (
 
 const repository = "../.."
 
-// pages returns the text of the README and of each page under docs, by path from the repository's root.
+// pages returns the text of each page at the root or under docs, by path from the repository's root.
 func pages(t *testing.T) map[string]string {
 	texts := map[string]string{}
 	require.NoError(t, fs.WalkDir(os.DirFS(repository), ".", func(path string, entry fs.DirEntry, err error) error {
@@ -32,9 +32,16 @@ func pages(t *testing.T) map[string]string {
 	return texts
 }
 
-var shellBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```$")
+// blocks returns the lines of a page's code blocks in one language.
+func blocks(page, language string) string {
+	var lines strings.Builder
+	for _, block := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```$").FindAllStringSubmatch(page, -1) {
+		lines.WriteString(block[1])
+	}
+	return lines.String()
+}
 
-// TestCommandsRun runs each page's sh blocks as one script.
+// TestCommandsRun runs each page's sh blocks as one script. A guide's text blocks must be among what it prints.
 func TestCommandsRun(t *testing.T) {
 	if testing.Short() {
 		t.Skip("builds planner and runs the whole manual")
@@ -43,33 +50,64 @@ func TestCommandsRun(t *testing.T) {
 	out, err := exec.Command("go", "build", "-o", bin, module+"cmd/planner").CombinedOutput()
 	require.NoError(t, err, string(out))
 	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	pythonPackage, err := filepath.Abs(filepath.Join(repository, "python", "src"))
+	require.NoError(t, err)
+	t.Setenv("PYTHONPATH", pythonPackage)
 
 	for path, text := range pages(t) {
-		var script strings.Builder
-		for _, block := range shellBlock.FindAllStringSubmatch(text, -1) {
-			script.WriteString(block[1])
+		script := blocks(text, "sh")
+		if !under(path, "docs") || script == "" { // the README's commands install and test; .ci/run runs them
+			continue
 		}
-		if under(path, "docs") && script.Len() > 0 { // the README's commands install and test; .ci/run runs them
-			t.Run(path, func(t *testing.T) { runScript(t, script.String()) })
-		}
+		t.Run(path, func(t *testing.T) {
+			printed := runScript(t, script)
+			if under(path, "docs/guides") {
+				assertPrinted(t, blocks(text, "text"), printed)
+			}
+		})
 	}
 }
 
-// runScript runs a script in a scratch folder that holds the examples and the test data.
-func runScript(t *testing.T, script string) {
-	if strings.Contains(script, "python3") && exec.Command("python3", "-c", "import numpy").Run() != nil {
-		t.Skip("needs python3 with numpy")
+// runScript runs a script in a scratch folder that holds the examples and the test data, and returns what it prints.
+func runScript(t *testing.T, script string) string {
+	const imports = "import gymnasium, pandas, pyarrow, yaml"
+	if strings.Contains(script, "python3") && exec.Command("python3", "-c", imports).Run() != nil {
+		t.Skip("needs a python3 that can " + imports)
 	}
-	var stderr strings.Builder
 	cmd := exec.CommandContext(t.Context(), "bash", "-euxo", "pipefail", "-c", script)
-	cmd.Dir, cmd.Stderr = t.TempDir(), &stderr
+	cmd.Dir = t.TempDir()
 	for _, folder := range []string{"examples", "testdata"} {
-		if source := filepath.Join(repository, folder); strings.Contains(script, folder+"/") {
-			require.NoError(t, os.CopyFS(filepath.Join(cmd.Dir, folder), os.DirFS(source)))
+		if strings.Contains(script, folder+"/") {
+			source := os.DirFS(filepath.Join(repository, folder))
+			require.NoError(t, os.CopyFS(filepath.Join(cmd.Dir, folder), source))
 		}
 	}
-	err := cmd.Run()
-	require.NoError(t, err, stderr.String())
+	printed, err := cmd.CombinedOutput()
+	require.NoError(t, err, string(printed))
+	return string(printed)
+}
+
+var figure = regexp.MustCompile(`\d+(\.\d+)?(e-\d+)?`)
+
+// assertPrinted finds each shown line, up to any " ...". It leaves out the figures, which vary with the processor.
+func assertPrinted(t *testing.T, shown, printed string) {
+	require.NotEmpty(t, shown, "a guide shows what its commands print")
+	printed = figure.ReplaceAllString(printed, "#")
+	for line := range strings.Lines(figure.ReplaceAllString(shown, "#")) {
+		beginning, _, _ := strings.Cut(line, " ...")
+		assert.Contains(t, printed, beginning)
+	}
+}
+
+func TestThePythonGuideQuotesItsExample(t *testing.T) {
+	example, err := os.ReadFile(filepath.Join(repository, "examples/gymnasium/cartpole.py"))
+	require.NoError(t, err)
+	walkthrough, _, _ := strings.Cut(pages(t)["docs/guides/python.md"], "## The package")
+	quoted := blocks(walkthrough, "python")
+	require.NotEmpty(t, quoted)
+	for line := range strings.Lines(quoted) {
+		assert.Contains(t, string(example), line)
+	}
 }
 
 func TestLinksLeadToFiles(t *testing.T) {
