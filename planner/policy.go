@@ -22,10 +22,7 @@ import (
 
 // policyOf returns a mixture of finalists as a policy. complete fills in each entry but its weight and name.
 func (m *Model) policyOf(p *problem.Problem, finalists []*rating.Rating, solution lp.Solution, complete func(*policy.Entry, *rating.Rating) error) (*policy.Mixed, error) {
-	periods := 1
-	if p.Ongoing {
-		periods = ongoingPeriods
-	}
+	periods := m.periods(p)
 	mixed := &policy.Mixed{
 		States: p.States, Controls: p.Controls, From: m.startWords(p), Estimator: string(m.estimator),
 		Confidence: m.options.Confidence, Basis: policy.EstimatedFromLogs, Cost: solution.Cost / float64(periods),

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -139,31 +138,3 @@ func (m *Model) startWords(p *problem.Problem) string {
 	return values
 }
 
-// ongoingPeriods is how many horizons an ongoing law is followed for. It must hold its deltas in each.
-const ongoingPeriods = 3
-
-// unrolled returns an ongoing problem as one that ends: its constraints follow each other for a few horizons.
-func unrolled(p *problem.Problem) *problem.Problem {
-	if !p.Ongoing {
-		return p
-	}
-	long := p.Clone()
-	long.Horizon, long.Start = ongoingPeriods*p.Horizon, maps.Clone(p.Start)
-	long.Constraints = nil
-	for period := range ongoingPeriods {
-		shifted := func(regions []problem.Region, whole problem.Window) (later []problem.Region) {
-			for _, r := range regions {
-				steps := *cmp.Or(r.Steps, &whole)
-				r.Steps = &problem.Window{steps[0] + period*p.Horizon, min(steps[1], p.Horizon) + period*p.Horizon}
-				later = append(later, r)
-			}
-			return later
-		}
-		for _, c := range p.Constraints {
-			always, atEnd := problem.Window{1, p.Horizon}, problem.Window{p.Horizon, p.Horizon}
-			c.Avoid, c.Stay, c.Reach = shifted(c.Avoid, always), shifted(c.Stay, always), shifted(c.Reach, atEnd)
-			long.Constraints = append(long.Constraints, c)
-		}
-	}
-	return long
-}

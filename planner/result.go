@@ -156,18 +156,6 @@ func (r *Result) add(c *rating.Rating, periods int) {
 	r.SetAside.Rules[rule]++
 }
 
-// worstPeriod returns each constraint's greatest value over the horizons of an unrolled problem.
-func worstPeriod(values []float64, periods int) []float64 {
-	if periods == 1 || values == nil {
-		return values
-	}
-	worst := make([]float64, len(values)/periods)
-	for at, v := range values {
-		worst[at%len(worst)] = max(worst[at%len(worst)], v)
-	}
-	return worst
-}
-
 func (r *Result) note(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }

@@ -98,7 +98,7 @@ func (m *Model) newSetting(ctx context.Context, r *Result) (*setting, error) {
 	if err := s.readEndings(ctx); err != nil {
 		return nil, err
 	}
-	s.task = s.conditions.task(m.learned, unrolled(p), m.runs)
+	s.task = s.conditions.task(m.learned, unrolled(p, m.periods(p)), m.runs)
 	s.logged = s.task.Signalled(replay.Extended(s.own, m.runs, s.task.Problem.Horizon, replay.Fresh), s.unlogged())
 	return s, nil
 }

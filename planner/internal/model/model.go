@@ -70,7 +70,9 @@ type Traits struct {
 	// Size is about the number of operations in a step.
 	Size int
 	// Delay is the most steps for which a control is remembered as it was.
-	Delay    int
+	Delay int
+	// Slowest is the time constant of the slowest hidden state, in steps, or 0 if there is none.
+	Slowest  float64
 	Feedback Feedback
 	// Summary describes what was found, for a person.
 	Summary string

@@ -118,6 +118,9 @@ func (m *Model) Traits() model.Traits {
 		if in.Kind == Time && f.Shape != Before && f.Shape != Decay {
 			traits.Steps = m.Steps
 		}
+		if in.Kind == Filter && in.Amount > 0 {
+			traits.Slowest = max(traits.Slowest, 1/in.Amount)
+		}
 		if in.Kind == Lag && m.source(f.Input).Kind == Control {
 			traits.Delay = max(traits.Delay, int(in.Amount))
 		}

@@ -1,0 +1,60 @@
+package planner
+
+import (
+	"cmp"
+	"math"
+
+	"example.com/planner/problem"
+)
+
+// periods returns for how many horizons a problem's laws are followed. An ongoing law must hold its deltas in
+// each, and the last begins once the model's slowest hidden state has settled: a law could live off it until then.
+func (m *Model) periods(p *problem.Problem) int {
+	if !p.Ongoing {
+		return 1
+	}
+	const fewest, most, timeConstants = 3, 24, 3
+	settling := timeConstants * m.learned.Traits().Slowest / float64(p.Horizon)
+	return min(max(int(math.Ceil(settling))+1, fewest), most)
+}
+
+// unrolled returns an ongoing problem as one that ends: its constraints follow each other for some horizons.
+func unrolled(p *problem.Problem, periods int) *problem.Problem {
+	if periods == 1 {
+		return p
+	}
+	long := p.Clone()
+	long.Horizon, long.Constraints = periods*p.Horizon, nil
+	always, atEnd := problem.Window{1, p.Horizon}, problem.Window{p.Horizon, p.Horizon}
+	for period := range periods {
+		for _, c := range p.Constraints {
+			c.Avoid = inPeriod(c.Avoid, always, period, p.Horizon)
+			c.Stay = inPeriod(c.Stay, always, period, p.Horizon)
+			c.Reach = inPeriod(c.Reach, atEnd, period, p.Horizon)
+			long.Constraints = append(long.Constraints, c)
+		}
+	}
+	return long
+}
+
+// inPeriod returns regions that apply so many horizons later. Those without steps of their own have the usual ones.
+func inPeriod(regions []problem.Region, usual problem.Window, period, horizon int) (later []problem.Region) {
+	for _, r := range regions {
+		steps := *cmp.Or(r.Steps, &usual)
+		r.Steps = &problem.Window{steps[0] + period*horizon, min(steps[1], horizon) + period*horizon}
+		later = append(later, r)
+	}
+	return later
+}
+
+// worstPeriod returns each constraint's greatest value over the horizons of an unrolled problem.
+func worstPeriod(values []float64, periods int) []float64 {
+	if periods == 1 || values == nil {
+		return values
+	}
+	worst := make([]float64, len(values)/periods)
+	for at, v := range values {
+		worst[at%len(worst)] = max(worst[at%len(worst)], v)
+	}
+	return worst
+}
