@@ -110,12 +110,35 @@ func TestThePythonGuideQuotesItsExample(t *testing.T) {
 	}
 }
 
-func TestLinksLeadToFiles(t *testing.T) {
-	link, code := regexp.MustCompile(`\]\(([^):#]+)[)#]`), regexp.MustCompile("(?s)```.*?```|`[^`]*`")
-	for path, text := range pages(t) {
-		for _, target := range link.FindAllStringSubmatch(code.ReplaceAllString(text, ""), -1) {
-			_, err := os.Stat(filepath.Join(repository, filepath.Dir(path), target[1]))
+var (
+	code        = regexp.MustCompile("(?s)```.*?```|`[^`]*`")
+	localLink   = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	punctuation = regexp.MustCompile(`[^\pL\d _-]`)
+)
+
+// anchors returns the names by which links reach a page's headings.
+func anchors(page string) (names []string) {
+	for _, title := range heading.FindAllStringSubmatch(page, -1) {
+		words := punctuation.ReplaceAllString(strings.ToLower(title[1]), "")
+		names = append(names, strings.ReplaceAll(words, " ", "-"))
+	}
+	return names
+}
+
+func TestLinksLeadToFilesAndHeadings(t *testing.T) {
+	texts := pages(t)
+	for path, text := range texts {
+		for _, link := range localLink.FindAllStringSubmatch(code.ReplaceAllString(text, ""), -1) {
+			target, anchor := path, link[2]
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(path), link[1])
+			}
+			_, err := os.Stat(filepath.Join(repository, target))
 			assert.NoError(t, err, path)
+			if anchor != "" {
+				assert.Contains(t, anchors(texts[target]), anchor, "%s links to %s", path, target)
+			}
 		}
 	}
 }
