@@ -89,7 +89,8 @@ func newModel(runs sample.Runs, domain *support.Domain) *Model {
 			State: k, Centre: increments.Mean, Unit: increments.Deviation,
 			Period: state.Period, Wraps: state.Wraps, WrapCentre: state.WrapCentre,
 			Empty: stopAt(state, state.Lo, runs, k), Full: stopAt(state, state.Hi, runs, k),
-			Mean: constant(0), LogScale: constant(0), Typical: 1, Floor: leastScale,
+			Schedule: scheduleOf(runs, k),
+			Mean:     constant(0), LogScale: constant(0), Typical: 1, Floor: leastScale,
 		})
 		if m.pastSteps() > 0 {
 			add(Input{Kind: Increment, Variable: k, Amount: 1, Centre: naturalZero(increments)}, increments, column)

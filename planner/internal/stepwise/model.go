@@ -47,6 +47,8 @@ type Output struct {
 	Wraps              bool
 	// Empty and Full are values at which the state stops, as a tank's level does. They are nil where it does not.
 	Empty, Full *float64
+	// Schedule is nil unless the reading is held between renewals.
+	Schedule *Schedule `json:",omitempty"`
 
 	Mean     Expansion   // f
 	LogScale Expansion   // log s; the first term is the constant
@@ -150,6 +152,7 @@ func (m *Model) summary() string {
 	}
 	note(delay > 0, fmt.Sprintf("delays of up to %v steps", delay))
 	for _, o := range m.Outputs {
+		note(o.Schedule != nil, "readings that are held between renewals")
 		note(len(o.Effects) > 0, "hidden parameters")
 		note(len(o.LogScale.Terms) > 1, "noise of varying size")
 		note(o.correlated(), "noise that is correlated in time")

@@ -55,7 +55,7 @@ func (f *frame) move(states, increments []vexpr.Node) (next []vexpr.Node) {
 	for k := range f.model.Outputs {
 		o := &f.model.Outputs[k]
 		free := f.Add(states[k], f.FMA(increments[k], f.Const(o.Unit), f.Const(o.Centre)))
-		stopped := free
+		stopped := f.Select(f.renewed(o), free, states[k])
 		if o.Empty != nil {
 			stopped = f.Max(stopped, f.Const(*o.Empty))
 		}

@@ -49,12 +49,16 @@ func (l *logged) atStops(o *Output) (empty, full vexpr.Node) {
 	return empty, full
 }
 
-// informative returns 0 at the steps that a stop cut short, which do not show how far they would have gone.
-func (l *logged) informative(o *Output) vexpr.Node { return l.Not(l.Or(l.atStops(o))) }
+// informative returns 0 at the steps that a stop cut short, which do not show how far they would have gone,
+// and at those over which the reading was held.
+func (l *logged) informative(o *Output) vexpr.Node {
+	return l.And(l.renewed(o), l.Not(l.Or(l.atStops(o))))
+}
 
 // uncensored takes from a residual the part by which the mean passed a stop. That is no noise.
 func (l *logged) uncensored(o *Output, residual vexpr.Node) vexpr.Node {
 	empty, full := l.atStops(o)
+	residual = l.Mul(residual, l.renewed(o))
 	residual = l.Select(empty, l.Min(residual, l.Const(0)), residual)
 	return l.Select(full, l.Max(residual, l.Const(0)), residual)
 }

@@ -31,7 +31,7 @@ func (l *logged) newWhitener(o *Output) *whitener {
 	one := l.Const(1)
 	w := &whitener{logged: l, counts: l.And(l.present, l.informative(o)), ar: ar, armaWeight: one, effectsWeight: one}
 	w.logScale = l.logScale(o, each(o.LogScale.Coefs, l.Const))
-	w.weight = l.Exp(l.Neg(w.logScale))
+	w.weight = l.Mul(l.Exp(l.Neg(w.logScale)), l.renewed(o))
 	if o.correlated() {
 		// η has unit variance; v is the variance of the next innovation over that of the driving noise.
 		w.correlated = true

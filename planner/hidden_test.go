@@ -1,0 +1,66 @@
+package planner_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"example.com/planner/planner"
+	"example.com/planner/problem"
+	"example.com/planner/system"
+)
+
+// analyser shows its state only at every fourth step.
+const analyser = `
+states: [reading, purity]
+hidden: [purity]
+controls: [u]
+start: {purity: "uniform(1.8, 2.2)", reading: purity}
+let: {purer: "0.85 * purity + 1.5 * u + normal(0, 0.06)"}
+next: {purity: purer, reading: "t - 4 * floor(t / 4) == 3 ? purer + normal(0, 0.05) : reading"}
+logging:
+  draws: {aim: "uniform(4.5, 8)"}
+  controls: {u: "0.1 * aim + 0.04 * (aim - reading) + normal(0, 0.06)"}
+task:
+  horizon: 24
+  cost: {running: u}
+  constraints: [{delta: 0.05, stay: [{expr: reading > 5.5, steps: [16, 24]}]}]`
+
+func TestAHeldReadingIsRatedAsItFares(t *testing.T) {
+	s := plant(analyser)
+	for seed := range uint64(3) {
+		result := solve(t, record(t, s, 1000, seed), s.Task, planner.Options{})
+		assert.Contains(t, result.Model, "held between renewals")
+		assert.InDelta(t, result.Policy.Constraints[0].Risk, truthOf(t, s, result.Policy).Risk, 0.015)
+	}
+}
+
+// warmWalls give up their heat over many horizons.
+const warmWalls = `
+states: [room, wall]
+hidden: [wall]
+controls: [heat]
+bounds: {heat: [0, 1]}
+start: {room: "uniform(20, 22)", wall: 24}
+next:
+  room: room + 3 * heat + 0.2 * (wall - room) + 0.1 * (5 - room) + normal(0, 0.1)
+  wall: wall + 0.03 * (room - wall)
+logging:
+  draws: {aim: "uniform(18.5, 23)"}
+  controls: {heat: "0.5 + 0.15 * (aim - room) + normal(0, 0.1)"}
+task:
+  horizon: 80
+  cost: {running: heat}
+  constraints: [{delta: 0.05, stay: [expr: room > 19.5]}]`
+
+func TestAnOngoingLawDoesNotLiveOffASlowState(t *testing.T) {
+	s := plant(warmWalls)
+	short, late := s.Task.Clone(), s.Task.Clone()
+	short.Horizon, short.Ongoing = 8, true
+	result := solve(t, record(t, s, 400, 0), short, planner.Options{ClosedLoop: true})
+
+	late.Horizon = 208
+	late.Constraints[0].Stay = []problem.Region{{Expr: "room > 19.5", Steps: &problem.Window{201, 208}}}
+	truth := must(s.Evaluate(t.Context(), result.Policy, system.EvaluateOptions{Problem: late, Trials: 4000}))
+	assert.LessOrEqual(t, truth.Constraints[0].Risk, 0.05)
+}
