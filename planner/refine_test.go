@@ -1,6 +1,7 @@
 package planner_test
 
 import (
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"example.com/planner/planner"
+	"example.com/planner/trajectory"
 )
 
 func TestRefineNearsTheBestPlanFromPoorCandidates(t *testing.T) {
@@ -88,3 +90,26 @@ func TestSuggestionsThatCannotBeRatedAreNotCalledSafe(t *testing.T) {
 	assert.Equal(t, planner.Suggestion{Run: 5, Risk: 1, Risks: []float64{1}, RiskBound: 1}, s.List[5])
 	assert.Contains(t, s.Notes[0], "too few")
 }
+
+func TestRefineUsesOnlyTheLoggedLevelsOfASwitch(t *testing.T) {
+	r, runs := rand.New(rand.NewPCG(4, 4)), trajectory.NewSet([]string{"x"}, []string{"u"}, 600, walkSteps)
+	for i := range runs.Len() {
+		for step := range walkSteps {
+			u := float64(r.IntN(3))
+			runs.Control(step, 0)[i], runs.State(step+1, 0)[i] = u, runs.State(step, 0)[i]+u+walkNoise*r.NormFloat64()
+		}
+	}
+	result := solve(t, runs, parse(t, passFour), planner.Options{Candidates: steady(2), Refine: true})
+	assert.Less(t, result.Policy.Cost, 8.5, "four steps of 1 and one of 2 cost 8, and seldom fail")
+	for _, entry := range result.Policy.Mixture {
+		assert.Subset(t, []float64{0, 1, 2}, slices.Concat(entry.U...))
+	}
+}
+
+func TestRefineWithTheResidualEstimator(t *testing.T) {
+	o := planner.Options{Candidates: steady(1.3), Estimator: planner.Residual, Refine: true}
+	result := solve(t, walks(2000, 0, 1), parse(t, passFour), o)
+	assert.LessOrEqual(t, endsBelow(result.Policy, 4), 0.05)
+	assert.Less(t, result.Policy.Cost, 0.9*walkSteps*1.3*1.3, "a tenth under the one candidate")
+}
+

@@ -156,7 +156,10 @@ func (r *Region) Confine(g *vexpr.Graph, k int, a Allowed, wanted node, s Step, 
 	}
 	u = soften(g, u, g.Clip(u, lo, hi), axis.Unit)
 	taken := outsideGaps(g, u, axis)
-	if a.Levels != nil {
+	switch {
+	case a.Levels != nil && s.States == nil:
+		taken = sumUpRounded(g, u, a.Levels)
+	case a.Levels != nil:
 		taken = nearestLevel(g, u, a.Levels)
 	}
 	if taken != u {
@@ -181,6 +184,15 @@ func soften(g *vexpr.Graph, v, held node, unit float64) node {
 	beyond := g.Scale(1/(fade*unit), g.Sub(v, held))
 	rate := g.Select(beyond, g.Div(g.Const(1), g.FMA(beyond, beyond, g.Const(1))), g.Const(0))
 	return g.WithSlope(held, g.Add(held, g.WithSlope(v, v, rate)), g.Const(1))
+}
+
+// sumUpRounded returns levels whose running sum stays nearest to that of v, so that a plan can pulse a switch.
+func sumUpRounded(g *vexpr.Graph, v node, levels []float64) node {
+	owed := g.Carry(g.Const(0))
+	due := g.Add(v, owed)
+	level := nearestLevel(g, due, levels)
+	g.Next(owed, g.WithSlope(g.Sub(due, level), g.Const(0), g.Const(0)))
+	return level
 }
 
 func nearestLevel(g *vexpr.Graph, v node, levels []float64) node {
