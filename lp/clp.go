@@ -12,12 +12,20 @@ import (
 )
 
 const (
-	// maxCost caps what CLP sees, in units of the gap. A column that dear has next to no weight, and 1e30 would abort the process.
+	// maxCost caps what CLP sees, in units of the gap. A column that costly has next to no weight,
+	// and 1e30 would abort the process.
 	maxCost = 1e6
 	// rowSize is the largest entry of each row that CLP sees.
 	rowSize = 64
 	// tolerance is how far CLP may miss a bound; its default lets a row that is 1e-8 short pass.
 	tolerance = 1e-11
+	// acceptedExcess is how far an answer may pass a limit, in the units that CLP sees.
+	acceptedExcess = 10 * tolerance * rowSize
+	// leastWeight is what counts as a column in use, and leastSlack as a row that does not bind.
+	leastWeight = 1e-15
+	leastSlack  = 1e-9
+	// leastUnit keeps a divisor from being 0.
+	leastUnit = 1e-300
 	// modelsPerCollection bounds CLP's memory: only finalizers free it, and Go's collector cannot see how much there is.
 	modelsPerCollection = 256
 )
@@ -26,7 +34,9 @@ var models atomic.Int64
 
 // restricted solves the problem over the active columns. Costs are given as
 // reduced costs under duals, so each row gets a slack column that costs its dual.
-func (p Problem) restricted(ctx context.Context, active []int, reduced, duals []float64, gap float64) (Solution, error) {
+func (p Problem) restricted(
+	ctx context.Context, active []int, reduced, duals []float64, gap float64,
+) (Solution, error) {
 	k := len(p.Rows)
 	units := p.rowUnits(active)
 	matrix := clp.NewPackedMatrix()
@@ -57,8 +67,9 @@ func (p Problem) restricted(ctx context.Context, active []int, reduced, duals []
 
 	s := Solution{Duals: make([]float64, k)}
 	for e, j := range active {
-		if weights[e] > 1e-15 {
-			s.Columns, s.Weights = append(s.Columns, j), append(s.Weights, weights[e])
+		if weights[e] > leastWeight {
+			s.Columns = append(s.Columns, j)
+			s.Weights = append(s.Weights, weights[e])
 		}
 	}
 	total := floats.Sum(s.Weights)
@@ -69,10 +80,10 @@ func (p Problem) restricted(ctx context.Context, active []int, reduced, duals []
 		return s, errUnverified
 	}
 	for i := range s.Duals {
-		if excess, _ := p.excess(s, i); excess > 10*tolerance*rowSize*units[i] {
+		if excess, _ := p.excess(s, i); excess > acceptedExcess*units[i] {
 			return s, errUnverified
 		}
-		if slack := weights[len(active)+i]; slack < 1e-9 {
+		if slack := weights[len(active)+i]; slack < leastSlack {
 			s.Duals[i] = max(0, duals[i]-rowDuals[i]*gap/units[i])
 		}
 	}
@@ -83,7 +94,7 @@ func (p Problem) restricted(ctx context.Context, active []int, reduced, duals []
 func (p Problem) rowUnits(active []int) []float64 {
 	units := make([]float64, len(p.Rows))
 	for i, row := range p.Rows {
-		units[i] = 1e-300
+		units[i] = leastUnit
 		for _, j := range active {
 			units[i] = max(units[i], math.Abs(row[j]-p.Limits[i])/rowSize)
 		}
@@ -93,7 +104,9 @@ func (p Problem) rowUnits(active []int) []float64 {
 
 // runCLP minimises costs over non-negative columns. A fresh model each time
 // keeps the answer from depending on earlier solves.
-func runCLP(ctx context.Context, matrix *clp.PackedMatrix, costs []float64, rows []clp.Bounds) (columns, duals []float64, err error) {
+func runCLP(
+	ctx context.Context, matrix *clp.PackedMatrix, costs []float64, rows []clp.Bounds,
+) (columns, duals []float64, err error) {
 	if models.Add(1)%modelsPerCollection == 0 {
 		runtime.GC()
 	}
@@ -106,8 +119,11 @@ func runCLP(ctx context.Context, matrix *clp.PackedMatrix, costs []float64, rows
 		// CLP counts the processor time of the whole process.
 		model.SetMaxSeconds(max(time.Until(deadline).Seconds(), 1) * float64(runtime.NumCPU()))
 	}
-	if model.Dual(clp.NoValuesPass, clp.NoStartFinishOptions) != clp.Optimal &&
-		model.Primal(clp.NoValuesPass, clp.NoStartFinishOptions) != clp.Optimal {
+	status := model.Dual(clp.NoValuesPass, clp.NoStartFinishOptions)
+	if status != clp.Optimal {
+		status = model.Primal(clp.NoValuesPass, clp.NoStartFinishOptions)
+	}
+	if status != clp.Optimal {
 		if err := ctx.Err(); err != nil {
 			return nil, nil, err
 		}

@@ -14,9 +14,15 @@ const (
 	blocks = 24
 	// relativeGap is the duality gap accepted, as a share of the cost above the cheapest column's.
 	relativeGap = 1e-10
+	// gapRounding is the gap that rounding alone leaves, as a share of the terms that cancel in it.
+	gapRounding = 1e-13
+	// After baseRounds, and roundsPerRow for each row, an answer counts as unverified.
+	baseRounds   = 100
+	roundsPerRow = 20
 )
 
-var errUnverified = errors.New("CLP's answer to the linear program could not be verified; look for rows whose entries span very many orders of magnitude")
+var errUnverified = errors.New("CLP's answer to the linear program could not be verified; " +
+	"look for rows whose entries span very many orders of magnitude")
 
 // improve goes from a feasible mixture to the cheapest by column generation.
 // Each round hands CLP the reduced costs in units of the remaining duality gap,
@@ -26,7 +32,7 @@ func (p Problem) improve(ctx context.Context, s Solution) (Solution, error) {
 	least := floats.Min(p.Cost)
 	active := slices.Clone(s.Columns)
 	s.Duals = make([]float64, len(p.Rows))
-	for range 100 + 20*len(p.Rows) {
+	for range baseRounds + roundsPerRow*len(p.Rows) {
 		if err := ctx.Err(); err != nil {
 			return s, err
 		}
@@ -40,7 +46,7 @@ func (p Problem) improve(ctx context.Context, s Solution) (Solution, error) {
 			noise += dual * size
 		}
 		gap := cost - bound
-		if gap <= relativeGap*cost+1e-13*noise {
+		if gap <= relativeGap*cost+gapRounding*noise {
 			return s, nil
 		}
 		active = append(active, offers...)
@@ -51,7 +57,7 @@ func (p Problem) improve(ctx context.Context, s Solution) (Solution, error) {
 			p.priced(reduced[e:e+1], j, least, s.Duals)
 		}
 		floats.AddConst(-bound, reduced)
-		unit := max(gap, relativeGap*cost, 1e-300)
+		unit := max(gap, relativeGap*cost, leastUnit)
 		for _, j := range s.Columns { // a column in use must not have its cost capped
 			unit = max(unit, reduced[slices.Index(active, j)]/maxCost)
 		}
@@ -81,7 +87,8 @@ func (p Problem) price(least float64, duals []float64) (offers []int, bound floa
 				}
 			}
 		}
-		offers, bound = append(offers, best), min(bound, bestValue)
+		offers = append(offers, best)
+		bound = min(bound, bestValue)
 	}
 	return offers, bound
 }

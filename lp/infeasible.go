@@ -31,7 +31,8 @@ func (e *InfeasibleError) Error() string {
 	case math.IsInf(e.Best[e.Row], 1):
 		return "no mixture meets the limits together, even if any one of them is dropped"
 	}
-	return fmt.Sprintf("no mixture brings row %d down to %g while the others hold: the least is %g", e.Row, limit, e.Best[e.Row])
+	return fmt.Sprintf("no mixture brings row %d down to %g while the others hold: the least is %g",
+		e.Row, limit, e.Best[e.Row])
 }
 
 // Infeasible marks the error as a refusal rather than a fault.
@@ -42,13 +43,20 @@ func (p Problem) explain(ctx context.Context) error {
 	shortfall := make([]float64, len(p.Rows))
 	for i, row := range p.Rows {
 		best := math.Inf(1)
-		s, err := Problem{row, slices.Concat(p.Rows[:i], p.Rows[i+1:]), slices.Concat(p.Limits[:i], p.Limits[i+1:])}.solve(ctx)
+		underOthers := Problem{
+			Cost:   row,
+			Rows:   slices.Concat(p.Rows[:i], p.Rows[i+1:]),
+			Limits: slices.Concat(p.Limits[:i], p.Limits[i+1:]),
+		}
+		s, err := underOthers.solve(ctx)
 		if err == nil {
 			best = s.Mix(row)
 		} else if !errors.Is(err, errInfeasible) {
 			return err
 		}
-		e.Alone, e.Best, shortfall[i] = append(e.Alone, floats.Min(row)), append(e.Best, best), best-p.Limits[i]
+		e.Alone = append(e.Alone, floats.Min(row))
+		e.Best = append(e.Best, best)
+		shortfall[i] = best - p.Limits[i]
 		if e.Row < 0 && e.Alone[i] > p.Limits[i] {
 			e.Row = i
 		}

@@ -17,8 +17,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// maxMagnitude leaves room for prices, which can be many orders above the costs.
-const maxMagnitude = 1e200
+const (
+	// maxMagnitude leaves room for prices, which can be many orders above the costs.
+	maxMagnitude = 1e200
+	// rowRounding is how far a row may pass its limit, as a share of the terms that cancel in it.
+	rowRounding = 1e-11
+)
 
 // Problem has one column for each thing that can be mixed.
 type Problem struct {
@@ -132,14 +136,15 @@ func vertex(column, rows int) Solution {
 func (p Problem) excess(s Solution, i int) (excess, size float64) {
 	for e, j := range s.Columns {
 		term := s.Weights[e] * (p.Rows[i][j] - p.Limits[i])
-		excess, size = excess+term, size+math.Abs(term)
+		excess += term
+		size += math.Abs(term)
 	}
 	return excess, size
 }
 
 func (p Problem) meetsRow(s Solution, i int) bool {
 	excess, size := p.excess(s, i)
-	return excess <= 1e-11*(size+math.Abs(p.Limits[i]))
+	return excess <= rowRounding*(size+math.Abs(p.Limits[i]))
 }
 
 func (p Problem) meets(s Solution) bool {
@@ -174,7 +179,8 @@ func (p Problem) validate() error {
 
 func checkNumbers(name string, values []float64) error {
 	if j := slices.IndexFunc(values, func(v float64) bool { return !(math.Abs(v) <= maxMagnitude) }); j >= 0 {
-		return fmt.Errorf("entry %d of %s of the linear program is %v: it must be a number within ±%g", j, name, values[j], maxMagnitude)
+		return fmt.Errorf("entry %d of %s of the linear program is %v: it must be a number within ±%g",
+			j, name, values[j], maxMagnitude)
 	}
 	return nil
 }

@@ -76,7 +76,8 @@ func TestMatchesGonumSimplex(t *testing.T) {
 				a.Set(i, n+i, 1)
 			}
 		}
-		want, _, wantErr := oracle.Simplex(slices.Concat(p.Cost, make([]float64, k)), a, append(slices.Clone(p.Limits), 1), 1e-12, nil)
+		costs, limits := slices.Concat(p.Cost, make([]float64, k)), append(slices.Clone(p.Limits), 1)
+		want, _, wantErr := oracle.Simplex(costs, a, limits, 1e-12, nil)
 		s, err := Solve(t.Context(), p)
 		if errors.Is(wantErr, oracle.ErrInfeasible) {
 			require.ErrorAs(t, err, new(*InfeasibleError), seed)

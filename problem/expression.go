@@ -28,7 +28,8 @@ func (p *Problem) validateExpressions() error {
 	names, _ := vexpr.Names(p.Cost.Terminal) // check reports a syntax error
 	for _, name := range p.Controls {
 		if slices.Contains(names, name) {
-			return terminal.Errorf("%q is a control, and the last step has none; write prev(%[1]s) for the last one applied", name)
+			return terminal.Errorf("%q is a control, and the last step has none; "+
+				"write prev(%[1]s) for the last one applied", name)
 		}
 	}
 	if err := check(p.Cost.Terminal, terminal); err != nil {

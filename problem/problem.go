@@ -76,7 +76,9 @@ func (c Constraint) ChecksSegments() bool { return c.BetweenSteps == nil || *c.B
 // Names and regions stay shared.
 func (p *Problem) Clone() *Problem {
 	out := *p
-	out.Start, out.Bounds, out.Constraints = maps.Clone(p.Start), maps.Clone(p.Bounds), slices.Clone(p.Constraints)
+	out.Start = maps.Clone(p.Start)
+	out.Bounds = maps.Clone(p.Bounds)
+	out.Constraints = slices.Clone(p.Constraints)
 	return &out
 }
 

@@ -61,7 +61,8 @@ func (p *Problem) validateRegion(r Region, at yamlfile.Path) error {
 		}
 	}
 	if kinds != 1 {
-		return at.Errorf(`a region is exactly one of polygon, ball, box and expr, but this has %d; start each with its own "- "`, kinds)
+		return at.Errorf(`a region is exactly one of polygon, ball, box and expr, but this has %d; `+
+			`start each with its own "- "`, kinds)
 	}
 	if err := p.validateWindow(r.Steps, at.To("steps")); err != nil {
 		return err

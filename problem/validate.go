@@ -24,7 +24,8 @@ type Error = yamlfile.Error
 
 // Validate returns the first fault in the problem, as an *Error.
 func (p *Problem) Validate() error {
-	for _, check := range []func() error{p.validateNames, p.validateSettings, p.validateConstraints, p.validateExpressions} {
+	checks := []func() error{p.validateNames, p.validateSettings, p.validateConstraints, p.validateExpressions}
+	for _, check := range checks {
 		if err := check(); err != nil {
 			return err
 		}
@@ -92,7 +93,8 @@ func (p *Problem) validateRates() error {
 	}
 	for _, name := range p.Controls {
 		if rate := p.Rate(name); rate[0] > 0 || rate[1] < 0 {
-			return yamlfile.Path{"rates", name}.Errorf("%v forbids holding the control still; write [fall, rise], as in [-0.2, 0.2]", rate)
+			at := yamlfile.Path{"rates", name}
+			return at.Errorf("%v forbids holding the control still; write [fall, rise], as in [-0.2, 0.2]", rate)
 		}
 	}
 	return nil
@@ -105,8 +107,9 @@ func (p *Problem) validateConstraints() error {
 	for i, c := range p.Constraints {
 		at := yamlfile.Path{"constraints", i}
 		regions := len(c.Avoid) + len(c.Stay) + len(c.Reach)
+		isTaken := slices.ContainsFunc(p.Constraints[:i], func(other Constraint) bool { return other.Name == c.Name })
 		switch {
-		case c.Name == "" || slices.ContainsFunc(p.Constraints[:i], func(other Constraint) bool { return other.Name == c.Name }):
+		case c.Name == "" || isTaken:
 			return at.To("name").Errorf("each constraint needs a name of its own, not %q", c.Name)
 		case !(c.Delta >= 0 && c.Delta <= 1):
 			return at.To("delta").Errorf("is a probability from 0 to 1, not %v; write 0.05 for 5%%", c.Delta)
@@ -116,7 +119,8 @@ func (p *Problem) validateConstraints() error {
 		for j, r := range c.Avoid {
 			angles := slices.DeleteFunc(r.Axes(), func(name string) bool { return !p.IsAngle(name) })
 			if len(angles) > MaxAngleAxes && c.ChecksSegments() {
-				return at.To("avoid", j).Errorf("spans %d angles, and the limit is %d unless between_steps is false", len(angles), MaxAngleAxes)
+				return at.To("avoid", j).Errorf("spans %d angles, and the limit is %d unless between_steps is false",
+					len(angles), MaxAngleAxes)
 			}
 		}
 	}

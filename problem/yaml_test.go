@@ -43,7 +43,11 @@ func TestSpellingsThatMeanTheSame(t *testing.T) {
 		"\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"),
 		"---\n" + text + "---\n",
 		strings.NewReplacer("15", "015", "0.05", `"5e-2"`, ".inf", "inf", "false", "no").Replace(text),
-		strings.NewReplacer("15", "15.0", "{axes: [px, py], v", "{axes: &plane [px, py], v", "{axes: [px, py], c", "{<<: {axes: *plane}, c").Replace(text),
+		strings.NewReplacer(
+			"15", "15.0",
+			"{axes: [px, py], v", "{axes: &plane [px, py], v",
+			"{axes: [px, py], c", "{<<: {axes: *plane}, c",
+		).Replace(text),
 	} {
 		got, err := problem.Parse([]byte(variant))
 		require.NoError(t, err, variant)

@@ -32,7 +32,7 @@ func Names() []string {
 
 // Source returns the YAML of a built-in system, if it is written in YAML.
 func Source(name string) (text []byte, ok bool) {
-	if text, ok = registeredYAML[name]; ok {
+	if text, ok := registeredYAML[name]; ok {
 		return text, true
 	}
 	text, err := builtin.ReadFile("builtin/" + name + ".yaml")

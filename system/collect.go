@@ -72,7 +72,6 @@ func (l *Log) All(ctx context.Context) (*trajectory.Set, error) {
 // Log is like Collect, for runs that need not fit in memory.
 func (s *System) Log(o CollectOptions) (*Log, error) {
 	log := &Log{Problem: s.Task.Clone(), Runs: o.Runs, system: s, seed: o.Seed, replayed: !o.Feedback}
-	plans, pick := o.Plans, func(runs Runs, i int) int { return (runs.First + i) % o.Plans.Len() }
 	switch {
 	case o.Policy != nil && o.Plans != nil, o.Feedback && (o.Policy != nil || o.Plans != nil):
 		return nil, errors.New("choose only one of feedback, given controls and a policy")
@@ -83,13 +82,15 @@ func (s *System) Log(o CollectOptions) (*Log, error) {
 		}
 		p.Columns, p.Resample = problem.Columns{}, problem.TimeStep{} // those described the log that it was planned from
 		// Under the seed of the log that it was planned from, the runs must still be fresh.
-		log.Problem, log.system, log.seed = p, s.StartingAt(p.Start), rng.Key(o.Seed, "policy")
+		log.seed = rng.Key(o.Seed, "policy")
+		log.Problem, log.system = p, s.StartingAt(p.Start)
 		log.reacts, log.replayed = o.Policy.Closed(), false
 	case o.Plans != nil:
 		if o.Plans.Len() == 0 {
 			return nil, errors.New("there are no control sequences to run")
 		}
-		log.Runs, log.Problem.Horizon = cmp.Or(o.Runs, o.Plans.Len()), o.Plans.Steps
+		log.Runs = cmp.Or(o.Runs, o.Plans.Len())
+		log.Problem.Horizon = o.Plans.Steps
 		// These runs may be added to a log of the same seed, so they must not repeat its noise.
 		log.seed = rng.Key(o.Seed^o.Plans.Plans().Fingerprints()[0], "plans")
 	}
@@ -99,9 +100,11 @@ func (s *System) Log(o CollectOptions) (*Log, error) {
 	case err != nil:
 	case o.Policy != nil:
 		log.given, err = s.Follow(o.Policy, log.Problem.Horizon)
-	case plans != nil:
-		plans, err = s.arrange(plans, log.Problem.Horizon)
-		log.given, log.replayed = replay(plans, pick), false
+	case o.Plans != nil:
+		var plans *trajectory.Set
+		plans, err = s.arrange(o.Plans, log.Problem.Horizon)
+		inTurn := func(runs Runs, i int) int { return (runs.First + i) % o.Plans.Len() }
+		log.given, log.replayed = replay(plans, inTurn), false
 	}
 	return log, err
 }
@@ -111,7 +114,8 @@ func (l *Log) check() error {
 		return fmt.Errorf("the number of runs must be from 1 to %d, not %d", MaxRuns, l.Runs)
 	}
 	if l.Problem.Horizon == 0 {
-		return fmt.Errorf("the system %s does not say how long a run is; give its task a horizon, or ask for a number of steps", l.system.Name)
+		return fmt.Errorf("the system %s does not say how long a run is; "+
+			"give its task a horizon, or ask for a number of steps", l.system.Name)
 	}
 	return l.Problem.Validate()
 }
@@ -119,15 +123,16 @@ func (l *Log) check() error {
 // Part returns the log of up to count of these runs, from first on.
 func (l *Log) Part(first, count int) *Log {
 	part := *l
-	part.first, part.Runs = l.first+first, max(min(count, l.Runs-first), 0)
+	part.first = l.first + first
+	part.Runs = max(min(count, l.Runs-first), 0)
 	return &part
 }
 
 // Blocks yields the runs in order.
 func (l *Log) Blocks(ctx context.Context) iter.Seq2[*trajectory.Set, error] {
 	return func(yield func(*trajectory.Set, error) bool) {
-		done := 0
-		for block, err := range inBatches(ctx, Runs{l.seed, l.first, l.Runs}, l.system.valuesPerRun(l.Problem.Horizon), l.recorder(ctx)) {
+		done, all := 0, Runs{l.seed, l.first, l.Runs}
+		for block, err := range inBatches(ctx, all, l.system.valuesPerRun(l.Problem.Horizon), l.recorder(ctx)) {
 			if err == nil {
 				done += block.Len()
 				progress.Report(ctx, "simulating runs", done, l.Runs)

@@ -14,7 +14,9 @@ type Controller func(runs Runs) Actor
 type Actor func(ctx context.Context, u, x trajectory.Batch, t int) error
 
 // simulate records a batch of runs under a controller, with all the Variables as states.
-func (s *System) simulate(ctx context.Context, stepper *dynamics.Stepper, c Controller, runs Runs, steps int) (*trajectory.Set, error) {
+func (s *System) simulate(
+	ctx context.Context, stepper *dynamics.Stepper, c Controller, runs Runs, steps int,
+) (*trajectory.Set, error) {
 	set := runs.newSet(s.Variables(), s.Controls, steps)
 	x := set.States(0)
 	plant, err := stepper.Begin(ctx, x, dynamics.Runs(runs))

@@ -22,7 +22,8 @@ const (
 	DefaultConfidence = 0.95
 )
 
-// EvaluateOptions sets up a Monte Carlo evaluation. The runs are independent of those that Collect records under any seed.
+// EvaluateOptions sets up a Monte Carlo evaluation.
+// The runs are independent of those that Collect records under any seed.
 type EvaluateOptions struct {
 	// Problem defaults to the policy's own, or else to the system's task. Runs begin
 	// at its start; states that it leaves out are drawn as in logged runs.
@@ -50,7 +51,8 @@ func (s *System) ProblemOf(m *policy.Mixed) (*problem.Problem, error) {
 		}
 		p.Horizon = cmp.Or(p.Horizon, m.Horizon())
 	} else if s.Task.Horizon > m.Horizon() {
-		return nil, fmt.Errorf("the policy holds no problem, and its %d steps are fewer than the %d of the system's task; give it one", m.Horizon(), s.Task.Horizon)
+		return nil, fmt.Errorf("the policy holds no problem, and its %d steps are fewer than the %d of the system's task; "+
+			"give it one", m.Horizon(), s.Task.Horizon)
 	}
 	return p, s.check(p, Runs{Count: 1})
 }
@@ -85,11 +87,13 @@ func (s *System) evaluate(ctx context.Context, m *policy.Mixed, o EvaluateOption
 	}
 	var total Tally
 	entries := Entries(m)
+	whole := progress.With(ctx, func(stage string, done, _ int) {
+		progress.Report(ctx, stage, total.Trials+done, all.Count)
+	})
 	for j, count := range draws {
 		if count == 0 {
 			continue
 		}
-		whole := progress.With(ctx, func(stage string, done, _ int) { progress.Report(ctx, stage, total.Trials+done, all.Count) })
 		tallies, err := s.Rate(whole, o.Problem, entries.Select([]int{j}), Runs{all.Seed, total.Trials, count})
 		if err != nil {
 			return nil, err
@@ -109,12 +113,17 @@ func (s *System) evaluateLaws(ctx context.Context, m *policy.Mixed, o EvaluateOp
 	return s.EvaluateController(ctx, c, o)
 }
 
-// countDraws returns how many of the runs draw each entry. On one core that would take longer than simulating them on a GPU.
+// countDraws returns how many of the runs draw each entry.
+// On one core that would take longer than simulating them on a GPU.
 func countDraws(ctx context.Context, m *policy.Mixed, all Runs) ([]int, error) {
+	const (
+		chunk     = 1 << 16
+		cacheLine = 8 // counts; this much spare room keeps workers off each other's
+	)
 	var mu sync.Mutex
 	draws, pick := make([]int, len(m.Mixture)), drawEntry(m)
-	err := par.Chunks(ctx, all.Count, 1<<16, func(_, lo, hi int) error {
-		some := make([]int, len(draws), len(draws)+8) // the spare room keeps workers off each other's cache lines
+	err := par.Chunks(ctx, all.Count, chunk, func(_, lo, hi int) error {
+		some := make([]int, len(draws), len(draws)+cacheLine)
 		for i := lo; i < hi; i++ {
 			some[pick(all, i)]++
 		}

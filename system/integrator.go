@@ -31,7 +31,9 @@ func Integrator(n int) (*System, error) {
 	}
 	d, task := double.Definition, double.Task.Clone()
 	d.Name, d.Description = chainOf(n)
-	d.States, d.Start, d.Next, d.Task = nil, map[string]string{}, map[string]string{}, task
+	d.Task = task
+	d.States = nil
+	d.Start, d.Next = map[string]string{}, map[string]string{}
 	stay, reach, start := problem.Box{}, problem.Box{}, map[string]float64{}
 	settle := &task.Constraints[0]
 	for i := 1; i <= n; i++ {
@@ -46,8 +48,11 @@ func Integrator(n int) (*System, error) {
 			terms = append(terms, fmt.Sprintf("dt^%d / %g * %s", k, factorial, rate))
 		}
 		d.States = append(d.States, name)
-		d.Start[name], d.Next[name] = double.Start[like], strings.Join(terms, " + ")+" + normal(0, noise)"
-		stay[name], reach[name], start[name] = settle.Stay[0].Box[like], settle.Reach[0].Box[like], task.Start[like]
+		d.Start[name] = double.Start[like]
+		d.Next[name] = strings.Join(terms, " + ") + " + normal(0, noise)"
+		stay[name] = settle.Stay[0].Box[like]
+		reach[name] = settle.Reach[0].Box[like]
+		start[name] = task.Start[like]
 	}
 	task.States, task.Start = d.States, start
 	settle.Stay, settle.Reach = []problem.Region{{Box: stay}}, []problem.Region{{Box: reach}}

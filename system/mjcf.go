@@ -29,7 +29,8 @@ type MuJoCo struct {
 }
 
 // ErrNoMuJoCo is the error of opening an MJCF model in a build without MuJoCo.
-var ErrNoMuJoCo = errors.New("this build has no MuJoCo; to get it, run: apt-get install libmujoco-dev && go install -tags mujoco ./cmd/planner")
+var ErrNoMuJoCo = errors.New("this build has no MuJoCo; to get it, run: " +
+	"apt-get install libmujoco-dev && go install -tags mujoco ./cmd/planner")
 
 var attachMuJoCo = func(*Definition) error { return ErrNoMuJoCo }
 
@@ -61,9 +62,10 @@ func isMJCF(name string) bool {
 
 // openMJCF returns a model as a system without a task.
 func openMJCF(path string) (*System, error) {
-	s, err := New(Definition{Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), MuJoCo: &MuJoCo{File: path}})
+	s, err := New(Definition{Name: stem(path), MuJoCo: &MuJoCo{File: path}})
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, cmp.Or(errors.Unwrap(err), err)) // there is no YAML for the error's place to be in
+		err = cmp.Or(errors.Unwrap(err), err) // there is no YAML for the error's place to be in
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return s, nil
 }

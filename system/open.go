@@ -24,9 +24,11 @@ func Open(name string) (*System, error) {
 	text, ok := Source(name)
 	if !ok {
 		var err error
-		if text, err = yamlfile.Read(name); errors.Is(err, fs.ErrNotExist) {
+		text, err = yamlfile.Read(name)
+		if errors.Is(err, fs.ErrNotExist) {
 			return nil, unknown(name)
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -39,10 +41,15 @@ func Open(name string) (*System, error) {
 
 func unknown(name string) error {
 	if filepath.Ext(name) != "" || filepath.Base(name) != name {
-		return fmt.Errorf("there is no file %s; give the path of a system, or one of the names that planner systems lists", name)
+		return fmt.Errorf("there is no file %s; "+
+			"give the path of a system, or one of the names that planner systems lists", name)
 	}
-	return fmt.Errorf("%q is neither a file nor a built-in system; did you mean %q? planner systems lists them all", name, spell.Nearest(name, Names()))
+	return fmt.Errorf("%q is neither a file nor a built-in system; did you mean %q? planner systems lists them all",
+		name, spell.Nearest(name, Names()))
 }
+
+// stem returns a file's name without its folder and its ending.
+func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
 
 // Parse reads a system from YAML. Its process, if any, runs in the current folder.
 func Parse(text []byte) (*System, error) { return parse(text, "system") }
@@ -53,7 +60,7 @@ func parse(text []byte, path string) (*System, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.Name = cmp.Or(d.Name, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
+	d.Name = cmp.Or(d.Name, stem(path))
 	if d.Process != nil {
 		d.Process.Dir = filepath.Dir(path)
 	}

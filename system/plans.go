@@ -55,7 +55,9 @@ func replay(plans *trajectory.Set, pick func(runs Runs, i int) int) Controller {
 // drawEntry picks a policy's entry for a run.
 func drawEntry(m *policy.Mixed) func(Runs, int) int {
 	return func(runs Runs, i int) int {
-		return m.Pick(float64(rng.Mix(rng.Mix(^runs.Seed)+uint64(runs.First+i))>>11) / (1 << 53))
+		const mantissa = 53 // bits of a uniform number in [0, 1)
+		bits := rng.Mix(rng.Mix(^runs.Seed) + uint64(runs.First+i))
+		return m.Pick(float64(bits>>(64-mantissa)) / (1 << mantissa))
 	}
 }
 
@@ -79,11 +81,13 @@ func (s *System) arrange(plans *trajectory.Set, steps int) (*trajectory.Set, err
 	}
 	at, err := score.Columns("control", s.Controls, plans.ControlNames)
 	if err != nil {
-		return nil, fmt.Errorf("the system %s needs all of the controls %v, but only %v are given", s.Name, s.Controls, plans.ControlNames)
+		return nil, fmt.Errorf("the system %s needs all of the controls %v, but only %v are given",
+			s.Name, s.Controls, plans.ControlNames)
 	}
 	for i := range plans.Len() {
 		if n := plans.Length(i); n < steps {
-			return nil, fmt.Errorf("the control sequence %v has %d steps, but %d are needed; shorten the horizon", plans.IDs[i], n, steps)
+			return nil, fmt.Errorf("the control sequence %v has %d steps, but %d are needed; shorten the horizon",
+				plans.IDs[i], n, steps)
 		}
 	}
 	out := trajectory.NewSet(nil, s.Controls, plans.Len(), steps)

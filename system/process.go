@@ -32,12 +32,14 @@ type Process struct {
 	Dir string `yaml:"-"`
 }
 
+const defaultTimeout, maxTimeout = 30, 1_000_000 // seconds
+
 func (p *Process) check() error {
 	if len(p.Command) == 0 {
 		return yamlfile.Path{"process", "command"}.Errorf("give the program and its arguments, as in [python3, simulator.py]")
 	}
-	if !(p.Timeout >= 0 && p.Timeout <= 1e6) {
-		return yamlfile.Path{"process", "timeout"}.Errorf("must be from 0 to 1000000 seconds, not %v", p.Timeout)
+	if !(p.Timeout >= 0 && p.Timeout <= maxTimeout) {
+		return yamlfile.Path{"process", "timeout"}.Errorf("must be from 0 to %d seconds, not %v", maxTimeout, p.Timeout)
 	}
 	return nil
 }
@@ -58,7 +60,7 @@ type process struct {
 }
 
 func newProcess(p Process, states, drive []string) *process {
-	p.Timeout = cmp.Or(p.Timeout, 30)
+	p.Timeout = cmp.Or(p.Timeout, defaultTimeout)
 	return &process{Process: p, states: states, drive: drive}
 }
 
@@ -91,7 +93,8 @@ func (p *process) Step(ctx context.Context, next, x, u trajectory.Batch, t int, 
 	if errors.Is(err, errEnded) {
 		err = fmt.Errorf("%w (%s)", err, status)
 	}
-	p.brokenBy = fmt.Errorf("the simulator %q failed at step %d: %w%s", strings.Join(p.Command, " "), t, err, p.stderr.quote())
+	command := strings.Join(p.Command, " ")
+	p.brokenBy = fmt.Errorf("the simulator %q failed at step %d: %w%s", command, t, err, p.stderr.quote())
 	return p.brokenBy
 }
 
@@ -109,10 +112,11 @@ func (p *process) exchange(ctx context.Context) ([]byte, error) {
 	expire(time.Now().Add(time.Duration(p.Timeout * float64(time.Second))))
 	defer context.AfterFunc(ctx, func() { expire(time.Now()) })()
 	_, err := in.Write(p.request)
-	if err == nil && p.replies.Scan() && p.replies.Err() == nil {
+	answered := err == nil && p.replies.Scan()
+	err = cmp.Or(err, p.replies.Err())
+	switch {
+	case answered && err == nil:
 		return p.replies.Bytes(), nil
-	}
-	switch err = cmp.Or(err, p.replies.Err()); {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return nil, fmt.Errorf("no answer within %v s; flush after each line, or raise process.timeout", p.Timeout)
 	case errors.Is(err, bufio.ErrTooLong):
@@ -125,7 +129,9 @@ const maxReply = 256 << 20
 
 func (p *process) start() error {
 	cmd := exec.Command(p.Command[0], p.Command[1:]...)
-	cmd.Dir, cmd.Stderr, cmd.WaitDelay = p.Dir, &p.stderr, grace
+	cmd.Dir = p.Dir
+	cmd.Stderr = &p.stderr
+	cmd.WaitDelay = grace
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // so that stop reaches whatever it starts
 	childIn, in, inErr := os.Pipe()
 	out, childOut, outErr := os.Pipe()
@@ -139,7 +145,9 @@ func (p *process) start() error {
 		closeAll(in, out)
 		return err
 	}
-	p.cmd, p.in, p.out, p.replies = cmd, in, out, bufio.NewScanner(out)
+	p.cmd = cmd
+	p.in, p.out = in, out
+	p.replies = bufio.NewScanner(out)
 	p.replies.Buffer(nil, maxReply)
 	return nil
 }

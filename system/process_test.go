@@ -44,7 +44,8 @@ func shell(t *testing.T, script string, timeout float64) *system.System {
 
 func TestFailingProcessesGiveTheCause(t *testing.T) {
 	for script, want := range map[string]string{
-		"echo out of luck >&2; exit 7":                   "it ended without answering (exit status 7); its standard error ends:\n  out of luck",
+		"echo out of luck >&2; exit 7": "it ended without answering (exit status 7); " +
+			"its standard error ends:\n  out of luck",
 		"read line; echo loading":                        `its answer "loading" is not`,
 		`read line; echo '{"next": {"x": [1]}}'`:         `1 values of "x" for 2 runs`,
 		`read line; echo '{"error": "no licence"}'`:      "at step 0: no licence",

@@ -29,7 +29,7 @@ func appendRequest(line []byte, t, runs int, seeds []uint64, names []string, col
 		key, _ := json.Marshal(name)
 		line = append(append(line, key...), ":["...)
 		for _, v := range padded(columns[k], runs) {
-			if math.IsNaN(v) || math.IsInf(v, 0) {
+			if !isFinite(v) {
 				line = append(line, "null,"...)
 			} else {
 				line = append(strconv.AppendFloat(line, v, 'e', -1, 64), ',')

@@ -3,7 +3,6 @@ package system
 import (
 	"cmp"
 	"context"
-	"math"
 
 	"example.com/planner/device"
 	"example.com/planner/internal/engine/vexpr"
@@ -29,15 +28,26 @@ func (s *System) Rate(ctx context.Context, p *problem.Problem, plans *trajectory
 	}
 	tallies := make([]Tally, plans.Len()) // a Simulator is faster on whole batches than on a scan's tiles
 	for j := range tallies {
-		if tallies[j], err = s.tally(ctx, p, replay(plans, func(Runs, int) int { return j }), runs, plans.Steps); err != nil {
+		only := replay(plans, func(Runs, int) int { return j })
+		if tallies[j], err = s.tally(ctx, p, only, runs, plans.Steps); err != nil {
 			return nil, err
 		}
 	}
 	return tallies, nil
 }
 
+const (
+	// A job has about this many steps, so that progress is reported between jobs.
+	cpuJobSteps = 1 << 24
+	gpuJobSteps = 1 << 30
+	// jobLanes divides the number of runs in a full job.
+	jobLanes = 256
+)
+
 // rateInScan simulates and scores in one scan, with a group for each plan and a lane for each run.
-func (s *System) rateInScan(ctx context.Context, p *problem.Problem, plans *trajectory.Set, runs Runs) ([]Tally, error) {
+func (s *System) rateInScan(
+	ctx context.Context, p *problem.Problem, plans *trajectory.Set, runs Runs,
+) ([]Tally, error) {
 	g := vexpr.NewGraph()
 	u := g.Inputs(len(s.Controls), vexpr.PerGroup|vexpr.PerStep)
 	outputs := emitTotals(g, s.emitRun(ctx, g, p, plans.Steps, u))
@@ -48,11 +58,13 @@ func (s *System) rateInScan(ctx context.Context, p *problem.Problem, plans *traj
 	job.ReceiveAll(outputs, vexpr.View[float64]{Data: totals, GroupStride: len(outputs)}, 1)
 
 	job.Lanes = runs.Count
-	stepsPerJob := 1 << 24 // between reports of progress
-	if ctx = program.Choose(ctx, job, 1); device.From(ctx) == device.GPU {
-		stepsPerJob <<= 6
+	ctx = program.Choose(ctx, job, 1)
+	jobSteps := cpuJobSteps
+	if device.From(ctx) == device.GPU {
+		jobSteps = gpuJobSteps
 	}
-	size, tallies := (stepsPerJob/max(n*plans.Steps, 1)/256+1)*256, make([]Tally, n)
+	size := (jobSteps/max(n*plans.Steps, 1)/jobLanes + 1) * jobLanes
+	tallies := make([]Tally, n)
 	for done := 0; done < runs.Count; done += size {
 		job.FirstLane, job.Lanes = runs.First+done, min(size, runs.Count-done)
 		if err := program.Offload(ctx, job); err != nil {
@@ -66,7 +78,9 @@ func (s *System) rateInScan(ctx context.Context, p *problem.Problem, plans *traj
 	return tallies, nil
 }
 
-func (s *System) emitRun(ctx context.Context, g *vexpr.Graph, p *problem.Problem, steps int, u []vexpr.Node) score.Result {
+func (s *System) emitRun(
+	ctx context.Context, g *vexpr.Graph, p *problem.Problem, steps int, u []vexpr.Node,
+) score.Result {
 	run := s.model.Begin(ctx, g, vexpr.PerLane)
 	x, next := run.Follow(run.Start, u)
 	return score.New(g, p).EmitNamed(steps, s.Variables(), s.Controls, x, u, next)
@@ -86,7 +100,11 @@ func emitTotals(g *vexpr.Graph, r score.Result) (outputs []vexpr.Output) {
 }
 
 func tallyOf(trials int, totals []float64) Tally {
-	t := Tally{Trials: trials, CostSum: totals[0], CostSquares: totals[1], Diverged: int(totals[2]), Failed: int(totals[3])}
+	t := Tally{
+		Trials:  trials,
+		CostSum: totals[0], CostSquares: totals[1],
+		Diverged: int(totals[2]), Failed: int(totals[3]),
+	}
 	for _, failures := range totals[4:] {
 		t.Failures = append(t.Failures, int(failures))
 	}
@@ -94,7 +112,8 @@ func tallyOf(trials int, totals []float64) Tally {
 }
 
 // tally runs a controller a batch at a time, and scores the recorded runs.
-func (s *System) tally(ctx context.Context, p *problem.Problem, c Controller, all Runs, steps int) (total Tally, err error) {
+func (s *System) tally(ctx context.Context, p *problem.Problem, c Controller, all Runs, steps int) (Tally, error) {
+	var total Tally
 	stepper, states := s.model.NewStepper(ctx), s.Variables()
 	scorer, err := score.NewRecorded(p, states, s.Controls, steps)
 	if err != nil {
@@ -124,11 +143,12 @@ func (s *System) tally(ctx context.Context, p *problem.Problem, c Controller, al
 func count(scores *score.Scores) Tally {
 	t := Tally{Trials: len(scores.Cost), Failures: make([]int, len(scores.Fails))}
 	for run, cost := range scores.Cost {
-		diverged, failed := !(math.Abs(cost) <= math.MaxFloat64), 0
+		diverged, failed := !isFinite(cost), 0
 		if diverged {
 			t.Diverged++
 		} else {
-			t.CostSum, t.CostSquares = t.CostSum+cost, t.CostSquares+cost*cost
+			t.CostSum += cost
+			t.CostSquares += cost * cost
 		}
 		for i, fails := range scores.Fails {
 			if diverged || fails[run] != 0 {

@@ -41,7 +41,8 @@ func (l *Log) inScans(ctx context.Context) recorder {
 	case l.given != nil:
 		record = s.model.NewRecorder(ctx, nil, states, signals)
 	case l.replayed:
-		choose, record = s.model.NewRecorder(ctx, s.law(), nil, nil), s.model.NewRecorder(ctx, nil, states, signals)
+		choose = s.model.NewRecorder(ctx, s.law(), nil, nil)
+		record = s.model.NewRecorder(ctx, nil, states, signals)
 	default:
 		record = s.model.NewRecorder(ctx, s.law(), states, signals)
 	}
@@ -49,11 +50,13 @@ func (l *Log) inScans(ctx context.Context) recorder {
 		set := runs.newSet(states, s.Controls, l.Problem.Horizon)
 		set.AddExogenous(signals)
 		if l.given != nil {
-			for t, act := 0, l.given(runs); t < set.Steps && err == nil; t++ {
+			act := l.given(runs)
+			for t := 0; t < set.Steps && err == nil; t++ {
 				err = act(ctx, set.Controls(t), trajectory.Batch{}, t)
 			}
 		} else if l.replayed {
-			err, runs = choose.Record(ctx, set, dynamics.Runs(runs)), runs.afresh()
+			err = choose.Record(ctx, set, dynamics.Runs(runs))
+			runs = runs.afresh()
 		}
 		if err != nil {
 			return nil, err
@@ -63,7 +66,9 @@ func (l *Log) inScans(ctx context.Context) recorder {
 }
 
 func (l *Log) stepByStep(ctx context.Context) recorder {
-	s, steps, stepper, controller := l.system, l.Problem.Horizon, l.system.model.NewStepper(ctx), l.given
+	s, steps := l.system, l.Problem.Horizon
+	stepper := s.model.NewStepper(ctx)
+	controller := l.given
 	if controller == nil {
 		controller = s.logging
 	}
@@ -79,18 +84,22 @@ func (l *Log) stepByStep(ctx context.Context) recorder {
 	}
 }
 
+func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+// checkFinite names the earliest value of some runs that is not finite.
 func (s *System) checkFinite(set *trajectory.Set) error {
-	if total := simd.Sum(set.X) + simd.Sum(set.W) + simd.Sum(set.U); total-total == 0 {
+	if isFinite(simd.Sum(set.X) + simd.Sum(set.W) + simd.Sum(set.U)) {
 		return nil
 	}
 	first := func(values []float64, names []string) (int, error) {
-		i := slices.IndexFunc(values, func(v float64) bool { return !(math.Abs(v) <= math.MaxFloat64) })
+		i := slices.IndexFunc(values, func(v float64) bool { return !isFinite(v) })
 		if i < 0 {
 			return math.MaxInt, nil
 		}
-		column := i / set.Len()
-		return column / len(names), fmt.Errorf("the system %s gave %s = %v in run %v at step %d; check its equations, or shorten their time step",
-			s.Name, names[column%len(names)], values[i], set.IDs[i%set.Len()], column/len(names))
+		column, run := i/set.Len(), i%set.Len()
+		step, name := column/len(names), names[column%len(names)]
+		return step, fmt.Errorf("the system %s gave %s = %v in run %v at step %d; "+
+			"check its equations, or shorten their time step", s.Name, name, values[i], set.IDs[run], step)
 	}
 	stateStep, stateErr := first(set.X, set.StateNames)
 	if signalStep, err := first(set.W, set.ExogenousNames); signalStep <= stateStep {

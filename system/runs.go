@@ -29,14 +29,23 @@ func (r Runs) newSet(states, controls []string, steps int) *trajectory.Set {
 	return set
 }
 
+// The limits of a batch. On a GPU each is at least one round trip, so it holds more runs.
+const (
+	batchValues  = 1 << 21
+	cpuBatchRuns = 1 << 10
+	gpuBatchRuns = 1 << 15
+)
+
 // inBatches cuts runs into batches of a size that does not depend on the number of threads,
 // and yields what build makes of each, in order. It builds a few ahead, in parallel.
-func inBatches[T any](ctx context.Context, all Runs, valuesPerRun int, build func(context.Context, Runs) (T, error)) iter.Seq2[T, error] {
-	values, most := 1<<21, 1024
+func inBatches[T any](
+	ctx context.Context, all Runs, valuesPerRun int, build func(context.Context, Runs) (T, error),
+) iter.Seq2[T, error] {
+	most := cpuBatchRuns
 	if device.From(ctx) == device.GPU {
-		most = 1 << 15 // each batch is at least one round trip
+		most = gpuBatchRuns
 	}
-	size := min(max(values/valuesPerRun, 1), most)
+	size := min(max(batchValues/valuesPerRun, 1), most)
 	batches := func(yield func(Runs, error) bool) {
 		for done := 0; done < all.Count; done += size {
 			if !yield(Runs{all.Seed, all.First + done, min(size, all.Count-done)}, nil) {

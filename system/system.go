@@ -68,7 +68,8 @@ func (s *System) compile() error {
 	if err := s.model.Check(); err != nil {
 		return err
 	}
-	if s.logging = s.Logging.Controller; s.logging != nil {
+	s.logging = s.Logging.Controller
+	if s.logging != nil {
 		return nil
 	}
 	act, err := s.law().Stepwise(&s.model)
@@ -133,7 +134,8 @@ func (d *Definition) Logged() []string {
 	return slices.DeleteFunc(slices.Clone(d.States), func(name string) bool { return slices.Contains(d.Hidden, name) })
 }
 
-// Bound returns the range of a control under both the system and a problem. Its ends are swapped if the two do not overlap.
+// Bound returns the range of a control under both the system and a problem.
+// Its ends are swapped if the two do not overlap.
 func (d *Definition) Bound(p *problem.Problem, control string) (lo, hi float64) {
 	bound := p.Bound(control)
 	if limit, ok := d.Bounds[control]; ok {

@@ -61,7 +61,8 @@ func pushes(weight, first, second float64) *policy.Mixed {
 }
 
 func TestEvaluateMatchesTheClosedForm(t *testing.T) {
-	e, err := parse(t, walk).Evaluate(t.Context(), pushes(0.7, 1, 9), system.EvaluateOptions{Trials: 200_000, Confidence: 0.999})
+	o := system.EvaluateOptions{Trials: 200_000, Confidence: 0.999}
+	e, err := parse(t, walk).Evaluate(t.Context(), pushes(0.7, 1, 9), o)
 	require.NoError(t, err)
 	risk, cost := 0.7*distuv.UnitNormal.CDF(-1)+0.3*distuv.UnitNormal.CDF(-3), 1+0.7*1+0.3*9 // 9 saturates at 3
 	assert.True(t, e.Interval[0] < risk && risk < e.Interval[1] && e.Interval[1]-e.Interval[0] < 0.005, e)
@@ -70,7 +71,8 @@ func TestEvaluateMatchesTheClosedForm(t *testing.T) {
 }
 
 func TestScanAndStepperDrawTheSameRuns(t *testing.T) {
-	s, o := parse(t, strings.Replace(walk, "gain: 1", `gain: "beta(2, 3.3)"`, 1)), system.EvaluateOptions{Trials: 3000, Seed: 7}
+	s := parse(t, strings.Replace(walk, "gain: 1", `gain: "beta(2, 3.3)"`, 1))
+	o := system.EvaluateOptions{Trials: 3000, Seed: 7}
 	open, err := s.Evaluate(t.Context(), pushes(1, 1, 0), o)
 	require.NoError(t, err)
 	closed, err := s.EvaluateController(t.Context(), func(system.Runs) system.Actor {
@@ -145,7 +147,8 @@ func TestDrawsFollowTheirDistributions(t *testing.T) {
 	} {
 		const n = 20_000
 		s := parse(t, fmt.Sprintf("{states: [x], controls: [u], next: {x: %q}}", draw))
-		sample := slices.Sorted(slices.Values(collect(t, s, system.CollectOptions{Runs: n, Steps: 1, Feedback: true}).State(1, 0)))
+		runs := collect(t, s, system.CollectOptions{Runs: n, Steps: 1, Feedback: true})
+		sample := slices.Sorted(slices.Values(runs.State(1, 0)))
 		gap := 0.0
 		for i, v := range sample {
 			gap = max(gap, math.Abs(cdf(v)-(float64(i)+0.5)/n))
@@ -167,7 +170,8 @@ func TestFaultsNameTheLine(t *testing.T) {
 		_, err := system.Parse([]byte(strings.Replace(walk, c.from, c.to, 1)))
 		assert.ErrorContains(t, err, c.want)
 	}
-	_, err := parse(t, strings.Replace(walk, "x + move", "log(x - 5)", 1)).Collect(t.Context(), system.CollectOptions{Runs: 9, Feedback: true})
+	diverging := parse(t, strings.Replace(walk, "x + move", "log(x - 5)", 1))
+	_, err := diverging.Collect(t.Context(), system.CollectOptions{Runs: 9, Feedback: true})
 	assert.ErrorContains(t, err, "x = NaN in run 0 at step 1")
 	_, err = system.Open("quadroter")
 	assert.ErrorContains(t, err, `did you mean "quadrotor"`)
@@ -203,7 +207,8 @@ func TestQuadrotorAgreesWithAPlainSimulation(t *testing.T) {
 	got := collect(t, s.StartingAt(s.Task.Start), system.CollectOptions{Runs: n, Plans: plan}).State(15, 0)
 	source, want := rand.NewPCG(1, 2), make([]float64, n)
 	for i := range want {
-		mass, drag := 0.9+0.2*distuv.Beta{Alpha: 2, Beta: 2, Src: source}.Rand(), 0.02*distuv.Beta{Alpha: 2, Beta: 5, Src: source}.Rand()
+		mass := 0.9 + 0.2*distuv.Beta{Alpha: 2, Beta: 2, Src: source}.Rand()
+		drag := 0.02 * distuv.Beta{Alpha: 2, Beta: 5, Src: source}.Rand()
 		v := 0.0
 		for step := range 15 {
 			a := plan.Control(step, 0)[0]/mass - drag*math.Abs(v)*v
@@ -227,7 +232,9 @@ func (drift) Step(_ context.Context, next, x, u trajectory.Batch, t int, seeds [
 }
 
 func TestGoValueMatchesTheClosedForm(t *testing.T) {
-	s, err := system.New(system.Definition{States: []string{"x"}, Controls: []string{"u"}, Simulator: drift{}, Task: parse(t, walk).Task})
+	s, err := system.New(system.Definition{
+		States: []string{"x"}, Controls: []string{"u"}, Simulator: drift{}, Task: parse(t, walk).Task,
+	})
 	require.NoError(t, err)
 	e, err := s.Evaluate(t.Context(), pushes(1, 1, 0), system.EvaluateOptions{Trials: 20_000})
 	require.NoError(t, err)
@@ -246,7 +253,9 @@ task:
 	if err != nil {
 		panic(err)
 	}
-	push := &policy.Mixed{Format: policy.Format, Controls: []string{"u"}, Mixture: []policy.Entry{{Weight: 1, U: policy.Sequence{{2}}}}}
+	push := &policy.Mixed{
+		Format: policy.Format, Controls: []string{"u"}, Mixture: []policy.Entry{{Weight: 1, U: policy.Sequence{{2}}}},
+	}
 	e, err := s.Evaluate(context.Background(), push, system.EvaluateOptions{})
 	if err != nil {
 		panic(err)

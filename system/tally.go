@@ -19,8 +19,11 @@ type Tally struct {
 
 // Add counts other's runs too.
 func (t *Tally) Add(other Tally) {
-	t.Trials, t.Failed, t.Diverged = t.Trials+other.Trials, t.Failed+other.Failed, t.Diverged+other.Diverged
-	t.CostSum, t.CostSquares = t.CostSum+other.CostSum, t.CostSquares+other.CostSquares
+	t.Trials += other.Trials
+	t.Failed += other.Failed
+	t.Diverged += other.Diverged
+	t.CostSum += other.CostSum
+	t.CostSquares += other.CostSquares
 	if t.Failures == nil {
 		t.Failures = make([]int, len(other.Failures))
 	}
@@ -35,7 +38,8 @@ func (t Tally) Cost() float64 { return t.CostSum / float64(t.Trials-t.Diverged) 
 // CostInterval returns the two-sided interval of the mean cost, by the normal approximation.
 func (t Tally) CostInterval(confidence float64) [2]float64 {
 	n, mean := float64(t.Trials-t.Diverged), t.Cost()
-	margin := distuv.UnitNormal.Quantile((1+confidence)/2) * math.Sqrt(max(t.CostSquares/n-mean*mean, 0)/max(n-1, 1))
+	variance := max(t.CostSquares/n-mean*mean, 0) / max(n-1, 1) // of the mean
+	margin := distuv.UnitNormal.Quantile((1+confidence)/2) * math.Sqrt(variance)
 	return [2]float64{mean - margin, mean + margin}
 }
 

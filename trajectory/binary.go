@@ -7,8 +7,11 @@ import (
 	"slices"
 )
 
-// extended begins the encoding of a set that has exogenous signals, groups, an order or cut runs.
-const extended = -1
+const (
+	// extended begins the encoding of a set that has exogenous signals, groups, an order or cut runs.
+	extended    = -1
+	numberBytes = 8
+)
 
 // MarshalBinary encodes the set. Saved models hold this layout, so it never changes. Numbers
 // take 8 bytes, little-endian, and a text is its length followed by its bytes:
@@ -19,7 +22,8 @@ const extended = -1
 //	IDs and Groups, each as 0 and a number, or 1 and a text
 //	Lengths, Cut as 0 or 1, X, U, W and Order
 func (s *Set) MarshalBinary() ([]byte, error) {
-	data := make([]byte, 0, 1024+8*(3*s.Len()+len(s.X)+len(s.U)+len(s.W)))
+	const roomForNames, numbersPerRun = 1024, 3 // an ID's two, and a length
+	data := make([]byte, 0, roomForNames+numberBytes*(numbersPerRun*s.Len()+len(s.X)+len(s.U)+len(s.W)))
 	number := func(n int64) { data = binary.LittleEndian.AppendUint64(data, uint64(n)) }
 	text := func(t string) {
 		number(int64(len(t)))
@@ -68,7 +72,7 @@ var errNotASet = errors.New("the bytes are not an encoded set of runs")
 
 // UnmarshalBinary reads what MarshalBinary wrote.
 func (s *Set) UnmarshalBinary(data []byte) error {
-	c, most := cursor{rest: data}, len(data)/8
+	c, most := cursor{rest: data}, len(data)/numberBytes
 	var exogenous, groups, keys, cuts int
 	if c.number() == extended {
 		exogenous, groups, keys, cuts = c.count(most), c.count(most), c.count(most), c.count(most)
@@ -88,7 +92,7 @@ func (s *Set) UnmarshalBinary(data []byte) error {
 	out.Groups = repeated(groups, c.id)
 	out.Lengths = repeated(lengths, func() int { return c.count(steps) })
 	out.Cut = repeated(cuts, c.flag)
-	if c.bad || len(c.rest) != 8*(int(values)+keys) {
+	if c.bad || len(c.rest) != numberBytes*(int(values)+keys) {
 		return errNotASet
 	}
 	for _, column := range out.values() {
@@ -115,8 +119,9 @@ type cursor struct {
 }
 
 func (c *cursor) take(n int) (bytes []byte) {
-	if c.bad = c.bad || n > len(c.rest); c.bad {
-		return make([]byte, 8)
+	c.bad = c.bad || n > len(c.rest)
+	if c.bad {
+		return make([]byte, numberBytes)
 	}
 	bytes, c.rest = c.rest[:n], c.rest[n:]
 	return bytes

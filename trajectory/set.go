@@ -204,8 +204,11 @@ func joined[T any](sets []*Set, field func(*Set) []T, byDefault func(run int) T)
 
 // rows returns how many columns of runs X, U and W each hold.
 func (s *Set) rows() [3]int {
-	return [3]int{(s.Steps + 1) * len(s.StateNames), s.Steps * len(s.ControlNames),
-		(s.Steps + 1) * len(s.ExogenousNames)}
+	return [3]int{
+		(s.Steps + 1) * len(s.StateNames),
+		s.Steps * len(s.ControlNames),
+		(s.Steps + 1) * len(s.ExogenousNames),
+	}
 }
 
 func (s *Set) values() [3][]float64 { return [3][]float64{s.X, s.U, s.W} }

@@ -18,8 +18,9 @@ func inPushFolder(t *testing.T) {
 	for name, text := range map[string]string{
 		"push.yaml": `{states: [x], controls: [u], constants: {noise: 1}, next: {x: "x + u + normal(0, noise)"},
   task: {start: {x: 0}, horizon: 1, cost: {running: u^2}, constraints: [{delta: 0.05, reach: [expr: x > 0]}]}}`,
-		"policy.json": `{"format": 1, "controls": ["u"], "mixture": [{"weight": 0.5, "u": [[2]]}, {"weight": 0.5, "u": [[3]]}]}`,
-		"plans.csv":   "run,step,u\na,0,1\nb,0,2\n",
+		"policy.json": `{"format": 1, "controls": ["u"],
+  "mixture": [{"weight": 0.5, "u": [[2]]}, {"weight": 0.5, "u": [[3]]}]}`,
+		"plans.csv": "run,step,u\na,0,1\nb,0,2\n",
 	} {
 		require.NoError(t, os.WriteFile(name, []byte(text), 0o666))
 	}

@@ -9,12 +9,15 @@ import (
 )
 
 func TestMPCReportsCostTailAndSuccess(t *testing.T) {
-	const line = "mpc --system pendulum --method tvi --family gmm --samples 128 --horizon 15 --iterations 2 --steps 40 --trials 5"
+	const line = "mpc --system pendulum --method tvi --family gmm " +
+		"--samples 128 --horizon 15 --iterations 2 --steps 40 --trials 5"
 	r := succeed[map[string]any](t, line)
 	assert.InDelta(t, 1, r["success_rate"], 0)
 	assert.InDelta(t, 85, r["cost"], 10)
 	assert.Greater(t, r["cvar"], r["cost"])
-	assert.Subset(t, r, map[string]any{"method": "tvi", "family": "gmm", "samples": 128.0, "horizon": 15.0, "iterations": 2.0, "steps": 40.0, "trials": 5.0})
+	assert.Subset(t, r, map[string]any{
+		"method": "tvi", "family": "gmm", "samples": 128.0, "horizon": 15.0, "iterations": 2.0, "steps": 40.0, "trials": 5.0,
+	})
 	assert.Equal(t, execute(t, line+" --json --threads 1").stdout, execute(t, line+" --json --threads 7").stdout)
 	assert.Contains(t, execute(t, line).stdout, "success  100%")
 }

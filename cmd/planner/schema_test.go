@@ -20,7 +20,8 @@ func schemaChecker(t *testing.T, kind string) func(text string) error {
 	require.NoError(t, err)
 	return func(text string) error {
 		var document any
-		require.NoError(t, yaml.Unmarshal([]byte(strings.ReplaceAll(text, ".inf", "1e308")), &document)) // JSON has no infinity
+		text = strings.ReplaceAll(text, ".inf", "1e308") // JSON has no infinity
+		require.NoError(t, yaml.Unmarshal([]byte(text), &document))
 		return compiled.Validate(document)
 	}
 }
@@ -41,7 +42,9 @@ func TestSchemasAcceptEveryBuiltInAndRefuseMistakes(t *testing.T) {
 		}
 	}
 	text, _ := system.Source("quadrotor")
-	for from, to := range map[string]string{"next:": "nxt:", "delta: 0.05": "delta: 5", "[2.7, 2]": "[2.7]", ", radius: 2.5": ""} {
+	for from, to := range map[string]string{
+		"next:": "nxt:", "delta: 0.05": "delta: 5", "[2.7, 2]": "[2.7]", ", radius: 2.5": "",
+	} {
 		assert.Error(t, asSystem(strings.Replace(string(text), from, to, 1)), to)
 	}
 	assert.Error(t, asProblem("controls: [u]"))

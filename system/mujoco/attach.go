@@ -25,13 +25,17 @@ func attach(d *system.Definition) error {
 	}
 	v := m.variables(d.MuJoCo.Points, d.MuJoCo.Touch)
 	simulator, err := newSimulator(m, d, v)
-	if err = cmp.Or(err, checkListed("states", d.States, v.states), checkListed("controls", d.Controls, v.controls)); err != nil {
+	err = cmp.Or(err, checkListed("states", d.States, v.states), checkListed("controls", d.Controls, v.controls))
+	if err != nil {
 		m.free()
 		return err
 	}
 	bounds := m.bounds(v.controls)
 	maps.Copy(bounds, d.Bounds)
-	d.Simulator, d.States, d.Controls, d.Bounds, d.Start = simulator, v.states, v.controls, bounds, start(d, v.states, m.firstState())
+	d.Simulator = simulator
+	d.States, d.Controls = v.states, v.controls
+	d.Bounds = bounds
+	d.Start = start(d, v.states, m.firstState())
 	return nil
 }
 
@@ -65,7 +69,10 @@ func newSimulator(m model, d *system.Definition, v variables) (*Simulator, error
 	inputs, inputsErr := v.inputs.find(d.Inputs, "inputs")
 	substeps := max(d.MuJoCo.Substeps, 1)
 	return &Simulator{
-		model: m, substeps: substeps, seconds: float64(substeps) * float64(m.opt.timestep), items: slices.Concat(points, geoms, inputs),
+		model:    m,
+		substeps: substeps,
+		seconds:  float64(substeps) * float64(m.opt.timestep),
+		items:    slices.Concat(points, geoms, inputs),
 		layout: C.row_layout{
 			width:  C.int(len(v.states) + len(v.controls) + len(inputs)),
 			points: C.int(len(points)), touches: C.int(len(geoms)), inputs: C.int(len(inputs)),

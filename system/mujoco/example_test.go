@@ -15,7 +15,9 @@ mujoco:
   points: [bob]
   xml: |
     <mujoco>
-      <worldbody><body><joint name="swing" axis="0 1 0"/><geom size="0.1" pos="0 0 -1"/><site name="bob" pos="0 0 -1"/></body></worldbody>
+      <worldbody>
+        <body><joint name="swing" axis="0 1 0"/><geom size="0.1" pos="0 0 -1"/><site name="bob" pos="0 0 -1"/></body>
+      </worldbody>
       <actuator><motor name="torque" joint="swing"/></actuator>
     </mujoco>`))
 	if err != nil {

@@ -45,10 +45,7 @@ func load(source *system.MuJoCo) (model, error) {
 		m, err := compile(filepath.Join(source.Dir, inlineName+".xml"), source.XML)
 		return m, yamlfile.Path{"mujoco", "xml"}.Wrap(err)
 	}
-	at, path := yamlfile.Path{"mujoco", "file"}, source.File
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(source.Dir, path)
-	}
+	at, path := yamlfile.Path{"mujoco", "file"}, source.Path()
 	if _, err := os.Stat(path); err != nil {
 		return model{}, at.Wrap(err)
 	}
@@ -99,7 +96,8 @@ func newCatalogue(kind string) *catalogue { return &catalogue{kind: kind, items:
 // add keeps the first thing of each name.
 func (c *catalogue) add(name string, kind, index C.int) {
 	if _, taken := c.items[name]; name != "" && !taken {
-		c.names, c.items[name] = append(c.names, name), C.item{kind: kind, index: index}
+		c.names = append(c.names, name)
+		c.items[name] = C.item{kind: kind, index: index}
 	}
 }
 

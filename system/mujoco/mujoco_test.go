@@ -21,7 +21,8 @@ import (
 
 // cart is a mass of 2 on a rail, with a wall at 1.
 const cart = `<mujoco><option timestep="0.01"/><worldbody><geom name="wall" type="box" pos="1.2 0 0" size="0.1 1 1"/>` +
-	`<body name="cart"><joint name="x" type="slide" axis="1 0 0"/><geom size="0.1" mass="2"/><site name="flag" pos="0 0 1"/></body></worldbody>` +
+	`<body name="cart"><joint name="x" type="slide" axis="1 0 0"/><geom size="0.1" mass="2"/>` +
+	`<site name="flag" pos="0 0 1"/></body></worldbody>` +
 	`<actuator><motor name="x" joint="x"/></actuator></mujoco>`
 
 func parse(t *testing.T, xml, options, rest string) (*system.System, error) {
@@ -120,14 +121,16 @@ func TestStateThatARunCannotCarryIsRefused(t *testing.T) {
 
 func TestABlowUpFailsItsRunAloneAndWritesNoFile(t *testing.T) {
 	t.Chdir(t.TempDir())
-	s, err := parse(t, cart, "", "task: {horizon: 3, cost: {terminal: x}, constraints: [{delta: 0.1, stay: [expr: x < 1]}]}")
+	const task = "task: {horizon: 3, cost: {terminal: x}, constraints: [{delta: 0.1, stay: [expr: x < 1]}]}"
+	s, err := parse(t, cart, "", task)
 	require.NoError(t, err)
 	for force, diverged := range map[float64]int{1: 0, 1e13: 1, math.NaN(): 1} {
 		tallies, err := s.Rate(t.Context(), s.Task, pushes(3, force, 1), system.Runs{Count: 1})
 		require.NoError(t, err)
 		assert.Equal(t, []int{diverged, diverged, 0}, []int{tallies[0].Diverged, tallies[0].Failed, tallies[1].Failed}, force)
 	}
-	stiff, err := parse(t, strings.Replace(cart, `type="slide"`, `type="slide" stiffness="1e9"`, 1), "substeps: 20", "start: {x: -1}")
+	sprung := strings.Replace(cart, `type="slide"`, `type="slide" stiffness="1e9"`, 1)
+	stiff, err := parse(t, sprung, "substeps: 20", "start: {x: -1}")
 	require.NoError(t, err)
 	_, err = stiff.Collect(t.Context(), system.CollectOptions{Plans: pushes(3, 0)})
 	assert.ErrorContains(t, err, "NaN")
@@ -168,8 +171,10 @@ func TestAFileWithAnIncludeIsASystem(t *testing.T) {
 	dir := t.TempDir()
 	for name, text := range map[string]string{
 		"part.xml": `<mujoco><worldbody><body name="box" pos="0 0 2"><freejoint/><geom type="box" size="1 2 3"/>
-			<body><joint type="ball" name="neck"/><geom size="1"/><body><joint/><geom size="1"/><site name="s"/></body></body></body></worldbody></mujoco>`,
-		"robot.xml":  `<mujoco><include file="part.xml"/><actuator><general site="s" dyntype="filter" ctrllimited="true" ctrlrange="-1 2"/></actuator></mujoco>`,
+			<body><joint type="ball" name="neck"/><geom size="1"/>
+			<body><joint/><geom size="1"/><site name="s"/></body></body></body></worldbody></mujoco>`,
+		"robot.xml": `<mujoco><include file="part.xml"/>
+			<actuator><general site="s" dyntype="filter" ctrllimited="true" ctrlrange="-1 2"/></actuator></mujoco>`,
 		"robot.yaml": "mujoco: {file: robot.xml}",
 	} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
@@ -212,6 +217,7 @@ func TestRobotsMatchBareStepsOnAnyThreads(t *testing.T) {
 			drives = slices.Concat(drives, u, make([]float64, len(s.Inputs)))
 		}
 		require.NoError(t, s.Simulator.(*Simulator).Bare(state, drives))
-		assert.InDeltaSlice(t, state[:sizes[0]], stateAt(sets[0], 3, 69)[:sizes[0]], 0.02, name) // only the solver's first guess differs
+		// Only the solver's first guess differs.
+		assert.InDeltaSlice(t, state[:sizes[0]], stateAt(sets[0], 3, 69)[:sizes[0]], 0.02, name)
 	}
 }

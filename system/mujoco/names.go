@@ -19,13 +19,22 @@ type variables struct {
 	inputs   *catalogue
 }
 
-// jointSuffixes holds the endings of a joint's positions, velocities and generalised forces, by its type.
-var jointSuffixes = map[C.int][3][]string{
-	C.mjJNT_HINGE: {{""}, {"_rate"}, {"_force"}},
-	C.mjJNT_SLIDE: {{""}, {"_rate"}, {"_force"}},
-	C.mjJNT_BALL:  {{"_qw", "_qx", "_qy", "_qz"}, {"_wx", "_wy", "_wz"}},
-	C.mjJNT_FREE:  {{"_x", "_y", "_z", "_qw", "_qx", "_qy", "_qz"}, {"_vx", "_vy", "_vz", "_wx", "_wy", "_wz"}},
+// jointSuffixes holds the endings of a joint's variables, by its type.
+var jointSuffixes = map[C.int]struct{ positions, velocities, forces []string }{
+	C.mjJNT_HINGE: {[]string{""}, []string{"_rate"}, []string{"_force"}},
+	C.mjJNT_SLIDE: {[]string{""}, []string{"_rate"}, []string{"_force"}},
+	C.mjJNT_BALL: {
+		positions:  []string{"_qw", "_qx", "_qy", "_qz"},
+		velocities: []string{"_wx", "_wy", "_wz"},
+	},
+	C.mjJNT_FREE: {
+		positions:  []string{"_x", "_y", "_z", "_qw", "_qx", "_qy", "_qz"},
+		velocities: []string{"_vx", "_vy", "_vz", "_wx", "_wy", "_wz"},
+	},
 }
+
+// wrench is the length of a body's row in xfrc_applied: a force and a torque.
+const wrench = 6
 
 var axes = []string{"x", "y", "z"}
 
@@ -34,16 +43,18 @@ func (m model) variables(points, touch []string) variables {
 	var rates []string
 	for id, kind := range unsafe.Slice(m.jnt_type, m.njnt) {
 		name, suffixes := m.jointName(C.int(id)), jointSuffixes[kind]
-		for _, force := range suffixed(name, suffixes[2]) {
+		for _, force := range suffixed(name, suffixes.forces) {
 			v.inputs.add(force, C.INPUT_JOINT, C.int(len(rates)))
 		}
-		v.states, rates = append(v.states, suffixed(name, suffixes[0])...), append(rates, suffixed(name, suffixes[1])...)
+		v.states = append(v.states, suffixed(name, suffixes.positions)...)
+		rates = append(rates, suffixed(name, suffixes.velocities)...)
 	}
 	v.states = append(v.states, rates...)
 	for id, dynamics := range unsafe.Slice(m.actuator_dyntype, m.nu) {
 		name := cmp.Or(m.name(C.mjOBJ_ACTUATOR, C.int(id)), fmt.Sprint("actuator", id))
 		v.inputs.add(name+"_noise", C.INPUT_CONTROL, C.int(id))
-		if v.controls = append(v.controls, name); dynamics != C.mjDYN_NONE {
+		v.controls = append(v.controls, name)
+		if dynamics != C.mjDYN_NONE {
 			v.states = append(v.states, name+"_act")
 		}
 	}
@@ -60,7 +71,7 @@ func (m model) variables(points, touch []string) variables {
 	}
 	for id := C.int(1); id < C.int(m.nbody); id++ { // 0 is the world
 		for k, force := range suffixed(m.bodyName(id)+"_f", axes) {
-			v.inputs.add(force, C.INPUT_BODY, 6*id+C.int(k))
+			v.inputs.add(force, C.INPUT_BODY, wrench*id+C.int(k))
 		}
 	}
 	return v

@@ -55,8 +55,9 @@ func (s *Simulator) Derive(dst, x trajectory.Batch) error {
 
 func (s *Simulator) advanceAll(ctx context.Context, next, x, u trajectory.Batch, substeps int, time float64) error {
 	runs, size := len(x.Cols[0]), chunk
+	calls := s.calls.Add(1)
 	defer s.calls.Add(-1)
-	if s.calls.Add(1) == 1 { // nothing else keeps the cores busy, so even a few runs are worth sharing
+	if calls == 1 { // nothing else keeps the cores busy, so even a few runs are worth sharing
 		size = min((runs+par.Workers()-1)/par.Workers(), chunk)
 	}
 	if runs <= size {
@@ -89,8 +90,8 @@ func toRows(rows []float64, width int, b trajectory.Batch, lo, hi int) {
 	}
 }
 
-// Bare follows rows of controls and inputs with nothing but mj_step, and replaces the qpos, qvel and act at the head of state
-// by the last ones. It is the yardstick for the speed and the values of Step, and safe for concurrent use.
+// Bare follows rows of controls and inputs with nothing but mj_step, and replaces the qpos, qvel and act at the head
+// of state by the last ones. It is the yardstick for the speed and the values of Step, and safe for concurrent use.
 func (s *Simulator) Bare(state, drives []float64) error {
 	m := s.model
 	state = state[:m.nq+m.nv+m.na]
@@ -124,7 +125,8 @@ func (s *Simulator) take() (*workspace, error) {
 	if len(s.idle) == 0 {
 		w := &workspace{rows: make([]float64, chunk*s.layout.width)}
 		var text message
-		if w.data = C.planner_make_data(s.model.mjModel, &text[0]); w.data == nil {
+		w.data = C.planner_make_data(s.model.mjModel, &text[0])
+		if w.data == nil {
 			return nil, fmt.Errorf("MuJoCo cannot make room for the model: %s; lower the numbers in its <size>", &text)
 		}
 		s.idle = append(s.idle, w)

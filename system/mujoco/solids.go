@@ -17,28 +17,36 @@ func (s *Simulator) Solids(state []float64) (solids []system.Solid, err error) {
 	m := s.model
 	err = s.with(func(w *workspace) C.int {
 		copy(w.rows, state)
-		status := C.planner_advance(m.mjModel, w.data, s.layout, unsafe.SliceData(s.items), (*C.double)(&w.rows[0]), 1, 0, 0, &w.text[0])
+		status := C.planner_advance(m.mjModel, w.data, s.layout, unsafe.SliceData(s.items),
+			(*C.double)(&w.rows[0]), 1, 0, 0, &w.text[0])
 		if status != 0 || math.IsNaN(w.rows[0]) {
 			return status
 		}
-		places, frames := numbers(w.data.geom_xpos, 3*m.ngeom), numbers(w.data.geom_xmat, 9*m.ngeom)
-		for id, kind := range unsafe.Slice(m.geom_type, m.ngeom) {
-			corners, radius := shape(kind, numbers(m.geom_size, 3*m.ngeom)[3*id:], numbers(m.geom_rbound, m.ngeom)[id])
-			for i, corner := range corners {
-				for k := range corner {
-					row := frames[9*id+3*k:]
-					corners[i][k] = places[3*id+k] + row[0]*corner[0] + row[1]*corner[1] + row[2]*corner[2]
-				}
-			}
-			if corners == nil {
-				radius = places[3*id+2]
-			}
-			body := unsafe.Slice(m.geom_bodyid, m.ngeom)[id]
-			solids = append(solids, system.Solid{Corners: corners, Radius: radius, Fixed: unsafe.Slice(m.body_weldid, m.nbody)[body] == 0})
+		for id := range int(m.ngeom) {
+			solids = append(solids, m.solid(w.data, id))
 		}
 		return 0
 	})
 	return solids, err
+}
+
+// solid returns a geom in the world's frame.
+func (m model) solid(data *C.mjData, id int) system.Solid {
+	place := numbers(data.geom_xpos, 3*m.ngeom)[3*id:]
+	rotation := numbers(data.geom_xmat, 9*m.ngeom)[9*id:]
+	size := numbers(m.geom_size, 3*m.ngeom)[3*id:]
+	corners, radius := shape(unsafe.Slice(m.geom_type, m.ngeom)[id], size, numbers(m.geom_rbound, m.ngeom)[id])
+	for i, corner := range corners {
+		for k := range corner {
+			row := rotation[3*k:]
+			corners[i][k] = place[k] + row[0]*corner[0] + row[1]*corner[1] + row[2]*corner[2]
+		}
+	}
+	if corners == nil { // a floor, at this height
+		radius = place[2]
+	}
+	body := unsafe.Slice(m.geom_bodyid, m.ngeom)[id]
+	return system.Solid{Corners: corners, Radius: radius, Fixed: unsafe.Slice(m.body_weldid, m.nbody)[body] == 0}
 }
 
 // shape returns a geom in its own frame.
@@ -49,14 +57,18 @@ func shape(kind C.int, size []float64, bound float64) (corners [][3]float64, rad
 	case C.mjGEOM_CAPSULE:
 		return [][3]float64{{0, 0, -size[1]}, {0, 0, size[1]}}, size[0]
 	case C.mjGEOM_BOX:
-		for i := range 8 {
-			corners = append(corners, [3]float64{size[0] * float64(i&1*2-1), size[1] * float64(i&2-1), size[2] * float64(i&4/2-1)})
+		for _, z := range []float64{-size[2], size[2]} {
+			for _, y := range []float64{-size[1], size[1]} {
+				corners = append(corners, [3]float64{-size[0], y, z}, [3]float64{size[0], y, z})
+			}
 		}
 		return corners, 0
 	case C.mjGEOM_CYLINDER:
-		for i := range 12 {
-			y, x := math.Sincos(float64(i) * math.Pi / 6)
-			corners = append(corners, [3]float64{size[0] * x, size[0] * y, -size[1]}, [3]float64{size[0] * x, size[0] * y, size[1]})
+		const sides = 12
+		for i := range sides {
+			sin, cos := math.Sincos(float64(i) * 2 * math.Pi / sides)
+			x, y := size[0]*cos, size[0]*sin
+			corners = append(corners, [3]float64{x, y, -size[1]}, [3]float64{x, y, size[1]})
 		}
 		return corners, 0
 	}

@@ -11,50 +11,7 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
-
-	"example.com/planner/dataset"
 )
-
-// CheckOutput refuses, before any long work, an output path that cannot be
-// written or that would replace one of the inputs. An empty path passes.
-func CheckOutput(path string, inputs ...string) error {
-	if path == "" {
-		return nil
-	}
-	if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
-		return fmt.Errorf("cannot write %s: there is no folder %s; create it first", path, filepath.Dir(path))
-	}
-	existing, err := os.Stat(path)
-	if err != nil {
-		return nil
-	}
-	if existing.IsDir() {
-		return fmt.Errorf("cannot write %s: it is a folder; name a file", path)
-	}
-	isOutput := func(info os.FileInfo) bool { return info.Mode().IsRegular() && os.SameFile(info, existing) }
-	if slices.ContainsFunc(filesOf(inputs), isOutput) {
-		return fmt.Errorf("cannot write %s: it is also an input; choose another name", path)
-	}
-	return nil
-}
-
-// filesOf describes what some inputs are read from: files, the logs in folders and globs, and standard input for "-".
-// An input that cannot be found is left for its reader to report.
-func filesOf(inputs []string) (files []os.FileInfo) {
-	for _, input := range inputs {
-		paths, _ := dataset.Files(input)
-		for _, path := range paths {
-			info, err := os.Stat(path)
-			if path == "-" {
-				info, err = os.Stdin.Stat()
-			}
-			if err == nil {
-				files = append(files, info)
-			}
-		}
-	}
-	return files
-}
 
 // isOpenAs reports whether a path, such as /dev/stdout, leads to the same place as an open file.
 func isOpenAs(path string, file *os.File) bool {
@@ -65,6 +22,14 @@ func isOpenAs(path string, file *os.File) bool {
 
 // WriteFile writes a file whole or not at all: path changes only once write has succeeded.
 func WriteFile(path string, write func(w io.Writer) error) error { return WriteCopy(path, "", write) }
+
+// Text returns what writes a text.
+func Text(text string) func(w io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	}
+}
 
 // WriteCopy is WriteFile for a file that holds the data of a log. Unless everyone may read that log, only its owner may
 // read the file.
@@ -111,9 +76,34 @@ func writeDevice(path string, write func(w io.Writer) error) error {
 }
 
 func writeBuffered(w io.Writer, write func(w io.Writer) error) error {
-	buffer := bufio.NewWriterSize(w, 1<<16)
+	const bufferBytes = 64 << 10
+	buffer := bufio.NewWriterSize(w, bufferBytes)
 	if err := write(buffer); err != nil {
 		return err
 	}
 	return buffer.Flush()
+}
+
+// File is an output and what writes it. One with an empty path was not asked for.
+type File struct {
+	Path  string
+	Write func(w io.Writer) error
+}
+
+// WriteFiles writes all files or none: no path changes until every file's bytes have been accepted.
+func WriteFiles(files ...File) error {
+	if len(files) == 0 {
+		return nil
+	}
+	first, rest := files[0], files[1:]
+	if first.Path == "" {
+		return WriteFiles(rest...)
+	}
+	return WriteFile(first.Path, func(w io.Writer) error {
+		// w is buffered already, so this flushes it: a full disk shows before the rest are renamed.
+		if err := writeBuffered(w, first.Write); err != nil {
+			return err
+		}
+		return WriteFiles(rest...)
+	})
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -18,6 +19,13 @@ func Require(cmd *cobra.Command, flags ...string) {
 		cobra.CheckErr(cmd.MarkFlagRequired(flag))
 		cmd.Flags().Lookup(flag).Usage += " (required)"
 	}
+}
+
+// RequireWithout changes a required flag into one that another can take the place of. The command checks for either.
+func RequireWithout(cmd *cobra.Command, flag, other string) {
+	required := cmd.Flags().Lookup(flag)
+	delete(required.Annotations, cobra.BashCompOneRequiredFlag)
+	required.Usage = strings.Replace(required.Usage, "(required)", "(required without --"+other+")", 1)
 }
 
 // SeedFlag adds --seed.
@@ -44,7 +52,8 @@ func noArguments(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
-	return Usagef("%q follows no flag, and %s takes only flags; name the flag, or quote a glob so that the shell leaves it whole", args[0], cmd.Name())
+	return Usagef("%q follows no flag, and %s takes only flags; "+
+		"name the flag, or quote a glob so that the shell leaves it whole", args[0], cmd.Name())
 }
 
 // checkNotEmpty refuses a flag that was given no text. That is usually an unset shell

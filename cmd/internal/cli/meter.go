@@ -9,8 +9,12 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// patience is how long a command runs before it shows progress.
-const patience = time.Second
+const (
+	// patience is how long a command runs before it shows progress.
+	patience    = time.Second
+	redrawEvery = 250 * time.Millisecond
+	barColumns  = 30
+)
 
 type meterKey struct{}
 
@@ -41,7 +45,7 @@ func (m *meter) report(stage string, done, total int) {
 		}
 		m.stage, m.done, m.total = stage, 0, total
 		m.bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(m.out), progressbar.OptionSetDescription(stage),
-			progressbar.OptionSetWidth(30), progressbar.OptionThrottle(250*time.Millisecond),
+			progressbar.OptionSetWidth(barColumns), progressbar.OptionThrottle(redrawEvery),
 			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
 			progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())
 	}

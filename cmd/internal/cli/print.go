@@ -4,10 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // JSON reports whether --json was given.
@@ -61,4 +63,15 @@ func Table(w *strings.Builder, rows [][]string) {
 			w.WriteString("|\n")
 		}
 	}
+}
+
+// resultStream is standard output, unless a flag sends a file there, which the result would then spoil.
+func resultStream(cmd *cobra.Command) io.Writer {
+	out := cmd.OutOrStdout()
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if path := flag.Value.String(); path != os.DevNull && isOpenAs(path, os.Stdout) {
+			out = cmd.ErrOrStderr()
+		}
+	})
+	return out
 }

@@ -28,10 +28,14 @@ const (
 // NewRoot returns a root command with the flags that all its subcommands take.
 // Subcommands use RunE, and take no positional arguments unless they set Args.
 func NewRoot(name, short, long string) *cobra.Command {
-	root := &cobra.Command{Use: name, Short: short, Long: long, Version: version(), SilenceErrors: true, SilenceUsage: true}
-	root.PersistentFlags().Bool("json", false, "print one JSON document in place of the summary")
-	root.PersistentFlags().Bool("quiet", false, "show no progress")
-	threads := root.PersistentFlags().Uint16("threads", 0, "most threads to use (default: all cores); results do not depend on it")
+	root := &cobra.Command{
+		Use: name, Short: short, Long: long, Version: version(),
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	flags := root.PersistentFlags()
+	flags.Bool("json", false, "print one JSON document in place of the summary")
+	flags.Bool("quiet", false, "show no progress")
+	threads := flags.Uint16("threads", 0, "most threads to use (default: all cores); results do not depend on it")
 	root.PersistentPreRun = func(*cobra.Command, []string) { runtime.GOMAXPROCS(int(*threads)) }
 	return root
 }
@@ -90,6 +94,9 @@ func prepare(cmd *cobra.Command, started *bool) {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		*started = true
 		if err := checkNotEmpty(cmd); err != nil {
+			return err
+		}
+		if err := CheckOutputs(cmd); err != nil {
 			return err
 		}
 		if quiet, _ := cmd.Flags().GetBool("quiet"); !quiet {

@@ -27,12 +27,12 @@ func init() {
   out: {"controls": [[0.6], [0.2]], "outside": [false, false]}
 
 "reset" begins new runs, and draws each one's entry of the mixture. exogenous[run][k] holds the signals
-k steps ahead, for k from 0 to the policy's preview. "outside" is true where a run has left what the policy
-was rated on; its controls are still finite and within their limits. A faulty line ends the command.`,
+k steps ahead, for k from 0 to the policy's preview. "outside" is true where a run has left the support that
+the policy was rated on; its controls are still finite and within their limits. A faulty line ends the command.`,
 		Example: `  echo '{"reset": true, "states": [[0, 0, 0, 0]]}' | planner act --policy policy.json`,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return f.act(cmd) },
 	}
-	cmd.Flags().StringVar(&f.policy, "policy", "", "the policy's JSON file")
+	cli.InputFlag(cmd, &f.policy, "policy", "the policy's JSON file")
 	cmd.Flags().Uint64Var(&f.seed, "seed", 0, "repeat the draws (default: fresh ones each time, as the risk needs)")
 	cli.Require(cmd, "policy")
 	root.AddCommand(cmd)

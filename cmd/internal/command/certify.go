@@ -37,11 +37,10 @@ The exit status is 3 if the runs do not certify: either there are too few, or th
   planner certify --policy policy.json --data fresh.arrow`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.certify(cmd) },
 	}
-	cmd.Flags().StringVar(&f.policy, "policy", "", "the policy, as planner solve --out writes it")
-	cmd.Flags().StringVar(&f.data, "data", "", "the log of the fresh runs; without it, say how many are needed")
-	cmd.Flags().StringVar(&f.problem, "problem", "",
-		"the problem's YAML file (default: the policy's own, or else the log's)")
-	cmd.Flags().Float64Var(&f.delta, "delta", 0, "the bound wanted (default: each constraint's delta)")
+	cli.InputFlag(cmd, &f.policy, "policy", "the policy, as planner solve --out writes it")
+	cli.InputFlag(cmd, &f.data, "data", "the log of the fresh runs; without it, say how many are needed")
+	cli.InputFlag(cmd, &f.problem, "problem", "the problem's YAML file (default: the policy's own, or else the log's)")
+	cmd.Flags().Float64Var(&f.delta, "delta", 0, "the largest risk that you accept (default: each constraint's delta)")
 	cmd.Flags().Float64Var(&f.options.Confidence, "confidence", 0,
 		"the confidence of each bound (default: the policy's)")
 	cmd.Flags().Float64Var(&f.options.Tolerance, "tolerance", 0,
@@ -95,7 +94,9 @@ func (f *certifyFlags) load(cmd *cobra.Command, m *policy.Mixed) (runs trajector
 	if err != nil {
 		return nil, err
 	}
-	if t.problem, err = (planner.CertifyOptions{Problem: t.problem}).ProblemOf(m); err != nil {
+	given := planner.CertifyOptions{Problem: t.problem}
+	t.problem, err = given.ProblemOf(m)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.policy, err)
 	}
 	if f.delta > 0 {

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -47,24 +46,25 @@ all of them on the same fresh runs.
 			if err != nil {
 				return err
 			}
-			return f.system.use(func(s *system.System) error { return f.compare(cmd, s, chosen) })
+			return f.system.use(cmd, func(s *system.System) error { return f.compare(cmd, s, chosen) })
 		},
 	}
 	f.system.flags(cmd)
 	f.report.add(cmd)
 	f.risk.add(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&f.problem, "problem", "", "the task, as a YAML file (default: the system's)")
+	cli.InputFlag(cmd, &f.problem, "problem", "the task, as a YAML file (default: the system's)")
 	flags.StringSliceVar(&f.methods, "methods", methods.Names(), "the methods to run")
 	flags.StringVar(&f.loop, "loop", "both", "open, closed or both")
 	flags.IntVar(&f.options.Runs, "runs", 0, "the size of the log (default 2500, or 500 for an external simulator)")
-	flags.BoolVar(&f.options.Feedback, "feedback", false, "log the runs in which the logging controller acted")
-	flags.IntVar(&f.options.Trials, "trials", 0, "the runs that measure each method (default 100000, or 2000 for an external simulator)")
+	flags.BoolVar(&f.options.Feedback, "feedback", false, "log the runs in which the logger reacted")
+	flags.IntVar(&f.options.Trials, "trials", 0,
+		"the runs that measure each method (default 100000, or 2000 for an external simulator)")
 	flags.IntVar(&f.options.OnlineTrials, "online-trials", 0,
 		"the runs that measure each closed-loop sampler (default: enough for a verdict)")
 	flags.IntVar(&f.options.Budget, "budget", 0,
 		"the simulator runs of each search on a model (default up to 4000000; a 200th for an external simulator)")
-	flags.StringVar(&f.csv, "csv", "", "write the rows to this CSV file")
+	cli.OutputFlag(cmd, &f.csv, "csv", "write the rows to this CSV file")
 	cli.SeedFlag(cmd, &f.options.Seed)
 	cli.Complete(cmd, "methods", methods.Names()...)
 	cli.Complete(cmd, "loop", "open", "closed", "both")
@@ -73,8 +73,8 @@ all of them on the same fresh runs.
 
 // check returns the methods that the flags choose.
 func (f *compareFlags) check(cmd *cobra.Command) ([]compare.Method, error) {
-	for name, value := range map[string]int{"runs": f.options.Runs, "trials": f.options.Trials, "online-trials": f.options.OnlineTrials} {
-		if cmd.Flags().Changed(name) && value < 1 {
+	for _, name := range []string{"runs", "trials", "online-trials"} {
+		if value, _ := cmd.Flags().GetInt(name); cmd.Flags().Changed(name) && value < 1 {
 			return nil, cli.Usagef("--%s must be at least 1", name)
 		}
 	}
@@ -92,12 +92,13 @@ func (f *compareFlags) check(cmd *cobra.Command) ([]compare.Method, error) {
 	if len(chosen) == 0 {
 		return nil, cli.Usagef("--methods and --loop leave nothing to run; name other methods, or another loop")
 	}
-	return chosen, errors.Join(f.risk.check(cmd), f.report.check(f.csv, f.system.name, f.problem))
+	return chosen, f.risk.check(cmd)
 }
 
 func (f *compareFlags) compare(cmd *cobra.Command, s *system.System, chosen []compare.Method) (err error) {
 	o := f.options
-	if o.Problem = s.Task; f.problem != "" {
+	o.Problem = s.Task
+	if f.problem != "" {
 		if o.Problem, err = s.LoadProblem(f.problem); err != nil {
 			return err
 		}
@@ -116,7 +117,7 @@ func (f *compareFlags) compare(cmd *cobra.Command, s *system.System, chosen []co
 		return err
 	}
 	page := func() (*report.Page, error) { return report.Comparison(cmd.Context(), r) }
-	if err := f.report.write(page, cli.File{Path: f.csv, Write: r.WriteCSV}); err != nil {
+	if err := f.report.write(cmd, page, cli.File{Path: f.csv, Write: r.WriteCSV}); err != nil {
 		return err
 	}
 	return cli.Print(cmd, r, func(w *strings.Builder) { summariseComparison(w, r) })

@@ -25,7 +25,7 @@ and signals, reads them as the problem says, and embeds it, so that solve needs 
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runConvert(cmd, &in, out) },
 	}
 	in.flags(cmd)
-	cmd.Flags().StringVar(&out, "out", "", "the file to write: .arrow, .arrows (a stream), .parquet, .csv or .tsv")
+	cli.OutputFlag(cmd, &out, "out", "the file to write: .arrow, .arrows (a stream), .parquet, .csv or .tsv")
 	cli.Require(cmd, "out")
 	root.AddCommand(cmd)
 }
@@ -33,9 +33,6 @@ and signals, reads them as the problem says, and embeds it, so that solve needs 
 func runConvert(cmd *cobra.Command, in *inputs, out string) error {
 	format, err := dataset.FormatOf(out)
 	if err != nil {
-		return err
-	}
-	if err := cli.CheckOutput(out, in.paths()...); err != nil {
 		return err
 	}
 	t, err := in.openOptional(cmd)

@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/planner/cmd/internal/cli"
-	"example.com/planner/dataset"
 	"example.com/planner/planner"
 )
 
@@ -21,7 +20,7 @@ func init() {
 		Short: "Find a feedback policy by kernel dynamic programming",
 		Long: `Dp is solve --loop closed with dynamic programming as its only search, which suits few states and
 controls that take a few values. The log's runs may have any length. Each law is rated by replaying
-the luck of every logged run in closed loop. If none will do, it exits with status 3 and says why.`,
+it in closed loop in every scenario. If none will do, it declines: it exits with status 3 and says why.`,
 		Example: `  planner dp --data runs.arrow --out feedback.json
   planner evaluate --policy feedback.json --system quadrotor`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
@@ -38,8 +37,7 @@ the luck of every logged run in closed loop. If none will do, it exits with stat
 }
 
 func actionsFlag(cmd *cobra.Command, path *string) {
-	cmd.Flags().StringVar(path, "actions", "",
-		"a table of the only actions to use, a column per control (default: as recorded)")
+	cli.InputFlag(cmd, path, "actions", "a table of the only actions to use, a column per control (default: as logged)")
 }
 
 func (f *dpFlags) run(cmd *cobra.Command) error {
@@ -49,7 +47,7 @@ func (f *dpFlags) run(cmd *cobra.Command) error {
 	if f.situation.horizon > planner.MaxFeedbackHorizon {
 		return cli.Usagef("--horizon must be from 1 to %d", planner.MaxFeedbackHorizon)
 	}
-	if err := f.check(cmd, f.actions); err != nil {
+	if err := f.check(cmd); err != nil {
 		return err
 	}
 	f.anyLength = true
@@ -66,16 +64,4 @@ func (f *dpFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	return f.plan(cmd, m, p)
-}
-
-// readRows returns nil for an empty path.
-func readRows(cmd *cobra.Command, path string, columns []string, limit int) ([][]float64, error) {
-	if path == "" {
-		return nil, nil
-	}
-	table, err := dataset.Open(cmd.Context(), path)
-	if err != nil {
-		return nil, err
-	}
-	return table.Rows(cmd.Context(), columns, limit)
 }

@@ -2,7 +2,6 @@ package command
 
 import (
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"strings"
 
@@ -26,7 +25,7 @@ func init() {
 	var o drawOptions
 	cmd := &cobra.Command{
 		Use:   "draw",
-		Short: "Pick one control sequence from a policy, as CSV",
+		Short: "Draw one plan from a policy, as CSV",
 		Long: `Draw picks one entry of a policy by its weight, and writes its controls with a row per step.
 
 The policy's risk holds only if every run has a fresh draw, so the draw is random
@@ -34,8 +33,8 @@ unless you give --seed. With --all, every entry is written, with its weight.`,
 		Example: "  planner draw --policy policy.json --out controls.csv\n  planner draw --policy policy.json --all",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
-	cmd.Flags().StringVar(&o.policy, "policy", "", "the policy's JSON file")
-	cmd.Flags().StringVar(&o.out, "out", "", "where to write the CSV (default: standard output)")
+	cli.InputFlag(cmd, &o.policy, "policy", "the policy's JSON file")
+	cli.OutputFlag(cmd, &o.out, "out", "where to write the CSV (default: standard output)")
 	cmd.Flags().BoolVar(&o.all, "all", false, "export every entry in place of drawing one")
 	cmd.Flags().Uint64Var(&o.seed, "seed", 0, "repeat a draw (default: a fresh one each time)")
 	cli.Require(cmd, "policy")
@@ -43,9 +42,6 @@ unless you give --seed. With --all, every entry is written, with its weight.`,
 }
 
 func (o drawOptions) run(cmd *cobra.Command) error {
-	if err := cli.CheckOutput(o.out, o.policy); err != nil {
-		return err
-	}
 	mixed, err := migrate.Load(o.policy)
 	if err != nil {
 		return err
@@ -75,13 +71,9 @@ func (o drawOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	write := func(w io.Writer) error {
-		_, err := io.WriteString(w, table.String())
-		return err
-	}
 	if o.out == "" {
 		summary = table.String()
-	} else if err := cli.WriteFile(o.out, write); err != nil {
+	} else if err := cli.WriteFile(o.out, cli.Text(table.String())); err != nil {
 		return err
 	}
 	return cli.Print(cmd, document, func(w *strings.Builder) { w.WriteString(summary) })

@@ -31,30 +31,13 @@ func init() {
 		Short: "Measure a policy's risk and cost on a simulator, or estimate them on a saved model",
 		Example: `  planner evaluate --policy policy.json --system quadrotor --trials 1000000
   planner evaluate --policy policy.json --model house.model --forecast tomorrow.csv`,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if f.options.Trials < 1 || f.options.Trials > system.MaxRuns {
-				return cli.Usagef("--trials must be from 1 to %d", system.MaxRuns)
-			}
-			reportErr := f.report.check("", append(f.learned.paths(), f.policy, f.problem, f.system.name)...)
-			usageErr := errors.Join(f.learned.check(&f.system), cli.CheckProbability(cmd, "confidence"))
-			if err := errors.Join(usageErr, reportErr); err != nil {
-				return err
-			}
-			m, err := migrate.Load(f.policy)
-			if err != nil {
-				return err
-			}
-			if f.learned.path != "" {
-				return f.onModel(cmd, m)
-			}
-			return f.system.use(func(s *system.System) error { return f.onSystem(cmd, s, m) })
-		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
 	f.system.flags(cmd)
 	f.learned.add(cmd, "a saved model, in place of --system: the results are estimates, with no promise")
 	cmd.MarkFlagsMutuallyExclusive("system", "model")
-	cmd.Flags().StringVar(&f.policy, "policy", "", "the policy, of either kind")
-	cmd.Flags().StringVar(&f.problem, "problem", "",
+	cli.InputFlag(cmd, &f.policy, "policy", "the policy, open loop or closed")
+	cli.InputFlag(cmd, &f.problem, "problem",
 		"score by this problem (default: the policy's own, or else the system's task)")
 	cmd.Flags().IntVar(&f.options.Trials, "trials", system.DefaultTrials, "how many runs to simulate")
 	cmd.Flags().Float64Var(&f.options.Confidence, "confidence", system.DefaultConfidence, "the level of the intervals")
@@ -63,6 +46,23 @@ func init() {
 	f.report.add(cmd)
 	cli.DeviceFlag(cmd)
 	root.AddCommand(cmd)
+}
+
+func (f *evaluateFlags) run(cmd *cobra.Command) error {
+	if f.options.Trials < 1 || f.options.Trials > system.MaxRuns {
+		return cli.Usagef("--trials must be from 1 to %d", system.MaxRuns)
+	}
+	if err := errors.Join(f.learned.check(&f.system), cli.CheckProbability(cmd, "confidence")); err != nil {
+		return err
+	}
+	m, err := migrate.Load(f.policy)
+	if err != nil {
+		return err
+	}
+	if f.learned.path != "" {
+		return f.onModel(cmd, m)
+	}
+	return f.system.use(cmd, func(s *system.System) error { return f.onSystem(cmd, s, m) })
 }
 
 // onModel scores by --problem, or else by the policy's problem, or else by the model's.
@@ -75,7 +75,8 @@ func (f *evaluateFlags) onModel(cmd *cobra.Command, m *policy.Mixed) (err error)
 	}
 	s, err := f.learned.open(cmd, f.problem, func(p *problem.Problem) {
 		*p = *cmp.Or(own, p)
-		p.Horizon, p.Preview = cmp.Or(p.Horizon, m.Horizon()), max(p.Preview, m.Preview)
+		p.Horizon = cmp.Or(p.Horizon, m.Horizon())
+		p.Preview = max(p.Preview, m.Preview)
 	})
 	if err != nil {
 		return err
@@ -100,7 +101,7 @@ func (f *evaluateFlags) evaluate(cmd *cobra.Command, s *system.System, m *policy
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.policy, err)
 	}
-	err = f.report.write(func() (*report.Page, error) {
+	err = f.report.write(cmd, func() (*report.Page, error) {
 		return report.Evaluation(cmd.Context(), s, m, f.options, e)
 	})
 	if err != nil {

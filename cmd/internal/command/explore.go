@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -38,26 +37,28 @@ func init() {
 		Short: "Grow a log on a simulator, by rounds of suggest, collect and solve",
 		Long: `Explore solves a log, runs its suggestions on a simulator, adds those runs, and solves again.
 The grown log is written in any case. If the last solve declines, the exit status is 3.`,
-		Example: "  planner explore --data runs.arrow --system quadrotor --count 100 --rounds 3 --out grown.arrow --policy policy.json",
+		Example: `  planner explore --data runs.arrow --system quadrotor --count 100 --rounds 3 \
+    --out grown.arrow --policy policy.json`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return f.system.use(func(s *system.System) error { return f.explore(cmd, s) })
+			return f.system.use(cmd, func(s *system.System) error { return f.explore(cmd, s) })
 		},
 	}
 	f.addCount(cmd)
 	f.refineFlag(cmd)
 	f.system.flags(cmd)
 	cmd.Flags().IntVar(&f.rounds, "rounds", 3, "how many times to add runs")
-	cmd.Flags().StringVar(&f.out, "out", "", "the grown log to write: .arrow, .arrows, .parquet, .csv or .tsv")
-	cmd.Flags().StringVar(&f.policy, "policy", "", "write the last round's policy to this JSON file")
+	cli.OutputFlag(cmd, &f.out, "out", "the grown log to write: .arrow, .arrows, .parquet, .csv or .tsv")
+	cli.OutputFlag(cmd, &f.policy, "policy", "write the last round's policy to this JSON file")
 	cli.Require(cmd, "out")
 	root.AddCommand(cmd)
 }
 
 func (f *exploreFlags) explore(cmd *cobra.Command, s *system.System) error {
-	format, err := f.checkCount(cmd)
 	if f.rounds < 1 {
 		return cli.Usagef("--rounds must be at least 1")
-	} else if err = cmp.Or(err, cli.CheckOutputs([]string{f.out, f.policy}, append(f.paths(), f.system.name)...)); err != nil {
+	}
+	format, err := f.checkCount(cmd)
+	if err != nil {
 		return err
 	}
 	last, rows, err := f.grow(cmd, s)
@@ -68,7 +69,8 @@ func (f *exploreFlags) explore(cmd *cobra.Command, s *system.System) error {
 	if err != nil {
 		return err
 	}
-	files := []cli.File{{Path: f.out, Write: func(w io.Writer) error { return dataset.Write(cmd.Context(), w, format, last.Runs, text) }}}
+	writeLog := func(w io.Writer) error { return dataset.Write(cmd.Context(), w, format, last.Runs, text) }
+	files := []cli.File{{Path: f.out, Write: writeLog}}
 	if last.Result != nil {
 		files = append(files, cli.File{Path: f.policy, Write: last.Result.Policy.Write})
 	}
@@ -102,7 +104,8 @@ func (f *exploreFlags) grow(cmd *cobra.Command, s *system.System) (last planner.
 		return last, nil, err
 	}
 	record := func(ctx context.Context, plans *trajectory.Set, round int) (*trajectory.Set, error) {
-		return s.Collect(ctx, system.CollectOptions{Plans: plans, Seed: rng.Key(f.options.Seed, "round", round, runs.Len())})
+		seed := rng.Key(f.options.Seed, "round", round, runs.Len())
+		return s.Collect(ctx, system.CollectOptions{Plans: plans, Seed: seed})
 	}
 	for last, err = range planner.Explore(cmd.Context(), runs, p, f.count, record, f.options) {
 		if err != nil {
@@ -114,7 +117,8 @@ func (f *exploreFlags) grow(cmd *cobra.Command, s *system.System) (last planner.
 		} else {
 			row.Declined = last.Refusal.Error()
 		}
-		if rows = append(rows, row); len(rows) > f.rounds {
+		rows = append(rows, row)
+		if len(rows) > f.rounds {
 			break
 		}
 	}

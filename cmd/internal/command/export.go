@@ -25,8 +25,8 @@ An output that ends in .json is the policy in the current file format, which the
 		Example: "  planner export --policy policy.json --out policy.c",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return f.export(cmd) },
 	}
-	cmd.Flags().StringVar(&f.policy, "policy", "", "the policy's JSON file")
-	cmd.Flags().StringVar(&f.out, "out", "", "the file to write: .c or .json")
+	cli.InputFlag(cmd, &f.policy, "policy", "the policy's JSON file")
+	cli.OutputFlag(cmd, &f.out, "out", "the file to write: .c or .json")
 	cli.Require(cmd, "policy", "out")
 	root.AddCommand(cmd)
 }
@@ -35,9 +35,6 @@ func (f *exportFlags) export(cmd *cobra.Command) error {
 	ending := strings.ToLower(filepath.Ext(f.out))
 	if ending != ".c" && ending != ".json" {
 		return cli.Usagef("--out must end in .c or .json, and %q does not", f.out)
-	}
-	if err := cli.CheckOutput(f.out, f.policy); err != nil {
-		return err
 	}
 	m, err := migrate.Load(f.policy)
 	if err != nil {

@@ -50,10 +50,6 @@ func (f *fitFlags) refineFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.options.Refine, "refine", false, "also search for new plans near the data")
 }
 
-func (f *fitFlags) paths() []string {
-	return append(f.inputs.paths(), f.situation.history, f.situation.forecast)
-}
-
 func (f *fitFlags) check(cmd *cobra.Command) error {
 	o := f.options
 	if o.Refine && o.Estimator == planner.Direct {
@@ -62,8 +58,8 @@ func (f *fitFlags) check(cmd *cobra.Command) error {
 	if cmd.Flags().Changed("estimator") && !slices.Contains(planner.Estimators(), o.Estimator) {
 		return cli.Usagef("--estimator is %q: use one of %v", o.Estimator, planner.Estimators())
 	}
-	for name, value := range map[string]float64{"sigma": o.Sigma, "lambda": o.Lambda} {
-		if cmd.Flags().Changed(name) && !(value > 0) {
+	for _, name := range []string{"sigma", "lambda"} {
+		if value, _ := cmd.Flags().GetFloat64(name); cmd.Flags().Changed(name) && !(value > 0) {
 			return cli.Usagef("--%s must be positive", name)
 		}
 	}

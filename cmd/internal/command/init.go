@@ -2,7 +2,6 @@ package command
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
@@ -32,16 +31,13 @@ with a placeholder cost and goal for you to replace.`,
 		},
 	}
 	in.dataFlag(cmd)
-	cmd.Flags().StringVar(&out, "out", "", "where to write the problem (default: standard output)")
+	cli.OutputFlag(cmd, &out, "out", "where to write the problem (default: standard output)")
 	cmd.Flags().BoolVar(&force, "force", false, "replace an existing file")
 	root.AddCommand(cmd)
 }
 
 func runInit(cmd *cobra.Command, data, out string) error {
 	ctx := cmd.Context()
-	if err := cli.CheckOutput(out, data); err != nil {
-		return err
-	}
 	log, err := dataset.Open(ctx, data)
 	if err != nil {
 		return err
@@ -70,15 +66,12 @@ func runInit(cmd *cobra.Command, data, out string) error {
 		summary = fmt.Sprintf("Wrote %s: %d states, %d controls, horizon %d.\nEdit its cost and goal, "+
 			"then give it to `planner solve --problem`.\n",
 			out, len(d.Schema.States), len(d.Schema.Controls), d.Schema.Horizon)
-		write := func(w io.Writer) error {
-			_, err := io.WriteString(w, text)
-			return err
-		}
-		if err := cli.WriteFile(out, write); err != nil {
+		if err := cli.WriteFile(out, cli.Text(text)); err != nil {
 			return err
 		}
 	}
-	document := map[string]any{"states": d.Schema.States, "controls": d.Schema.Controls, "horizon": d.Schema.Horizon,
-		"problem": text}
+	document := map[string]any{
+		"states": d.Schema.States, "controls": d.Schema.Controls, "horizon": d.Schema.Horizon, "problem": text,
+	}
 	return cli.Print(cmd, document, func(w *strings.Builder) { w.WriteString(summary) })
 }

@@ -53,7 +53,7 @@ like states and controls lead to like next states, whatever controller drove eac
 		RunE:    func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
 	o.flags(cmd)
-	cmd.Flags().StringVar(&o.against, "against", "", "a second log, to test whether it comes from the same system")
+	cli.InputFlag(cmd, &o.against, "against", "a second log, to test whether it comes from the same system")
 	cli.SeedFlag(cmd, &o.seed)
 	root.AddCommand(cmd)
 }
@@ -72,7 +72,12 @@ func (o *inspectOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	report := &inspection{Profile: profile, ProblemEmbedded: t.log.Problem() != nil, RolesGuessed: t.problem == nil, Confidence: draft.Confidence}
+	report := &inspection{
+		Profile:         profile,
+		ProblemEmbedded: t.log.Problem() != nil,
+		RolesGuessed:    t.problem == nil,
+		Confidence:      draft.Confidence,
+	}
 	runs, err := report.read(ctx, t.log, &schema)
 	switch {
 	case ctx.Err() != nil || err != nil && o.against != "":
@@ -94,22 +99,29 @@ func (r *inspection) read(ctx context.Context, log *dataset.Log, schema *dataset
 	var err error
 	if r.RolesGuessed {
 		var d *draft.Draft
-		if d, err = draft.Guess(ctx, log, profile); err == nil {
+		d, err = draft.Guess(ctx, log, profile)
+		if err == nil {
 			*schema, profile = d.Schema, d.Profile
 		}
 	}
 	schema.Horizon = cmp.Or(schema.Horizon, profile.Horizon())
 	r.States, r.Controls, r.Horizon = schema.States, schema.Controls, schema.Horizon
-	r.ShortRuns, r.SmallestDelta = profile.Shorter(r.Horizon), draft.LeastDelta(profile, r.Horizon)
+	r.ShortRuns = profile.Shorter(r.Horizon)
+	r.SmallestDelta = draft.LeastDelta(profile, r.Horizon)
 	if err != nil {
 		return nil, err
 	}
 	return log.Sample(ctx, profile, *schema)
 }
 
-func (o *inspectOptions) examine(ctx context.Context, report *inspection, runs *trajectory.Set, schema dataset.Schema) error {
-	roles := &problem.Problem{States: runs.StateNames, Controls: runs.ControlNames, Exogenous: runs.ExogenousNames}
-	roles.Angles, roles.Degrees, roles.Horizon = schema.Angles, schema.Degrees, min(report.Horizon, runs.Steps)
+func (o *inspectOptions) examine(
+	ctx context.Context, report *inspection, runs *trajectory.Set, s dataset.Schema,
+) error {
+	roles := &problem.Problem{
+		States: runs.StateNames, Controls: runs.ControlNames, Exogenous: runs.ExogenousNames,
+		Angles: s.Angles, Degrees: s.Degrees,
+		Horizon: min(report.Horizon, runs.Steps),
+	}
 	m, err := planner.FitFor(ctx, runs, roles, planner.Options{Seed: o.seed})
 	if err != nil {
 		report.Fault = err.Error()
@@ -119,21 +131,25 @@ func (o *inspectOptions) examine(ctx context.Context, report *inspection, runs *
 	if o.against == "" {
 		return nil
 	}
-	runs = runs.Head(roles.Horizon)
-	log, err := dataset.Open(ctx, o.against)
+	others, err := o.otherRuns(ctx, s)
 	if err != nil {
 		return err
+	}
+	result, err := drift.Compare(ctx, runs.Head(roles.Horizon), others, o.seed)
+	report.Against = &result
+	return err
+}
+
+// otherRuns samples the log of --against, at its own horizon.
+func (o *inspectOptions) otherRuns(ctx context.Context, schema dataset.Schema) (*trajectory.Set, error) {
+	log, err := dataset.Open(ctx, o.against)
+	if err != nil {
+		return nil, err
 	}
 	profile, err := log.Inspect(ctx, schema)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	schema.Horizon = profile.Horizon()
-	others, err := log.Sample(ctx, profile, schema)
-	if err != nil {
-		return err
-	}
-	result, err := drift.Compare(ctx, runs, others, o.seed)
-	report.Against = &result
-	return err
+	return log.Sample(ctx, profile, schema)
 }

@@ -20,19 +20,23 @@ func (r *inspection) write(w *strings.Builder) {
 	if shortest, longest := r.Lengths[0].Steps, r.Lengths[len(r.Lengths)-1].Steps; shortest == longest {
 		line("runs", "%d, each of %d steps", r.Runs, longest)
 	} else {
-		line("runs", "%d, of %d to %d steps (median %d); %d too short for a horizon of %d", r.Runs, shortest, longest, r.MedianSteps(), r.ShortRuns, r.Horizon)
+		line("runs", "%d, of %d to %d steps (median %d); %d too short for a horizon of %d",
+			r.Runs, shortest, longest, r.MedianSteps(), r.ShortRuns, r.Horizon)
 	}
 	if r.RunColumn != "" {
 		line("run column", "%s", printable(r.RunColumn))
 	}
-	for i, c := range []*dataset.Clock{r.Step, r.Time} {
-		if c != nil {
-			line([]string{"step column", "time column"}[i], "%s", describeClock(c))
-		}
+	if r.Step != nil {
+		line("step column", "%s", describeClock(r.Step))
+	}
+	if r.Time != nil {
+		line("time column", "%s", describeClock(r.Time))
 	}
 	line("duplicate runs", "%d", r.DuplicateRuns)
 	if f := r.Feedback; f != nil && f.Detected {
-		line("feedback", "detected: the noise in %s predicts %s (correlation %.2f)", printable(f.State), printable(cmp.Or(f.Control, "later controls")), f.Correlation)
+		control := cmp.Or(f.Control, "later controls")
+		line("feedback", "detected: the noise in %s predicts %s (correlation %.2f)",
+			printable(f.State), printable(control), f.Correlation)
 	} else if f != nil {
 		line("feedback", "none detected")
 	}
@@ -82,7 +86,7 @@ func describeDrift(r drift.Result) string {
 
 func (r *inspection) writeColumns(w *strings.Builder) {
 	rows := [][]string{{"column", "type", "role", "min", "mean", "max", "missing", "remarks"}}
-	number := func(v float64) string { return strconv.FormatFloat(v, 'g', 5, 64) }
+	number := func(v float64) string { return fmt.Sprintf("%.5g", v) }
 	for _, c := range r.Columns {
 		role, missing := "", c.Missing+c.MissingAtEnd
 		if slices.Contains(r.States, c.Name) {
@@ -90,7 +94,9 @@ func (r *inspection) writeColumns(w *strings.Builder) {
 		} else if slices.Contains(r.Controls, c.Name) {
 			role, missing = "control", c.Missing
 		}
-		rows = append(rows, []string{printable(c.Name), c.Type, role, number(c.Min), number(c.Mean), number(c.Max), strconv.Itoa(missing), remark(c)})
+		rows = append(rows, []string{
+			printable(c.Name), c.Type, role, number(c.Min), number(c.Mean), number(c.Max), strconv.Itoa(missing), remark(c),
+		})
 	}
 	for _, c := range r.Unread {
 		rows = append(rows, []string{printable(c.Name), c.Type, "", "", "", "", "", "not read"})

@@ -3,7 +3,6 @@ package command
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,18 +20,11 @@ type learnedFlags struct {
 
 // add makes --model an alternative to --system.
 func (f *learnedFlags) add(cmd *cobra.Command, usage string) {
-	flags := cmd.Flags()
-	flags.StringVar(&f.path, "model", "", usage)
-	flags.StringVar(&f.situation.history, "history", "", "with a saved model: the latest rows, which runs start from")
-	flags.StringVar(&f.situation.forecast, "forecast", "",
+	cli.InputFlag(cmd, &f.path, "model", usage)
+	cli.InputFlag(cmd, &f.situation.history, "history", "with a saved model: the latest rows, which runs start from")
+	cli.InputFlag(cmd, &f.situation.forecast, "forecast",
 		"with a saved model: the exogenous signals from step 0 on (default: as in the log)")
-	simulator := flags.Lookup("system")
-	delete(simulator.Annotations, cobra.BashCompOneRequiredFlag)
-	simulator.Usage = strings.Replace(simulator.Usage, "(required)", "(required without --model)", 1)
-}
-
-func (f *learnedFlags) paths() []string {
-	return []string{f.path, f.situation.history, f.situation.forecast}
+	cli.RequireWithout(cmd, "system", "model")
 }
 
 func (f *learnedFlags) check(simulator *systemChoice) error {

@@ -17,7 +17,7 @@ import (
 type inputs struct{ data, problem, candidates string }
 
 func (in *inputs) dataFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&in.data, "data", "", "the log: an Arrow, Parquet, CSV, xlsx, JSON lines or NumPy file, "+
+	cli.InputFlag(cmd, &in.data, "data", "the log: an Arrow, Parquet, CSV, xlsx, JSON lines or NumPy file, "+
 		"a folder, a quoted glob, or - for standard input")
 	cli.Require(cmd, "data")
 }
@@ -25,16 +25,12 @@ func (in *inputs) dataFlag(cmd *cobra.Command) {
 // flags adds --data and --problem.
 func (in *inputs) flags(cmd *cobra.Command) {
 	in.dataFlag(cmd)
-	cmd.Flags().StringVar(&in.problem, "problem", "", "the problem's YAML file (default: the one embedded in the log)")
+	cli.InputFlag(cmd, &in.problem, "problem", "the problem's YAML file (default: the one embedded in the log)")
 }
 
 func (in *inputs) candidatesFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&in.candidates, "candidates", "",
-		"a table of control sequences to choose among (default: the logged controls)")
+	cli.InputFlag(cmd, &in.candidates, "candidates", "a table of plans to choose among (default: the logged plans)")
 }
-
-// paths lists the inputs, for cli.CheckOutput.
-func (in *inputs) paths() []string { return []string{in.data, in.problem, in.candidates} }
 
 // A task is an opened log and the problem to read it by. Its methods print the reader's notes as warnings.
 type task struct {
@@ -66,8 +62,8 @@ func (in *inputs) openOptional(cmd *cobra.Command) (t *task, err error) {
 	}
 	if text := t.log.Problem(); t.problem == nil && text != nil {
 		if t.problem, err = problem.Parse(text); err != nil {
-			return nil, fmt.Errorf("%s: its embedded problem is faulty: %w; pass another with --problem", t.log.Name(),
-				err)
+			return nil, fmt.Errorf("%s: its embedded problem is faulty: %w; pass another with --problem",
+				t.log.Name(), err)
 		}
 	}
 	return t, nil
@@ -119,6 +115,18 @@ func (t *task) candidates(path string, runs trajectory.Source) (*trajectory.Set,
 		notes[i] = log.Name() + ": " + note
 	}
 	return plans, t.report(notes, err)
+}
+
+// readRows reads some columns of a small table. It returns nil for an empty path.
+func readRows(cmd *cobra.Command, path string, columns []string, limit int) ([][]float64, error) {
+	if path == "" {
+		return nil, nil
+	}
+	table, err := dataset.Open(cmd.Context(), path)
+	if err != nil {
+		return nil, err
+	}
+	return table.Rows(cmd.Context(), columns, limit)
 }
 
 // report prints notes, unless there is an error, which it passes on.

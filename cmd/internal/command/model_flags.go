@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,19 +20,13 @@ type modelFlags struct {
 
 // addModel makes --model an alternative to --data, and to the flags that only a fit reads.
 func (f *modelFlags) addModel(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.save, "save-model", "",
-		"write the fitted model to this file, even if no policy meets the constraints")
-	cmd.Flags().StringVar(&f.load, "model", "",
+	cli.OutputFlag(cmd, &f.save, "save-model", "write the model to this file, even if no policy meets the constraints")
+	cli.InputFlag(cmd, &f.load, "model",
 		"use this saved model, in place of --data; it holds a problem, candidates and a confidence")
-	data := cmd.Flags().Lookup("data")
-	delete(data.Annotations, cobra.BashCompOneRequiredFlag)
-	data.Usage = strings.Replace(data.Usage, "(required)", "(required without --model)", 1)
+	cli.RequireWithout(cmd, "data", "model")
 }
 
-func (f *modelFlags) paths() []string { return append(f.fitFlags.paths(), f.load) }
-
-// check also takes the command's own outputs and inputs.
-func (f *modelFlags) check(cmd *cobra.Command, outputs []string, inputs ...string) error {
+func (f *modelFlags) check(cmd *cobra.Command) error {
 	if f.data == "" && f.load == "" {
 		return cli.Usagef("name a log with --data, or a saved model with --model")
 	}
@@ -42,7 +35,7 @@ func (f *modelFlags) check(cmd *cobra.Command, outputs []string, inputs ...strin
 			return cli.Usagef("--%s was settled when the model was fitted: leave out either it or --model", flag)
 		}
 	}
-	return cmp.Or(f.fitFlags.check(cmd), cli.CheckOutputs(append(outputs, f.save), append(f.paths(), inputs...)...))
+	return f.fitFlags.check(cmd)
 }
 
 // model fits the log or loads a model, and saves it if asked. It also returns the problem to plan for.
@@ -84,7 +77,8 @@ func (f *modelFlags) loadModel(cmd *cobra.Command) (*planner.Model, *problem.Pro
 		return nil, nil, err
 	}
 	m, err = m.With(func(o *planner.Options) {
-		o.Refine, o.ClosedLoop, o.History, o.Forecast = given.Refine, given.ClosedLoop, given.History, given.Forecast
+		o.Refine, o.ClosedLoop = given.Refine, given.ClosedLoop
+		o.History, o.Forecast = given.History, given.Forecast
 		o.Candidates = cmp.Or(given.Candidates, o.Candidates)
 		if cmd.Flags().Changed("confidence") {
 			o.Confidence = f.risk.confidence

@@ -2,11 +2,8 @@ package command
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"runtime/debug"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -19,17 +16,19 @@ import (
 	"example.com/planner/system"
 )
 
-// mpcRunner measures a controller in closed loop.
-type mpcRunner func(cmd *cobra.Command, f *mpcFlags) (*mpc.Result, error)
+const (
+	// A report draws up to mostPaths trials, and as many as have pathSteps steps between them.
+	mostPaths = 100
+	pathSteps = 100_000
+	// One trial makes garbage only while it is set up, and collecting that takes a tenth of a short run.
+	singleTrialGCPercent = 400
+)
 
-// mpcSystems holds the built-in systems that bring their own controllers. A file adds one from its init.
-var mpcSystems = map[string]mpcRunner{}
-
-// mpcCommand is declared apart from init, so that other files can add flags to it.
-var mpcCommand = &cobra.Command{
-	Use:   "mpc",
-	Short: "Run a model-based sampling controller in closed loop",
-	Long: `At each step the controller draws plans, simulates them on the system's model, moves
+func init() {
+	cmd := &cobra.Command{
+		Use:   "mpc",
+		Short: "Run a model-based sampling controller in closed loop",
+		Long: `At each step the controller draws plans, simulates them on the system's model, moves
 towards the good ones and applies the first control. It needs a simulator, or the
 model that solve --save-model learned from a log.
 
@@ -40,52 +39,56 @@ Methods:
   jump  mppi that expects jumps       admm  consensus among vehicles, for the system formation
 
 Defaults come from the system's mpc section, and otherwise from its task and its bounds.`,
-	Example: `  planner mpc --system cartpole --method mppi
+		Example: `  planner mpc --system cartpole --method mppi
   planner mpc --system planar --method tvi --family gmm --trials 20 --json
   planner mpc --system quadrotor --method rs3 --observe 0.1 --trials 50
   planner mpc --model house.model --system house --trials 20`,
+	}
+
+	f := addMPCFlags(cmd)
+	f.report.add(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return f.run(cmd) }
+	cli.DeviceFlag(cmd)
+	f.large.add(cmd)
+	root.AddCommand(cmd)
 }
 
-func init() {
-	f := addMPCFlags(mpcCommand)
-	var pages reportFlags
-	pages.add(mpcCommand)
-	mpcCommand.RunE = func(cmd *cobra.Command, _ []string) error {
-		inputs := append(f.learned.paths(), f.system.name, f.problem)
-		if err := cmp.Or(f.learned.check(&f.system), f.check(cmd), pages.check("", inputs...)); err != nil {
-			return err
-		}
-		if pages.wanted() {
-			f.given.Paths = min(1+100_000/max(f.given.Steps, 1), 100)
-		}
-		if f.given.Trials == 1 {
-			// One trial makes garbage only while it is set up, and collecting that takes a tenth of a short run.
-			debug.SetGCPercent(400)
-		}
-		if f.method == "admm" && device.From(cmd.Context()) == device.GPU {
-			return cli.Usagef("admm runs on the CPU only; leave out --device gpu")
-		}
-		run, own := mpcSystems[f.system.name]
-		if !own {
-			run = runSampler
-		}
-		result, err := run(cmd, f)
-		if err != nil {
-			return err
-		}
-		if err := pages.write(func() (*report.Page, error) { return mpcPage(cmd, f, result) }); err != nil {
-			return err
-		}
-		f.warnOfIdleFlags(cmd, result)
-		return printMPC(cmd, f.method, result)
+func (f *mpcFlags) run(cmd *cobra.Command) error {
+	if err := cmp.Or(checkOwnFlags(cmd, f.system.name), f.learned.check(&f.system), f.check(cmd)); err != nil {
+		return err
 	}
-	cli.DeviceFlag(mpcCommand)
-	root.AddCommand(mpcCommand)
+	if f.method == "admm" && device.From(cmd.Context()) == device.GPU {
+		return cli.Usagef("admm runs on the CPU only; leave out --device gpu")
+	}
+	if f.report.wanted() {
+		f.given.Paths = min(1+pathSteps/max(f.given.Steps, 1), mostPaths)
+	}
+	if f.given.Trials == 1 {
+		debug.SetGCPercent(singleTrialGCPercent)
+	}
+	measure := runSampler
+	switch f.system.name { // these bring their own controllers
+	case "opinion":
+		measure = runOpinion
+	case "formation":
+		measure = runFormation
+	}
+	result, err := measure(cmd, f)
+	if err != nil {
+		return err
+	}
+	page := func() (*report.Page, error) { return mpcPage(cmd, f, result) }
+	if err := f.report.write(cmd, page); err != nil {
+		return err
+	}
+	f.warnOfIdleFlags(cmd, result)
+	return printMPC(cmd, f.method, result)
 }
 
 func runSampler(cmd *cobra.Command, f *mpcFlags) (result *mpc.Result, err error) {
 	if f.method == "admm" {
-		return nil, cli.Usagef("admm shares a task among vehicles, and needs --system formation; choose another method for %s", f.system.name)
+		return nil, cli.Usagef("admm shares a task among vehicles, and needs --system formation; "+
+			"choose another method for %s", f.system.name)
 	}
 	if f.system.name == "" {
 		lengthen := func(p *problem.Problem) { p.Horizon = cmp.Or(f.given.Steps, p.Horizon) }
@@ -95,7 +98,7 @@ func runSampler(cmd *cobra.Command, f *mpcFlags) (result *mpc.Result, err error)
 		}
 		return runSamplerOn(cmd, f, sys)
 	}
-	err = f.system.use(func(sys *system.System) error {
+	err = f.system.use(cmd, func(sys *system.System) error {
 		result, err = runSamplerOn(cmd, f, sys)
 		return err
 	})
@@ -112,6 +115,9 @@ func runSamplerOn(cmd *cobra.Command, f *mpcFlags, sys *system.System) (*mpc.Res
 			return nil, err
 		}
 		defer func() { _ = o.Model.Close() }() // the result does not depend on it
+		if err := cli.RefersTo(cmd, "model", o.Model.Files()); err != nil {
+			return nil, err
+		}
 	}
 	if f.nominal {
 		o.Model = cmp.Or(o.Model, sys).Nominal()
@@ -139,51 +145,5 @@ func (f *mpcFlags) openModel(cmd *cobra.Command, sys *system.System, o mpc.Optio
 		}
 		p.Bounds = nil // the system's task has its own
 		p.Horizon = cmp.Or(o.Steps, cmp.Or(o.Problem, own).Horizon, sys.Task.Horizon)
-	})
-}
-
-func printMPC(cmd *cobra.Command, method string, r *mpc.Result) error {
-	if r.Diverged > 0 {
-		cli.Warnf(cmd, "%d of %d trials diverged; they count as failed, and are left out of the cost", r.Diverged, r.Trials)
-	}
-	if r.Health.Stalled > 0 {
-		cli.Warnf(cmd, "in %d of %d iterations no sample had a finite cost, so the plan was kept", r.Health.Stalled, r.Health.Iterations)
-	}
-	if r.Risk == 1 && r.Diverged == 0 {
-		cli.Warnf(cmd, "every trial broke a constraint; the search is local, so try a larger --std, --samples or --penalty, or a guess in the system's mpc section")
-	}
-	document := struct {
-		Method string `json:"method"`
-		*mpc.Result
-	}{method, r}
-	return cli.Print(cmd, document, func(w *strings.Builder) {
-		fmt.Fprintf(w, "%s on %s: %d steps, %d trial(s)\n", method, r.System, r.Steps, r.Trials)
-		if r.Estimate != nil {
-			fmt.Fprintf(w, "  %s\n", report.EstimateWords(r.Estimate))
-		} else if r.Model != "" {
-			fmt.Fprintf(w, "  planned  on %s\n", r.Model)
-		}
-		fmt.Fprintf(w, "  cost     %.6g", r.Cost)
-		if r.CostInterval != nil {
-			fmt.Fprintf(w, " (95%% interval %.6g to %.6g); CVaR of the worst tenth %.6g", r.CostInterval[0], r.CostInterval[1], r.CVaR)
-		}
-		fmt.Fprintf(w, "\n  success  %.4g%% (95%% interval %.3g%% to %.3g%%)", 100*r.SuccessRate, 100*r.SuccessInterval[0], 100*r.SuccessInterval[1])
-		if r.Risk > 0 {
-			fmt.Fprintf(w, "; %.4g%% broke a constraint", 100*r.Risk)
-		}
-		fmt.Fprintf(w, "\n  search   %d samples × %d rollout(s) × %d iteration(s), %d steps ahead; %.3g effective samples\n",
-			r.Samples, r.Rollouts, r.Iterations, r.Horizon, r.EffectiveSamples)
-		fmt.Fprintf(w, "  weights  %s, family %s\n", r.Weighting, r.Family)
-		if cmd.Flags().Changed("tune") {
-			for _, name := range slices.Sorted(maps.Keys(r.Std)) {
-				if !slices.Contains(r.Adapted, name) {
-					fmt.Fprintf(w, "  tuned    --std %s=%.4g\n", name, r.Std[name])
-				}
-			}
-		}
-		estimates := r.Outcomes[0].Estimates
-		for _, name := range slices.Sorted(maps.Keys(estimates)) {
-			fmt.Fprintf(w, "  learned  %s = %.4g ± %.2g in the first trial\n", name, estimates[name].Mean, estimates[name].Std)
-		}
 	})
 }

@@ -19,6 +19,8 @@ import (
 type mpcFlags struct {
 	system                systemChoice
 	learned               learnedFlags
+	large                 largeFlags
+	report                reportFlags
 	problem, method       string
 	nominal               bool
 	std, jumpStd, observe []string
@@ -33,8 +35,6 @@ type mpcFlags struct {
 
 func mpcMethods() []string { return append(sampling.PresetNames(), "admm") }
 
-var costScales = map[string]sampling.Scale{"range": sampling.ByRange, "elite": sampling.ByElite, "none": sampling.Unscaled}
-
 func addMPCFlags(cmd *cobra.Command) *mpcFlags {
 	f, flags := new(mpcFlags), cmd.Flags()
 	o, m := &f.given, &f.given.Method
@@ -42,7 +42,8 @@ func addMPCFlags(cmd *cobra.Command) *mpcFlags {
 	f.system.flags(cmd)
 	flags.StringVar(&f.method, "method", "mppi", "mppi, cem, ss, vo, tvi, rs3, jump or admm")
 	flags.StringVar((*string)(&m.Family), "family", "gaussian", "gaussian, gmm or stein")
-	flags.IntVar(&m.Samples, "samples", 0, "plans drawn per iteration (default: the system's, or 1024; 256 where they are dear)")
+	flags.IntVar(&m.Samples, "samples", 0,
+		"plans drawn per iteration (default: the system's, or 1024; 256 where they are costly)")
 	flags.IntVar(&o.Horizon, "horizon", 0, "steps planned ahead (default: the system's, or all up to 50)")
 	flags.IntVar(&m.Iterations, "iterations", 0, "iterations per control step")
 	flags.IntVar(&o.Steps, "steps", 0, "control steps per trial (default: the task's)")
@@ -51,21 +52,23 @@ func addMPCFlags(cmd *cobra.Command) *mpcFlags {
 	flags.IntVar(&f.tune, "tune", 0, "first try this many settings of the weights and deviations, on other seeds")
 	flags.IntVar(&f.tuneTrials, "tune-trials", 4, "trials per setting tried")
 
-	flags.StringVar(&f.problem, "problem", "", "a problem file, in place of the system's task and mpc section")
+	cli.InputFlag(cmd, &f.problem, "problem", "a problem file, in place of the system's task and mpc section")
 	f.learned.add(cmd, "plan on this saved model or other system, which --set does not change; "+
 		"without --system a saved model is acted on too")
 	flags.BoolVar(&f.nominal, "nominal", false, "plan on the model without its noise, at its mean parameters")
 	flags.IntVar(&m.Rollouts, "rollouts", 0, "noise paths per plan; 1 is the nominal path")
 	flags.Float64Var(&f.cvar, "cvar", 0, "score a plan by the CVaR at this level, in place of the mean (rs3: 0.9)")
 	flags.Float64Var(&o.Penalty, "penalty", 0, "cost of breaking a constraint (default: from the scale of the cost)")
-	flags.StringSliceVar(&f.observe, "observe", nil, "measure the states with this noise, and filter them: one value, or name=value,...")
+	flags.StringSliceVar(&f.observe, "observe", nil,
+		"measure the states with this noise, and filter them: one value, or name=value,...")
 	flags.IntVar(&o.Particles, "particles", 2000, "of the filter")
 	flags.Float64Var(&o.Jumps.Probability, "jump-probability", 0, "chance per step that a jump hits the plant's controls")
 	flags.StringSliceVar(&f.jumpStd, "jump-std", nil, "deviation of a jump: one value, or name=value,...")
 
 	flags.StringSliceVar(&f.std, "std", nil,
 		"a fixed sampling deviation: one value, or name=value,... (default: it adapts)")
-	flags.Float64Var(&f.temperature, "temperature", 0, "of mppi, vo, rs3 and jump; for tvi it selects the form with a temperature")
+	flags.Float64Var(&f.temperature, "temperature", 0,
+		"of mppi, vo, rs3 and jump; for tvi it selects the form with a temperature")
 	flags.Float64Var(&f.elite, "elite", 0, "share of samples in the elite of cem, ss and tvi")
 	flags.Float64Var(&f.r, "r", 0, "deformation of tvi, above 1")
 	flags.Float64Var(&f.sharpness, "sharpness", 0, "of the soft elite of ss")
@@ -73,7 +76,8 @@ func addMPCFlags(cmd *cobra.Command) *mpcFlags {
 	flags.StringVar(&f.scale, "scale", "", "unit of the temperature or sharpness: elite, range or none")
 	flags.StringVar((*string)(&m.Covariance), "covariance", "fixed", "fixed, natural or gradient")
 	flags.Float64Var(&m.StepSize, "step-size", 0, "share of each update that is taken")
-	flags.BoolVar(&m.Truncated, "truncated", false, "draw from the normal truncated to the bounds, in place of clamping (rs3: true)")
+	flags.BoolVar(&m.Truncated, "truncated", false,
+		"draw from the normal truncated to the bounds, in place of clamping (rs3: true)")
 	flags.BoolVar(&m.Unchecked, "unchecked", false,
 		"leave out the check of the averaged plan and the damping of stein, as published")
 	flags.IntVar(&m.Components, "components", 4, "of gmm, or particles of stein")
@@ -108,12 +112,13 @@ func (f *mpcFlags) check(cmd *cobra.Command) error {
 
 // warnOfIdleFlags names the flags that had no effect without another.
 func (f *mpcFlags) warnOfIdleFlags(cmd *cobra.Command, r *mpc.Result) {
+	fixedGaussian := r.Family == sampling.Gaussian && f.given.Method.Covariance == sampling.Fixed
 	for _, flag := range []struct {
 		name, needs string
 		idle        bool
 	}{
 		{"components", "--family gmm or stein", r.Family == sampling.Gaussian},
-		{"truncated", "the gaussian family with a fixed covariance", r.Family != sampling.Gaussian || f.given.Method.Covariance != sampling.Fixed},
+		{"truncated", "the gaussian family with a fixed covariance", !fixedGaussian},
 		{"cvar", "a random model and several --rollouts", r.Rollouts == 1},
 		{"particles", "--observe", f.observe == nil},
 		{"tune-trials", "--tune", f.tune == 0},
@@ -131,8 +136,14 @@ func (f *mpcFlags) sampler(cmd *cobra.Command, preset string) (sampling.Method, 
 		return m, err
 	}
 	given := f.given.Method
-	m.Family, m.Components, m.Covariance, m.StepSize, m.Likelihood = given.Family, given.Components, given.Covariance, given.StepSize, given.Likelihood
-	m.Samples, m.Rollouts, m.Iterations = cmp.Or(given.Samples, m.Samples), cmp.Or(given.Rollouts, m.Rollouts), cmp.Or(given.Iterations, m.Iterations)
+	m.Family = given.Family
+	m.Components = given.Components
+	m.Covariance = given.Covariance
+	m.StepSize = given.StepSize
+	m.Likelihood = given.Likelihood
+	m.Samples = cmp.Or(given.Samples, m.Samples)
+	m.Rollouts = cmp.Or(given.Rollouts, m.Rollouts)
+	m.Iterations = cmp.Or(given.Iterations, m.Iterations)
 	m.Unchecked = given.Unchecked
 	if cmd.Flags().Changed("cvar") {
 		m.Risk = sampling.CVaR{Level: f.cvar}
@@ -147,54 +158,6 @@ func (f *mpcFlags) sampler(cmd *cobra.Command, preset string) (sampling.Method, 
 		return m, cli.Usagef("%v", err)
 	}
 	return m, nil
-}
-
-// weighting applies the flags that belong to a weighting, and refuses those that it would ignore.
-func (f *mpcFlags) weighting(cmd *cobra.Command, w sampling.Weighting) (sampling.Weighting, error) {
-	scale, known := costScales[f.scale]
-	if f.scale != "" && !known {
-		return nil, cli.Usagef("--scale is %q; choose elite, range or none", f.scale)
-	}
-	unused := map[string]bool{}
-	shapeFlags := []string{"temperature", "elite", "r", "sharpness", "sloped", "scale"}
-	for _, name := range shapeFlags {
-		unused[name] = cmd.Flags().Changed(name)
-	}
-	if t, ok := w.(sampling.Tsallis); ok && unused["temperature"] {
-		w = sampling.DeformedExponential{R: t.R, Scale: sampling.ByElite}
-	}
-	switch s := w.(type) {
-	case sampling.Exponential:
-		w = sampling.Exponential{Temperature: take(unused, "temperature", f.temperature, s.Temperature), Scale: take(unused, "scale", scale, s.Scale)}
-	case sampling.Elite:
-		w = sampling.Elite{Fraction: take(unused, "elite", f.elite, s.Fraction)}
-	case sampling.SoftElite:
-		w = sampling.SoftElite{
-			Fraction: take(unused, "elite", f.elite, s.Fraction), Sharpness: take(unused, "sharpness", f.sharpness, s.Sharpness),
-			Sloped: take(unused, "sloped", f.sloped, s.Sloped), Scale: take(unused, "scale", scale, s.Scale),
-		}
-	case sampling.Tsallis:
-		w = sampling.Tsallis{Fraction: take(unused, "elite", f.elite, s.Fraction), R: take(unused, "r", f.r, s.R)}
-	case sampling.DeformedExponential:
-		w = sampling.DeformedExponential{
-			Temperature: take(unused, "temperature", f.temperature, 0), R: take(unused, "r", f.r, s.R), Scale: take(unused, "scale", scale, s.Scale),
-		}
-	}
-	for _, name := range shapeFlags {
-		if unused[name] {
-			return nil, cli.Usagef("--%s does not apply to these weights of %s; leave it out", name, f.method)
-		}
-	}
-	return w, nil
-}
-
-// take returns a flag's value if it was given, and marks it as used.
-func take[T any](unused map[string]bool, flag string, given, preset T) T {
-	if !unused[flag] {
-		return preset
-	}
-	unused[flag] = false
-	return given
 }
 
 // options returns what the flags ask of a system, but for its model.
@@ -219,7 +182,8 @@ func (f *mpcFlags) options(cmd *cobra.Command, sys *system.System) (o mpc.Option
 		o.Jumps.Std = append(o.Jumps.Std, jumps[name])
 	}
 	if f.method == "jump" {
-		if o.Method.Jumps = o.Jumps; o.Jumps.Probability == 0 {
+		o.Method.Jumps = o.Jumps
+		if o.Jumps.Probability == 0 {
 			cli.Warnf(cmd, "without --jump-probability and --jump-std the plant does not jump")
 		}
 	}

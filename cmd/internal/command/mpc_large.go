@@ -16,12 +16,12 @@ import (
 	"example.com/planner/system"
 )
 
-// What the flags of the systems with their own controllers set.
-var (
-	crowdOptions opinion.Options
-	fleetOptions formation.Options
-	localMethod  string
-)
+// largeFlags are the flags of the two systems that bring their own controllers.
+type largeFlags struct {
+	crowd opinion.Options
+	fleet formation.Options
+	local string
+}
 
 // ownFlags holds those flags by system, and unusedFlags the general ones that neither system has a use for.
 var (
@@ -35,26 +35,25 @@ var (
 	}
 )
 
-func init() {
-	mpcSystems["opinion"], mpcSystems["formation"] = runOpinion, runFormation
-	flags := mpcCommand.Flags()
-	flags.StringVar((*string)(&crowdOptions.Task), "task", string(opinion.Steer), "of opinion: steer or unify")
-	flags.StringVar((*string)(&crowdOptions.Policy), "policy", string(opinion.Adaptive), "of opinion: adaptive, feedback, open-loop or baseline")
-	flags.Float64Var(&crowdOptions.Active, "active", 0.25, "of opinion: the share of members that may be pushed")
-	flags.IntVar(&fleetOptions.Vehicles, "vehicles", formation.DefaultVehicles, "of formation: how many vehicles")
-	flags.IntVar(&fleetOptions.Neighbours, "neighbours", 4, "of formation: how many others each vehicle keeps clear of")
-	flags.IntVar(&fleetOptions.Rounds, "rounds", 3, "of formation: rounds of ADMM per control step")
-	flags.Float64Var(&fleetOptions.Rho, "rho", 1, "of formation: ADMM's penalty on disagreement")
-	flags.StringVar(&localMethod, "local", "", "of formation: the weights of each vehicle's search under admm: mppi, vo, cem, ss or tvi (default tvi)")
-	cli.Complete(mpcCommand, "task", "steer", "unify")
-	cli.Complete(mpcCommand, "policy", "adaptive", "feedback", "open-loop", "baseline")
-	mpcCommand.PreRunE = checkOwnFlags
+func (f *largeFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar((*string)(&f.crowd.Task), "task", string(opinion.Steer), "of opinion: steer or unify")
+	flags.StringVar((*string)(&f.crowd.Policy), "policy", string(opinion.Adaptive),
+		"of opinion: adaptive, feedback, open-loop or baseline")
+	flags.Float64Var(&f.crowd.Active, "active", 0.25, "of opinion: the share of members that may be pushed")
+	flags.IntVar(&f.fleet.Vehicles, "vehicles", formation.DefaultVehicles, "of formation: how many vehicles")
+	flags.IntVar(&f.fleet.Neighbours, "neighbours", 4, "of formation: how many others each vehicle keeps clear of")
+	flags.IntVar(&f.fleet.Rounds, "rounds", 3, "of formation: rounds of ADMM per control step")
+	flags.Float64Var(&f.fleet.Rho, "rho", 1, "of formation: ADMM's penalty on disagreement")
+	flags.StringVar(&f.local, "local", "",
+		"of formation: the weights of each vehicle's search under admm: mppi, vo, cem, ss or tvi (default tvi)")
+	cli.Complete(cmd, "task", "steer", "unify")
+	cli.Complete(cmd, "policy", "adaptive", "feedback", "open-loop", "baseline")
 }
 
 // checkOwnFlags refuses flags that the chosen system would ignore, and zeros that would be taken for the default.
-func checkOwnFlags(cmd *cobra.Command, _ []string) error {
+func checkOwnFlags(cmd *cobra.Command, chosen string) error {
 	flags := cmd.Flags()
-	chosen := flags.Lookup("system").Value.String()
 	for _, owner := range []string{"opinion", "formation"} {
 		for _, name := range ownFlags[owner] {
 			if flags.Changed(name) && owner != chosen {
@@ -73,20 +72,25 @@ func checkOwnFlags(cmd *cobra.Command, _ []string) error {
 
 // samplerFrom is like sampler, with a weighting in place of the preset's.
 func (f *mpcFlags) samplerFrom(cmd *cobra.Command, preset string, w sampling.Weighting) (m sampling.Method, err error) {
-	if m, err = f.sampler(cmd, preset); err == nil {
-		m.Weighting, err = f.weighting(cmd, w)
+	m, err = f.sampler(cmd, preset)
+	if err != nil {
+		return m, err
 	}
+	m.Weighting, err = f.weighting(cmd, w)
 	return m, err
 }
 
 func runOpinion(cmd *cobra.Command, f *mpcFlags) (*mpc.Result, error) {
-	o, given := crowdOptions, f.given
-	o.Horizon, o.Steps, o.Trials, o.Paths, o.Seed = given.Horizon, given.Steps, given.Trials, min(given.Paths, 1), given.Seed
+	o, given := f.large.crowd, f.given
+	o.Horizon, o.Steps = given.Horizon, given.Steps
+	o.Trials, o.Seed = given.Trials, given.Seed
+	o.Paths = min(given.Paths, 1)
 	std, err := namedValues("std", f.std, []string{"all"})
 	if err != nil {
 		return nil, err
 	}
-	switch o.Std = std["all"]; {
+	o.Std = std["all"]
+	switch {
 	case std != nil && !(o.Std > 0):
 		err = cli.Usagef("--std is %v; give a value above 0", o.Std)
 	case f.method == "admm":
@@ -103,15 +107,17 @@ func runOpinion(cmd *cobra.Command, f *mpcFlags) (*mpc.Result, error) {
 }
 
 func runFormation(cmd *cobra.Command, f *mpcFlags) (*mpc.Result, error) {
-	o, given := fleetOptions, f.given
-	o.Horizon, o.Steps, o.Trials, o.Seed, o.Centralised = given.Horizon, given.Steps, given.Trials, given.Seed, f.method != "admm"
+	o, given := f.large.fleet, f.given
+	o.Horizon, o.Steps = given.Horizon, given.Steps
+	o.Trials, o.Seed = given.Trials, given.Seed
+	o.Centralised = f.method != "admm"
 	std, err := namedValues("std", f.std, []string{"push", "turn"})
 	if err != nil {
 		return nil, err
 	}
 	o.Std = []float64{valueOr(std, "push", formation.DefaultStd), valueOr(std, "turn", formation.DefaultStd)}
-	switch local := cmp.Or(localMethod, "tvi"); {
-	case o.Centralised && localMethod != "":
+	switch local := cmp.Or(f.large.local, "tvi"); {
+	case o.Centralised && f.large.local != "":
 		err = cli.Usagef("--local applies only to --method admm; leave it out")
 	case o.Centralised:
 		o.Method, err = f.sampler(cmd, f.method)
@@ -141,9 +147,9 @@ func valueOr(values map[string]float64, name string, otherwise float64) float64 
 func mpcPage(cmd *cobra.Command, f *mpcFlags, r *mpc.Result) (page *report.Page, err error) {
 	switch f.system.name {
 	case "opinion":
-		return report.Opinion(cmd.Context(), fmt.Sprintf("%s (%s)", f.method, crowdOptions.Policy), crowdOptions.Task, r)
+		return report.Opinion(cmd.Context(), fmt.Sprintf("%s (%s)", f.method, f.large.crowd.Policy), f.large.crowd.Task, r)
 	case "formation":
-		return report.Formation(cmd.Context(), f.method, formation.Grid(fleetOptions.Vehicles), r)
+		return report.Formation(cmd.Context(), f.method, formation.Grid(f.large.fleet.Vehicles), r)
 	}
 	if page, err = report.MPC(cmd.Context(), f.method, r); err != nil {
 		return nil, err
@@ -151,5 +157,5 @@ func mpcPage(cmd *cobra.Command, f *mpcFlags, r *mpc.Result) (page *report.Page,
 	if f.system.name == "" {
 		return page, nil
 	}
-	return page, f.system.use(func(sys *system.System) error { return page.AddPoses(sys, r.Paths) })
+	return page, f.system.use(cmd, func(sys *system.System) error { return page.AddPoses(sys, r.Paths) })
 }

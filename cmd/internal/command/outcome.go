@@ -32,7 +32,8 @@ func summariseRisks(w *strings.Builder, constraints []policy.Constraint, confide
 		if c.RiskBound == nil {
 			fmt.Fprintf(w, "  %q: %.3g, with no bound; delta is %g\n", c.Name, c.Risk, c.Delta)
 		} else {
-			fmt.Fprintf(w, "  %q: %.3g, and at most %.3g at %g%% confidence; delta is %g\n", c.Name, c.Risk, *c.RiskBound, 100*confidence, c.Delta)
+			fmt.Fprintf(w, "  %q: %.3g, and at most %.3g at %g%% confidence; delta is %g\n",
+				c.Name, c.Risk, *c.RiskBound, 100*confidence, c.Delta)
 		}
 	}
 }

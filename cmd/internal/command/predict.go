@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"encoding/csv"
 	"fmt"
 	"io"
@@ -42,11 +41,10 @@ The error stands beside that of a plain linear (ARX) model of the same log.`,
 	f.addLog(cmd)
 	f.addModel(cmd)
 	f.report.add(cmd)
-	cmd.Flags().StringVar(&f.on, "on", "", "the runs to predict, with the same columns as the log")
+	cli.InputFlag(cmd, &f.on, "on", "the runs to predict, with the same columns as the log")
 	cmd.Flags().IntVar(&f.warmup, "warmup", 1,
 		"how many rows of each run are given; more settle delays and hidden states")
-	cmd.Flags().StringVar(&f.out, "out", "",
-		"write run, step, and each state's NAME, NAME_low and NAME_high to this CSV file")
+	cli.OutputFlag(cmd, &f.out, "out", "write run, step, and each state's NAME, NAME_low and NAME_high to this CSV file")
 	cli.Require(cmd, "on")
 	root.AddCommand(cmd)
 }
@@ -55,7 +53,7 @@ func (f *predictFlags) run(cmd *cobra.Command) error {
 	if f.warmup < 1 {
 		return cli.Usagef("--warmup must be at least 1: a simulation starts from a row")
 	}
-	if err := cmp.Or(f.check(cmd, []string{f.out, f.report.page}, f.on), f.report.check(f.out)); err != nil {
+	if err := f.check(cmd); err != nil {
 		return err
 	}
 	f.anyLength = true
@@ -78,7 +76,7 @@ func (f *predictFlags) run(cmd *cobra.Command) error {
 	linear := baseline.Predict(prediction.Runs, f.warmup)
 	page := func() (*report.Page, error) { return report.Prediction(prediction, linear), nil }
 	table := cli.File{Path: f.out, Write: func(w io.Writer) error { return writePrediction(w, prediction) }}
-	if err := f.report.write(page, table); err != nil {
+	if err := f.report.write(cmd, page, table); err != nil {
 		return err
 	}
 	states := accuracies(prediction, linear)

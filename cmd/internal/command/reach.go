@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -44,9 +43,11 @@ best feedback or under --policy. These are estimates, with no bound.`,
 	actionsFlag(cmd, &f.actions)
 	f.report.add(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&f.points, "points", "", "a table, such as a CSV file, with a row for each start and a column for each state")
-	flags.StringVar(&f.policy, "policy", "", "follow this policy, from planner solve or planner dp, instead of the best")
-	flags.BoolVar(&f.reach.FirstHit, "first-hit", false, "succeed on first entering the reach regions, instead of being there at the horizon")
+	cli.InputFlag(cmd, &f.points, "points",
+		"a table, such as a CSV file, with a row for each start and a column for each state")
+	cli.InputFlag(cmd, &f.policy, "policy", "follow this policy, from planner solve or planner dp, instead of the best")
+	flags.BoolVar(&f.reach.FirstHit, "first-hit", false,
+		"succeed on first entering the reach regions, instead of being there at the horizon")
 	flags.BoolVar(&f.forward, "forward", false, "instead say whether a run from the problem's start can end at each point")
 	cmd.MarkFlagsMutuallyExclusive("policy", "actions")
 	cmd.MarkFlagsMutuallyExclusive("forward", "first-hit")
@@ -58,7 +59,7 @@ func (f *reachFlags) run(cmd *cobra.Command) error {
 	if f.situation.horizon > planner.MaxFeedbackHorizon {
 		return cli.Usagef("--horizon must be from 1 to %d", planner.MaxFeedbackHorizon)
 	}
-	err := cmp.Or(f.check(cmd, []string{f.report.page}, f.points, f.policy, f.actions), f.report.check(""))
+	err := f.check(cmd)
 	if err == nil && f.policy != "" {
 		f.reach.Policy, err = migrate.Load(f.policy)
 	}
@@ -96,7 +97,8 @@ func (f *reachFlags) probabilities(cmd *cobra.Command, m *planner.Model, p *prob
 	if result.Probability, err = reach.At(cmd.Context(), points); err != nil {
 		return err
 	}
-	if err := f.report.write(func() (*report.Page, error) { return report.Reach(cmd.Context(), reach, points) }); err != nil {
+	page := func() (*report.Page, error) { return report.Reach(cmd.Context(), reach, points) }
+	if err := f.report.write(cmd, page); err != nil {
 		return err
 	}
 	for i, x := range points {
@@ -105,11 +107,13 @@ func (f *reachFlags) probabilities(cmd *cobra.Command, m *planner.Model, p *prob
 		}
 	}
 	if n := len(result.Uncovered); n > 0 {
-		cli.Warnf(cmd, "%d of the points, such as %v, lie where no run has been; their probability is not known, and errs toward 0", n, points[result.Uncovered[0]])
+		cli.Warnf(cmd, "%d of the points, such as %v, lie where no run has been; "+
+			"their probability is not known, and errs toward 0", n, points[result.Uncovered[0]])
 	}
 	return cli.Print(cmd, result, func(w *strings.Builder) {
 		solved := reach.Problem()
-		fmt.Fprintf(w, "Probability of meeting %q over %d steps, estimated from logs:\n", solved.Constraints[0].Name, solved.Horizon)
+		fmt.Fprintf(w, "Probability of meeting %q over %d steps, estimated from logs:\n",
+			solved.Constraints[0].Name, solved.Horizon)
 		pointTable(w, p, points, "probability", func(i int) string { return fmt.Sprintf("%.3f", result.Probability[i]) })
 	})
 }
@@ -123,7 +127,8 @@ func (f *reachFlags) reachable(cmd *cobra.Command, m *planner.Model, p *problem.
 	if err != nil {
 		return err
 	}
-	if err := f.report.write(func() (*report.Page, error) { return report.ForwardSet(cmd.Context(), set, points) }); err != nil {
+	page := func() (*report.Page, error) { return report.ForwardSet(cmd.Context(), set, points) }
+	if err := f.report.write(cmd, page); err != nil {
 		return err
 	}
 	return cli.Print(cmd, map[string][]bool{"reachable": inside}, func(w *strings.Builder) {

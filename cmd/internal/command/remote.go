@@ -11,11 +11,14 @@ import (
 	"example.com/planner/trajectory"
 )
 
-// Remote takes the heavy work of solve, collect and compare to other machines. A system is given by its name, and the values set in it.
+// Remote takes the heavy work of solve, collect and compare to other machines.
+// A system is given by its name, and the values set in it.
 type Remote interface {
 	NewMapper() planner.Mapper
 	Collect(name string, set map[string]float64, o system.CollectOptions) (trajectory.Source, error)
-	Compare(ctx context.Context, name string, set map[string]float64, chosen []compare.Method, o compare.Options) (*compare.Result, error)
+	Compare(
+		ctx context.Context, name string, set map[string]float64, chosen []compare.Method, o compare.Options,
+	) (*compare.Result, error)
 }
 
 type remoteKey struct{}

@@ -12,15 +12,20 @@ import (
 type riskFlags struct{ delta, confidence float64 }
 
 func (f *riskFlags) add(cmd *cobra.Command) {
-	cmd.Flags().Float64Var(&f.delta, "delta", 0, "the greatest share of runs that may fail each constraint, such as 0.05 (default: the problem's)")
-	cmd.Flags().Float64Var(&f.confidence, "confidence", planner.DefaultConfidence, "the level at which the risk bounds hold")
+	cmd.Flags().Float64Var(&f.delta, "delta", 0,
+		"the largest risk that you accept for each constraint, such as 0.05 (default: the problem's)")
+	cmd.Flags().Float64Var(&f.confidence, "confidence", planner.DefaultConfidence, "the level at which the bounds hold")
 }
 
 func (f *riskFlags) check(cmd *cobra.Command) error {
-	if err := cli.CheckProbability(cmd, "delta", "confidence"); err != nil || f.confidence >= 0.5 || !cmd.Flags().Changed("confidence") {
+	if err := cli.CheckProbability(cmd, "delta", "confidence"); err != nil {
 		return err
 	}
-	return cli.Usagef("--confidence must be at least 0.5, not %v; write 0.99 for 99%%", f.confidence)
+	const leastConfidence = 0.5
+	if cmd.Flags().Changed("confidence") && f.confidence < leastConfidence {
+		return cli.Usagef("--confidence must be at least %v, not %v; write 0.99 for 99%%", leastConfidence, f.confidence)
+	}
+	return nil
 }
 
 // apply returns the problem with --delta, if that was given.

@@ -11,8 +11,10 @@ import (
 )
 
 // root is the command that each file adds its subcommand to, from init.
-var root = cli.NewRoot("planner", "Plan from logged runs, within a stated risk", `Planner reads logs of a system's states and controls, and returns the cheapest
-mixed policy that fails at most a given share of runs, or declines and says why.
+var root = cli.NewRoot("planner", "Plan from logged runs, within a stated risk", rootHelp)
+
+const rootHelp = `Planner reads a log of states and controls, and returns the cheapest policy
+whose risk is at most delta, or declines and says why.
 
 Try it on a built-in simulator:
 
@@ -20,7 +22,7 @@ Try it on a built-in simulator:
   planner solve --data runs.arrow --out policy.json
   planner evaluate --policy policy.json --system quadrotor
 
-Exit status: 0 done, 1 bad input or a fault, 2 wrong usage, 3 no policy meets the constraints.`)
+Exit status: 0 done, 1 bad input or a fault, 2 wrong usage, 3 declined.`
 
 // sections order the commands in the help.
 var sections = []struct {

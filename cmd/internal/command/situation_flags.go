@@ -30,9 +30,9 @@ func (f *situationFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringToStringVar(&f.start, "start", nil,
 		"fix some states at the start, as in room=20.5 (default: the problem's start, or else the logged starts)")
-	flags.StringVar(&f.history, "history", "",
+	cli.InputFlag(cmd, &f.history, "history",
 		"a table of the latest rows: the plan starts from the last, and the others settle delays and hidden states")
-	flags.StringVar(&f.forecast, "forecast", "",
+	cli.InputFlag(cmd, &f.forecast, "forecast",
 		"a table of the exogenous signals from step 0 on; its runs are equally likely (default: as in the log)")
 	flags.IntVar(&f.horizon, "horizon", 0, "the number of steps to plan (default: the problem's, or else the runs')")
 	cmd.MarkFlagsMutuallyExclusive("start", "history")

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -25,11 +24,11 @@ func init() {
 	cmd := &cobra.Command{
 		Use:   "solve",
 		Short: "Find the cheapest policy that meets the constraints, from logged runs",
-		Long: `Solve learns from the log how the system answers its controls, replays each candidate
-with the luck of every logged run, and returns the cheapest mixture whose risk is bounded
-by delta. If there is none, it exits with status 3 and says what would help.
+		Long: `Solve learns a model from the log, replays each candidate in the scenario of every logged run,
+and returns the cheapest mixture whose bound on the risk is within delta. If there is none,
+it declines: it exits with status 3 and says what would help.
 
-The candidates are plans, played blind, or with --loop closed feedback laws that it finds itself.`,
+The candidates are plans, or with --loop closed feedback laws that it finds itself.`,
 		Example: `  planner solve --data runs.arrow --out policy.json
   planner solve --data log.csv --problem problem.yaml --loop closed --out policy.json
   planner solve --data runs.arrow --save-model runs.model
@@ -38,7 +37,7 @@ The candidates are plans, played blind, or with --loop closed feedback laws that
 	}
 	f.add(cmd)
 	f.refineFlag(cmd)
-	cmd.Flags().StringVar(&f.loop, "loop", "open", "open for plans that are played blind, or closed for feedback laws")
+	cmd.Flags().StringVar(&f.loop, "loop", "open", "open for plans, which are fixed, or closed for feedback laws")
 	cli.Complete(cmd, "loop", "open", "closed")
 	f.addOutputs(cmd)
 	cli.DeviceFlag(cmd)
@@ -46,13 +45,9 @@ The candidates are plans, played blind, or with --loop closed feedback laws that
 }
 
 func (f *solveFlags) addOutputs(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.out, "out", "", "write the policy to this JSON file")
+	cli.OutputFlag(cmd, &f.out, "out", "write the policy to this JSON file")
 	f.addModel(cmd)
 	f.report.add(cmd)
-}
-
-func (f *solveFlags) check(cmd *cobra.Command, inputs ...string) error {
-	return cmp.Or(f.modelFlags.check(cmd, []string{f.out, f.report.page}, inputs...), f.report.check(f.out, f.paths()...))
 }
 
 func (f *solveFlags) solve(cmd *cobra.Command) error {
@@ -64,7 +59,8 @@ func (f *solveFlags) solve(cmd *cobra.Command) error {
 	case o.ClosedLoop && f.candidates != "":
 		return cli.Usagef("--candidates are plans, and --loop closed finds feedback laws: leave out one of them")
 	case o.ClosedLoop && (o.Estimator == planner.Residual || o.Estimator == planner.Direct || o.Sigma+o.Lambda > 0):
-		return cli.Usagef("only the stepwise estimator can follow a feedback law: leave out --estimator, --sigma and --lambda")
+		return cli.Usagef("only the stepwise estimator can follow a feedback law: " +
+			"leave out --estimator, --sigma and --lambda")
 	}
 	if err := f.check(cmd); err != nil {
 		return err
@@ -91,7 +87,7 @@ func (f *solveFlags) plan(cmd *cobra.Command, m *planner.Model, p *problem.Probl
 		return printRefusal(cmd, err)
 	}
 	page := func() (*report.Page, error) { return report.Solve(cmd.Context(), m, result) }
-	if err := f.report.write(page, cli.File{Path: f.out, Write: result.Policy.Write}); err != nil {
+	if err := f.report.write(cmd, page, cli.File{Path: f.out, Write: result.Policy.Write}); err != nil {
 		return err
 	}
 	document := solveDocument{Mixed: new(*result.Policy), Result: result}

@@ -84,7 +84,8 @@ func summariseBacktest(w *strings.Builder, test *planner.Backtest) {
 	for _, failures := range test.Failures {
 		expected, happened := 0.0, 0
 		for _, bin := range failures.Bins {
-			expected, happened = expected+bin.Rated*float64(bin.Runs), happened+bin.Failed
+			expected += bin.Rated * float64(bin.Runs)
+			happened += bin.Failed
 		}
 		fmt.Fprintf(w, "  %q: %.1f failures expected, %d happened\n", failures.Constraint, expected, happened)
 	}

@@ -26,7 +26,7 @@ func init() {
 	cmd := &cobra.Command{
 		Use:   "suggest",
 		Short: "Choose the runs to record next, each with its estimated risk",
-		Long: `Suggest searches near the logged data for the control sequences whose runs promise the cheapest
+		Long: `Suggest searches near the log's support for the plans whose runs promise the cheapest
 policy, or a policy at all where solve declines. It writes them as a candidates table, the most
 useful first, with each one's estimated risk in a column of its own.`,
 		Example: `  planner suggest --data runs.arrow --count 100 --out next.arrow
@@ -34,7 +34,7 @@ useful first, with each one's estimated risk in a column of its own.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.suggest(cmd) },
 	}
 	f.addCount(cmd)
-	cmd.Flags().StringVar(&f.out, "out", "", "the candidates table to write: .arrow, .arrows, .parquet, .csv or .tsv")
+	cli.OutputFlag(cmd, &f.out, "out", "the candidates table to write: .arrow, .arrows, .parquet, .csv or .tsv")
 	cli.Require(cmd, "out")
 	root.AddCommand(cmd)
 }
@@ -48,7 +48,8 @@ func (f *suggestFlags) addCount(cmd *cobra.Command) {
 func (f *suggestFlags) checkCount(cmd *cobra.Command) (format dataset.Format, err error) {
 	if f.count < 1 || f.count > planner.MaxSuggestions {
 		return format, cli.Usagef("--count must be from 1 to %d", planner.MaxSuggestions)
-	} else if f.options.Estimator == planner.Direct {
+	}
+	if f.options.Estimator == planner.Direct {
 		return format, cli.Usagef("the direct estimator cannot tell how risky a new plan is: leave out --estimator")
 	}
 	format, err = dataset.FormatOf(f.out)
@@ -57,7 +58,7 @@ func (f *suggestFlags) checkCount(cmd *cobra.Command) (format dataset.Format, er
 
 func (f *suggestFlags) suggest(cmd *cobra.Command) error {
 	format, err := f.checkCount(cmd)
-	if err = cmp.Or(err, cli.CheckOutput(f.out, f.paths()...)); err != nil {
+	if err != nil {
 		return err
 	}
 	m, p, err := f.fit(cmd)
@@ -68,7 +69,8 @@ func (f *suggestFlags) suggest(cmd *cobra.Command) error {
 	if err != nil {
 		return printRefusal(cmd, err)
 	}
-	if err := cli.WriteFile(f.out, func(w io.Writer) error { return dataset.Write(cmd.Context(), w, format, withRisks(s), "") }); err != nil {
+	write := func(w io.Writer) error { return dataset.Write(cmd.Context(), w, format, withRisks(s), "") }
+	if err := cli.WriteFile(f.out, write); err != nil {
 		return err
 	}
 	return cli.Print(cmd, s, func(w *strings.Builder) {
@@ -99,28 +101,37 @@ func summariseSuggestions(w *strings.Builder, s *planner.Suggestions) {
 	const shown = 8
 	rows := [][]string{{"run", "cost", "risk", "at most"}}
 	for _, one := range s.List[:min(len(s.List), shown)] {
-		row := []string{fmt.Sprint(one.Run), "unrated", "unrated", "1"}
+		cost, risk, bound := "unrated", "unrated", "1"
 		if one.Rated {
-			row = []string{row[0], fmt.Sprintf("%.5g", *one.Cost), fmt.Sprintf("%.3g", one.Risk), fmt.Sprintf("%.3g", one.RiskBound)}
+			cost = fmt.Sprintf("%.5g", *one.Cost)
+			risk = fmt.Sprintf("%.3g", one.Risk)
+			bound = fmt.Sprintf("%.3g", one.RiskBound)
 		}
 		if one.Extrapolates {
-			row[3] = "unknown"
+			bound = "unknown"
 		}
-		rows = append(rows, row)
+		rows = append(rows, []string{fmt.Sprint(one.Run), cost, risk, bound})
 	}
 	cli.Table(w, rows)
 	if len(s.List) > shown {
 		fmt.Fprintf(w, "and %d more; --json lists all.\n", len(s.List)-shown)
 	}
-	if s.List[0].Rated {
-		expected, worst := 0.0, 0.0
-		for _, one := range s.List {
-			expected, worst = expected+one.Risk, max(worst, one.Risk)
+	var expected, worst float64
+	beyond := 0
+	for _, one := range s.List {
+		expected += one.Risk
+		worst = max(worst, one.Risk)
+		if one.Extrapolates {
+			beyond++
 		}
-		fmt.Fprintf(w, "From the problem's start, about %.1f of these %d runs would fail; the riskiest is rated %.3g. These are estimates, not promises.\n", expected, len(s.List), worst)
 	}
-	if beyond := len(slices.DeleteFunc(slices.Clone(s.List), func(one planner.Suggestion) bool { return !one.Extrapolates })); beyond > 0 {
-		fmt.Fprintf(w, "%d go a little beyond the logged steps, where the system may differ: try a few of those first.\n", beyond)
+	if s.List[0].Rated {
+		fmt.Fprintf(w, "From the problem's start, about %.1f of these %d runs would fail; the riskiest is rated %.3g. "+
+			"These are estimates, not promises.\n", expected, len(s.List), worst)
+	}
+	if beyond > 0 {
+		fmt.Fprintf(w, "%d go a little beyond the logged steps, where the system may differ: try a few of those first.\n",
+			beyond)
 	}
 	for _, note := range s.Notes {
 		fmt.Fprintf(w, "Note: %s.\n", note)

@@ -22,7 +22,7 @@ type systemChoice struct {
 
 // flags adds --system and --set.
 func (c *systemChoice) flags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&c.name, "system", "", "the simulator: a YAML file, or a built-in name (see planner systems)")
+	cli.InputFlag(cmd, &c.name, "system", "the simulator: a YAML file, or a built-in name (see planner systems)")
 	cmd.Flags().StringToStringVar(&c.set, "set", nil, "change a constant or fix a hidden parameter, as in noise=0.2")
 	cli.Require(cmd, "system")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("system", completeSystems))
@@ -33,8 +33,8 @@ func completeSystems(*cobra.Command, []string, string) ([]string, cobra.ShellCom
 	return system.Names(), cobra.ShellCompDirectiveDefault
 }
 
-// use opens the system for the length of a call.
-func (c *systemChoice) use(work func(*system.System) error) error {
+// use opens the system for the length of a call, unless an output would replace a file that it refers to.
+func (c *systemChoice) use(cmd *cobra.Command, work func(*system.System) error) error {
 	c.values = map[string]float64{}
 	for name, text := range c.set {
 		value, err := strconv.ParseFloat(text, 64)
@@ -43,7 +43,12 @@ func (c *systemChoice) use(work func(*system.System) error) error {
 		}
 		c.values[name] = value
 	}
-	return system.Use(c.name, c.values, work)
+	return system.Use(c.name, c.values, func(s *system.System) error {
+		if err := cli.RefersTo(cmd, "system", s.Files()); err != nil {
+			return err
+		}
+		return work(s)
+	})
 }
 
 func init() {
@@ -69,11 +74,12 @@ func init() {
 func listSystems(cmd *cobra.Command) error {
 	rows, descriptions := [][]string{{"name", "description"}}, map[string]string{}
 	for _, name := range system.Names() {
-		var err error
-		if descriptions[name], err = system.Description(name); err != nil {
-			descriptions[name] = "unavailable: " + err.Error()
+		description, err := system.Description(name)
+		if err != nil {
+			description = "unavailable: " + err.Error()
 		}
-		rows = append(rows, []string{name, descriptions[name]})
+		descriptions[name] = description
+		rows = append(rows, []string{name, description})
 	}
 	return cli.Print(cmd, descriptions, func(w *strings.Builder) { cli.Table(w, rows) })
 }

@@ -59,26 +59,33 @@ func Guess(ctx context.Context, log *dataset.Log, profile *dataset.Profile) (*Dr
 	return d, nil
 }
 
+const (
+	// lostRow is the gap, in usual intervals, from which a row was lost rather than late.
+	lostRow = 1.9
+	// slowSignal is the interval, in those of the clock, from which a signal has a rate of its own.
+	slowSignal = (1 + lostRow) / 2
+)
+
 // chooseStep resamples a log that has no step of its own, at that of its slowest signal, so that every step has a
 // sample of each. It never does so to fill gaps.
 func (d *Draft) chooseStep() {
-	const dropped = 1.9 // intervals, from which a gap has lost a row
 	p, clock := d.Profile, d.Profile.Time
 	if p.Step != nil || clock == nil {
 		return
 	}
-	slowest, isUneven := clock.Interval, clock.Gaps > 0 && clock.Most < dropped*clock.Interval
+	slowest := clock.Interval
 	for _, c := range p.Columns {
 		if p.Asynchronous && (slices.Contains(d.Roles.States, c.Name) || slices.Contains(d.Roles.Controls, c.Name)) {
 			slowest = max(slowest, c.Interval)
 		}
 	}
+	mostlyUneven := 2*clock.Gaps > p.Rows
 	switch {
-	case slowest > (1+dropped)/2*clock.Interval || p.Asynchronous && 2*clock.Gaps > p.Rows:
+	case slowest > slowSignal*clock.Interval || p.Asynchronous && mostlyUneven:
 		d.resampling = "Signals are logged at their own times, so runs are put on the step of the slowest"
-	case isUneven:
-		d.resampling = fmt.Sprintf("Rows lie %.4g to %.4g apart, so runs are put on their usual step", clock.Least,
-			clock.Most)
+	case clock.Gaps > 0 && clock.Most < lostRow*clock.Interval:
+		d.resampling = fmt.Sprintf("Rows lie %.4g to %.4g apart, so runs are put on their usual step",
+			clock.Least, clock.Most)
 	default:
 		return
 	}
@@ -87,10 +94,15 @@ func (d *Draft) chooseStep() {
 
 // roundStep shortens a step that is round but for the clock's arithmetic, or only the middle of uneven ones.
 func roundStep(step float64, clock *dataset.Clock, rows int) float64 {
-	if 10*clock.Gaps > rows {
-		return rounded(step, 2)
+	const (
+		jitteryOneIn  = 10 // a clock with an uneven step in more than one row of so many
+		jitteryDigits = 2
+		steadyDigits  = 9
+	)
+	if jitteryOneIn*clock.Gaps > rows {
+		return rounded(step, jitteryDigits)
 	}
-	return rounded(step, 9)
+	return rounded(step, steadyDigits)
 }
 
 // Sample returns runs to draft the goal from. If the log cannot be read as drafted, it sets Fault and reads what it
@@ -104,9 +116,11 @@ func (d *Draft) Sample(ctx context.Context, log *dataset.Log) (*trajectory.Set, 
 	}
 	s := d.Schema
 	s.Resample.Size = cmp.Or(s.Resample.Size, roundStep(clock.Interval, clock, d.Profile.Rows))
-	if runs, err = log.Sample(ctx, d.Profile, s); err == nil {
+	runs, err = log.Sample(ctx, d.Profile, s)
+	if err == nil {
 		d.cure = s.Resample.Size
-		if d.Profile, err = log.Inspect(ctx, s); err == nil { // the runs' lengths now count the lost rows
+		d.Profile, err = log.Inspect(ctx, s) // the runs' lengths now count the lost rows
+		if err == nil {
 			d.Schema.Horizon = horizon(d.Profile)
 		}
 		return runs, err
@@ -126,10 +140,12 @@ const (
 	mostDelta = 0.5
 )
 
-// isRecording reports whether a log has too few runs to vouch for any plan as long as they are, so that only
+// isRecording reports whether a log has too few runs to bound the risk of any plan as long as they are, so that only
 // shorter stretches of them can.
 func isRecording(p *dataset.Profile) bool {
-	return room*binomial.Upper(0, p.Runs, Confidence) > mostDelta && p.MedianSteps() >= 10*recordingHorizons[0]
+	const fewestStretches = 10 // of the shortest horizon, in a typical run
+	tooFew := room*binomial.Upper(0, p.Runs, Confidence) > mostDelta
+	return tooFew && p.MedianSteps() >= fewestStretches*recordingHorizons[0]
 }
 
 // isAssorted reports whether a log is a few long episodes that went their own ways: they have no common length, and
@@ -171,17 +187,17 @@ func stretches(p *dataset.Profile, horizon int) (n int) {
 // LeastDelta is the smallest delta that a log's distinct runs, or a recording's stretches, could support at a
 // horizon: the exact binomial bound if none failed but the runs that ended early.
 func LeastDelta(p *dataset.Profile, horizon int) float64 {
-	if isRecording(p) && horizon > 0 && stretches(p, horizon) > p.Runs {
-		return binomial.Upper(0, stretches(p, horizon)*(p.Runs-p.DuplicateRuns)/p.Runs, Confidence)
-	}
 	distinct := p.Runs - p.DuplicateRuns
+	if isRecording(p) && horizon > 0 && stretches(p, horizon) > p.Runs {
+		return binomial.Upper(0, stretches(p, horizon)*distinct/p.Runs, Confidence)
+	}
 	return binomial.Upper(min(p.Shorter(horizon), distinct), distinct, Confidence)
 }
 
 // delta is a round figure that leaves room above the least.
 func (d *Draft) delta() float64 {
 	least := LeastDelta(d.Profile, d.Schema.Horizon)
-	if isAssorted(d.Profile) { // the model is then the larger doubt
+	if isAssorted(d.Profile) { // the model's error then outweighs that of the count
 		least *= 2
 	}
 	for _, delta := range []float64{0.05, 0.1, 0.15, 0.2, 0.3, 0.4} {

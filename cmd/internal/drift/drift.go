@@ -28,8 +28,19 @@ const (
 	Undecided Verdict = "undecided"
 )
 
-// fewestPairs is the least number of matched runs that is tested.
-const fewestPairs = 8
+const (
+	// fewestPairs is the least number of matched runs that is tested.
+	fewestPairs = 8
+	// One run in trainingOneIn fits the models. fewestRuns then leaves fewestPairs.
+	trainingOneIn = 3
+	fewestRuns    = fewestPairs * trainingOneIn / (trainingOneIn - 1)
+	// ridge is per step, on inputs of unit deviation.
+	ridge = 1e-6
+	// leastError is the smallest unit of a model's errors, on changes of unit deviation.
+	leastError = 1e-3
+	// rankBandwidth is that of the test's kernel, on ranks in [0, 1).
+	rankBandwidth = 0.5
+)
 
 // Result is the outcome of Compare.
 type Result struct {
@@ -49,14 +60,15 @@ type Result struct {
 // the MMD permutation test.
 func Compare(ctx context.Context, a, b *trajectory.Set, seed uint64) (Result, error) {
 	logs := [2][]run{sample(a, seed, 0), sample(b, seed, 1)}
-	if min(len(logs[0]), len(logs[1])) < 3*fewestPairs/2 {
+	if min(len(logs[0]), len(logs[1])) < fewestRuns {
 		return Result{Undecided, 1, 0}, nil
 	}
 	standardise(logs)
 	var models [2]*mat.Dense
 	var training [2][]run
 	for i, runs := range logs {
-		training[i], logs[i] = runs[:len(runs)/3], runs[len(runs)/3:]
+		cut := len(runs) / trainingOneIn
+		training[i], logs[i] = runs[:cut], runs[cut:]
 		models[i] = fit(training[i])
 	}
 	pairs, err := match(ctx, logs)
@@ -70,7 +82,7 @@ func Compare(ctx context.Context, a, b *trajectory.Set, seed uint64) (Result, er
 		y.SetRow(i, summarise(pair[1], models, scale))
 	}
 	toRanks(x, y)
-	test, err := embed.TwoSampleTest(ctx, embed.Gaussian{Sigma: 0.5}, x, y, embed.TestOptions{Seed: seed})
+	test, err := embed.TwoSampleTest(ctx, embed.Gaussian{Sigma: rankBandwidth}, x, y, embed.TestOptions{Seed: seed})
 	result := Result{NoDifference, test.PValue, len(pairs)}
 	if test.PValue <= Level {
 		result.Verdict = Different
@@ -83,13 +95,15 @@ func fit(runs []run) *mat.Dense {
 	var inputs, changes []float64
 	steps := slices.Concat(runs...)
 	for _, s := range steps {
-		inputs, changes = append(inputs, s.input...), append(changes, s.change...)
+		inputs = append(inputs, s.input...)
+		changes = append(changes, s.change...)
 	}
-	z, y := mat.NewDense(len(steps), len(steps[0].input), inputs), mat.NewDense(len(steps), len(steps[0].change), changes)
+	z := mat.NewDense(len(steps), len(steps[0].input), inputs)
+	y := mat.NewDense(len(steps), len(steps[0].change), changes)
 	var gram mat.SymDense
 	gram.SymOuterK(1, z.T())
 	for k := range gram.SymmetricDim() {
-		gram.SetSym(k, k, gram.At(k, k)+1e-6*float64(len(steps)))
+		gram.SetSym(k, k, gram.At(k, k)+ridge*float64(len(steps)))
 	}
 	var moments, weights mat.Dense
 	moments.Mul(z.T(), y)
@@ -115,7 +129,7 @@ func errorScale(models [2]*mat.Dense, logs [2][]run) []float64 {
 		}
 	}
 	for k := range scale {
-		scale[k] = max(math.Sqrt(scale[k]/n), 1e-3) // changes have unit deviation
+		scale[k] = max(math.Sqrt(scale[k]/n), leastError)
 	}
 	return scale
 }
@@ -127,7 +141,8 @@ func summarise(steps run, models [2]*mat.Dense, scale []float64) []float64 {
 		first, second := predict(models[0], s), predict(models[1], s)
 		for k, change := range s.change {
 			residual := (change - (first[k]+second[k])/2) / scale[k]
-			lean, size = lean+residual*(first[k]-second[k])/scale[k], size+residual*residual
+			lean += residual * (first[k] - second[k]) / scale[k]
+			size += residual * residual
 		}
 	}
 	return []float64{lean / float64(len(steps)), size / float64(len(steps))}

@@ -40,36 +40,49 @@ func sample(set *trajectory.Set, seed uint64, side int) (runs []run) {
 		n := min(set.Length(i), perRun)
 		r := make(run, n)
 		for j := range r {
-			t, s := j*set.Length(i)/n, &r[j]
-			for k := range set.StateNames {
-				s.input, s.change = append(s.input, set.State(t, k)[i]), append(s.change, set.State(t+1, k)[i]-set.State(t, k)[i])
-			}
-			for k := range set.ControlNames {
-				s.input = append(s.input, set.Control(t, k)[i])
-			}
-			s.input = append(s.input, 1)
+			r[j] = stepOf(set, i, j*set.Length(i)/n)
 		}
 		runs = append(runs, r)
 	}
 	return runs
 }
 
-// standardise gives each coordinate mean 0 and deviation 1 over both logs. Constant ones are left.
+func stepOf(set *trajectory.Set, run, t int) (s step) {
+	for k := range set.StateNames {
+		x, next := set.State(t, k)[run], set.State(t+1, k)[run]
+		s.input = append(s.input, x)
+		s.change = append(s.change, next-x)
+	}
+	for k := range set.ControlNames {
+		s.input = append(s.input, set.Control(t, k)[run])
+	}
+	s.input = append(s.input, 1)
+	return s
+}
+
+// standardise gives each coordinate mean 0 and deviation 1 over both logs. Constant ones become 1.
 func standardise(logs [2][]run) {
-	steps := slices.Concat(slices.Concat(logs[:]...)...)
-	values := make([]float64, len(steps))
-	for _, part := range []func(step) []float64{func(s step) []float64 { return s.input }, func(s step) []float64 { return s.change }} {
-		for k := range part(steps[0]) {
-			for i, s := range steps {
-				values[i] = part(s)[k]
-			}
-			mean, deviation := stat.MeanStdDev(values, nil)
-			if floats.Min(values) == floats.Max(values) {
-				mean, deviation = values[0]-1, 1
-			}
-			for _, s := range steps {
-				part(s)[k] = (part(s)[k] - mean) / deviation
-			}
+	var inputs, changes [][]float64
+	for _, s := range slices.Concat(slices.Concat(logs[:]...)...) {
+		inputs = append(inputs, s.input)
+		changes = append(changes, s.change)
+	}
+	standardiseColumns(inputs)
+	standardiseColumns(changes)
+}
+
+func standardiseColumns(rows [][]float64) {
+	values := make([]float64, len(rows))
+	for k := range rows[0] {
+		for i, row := range rows {
+			values[i] = row[k]
+		}
+		mean, deviation := stat.MeanStdDev(values, nil)
+		if floats.Min(values) == floats.Max(values) {
+			mean, deviation = values[0]-1, 1
+		}
+		for _, row := range rows {
+			row[k] = (row[k] - mean) / deviation
 		}
 	}
 }
@@ -95,7 +108,8 @@ func closest(links []link, limit float64) (kept []link) {
 	first, second := map[int]bool{}, map[int]bool{}
 	for _, l := range links {
 		if !first[l.first] && !second[l.second] {
-			kept, first[l.first], second[l.second] = append(kept, l), true, true
+			kept = append(kept, l)
+			first[l.first], second[l.second] = true, true
 		}
 	}
 	return kept
@@ -105,23 +119,29 @@ func closest(links []link, limit float64) (kept []link) {
 func match(ctx context.Context, logs [2][]run) (pairs [][2]run, err error) {
 	rows, err := par.Map(ctx, len(logs[0]), func(i int) (links []link, _ error) {
 		for j, other := range logs[1] {
-			least := math.Inf(1)
-			for _, a := range logs[0][i] {
-				for _, b := range other {
-					if d := distance(a, b); d < least {
-						least = d
-					}
-				}
-			}
-			links = append(links, link{i, j, least})
+			links = append(links, link{i, j, nearestSteps(logs[0][i], other)})
 		}
 		return links, nil
 	})
 	runs := closest(slices.Concat(rows...), caliper)
 	for _, l := range runs[:min(len(runs), mostPairs)] {
-		pairs = append(pairs, matchSteps(logs[0][l.first], logs[1][l.second], min(max(2*l.distance, caliper/2), caliper)))
+		limit := min(max(2*l.distance, caliper/2), caliper)
+		pairs = append(pairs, matchSteps(logs[0][l.first], logs[1][l.second], limit))
 	}
 	return pairs, err
+}
+
+// nearestSteps returns the least distance between a step of one run and a step of another.
+func nearestSteps(a, b run) float64 {
+	least := math.Inf(1)
+	for _, first := range a {
+		for _, second := range b {
+			if d := distance(first, second); d < least {
+				least = d
+			}
+		}
+	}
+	return least
 }
 
 func matchSteps(a, b run, limit float64) (pair [2]run) {
@@ -132,7 +152,8 @@ func matchSteps(a, b run, limit float64) (pair [2]run) {
 		}
 	}
 	for _, l := range closest(links, limit) {
-		pair[0], pair[1] = append(pair[0], a[l.first]), append(pair[1], b[l.second])
+		pair[0] = append(pair[0], a[l.first])
+		pair[1] = append(pair[1], b[l.second])
 	}
 	return pair
 }

@@ -87,7 +87,8 @@ func (s *server) begin(runs int) {
 }
 
 func (s *server) step(r *request, i int) (err error) {
-	s.state, s.exogenous = appendNumbers(s.state[:0], r.States[i]), s.exogenous[:0]
+	s.state = appendNumbers(s.state[:0], r.States[i])
+	s.exogenous = s.exogenous[:0]
 	if len(r.Exogenous) > 0 && s.policy.Closed() {
 		for k, signals := range r.Exogenous[i] {
 			if len(signals) != len(s.policy.Exogenous) {

@@ -13,7 +13,8 @@ import (
 	"example.com/planner/policy"
 )
 
-// summing returns a policy of two steps, with u = Σ x + the second signal one step ahead, that is outside where x ≠ 0.
+// summing returns a policy of two steps, with u = Σ x + the second signal one step ahead.
+// It is outside its support where x ≠ 0.
 func summing() *policy.Mixed {
 	l := &policy.Law{States: 1, Exogenous: 2, Preview: 1, Next: make([]policy.Register, 1)}
 	at := l.Layout()

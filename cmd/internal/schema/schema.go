@@ -1,4 +1,5 @@
-// Package schema derives JSON Schemas from the Go types that YAML files are decoded into, so that the two cannot drift apart.
+// Package schema derives JSON Schemas from the Go types that YAML files are decoded into,
+// so that the two cannot drift apart.
 package schema
 
 import (
@@ -69,7 +70,8 @@ func object(t reflect.Type) Schema {
 		if text, ok := descriptions[t.Name()+"."+key]; ok {
 			property["description"] = text
 		}
-		if properties[key] = property; fields[key].Tag.Get("required") == "true" {
+		properties[key] = property
+		if fields[key].Tag.Get("required") == "true" {
 			required = append(required, key)
 		}
 	}
