@@ -14,8 +14,8 @@ const (
 	// fullSteps is the work of a full search, in steps of Weight 1. It stays between these numbers of runs.
 	fullSteps           = 60e6
 	leastFull, mostFull = 200_000, 4_000_000
-	// dearness is how much more a step of a process or a Go value is taken to cost than one of equations.
-	dearness = 200
+	// simulatorSlowdown is how much more a step of a process or a Go value is taken to cost than one of equations.
+	simulatorSlowdown = 200
 	// roundTrips is a further factor for a process that is sent small batches, as by a closed-loop sampler.
 	roundTrips = 100
 	// lightTerms counts the states, controls and twice the regions of a task of Weight 1.
@@ -38,7 +38,7 @@ func fullBudget(s *system.System, p *problem.Problem) int {
 
 func defaultBudget(s *system.System, p *problem.Problem) int {
 	if s.Simulator != nil {
-		return max(fullBudget(s, p)/dearness, MinBudget)
+		return max(fullBudget(s, p)/simulatorSlowdown, MinBudget)
 	}
 	return fullBudget(s, p)
 }
@@ -47,7 +47,7 @@ func defaultBudget(s *system.System, p *problem.Problem) int {
 func (t Task) Weight() float64 {
 	weight := equationsWeight(t.System, t.Problem)
 	if t.System.Simulator != nil {
-		weight *= dearness
+		weight *= simulatorSlowdown
 	}
 	if t.System.Process != nil {
 		weight *= roundTrips

@@ -1,13 +1,12 @@
 // Package compare measures ways of meeting one chance-constrained task on one simulator. Every method is
-// scored here, on the same runs, whose seeds differ from those that it may train on. Package methods lists the built-in ones.
+// scored here, on the same runs, whose seeds differ from those that it may train on.
+// Package methods lists the built-in ones.
 package compare
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"time"
 
 	"example.com/planner/internal/progress"
 	"example.com/planner/internal/rng"
@@ -41,6 +40,14 @@ type Options struct {
 // MaxRuns is the size of the largest log, which is held in memory.
 const MaxRuns = 1_000_000
 
+// The default sizes. Those for a process or a Go value are smaller, since its steps cost more.
+const (
+	defaultRuns                                  = 2500
+	defaultSimulatorRuns, defaultSimulatorTrials = 500, 2000
+)
+
+const leastConfidence = 0.5
+
 // Result holds a row for each method, in their order.
 type Result struct {
 	System   string `json:"system"`
@@ -69,7 +76,8 @@ func Run(ctx context.Context, s *system.System, methods []Method, o Options) (*R
 		System: s, Problem: o.Problem, Seed: rng.Key(o.Seed, "training"),
 		Confidence: o.Confidence, Budget: o.Budget, OnlineTrials: o.OnlineTrials,
 	}
-	task.Logs, err = s.Collect(ctx, system.CollectOptions{Runs: o.Runs, Steps: o.Problem.Horizon, Feedback: o.Feedback, Seed: o.Seed})
+	logging := system.CollectOptions{Runs: o.Runs, Steps: o.Problem.Horizon, Feedback: o.Feedback, Seed: o.Seed}
+	task.Logs, err = s.Collect(ctx, logging)
 	if err != nil {
 		return nil, err
 	}
@@ -81,9 +89,11 @@ func Run(ctx context.Context, s *system.System, methods []Method, o Options) (*R
 	for i, method := range methods {
 		progress.Report(ctx, "comparing methods", i, len(methods))
 		row := Row{Name: method.Name, Model: method.Model, Loop: method.Loop, Status: Measured}
-		if err := row.fill(progress.With(ctx, nil), method, task, o); ctx.Err() != nil {
+		err := row.fill(progress.With(ctx, nil), method, task, o)
+		if ctx.Err() != nil {
 			return nil, ctx.Err()
-		} else if err != nil {
+		}
+		if err != nil {
 			row.giveUp(err)
 		}
 		r.Methods = append(r.Methods, row)
@@ -93,12 +103,15 @@ func Run(ctx context.Context, s *system.System, methods []Method, o Options) (*R
 }
 
 func (o Options) resolved(s *system.System) (Options, error) {
-	runs, trials := 2500, system.DefaultTrials
+	runs, trials := defaultRuns, system.DefaultTrials
 	if s.Simulator != nil {
-		runs, trials = 500, 2000
+		runs, trials = defaultSimulatorRuns, defaultSimulatorTrials
 	}
-	o.Problem, o.Runs, o.Trials = cmp.Or(o.Problem, s.Task).Clone(), cmp.Or(o.Runs, runs), cmp.Or(o.Trials, trials)
-	if o.Problem.Horizon = cmp.Or(o.Problem.Horizon, s.Task.Horizon); o.Problem.Horizon == 0 {
+	o.Runs = cmp.Or(o.Runs, runs)
+	o.Trials = cmp.Or(o.Trials, trials)
+	o.Problem = cmp.Or(o.Problem, s.Task).Clone()
+	o.Problem.Horizon = cmp.Or(o.Problem.Horizon, s.Task.Horizon)
+	if o.Problem.Horizon == 0 {
 		return o, fmt.Errorf("the task on %s has no horizon; give it one", s.Name)
 	}
 	if o.Runs < 1 || o.Runs > MaxRuns {
@@ -111,64 +124,12 @@ func (o Options) resolved(s *system.System) (Options, error) {
 		return o, err
 	}
 	o.Confidence = cmp.Or(o.Confidence, planner.DefaultConfidence)
-	if !(o.Confidence >= 0.5 && o.Confidence < 1) {
-		return o, fmt.Errorf("the confidence must be at least 0.5 and below 1, not %v", o.Confidence)
+	if !(o.Confidence >= leastConfidence && o.Confidence < 1) {
+		return o, fmt.Errorf("the confidence must be at least %v and below 1, not %v", leastConfidence, o.Confidence)
 	}
 	o.Budget = cmp.Or(o.Budget, defaultBudget(s, o.Problem))
 	if o.Budget < MinBudget || o.Budget > system.MaxRuns {
 		return o, fmt.Errorf("the budget must be from %d to %d runs, not %d", MinBudget, system.MaxRuns, o.Budget)
 	}
 	return o, nil
-}
-
-func (row *Row) fill(ctx context.Context, method Method, task Task, o Options) (err error) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			err = fmt.Errorf("panic: %v", fault)
-		}
-	}()
-	began := time.Now()
-	entry, err := method.Prepare(ctx, task)
-	row.SimulatorRuns, row.Seconds, row.Note = entry.SimulatorRuns, time.Since(began).Seconds(), entry.Note
-	row.Starved = entry.Starved
-	if err != nil {
-		return err
-	}
-	return row.measure(ctx, task.System, entry, o)
-}
-
-func (row *Row) measure(ctx context.Context, s *system.System, entry Entry, o Options) (err error) {
-	runs := system.EvaluateOptions{Problem: o.Problem, Trials: o.Trials, Seed: o.Seed}
-	if entry.Online != nil {
-		runs.Trials = entry.Online.Trials
-	}
-	began := time.Now()
-	e, err := entry.Evaluate(ctx, s, runs)
-	if err != nil {
-		return err
-	}
-	if entry.Online != nil {
-		row.OnlineRuns, row.OnlineSeconds = entry.Online.Runs.Load()/int64(e.Trials), time.Since(began).Seconds()/float64(e.Trials)
-	}
-	if runs.Trials = min(runs.Trials, o.Paths); runs.Trials > 0 {
-		if row.Paths, err = entry.paths(ctx, s, runs); err != nil {
-			return err
-		}
-	}
-	row.Evaluation, row.Verdict = e, e.Verdict()
-	row.Held = true
-	for _, c := range e.Constraints {
-		row.Held = row.Held && c.Risk <= c.Delta
-	}
-	return nil
-}
-
-func (row *Row) giveUp(err error) {
-	row.Status, row.Note = Failed, err.Error()
-	var refusal interface{ Infeasible() bool }
-	if errors.As(err, &refusal) && refusal.Infeasible() {
-		row.Status = Declined
-	} else if errors.Is(err, ErrSkipped) {
-		row.Status = Skipped
-	}
 }

@@ -32,10 +32,11 @@ task:
 `
 
 func constant(u float64) compare.Method {
-	plan := &policy.Mixed{Format: policy.Format, Controls: []string{"u"}, Mixture: []policy.Entry{{Weight: 1, U: policy.Sequence{{u}}}}}
-	return compare.Method{Name: fmt.Sprint("u=", u), Loop: compare.Open, Prepare: func(context.Context, compare.Task) (compare.Entry, error) {
-		return compare.Entry{Policy: plan}, nil
-	}}
+	plan := &policy.Mixed{
+		Format: policy.Format, Controls: []string{"u"}, Mixture: []policy.Entry{{Weight: 1, U: policy.Sequence{{u}}}},
+	}
+	prepare := func(context.Context, compare.Task) (compare.Entry, error) { return compare.Entry{Policy: plan}, nil }
+	return compare.Method{Name: fmt.Sprint("u=", u), Loop: compare.Open, Prepare: prepare}
 }
 
 func ExampleRun() {
@@ -80,9 +81,13 @@ func TestMethodsMeetTheSameRunsWhichAreNotTheTrainingRuns(t *testing.T) {
 
 func TestAMethodWithoutAResultGetsARow(t *testing.T) {
 	failing := func(err func() error) compare.Method {
-		return compare.Method{Prepare: func(context.Context, compare.Task) (compare.Entry, error) { return compare.Entry{}, err() }}
+		prepare := func(context.Context, compare.Task) (compare.Entry, error) { return compare.Entry{}, err() }
+		return compare.Method{Prepare: prepare}
 	}
-	r := run(t, failing(func() error { panic("boom") }), failing(func() error { return errors.New("broken") }), failing(func() error { return nil }),
+	r := run(t,
+		failing(func() error { panic("boom") }),
+		failing(func() error { return errors.New("broken") }),
+		failing(func() error { return nil }),
 		failing(func() error {
 			return &lp.InfeasibleError{Limits: []float64{0}, Alone: []float64{1}, Best: []float64{1}}
 		}),

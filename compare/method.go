@@ -96,11 +96,13 @@ func (e Entry) Evaluate(ctx context.Context, s *system.System, o system.Evaluate
 	return nil, errors.New("the method gave neither a policy nor a controller")
 }
 
-func (e Entry) paths(ctx context.Context, s *system.System, o system.EvaluateOptions) (runs *trajectory.Set, err error) {
-	if e.Policy != nil {
-		if e.Controller, err = s.Follow(e.Policy, o.Problem.Horizon); err != nil {
-			return nil, err
-		}
+func (e Entry) paths(ctx context.Context, s *system.System, o system.EvaluateOptions) (*trajectory.Set, error) {
+	if e.Policy == nil {
+		return s.Paths(ctx, e.Controller, o)
 	}
-	return s.Paths(ctx, e.Controller, o)
+	controller, err := s.Follow(e.Policy, o.Problem.Horizon)
+	if err != nil {
+		return nil, err
+	}
+	return s.Paths(ctx, controller, o)
 }

@@ -44,22 +44,30 @@ type Truth struct {
 	Tallies []system.Tally
 }
 
-// Every candidate gets screeningTrials runs, or fewer, so as to leave it two rounds of growth.
-const screeningTrials, twoRounds = 512, 16
+const (
+	// growth is the factor on a candidate's trials in each round.
+	growth = 4
+	// Every candidate gets screeningTrials runs, or fewer, so as to leave it two rounds of growth.
+	screeningTrials, twoRounds = 512, growth * growth
+)
 
 // Oracle solves the planner's linear program with each candidate's true cost and risks, from Monte
 // Carlo. Trials grow fourfold, round by round, for the candidates that could still lower the cost.
 // If no mixture meets the constraints, the error is an *lp.InfeasibleError.
-func Oracle(ctx context.Context, s *system.System, p *problem.Problem, candidates *trajectory.Set, o OracleOptions) (*Truth, error) {
-	most, tallies := cmp.Or(o.Trials, DefaultOracleTrials), make([]system.Tally, candidates.Len())
+func Oracle(
+	ctx context.Context, s *system.System, p *problem.Problem, candidates *trajectory.Set, o OracleOptions,
+) (*Truth, error) {
+	most := cmp.Or(o.Trials, DefaultOracleTrials)
 	screening := min(screeningTrials, max(most/twoRounds, 1))
+	tallies := make([]system.Tally, candidates.Len())
 	open := make([]int, len(tallies))
 	for j := range open {
 		open[j] = j
 	}
 	for {
 		have := tallies[open[0]].Trials
-		runs := system.Runs{Seed: rng.Key(o.Seed, "oracle"), First: have, Count: min(max(3*have, screening), most-have)}
+		count := min(max((growth-1)*have, screening), most-have)
+		runs := system.Runs{Seed: rng.Key(o.Seed, "oracle"), First: have, Count: count}
 		more, err := s.Rate(ctx, p, candidates.Plans().Select(open), runs)
 		if err != nil {
 			return nil, err
@@ -71,7 +79,8 @@ func Oracle(ctx context.Context, s *system.System, p *problem.Problem, candidate
 		if _, infeasible := errors.AsType[*lp.InfeasibleError](err); err != nil && !infeasible {
 			return nil, err
 		}
-		if open = leastTried(tallies, most, func(t system.Tally) bool { return promising(p, best, t) }); len(open) > 0 {
+		open = leastTried(tallies, most, func(t system.Tally) bool { return promising(p, best, t) })
+		if len(open) > 0 {
 			continue
 		}
 		if err != nil {
@@ -82,14 +91,15 @@ func Oracle(ctx context.Context, s *system.System, p *problem.Problem, candidate
 }
 
 func (o OracleOptions) program(p *problem.Problem, tallies []system.Tally) lp.Problem {
-	program, dearest := lp.Problem{Rows: make([][]float64, len(p.Constraints))}, 0.0
+	program := lp.Problem{Rows: make([][]float64, len(p.Constraints))}
+	largest := 0.0
 	for _, t := range tallies {
 		if t.Diverged < t.Trials {
-			dearest = max(dearest, math.Abs(t.Cost()))
+			largest = max(largest, math.Abs(t.Cost()))
 		}
 	}
 	for _, t := range tallies {
-		cost := 2*dearest + 1 // for a candidate that always diverges, and so always fails
+		cost := 2*largest + 1 // for a candidate that always diverges, and so always fails
 		if t.Diverged < t.Trials {
 			cost = t.Cost()
 		}
@@ -136,13 +146,18 @@ func leastTried(tallies []system.Tally, most int, wanted func(system.Tally) bool
 }
 
 func policyOf(p *problem.Problem, candidates *trajectory.Set, best lp.Solution) *policy.Mixed {
-	m := &policy.Mixed{Format: policy.Format, Controls: candidates.ControlNames, Estimator: "oracle", Basis: "measured on the simulator", Cost: best.Cost}
+	m := &policy.Mixed{
+		Format: policy.Format, Controls: candidates.ControlNames,
+		Estimator: "oracle", Basis: "measured on the simulator", Cost: best.Cost,
+	}
 	m.Problem, _ = p.YAML() // empty for a problem with Go functions
 	for i, j := range best.Columns {
-		m.Mixture = append(m.Mixture, policy.Entry{Weight: best.Weights[i], Candidate: candidates.IDs[j].Value(), U: candidates.Sequence(j)})
+		entry := policy.Entry{Weight: best.Weights[i], Candidate: candidates.IDs[j].Value(), U: candidates.Sequence(j)}
+		m.Mixture = append(m.Mixture, entry)
 	}
 	for i, c := range p.Constraints {
-		m.Constraints = append(m.Constraints, policy.Constraint{Name: c.Name, Delta: c.Delta, Risk: best.Rows[i], Price: best.Duals[i]})
+		constraint := policy.Constraint{Name: c.Name, Delta: c.Delta, Risk: best.Rows[i], Price: best.Duals[i]}
+		m.Constraints = append(m.Constraints, constraint)
 	}
 	return m
 }

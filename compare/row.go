@@ -1,13 +1,9 @@
 package compare
 
 import (
-	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"slices"
-	"strconv"
 
 	"example.com/planner/system"
 	"example.com/planner/trajectory"
@@ -16,7 +12,8 @@ import (
 // Status says whether a method gave something to measure.
 type Status string
 
-// A method is Declined when it finds that it cannot meet delta, Skipped when it returns ErrSkipped, and Failed on any other error.
+// A method is Declined when it finds that it cannot meet delta, Skipped when it returns ErrSkipped,
+// and Failed on any other error.
 const (
 	Measured Status = "measured"
 	Declined Status = "declined"
@@ -76,72 +73,4 @@ func (r *Result) Loop(loop Loop) (rows []Row) {
 		}
 	}
 	return rows
-}
-
-// Table returns the rows of one kind of loop as text for people, under a header.
-func (r *Result) Table(loop Loop) [][]string {
-	table := [][]string{{"method", "model", "cost", "risk (interval)", "delta", "trials", "simulator runs", "seconds"}}
-	for _, row := range r.Loop(loop) {
-		cost, risk, verdict, trials := "", "", string(row.Status), ""
-		if e := row.Evaluation; e != nil {
-			cost, verdict, trials = fmt.Sprintf("%.4g ± %.2g", e.Cost, margin(e)), string(row.Verdict), strconv.Itoa(e.Trials)
-			risk = fmt.Sprintf("%.4f (%.4f to %.4f)", e.Risk, e.Interval[0], e.Interval[1])
-		}
-		runs, seconds := count(row.SimulatorRuns), fmt.Sprintf("%.2f", row.Seconds)
-		if row.OnlineRuns > 0 {
-			runs, seconds = fmt.Sprintf("%s + %s a run", runs, count(row.OnlineRuns)), fmt.Sprintf("%s + %.2g a run", seconds, row.OnlineSeconds)
-		}
-		if row.Starved {
-			runs += " (starved)"
-		}
-		table = append(table, []string{row.Name, string(row.Model), cost, risk, verdict, trials, runs, seconds})
-	}
-	return table
-}
-
-// Starvation explains the rows that are marked as starved, or is empty if there are none.
-func (r *Result) Starvation() string {
-	if !slices.ContainsFunc(r.Methods, func(row Row) bool { return row.Starved }) {
-		return ""
-	}
-	return fmt.Sprintf("A starved method had a budget of %d simulator runs, where equations would get %d. "+
-		"Its row understates it; for a fair one, give --budget %[2]d.", r.Budget, r.FullBudget)
-}
-
-// margin returns half the cost's interval, or 0 where that is only rounding.
-func margin(e *system.Evaluation) float64 {
-	if half := e.CostInterval[1] - e.Cost; half*half > 1e-14*e.Cost*e.Cost {
-		return half
-	}
-	return 0
-}
-
-func count(n int64) string {
-	if n < 1e6 {
-		return strconv.FormatInt(n, 10)
-	}
-	return fmt.Sprintf("%.1f M", float64(n)/1e6)
-}
-
-// WriteCSV writes a line for each row. A method without a result has empty cells.
-func (r *Result) WriteCSV(w io.Writer) error {
-	lines := [][]string{{
-		"name", "model", "loop", "status", "cost", "cost_low", "cost_high", "risk", "risk_low", "risk_high", "trials",
-		"held", "verdict", "simulator_runs", "seconds", "online_runs", "online_seconds", "starved",
-	}}
-	for _, row := range r.Methods {
-		cells := []any{row.Name, row.Model, row.Loop, row.Status}
-		if e := row.Evaluation; e != nil {
-			cells = append(cells, e.Cost, e.CostInterval[0], e.CostInterval[1], e.Risk, e.Interval[0], e.Interval[1], e.Trials)
-		} else {
-			cells = append(cells, "", "", "", "", "", "", "")
-		}
-		var line []string
-		cells = append(cells, row.Held, row.Verdict, row.SimulatorRuns, row.Seconds, row.OnlineRuns, row.OnlineSeconds)
-		for _, cell := range append(cells, row.Starved) {
-			line = append(line, fmt.Sprint(cell))
-		}
-		lines = append(lines, line)
-	}
-	return csv.NewWriter(w).WriteAll(lines)
 }

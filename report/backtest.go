@@ -9,29 +9,36 @@ import (
 )
 
 func backtestFigure(failures []planner.Failures) figure.Figure {
+	const panelWidth = 400
 	tests := failures[:min(len(failures), mostShown)]
 	f := figure.Figure{
-		Name: "backtest", Title: "Back-test on held-out runs", Columns: min(len(tests), 3), Aspect: 0.8, Width: min(400*float64(len(tests)), 720),
-		Caption: "Logged runs were rated without their own luck, grouped by that rating, and set against what happened to them. " +
+		Name: "backtest", Title: "Back-test on held-out runs",
+		Columns: min(len(tests), 3), Aspect: 0.8, Width: min(panelWidth*float64(len(tests)), fullWidth),
+		Caption: "Logged runs were rated without their own scenario, grouped by that rating, " +
+			"and set against what happened to them. " +
 			"A bar wholly above the diagonal means that the ratings were too hopeful. Both scales are square roots.",
 	}
 	for _, test := range tests {
-		unit := figure.Axis{Span: figure.SpanOf(0, 1.04), Root: true}
-		panel := figure.Panel{Title: test.Constraint, X: unit, Y: unit}
-		panel.X.Label, panel.Y.Label = "risk as rated", "share that failed"
-		panel.Add(figure.Line{Points: []figure.XY{{}, {X: 1, Y: 1}}, Color: figure.Grey, Width: 1, Dashed: true, Label: "as rated"})
-		var notes figure.Notes
-		for _, bin := range test.Bins {
-			at := figure.XY{X: bin.Rated, Y: float64(bin.Failed) / float64(bin.Runs)}
-			low, high := binomial.Interval(bin.Failed, bin.Runs, 0.95)
-			panel.Add(figure.Line{Points: []figure.XY{{X: at.X, Y: low}, {X: at.X, Y: high}}, Color: figure.Hue(0), Label: "95% interval"},
-				figure.Points{At: []figure.XY{at}, Color: figure.Hue(0), Radius: 3.6, Label: "held-out runs"})
-			notes = append(notes, figure.Note{At: at, Text: fmt.Sprintf("%d of %d", bin.Failed, bin.Runs), Color: figure.Ink})
-		}
-		panel.Add(notes)
-		f.Panels = append(f.Panels, panel)
+		f.Panels = append(f.Panels, backtestPanel(test))
 	}
 	return f
+}
+
+func backtestPanel(test planner.Failures) figure.Panel {
+	const level = 0.95
+	panel := figure.Panel{Title: test.Constraint, X: shareAxis("risk as rated"), Y: shareAxis("share that failed")}
+	panel.Add(figure.Line{Points: segment(0, 0, 1, 1), Color: figure.Grey, Width: 1, Dashed: true, Label: "as rated"})
+	var notes figure.Notes
+	for _, bin := range test.Bins {
+		at := figure.XY{X: bin.Rated, Y: float64(bin.Failed) / float64(bin.Runs)}
+		low, high := binomial.Interval(bin.Failed, bin.Runs, level)
+		panel.Add(
+			figure.Line{Points: segment(at.X, low, at.X, high), Color: figure.Hue(0), Label: percent(level) + " interval"},
+			figure.Points{At: []figure.XY{at}, Color: figure.Hue(0), Radius: 3.6, Label: "held-out runs"})
+		notes = append(notes, figure.Note{At: at, Text: fmt.Sprintf("%d of %d", bin.Failed, bin.Runs), Color: figure.Ink})
+	}
+	panel.Add(notes)
+	return panel
 }
 
 // bandsTable sets the model's bands beside held-out runs.
@@ -39,7 +46,8 @@ func bandsTable(test *planner.Backtest) Table {
 	title := fmt.Sprintf("Held-out runs: each band should hold %s of them", percent(test.Expected))
 	table := Table{title, [][]string{{"state", "step", "runs within the band", "error over the state's spread"}}}
 	for _, band := range test.Bands {
-		table.Rows = append(table.Rows, []string{band.State, fmt.Sprint(band.Step), percent(band.Coverage), percent(band.Error)})
+		row := []string{band.State, fmt.Sprint(band.Step), percent(band.Coverage), percent(band.Error)}
+		table.Rows = append(table.Rows, row)
 	}
 	return table
 }

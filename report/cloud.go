@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/planner/planner"
+	"example.com/planner/policy"
 	"example.com/planner/report/figure"
 )
 
@@ -16,9 +17,11 @@ const mostDots = 2500
 func cloudFigure(r *planner.Result) figure.Figure {
 	f := figure.Figure{
 		Name: "candidates", Title: "Candidates in cost and risk", Columns: 2, Aspect: 0.8,
-		Caption: "Candidates that were plainly too dear or too risky got few replays, which is why they fall in stripes. " +
+		Caption: "Candidates that were plainly too costly or too risky got few replays, " +
+			"which is why they fall in stripes. " +
 			"Finalists get a bound on their risk. A mixture of two lies on the line between them, so the cheapest " +
-			"mixtures form the lower edge, and the policy is where that edge meets delta. The left panel's risk is on a square-root scale.",
+			"mixtures form the lower edge, and the policy is where that edge meets delta. " +
+			"The left panel's risk is on a square-root scale.",
 	}
 	if len(r.Problem.Constraints) > 1 {
 		f.Caption += " Each edge ignores the other constraints, so the policy may lie above it."
@@ -29,55 +32,100 @@ func cloudFigure(r *planner.Result) figure.Figure {
 	return f
 }
 
-// cloudPanels draws all candidates for one constraint, and then the neighbourhood of the policy.
-func cloudPanels(r *planner.Result, k int) []figure.Panel {
-	var all, bounds, margins []figure.XY
+// cloud is the candidates as points of risk and cost, for one constraint.
+type cloud struct {
+	constraint        policy.Constraint
+	estimates, bounds []figure.XY
+	// margins joins each finalist's estimate to its bound.
+	margins []figure.XY
+	// edge is the cheapest mixtures, and entries the members of the one that was chosen.
+	edge    []figure.XY
+	entries []figure.Points
+	chosen  figure.XY
+}
+
+func cloudOf(r *planner.Result, k int) cloud {
+	c := cloud{constraint: r.Policy.Constraints[k]}
+	c.chosen = figure.XY{X: *cmp.Or(c.constraint.RiskBound, &c.constraint.Risk), Y: r.Policy.Cost}
 	for _, rating := range r.Ratings {
-		all = append(all, figure.XY{X: rating.Risk[k], Y: rating.Cost})
+		estimate := figure.XY{X: rating.Risk[k], Y: rating.Cost}
+		c.estimates = append(c.estimates, estimate)
 		if rating.Bound != nil {
-			bounds = append(bounds, figure.XY{X: rating.Bound[k], Y: rating.Cost})
-			margins = append(margins, all[len(all)-1], bounds[len(bounds)-1], figure.XY{X: math.NaN()})
+			bound, gap := figure.XY{X: rating.Bound[k], Y: rating.Cost}, figure.XY{X: math.NaN()}
+			c.bounds = append(c.bounds, bound)
+			c.margins = append(c.margins, estimate, bound, gap)
 		}
 	}
-	c := r.Policy.Constraints[k]
-	chosen := figure.XY{X: *cmp.Or(c.RiskBound, &c.Risk), Y: r.Policy.Cost}
-	var entries []figure.Mark
-	risks, costs := figure.SpanOf(0, 2.5*c.Delta), figure.SpanOf(chosen.Y)
+	c.edge = lowerEdge(c.bounds)
 	for i, g := range entryGroups(r.Policy) {
 		if rating, found := ratingOf(r, i); found {
-			at := figure.XY{X: rating.Bound[k], Y: rating.Cost}
-			risks.Add(1.25 * at.X)
-			entries = append(entries, figure.Points{At: []figure.XY{at}, Color: g.Color, Radius: 4.2, Label: g.Label})
+			at := single(rating.Bound[k], rating.Cost)
+			c.entries = append(c.entries, figure.Points{At: at, Color: g.Color, Radius: 4.2, Label: g.Label})
 		}
 	}
-	edge := lowerEdge(bounds)
-	for _, corner := range edge {
+	return c
+}
+
+// cloudPanels draws all candidates for one constraint, and then the neighbourhood of the policy.
+func cloudPanels(r *planner.Result, k int) []figure.Panel {
+	c := cloudOf(r, k)
+	panels := []figure.Panel{c.whole(), c.nearPolicy()}
+	for i := range panels {
+		panel := &panels[i]
+		panel.X.Label, panel.Y.Label = fmt.Sprintf("risk of “%s”", c.constraint.Name), "cost"
+		panel.Add(figure.Upright(c.constraint.Delta, figure.Red, "delta"))
+		panel.Add(figure.Line{Points: subdivided(c.edge), Color: figure.Ink, Width: 1.3, Label: "cheapest mixtures"})
+		for _, entry := range c.entries {
+			panel.Add(entry)
+		}
+		panel.Add(policyMark(c.chosen.X, c.chosen.Y, "policy"))
+	}
+	return panels
+}
+
+func (c cloud) whole() figure.Panel {
+	panel := figure.Panel{Title: "All candidates", X: shareAxis("")}
+	panel.Add(figure.Points{
+		At: thin(c.estimates), Color: figure.Faded(figure.Grey, 0.3), Radius: 1.4, Label: "candidate, at its estimate",
+	})
+	return panel
+}
+
+// neighbourhood returns the risks and costs that hold delta, the policy's entries and the edge between them.
+func (c cloud) neighbourhood() (risks, costs figure.Span) {
+	const deltasShown, roomPastEntry = 2.5, 1.25
+	risks = figure.SpanOf(0, deltasShown*c.constraint.Delta)
+	for _, entry := range c.entries {
+		risks.Add(roomPastEntry * entry.At[0].X)
+	}
+	costs = figure.SpanOf(c.chosen.Y)
+	for _, corner := range c.edge {
 		if corner.X <= risks.Max {
 			costs.Add(corner.Y)
 		}
 	}
-	costs.Add(costs.Max + max(costs.Size(), math.Abs(chosen.Y)/10)/2)
+	height := max(costs.Size(), math.Abs(c.chosen.Y)/10) // a flat edge still needs some
+	costs.Add(costs.Max + height/2)
+	return risks, costs.Padded(0.12)
+}
 
-	whole := figure.Panel{Title: "All candidates", X: figure.Axis{Span: figure.SpanOf(0, 1.04), Root: true}}
-	near := figure.Panel{Title: "Near the policy", X: figure.Axis{Span: figure.SpanOf(0, min(risks.Max, 1.02))}, Y: figure.Axis{Span: costs.Padded(0.12)}}
-	whole.Add(figure.Points{At: thin(all), Color: figure.Faded(figure.Grey, 0.3), Radius: 1.4, Label: "candidate, at its estimate"})
-	inView := func(points []figure.XY) []figure.XY {
-		return thin(slices.DeleteFunc(slices.Clone(points), func(p figure.XY) bool { return p.X > risks.Max || p.Y > near.Y.Span.Max }))
+func (c cloud) nearPolicy() figure.Panel {
+	risks, costs := c.neighbourhood()
+	panel := figure.Panel{
+		Title: "Near the policy",
+		X:     figure.Axis{Span: figure.SpanOf(0, min(risks.Max, 1.02))},
+		Y:     figure.Axis{Span: costs},
 	}
-	near.Add(figure.Points{At: inView(all), Color: figure.Faded(figure.Grey, 0.45), Radius: 1.8})
-	if c.RiskBound != nil {
-		near.Add(figure.Line{Points: margins, Color: figure.Grey, Width: 0.8},
-			figure.Points{At: inView(bounds), Color: figure.Ink, Shape: figure.Ring, Radius: 2.6, Label: "finalist, at its bound"})
+	isBeyond := func(p figure.XY) bool { return p.X > risks.Max || p.Y > costs.Max }
+	inView := func(points []figure.XY) []figure.XY { return thin(slices.DeleteFunc(slices.Clone(points), isBeyond)) }
+	panel.Add(figure.Points{At: inView(c.estimates), Color: figure.Faded(figure.Grey, 0.45), Radius: 1.8})
+	if c.constraint.RiskBound != nil {
+		panel.Add(figure.Line{Points: c.margins, Color: figure.Grey, Width: 0.8})
+		panel.Add(figure.Points{
+			At: inView(c.bounds), Color: figure.Ink, Shape: figure.Ring, Radius: 2.6, Label: "finalist, at its bound",
+		})
 	}
-	panels := []figure.Panel{whole, near}
-	for i := range panels {
-		panel := &panels[i]
-		panel.X.Label, panel.Y.Label = fmt.Sprintf("risk of “%s”", c.Name), "cost"
-		panel.Add(figure.Upright(c.Delta, figure.Red, "delta"), figure.Line{Points: subdivided(edge), Color: figure.Ink, Width: 1.3, Label: "cheapest mixtures"})
-		panel.Add(entries...)
-		panel.Add(figure.Points{At: []figure.XY{chosen}, Color: figure.Ink, Shape: figure.Diamond, Radius: 3.6, Label: "policy"})
-	}
-	return panels
+	return panel
 }
 
 // ratingOf finds the finalist behind an entry of the policy. Plans that the planner made have no name to find them by.
@@ -113,7 +161,8 @@ func thin(points []figure.XY) []figure.XY {
 
 // lowerEdge returns the corners of the lower convex hull, from the leftmost point down to the lowest.
 func lowerEdge(points []figure.XY) (edge []figure.XY) {
-	for _, p := range slices.SortedFunc(slices.Values(points), func(a, b figure.XY) int { return cmp.Or(cmp.Compare(a.X, b.X), cmp.Compare(a.Y, b.Y)) }) {
+	leftToRight := func(a, b figure.XY) int { return cmp.Or(cmp.Compare(a.X, b.X), cmp.Compare(a.Y, b.Y)) }
+	for _, p := range slices.SortedFunc(slices.Values(points), leftToRight) {
 		if len(edge) > 0 && p.Y >= edge[len(edge)-1].Y {
 			continue
 		}

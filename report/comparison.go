@@ -22,7 +22,8 @@ var loopTitles = map[compare.Loop]string{compare.Open: "Open loop", compare.Clos
 func Comparison(ctx context.Context, r *compare.Result) (*Page, error) {
 	page := &Page{
 		Title: "Methods compared on " + r.System,
-		Summary: fmt.Sprintf("All methods had the same task and were measured on the same simulated runs, with %g%% intervals. "+
+		Summary: fmt.Sprintf("All methods had the same task and were measured on the same simulated runs, "+
+			"with %g%% intervals. "+
 			"Those whose model is “logs” or “learned” saw only %d recorded runs. "+
 			"Closed-loop methods see the state as they go, so compare within a loop.", 100*r.Confidence, r.Runs),
 	}
@@ -73,26 +74,27 @@ func (page *Page) addRows(r *compare.Result, loop compare.Loop) (measured []comp
 		if row.Status == compare.Measured {
 			measured = append(measured, row)
 		} else {
-			page.Notes = append(page.Notes, fmt.Sprintf("In %s loop, %s %s: %s.", loop, row.Label(), row.Status, row.Note))
+			page.notef("In %s loop, %s %s: %s.", loop, row.Label(), row.Status, row.Note)
 		}
 	}
-	for _, fromLogs := range []bool{true, false} {
-		var best *compare.Row
-		for i, row := range measured {
-			ofKind := row.Model.FromLogs() == fromLogs && row.Model != compare.None
-			if ofKind && row.Held && (best == nil || row.Cost < best.Cost) {
-				best = &measured[i]
-			}
-		}
-		if source := map[bool]string{true: "from logs", false: "with a model"}[fromLogs]; best != nil {
-			page.Facts = append(page.Facts, Fact{
-				Label: fmt.Sprintf("%s, %s", loopTitles[loop], source), Value: fmt.Sprintf("%.4g", best.Cost),
-				Detail: fmt.Sprintf("the least cost within delta: %s, at a risk of %s",
-					rowName(*best), percent(best.Risk)),
-			})
-		}
-	}
+	page.addCheapest(measured, true, loopTitles[loop]+", from logs")
+	page.addCheapest(measured, false, loopTitles[loop]+", with a model")
 	return measured
+}
+
+// addCheapest states the least cost within delta, among the methods that do or do not work from logs alone.
+func (page *Page) addCheapest(rows []compare.Row, fromLogs bool, label string) {
+	rows = slices.DeleteFunc(slices.Clone(rows), func(row compare.Row) bool {
+		return !row.Held || row.Model == compare.None || row.Model.FromLogs() != fromLogs
+	})
+	if len(rows) == 0 {
+		return
+	}
+	best := slices.MinFunc(rows, func(a, b compare.Row) int { return cmp.Compare(a.Cost, b.Cost) })
+	page.Facts = append(page.Facts, Fact{
+		Label: label, Value: fmt.Sprintf("%.4g", best.Cost),
+		Detail: fmt.Sprintf("the least cost within delta: %s, at a risk of %s", rowName(best), percent(best.Risk)),
+	})
 }
 
 // plottedRisk returns a row's risk and its interval. With several constraints it is that of the worst, over its delta.
@@ -100,7 +102,9 @@ func plottedRisk(row compare.Row) (risk, low, high float64) {
 	if len(row.Constraints) < 2 {
 		return row.Risk, row.Interval[0], row.Interval[1]
 	}
-	c := slices.MaxFunc(row.Constraints, func(a, b system.ConstraintRisk) int { return cmp.Compare(a.Risk/a.Delta, b.Risk/b.Delta) })
+	c := slices.MaxFunc(row.Constraints, func(a, b system.ConstraintRisk) int {
+		return cmp.Compare(a.Risk/a.Delta, b.Risk/b.Delta)
+	})
 	return c.Risk / c.Delta, c.Interval[0] / c.Delta, c.Interval[1] / c.Delta
 }
 
@@ -160,7 +164,8 @@ func riskGround(p *problem.Problem) figure.Panel {
 
 func addInterval(panel *figure.Panel, row compare.Row, line, value float64, interval [2]float64) {
 	mark := modelMarks[cmp.Or(row.Model, compare.Logs)]
-	mark.At, mark.Radius, mark.Color = []figure.XY{{X: value, Y: line}}, 3.5, cmp.Or(mark.Color, figure.Ink)
-	ends := []figure.XY{{X: interval[0], Y: line}, {X: interval[1], Y: line}}
+	mark.At, mark.Radius = single(value, line), 3.5
+	mark.Color = cmp.Or(mark.Color, figure.Ink)
+	ends := segment(interval[0], line, interval[1], line)
 	panel.Add(figure.Line{Points: ends, Color: mark.Color, Width: 1.2}, mark)
 }

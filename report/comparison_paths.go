@@ -18,7 +18,8 @@ const mostViews = 4
 func constrainedViews(p *problem.Problem) (views [][]string) {
 	var shown []string
 	for _, plane := range Planes(p) {
-		views, shown = append(views, plane[:]), append(shown, plane[:]...)
+		views = append(views, plane[:])
+		shown = append(shown, plane[:]...)
 	}
 	regions := regionsOf(p)
 	for _, state := range p.States {
@@ -73,7 +74,8 @@ func pathsOn(ctx context.Context, p *problem.Problem, states []string, groups []
 	if len(states) == 2 {
 		ground, err = groundFor(ctx, p, Plane(states), groups)
 		f.Title = fmt.Sprintf("%s against %s", states[1], states[0])
-		f.Aspect, line = aspect(ground)+0.04, Plane(states).path
+		f.Aspect = aspect(ground) + 0.04 // for the panel's title
+		line = Plane(states).path
 	} else {
 		ground, err = timeGround(ctx, p, states[0], groups)
 		ground.X.Label, ground.Y.Label = "step", states[0]

@@ -23,8 +23,9 @@ type Group struct {
 
 // RunsToDraw returns how many runs of a size give a smooth picture in little memory.
 func RunsToDraw(p *problem.Problem) int {
-	const values = 1 << 22
-	return min(max(values/((p.Horizon+1)*(len(p.States)+len(p.Controls))), 1), 400)
+	const mostValues, mostRuns = 1 << 22, 400
+	perRun := (p.Horizon + 1) * (len(p.States) + len(p.Controls))
+	return min(max(mostValues/perRun, 1), mostRuns)
 }
 
 // series is one variable of some runs: its values at each of steps steps.
@@ -48,7 +49,7 @@ func momentOf(i, count, steps int) int { return i * steps / max(count-1, 1) }
 
 // shown returns the steps that are drawn: all, or as many as a panel can tell apart.
 func (s series) shown() []int {
-	steps := make([]int, min(s.steps, 300))
+	steps := make([]int, min(s.steps, mostSteps))
 	for i := range steps {
 		steps[i] = momentOf(i, len(steps), s.steps-1)
 	}

@@ -9,6 +9,8 @@ import (
 
 // Map draws the runs of some groups among a problem's regions, with a panel for each plane.
 func Map(ctx context.Context, p *problem.Problem, planes []Plane, groups []Group) (figure.Figure, error) {
+	const linesInAll, fewestLines = 120, 10
+	const loneHeight = 440 // of a figure with one panel, in points
 	f := figure.Figure{Name: "paths", Title: "Paths", Columns: min(len(planes), 2)}
 	for _, plane := range planes {
 		panel, err := groundFor(ctx, p, plane, groups)
@@ -16,7 +18,7 @@ func Map(ctx context.Context, p *problem.Problem, planes []Plane, groups []Group
 			return f, err
 		}
 		for _, g := range groups {
-			if err := addRuns(ctx, &panel, p, g, max(120/len(groups), 10), plane.path); err != nil {
+			if err := addRuns(ctx, &panel, p, g, max(linesInAll/len(groups), fewestLines), plane.path); err != nil {
 				return f, err
 			}
 		}
@@ -29,20 +31,22 @@ func Map(ctx context.Context, p *problem.Problem, planes []Plane, groups []Group
 			f.Caption = " A thick line is a median."
 		}
 		addStart(&panel, plane, groups[0])
-		f.Panels, f.Aspect = append(f.Panels, panel), max(f.Aspect, aspect(panel))
+		f.Panels = append(f.Panels, panel)
+		f.Aspect = max(f.Aspect, aspect(panel))
 	}
 	if len(planes) == 1 {
-		f.Width = min(440/f.Aspect, 720)
+		f.Width = min(loneHeight/f.Aspect, fullWidth)
 	}
 	return f, nil
 }
 
 // groundFor returns an empty map that holds all but the wildest of the groups' runs.
 func groundFor(ctx context.Context, p *problem.Problem, plane Plane, groups []Group) (figure.Panel, error) {
+	const wildest = 0.02 // share of the runs, on each side
 	var x, y figure.Span
 	for _, g := range groups {
-		widen(&x, g.state(plane[0]).quantiles(0.02, 0.98)...)
-		widen(&y, g.state(plane[1]).quantiles(0.02, 0.98)...)
+		widen(&x, g.state(plane[0]).quantiles(wildest, 1-wildest)...)
+		widen(&y, g.state(plane[1]).quantiles(wildest, 1-wildest)...)
 	}
 	return Ground(ctx, p, plane, x, y)
 }
@@ -62,18 +66,23 @@ func against(x, y []figure.XY) []figure.XY {
 }
 
 // addRuns draws a thin line for each of a group's first runs, so that the red ones are a fair sample of its failures.
-func addRuns(ctx context.Context, panel *figure.Panel, p *problem.Problem, g Group, most int, line func(g Group, run int) []figure.XY) error {
+func addRuns(
+	ctx context.Context, panel *figure.Panel, p *problem.Problem, g Group, most int, path func(Group, int) []figure.XY,
+) error {
 	failed, err := g.failed(ctx, p)
 	if err != nil {
 		return err
 	}
 	var red []figure.Mark
 	count := min(g.Runs.Len(), most)
+	opacity := min(0.16+3/float64(count), 1) // the fewer the lines, the stronger
 	for run := range count {
+		line := figure.Line{Points: path(g, run), Color: figure.Faded(g.Color, opacity), Width: 0.7}
 		if failed[run] {
-			red = append(red, figure.Line{Points: line(g, run), Color: figure.Faded(figure.Red, 0.6), Width: 0.7, Label: "a run that fails"})
+			line.Color, line.Label = figure.Faded(figure.Red, 0.6), "a run that fails"
+			red = append(red, line)
 		} else {
-			panel.Add(figure.Line{Points: line(g, run), Color: figure.Faded(g.Color, min(0.16+3/float64(count), 1)), Width: 0.7})
+			panel.Add(line)
 		}
 	}
 	panel.Add(red...)
@@ -81,9 +90,11 @@ func addRuns(ctx context.Context, panel *figure.Panel, p *problem.Problem, g Gro
 }
 
 func addMedian(panel *figure.Panel, plane Plane, g Group) {
+	const mostDottedSteps = 40
 	median := against(g.state(plane[0]).quantiles(0.5)[0], g.state(plane[1]).quantiles(0.5)[0])
-	panel.Add(figure.Line{Points: median, Color: figure.Faded(figure.White, 0.8), Width: 3.8}, figure.Line{Points: median, Color: g.Color, Width: 2.2, Label: g.Label})
-	if len(median) <= 41 {
+	halo := figure.Line{Points: median, Color: figure.Faded(figure.White, 0.8), Width: 3.8}
+	panel.Add(halo, figure.Line{Points: median, Color: g.Color, Width: 2.2, Label: g.Label})
+	if len(median) <= mostDottedSteps+1 {
 		panel.Add(figure.Points{At: median, Color: g.Color, Radius: 2.6})
 	}
 }

@@ -1,4 +1,5 @@
-// Package report shows what a policy does and how far to trust it, as one HTML file that needs no network and runs no script.
+// Package report shows what a policy does and how far to trust it,
+// as one HTML file that needs no network and runs no script.
 //
 // Solve, Evaluation, MPC and Comparison each return a Page. To add a picture, append a figure.Figure to its
 // Figures; Map and Timelines draw any runs among a problem's regions.
@@ -37,6 +38,10 @@ type Fact struct {
 type Table struct {
 	Title string
 	Rows  [][]string
+}
+
+func (p *Page) notef(format string, args ...any) {
+	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
 }
 
 //go:embed page.html

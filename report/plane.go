@@ -23,7 +23,8 @@ func Planes(p *problem.Problem) (planes []Plane) {
 		if flipped := (Plane{plane[1], plane[0]}); uses[flipped] > 0 {
 			plane = flipped
 		}
-		if uses[plane]++; uses[plane] == 1 {
+		uses[plane]++
+		if uses[plane] == 1 {
 			planes = append(planes, plane)
 		}
 	}
@@ -59,10 +60,7 @@ func Ground(ctx context.Context, p *problem.Problem, plane Plane, x, y figure.Sp
 		spans[k] = spans[k].Padded(0.05)
 	}
 	panel.X, panel.Y = figure.Axis{Label: plane[0], Span: spans[0]}, figure.Axis{Label: plane[1], Span: spans[1]}
-	// Axes are taken to share a unit if a ball, a polygon or an obstacle spans both, unless one scale would flatten the picture.
-	panel.Equal = math.Abs(math.Log(spans[0].Size()/spans[1].Size())) < 2 && slices.ContainsFunc(regions, func(r region) bool {
-		return r.shaped() && (r.Box == nil || r.role == avoid) && r.reads(plane[0]) && r.reads(plane[1])
-	})
+	panel.Equal = plane.sharesUnit(regions, spans)
 	for _, r := range regions {
 		area, err := plane.area(ctx, p, r, spans)
 		if err != nil {
@@ -71,6 +69,17 @@ func Ground(ctx context.Context, p *problem.Problem, plane Plane, x, y figure.Sp
 		panel.Add(area)
 	}
 	return panel, nil
+}
+
+// sharesUnit takes the axes to share a unit if a ball, a polygon or an obstacle spans both,
+// unless one scale would flatten the picture.
+func (plane Plane) sharesUnit(regions []region, spans [2]figure.Span) bool {
+	const mostLogRatio = 2
+	spansBoth := func(r region) bool {
+		return r.shaped() && (r.Box == nil || r.role == avoid) && r.reads(plane[0]) && r.reads(plane[1])
+	}
+	logRatio := math.Log(spans[0].Size() / spans[1].Size())
+	return math.Abs(logRatio) < mostLogRatio && slices.ContainsFunc(regions, spansBoth)
 }
 
 func (plane Plane) area(ctx context.Context, p *problem.Problem, r region, spans [2]figure.Span) (figure.Area, error) {
@@ -103,17 +112,21 @@ func (plane Plane) outline(r region) (ring []figure.XY) {
 	return ring
 }
 
-// raster tests a grid of points at the region's last step. The grid is wider than the spans, since equal scales may widen them.
-func (plane Plane) raster(ctx context.Context, p *problem.Problem, r region, spans [2]figure.Span) (figure.Area, error) {
+// raster tests a grid of points at the region's last step.
+// The grid is wider than the spans, since equal scales may widen them.
+func (plane Plane) raster(
+	ctx context.Context, p *problem.Problem, r region, spans [2]figure.Span,
+) (figure.Area, error) {
 	const side = 600
 	x, y := spans[0].Padded(0.5), spans[1].Padded(0.5)
 	_, last := r.window(p.Horizon)
-	shaded, err := r.shade(ctx, p, side*side, func(state string, i int) float64 {
+	value := func(state string, i int) float64 {
 		if state == plane[0] {
 			return centre(x, i%side, side)
 		}
 		return centre(y, i/side, side)
-	}, func(int) int { return last })
+	}
+	shaded, err := r.shade(ctx, p, probes{side * side, value, func(int) int { return last }})
 	area := r.area(figure.Cells(x, y, side, side, func(column, row int) bool { return shaded[row*side+column] }))
 	area.Edge = figure.Color{}
 	return area, err
@@ -121,8 +134,9 @@ func (plane Plane) raster(ctx context.Context, p *problem.Problem, r region, spa
 
 // aspect returns the height over the width that wastes least room on a map.
 func aspect(panel figure.Panel) float64 {
+	const usual, flattest, tallest = 0.7, 0.45, 1.1
 	if !panel.Equal {
-		return 0.7
+		return usual
 	}
-	return min(max(panel.Y.Span.Size()/panel.X.Span.Size(), 0.45), 1.1)
+	return min(max(panel.Y.Span.Size()/panel.X.Span.Size(), flattest), tallest)
 }

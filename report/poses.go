@@ -13,6 +13,15 @@ import (
 // posesDrawn is how many moments of a run are drawn over each other.
 const posesDrawn = 8
 
+// The axes of the world.
+const (
+	xAxis = iota
+	yAxis
+	zAxis
+)
+
+var axisNames = [...]string{xAxis: "x", yAxis: "y", zAxis: "z"}
+
 // AddPoses puts a picture of the first run before the page's other figures, if the system's states can be drawn.
 func (p *Page) AddPoses(sys *system.System, runs *trajectory.Set) error {
 	scene, ok := sys.Simulator.(system.Posable)
@@ -31,16 +40,18 @@ func (p *Page) AddPoses(sys *system.System, runs *trajectory.Set) error {
 		}
 		poses = append(poses, solids)
 	}
-	above, along := poseView("From above", poses, 0, 1), 0
+	above := poseView("From above", poses, xAxis, yAxis)
+	along := xAxis
 	if above.Y.Span.Size() > above.X.Span.Size() {
-		along = 1
+		along = yAxis
 	}
-	side := poseView("From the side", poses, along, 2)
+	side := poseView("From the side", poses, along, zAxis)
 	picture := figure.Figure{
 		Name: "poses", Title: "What happened", Panels: []figure.Panel{side, above}, Aspect: 0.9,
 		Caption: fmt.Sprintf("The first trial at %d evenly spaced steps, from pale to dark.", posesDrawn),
 	}
-	if tall := max(side.Y.Span.Size(), above.Y.Span.Size()) / side.X.Span.Size(); tall < 0.6 {
+	const flat = 0.6 // lower views stand one over the other
+	if tall := max(side.Y.Span.Size(), above.Y.Span.Size()) / side.X.Span.Size(); tall < flat {
 		picture.Columns, picture.Aspect = 1, tall+0.1
 	}
 	p.Figures = slices.Insert(p.Figures, 0, picture)
@@ -49,23 +60,25 @@ func (p *Page) AddPoses(sys *system.System, runs *trajectory.Set) error {
 
 // poseView projects some poses on two axes of the world.
 func poseView(title string, poses [][]system.Solid, across, up int) figure.Panel {
-	panel := figure.Panel{Title: title, Equal: true, X: figure.Axis{Label: "xyz"[across:][:1]}, Y: figure.Axis{Label: "xyz"[up:][:1]}}
+	panel := figure.Panel{Title: title, Equal: true}
+	panel.X.Label, panel.Y.Label = axisNames[across], axisNames[up]
 	for i, solids := range poses {
 		shade := figure.Faded(figure.Hue(0), 0.15+0.7*float64(i)/posesDrawn)
 		for _, solid := range solids {
 			switch {
 			case solid.Fixed && i > 0:
 			case solid.Corners != nil:
-				area := figure.Area{Rings: [][]figure.XY{silhouette(solid, across, up)}, Fill: shade, Edge: figure.Faded(figure.White, 0.6)}
+				outline := silhouette(solid, across, up)
+				area := figure.Area{Rings: [][]figure.XY{outline}, Fill: shade, Edge: figure.Faded(figure.White, 0.6)}
 				if solid.Fixed {
 					area.Fill, area.Label = figure.Faded(figure.Grey, 0.6), "fixed"
 				}
-				for _, at := range area.Rings[0] {
+				for _, at := range outline {
 					panel.X.Span.Add(at.X)
 					panel.Y.Span.Add(at.Y)
 				}
 				panel.Add(area)
-			case up == 2:
+			case up == zAxis:
 				panel.Add(figure.Level(solid.Radius, figure.Grey, "floor"))
 			}
 		}

@@ -15,16 +15,21 @@ func Reach(ctx context.Context, r *planner.Reach, points [][]float64) (*Page, er
 	p := r.Problem()
 	page := &Page{
 		Title: "Reach probabilities",
-		Summary: fmt.Sprintf("The probability of meeting %q over %d steps, by starting state. It is estimated from logs, with no bound, and errs toward 0 where no run has been.",
+		Summary: fmt.Sprintf("The probability of meeting %q over %d steps, by starting state. "+
+			"It is estimated from logs, with no bound, and errs toward 0 where no run has been.",
 			p.Constraints[0].Name, p.Horizon),
 	}
-	return page, stateMap{p, r.Range(), "probability", []float64{0.1, 0.5, 0.9, 0.99}, r.At}.addTo(ctx, page, points)
+	levels := []float64{0.1, 0.5, 0.9, 0.99}
+	return page, stateMap{p, r.Range(), "probability", levels, r.At}.addTo(ctx, page, points)
 }
 
 // ForwardSet maps the states in which a run can end. It marks the given points.
 func ForwardSet(ctx context.Context, s *planner.ForwardSet, points [][]float64) (*Page, error) {
 	p := s.Problem()
-	page := &Page{Title: "Forward reachable set", Summary: fmt.Sprintf("Where a run from the start can be after %d steps, estimated from logs.", p.Horizon)}
+	page := &Page{
+		Title:   "Forward reachable set",
+		Summary: fmt.Sprintf("Where a run from the start can be after %d steps, estimated from logs.", p.Horizon),
+	}
 	inside := func(ctx context.Context, points [][]float64) ([]float64, error) {
 		contained, err := s.Contains(ctx, points)
 		values := make([]float64, len(contained))
@@ -60,7 +65,8 @@ func (m stateMap) addTo(ctx context.Context, page *Page, points [][]float64) err
 		caption += fmt.Sprintf(" The map is a slice through %v = %.4g.", m.problem.States, m.problem.StartState())
 	}
 	panel, err := draw(ctx, points)
-	page.Figures = append(page.Figures, figure.Figure{Name: "reach", Title: "Map", Caption: caption, Panels: []figure.Panel{panel}})
+	picture := figure.Figure{Name: "reach", Title: "Map", Caption: caption, Panels: []figure.Panel{panel}}
+	page.Figures = append(page.Figures, picture)
 	return err
 }
 
@@ -80,7 +86,11 @@ func (m stateMap) line(ctx context.Context, _ [][]float64) (figure.Panel, error)
 	for i, v := range values {
 		curve.Points = append(curve.Points, figure.XY{X: grid[i][0], Y: v})
 	}
-	return figure.Panel{X: figure.Axis{Label: m.problem.States[0]}, Y: figure.Axis{Label: m.label, Span: figure.SpanOf(0, 1).Padded(0.03)}, Marks: []figure.Mark{curve}}, err
+	return figure.Panel{
+		X:     figure.Axis{Label: m.problem.States[0]},
+		Y:     figure.Axis{Label: m.label, Span: figure.SpanOf(0, 1).Padded(0.03)},
+		Marks: []figure.Mark{curve},
+	}, err
 }
 
 func (m stateMap) plane(ctx context.Context, points [][]float64) (figure.Panel, error) {

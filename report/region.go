@@ -20,7 +20,8 @@ const (
 	reach
 )
 
-// region is one region of a problem, with the states that it reads, in the problem's order unless it has axes of its own.
+// region is one region of a problem, with the states that it reads.
+// They are in the problem's order, unless it has axes of its own.
 type region struct {
 	problem.Region
 	role   role
@@ -44,7 +45,9 @@ func newRegion(p *problem.Problem, r problem.Region, list int) region {
 		out.states = r.Axes()
 		return out
 	}
-	alone := &problem.Problem{States: p.States, Controls: p.Controls, Constraints: []problem.Constraint{{Stay: []problem.Region{r}}}}
+	alone := &problem.Problem{
+		States: p.States, Controls: p.Controls, Constraints: []problem.Constraint{{Stay: []problem.Region{r}}},
+	}
 	for _, k := range score.StatesRead(alone) {
 		out.states = append(out.states, p.States[k])
 	}
@@ -104,30 +107,39 @@ func (r region) area(rings [][]figure.XY) figure.Area {
 	return figure.Area{Rings: rings, Fill: figure.Faded(figure.Green, 0.16), Edge: figure.Green, Label: "reach"}
 }
 
-// shade returns, for each of count points, whether area should cover it. value gives a state that the region reads, or else the step.
-func (r region) shade(ctx context.Context, p *problem.Problem, count int, value func(state string, point int) float64, step func(point int) int) ([]bool, error) {
+// probes are the points at which a region is tested.
+type probes struct {
+	count int
+	// value gives a state that the region reads.
+	value func(state string, point int) float64
+	step  func(point int) int
+}
+
+// shade returns, for each of some points, whether area should cover it.
+func (r region) shade(ctx context.Context, p *problem.Problem, at probes) ([]bool, error) {
 	g := vexpr.NewGraph()
 	x, t := g.Inputs(len(p.States), vexpr.PerLane), g.Input(vexpr.PerLane)
 	out := g.Final(score.New(g, p).Inside(r.Region, x, t))
 	program := vexpr.Compile[float64](g)
-	job, steps, inside := program.NewJob(1, count, 0), make([]float64, count), make([]float64, count)
+	job := program.NewJob(1, at.count, 0)
+	steps, inside := make([]float64, at.count), make([]float64, at.count)
 	for k, name := range p.States {
 		column := inside // never read
 		if r.reads(name) {
-			column = make([]float64, count)
+			column = make([]float64, at.count)
 			for i := range column {
-				column[i] = value(name, i)
+				column[i] = at.value(name, i)
 			}
 		}
 		job.Bind(x[k], vexpr.View[float64]{Data: column})
 	}
 	for i := range steps {
-		steps[i] = float64(step(i))
+		steps[i] = float64(at.step(i))
 	}
 	job.Bind(t, vexpr.View[float64]{Data: steps})
 	job.Receive(out, vexpr.View[float64]{Data: inside})
 	err := program.Run(ctx, job)
-	shaded := make([]bool, count)
+	shaded := make([]bool, at.count)
 	for i, in := range inside {
 		shaded[i] = (in != 0) != (r.role == stay)
 	}

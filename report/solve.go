@@ -18,8 +18,8 @@ const mostShown = 6
 func Solve(ctx context.Context, m *planner.Model, r *planner.Result) (*Page, error) {
 	page := &Page{
 		Title: "Policy from logs",
-		Summary: fmt.Sprintf("Every number here is estimated from logs by the %s estimator, not measured on fresh runs. Start: %s.",
-			r.Policy.Estimator, r.Policy.From),
+		Summary: fmt.Sprintf("Every number here is estimated from logs by the %s estimator, not measured on fresh runs. "+
+			"Start: %s.", r.Policy.Estimator, r.Policy.From),
 		Facts:   solveFacts(r),
 		Details: []Table{mixtureTable(r.Policy), evidenceTable(r)},
 		Notes:   append([]string(nil), r.Notes...),
@@ -32,7 +32,8 @@ func Solve(ctx context.Context, m *planner.Model, r *planner.Result) (*Page, err
 	}
 	direct := r.Policy.Estimator == string(planner.Direct)
 	if direct {
-		page.Notes = append(page.Notes, "The direct estimator predicts no paths and bounds no risk, so this policy may fail more often than delta.")
+		page.notef("The direct estimator predicts no paths and bounds no risk, " +
+			"so this policy may fail more often than delta.")
 	}
 	groups := entryGroups(r.Policy)
 	if !direct {
@@ -44,7 +45,8 @@ func Solve(ctx context.Context, m *planner.Model, r *planner.Result) (*Page, err
 			groups[i].Runs = paths[i]
 		}
 	}
-	if err := page.addBehaviour(ctx, r.Problem, groups, "Predicted runs: each entry of the mixture, replayed with the luck of logged runs."); err != nil {
+	const source = "Predicted runs: each entry of the mixture, replayed in the scenarios of logged runs."
+	if err := page.addBehaviour(ctx, r.Problem, groups, source); err != nil {
 		return nil, err
 	}
 	if len(r.Problem.Constraints) == 0 {
@@ -85,15 +87,15 @@ func entryName(entry policy.Entry, i int) string {
 }
 
 func solveFacts(r *planner.Result) []Fact {
-	facts := []Fact{{Label: "Expected cost", Value: number(r.Policy.Cost), Detail: fmt.Sprintf("a mixture of %d of %d candidates", len(r.Policy.Mixture), r.Candidates)}}
+	facts := []Fact{{
+		Label: "Expected cost", Value: number(r.Policy.Cost),
+		Detail: fmt.Sprintf("a mixture of %d of %d candidates", len(r.Policy.Mixture), r.Candidates),
+	}}
 	for _, c := range r.Policy.Constraints {
-		risk := Fact{Label: fmt.Sprintf("Estimated risk of “%s”", c.Name), Value: percent(c.Risk), Detail: "no bound; delta is " + percent(c.Delta), Alarm: true}
-		if c.RiskBound != nil {
-			risk.Alarm = false
-			risk.Detail = fmt.Sprintf("at most %s at %.6g%% confidence; delta is %s", percent(*c.RiskBound), 100*r.Policy.Confidence, percent(c.Delta))
-		}
-		price := Fact{Label: fmt.Sprintf("Price of risk in “%s”", c.Name), Value: fmt.Sprintf("%.3g", c.Price/100), Detail: "cost saved by one more percentage point of delta"}
-		facts = append(facts, risk, price)
+		facts = append(facts, riskFact(c, r.Policy.Confidence), Fact{
+			Label: fmt.Sprintf("Price of risk in “%s”", c.Name), Value: fmt.Sprintf("%.3g", perPoint(c.Price)),
+			Detail: "cost saved by one more percentage point of delta",
+		})
 	}
 	if r.Logger != nil && r.Logger.Cost != nil {
 		logger := Fact{Label: "The logger's own cost", Value: number(*r.Logger.Cost), Detail: "from its own starts"}
@@ -105,6 +107,17 @@ func solveFacts(r *planner.Result) []Fact {
 	evidence := Fact{Label: "Evidence", Value: fmt.Sprintf("%d runs", r.Runs.Independent)}
 	evidence.Detail = fmt.Sprintf("independent, from %d logged", r.Runs.Logged)
 	return append(facts, evidence)
+}
+
+func riskFact(c policy.Constraint, confidence float64) Fact {
+	bound := "no bound"
+	if c.RiskBound != nil {
+		bound = fmt.Sprintf("at most %s at %.6g%% confidence", percent(*c.RiskBound), 100*confidence)
+	}
+	return Fact{
+		Label: fmt.Sprintf("Estimated risk of “%s”", c.Name), Value: percent(c.Risk),
+		Detail: bound + "; delta is " + percent(c.Delta), Alarm: c.RiskBound == nil,
+	}
 }
 
 func mixtureTable(m *policy.Mixed) Table {

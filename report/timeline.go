@@ -3,15 +3,14 @@ package report
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"example.com/planner/problem"
 	"example.com/planner/report/figure"
 )
 
-// mostPanels is the number of variables in one figure.
-const mostPanels = 48
+// One figure has at most mostPanels variables over time, or mostPlanes maps.
+const mostPanels, mostPlanes = 48, 4
 
 // Timelines draws the states of some groups over time, among the problem's limits, and then their controls.
 // Groups without states give the controls alone.
@@ -30,9 +29,13 @@ func Timelines(ctx context.Context, p *problem.Problem, groups []Group) ([]figur
 	for _, name := range p.Controls[:min(len(p.Controls), mostPanels)] {
 		controls = append(controls, controlPanel(p, name, groups))
 	}
+	const (
+		statesCaption   = "The line is the median. The bands hold the middle 50% and 90% of the runs."
+		controlsCaption = "Each value is held for one step. Where runs differ, the bands hold the middle 50% and 90%."
+	)
 	figures := []figure.Figure{
-		overTime("states", "States over time", "The line is the median. The bands hold the middle 50% and 90% of the runs.", states, len(p.States)),
-		overTime("controls", "Controls over time", "Each value is held for one step. Where runs differ, the bands hold the middle 50% and 90%.", controls, len(p.Controls)),
+		overTime("states", "States over time", statesCaption, states, len(p.States)),
+		overTime("controls", "Controls over time", controlsCaption, controls, len(p.Controls)),
 	}
 	return slices.DeleteFunc(figures, func(f figure.Figure) bool { return len(f.Panels) == 0 }), nil
 }
@@ -117,97 +120,12 @@ func staircase(line []figure.XY, end float64) (stairs []figure.XY) {
 	return stairs
 }
 
-// timeGround returns an empty panel for one state over time, with the regions that limit it.
-func timeGround(ctx context.Context, p *problem.Problem, state string, groups []Group) (figure.Panel, error) {
-	var span figure.Span
-	for _, g := range groups {
-		widen(&span, g.state(state).quantiles(0.05, 0.95)...)
-	}
-	horizon := float64(p.Horizon)
-	panel, limits := figure.Panel{Title: state, X: figure.Axis{Span: figure.SpanOf(0, 1.03*horizon), Whole: true}}, []float64{}
-	for _, r := range regionsOf(p) {
-		if !r.reads(state) || r.role == avoid && len(r.states) > 1 {
-			continue
-		}
-		cuts, err := cutsOf(ctx, p, r, state, span, groups[0])
-		if err != nil {
-			return panel, err
-		}
-		var rings [][]figure.XY
-		for _, c := range cuts {
-			from, to := float64(c.first), float64(c.last)
-			if c.first == c.last && r.role == reach {
-				from, to = from-horizon/80, to+horizon/80
-			} else {
-				from, to = from-0.5, to+0.5
-			}
-			for _, part := range c.parts {
-				rings, limits = append(rings, figure.Rectangle(from, to, part[0], part[1])), append(limits, part[:]...)
-			}
-		}
-		area := r.area(rings)
-		if len(cuts) > 1 {
-			area.Edge = figure.Color{}
-		}
-		panel.Add(area)
-	}
-	admit(&span, limits...)
-	panel.Y.Span = span.Padded(0.08)
-	return panel, nil
-}
-
-// cut is the values of a state that a region shades, over a stretch of steps.
-type cut struct {
-	first, last int
-	parts       []problem.Interval
-}
-
-// cutsOf returns the shadow of a shape. An expression is tested around the span, with the other states at the group's medians.
-func cutsOf(ctx context.Context, p *problem.Problem, r region, state string, span figure.Span, g Group) ([]cut, error) {
-	first, last := r.window(p.Horizon)
-	if r.shaped() {
-		extent, shift := r.extent(state), r.turns(p, state, g.state(state).at(min(last, g.Runs.Steps))[0])
-		parts := []problem.Interval{{extent[0] + shift, extent[1] + shift}}
-		if r.role == stay {
-			parts = []problem.Interval{{math.Inf(-1), parts[0][0]}, {parts[0][1], math.Inf(1)}}
-		}
-		return []cut{{first, last, parts}}, nil
-	}
-	const cells = 1024
-	grid, steps, medians := span.Padded(1.5), g.state(state).shown(), map[string][]figure.XY{}
-	for _, name := range r.states {
-		medians[name] = g.state(name).quantiles(0.5)[0]
-	}
-	shaded, err := r.shade(ctx, p, cells*len(steps), func(name string, i int) float64 {
-		if name == state {
-			return centre(grid, i%cells, cells)
-		}
-		return medians[name][i/cells].Y
-	}, func(i int) int { return steps[i/cells] })
-	var cuts []cut
-	for row, t := range steps {
-		if t < first || t > last {
-			continue
-		}
-		c := cut{first: max(steps[max(row-1, 0)]+1, first), last: t}
-		for _, ring := range figure.Cells(grid, grid, cells, 1, func(column, _ int) bool { return shaded[row*cells+column] }) {
-			c.parts = append(c.parts, problem.Interval{ring[0].X, ring[1].X})
-		}
-		if n := len(cuts); n > 0 && slices.Equal(cuts[n-1].parts, c.parts) {
-			cuts[n-1].last = t
-		} else {
-			cuts = append(cuts, c)
-		}
-	}
-	return cuts, err
-}
-
 // addBehaviour adds the figures of what some runs do. source says where the runs come from.
 func (page *Page) addBehaviour(ctx context.Context, p *problem.Problem, groups []Group, source string) error {
 	page.Problem, _ = p.YAML() // empty for a problem with Go functions
 	planes := Planes(p)
 	if len(planes) > 0 && len(groups[0].Runs.StateNames) > 0 {
-		f, err := Map(ctx, p, planes[:min(len(planes), 4)], groups)
+		f, err := Map(ctx, p, planes[:min(len(planes), mostPlanes)], groups)
 		if err != nil {
 			return err
 		}

@@ -32,25 +32,30 @@ func tradeOffFigure(ctx context.Context, m *planner.Model, r *planner.Result) (f
 			return figure.Figure{}, err
 		}
 		progress.Report(ctx, "planning at other deltas", i+1, len(deltaFactors))
-		if axis.Span.Add(0, 1.05*factor*unit); other == nil {
+		axis.Span.Add(0, 1.05*factor*unit)
+		if other == nil {
 			declined = append(declined, figure.XY{X: factor * unit})
 			continue
 		}
 		costs = append(costs, figure.XY{X: factor * unit, Y: other.Cost})
 		for k := range prices {
-			prices[k] = append(prices[k], figure.XY{X: factor * unit, Y: other.Constraints[k].Price / 100})
+			prices[k] = append(prices[k], figure.XY{X: factor * unit, Y: perPoint(other.Constraints[k].Price)})
 		}
 	}
 	price := figure.Panel{Title: "Price of risk", X: axis, Y: figure.Axis{Label: "cost saved per percentage point"}}
 	price.Add(figure.Level(0, figure.Faded(figure.Grey, 0.5), ""))
 	for k, points := range prices {
-		line := figure.Line{Points: points, Color: figure.Hue(k + 2), Label: fmt.Sprintf("price in “%s”", constraints[k].Name)}
-		price.Add(line, figure.Points{At: points, Color: line.Color},
-			figure.Points{At: []figure.XY{{X: unit, Y: constraints[k].Price / 100}}, Color: figure.Ink, Shape: figure.Diamond, Radius: 3.6})
+		c, color := constraints[k], figure.Hue(k+2)
+		price.Add(
+			figure.Line{Points: points, Color: color, Label: fmt.Sprintf("price in “%s”", c.Name)},
+			figure.Points{At: points, Color: color},
+			policyMark(unit, perPoint(c.Price), ""))
 	}
 	return figure.Figure{
-		Name: "cost-against-delta", Title: "What safety costs", Aspect: 0.7, Panels: []figure.Panel{costPanel(r.Policy, axis, unit, costs, declined), price},
-		Caption: "Each dot is a separate solve from the same logs. The price of risk is the linear program's dual value: the slope of the cost at that delta.",
+		Name: "cost-against-delta", Title: "What safety costs", Aspect: 0.7,
+		Panels: []figure.Panel{costPanel(r.Policy, axis, unit, costs, declined), price},
+		Caption: "Each dot is a separate solve from the same logs. " +
+			"The price of risk is the linear program's dual value: the slope of the cost at that delta.",
 	}, nil
 }
 
@@ -66,7 +71,8 @@ func planScaled(ctx context.Context, m *planner.Model, r *planner.Result, factor
 	other, err := m.Plan(ctx, p)
 	if _, declined := errors.AsType[*planner.InfeasibleError](err); declined {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return other.Policy, nil
@@ -80,10 +86,13 @@ func costPanel(m *policy.Mixed, axis figure.Axis, unit float64, costs, declined 
 		slope -= c.Price * c.Delta
 	}
 	panel := figure.Panel{Title: "Cost against delta", X: axis, Y: figure.Axis{Label: "cost", Span: span.Padded(0.15)}}
+	const half = 0.7 // of the tangent, in units
+	tangent := segment((1-half)*unit, m.Cost-half*slope, (1+half)*unit, m.Cost+half*slope)
 	panel.Add(
-		figure.Line{Points: []figure.XY{{X: 0.3 * unit, Y: m.Cost - 0.7*slope}, {X: 1.7 * unit, Y: m.Cost + 0.7*slope}}, Color: figure.Faded(figure.Hue(1), 0.45), Width: 5, Label: "slope from the duals"},
-		figure.Line{Points: costs, Color: figure.Hue(0), Label: "cost"}, figure.Points{At: costs, Color: figure.Hue(0)},
-		figure.Points{At: []figure.XY{{X: unit, Y: m.Cost}}, Color: figure.Ink, Shape: figure.Diamond, Radius: 3.6, Label: "this policy"})
+		figure.Line{Points: tangent, Color: figure.Faded(figure.Hue(1), 0.45), Width: 5, Label: "slope from the duals"},
+		figure.Line{Points: costs, Color: figure.Hue(0), Label: "cost"},
+		figure.Points{At: costs, Color: figure.Hue(0)},
+		policyMark(unit, m.Cost, "this policy"))
 	if len(declined) > 0 {
 		for i := range declined {
 			declined[i].Y = span.Padded(0.08).Max

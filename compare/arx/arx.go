@@ -64,7 +64,8 @@ func seriesOf(set *trajectory.Set, run int) series {
 func (s series) fromRest(rows, controls int) series {
 	rest := slices.Clone(s.values[:s.width])
 	clear(rest[s.states:][:controls])
-	s.values, s.lead = append(slices.Repeat(rest, rows), s.values...), rows
+	s.values = append(slices.Repeat(rest, rows), s.values...)
+	s.lead = rows
 	return s
 }
 
@@ -116,7 +117,8 @@ func lastQuarter(all []series) (early, late []series) {
 	}
 	for _, s := range all {
 		cut := s.rows() * 3 / 4
-		early, late = append(early, s.slice(0, cut)), append(late, s.slice(cut, s.rows()))
+		early = append(early, s.slice(0, cut))
+		late = append(late, s.slice(cut, s.rows()))
 	}
 	return early, late
 }
@@ -125,7 +127,8 @@ func fit(ctx context.Context, runs []series, order int) (*Model, error) {
 	const blockRows = 256
 	width, states := runs[0].width, runs[0].states
 	n := 1 + order*width
-	gram, block := mat.NewDense(n+states, n+states, nil), make([]float64, 0, blockRows*(n+states))
+	gram := mat.NewDense(n+states, n+states, nil)
+	block := make([]float64, 0, blockRows*(n+states))
 	flush := func() {
 		if len(block) > 0 {
 			linalg.AddGram(gram, mat.NewDense(len(block)/(n+states), n+states, block))
@@ -134,7 +137,8 @@ func fit(ctx context.Context, runs []series, order int) (*Model, error) {
 	}
 	for _, s := range runs {
 		for t := max(order, s.lead+1); t < s.rows(); t++ {
-			block = append(append(block, 1), s.values[(t-order)*width:t*width+states]...)
+			block = append(block, 1)
+			block = append(block, s.values[(t-order)*width:t*width+states]...)
 			if len(block) == cap(block) {
 				flush()
 			}

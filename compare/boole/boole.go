@@ -42,6 +42,13 @@ const (
 	searchShare, mostDraws = 0.7, 256
 	// settlingFactor times as many draws rate a plan that wins.
 	settlingFactor = 128
+	// The multiplier is sought in this range, in units of the spread of the logged plans' costs,
+	// until its ends are within multiplierRatio of each other.
+	leastMultiplier, mostMultiplier = 1e-6, 1e3
+	multiplierRatio                 = 1.0001
+	// Where even the least multiplier meets delta, plans are improved at the spread over this,
+	// so that the search does not lose sight of the risk.
+	slackDivisor = 100
 )
 
 // Prepare returns the baseline's policy, or an *InfeasibleError. The search starts from the logged plans, so
@@ -64,7 +71,8 @@ func Prepare(ctx context.Context, t compare.Task) (entry compare.Entry, err erro
 		}
 		if round == rounds && b.safe.load > 1 {
 			return entry, &InfeasibleError{b.safe.load}
-		} else if round == rounds {
+		}
+		if round == rounds {
 			note := fmt.Sprintf("multiplier %.3g", b.multiplier)
 			return compare.Entry{Policy: b.mixture(t.Problem, t.Logs.ControlNames), Note: note}, nil
 		}
@@ -84,14 +92,16 @@ type bracket struct {
 
 // bisect finds the multiplier at which the best known plan crosses delta.
 func (s *search) bisect(ctx context.Context) (b bracket, err error) {
-	low, high := s.costScale*1e-6, s.costScale*1e3
-	if b.risky, err = s.best(ctx, low); err != nil || b.risky.load <= 1 {
-		return bracket{b.risky, b.risky, s.costScale / 100}, err // the improvement must not lose sight of the risk
+	low, high := s.costScale*leastMultiplier, s.costScale*mostMultiplier
+	b.risky, err = s.best(ctx, low)
+	if err != nil || b.risky.load <= 1 {
+		return bracket{b.risky, b.risky, s.costScale / slackDivisor}, err
 	}
-	if b.safe, err = s.best(ctx, high); err != nil || b.safe.load > 1 {
+	b.safe, err = s.best(ctx, high)
+	if err != nil || b.safe.load > 1 {
 		return bracket{b.safe, b.safe, s.costScale}, err
 	}
-	for high > 1.0001*low {
+	for high > multiplierRatio*low {
 		middle := math.Sqrt(low * high)
 		p, err := s.best(ctx, middle)
 		if err != nil {
@@ -109,7 +119,9 @@ func (s *search) bisect(ctx context.Context) (b bracket, err error) {
 
 // mixture weighs the two plans so that the sum of step risks is delta.
 func (b bracket) mixture(task *problem.Problem, controls []string) *policy.Mixed {
-	m := &policy.Mixed{Format: policy.Format, Controls: controls, Estimator: "boole", Basis: "predicted by a nominal model"}
+	m := &policy.Mixed{
+		Format: policy.Format, Controls: controls, Estimator: "boole", Basis: "predicted by a nominal model",
+	}
 	add := func(p *plan, weight float64) {
 		if weight > 0 {
 			rows := slices.Collect(slices.Chunk(p.u, len(controls)))

@@ -15,7 +15,8 @@ import (
 	"example.com/planner/system"
 )
 
-// measure runs the baseline where x is the control plus noise and a hidden bias, and must be positive at each of two steps.
+// measure runs the baseline where x is the control plus noise and a hidden bias,
+// and must be positive at each of two steps.
 func measure(bounds, bias string, delta float64) compare.Row {
 	s, err := system.Parse(fmt.Appendf(nil, `
 states: [x]

@@ -63,7 +63,8 @@ func reachOnly(p *problem.Problem) *problem.Problem {
 // rate rates all plans of a batch on the same draws, which its Key chooses.
 // Each sum of step risks is raised by margin times its standard error.
 func (m *model) rate(ctx context.Context, plans sampling.Batch[float64], draws int, margin float64) ([]rating, error) {
-	job, totals := m.program.NewJob(plans.Len, draws, m.problem.Horizon), make([]float64, plans.Len*len(m.totals))
+	job := m.program.NewJob(plans.Len, draws, m.problem.Horizon)
+	totals := make([]float64, plans.Len*len(m.totals))
 	job.Seed = plans.Key
 	job.BindAll(m.u, vexpr.View[float64]{Data: plans.Data, GroupStride: 1, StepStride: len(m.u) * plans.Len}, plans.Len)
 	job.ReceiveAll(m.totals, vexpr.View[float64]{Data: totals, GroupStride: len(m.totals)}, 1)

@@ -43,7 +43,8 @@ func (s *search) screen(ctx context.Context) error {
 	var costs []float64
 	for i, r := range ratings {
 		if !math.IsInf(r.value(0), 0) {
-			s.pool, costs = append(s.pool, &plan{u: slices.Concat(plans.Sequence(i)...), rating: r}), append(costs, r.cost)
+			s.pool = append(s.pool, &plan{u: slices.Concat(plans.Sequence(i)...), rating: r})
+			costs = append(costs, r.cost)
 		}
 	}
 	if len(costs) == 0 {
@@ -53,7 +54,8 @@ func (s *search) screen(ctx context.Context) error {
 	return nil
 }
 
-// best returns the plan of least Lagrangian. A rough winner is rated again on many fresh draws, until a settled one wins.
+// best returns the plan of least Lagrangian.
+// A rough winner is rated again on many fresh draws, until a settled one wins.
 func (s *search) best(ctx context.Context, multiplier float64) (*plan, error) {
 	for {
 		p := slices.MinFunc(s.pool, func(a, b *plan) int { return cmp.Compare(a.value(multiplier), b.value(multiplier)) })
@@ -72,10 +74,16 @@ func (s *search) best(ctx context.Context, multiplier float64) (*plan, error) {
 
 // improve adds to the pool the plan that a cross-entropy search reaches from p. Later rounds search more finely.
 func (s *search) improve(ctx context.Context, p *plan, multiplier float64, round int) error {
+	const (
+		firstStd   = 0.2 // of the logged controls' spread
+		eliteShare = 0.15
+	)
 	space := sampling.Space{Steps: s.Problem.Horizon, Start: p.u}
 	for k, spread := range s.Spread() {
 		lo, hi := s.System.Bound(s.Problem, s.System.Controls[k])
-		space.Std, space.Lo, space.Hi = append(space.Std, 0.2*spread/float64(1+round)), append(space.Lo, lo), append(space.Hi, hi)
+		space.Std = append(space.Std, firstStd*spread/float64(1+round))
+		space.Lo = append(space.Lo, lo)
+		space.Hi = append(space.Hi, hi)
 	}
 	lagrangian := func(ctx context.Context, values []float64, b sampling.Batch[float64]) error {
 		ratings, err := s.model.rate(ctx, b, s.effort.Draws, 0)
@@ -85,10 +93,11 @@ func (s *search) improve(ctx context.Context, p *plan, multiplier float64, round
 		return err
 	}
 	method := sampling.Method{
-		Weighting: sampling.Elite{Fraction: 0.15}, Unchecked: true,
+		Weighting: sampling.Elite{Fraction: eliteShare}, Unchecked: true,
 		Samples: s.effort.Samples, Iterations: s.effort.Iterations,
 	}
-	found, err := sampling.Optimize(ctx, space, lagrangian, method, sampling.Options{Seed: rng.Key(s.Seed, "improve", len(s.pool)), Serial: true})
+	options := sampling.Options{Seed: rng.Key(s.Seed, "improve", len(s.pool)), Serial: true}
+	found, err := sampling.Optimize(ctx, space, lagrangian, method, options)
 	if err != nil {
 		return err
 	}

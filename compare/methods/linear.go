@@ -43,7 +43,8 @@ func linearModel(ctx context.Context, logs *trajectory.Set, p *problem.Problem) 
 				d.Start[earlier[k]] = vexpr.Quote(name)
 			}
 		}
-		regressors, d.Hidden = slices.Concat(earlier, regressors), append(d.Hidden, earlier...)
+		regressors = slices.Concat(earlier, regressors)
+		d.Hidden = append(d.Hidden, earlier...)
 	}
 	for k, state := range logs.StateNames {
 		terms := []string{fmt.Sprintf("normal(%v, %v)", fit.Weights.At(k, 0), backOff*fit.Noise[k])}

@@ -19,32 +19,30 @@ var samplers = []string{"mppi", "cem", "ss", "tvi", "rs3"}
 
 // All returns every method, the open-loop ones first. A sampler appears six times: with each model, in each loop.
 func All() []compare.Method {
-	all := []compare.Method{
-		{Name: "planner", Model: compare.Logs, Loop: compare.Open, Prepare: fromLogs(planner.Options{})},
-		{Name: "refined", Model: compare.Logs, Loop: compare.Open, Prepare: fromLogs(planner.Options{Refine: true})},
-		{Name: "direct", Model: compare.Logs, Loop: compare.Open, Prepare: fromLogs(planner.Options{Estimator: planner.Direct})},
+	open := []compare.Method{
+		fromLogs("planner", compare.Open, planner.Options{}),
+		fromLogs("refined", compare.Open, planner.Options{Refine: true}),
+		fromLogs("direct", compare.Open, planner.Options{Estimator: planner.Direct}),
 		{Name: "oracle", Model: compare.True, Loop: compare.Open, Prepare: oracle},
 		{Name: "boole", Model: compare.Nominal, Loop: compare.Open, Prepare: boole.Prepare},
 	}
-	all = append(all, samplersIn(compare.Open)...)
-	all = append(all,
-		compare.Method{Name: "feedback", Model: compare.Logs, Loop: compare.Closed, Prepare: fromLogs(planner.Options{ClosedLoop: true})},
-		compare.Method{
-			Name: "dp", Model: compare.Logs, Loop: compare.Closed,
-			Prepare: fromLogs(planner.Options{DP: &planner.DPOptions{}}),
-		},
-		compare.Method{Name: "logger", Model: compare.None, Loop: compare.Closed, Prepare: logger},
-		compare.Method{
-			Name: "least-squares", Model: compare.Linear, Loop: compare.Closed,
-			Prepare: sampler{"mppi", compare.Linear, compare.Closed}.prepare,
-		})
-	return append(all, samplersIn(compare.Closed)...)
+	closed := []compare.Method{
+		fromLogs("feedback", compare.Closed, planner.Options{ClosedLoop: true}),
+		fromLogs("dp", compare.Closed, planner.Options{DP: &planner.DPOptions{}}),
+		{Name: "logger", Model: compare.None, Loop: compare.Closed, Prepare: logger},
+		sampler{"mppi", compare.Linear, compare.Closed}.method("least-squares"),
+	}
+	return slices.Concat(open, samplersIn(compare.Open), closed, samplersIn(compare.Closed))
+}
+
+func (s sampler) method(name string) compare.Method {
+	return compare.Method{Name: name, Model: s.model, Loop: s.loop, Prepare: s.prepare}
 }
 
 func samplersIn(loop compare.Loop) (list []compare.Method) {
 	for _, model := range []compare.Model{compare.Learned, compare.True, compare.Nominal} {
 		for _, name := range samplers {
-			list = append(list, compare.Method{Name: name, Model: model, Loop: loop, Prepare: sampler{name, model, loop}.prepare})
+			list = append(list, sampler{name, model, loop}.method(name))
 		}
 	}
 	return list
@@ -70,8 +68,9 @@ func Named(names ...string) ([]compare.Method, error) {
 	return slices.DeleteFunc(All(), func(m compare.Method) bool { return !slices.Contains(names, m.Name) }), nil
 }
 
-func fromLogs(options planner.Options) func(context.Context, compare.Task) (compare.Entry, error) {
-	return func(ctx context.Context, t compare.Task) (compare.Entry, error) {
+// fromLogs returns the planner, with some options.
+func fromLogs(name string, loop compare.Loop, options planner.Options) compare.Method {
+	prepare := func(ctx context.Context, t compare.Task) (compare.Entry, error) {
 		entry, o := compare.Entry{SimulatorRuns: int64(t.Logs.Len())}, options
 		o.Seed, o.Confidence = t.Seed, t.Confidence
 		result, err := planner.Solve(ctx, t.Logs, t.Problem, o)
@@ -80,6 +79,7 @@ func fromLogs(options planner.Options) func(context.Context, compare.Task) (comp
 		}
 		return entry, err
 	}
+	return compare.Method{Name: name, Model: compare.Logs, Loop: loop, Prepare: prepare}
 }
 
 func logger(_ context.Context, t compare.Task) (compare.Entry, error) {
@@ -107,8 +107,10 @@ func oracle(ctx context.Context, t compare.Task) (entry compare.Entry, err error
 	o := compare.OracleOptions{Trials: trials, Confidence: t.Confidence, Seed: t.Seed}
 	truth, err := compare.Oracle(ctx, t.System, t.Problem, t.Candidates(), o)
 	if refusal, ok := errors.AsType[*lp.InfeasibleError](err); ok {
-		return entry, fmt.Errorf("the logged plans cannot meet %q, row %d of the linear program: %w", t.Problem.Constraints[refusal.Row].Name, refusal.Row, err)
-	} else if err != nil {
+		name := t.Problem.Constraints[refusal.Row].Name
+		return entry, fmt.Errorf("the logged plans cannot meet %q, row %d of the linear program: %w", name, refusal.Row, err)
+	}
+	if err != nil {
 		return entry, err
 	}
 	for _, tally := range truth.Tallies {

@@ -25,8 +25,8 @@ const (
 	trialsPerTraining = 4
 	// wantedFailures at a risk of delta measure it to within a fifth, and wantedTrials a cost to a few percent.
 	wantedFailures, wantedTrials = 100, 2000
-	// fittedDearness is about how much more a step of a learned or linear model costs than one of a few equations.
-	fittedDearness = 4
+	// fittedSlowdown is about how much more a step of a learned or linear model costs than one of a few equations.
+	fittedSlowdown = 4
 	// easySteps is the simulation, in steps of weight 1, that a measurement may take; mostSteps, if a verdict needs it.
 	easySteps, mostSteps = 3e8, 1e9
 )
@@ -45,10 +45,11 @@ func (t *tuning) onlineTrials() int {
 	}
 	steps := t.Weight() * float64(m.Samples*min(m.Rollouts, onlineRollouts)*planned)
 	if t.model == compare.Learned || t.model == compare.Linear {
-		steps *= fittedDearness
+		steps *= fittedSlowdown
 	}
 	least := trialsPerTraining * max(binomial.RunsNeeded(delta, t.SharedConfidence(t.tries)), 1)
-	trials := max(int(min(max(wantedFailures/delta, wantedTrials), easySteps/steps)), least)
+	wanted := max(wantedFailures/delta, wantedTrials)
+	trials := max(int(min(wanted, easySteps/steps)), least)
 	if float64(trials)*steps > mostSteps {
 		trials = 0
 	}
@@ -75,8 +76,10 @@ func (t *tuning) controller(ctx context.Context, plant *system.System, o mpc.Opt
 	}
 	if t.model == compare.Linear && len(t.Problem.Constraints) == 0 {
 		// No margin is needed, so the work goes into solving for the mean path well, with deviations that adapt.
-		o.Method.Rollouts, o.Method.Iterations = 1, o.Method.Rollouts
-		o.Std, o.Warmup = nil, o.Warmup*o.Method.Iterations
+		o.Method.Iterations = o.Method.Rollouts
+		o.Method.Rollouts = 1
+		o.Warmup *= o.Method.Iterations
+		o.Std = nil
 	}
 	setup, err := mpc.Prepare(ctx, plant, o)
 	if err != nil {

@@ -36,10 +36,15 @@ func (a attempt) beats(other attempt) bool {
 	return a.cost < other.cost
 }
 
-// bisectPenalty searches the four decades below highest for the least penalty that meets delta. A search is
+// penaltyRange is the ratio of the highest penalty that is searched to the lowest.
+const penaltyRange = 1e4
+
+// bisectPenalty searches below highest for the least penalty that meets delta. A search is
 // noisy, so risk need not fall as the penalty rises: the best attempt is returned, not the last.
-func bisectPenalty(ctx context.Context, highest float64, tries int, try func(ctx context.Context, penalty float64) (attempt, error)) (best attempt, err error) {
-	low, high := highest/1e4, highest
+func bisectPenalty(
+	ctx context.Context, highest float64, tries int, try func(ctx context.Context, penalty float64) (attempt, error),
+) (best attempt, err error) {
+	low, high := highest/penaltyRange, highest
 	for i := range tries {
 		penalty := math.Sqrt(low * high)
 		a, err := try(ctx, penalty)

@@ -36,8 +36,10 @@ type tuning struct {
 }
 
 const (
-	// penaltyTries is the number of steps of bisection.
-	penaltyTries = 5
+	// penaltyTries is the number of steps of bisection, which starts from penaltyHeadroom times the default penalty.
+	penaltyTries, penaltyHeadroom = 5, 10
+	// openStepSize is the share of each update that the open-loop search takes.
+	openStepSize = 0.5
 	// trainingShare of the budget judges the penalties, with at most mostTrainingTrials for each.
 	trainingShare, mostTrainingTrials = 0.3, 20_000
 	// A logged plan is rated on at most firstDraws of the noise, and a sample on mostRollouts.
@@ -65,14 +67,15 @@ func (s sampler) prepare(ctx context.Context, task compare.Task) (entry compare.
 		return compare.Entry{}, err
 	}
 	if t.loop == compare.Closed && t.onlineTrials() == 0 {
-		return compare.Entry{}, fmt.Errorf("%w, since it plans again at every step; ask for a number of online trials to run it", compare.ErrSkipped)
+		return compare.Entry{}, fmt.Errorf("%w, since it plans again at every step; "+
+			"ask for a number of online trials to run it", compare.ErrSkipped)
 	}
 	t.options.FirstPlan = t.firstPlan(0) // with one, the default penalty is that which puts the constraints first
 	automatic, err := mpc.Prepare(ctx, t.System, t.options)
 	if err != nil {
 		return compare.Entry{}, err
 	}
-	best, err := bisectPenalty(ctx, 10*automatic.Penalty, t.tries, t.try)
+	best, err := bisectPenalty(ctx, penaltyHeadroom*automatic.Penalty, t.tries, t.try)
 	if err == nil && t.loop == compare.Closed {
 		best.Entry, err = t.controller(ctx, task.System, best.options)
 	}
@@ -106,7 +109,8 @@ func (t *tuning) setUp(ctx context.Context, model *system.System) error {
 		return err
 	}
 	plans, draws := t.FirstPlans(firstDraws)
-	t.plans, t.runs = plans, t.runs+int64(draws*plans.Len())
+	t.plans = plans
+	t.runs += int64(draws * plans.Len())
 	t.trainingTrials = min(int(trainingShare*float64(t.Budget))/t.tries, mostTrainingTrials)
 	if scenarios := model.Scenarios(); scenarios > 0 { // more trials would only repeat them
 		t.trainingTrials = min(t.trainingTrials, scenarios)
@@ -131,7 +135,8 @@ func (t *tuning) setUp(ctx context.Context, model *system.System) error {
 func (t *tuning) firstPlan(penalty float64) [][]float64 {
 	values := make([]float64, len(t.rated))
 	for i, tally := range t.rated {
-		if values[i] = tally.Cost() + penalty*float64(tally.Failed)/float64(tally.Trials); tally.Diverged > 0 {
+		values[i] = tally.Cost() + penalty*float64(tally.Failed)/float64(tally.Trials)
+		if tally.Diverged > 0 {
 			values[i] = math.Inf(1)
 		}
 	}
@@ -145,7 +150,9 @@ func (t *tuning) try(ctx context.Context, penalty float64) (attempt, error) {
 	if err != nil {
 		return attempt{}, err
 	}
-	entry := compare.Entry{Policy: &policy.Mixed{Format: policy.Format, Controls: t.System.Controls, Mixture: []policy.Entry{{Weight: 1, U: plan}}}}
+	entry := compare.Entry{Policy: &policy.Mixed{
+		Format: policy.Format, Controls: t.System.Controls, Mixture: []policy.Entry{{Weight: 1, U: plan}},
+	}}
 	training := system.EvaluateOptions{Problem: t.Problem, Trials: t.trainingTrials, Seed: t.Seed}
 	if t.loop == compare.Closed {
 		o.FirstPlan = plan
@@ -158,7 +165,8 @@ func (t *tuning) try(ctx context.Context, penalty float64) (attempt, error) {
 	if err != nil {
 		return attempt{}, err
 	}
-	if t.runs += int64(e.Trials); entry.Online != nil {
+	t.runs += int64(e.Trials)
+	if entry.Online != nil {
 		t.runs += entry.Online.Runs.Load()
 	}
 	a := attemptOf(entry, penalty, e, t.SharedConfidence(t.tries))
@@ -168,7 +176,7 @@ func (t *tuning) try(ctx context.Context, penalty float64) (attempt, error) {
 
 // plan searches open loop, in stages.
 func (t *tuning) plan(ctx context.Context, o mpc.Options) ([][]float64, error) {
-	o.Method.StepSize = 0.5
+	o.Method.StepSize = openStepSize
 	for _, o.StdFactor = range stages {
 		setup, err := mpc.Prepare(ctx, t.System, o)
 		if err != nil {
@@ -178,7 +186,8 @@ func (t *tuning) plan(ctx context.Context, o mpc.Options) ([][]float64, error) {
 		if err != nil {
 			return nil, err
 		}
-		o.FirstPlan, t.runs = plan, t.runs+health.Rollouts
+		o.FirstPlan = plan
+		t.runs += health.Rollouts
 	}
 	return o.FirstPlan, nil
 }

@@ -13,7 +13,8 @@ import (
 // Compile returns a body as a law. table is laid out [step][shape.Row]; a single row serves every step, and then
 // the policy needs its Steps. Values that are exact in float32 take half of the room in a file.
 func Compile(body Body, shape Shape, table []float64) (*policy.Law, error) {
-	if whole := shape.Row > 0 && len(table) > 0 && len(table)%shape.Row == 0; !whole && shape.Row+len(table) > 0 {
+	whole := shape.Row > 0 && len(table) > 0 && len(table)%shape.Row == 0
+	if !whole && shape.Row+len(table) > 0 {
 		return nil, fmt.Errorf("law: a table of %d numbers does not divide into rows of %d", len(table), shape.Row)
 	}
 	g := vexpr.NewGraph()

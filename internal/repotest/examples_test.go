@@ -27,6 +27,7 @@ func TestEveryPublicPackageHasAnExampleWithOutput(t *testing.T) {
 			files[i], err = parser.ParseFile(token.NewFileSet(), name, nil, parser.ParseComments)
 			require.NoError(t, err)
 		}
-		assert.True(t, slices.ContainsFunc(doc.Examples(files...), func(e *doc.Example) bool { return e.Output != "" }), "give %s an Example with output", path)
+		hasOutput := slices.ContainsFunc(doc.Examples(files...), func(e *doc.Example) bool { return e.Output != "" })
+		assert.True(t, hasOutput, "give %s an Example with output", path)
 	}
 }

@@ -38,7 +38,8 @@ var importers = map[string][]string{
 }
 
 func under(path string, folders ...string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(strings.TrimPrefix(path, "./")+"/", folder+"/") })
+	path = strings.TrimPrefix(path, "./") + "/"
+	return slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(path, folder+"/") })
 }
 
 func layerOf(path string) int {

@@ -22,10 +22,24 @@ type Quadratic struct {
 // Quadratics returns the tasks.
 func Quadratics() []Quadratic {
 	return []Quadratic{
-		{"1 state, 1 control", mat.NewDense(1, 1, []float64{1.1}), mat.NewDense(1, 1, []float64{0.5}), 0.2, 0.2, []float64{1}, 10},
-		{"2 states, 1 control", mat.NewDense(2, 2, []float64{1, 0.25, 0, 1}), mat.NewDense(2, 1, []float64{0.03, 0.25}), 0.1, 0.2, []float64{1, 0}, 16},
-		{"4 states, 3 controls", mat.NewDense(4, 4, []float64{1, 0.3, 0, 0, 0, 1, 0.1, 0, 0, 0, 1.05, 0.2, -0.1, 0, 0, 0.9}),
-			mat.NewDense(4, 3, []float64{0, 0, 0.1, 0.4, 0, 0, 0, 0.3, 0, 0, 0.1, 0.4}), 0.15, 0.3, []float64{0.5, 0, -0.5, 0.3}, 12},
+		{
+			Name:  "1 state, 1 control",
+			A:     mat.NewDense(1, 1, []float64{1.1}),
+			B:     mat.NewDense(1, 1, []float64{0.5}),
+			Noise: 0.2, Effort: 0.2, Start: []float64{1}, Horizon: 10,
+		},
+		{
+			Name:  "2 states, 1 control",
+			A:     mat.NewDense(2, 2, []float64{1, 0.25, 0, 1}),
+			B:     mat.NewDense(2, 1, []float64{0.03, 0.25}),
+			Noise: 0.1, Effort: 0.2, Start: []float64{1, 0}, Horizon: 16,
+		},
+		{
+			Name:  "4 states, 3 controls",
+			A:     mat.NewDense(4, 4, []float64{1, 0.3, 0, 0, 0, 1, 0.1, 0, 0, 0, 1.05, 0.2, -0.1, 0, 0, 0.9}),
+			B:     mat.NewDense(4, 3, []float64{0, 0, 0.1, 0.4, 0, 0, 0, 0.3, 0, 0, 0.1, 0.4}),
+			Noise: 0.15, Effort: 0.3, Start: []float64{0.5, 0, -0.5, 0.3}, Horizon: 12,
+		},
 	}
 }
 
@@ -54,11 +68,15 @@ task:
   start: {%s}
   horizon: %d
   cost: {running: %s + %g * (%s), terminal: %s}`,
-		list(n, ", ", named("x%d")), list(m, ", ", named("u%d")), list(m, ", ", named("u%d: [-3, 3]")), list(n, ", ", named(`x%d: "uniform(-2, 2)"`)),
+		list(n, ", ", named("x%d")),
+		list(m, ", ", named("u%d")),
+		list(m, ", ", named("u%d: [-3, 3]")),
+		list(n, ", ", named(`x%d: "uniform(-2, 2)"`)),
 		list(n, ", ", func(i int) string {
 			return fmt.Sprintf(`x%d: "%s + %s + normal(0, %g)"`, i, product(q.A, i, "x"), product(q.B, i, "u"), q.Noise)
 		}),
-		list(n, ", ", func(i int) string { return fmt.Sprintf("x%d: %g", i, q.Start[i]) }), q.Horizon,
+		list(n, ", ", func(i int) string { return fmt.Sprintf("x%d: %g", i, q.Start[i]) }),
+		q.Horizon,
 		squares, q.Effort, list(m, " + ", named("u%d^2")), squares))
 }
 
@@ -74,16 +92,17 @@ func (q Quadratic) Optimum() (float64, error) {
 	p, cost := addDiagonal(mat.NewDense(n, n, nil), 1), 0.0
 	for range q.Horizon {
 		cost += q.Noise * q.Noise * p.Trace()
-		curvature, cross, gain, closed, next := mat.NewDense(m, m, nil), new(mat.Dense), new(mat.Dense), new(mat.Dense), new(mat.Dense)
+		var cross, gain, closed, next mat.Dense
+		curvature := mat.NewDense(m, m, nil)
 		curvature.Product(q.B.T(), p, q.B)
 		cross.Product(q.B.T(), p, q.A)
-		if err := gain.Solve(addDiagonal(curvature, q.Effort), cross); err != nil {
+		if err := gain.Solve(addDiagonal(curvature, q.Effort), &cross); err != nil {
 			return 0, err
 		}
-		closed.Mul(q.B, gain)
-		closed.Sub(q.A, closed)
-		next.Product(q.A.T(), p, closed)
-		p = addDiagonal(next, 1)
+		closed.Mul(q.B, &gain)
+		closed.Sub(q.A, &closed)
+		next.Product(q.A.T(), p, &closed)
+		p = addDiagonal(&next, 1)
 	}
 	start := mat.NewVecDense(n, q.Start)
 	return cost + mat.Inner(start, p, start), nil

@@ -31,7 +31,8 @@ func Reaches() []Reach {
 			func(x, _, u float64) (_, _ [2]float64) {
 				return [2]float64{x + 0.2*math.Sin(3*x) + 0.2*u}, [2]float64{0.08 + 0.06*x*x}
 			}},
-		{"double integrator", 8, 0.5, []string{"x + 0.25 * y + 0.03125 * u + normal(0, 0.07)", "y + 0.25 * u + normal(0, 0.07)"},
+		{"double integrator", 8, 0.5,
+			[]string{"x + 0.25 * y + 0.03125 * u + normal(0, 0.07)", "y + 0.25 * u + normal(0, 0.07)"},
 			func(x, y, u float64) (_, _ [2]float64) {
 				return [2]float64{x + 0.25*y + 0.03125*u, y + 0.25*u}, [2]float64{0.07, 0.07}
 			}},
@@ -71,16 +72,20 @@ task:
 		each(func(k int) string { return `"` + r.next[k] + `"` }), r.Horizon, box(1), box(r.Target)))
 }
 
+// spaced returns the i-th of count points from −1 to 1.
+func spaced(i, count int) float64 { return 2*float64(i)/float64(count-1) - 1 }
+
 // Points returns an even grid over the safe set.
 func (r Reach) Points() (points [][]float64) {
+	const line, side = 41, 11
 	if r.Dimensions() == 1 {
-		for i := range 41 {
-			points = append(points, []float64{float64(i)/20 - 1})
+		for i := range line {
+			points = append(points, []float64{spaced(i, line)})
 		}
 		return points
 	}
-	for i := range 11 * 11 {
-		points = append(points, []float64{float64(i/11)/5 - 1, float64(i%11)/5 - 1})
+	for i := range side * side {
+		points = append(points, []float64{spaced(i/side, side), spaced(i%side, side)})
 	}
 	return points
 }
@@ -112,10 +117,11 @@ func (r Reach) Exact(points [][]float64, firstHit bool) []float64 {
 	return probability
 }
 
-// best returns the greatest expectation of the next cell's value over 11 controls.
+// best returns the greatest expectation of the next cell's value over a grid of controls.
 func (r Reach) best(x, y float64, value []float64, cells [2]int) (best float64) {
-	for a := range 11 {
-		mean, deviation := r.step(x, y, float64(a)/5-1)
+	const controls = 11
+	for a := range controls {
+		mean, deviation := r.step(x, y, spaced(a, controls))
 		first, mass := [2]int{}, [2][]float64{nil, {1}}
 		for axis := range r.Dimensions() {
 			first[axis], mass[axis] = cellMasses(distuv.Normal{Mu: mean[axis], Sigma: deviation[axis]}, cells[axis])
@@ -131,14 +137,16 @@ func (r Reach) best(x, y float64, value []float64, cells [2]int) (best float64) 
 	return best
 }
 
-// cellMasses returns the probability of each of the equal cells of [−1, 1] within five deviations of the mean.
+// cellMasses returns the probability of each of the equal cells of [−1, 1] within a few deviations of the mean.
 func cellMasses(n distuv.Normal, cells int) (first int, masses []float64) {
+	const deviations = 5
 	size := 2 / float64(cells)
-	first = max(int((n.Mu-5*n.Sigma+1)/size), 0)
+	first = max(int((n.Mu-deviations*n.Sigma+1)/size), 0)
 	below := n.CDF(float64(first)*size - 1)
-	for i := first; i < cells && float64(i)*size-1 < n.Mu+5*n.Sigma; i++ {
+	for i := first; i < cells && float64(i)*size-1 < n.Mu+deviations*n.Sigma; i++ {
 		next := n.CDF(float64(i+1)*size - 1)
-		masses, below = append(masses, next-below), next
+		masses = append(masses, next-below)
+		below = next
 	}
 	return first, masses
 }

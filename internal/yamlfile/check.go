@@ -23,7 +23,7 @@ func (d *Document) check(node *yaml.Node, t reflect.Type, at Path) error {
 	node = resolve(node)
 	var err error
 	if text, isText := reflect.New(t).Interface().(encoding.TextUnmarshaler); isText {
-		if err = text.UnmarshalText([]byte(node.Value)); err != nil {
+		if err := text.UnmarshalText([]byte(node.Value)); err != nil {
 			return &Error{Line: node.Line, Path: at, Err: err}
 		}
 		return nil
@@ -138,10 +138,14 @@ func (d *Document) checkText(node *yaml.Node) error {
 // normaliseNumber reads decimal notation, quoted or not, so that 010 is ten and 15.0 is whole.
 func normaliseNumber(node *yaml.Node, whole bool) error {
 	value, err := strconv.ParseFloat(strings.TrimSpace(node.Value), 64)
-	if err != nil && (isNull(node) || node.Decode(&value) != nil) || math.IsNaN(value) {
+	if err != nil && !isNull(node) {
+		err = node.Decode(&value) // YAML's own forms, such as .inf
+	}
+	if err != nil || math.IsNaN(value) {
 		return mismatch(node, "a number, such as 2, 0.05, 1e-3 or .inf")
 	}
-	if whole && (value != math.Trunc(value) || math.Abs(value) > 1<<53) {
+	const mostExact = 1 << 53
+	if whole && (value != math.Trunc(value) || math.Abs(value) > mostExact) {
 		return mismatch(node, "a whole number")
 	}
 	node.Style, node.Tag = 0, ""
@@ -176,26 +180,31 @@ func resolve(node *yaml.Node) *yaml.Node {
 
 // entries yields the keys and values of a mapping, those merged in by "<<" included.
 func entries(node *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
-	return func(yield func(key, value *yaml.Node) bool) {
-		for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
-			key, value := node.Content[i], node.Content[i+1]
-			if key.ShortTag() != "!!merge" {
-				if !yield(key, value) {
-					return
-				}
-				continue
+	return func(yield func(key, value *yaml.Node) bool) { yieldEntries(node, yield) }
+}
+
+// yieldEntries reports whether yield wants more.
+func yieldEntries(node *yaml.Node, yield func(key, value *yaml.Node) bool) bool {
+	if node.Kind != yaml.MappingNode {
+		return true
+	}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, value := pair[0], pair[1]
+		if key.ShortTag() != "!!merge" {
+			if !yield(key, value) {
+				return false
 			}
-			sources := []*yaml.Node{value}
-			if value.Kind == yaml.SequenceNode {
-				sources = value.Content
-			}
-			for _, source := range sources {
-				for key, value := range entries(resolve(source)) {
-					if !yield(key, value) {
-						return
-					}
-				}
+			continue
+		}
+		sources := []*yaml.Node{value}
+		if value.Kind == yaml.SequenceNode {
+			sources = value.Content
+		}
+		for _, source := range sources {
+			if !yieldEntries(resolve(source), yield) {
+				return false
 			}
 		}
 	}
+	return true
 }

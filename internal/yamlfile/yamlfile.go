@@ -78,9 +78,11 @@ func documents(text string) (files []*yaml.Node, err error) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for len(files) < 2 {
 		file := new(yaml.Node)
-		if err := decoder.Decode(file); errors.Is(err, io.EOF) {
+		err := decoder.Decode(file)
+		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		if !isNull(file.Content[0]) {
@@ -126,7 +128,8 @@ func (d *Document) Locate(err error) error {
 
 // find follows a path as far as it exists, and returns the last node and its line.
 func (d *Document) find(at Path) (node *yaml.Node, line int, found bool) {
-	node, line, found = d.root, d.root.Line, true
+	node, line = d.root, d.root.Line
+	found = true
 	for _, part := range at {
 		parent := resolve(node)
 		found = false

@@ -46,7 +46,9 @@ func (f *feedbackFile) convert(p *problem.Problem) (*policy.Mixed, error) {
 		return nil, errors.New(`"lags" does not fit the problem`)
 	}
 	m := f.Mixed
-	m.Format, m.States, m.Controls, m.Steps = policy.FormatClosed, p.States, p.Controls, p.Horizon
+	m.Format = policy.FormatClosed
+	m.States, m.Controls = p.States, p.Controls
+	m.Steps = p.Horizon
 	for i, entry := range f.Rules {
 		l, err := compile(entry.ByStep, remembered)
 		if err != nil {

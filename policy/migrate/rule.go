@@ -62,13 +62,14 @@ func (s sizes) products() (pairs [][2]int) {
 
 func (r rule) fits(s sizes) bool {
 	d, actions := s.coordinates, len(r.Offsets)
-	chart := len(r.Origin) == d && r.Whitener.is(d, d) && r.Centres.is(len(r.Centres), d)
+	coordinates := len(r.Origin) == d && r.Whitener.is(d, d) && r.Centres.is(len(r.Centres), d)
 	spread := r.Sigma > 0 && r.Radius >= 0
 	unknown := func(k int) bool { return k < 0 || k >= d }
 	angles := slices.Equal(r.Angles, s.angles) && !slices.ContainsFunc(r.Angles, unknown)
-	menu := r.Offsets.is(actions, s.controls) && r.Follows.is(actions, s.controls) && r.Gain.is(d, s.controls)
+	choices := r.Offsets.is(actions, s.controls) && r.Follows.is(actions, s.controls) && r.Gain.is(d, s.controls)
 	limits := len(r.Low) == s.controls && len(r.High) == s.controls
-	return chart && spread && angles && menu && limits && r.Q.is(1+d+len(s.products())+len(r.Centres), actions)
+	values := r.Q.is(1+d+len(s.products())+len(r.Centres), actions)
+	return coordinates && spread && angles && choices && limits && values
 }
 
 // widen returns limits that hold the rule's too.
@@ -99,7 +100,8 @@ func (r rule) row(s sizes) []float64 {
 			length += v * v
 			slopes = append(slopes, single(-2*scale*v))
 		}
-		row = append(append(row, single(scale), single(scale*length)), slopes...)
+		row = append(row, single(scale), single(scale*length))
+		row = append(row, slopes...)
 	}
 	row = append(row, make([]float64, spareCentres*(2+s.coordinates))...)
 	advantages := r.advantages()
@@ -110,7 +112,8 @@ func (r rule) row(s sizes) []float64 {
 		row = slices.Concat(row, advantages.column(a), make([]float64, spareCentres), r.Offsets[a], r.Follows[a])
 	}
 	for j := range s.controls {
-		row = append(append(row, r.Gain.column(j)...), r.Low[j], r.High[j])
+		row = append(row, r.Gain.column(j)...)
+		row = append(row, r.Low[j], r.High[j])
 	}
 	return row
 }

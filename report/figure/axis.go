@@ -10,48 +10,6 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// Span is a range of finite values. The zero Span is empty.
-type Span struct {
-	Min, Max float64
-	filled   bool
-}
-
-// SpanOf returns the range of the finite values.
-func SpanOf(values ...float64) (s Span) {
-	s.Add(values...)
-	return s
-}
-
-// Add widens the span to hold the finite values.
-func (s *Span) Add(values ...float64) {
-	for _, v := range values {
-		if !finite(v) {
-			continue
-		}
-		if !s.filled {
-			*s = Span{v, v, true}
-		}
-		s.Min, s.Max = min(s.Min, v), max(s.Max, v)
-	}
-}
-
-// Size returns Max − Min.
-func (s Span) Size() float64 { return s.Max - s.Min }
-
-// Padded returns the span widened at each end by a share of its size. A single value gets room around it.
-func (s Span) Padded(share float64) Span {
-	pad, size := share*s.Size(), max(math.Abs(s.Min), math.Abs(s.Max))
-	if size == 0 {
-		pad = 1
-	} else if s.Size() <= 1e-12*size {
-		pad = size / 10
-	}
-	return SpanOf(s.Min-pad, s.Max+pad)
-}
-
-// finite leaves room to subtract and to scale.
-func finite(v float64) bool { return math.Abs(v) < 1e300 }
-
 // Axis is one side of a panel.
 type Axis struct {
 	Label string
@@ -65,27 +23,40 @@ type Axis struct {
 	Names []string
 }
 
+// Lengths in points, and the room around the data as a share of its span.
+const (
+	tickLabelsRoom = 40
+	nameRoom       = 160
+	labelMargin    = 30
+	dataPadding    = 0.06
+	fewestTicks    = 2.5
+)
+
 // apply styles an axis that is about length long, with a tick for every spacing.
 func (a Axis) apply(out *plot.Axis, data Span, length, spacing vg.Length) {
-	span := data.Padded(0.06)
+	span := data.Padded(dataPadding)
 	if a.Span.filled {
 		span = a.Span.Padded(0)
 	}
-	count := max(float64((length-40)/spacing), 2.5)
-	out.Min, out.Max, out.Padding = span.Min, span.Max, 0
+	count := max(float64((length-tickLabelsRoom)/spacing), fewestTicks)
+	out.Min, out.Max = span.Min, span.Max
 	out.Tick.Marker = plot.TickerFunc(func(lo, hi float64) []plot.Tick { return roundTicks(lo, hi, count, a.Whole) })
 	if a.Root {
-		out.Min, out.Max, out.Scale = -span.Max/2000, span.Max, rootScale{}
+		out.Min = -span.Max / 2000 // about 2% of the axis, so that a mark at 0 shows whole
+		out.Scale = rootScale{}
 		out.Tick.Marker = rootTicks(span.Max, count)
 	}
 	if a.Names != nil {
+		const beyond = 0.6 // the first and the last name
 		ticks := make(plot.ConstantTicks, len(a.Names))
 		for i, name := range a.Names {
-			ticks[i] = plot.Tick{Value: float64(i), Label: fit(name, regular(9), 160)}
+			ticks[i] = plot.Tick{Value: float64(i), Label: fit(name, regular(9), nameRoom)}
 		}
-		out.Min, out.Max, out.Tick.Marker = -0.6, float64(len(ticks))-0.4, ticks
+		out.Min, out.Max = -beyond, float64(len(ticks))-(1-beyond)
+		out.Tick.Marker = ticks
 	}
-	out.Label.Text, out.Label.Padding = fit(a.Label, regular(10), length-30), 3
+	out.Padding = 0
+	out.Label.Text, out.Label.Padding = fit(a.Label, regular(10), length-labelMargin), 3
 	out.Label.TextStyle.Font, out.Label.TextStyle.Color = regular(10).Font, Ink
 	out.Tick.Label.Font, out.Tick.Label.Color = regular(9).Font, Grey
 	out.LineStyle = draw.LineStyle{Color: Faded(Grey, 0.6), Width: 0.6}
@@ -94,25 +65,32 @@ func (a Axis) apply(out *plot.Axis, data Span, length, spacing vg.Length) {
 
 // roundTicks returns about count multiples of 1, 2 or 5 times a power of ten, with the digits that tell them apart.
 func roundTicks(lo, hi, count float64, whole bool) (ticks []plot.Tick) {
+	const (
+		longLabels            = 1e5       // from this size on, half as many fit
+		leastPlain, mostPlain = 1e-3, 1e8 // other sizes are written with an exponent
+		fewestShare           = 0.7       // of count, that a round step may leave
+		roundingParts         = 1e6       // of a step, by one of which the last tick may pass hi
+	)
 	size := max(math.Abs(lo), math.Abs(hi))
-	if size >= 1e5 {
-		count = max(count/2, 2) // the labels are long
+	if size >= longLabels {
+		count = max(count/2, 2)
 	}
 	rough := (hi - lo) / count
 	if whole {
 		rough = max(rough, 1)
 	}
-	power := math.Floor(math.Log10(rough / 0.7))
+	longest := rough / fewestShare
+	power := math.Floor(math.Log10(longest))
 	factors := []float64{5, 2, 1}
 	step := math.Pow(10, power)
-	step *= factors[max(slices.IndexFunc(factors, func(f float64) bool { return f*step <= rough/0.7 }), 0)]
-	for i := range int(4*count) + 2 {
+	step *= factors[max(slices.IndexFunc(factors, func(f float64) bool { return f*step <= longest }), 0)]
+	for i := range int(4*count) + 2 { // more than can fit
 		v := (math.Ceil(lo/step) + float64(i)) * step
-		if v > hi+step/1e6 {
+		if v > hi+step/roundingParts {
 			break
 		}
 		label := strconv.FormatFloat(v, 'f', max(int(-power), 0), 64)
-		if size < 1e-3 || size >= 1e8 {
+		if size < leastPlain || size >= mostPlain {
 			label = strconv.FormatFloat(v, 'g', int(math.Log10(size)-power)+2, 64)
 		}
 		ticks = append(ticks, plot.Tick{Value: v, Label: label})

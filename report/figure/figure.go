@@ -55,24 +55,31 @@ func (f Figure) WriteSVG(w io.Writer) error {
 
 // WritePNG writes the figure as a PNG image, at two pixels a point.
 func (f Figure) WritePNG(w io.Writer) error {
-	canvas := vgimg.NewWith(vgimg.UseWH(f.size()), vgimg.UseDPI(144))
+	const pointsPerInch = 72
+	canvas := vgimg.NewWith(vgimg.UseWH(f.size()), vgimg.UseDPI(2*pointsPerInch))
 	f.draw(draw.New(canvas))
 	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, canvas.Image())
 }
 
-const margin = 8
+const (
+	margin        = 8
+	defaultWidth  = 720
+	defaultAspect = 0.66
+	mostColumns   = 4
+)
 
 func (f Figure) grid() (rows, columns int) {
-	columns = cmp.Or(f.Columns, max(min(len(f.Panels), 4), 1))
+	columns = cmp.Or(f.Columns, max(min(len(f.Panels), mostColumns), 1))
 	return max((len(f.Panels)+columns-1)/columns, 1), columns
 }
 
-func (f Figure) width() vg.Length { return vg.Length(cmp.Or(f.Width, 720)) }
+func (f Figure) width() vg.Length { return vg.Length(cmp.Or(f.Width, defaultWidth)) }
 
 func (f Figure) size() (width, height vg.Length) {
 	rows, columns := f.grid()
 	_, keyHeight := layOutKey(f.Panels, f.width()-2*margin)
-	return f.width(), f.width()*vg.Length(cmp.Or(f.Aspect, 0.66)*float64(rows)/float64(columns)) + keyHeight + 2*margin
+	aspect := cmp.Or(f.Aspect, defaultAspect) * float64(rows) / float64(columns)
+	return f.width(), f.width()*vg.Length(aspect) + keyHeight + 2*margin
 }
 
 func (f Figure) draw(c draw.Canvas) {
@@ -116,7 +123,7 @@ func (p Panel) plot(width, height vg.Length) *plot.Plot {
 	out.Title.Text, out.Title.Padding = fit(p.Title, bold(10.5), width-20), 5
 	out.Title.TextStyle = bold(10.5)
 	out.Title.TextStyle.XAlign, out.Title.TextStyle.YAlign = draw.XCenter, draw.YTop
-	across, up := vg.Length(55), vg.Length(32)
+	across, up := vg.Length(55), vg.Length(32) // between ticks
 	if p.Equal {
 		across, up = 45, 45
 	}
@@ -131,5 +138,6 @@ func equalise(p *plot.Plot, c draw.Canvas) {
 	width, height := float64(data.Size().X), float64(data.Size().Y)
 	unit := max((p.X.Max-p.X.Min)/width, (p.Y.Max-p.Y.Min)/height)
 	x, y := (p.X.Min+p.X.Max)/2, (p.Y.Min+p.Y.Max)/2
-	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = x-unit*width/2, x+unit*width/2, y-unit*height/2, y+unit*height/2
+	p.X.Min, p.X.Max = x-unit*width/2, x+unit*width/2
+	p.Y.Min, p.Y.Max = y-unit*height/2, y+unit*height/2
 }

@@ -39,18 +39,23 @@ func TestTextStaysText(t *testing.T) {
 }
 
 func TestAnyNumbersGiveAValidPicture(t *testing.T) {
-	value := rapid.OneOf(rapid.Float64(), rapid.SampledFrom([]float64{0, 1, 5e6, 5e6 + 1e-6, 1e-12, 5e-324, math.NaN(), math.Inf(1), math.Inf(-1)}))
+	awkward := []float64{0, 1, 5e6, 5e6 + 1e-6, 1e-12, 5e-324, math.NaN(), math.Inf(1), math.Inf(-1)}
+	value := rapid.OneOf(rapid.Float64(), rapid.SampledFrom(awkward))
 	point := rapid.Custom(func(t *rapid.T) XY { return XY{value.Draw(t, "x"), value.Draw(t, "y")} })
 	rapid.Check(t, func(t *rapid.T) {
 		points := rapid.SliceOfN(point, 0, 5).Draw(t, "points")
 		panel := Panel{Equal: rapid.Bool().Draw(t, "equal")}
-		panel.Add(Line{Points: points, Color: Ink}, Points{At: points, Color: Ink}, Area{Rings: [][]XY{points}, Fill: Ink, Edge: Ink})
+		panel.Add(Line{Points: points, Color: Ink}, Points{At: points, Color: Ink})
+		panel.Add(Area{Rings: [][]XY{points}, Fill: Ink, Edge: Ink})
 		texts(t, Figure{Panels: []Panel{panel}})
 	})
 }
 
 func TestTickLabelsAreTheirValues(t *testing.T) {
-	for _, span := range [][2]float64{{0, 1}, {-3, 14}, {5e6, 5e6 + 12}, {5e6, 5e6 + 0.01}, {6e-12, 8e-12}, {6e12, 8e12}, {-1e-5, 1e-5}} {
+	spans := [][2]float64{
+		{0, 1}, {-3, 14}, {5e6, 5e6 + 12}, {5e6, 5e6 + 0.01}, {6e-12, 8e-12}, {6e12, 8e12}, {-1e-5, 1e-5},
+	}
+	for _, span := range spans {
 		ticks := roundTicks(span[0], span[1], 6, false)
 		assert.GreaterOrEqual(t, len(ticks), 2, span)
 		for _, tick := range ticks {
@@ -62,7 +67,8 @@ func TestTickLabelsAreTheirValues(t *testing.T) {
 }
 
 func TestEqualScalesKeepACircleRound(t *testing.T) {
-	panel := Panel{Equal: true, X: Axis{Span: SpanOf(-2, 2)}, Y: Axis{Span: SpanOf(-1.5, 1.5)}, Marks: []Mark{Area{Rings: [][]XY{Ellipse(XY{}, 1, 1)}, Fill: Red}}}
+	circle := Area{Rings: [][]XY{Ellipse(XY{}, 1, 1)}, Fill: Red}
+	panel := Panel{Equal: true, X: Axis{Span: SpanOf(-2, 2)}, Y: Axis{Span: SpanOf(-1.5, 1.5)}, Marks: []Mark{circle}}
 	var file bytes.Buffer
 	require.NoError(t, Figure{Panels: []Panel{panel}, Width: 400, Aspect: 0.4}.WritePNG(&file))
 	picture, err := png.Decode(&file)

@@ -12,10 +12,15 @@ type keyEntry struct {
 	at     vg.Point
 }
 
+// The key's lengths, in points.
 const (
 	keyLine      = 16
 	sampleWidth  = 18
 	sampleHeight = 11
+	labelGap     = 5
+	labelRoom    = 300
+	entryGap     = 14
+	belowKey     = 6
 )
 
 // layOutKey flows the distinct labels into lines of a width.
@@ -27,13 +32,15 @@ func layOutKey(panels []Panel, width vg.Length) (key []keyEntry, height vg.Lengt
 			if seen[label] {
 				continue
 			}
-			seen[label], label = true, fit(label, regular(10), 300)
-			size := sampleWidth + 5 + regular(10).Width(label)
+			seen[label] = true
+			label = fit(label, regular(10), labelRoom)
+			size := sampleWidth + labelGap + regular(10).Width(label)
 			if next.X+size > width {
 				next = vg.Point{Y: next.Y + keyLine}
 			}
-			key, height = append(key, keyEntry{label, sample, next}), next.Y+keyLine+6
-			next.X += size + 14
+			key = append(key, keyEntry{label, sample, next})
+			height = next.Y + keyLine + belowKey
+			next.X += size + entryGap
 		}
 	}
 	return key, height
@@ -45,6 +52,6 @@ func drawKey(c draw.Canvas, key []keyEntry) {
 		box.Min = vg.Point{X: c.Min.X + entry.at.X, Y: c.Max.Y - entry.at.Y - sampleHeight}
 		box.Max = box.Min.Add(vg.Point{X: sampleWidth, Y: sampleHeight})
 		entry.sample.draw(view{box, box.X, box.Y})
-		c.FillText(regular(10), vg.Point{X: box.Max.X + 5, Y: box.Min.Y + 1}, entry.label)
+		c.FillText(regular(10), vg.Point{X: box.Max.X + labelGap, Y: box.Min.Y + 1}, entry.label)
 	}
 }

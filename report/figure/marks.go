@@ -60,7 +60,8 @@ func (l Line) draw(v view) {
 func (l Line) extend(x, y *Span) { extend(x, y, l.Points) }
 
 func (l Line) sample() (string, Mark) {
-	l.Points, l.Color.A, l.Width = []XY{{0, 0.5}, {1, 0.5}}, max(l.Color.A, 180), max(l.Width, 1.2)
+	l.Points = []XY{{0, 0.5}, {1, 0.5}}
+	l.Color.A, l.Width = max(l.Color.A, 180), max(l.Width, 1.2) // a faint line would not show alone
 	return l.Label, l
 }
 
@@ -101,7 +102,9 @@ func Cells(x, y Span, columns, rows int, chosen func(column, row int) bool) (rin
 				column++
 			}
 			if column > first {
-				rings = append(rings, Rectangle(x.Min+float64(first)*dx, x.Min+float64(column)*dx, y.Min+float64(row)*dy, y.Min+float64(row+1)*dy))
+				left, right := x.Min+float64(first)*dx, x.Min+float64(column)*dx
+				bottom, top := y.Min+float64(row)*dy, y.Min+float64(row+1)*dy
+				rings = append(rings, Rectangle(left, right, bottom, top))
 			}
 		}
 	}
@@ -152,7 +155,8 @@ func (p Points) draw(v view) {
 			continue
 		}
 		style := draw.GlyphStyle{Color: p.Color, Radius: r, Shape: draw.CircleGlyph{}}
-		switch edge := (draw.LineStyle{Color: p.Color, Width: 1.3}); p.Shape {
+		edge := draw.LineStyle{Color: p.Color, Width: 1.3}
+		switch p.Shape {
 		case Dot:
 			v.DrawGlyph(style, at)
 		case Ring:
@@ -175,6 +179,7 @@ func diamond(at vg.Point, r vg.Length) []vg.Point {
 func (p Points) extend(x, y *Span) { extend(x, y, p.At) }
 
 func (p Points) sample() (string, Mark) {
-	p.At, p.Color.A, p.Radius = []XY{{0.5, 0.5}}, max(p.Color.A, 160), min(max(p.Radius, 2.5), 3.5)
+	p.At = []XY{{0.5, 0.5}}
+	p.Color.A, p.Radius = max(p.Color.A, 160), min(max(p.Radius, 2.5), 3.5)
 	return p.Label, p
 }

@@ -26,7 +26,9 @@ var (
 
 // Hue returns the colour of the i-th series. They repeat after eleven.
 func Hue(i int) Color {
-	hues := [...]uint32{0x1f6fd0, 0xe8890c, 0x8e55c4, 0x0f9b9b, 0xd9559f, 0x8a6a3b, 0x59b4e8, 0x8f9c1f, 0x37406e, 0x7b8794, 0xb5542b}
+	hues := [...]uint32{
+		0x1f6fd0, 0xe8890c, 0x8e55c4, 0x0f9b9b, 0xd9559f, 0x8a6a3b, 0x59b4e8, 0x8f9c1f, 0x37406e, 0x7b8794, 0xb5542b,
+	}
 	rgb := hues[i%len(hues)]
 	return Color{R: uint8(rgb >> 16), G: uint8(rgb >> 8), B: uint8(rgb), A: 255}
 }
@@ -38,7 +40,8 @@ func Faded(c Color, opacity float64) Color {
 }
 
 func regular(size vg.Length) text.Style {
-	return text.Style{Color: Ink, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}, Handler: plot.DefaultTextHandler}
+	face := font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}
+	return text.Style{Color: Ink, Font: face, Handler: plot.DefaultTextHandler}
 }
 
 func bold(size vg.Length) text.Style {
@@ -55,8 +58,9 @@ func fit(s string, style text.Style, room vg.Length) string {
 		}
 		return ' '
 	}, s)
+	const mostKept = 100 // runes at each end
 	runes := []rune(s)
-	for keep := min(len(runes)/2, 100); keep > 0 && style.Width(s) > room; keep-- {
+	for keep := min(len(runes)/2, mostKept); keep > 0 && style.Width(s) > room; keep-- {
 		s = string(runes[:keep]) + "…" + string(runes[len(runes)-keep:])
 	}
 	return s

@@ -19,7 +19,8 @@ func newView(c draw.Canvas, p *plot.Plot) view {
 	return view{c, x, y}
 }
 
-// at returns the place of a point. Far places are brought nearer, so that clipping stays exact and an infinite edge can be drawn.
+// at returns the place of a point.
+// Far places are brought nearer, so that clipping stays exact and an infinite edge can be drawn.
 func (v view) at(p XY) vg.Point {
 	const far = 1e6
 	return vg.Point{X: min(max(v.x(p.X), -far), far), Y: min(max(v.y(p.Y), -far), far)}
