@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -14,8 +13,7 @@ import (
 func (r *reader) assemble(f *frame, before int) (*trajectory.Set, error) {
 	f = &frame{runs: r.pieces(f.runs), columns: f.columns}
 	if len(f.runs)*(r.steps+1)*r.width > 2*table.MaxValues {
-		return nil, fmt.Errorf("%s: most runs are far shorter than the horizon of %d; lower `horizon`", r.path,
-			r.schema.Horizon)
+		return nil, r.errorf("most runs are far shorter than the horizon of %d; lower `horizon`", r.schema.Horizon)
 	}
 	set := trajectory.NewSet(r.schema.States, r.schema.Controls, len(f.runs), r.steps)
 	if len(r.schema.Exogenous) > 0 {
@@ -36,12 +34,12 @@ func (r *reader) assemble(f *frame, before int) (*trajectory.Set, error) {
 	return set, nil
 }
 
-// describeRuns gives a set the IDs, groups, order and cuts of a frame's runs. All blocks of a log have the same of
-// these.
+// describeRuns gives a set the IDs, groups, order and cuts of a frame's runs. All blocks get the same fields.
 func (r *reader) describeRuns(set *trajectory.Set, f *frame, before int) {
 	set.Order = r.loggedOrder(f, before)
 	f.namePieces()
-	hasCuts := r.steps > 0 && r.census.longest() > r.steps+1 && r.finalRows() > 0 || r.census.runs > sum(r.census.ended)
+	hasPieces := r.steps > 0 && r.census.longest() > r.steps+1 && r.finalRows() > 0
+	hasCuts := hasPieces || r.census.hasCuts
 	set.IDs = make([]trajectory.ID, len(f.runs))
 	for i, own := range f.runs {
 		set.IDs[i] = own.id
@@ -54,15 +52,7 @@ func (r *reader) describeRuns(set *trajectory.Set, f *frame, before int) {
 	}
 }
 
-func sum(counts map[int]int) (total int) {
-	for _, n := range counts {
-		total += n
-	}
-	return total
-}
-
-// pieces cuts runs of more than r.steps steps. Each piece begins with the last row of the one before. A candidate has
-// only one.
+// pieces cuts runs, but not candidates, of more than r.steps steps. Each piece begins where the one before ends.
 func (r *reader) pieces(runs []run) []run {
 	pieces := make([]run, 0, len(runs))
 	for _, own := range runs {
@@ -94,8 +84,8 @@ func lanesOf(set *trajectory.Set, variable int) lanes {
 	case variable < readings:
 		return lanes{set.W[(variable-states)*runs:], len(set.ExogenousNames) * runs, set.Steps + 1, 0}
 	}
-	return lanes{set.U[min((variable-readings)*runs, len(set.U)):], len(set.ControlNames) * runs, set.Steps,
-		min(readings, 1)}
+	first := min((variable-readings)*runs, len(set.U))
+	return lanes{set.U[first:], len(set.ControlNames) * runs, set.Steps, min(readings, 1)}
 }
 
 // fill copies the runs' rows of a column. A run that ends early is padded with NaN.

@@ -37,6 +37,11 @@ func (b *binding) notef(format string, args ...any) {
 	b.notes = append(b.notes, fmt.Sprintf(format, args...))
 }
 
+// errorf returns an error about the whole table.
+func (b *binding) errorf(format string, args ...any) error {
+	return fmt.Errorf("%s: %s", b.header.Path, fmt.Sprintf(format, args...))
+}
+
 // bind finds a schema's columns. names are where the table keeps the schema's values.
 func bind(h *table.Header, s Schema, names []string) (*binding, error) {
 	b := &binding{header: h, states: len(s.States), readings: len(s.States) + len(s.Exogenous), width: len(names)}
@@ -46,7 +51,8 @@ func bind(h *table.Header, s Schema, names []string) (*binding, error) {
 			return nil, err
 		}
 		v.name = name
-		b.variables, b.series = append(b.variables, v), b.series || v.series
+		b.variables = append(b.variables, v)
+		b.series = b.series || v.series
 	}
 	for _, part := range []func(Schema, []string) error{b.checkSeries, b.bindLabels, b.bindFlags, b.bindClocks} {
 		if err := part(s, names); err != nil {
@@ -129,8 +135,7 @@ func (b *binding) bindFlags(s Schema, names []string) error {
 		if b.run != table.None {
 			return nil
 		}
-		b.notef("a run ends where %s is true; set `columns: {done: [NAME]}` for other flags",
-			strings.Join(flags, " or "))
+		b.notef("a run ends where %s is true; set `columns: {done: [NAME]}` for other flags", strings.Join(flags, " or "))
 	}
 	for _, name := range flags {
 		flag, err := b.add(name)
@@ -176,7 +181,8 @@ func nextName(h *table.Header, state string) string {
 
 func (b *binding) bindClocks(s Schema, names []string) (err error) {
 	h, declared := b.header, s.Columns
-	step, time := cmp.Or(declared.Step, h.Guess(naming.Step, names)), cmp.Or(declared.Time, h.Guess(naming.Time, names))
+	step := cmp.Or(declared.Step, h.Guess(naming.Step, names))
+	time := cmp.Or(declared.Time, h.Guess(naming.Time, names))
 	name := cmp.Or(declared.Step, declared.Time, step, time)
 	if s.Resample.Size > 0 {
 		name = cmp.Or(time, step)
@@ -190,14 +196,12 @@ func (b *binding) bindClocks(s Schema, names []string) (err error) {
 			return err
 		}
 	}
-	isObvious := slices.Contains([]string{"step", "time", table.Fold(declared.Step), table.Fold(declared.Time)},
-		table.Fold(name))
+	obvious := []string{"step", "time", table.Fold(declared.Step), table.Fold(declared.Time)}
 	switch {
-	case b.order != table.None && !isObvious:
+	case b.order != table.None && !slices.Contains(obvious, table.Fold(name)):
 		b.notef("rows are ordered by the column %q; set `columns: {step: NAME}` or `{time: NAME}` for another", name)
 	case b.order == table.None && s.Resample.Size > 0:
-		return fmt.Errorf("%s: resampling needs a time for each step; name its column with `columns: {time: NAME}`",
-			h.Path)
+		return b.errorf("resampling needs a time for each step; name its column with `columns: {time: NAME}`")
 	case b.order == table.None && !b.series:
 		b.notef("there is no step or time column, so each run's rows are taken in the order of the file")
 	}
@@ -215,23 +219,23 @@ func (b *binding) noteUnusedFiles() {
 	}
 	for _, f := range b.header.Fields {
 		if !used[f.Origin] {
-			used[f.Origin], unused = true, append(unused, f.Origin)
+			used[f.Origin] = true
+			unused = append(unused, f.Origin)
 		}
 	}
 	if len(unused) > 0 {
-		b.notef("the files of a folder are taken as one run, and the problem names no column of %s",
-			phrase.List(unused))
+		b.notef("the files of a folder are taken as one run, and the problem names no column of %s", phrase.List(unused))
 	}
 }
 
-// request lists each field of the variables once. A clock beside the steps is only checked, so its cells may be
-// anything.
+// request lists each field of the variables once. A clock beside the steps is only checked, so it may hold anything.
 func (b *binding) request(lenient bool) (want table.Request, slots map[int]int) {
 	slots = map[int]int{}
 	for i, v := range b.variables {
 		for _, field := range v.fields {
 			if _, listed := slots[field]; !listed {
-				slots[field], want.Numbers = len(want.Numbers), append(want.Numbers, field)
+				slots[field] = len(want.Numbers)
+				want.Numbers = append(want.Numbers, field)
 			}
 		}
 		if !lenient && (i != b.time || !b.hasSideClock()) {

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -17,7 +18,8 @@ type census struct {
 	// lengths counts runs by their number of rows, and examples names one of each. ended leaves out the cut ones.
 	lengths, ended map[int]int
 	examples       map[int]trajectory.ID
-	hasText        bool
+	// Some run has a text for its ID, or ends because the logging stopped.
+	hasText, hasCuts bool
 	// order is the spacing of the column that orders rows, and time that of a clock beside it.
 	order, time spacing
 	grid        grid
@@ -54,7 +56,9 @@ func (c *census) count(f *frame) {
 		if !own.cut {
 			c.ended[rows]++
 		}
-		c.hasText = c.hasText || own.id.IsText() || i > 0 && own.id == f.runs[i-1].id
+		c.hasCuts = c.hasCuts || own.cut
+		isLaterPiece := i > 0 && own.id == f.runs[i-1].id // which namePieces gives a text
+		c.hasText = c.hasText || own.id.IsText() || isLaterPiece
 		c.earliest, c.latest = min(c.earliest, own.began), max(c.latest, own.began)
 	}
 }
@@ -75,21 +79,15 @@ func (c *census) reference(state int, first func() []float64) []float64 {
 	return c.references[state]
 }
 
-func (c *census) remark(note string) {
-	if !slices.Contains(c.remarks, note) {
+// remarkf adds a note, once.
+func (c *census) remarkf(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(c.remarks, note) {
 		c.remarks = append(c.remarks, note)
 	}
 }
 
 // timeStep is how far the clock advances in a step.
-func (c *census) timeStep() float64 {
-	for _, step := range []float64{c.grid.step, c.time.interval} {
-		if step > 0 {
-			return step
-		}
-	}
-	return c.order.interval
-}
+func (c *census) timeStep() float64 { return cmp.Or(c.grid.step, c.time.interval, c.order.interval) }
 
 func (c *census) shortest() int { return slices.Min(slices.Collect(maps.Keys(c.lengths))) }
 

@@ -33,9 +33,9 @@ func (r *reader) sortRows(f *frame, c *census) error {
 func passMidnight(times []float64) {
 	continued := slices.Clone(times)
 	unwrap(continued, day)
-	falling := func(a, b float64) int { return cmp.Compare(b, a) }
-	if slices.IsSorted(continued) || slices.IsSortedFunc(continued, falling) ||
-		slices.Max(continued)-slices.Min(continued) < day/2 {
+	rises := slices.IsSorted(continued)
+	falls := slices.IsSortedFunc(continued, func(a, b float64) int { return cmp.Compare(b, a) })
+	if rises || falls || slices.Max(continued)-slices.Min(continued) < day/2 {
 		copy(times, continued)
 	}
 }
@@ -69,8 +69,8 @@ func (r *reader) checkOrder(f *frame, c *census) error {
 
 // checkStarts refuses a run that begins after the step at which most runs begin.
 func (r *reader) checkStarts(f *frame) error {
-	if r.order == r.time || r.schema.Resample.Size > 0 || len(r.done) > 0 ||
-		naming.RoleOf(r.variables[r.order].name) == naming.Time {
+	isClock := r.order == r.time || naming.RoleOf(r.variables[r.order].name) == naming.Time
+	if isClock || r.schema.Resample.Size > 0 || len(r.done) > 0 {
 		return nil
 	}
 	order, usual := f.columns[r.order], math.Inf(1)
@@ -89,16 +89,15 @@ func (r *reader) checkStarts(f *frame) error {
 // Over a stretch of steps a clock may gain or lose a share of them, or what one late stamp would explain.
 func (r *reader) checkRate(f *frame, c *census, own run) error {
 	const stretch, drift = 16, 0.15
-	if coarse := 4*c.time.repeats > c.time.differences; coarse || !c.time.rises() {
+	if c.time.isCoarse() || !c.time.rises() {
 		return nil
 	}
 	times, steps := f.columns[r.time], min(stretch, own.Len()-1)
 	for row := own.Lo; row+steps < own.Hi; row++ {
 		elapsed := times[row+steps] - times[row]
-		if math.Abs(elapsed/c.time.interval-float64(steps)) > max(few-1, drift*float64(steps)) {
+		if math.Abs(elapsed/c.time.interval-float64(steps)) > max(maxGap-1, drift*float64(steps)) {
 			return r.fault(f, row, r.time, "advances by %.6g a step in run %s, and usually by %.6g; set `resample` "+
-				"to put all runs on one step, "+
-				"or %s", elapsed/float64(steps), own.name(), c.time.interval, r.ignoringTheClock())
+				"to put all runs on one step, or %s", elapsed/float64(steps), own.name(), c.time.interval, r.ignoringTheClock())
 		}
 	}
 	return nil
@@ -124,8 +123,7 @@ func (r *reader) clockNotes() []string {
 			"logged rows lie %.6g to %.6g apart", c.grid.step, name, c.order.least, c.order.most)}
 	case c.order.gaps == 0 && c.order.most-c.order.least > noticeable*c.order.interval:
 		return []string{fmt.Sprintf("%q advances by %.6g to %.6g, which is taken as an even step; "+
-			"set `resample` to interpolate",
-			name, c.order.least, c.order.most)}
+			"set `resample` to interpolate", name, c.order.least, c.order.most)}
 	}
 	return nil
 }

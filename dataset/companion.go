@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"example.com/planner/dataset/internal/naming"
-	"example.com/planner/dataset/internal/phrase"
 	"example.com/planner/dataset/internal/table"
 	"example.com/planner/problem"
 	"example.com/planner/trajectory"
@@ -29,15 +28,13 @@ func (l *Log) companion(s Schema) Schema {
 	return s
 }
 
-// Plans reads a candidates file: controls only, a row per step. None may be shorter than the horizon, where all are
-// cut.
+// Plans reads a candidates file: controls only, a row per step. All must reach the horizon, and are cut there.
 func (l *Log) Plans(ctx context.Context, s Schema) (plans *trajectory.Set, notes []string, err error) {
 	s.States, s.Exogenous, s.Columns.Controls = nil, nil, ""
 	return l.Runs(ctx, l.companion(s))
 }
 
-// Forecast reads those of a problem's exogenous signals that the table has. Each run is a scenario, and R rows make R-1
-// steps.
+// Forecast reads those of a problem's exogenous signals that the table has. A run of R rows is a scenario of R-1 steps.
 func (l *Log) Forecast(ctx context.Context, p *problem.Problem) (*trajectory.Set, []string, error) {
 	if len(p.Exogenous) == 0 {
 		return nil, nil, fmt.Errorf("%s: the problem has no signals to forecast; list them under `exogenous`", l.Name())
@@ -48,8 +45,8 @@ func (l *Log) Forecast(ctx context.Context, p *problem.Problem) (*trajectory.Set
 		return nil, nil, err
 	}
 	if c := r.census; c.shortest() != c.longest() {
-		return nil, nil, fmt.Errorf("%s: its scenarios differ in length (%s, %s); give all the same rows",
-			l.Name(), r.example(c.shortest()), r.example(c.longest()))
+		return nil, nil, r.errorf("its scenarios differ in length (%s, %s); give all the same rows",
+			r.example(c.shortest()), r.example(c.longest()))
 	}
 	return r.asLogged()
 }
@@ -69,8 +66,7 @@ func (l *Log) History(ctx context.Context, p *problem.Problem) (*trajectory.Set,
 		return nil, nil, err
 	}
 	if r.census.runs > 1 {
-		return nil, nil, fmt.Errorf("%s: it holds %s, and a history is the latest rows of one; keep only those",
-			l.Name(), phrase.Count(r.census.runs, "run"))
+		return nil, nil, r.errorf("it holds %d runs, and a history is the latest rows of one; keep only those", r.census.runs)
 	}
 	history, notes, err := r.asLogged()
 	if err == nil {
@@ -79,8 +75,7 @@ func (l *Log) History(ctx context.Context, p *problem.Problem) (*trajectory.Set,
 	return history, notes, err
 }
 
-// asLogged returns runs of one length, whatever the horizon. Such a table needs no bookkeeping, so its lack is not
-// noted.
+// asLogged returns runs of one length, whatever the horizon. Such a table may lack bookkeeping without a note.
 func (r *reader) asLogged() (*trajectory.Set, []string, error) {
 	notes := slices.Concat(r.header.Notes, r.clockNotes(), r.census.notes())
 	r.steps = r.census.longest() - 1
@@ -88,8 +83,7 @@ func (r *reader) asLogged() (*trajectory.Set, []string, error) {
 	return set, notes, err
 }
 
-// Rows reads a plain table that is no log, such as a list of points: the named columns of each row, in the file's
-// order.
+// Rows reads a plain table that is no log, such as a list of points: the named columns of each row, in order.
 func (l *Log) Rows(ctx context.Context, names []string, limit int) ([][]float64, error) {
 	r, err := l.newReader(ctx, Schema{States: names}, learning)
 	if err != nil {
@@ -101,22 +95,21 @@ func (l *Log) Rows(ctx context.Context, names []string, limit int) ([][]float64,
 			return nil, err
 		}
 		if len(rows)+b.Rows > limit {
-			return nil, fmt.Errorf("%s: it has more than the limit of %d rows; use a part of it", r.path, limit)
+			return nil, r.errorf("it has more than the limit of %d rows; use a part of it", limit)
 		}
 		for i := range b.Rows {
 			row := make([]float64, len(names))
 			for k := range row {
 				row[k] = b.Numbers[k].Values[i]
 				if !isFinite(row[k]) {
-					return nil, table.ColumnErrorf(b.Place(i), names[k],
-						"has no finite number; fill it in, or remove the row")
+					return nil, table.ColumnErrorf(b.Place(i), names[k], "has no finite number; fill it in, or remove the row")
 				}
 			}
 			rows = append(rows, row)
 		}
 	}
 	if len(rows) == 0 {
-		return nil, fmt.Errorf("%s: it has no rows below its header", r.path)
+		return nil, r.errorf("it has no rows below its header")
 	}
 	return rows, nil
 }

@@ -55,7 +55,8 @@ func (l *Log) Convert(
 		if err != nil {
 			return nil, err
 		}
-		c.Runs, c.Rows = c.Runs+len(f.runs), c.Rows+f.rows()
+		c.Runs += len(f.runs)
+		c.Rows += f.rows()
 		progress.Report(ctx, "writing rows", c.Rows, r.census.rows)
 	}
 	c.Columns = w.names
@@ -64,8 +65,8 @@ func (l *Log) Convert(
 
 // writeFrame adds the runs of a frame, which has some runs before it.
 func (w *Writer) writeFrame(r *reader, f *frame, before int) error {
-	set := &trajectory.Set{StateNames: r.schema.States, ExogenousNames: r.schema.Exogenous,
-		ControlNames: r.schema.Controls}
+	s := r.schema
+	set := &trajectory.Set{StateNames: s.States, ExogenousNames: s.Exogenous, ControlNames: s.Controls}
 	namesGiveOrder := r.whole != nil && !r.hasAbsoluteClock() && areNumbered(f.runs)
 	r.describeRuns(set, f, before)
 	if namesGiveOrder && set.Cut == nil {

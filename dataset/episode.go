@@ -15,7 +15,7 @@ func (r *reader) dropPadding(f *frame, c *census) error {
 		return nil
 	}
 	for i := range f.runs {
-		for own := &f.runs[i]; own.Len() > 1 && isBlank(f.columns, r.width, own.Hi-1); own.Hi-- {
+		for own := &f.runs[i]; own.Len() > 1 && isBlank(f.columns[:r.width], own.Hi-1); own.Hi-- {
 			c.padding += r.finalRows() // candidates may have the empty last row of a run
 		}
 	}
@@ -30,9 +30,8 @@ func (r *reader) splitAtFlags(f *frame, c *census) error {
 	isFlagged := func(row int) bool {
 		return slices.ContainsFunc(r.done, func(flag int) bool { return isTrue(f.columns[flag][row]) })
 	}
-	lacksControls := func(row int) bool {
-		return r.width > r.readings && isBlank(f.columns[r.readings:], r.width-r.readings, row)
-	}
+	controls := f.columns[r.readings:r.width]
+	lacksControls := func(row int) bool { return len(controls) > 0 && isBlank(controls, row) }
 	var pieces []run
 	for _, whole := range f.runs {
 		for lo, hi := whole.Lo, 0; lo < whole.Hi; lo = hi {
@@ -94,7 +93,8 @@ func (r *reader) addLastStates(f *frame, _ *census) error {
 		}
 		rows = append(rows, table.Span(own.Lo, own.Hi)...)
 		if hasNext {
-			rows, added = append(rows, own.Hi-1), append(added, len(rows))
+			added = append(added, len(rows))
+			rows = append(rows, own.Hi-1)
 		}
 		f.runs[i] = own.part(lo, len(rows), own.cut)
 	}

@@ -23,6 +23,8 @@ func everything(ctx context.Context, t table.Table, s Schema) (all Schema, unrea
 	if err != nil {
 		return all, nil, err
 	}
+	all = Schema{Columns: s.Columns, Resample: s.Resample}
+	// Bookkeeping is looked for among the names that are not states, so it is settled here.
 	run := cmp.Or(s.Columns.Run, h.Guess(naming.Run, s.values()))
 	step := cmp.Or(s.Columns.Step, h.Guess(naming.Step, s.values()))
 	stems := wideStems(h)
@@ -30,20 +32,20 @@ func everything(ctx context.Context, t table.Table, s Schema) (all Schema, unrea
 	if err != nil {
 		return all, nil, err
 	}
-	all = Schema{Columns: s.Columns, Resample: s.Resample}
 	for i, f := range h.Fields {
 		depth, stem := f.Depth, stems[i]
 		if series && depth > 0 {
 			depth--
 		}
+		namesRuns := run != "" && slices.Equal(h.Find(run), []int{i})
+		lacksOwnName := f.Name == "" || len(h.Find(f.Name)) > 1
 		switch {
-		case run != "" && slices.Equal(h.Find(run), []int{i}) ||
-			slices.Contains([]string{groupColumn, orderColumn, cutColumn}, f.Name):
+		case namesRuns || slices.Contains([]string{groupColumn, orderColumn, cutColumn}, f.Name):
 		case series && stem != "":
 			if !slices.Contains(all.States, stem) {
 				all.States = append(all.States, stem)
 			}
-		case f.Kind.IsUnreadable() || f.Kind == table.Textual || f.Name == "" || len(h.Find(f.Name)) > 1 || depth > 1:
+		case f.Kind.IsUnreadable() || f.Kind == table.Textual || lacksOwnName || depth > 1:
 			unread = append(unread, f)
 		case depth == 0:
 			all.States = append(all.States, f.Name)
@@ -53,7 +55,6 @@ func everything(ctx context.Context, t table.Table, s Schema) (all Schema, unrea
 			all.States = append(all.States, itemNames(f.Name, shapes[i].items)...)
 		}
 	}
-	// Bookkeeping is looked for among the names that are not states, so it is settled here.
 	all.Columns.Run, all.Columns.Step = run, step
 	all.Columns.Time = cmp.Or(s.Columns.Time, h.Guess(naming.Time, s.values()))
 	if s.Columns.Time != "" {
@@ -63,23 +64,26 @@ func everything(ctx context.Context, t table.Table, s Schema) (all Schema, unrea
 	if at := slices.IndexFunc(h.Fields, isClock); at >= 0 && step == "" && !series {
 		all.Columns.Time = cmp.Or(all.Columns.Time, h.Fields[at].Name)
 	}
-	all.States = slices.DeleteFunc(all.States, func(name string) bool {
-		return slices.Equal(h.Find(name), h.Find(all.Columns.Step)) && all.Columns.Step != ""
-	})
-	if flags := slices.Concat(s.Columns.Done, h.Flags(s.values())); len(flags) > 0 {
-		next := map[string]bool{}
-		for _, name := range all.States {
-			next[nextName(h, name)] = true
-		}
-		all.States = slices.DeleteFunc(all.States, func(name string) bool {
-			return next[name] || slices.Contains(flags, name)
-		})
-	}
+	all.States = withoutBookkeeping(h, all.States, all.Columns.Step, slices.Concat(s.Columns.Done, h.Flags(s.values())))
 	if len(all.States) == 0 {
 		return all, nil, fmt.Errorf("%s: it has no column of numbers besides its bookkeeping; "+
 			"a log needs states and controls", h.Path)
 	}
 	return all, unread, nil
+}
+
+// withoutBookkeeping drops the step column from some names and, if flags end the runs, those and the next states.
+func withoutBookkeeping(h *table.Header, names []string, step string, flags []string) []string {
+	isStep := func(name string) bool { return step != "" && slices.Equal(h.Find(name), h.Find(step)) }
+	names = slices.DeleteFunc(names, isStep)
+	if len(flags) == 0 {
+		return names
+	}
+	next := map[string]bool{}
+	for _, name := range names {
+		next[nextName(h, name)] = true
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return next[name] || slices.Contains(flags, name) })
 }
 
 // wideStems returns, by field, the name that a column such as px_3 shares with several others.
@@ -112,7 +116,8 @@ func hasRowPerRun(
 	}
 	nested := false
 	for i, s := range shapes {
-		lengths[h.Fields[i].Name], nested = s.items, nested || s.ragged || h.Fields[i].Depth == 2
+		lengths[h.Fields[i].Name] = s.items
+		nested = nested || s.ragged || h.Fields[i].Depth == 2
 	}
 	if len(lengths) == 0 {
 		return false, nil
@@ -126,10 +131,13 @@ func hasRowPerRun(
 	if v, err := findVariable(h, h.Guess(naming.Time, nil)); err == nil && v.name != "" {
 		return v.series, nil
 	}
-	// Over time, all lists have N or N+1 items; over a vector, that would be chance.
+	// Over time, all lists have N or N+1 items. Over a vector that would be chance, unless they are short or few.
+	const shortestUnequal, shortestEqual, fewestEqual = 4, 8, 3
 	sizes := slices.Sorted(maps.Values(lengths))
 	least, most := sizes[0], sizes[len(sizes)-1]
-	return nested || most-least == 1 && least >= 4 || most == least && len(sizes) > 2 && least >= 8, nil
+	oneApart := most-least == 1 && least >= shortestUnequal
+	equal := most == least && len(sizes) >= fewestEqual && least >= shortestEqual
+	return nested || oneApart || equal, nil
 }
 
 // namesEachRow reports whether the first rows all belong to different runs.

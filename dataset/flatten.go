@@ -74,8 +74,8 @@ func (b *binding) explode(in *table.Batch) (*table.Batch, error) {
 		out.Rows += steps
 	}
 	if out.Rows*len(in.Numbers) > table.MaxValues {
-		return nil, fmt.Errorf("%s: one batch has more than %d values; write the file in smaller batches", in.Place(0),
-			table.MaxValues)
+		return nil, fmt.Errorf("%s: one batch has more than %d values; write the file in smaller batches",
+			in.Place(0), table.MaxValues)
 	}
 	place, ends := in.Place, out.Labels[0].Ends
 	for k, a := range in.Numbers {

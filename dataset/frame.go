@@ -85,8 +85,9 @@ func (f *frame) joinStretches() {
 	rows, runs := make([]int, 0, f.rows()), []run(nil)
 	for i, stretch := range f.runs {
 		if i == 0 || stretch.id != f.runs[i-1].id {
-			runs = append(runs, run{Range: table.Range{Lo: len(rows)}, id: stretch.id, group: stretch.group,
-				began: math.NaN(), arrival: math.NaN()})
+			own := stretch.part(len(rows), len(rows), false)
+			own.arrival = math.NaN()
+			runs = append(runs, own)
 		}
 		for row := stretch.Lo; row < stretch.Hi; row++ {
 			rows = append(rows, row)
@@ -127,9 +128,9 @@ func (f *frame) namePieces() {
 	}
 }
 
-// isBlank reports whether a row has no value in the first n columns.
-func isBlank(columns [][]float64, n, row int) bool {
-	return !slices.ContainsFunc(columns[:n], func(column []float64) bool { return !math.IsNaN(column[row]) })
+// isBlank reports whether a row has no value in some columns.
+func isBlank(columns [][]float64, row int) bool {
+	return !slices.ContainsFunc(columns, func(column []float64) bool { return !math.IsNaN(column[row]) })
 }
 
 func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

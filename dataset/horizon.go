@@ -11,22 +11,22 @@ import (
 func (r *reader) settleSteps() error {
 	c, final, horizon := r.census, r.finalRows(), r.schema.Horizon
 	shortest, longest := c.shortest(), c.longest()
-	switch r.steps = longest - final; {
+	r.steps = longest - final
+	switch {
 	case r.steps == 0:
-		return r.singleRowError()
+		return r.errorf("every run has one row, so there is no step; a run needs a row for each state. " +
+			"Check that `columns: {run: NAME}` names the right column")
 	case horizon == 0 && shortest != longest:
-		return fmt.Errorf("%s: runs differ in length (%s, %s); set `horizon` in the problem: at %d every run counts, "+
-			"and above it the runs that end early count as "+
-			"failures", r.path, r.example(shortest), r.example(longest), max(shortest-final, 1))
+		return r.errorf("runs differ in length (%s, %s); set `horizon` in the problem: at %d every run counts, "+
+			"and above it the runs that end early count as failures",
+			r.example(shortest), r.example(longest), max(shortest-final, 1))
 	case horizon == 0 && r.steps > problem.MaxHorizon:
-		return fmt.Errorf("%s: runs have %d steps and the longest horizon is %d; set `horizon`", r.path, r.steps,
-			problem.MaxHorizon)
+		return r.errorf("runs have %d steps and the longest horizon is %d; set `horizon`", r.steps, problem.MaxHorizon)
 	case final == 0 && shortest < horizon:
-		return fmt.Errorf("%s: %s, and a candidate needs a row for each of the horizon's %d; "+
-			"complete it or leave it out",
-			r.path, r.example(shortest), horizon)
+		return r.errorf("%s, and a candidate needs a row for each of the horizon's %d; complete it or leave it out",
+			r.example(shortest), horizon)
 	case horizon > r.steps:
-		return fmt.Errorf("%s: no run reaches the horizon of %d steps (the longest, %s); lower `horizon`", r.path,
+		return r.errorf("no run reaches the horizon of %d steps (the longest, %s); lower `horizon`",
 			horizon, r.example(longest))
 	case final == 0 && horizon > 0:
 		r.steps = horizon
@@ -36,8 +36,7 @@ func (r *reader) settleSteps() error {
 	return nil
 }
 
-// limitSteps bounds the padding of a large log in which a few runs are far longer than the rest. Those are then cut
-// into pieces.
+// limitSteps bounds the padding of a large log in which a few runs are far longer than the rest, by cutting those.
 func (r *reader) limitSteps() {
 	const padding = 4 // times the rows that there are
 	if c := r.census; c.runs*r.steps*r.width > r.blockValues {
@@ -50,11 +49,6 @@ func (r *reader) example(rows int) string {
 		phrase.Count(rows-r.finalRows(), "step"))
 }
 
-func (r *reader) singleRowError() error {
-	return fmt.Errorf("%s: every run has one row, so there is no step; a run needs a row for each state. "+
-		"Check that `columns: {run: NAME}` names the right column", r.path)
-}
-
 func (r *reader) lengthNotes() (notes []string) {
 	c, horizon := r.census, r.schema.Horizon
 	if r.steps == 0 {
@@ -63,7 +57,8 @@ func (r *reader) lengthNotes() (notes []string) {
 	short, shortest := 0, horizon+1
 	for rows, runs := range c.ended {
 		if rows < horizon+r.finalRows() {
-			short, shortest = short+runs, min(shortest, rows)
+			short += runs
+			shortest = min(shortest, rows)
 		}
 	}
 	if short > 0 {
@@ -72,11 +67,10 @@ func (r *reader) lengthNotes() (notes []string) {
 			short, phrase.Count(c.runs, "run"), horizon, r.example(shortest)))
 	}
 	if c.longest() > r.steps+1 && r.finalRows() == 0 {
-		notes = append(notes, fmt.Sprintf("candidates that are longer than the horizon were cut after step %d",
-			r.steps))
+		notes = append(notes, fmt.Sprintf("candidates that are longer than the horizon were cut after step %d", r.steps))
 	} else if c.longest() > r.steps+1 {
-		notes = append(notes, fmt.Sprintf("a few runs are far longer than the rest, "+
-			"and were cut into pieces of %d steps", r.steps))
+		const note = "a few runs are far longer than the rest, and were cut into pieces of %d steps"
+		notes = append(notes, fmt.Sprintf(note, r.steps))
 	}
 	return notes
 }

@@ -15,7 +15,6 @@ package dataset
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -52,8 +51,7 @@ func SchemaOf(p *problem.Problem) Schema {
 
 func (s Schema) values() []string { return slices.Concat(s.States, s.Exogenous, s.Controls) }
 
-// Log is an opened log. It may be read any number of times, and needs no closing: the garbage collector closes its
-// file.
+// Log is an opened log. It may be read any number of times. The garbage collector closes its file.
 type Log struct {
 	table table.Table
 	// blockValues is the size of a streamed block.
@@ -66,7 +64,7 @@ type Log struct {
 // A file's format is told from its content.
 func Open(ctx context.Context, path string) (*Log, error) {
 	t, err := files.Open(path)
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
 	t.Describe().Index()
@@ -129,7 +127,9 @@ func (l *Log) Sample(ctx context.Context, p *Profile, s Schema) (*trajectory.Set
 	if err != nil {
 		return nil, err
 	}
-	r.blockValues, r.census = r.blockValues/4, newCensus()
+	const sampleParts = 4 // of a block
+	r.blockValues /= sampleParts
+	r.census = newCensus()
 	for f, err := range r.rawFrames(ctx) {
 		if err == nil {
 			err = r.regular(f, r.census)
@@ -144,7 +144,7 @@ func (l *Log) Sample(ctx context.Context, p *Profile, s Schema) (*trajectory.Set
 			return r.assemble(f, 0)
 		}
 	}
-	return nil, table.EmptyError(r.path)
+	return nil, table.EmptyError(r.header.Path)
 }
 
 func (l *Log) readWhole(ctx context.Context, s Schema, p purpose) (*reader, error) {
@@ -152,7 +152,6 @@ func (l *Log) readWhole(ctx context.Context, s Schema, p purpose) (*reader, erro
 	if err != nil {
 		return nil, err
 	}
-	tooLarge := fmt.Errorf("%s: it has more than %d values, the limit for reading a log whole; use a part of it",
-		l.Name(), table.MaxValues)
+	tooLarge := r.errorf("it has more than %d values, the limit for reading a log whole; use a part of it", MaxValues)
 	return r, r.loadWhole(ctx, table.MaxValues, tooLarge)
 }

@@ -46,7 +46,8 @@ func (n *numberer) byBreaks(b *table.Batch) (runs table.Labels) {
 		restarts := n.member == "" && n.order != table.None && n.fallsBack(b.Numbers[n.order].Values[row])
 		flagged := slices.ContainsFunc(n.done, func(flag int) bool { return isTrue(b.Numbers[flag].Values[row]) })
 		if restarts || n.ended && !n.trails(b, row, flagged) {
-			n.run, n.ended = n.run+1, false
+			n.run++
+			n.ended = false
 			id = n.id()
 		}
 		runs.Add(id, 1)
@@ -63,8 +64,8 @@ func (n *numberer) trails(b *table.Batch, row int, flagged bool) bool {
 		first = 0
 	}
 	hasValue := func(a table.Array) bool { return !math.IsNaN(a.Values[row]) }
-	return !slices.ContainsFunc(b.Numbers[first:n.width], hasValue) ||
-		flagged && n.order != table.None && len(n.next) == 0
+	isPadding := flagged && n.order != table.None && len(n.next) == 0
+	return isPadding || !slices.ContainsFunc(b.Numbers[first:n.width], hasValue)
 }
 
 func (n *numberer) id() trajectory.ID {
@@ -84,7 +85,7 @@ func (n *numberer) fallsBack(at float64) bool {
 	}
 	advance := n.direction * (at - n.last)
 	overnight := advance + day
-	if n.isClock(n.order) && overnight > 0 && advance < -day/2 && !(overnight > few*n.advance) {
+	if n.isClock(n.order) && overnight > 0 && advance < -day/2 && !(overnight > maxGap*n.advance) {
 		advance = overnight
 	}
 	n.last, n.advance = at, advance

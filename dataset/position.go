@@ -47,7 +47,8 @@ func locate(ctx context.Context, t table.Table, s Schema) (names, notes []string
 		if len(fitting) != 1 || slices.Contains(names, fitting[0].items[0]) {
 			return s.values(), nil, positionError(h, role, vectors)
 		}
-		names, notes = append(names, fitting[0].items...), append(notes, positionNote(role, fitting[0]))
+		names = append(names, fitting[0].items...)
+		notes = append(notes, positionNote(role, fitting[0]))
 	}
 	return slices.Insert(names, len(s.States), s.Exogenous...), []string{strings.Join(notes, "; ")}, nil
 }
@@ -81,8 +82,9 @@ func positionError(h *table.Header, names []string, vectors []vector) error {
 	if len(vectors) == 0 {
 		return nil
 	}
+	const shown = 8
 	var widths []string
-	for _, v := range vectors[:min(len(vectors), 8)] {
+	for _, v := range vectors[:min(len(vectors), shown)] {
 		widths = append(widths, fmt.Sprintf("%s has %d", phrase.Abridge(v.name), len(v.items)))
 	}
 	return table.ColumnErrorf(h.Path, names[0],

@@ -83,9 +83,11 @@ func (l *Log) Inspect(ctx context.Context, s Schema) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	h, names := r.header, r.schema.States
-	p := &Profile{Name: h.Path, Format: h.Format, Rows: r.census.rows, Runs: r.census.runs,
-		RunColumn: r.schema.Columns.Run, Notes: r.allNotes()}
+	h, c := r.header, r.census
+	p := &Profile{
+		Name: h.Path, Format: h.Format, Rows: c.rows, Runs: c.runs, RunColumn: r.schema.Columns.Run,
+		Asynchronous: c.asynchronous && r.order == r.time, Notes: r.allNotes(), Skipped: h.Notes, streamed: r.whole == nil,
+	}
 	for _, rows := range slices.Sorted(maps.Keys(r.census.lengths)) {
 		p.Lengths = append(p.Lengths, Length{rows - 1, r.census.lengths[rows]})
 	}
@@ -93,14 +95,13 @@ func (l *Log) Inspect(ctx context.Context, s Schema) (*Profile, error) {
 		p.Unread = append(p.Unread, Unread{f.Name, strings.Repeat("list of ", f.Depth) + f.TypeName})
 	}
 	slices.Sort(m.fingerprints)
-	p.DuplicateRuns, p.streamed = len(m.fingerprints)-len(slices.Compact(m.fingerprints)), r.whole == nil
-	for i, name := range names {
+	p.DuplicateRuns = len(m.fingerprints) - len(slices.Compact(m.fingerprints))
+	for i, name := range r.schema.States {
 		if name != r.schema.Columns.Time {
 			f := h.Fields[r.variables[i].fields[0]]
 			p.Columns = append(p.Columns, m.tallies[i].column(name, f))
 		}
 	}
-	p.Asynchronous, p.Skipped = r.census.asynchronous && r.order == r.time, h.Notes
 	p.describeClocks(r)
 	return p, nil
 }
@@ -133,10 +134,11 @@ func (m *measures) add(r *reader, f *frame) {
 
 // addHashes adds one column to each run's fingerprint. A sum does not depend on which column comes first.
 func addHashes(hashes []atomic.Uint64, f *frame, variable int) {
+	const rotation, multiplier = 29, 0x9e3779b97f4a7c15 // as in Fibonacci hashing
 	for run, own := range f.runs {
 		hash := uint64(variable)
 		for _, v := range f.of(variable, own) {
-			hash = bits.RotateLeft64(hash^math.Float64bits(v), 29) * 0x9e3779b97f4a7c15
+			hash = bits.RotateLeft64(hash^math.Float64bits(v), rotation) * multiplier
 		}
 		hashes[run].Add(rng.Mix(hash))
 	}

@@ -1,16 +1,16 @@
 package dataset
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
 	"example.com/planner/dataset/internal/phrase"
 )
 
-// A quaternion is four neighbouring columns of unit length. q and −q are the same attitude, and loggers change between
-// them.
+// A quaternion is four neighbouring columns of unit length. q and −q are one attitude, and loggers use both.
 type quaternion [][]float64
+
+const quaternionSize = 4
 
 // opposite is the dot product under which two quaternions have opposite signs: above it, they could as well
 // be a third of a turn or more apart.
@@ -40,9 +40,13 @@ func (q quaternion) isUnit() bool {
 
 // unflipQuaternions gives each quaternion one sign along each run, and at the runs' starts.
 func (r *reader) unflipQuaternions(f *frame, c *census) error {
-	for first := 0; first+4 <= r.states && r.width > r.states; first++ {
-		q, names := quaternion(f.columns[first:first+4]), r.schema.States[first:first+4]
-		if !q.isUnit() || first+4 < r.states && isZero(q[0]) && quaternion(f.columns[first+1:first+5]).isUnit() {
+	at := func(first int) quaternion { return f.columns[first : first+quaternionSize] }
+	for first := 0; first+quaternionSize <= r.states && r.width > r.states; first++ {
+		q, names := at(first), r.schema.States[first:first+quaternionSize]
+		if !q.isUnit() {
+			continue
+		}
+		if first+quaternionSize < r.states && isZero(q[0]) && at(first+1).isUnit() { // it begins a column later
 			continue
 		}
 		start := c.reference(first, func() []float64 { return q.usualStart(f) })
@@ -54,9 +58,9 @@ func (r *reader) unflipQuaternions(f *frame, c *census) error {
 			flipped = q.unflip(own, start) || flipped
 		}
 		if flipped {
-			c.remark(fmt.Sprintf("%s are a quaternion whose sign flips; the flips were undone", phrase.List(names)))
+			c.remarkf("%s are a quaternion whose sign flips; the flips were undone", phrase.List(names))
 		}
-		first += 3
+		first += quaternionSize - 1
 	}
 	return nil
 }

@@ -14,7 +14,7 @@ import (
 	"example.com/planner/trajectory"
 )
 
-// A purpose says how a table is held to account.
+// A purpose says how strictly a table is read.
 type purpose uint8
 
 const (
@@ -34,7 +34,6 @@ const (
 type reader struct {
 	*binding
 	table   table.Table
-	path    string
 	schema  Schema
 	purpose purpose
 	// qualify puts a file's name before its run IDs, for files that each number their runs afresh.
@@ -71,7 +70,7 @@ func (l *Log) readerOf(ctx context.Context, t table.Table, s Schema, p purpose) 
 		return nil, err
 	}
 	b.notes = slices.Concat(h.Notes, notes, b.notes)
-	r := &reader{binding: b, table: t, path: h.Path, schema: s, purpose: p, blockValues: l.blockValues}
+	r := &reader{binding: b, table: t, schema: s, purpose: p, blockValues: l.blockValues}
 	if folder, isFolder := t.(*files.Folder); isFolder && b.run != table.None {
 		keys := table.Request{Labels: []int{b.run}}
 		if b.order != table.None && !b.series {
@@ -120,8 +119,7 @@ func (r *reader) labelled(b *table.Batch, slots map[int]int, numbers *numberer) 
 	return r.withoutEmptyRows(b)
 }
 
-// withoutEmptyRows drops the rows that have neither a value nor a place in a run, as a text file's empty lines are
-// dropped.
+// withoutEmptyRows drops the rows that have neither a value nor a place in a run, like a text file's empty lines.
 func (r *reader) withoutEmptyRows(b *table.Batch) (*table.Batch, error) {
 	var columns [][]float64
 	for _, a := range b.Numbers {
@@ -136,11 +134,11 @@ func (r *reader) withoutEmptyRows(b *table.Batch) (*table.Batch, error) {
 	for row := range b.Rows {
 		unnamed := slices.IndexFunc(b.Labels, func(l table.Labels) bool { return l.At(row) == table.NoLabel })
 		switch {
-		case isBlank(columns, r.width, row) && (unnamed >= 0 || lacksOrder && math.IsNaN(columns[r.order][row])):
+		case isBlank(columns[:r.width], row) && (unnamed >= 0 || lacksOrder && math.IsNaN(columns[r.order][row])):
 		case unnamed >= 0:
 			name := r.header.Fields[[]int{r.run, r.group}[unnamed]].Name
-			return nil, table.ColumnErrorf(b.Place(row), name,
-				"is empty, so the row belongs nowhere; fill it in or delete the row")
+			return nil, table.ColumnErrorf(b.Place(row), name, "is empty, so the row belongs nowhere; "+
+				"fill it in or delete the row")
 		default:
 			kept = append(kept, row)
 		}

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -16,7 +15,7 @@ const (
 	// slack is the share of a state's interval by which its last stamp may be early, and still end the last step.
 	slack = 0.25
 	// bridged is the longest gap that is filled, in intervals.
-	bridged = few * (1 + jitter)
+	bridged = maxGap * (1 + jitter)
 )
 
 // A grid is the even step that runs are resampled to, in the units of their clock.
@@ -47,7 +46,7 @@ func (r *reader) settleGrid(f *frame, c *census) (err error) {
 		return err
 	}
 	if g.sampling > bridged*g.step && r.states > 0 && r.width > r.states {
-		return table.ColumnErrorf(r.path, r.variables[slices.Index(g.intervals, g.sampling)].name,
+		return table.ColumnErrorf(r.header.Path, r.variables[slices.Index(g.intervals, g.sampling)].name,
 			"is logged every %.6g of %q, and a step of %g would make up most of its values; "+
 				"raise `resample`", g.sampling, r.variables[r.order].name, g.step)
 	}
@@ -70,17 +69,17 @@ func (r *reader) stepOnClock(sampling float64, c *census) (float64, error) {
 	for i, unit := range []string{"seconds", "milliseconds", "microseconds", "nanoseconds"} {
 		size := step.Seconds() * math.Pow10(3*i)
 		if sampling == 0 || bridged*size >= sampling && size <= mostSamples*sampling {
-			c.remarks = append(c.remarks, fmt.Sprintf("%q is taken to count %s", name, unit))
+			c.remarkf("%q is taken to count %s", name, unit)
 			return size, nil
 		}
 	}
-	return 0, table.ColumnErrorf(r.path, name, "advances by %.6g, in units that are not known; "+
+	return 0, table.ColumnErrorf(r.header.Path, name, "advances by %.6g, in units that are not known; "+
 		"give `resample` as a plain number of those units, in place of %v", sampling, step)
 }
 
-// detectAsynchrony tells by the first frame whether signals come at their own times, so that an empty cell is no lost
-// value.
+// detectAsynchrony tells by the first frame whether signals come at their own times, so that empty cells are no loss.
 func (r *reader) detectAsynchrony(f *frame, c *census) error {
+	const emptyOneIn = 4 // rows, from which a column has times of its own
 	if c.runs > 0 || r.order == table.None {
 		return nil
 	}
@@ -98,7 +97,7 @@ func (r *reader) detectAsynchrony(f *frame, c *census) error {
 			incomplete = max(incomplete, missing)
 		}
 	}
-	c.asynchronous = incomplete > few && 4*incomplete > f.rows()
+	c.asynchronous = incomplete > maxGap && emptyOneIn*incomplete > f.rows()
 	return nil
 }
 
@@ -134,20 +133,21 @@ func (r *reader) resample(f *frame, c *census) error {
 		return nil
 	}
 	logged, place, times := *f, f.place, f.columns[r.order]
-	f.runs, f.columns = make([]run, len(logged.runs)), make([][]float64, r.width)
+	f.runs = make([]run, len(logged.runs))
+	f.columns = make([][]float64, r.width)
 	starts, rows := make([]float64, len(f.runs)), 0
 	for i, own := range logged.runs {
 		from, to := r.span(&logged, c, own)
 		steps := math.Floor((to - from + max(slack*min(g.step, g.sampling), snap*g.step)) / g.step)
 		if !((float64(rows)+steps)*float64(r.rowCost()) < table.MaxValues) {
-			return fmt.Errorf("%s: resampling every %g makes more than %d values; raise `resample`", r.path, g.step,
-				table.MaxValues)
+			return r.errorf("resampling every %g makes more than %d values; raise `resample`", g.step, table.MaxValues)
 		}
 		starts[i] = from
 		if r.purpose == resuming {
 			starts[i] = to - steps*g.step
 		}
-		f.runs[i], rows = own.part(rows, rows+int(steps)+1, own.cut), rows+int(steps)+1
+		f.runs[i] = own.part(rows, rows+int(steps)+1, own.cut)
+		rows = f.runs[i].Hi
 		r.countUnaligned(&logged, c, own, from, to)
 	}
 	runs := slices.Clone(f.runs)
@@ -174,12 +174,11 @@ func (r *reader) resample(f *frame, c *census) error {
 			}
 		}
 	})
-	logged.columns = nil
+	logged.columns = nil // f.place keeps logged alive
 	return nil
 }
 
-// countUnaligned counts the rows outside a run's grid, and the values that are missing from rows that should be
-// complete.
+// countUnaligned counts the rows outside a run's grid, and the values missing from rows that should be complete.
 func (r *reader) countUnaligned(f *frame, c *census, own run, from, to float64) {
 	for row := own.Lo; row < own.Hi; row++ {
 		if t := f.columns[r.order][row]; t < from || t > to {
@@ -189,65 +188,6 @@ func (r *reader) countUnaligned(f *frame, c *census, own run, from, to float64) 
 			if math.IsNaN(f.columns[variable][row]) {
 				c.filled++
 			}
-		}
-	}
-}
-
-// A signal is the known values of one variable in one run, at times that are counted in steps from the grid's start.
-type signal struct{ times, values []float64 }
-
-func (s *signal) load(times, values []float64, start, step float64) {
-	s.times, s.values = s.times[:0], s.values[:0]
-	for i, v := range values {
-		if !math.IsNaN(v) {
-			s.times, s.values = append(s.times, (times[i]-start)/step), append(s.values, v)
-		}
-	}
-}
-
-// after returns the first sample, from a given one on, that is later than a time.
-func (s *signal) after(time float64, i int) int {
-	for i < len(s.times) && s.times[i] <= time {
-		i++
-	}
-	return i
-}
-
-// interpolate samples the signal at each step, linearly. It is NaN in a long gap, and beyond the samples' slack.
-func (s *signal) interpolate(dst []float64) {
-	next := 0
-	for step := range dst {
-		at := float64(step)
-		next = s.after(at+snap, next)
-		switch last := next - 1; {
-		case last >= 0 && (s.times[last] >= at-snap || next == len(s.times) && s.times[last] >= at-slack-snap):
-			dst[step] = s.values[last]
-		case last < 0 && next < len(s.times) && s.times[next] <= at+slack+snap:
-			dst[step] = s.values[next]
-		case last < 0 || next == len(s.times) || s.times[next]-s.times[last] > bridged:
-			dst[step] = math.NaN()
-		default:
-			share := (at - s.times[last]) / (s.times[next] - s.times[last])
-			dst[step] = s.values[last] + share*(s.values[next]-s.values[last])
-		}
-	}
-}
-
-// hold gives each step the value in force at its middle, as is any value that lasts for most of the step.
-// Before a long gap a value lasts only for its usual interval, which is given in steps.
-func (s *signal) hold(dst []float64, interval float64) {
-	next := 0
-	for step := range dst {
-		middle := float64(step) + 0.5 - snap
-		next = s.after(middle, next)
-		until := float64(len(dst) - 1)
-		if next < len(s.times) {
-			until = s.times[next]
-		}
-		if last := next - 1; last >= 0 && (until-s.times[last] <= bridged*interval || middle-s.times[last] < interval) {
-			dst[step] = s.values[last]
-		} else {
-			dst[step] = math.NaN()
 		}
 	}
 }

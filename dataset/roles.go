@@ -48,7 +48,8 @@ func (p *Profile) Roles() Roles {
 	interval := 0.0
 	for _, c := range usable {
 		if isControl(c) {
-			roles.Controls, interval = append(roles.Controls, c.Name), max(interval, c.Interval)
+			roles.Controls = append(roles.Controls, c.Name)
+			interval = max(interval, c.Interval)
 		}
 	}
 	for _, c := range slices.DeleteFunc(usable, isControl) {
@@ -73,7 +74,7 @@ func (p *Profile) noState(c Column, interval float64) string {
 		return c.incomplete()
 	case c.PerRun:
 		return "the same throughout each run"
-	case p.Asynchronous && c.Interval > few*interval:
+	case p.Asynchronous && c.Interval > maxGap*interval:
 		return "logged far less often than the controls"
 	case c.hasWord(setPointWords):
 		return "a set-point of an inner controller"
@@ -97,8 +98,7 @@ func (p *Profile) unusable(c Column) string {
 		return "empty"
 	case c.Constant:
 		return "constant"
-	case c.Counter || c.isClock || naming.RoleOf(c.Name) != naming.Data ||
-		naming.HasWord(c.Name, []string{"timestamp"}):
+	case c.Counter || c.isClock || naming.RoleOf(c.Name) != naming.Data || naming.HasWord(c.Name, []string{"timestamp"}):
 		return "a counter or a clock"
 	case naming.HasWord(c.Name, outcomeWords) && !naming.LooksLikeControl(c.Name) && c.MissingAtEnd < p.Runs:
 		return "bookkeeping"
@@ -120,9 +120,7 @@ type controlRule struct {
 // controlRules are tried in order, until one splits the columns.
 func (p *Profile) controlRules(usable []Column) []controlRule {
 	return []controlRule{
-		{"they are empty in each run's last row", func(c Column) bool {
-			return c.MissingAtEnd == p.Runs && !p.Asynchronous
-		}},
+		{"they are empty in each run's last row", func(c Column) bool { return c.MissingAtEnd == p.Runs && !p.Asynchronous }},
 		{"their file holds actuator commands", func(c Column) bool { return naming.HasWord(c.origin, actuatorWords) }},
 		{"their names suggest commands or set-points", func(c Column) bool {
 			return (naming.LooksLikeControl(c.Name) || naming.LooksLikeControl(c.origin)) &&

@@ -36,7 +36,8 @@ func firstShapes(ctx context.Context, t table.Table) (map[int]shape, error) {
 func shapeOf(offsets []int) (s shape) {
 	for i := 1; i < len(offsets); i++ {
 		if n := offsets[i] - offsets[i-1]; n > 0 {
-			s = shape{min(max(s.items, n), table.MaxColumns), s.ragged || s.items > 0 && n != s.items}
+			s.ragged = s.ragged || s.items > 0 && n != s.items
+			s.items = min(max(s.items, n), table.MaxColumns)
 		}
 	}
 	return s

@@ -8,8 +8,10 @@ import (
 const (
 	// jitter is the share of a step by which a clock may stray and still count as even.
 	jitter = 0.05
-	// few is the most steps that resampling bridges: three lost rows.
-	few = 4
+	// maxGap is the most steps that resampling bridges: three lost rows.
+	maxGap = 4
+	// A clock may repeat, or fall, at less than one in rareOneIn of its steps.
+	rareOneIn = 4
 	// day is in seconds.
 	day = 86400
 )
@@ -29,7 +31,10 @@ func (s *spacing) isEven(difference float64) bool {
 }
 
 // rises reports whether the column is a clock at all, and not a signal that is named like one.
-func (s *spacing) rises() bool { return s.interval > 0 && 4*s.falls < s.differences }
+func (s *spacing) rises() bool { return s.interval > 0 && rareOneIn*s.falls < s.differences }
+
+// isCoarse reports whether the clock ticks too slowly to time single steps.
+func (s *spacing) isCoarse() bool { return rareOneIn*s.repeats > s.differences }
 
 // add measures a frame's clock. The first frame that has an interval sets it.
 func (s *spacing) add(f *frame, clock int) {

@@ -65,12 +65,12 @@ func (r *reader) prepare(ctx context.Context, watch watcher) error {
 	}
 	limit := scatteredBlocks * r.blockValues
 	tooLarge := fmt.Errorf("%s; a log of more than %d rows is read in pieces, "+
-		"and must keep each run's rows together: sort it by run",
-		scattered, limit/r.rowCost())
-	if err = r.loadWhole(ctx, limit, tooLarge); err == nil {
-		watch(r.whole, true)
+		"and must keep each run's rows together: sort it by run", scattered, limit/r.rowCost())
+	if err := r.loadWhole(ctx, limit, tooLarge); err != nil {
+		return err
 	}
-	return err
+	watch(r.whole, true)
+	return nil
 }
 
 // survey reads a log once. It stops to describe a run whose rows lie apart, since that makes the census meaningless.
@@ -94,14 +94,15 @@ func (r *reader) survey(ctx context.Context, watch watcher) (scattered string, e
 			r.whole = f
 		}
 		if fault == nil {
-			if fault = r.regular(f, r.census); fault == nil {
-				watch(f, first)
-			}
+			fault = r.regular(f, r.census)
+		}
+		if fault == nil {
+			watch(f, first)
 		}
 		progress.Report(ctx, "reading rows", rows, -1)
 	}
 	if fault == nil && r.census.runs == 0 {
-		return "", table.EmptyError(r.path)
+		return "", table.EmptyError(r.header.Path)
 	}
 	return "", fault
 }
@@ -114,7 +115,8 @@ func (r *reader) loadWhole(ctx context.Context, limit int, tooLarge error) error
 		if err != nil {
 			return err
 		}
-		batches, rows = append(batches, b), rows+b.Rows
+		batches = append(batches, b)
+		rows += b.Rows
 		if rows*r.rowCost() > limit {
 			return tooLarge
 		}
@@ -127,7 +129,7 @@ func (r *reader) loadWhole(ctx context.Context, limit int, tooLarge error) error
 		}
 	}
 	if r.census.runs == 0 {
-		return table.EmptyError(r.path)
+		return table.EmptyError(r.header.Path)
 	}
 	return nil
 }
@@ -148,7 +150,7 @@ func (r *reader) frames(ctx context.Context) iter.Seq2[*frame, error] {
 			}
 		}
 		if again.rows != r.census.rows {
-			return fmt.Errorf("%s: it changed while it was being read; try again once it is complete", r.path)
+			return r.errorf("it changed while it was being read; try again once it is complete")
 		}
 		return nil
 	})
@@ -175,10 +177,11 @@ func (r *reader) rawFrames(ctx context.Context) iter.Seq2[*frame, error] {
 				}
 				batches, rows = nil, 0
 			}
-			batches, rows, last = append(batches, b), rows+b.Rows, runs.IDs[len(runs.IDs)-1]
-			if rows*r.rowCost() > 2*table.MaxValues {
-				return fmt.Errorf("%s: one run or batch has more than %d values; split it", b.Place(b.Rows-1),
-					table.MaxValues)
+			batches = append(batches, b)
+			rows += b.Rows
+			last = runs.IDs[len(runs.IDs)-1]
+			if rows*r.rowCost() > 2*MaxValues {
+				return fmt.Errorf("%s: one run or batch has more than %d values; split it", b.Place(b.Rows-1), MaxValues)
 			}
 		}
 		if rows > 0 {

@@ -29,8 +29,8 @@ func (l *Log) layout(ctx context.Context, s Schema) (table.Table, error) {
 	tag, value := h.Guess(naming.Tag, s.values()), h.Guess(naming.Value, s.values())
 	clock := cmp.Or(s.Columns.Time, s.Columns.Step, h.Guess(naming.Time, nil), h.Guess(naming.Step, nil))
 	isColumn := func(name string) bool { return mentions(h, name) }
-	if tag == "" || value == "" || clock == "" || slices.ContainsFunc(s.values(), isColumn) ||
-		len(s.values()) == 0 && !looksTagged(h, tag) {
+	hasColumns := tag != "" && value != "" && clock != ""
+	if !hasColumns || slices.ContainsFunc(s.values(), isColumn) || len(s.values()) == 0 && !looksTagged(h, tag) {
 		return l.table, nil
 	}
 	if t, known := l.tagged.Load(clock); known {
@@ -75,15 +75,14 @@ func openTagged(ctx context.Context, source table.Table, tag, value, clock strin
 			t.fieldOf[id] = table.None
 		}
 		if len(t.fieldOf) > table.MaxColumns {
-			return nil, table.ColumnErrorf(h.Path, tag, "holds more than the limit of %d tags; export fewer",
-				table.MaxColumns)
+			return nil, table.ColumnErrorf(h.Path, tag, "holds more than the limit of %d tags; export fewer", MaxColumns)
 		}
 	}
 	t.Header = &table.Header{Path: h.Path, Format: h.Format, Problem: h.Problem, Fields: slices.Clone(h.Fields)}
-	// a file for each tag is no run
-	t.HasMembers = h.HasMembers && !slices.Contains(slices.Collect(maps.Values(tagsOf)), 1)
-	t.Notes = append(slices.Clip(h.Notes), fmt.Sprintf("each row is taken as the %q of one %q at one %q", value, tag,
-		clock))
+	hasFilePerTag := slices.Contains(slices.Collect(maps.Values(tagsOf)), 1)
+	t.HasMembers = h.HasMembers && !hasFilePerTag
+	note := fmt.Sprintf("each row is taken as the %q of one %q at one %q", value, tag, clock)
+	t.Notes = append(slices.Clip(h.Notes), note)
 	for i, f := range t.Fields {
 		if i != t.clock && (i == t.value || naming.RoleOf(f.Name) == naming.Data) {
 			t.Fields[i].Kind, t.Fields[i].TypeName = table.Binary, "one for each tag" // only good for naming runs
@@ -100,11 +99,8 @@ func openTagged(ctx context.Context, source table.Table, tag, value, clock strin
 
 // Batches reads a value that is no number as missing: historians write their faults there, and some tags are text.
 func (t *tagged) Batches(ctx context.Context, want table.Request) iter.Seq2[*table.Batch, error] {
-	p := tagPass{
-		tagged: t, columnOf: map[int]int{}, labels: len(want.Labels),
-		own: table.Request{Numbers: []int{t.clock, t.value}, Strict: 1,
-			Labels: append(slices.Clip(want.Labels), t.tag)},
-	}
+	p := tagPass{tagged: t, columnOf: map[int]int{}, labels: len(want.Labels)}
+	p.own = table.Request{Numbers: []int{t.clock, t.value}, Strict: 1, Labels: append(slices.Clip(want.Labels), t.tag)}
 	for column, field := range want.Numbers {
 		p.columnOf[field] = column
 		if field < len(t.source.Describe().Fields) {
@@ -115,7 +111,8 @@ func (t *tagged) Batches(ctx context.Context, want table.Request) iter.Seq2[*tab
 		m, member := table.NewMerger(len(want.Numbers)), ""
 		flush := func() bool {
 			b := m.Batch(p.labels)
-			b.Member, m = member, table.NewMerger(len(want.Numbers))
+			b.Member = member
+			m = table.NewMerger(len(want.Numbers))
 			return emit(b)
 		}
 		for b, err := range t.source.Batches(ctx, p.own) {

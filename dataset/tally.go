@@ -46,7 +46,13 @@ type tally struct {
 	jumps [2]int
 }
 
-var periods = [2]float64{2 * math.Pi, 360}
+var periods = [2]float64{turnRadians, turnDegrees}
+
+// Shares of a turn: a difference of most of one or of about half, and the range that an angle spans.
+const (
+	mostOfATurn, aboutHalfATurn = 0.75, 0.25
+	leastSpan, mostSpan         = 0.9, 1.005
+)
 
 func (t *tally) add(f *frame, variable int) {
 	if t.finite == 0 {
@@ -76,7 +82,8 @@ func (t *tally) add(f *frame, variable int) {
 				most = v
 			}
 			t.addDifference(v - previous)
-			sum, previous = sum+v, v
+			sum += v
+			previous = v
 		}
 		t.sum += sum
 	}
@@ -85,9 +92,9 @@ func (t *tally) add(f *frame, variable int) {
 
 func (t *tally) addDifference(d float64) {
 	for i, period := range periods {
-		if size := math.Abs(d); size > 0.75*period {
+		if size := math.Abs(d); size > mostOfATurn*period {
 			t.jumps[i]++
-		} else if size > 0.25*period {
+		} else if size > aboutHalfATurn*period {
 			t.jumps[i]--
 		}
 	}
@@ -105,7 +112,7 @@ func (t *tally) addDifference(d float64) {
 // period returns the turn that the values span and jump across, or 0.
 func (t *tally) period() float64 {
 	for i, period := range periods {
-		if turns := (t.most - t.least) / period; t.jumps[i] > 0 && turns > 0.9 && turns < 1.005 {
+		if turns := (t.most - t.least) / period; t.jumps[i] > 0 && turns > leastSpan && turns < mostSpan {
 			return period
 		}
 	}
@@ -115,19 +122,22 @@ func (t *tally) period() float64 {
 func (t *tally) isCounter() bool { return t.differences > 0 && t.counted == t.differences }
 
 func (t *tally) column(name string, f table.Field) Column {
-	c := Column{Name: name, Type: f.TypeName, Missing: t.missing, MissingAtEnd: t.missingAtEnd, Interval: t.interval,
-		Constant: true}
-	c.missingAtStart, c.origin, c.isClock = t.missingAtStart, f.Origin, f.Kind == table.Clock
+	c := Column{
+		Name: name, Type: f.TypeName, origin: f.Origin, isClock: f.Kind == table.Clock, Interval: t.interval,
+		Missing: t.missing, MissingAtEnd: t.missingAtEnd, missingAtStart: t.missingAtStart,
+		Constant: t.finite == 0 || t.least == t.most,
+	}
 	if t.finite == 0 {
 		return c
 	}
-	c.Min, c.Max, c.Constant = t.least, t.most, t.least == t.most
+	c.Min, c.Max = t.least, t.most
 	c.Mean = min(max(t.sum/float64(t.finite), c.Min), c.Max)
 	if math.IsNaN(c.Mean) { // the sum overflowed both ways
 		c.Mean = c.Min/2 + c.Max/2
 	}
 	c.Held = float64(t.held) / float64(max(t.differences, 1))
-	c.PerRun, c.Counter = c.Held == 1, t.isCounter() && t.differences > 1
-	c.Wraps, c.Degrees = t.period() > 0, t.period() == 360
+	c.PerRun = c.Held == 1
+	c.Counter = t.isCounter() && t.differences > 1
+	c.Wraps, c.Degrees = t.period() > 0, t.period() == turnDegrees
 	return c
 }

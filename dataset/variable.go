@@ -23,8 +23,8 @@ func findVariable(h *table.Header, name string) (variable, error) {
 	if len(h.Find(name)) == 0 {
 		if list, item, ok := splitItem(name); ok && len(h.Find(list)) > 0 {
 			column, v.item = list, item
-		} else if v.fields = numbered(h, name); len(v.fields) > 1 {
-			v.series = true
+		} else if steps := numbered(h, name); len(steps) > 1 {
+			v.fields, v.series = steps, true
 			return v, nil
 		}
 	}

@@ -37,7 +37,7 @@ func Write(ctx context.Context, out io.Writer, format Format, runs trajectory.So
 	w := NewWriter(out, format, problem)
 	pass := func(_ context.Context, block *trajectory.Set) (*trajectory.Set, error) { return block, nil }
 	for block, err := range par.Ordered(ctx, runs.Blocks, 2, pass) { // the next blocks are made while one is written
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		if err := w.Write(block); err != nil {
@@ -106,13 +106,13 @@ func (w *Writer) runColumns(set *trajectory.Set, runs []run, first int) (columns
 		columns = append(columns, labelColumn(groupColumn, set.Groups[first:], runs, w.textGroups))
 	}
 	if set.Order != nil {
-		columns = append(columns, canonical.Column{Name: orderColumn,
-			Numbers: perRow(runs, func(i int) float64 { return set.Order[first+i] })})
+		order := perRow(runs, func(i int) float64 { return set.Order[first+i] })
+		columns = append(columns, canonical.Column{Name: orderColumn, Numbers: order})
 	}
 	if set.Cut != nil {
 		flags := map[bool]int64{true: 1}
-		columns = append(columns, canonical.Column{Name: cutColumn,
-			Integers: perRow(runs, func(i int) int64 { return flags[set.Cut[first+i]] })})
+		cuts := perRow(runs, func(i int) int64 { return flags[set.Cut[first+i]] })
+		columns = append(columns, canonical.Column{Name: cutColumn, Integers: cuts})
 	}
 	return columns
 }

@@ -13,7 +13,10 @@ func flatRoot(data []byte) flat {
 	return flat{&flatbuffers.Table{Bytes: data, Pos: flatbuffers.GetUOffsetT(data)}}
 }
 
-func slot(n int) flatbuffers.VOffsetT { return flatbuffers.VOffsetT(4 + 2*n) }
+// slot returns a field's place in a vtable, which begins with two sizes.
+func slot(n int) flatbuffers.VOffsetT {
+	return flatbuffers.VOffsetT((flatbuffers.VtableMetadataFields + n) * flatbuffers.SizeVOffsetT)
+}
 
 // at returns where a slot lies within the table, or 0 if it is absent.
 func (f flat) at(n int) flatbuffers.UOffsetT { return flatbuffers.UOffsetT(f.Offset(slot(n))) }

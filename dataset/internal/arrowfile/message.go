@@ -23,10 +23,11 @@ func readMessage(file *blob.Blob, at int64) (metadata []byte, body, end int64) {
 	if at == file.Size {
 		damage.Malformed("the stream has no end marker")
 	}
-	length := file.BytesAt(at, 4)
-	at += 4
+	length := file.BytesAt(at, blob.LengthBytes)
+	at += blob.LengthBytes
 	if string(length) == Continuation { // files from before 2019 have none
-		length, at = file.BytesAt(at, 4), at+4
+		length = file.BytesAt(at, blob.LengthBytes)
+		at += blob.LengthBytes
 	}
 	size := int64(binary.LittleEndian.Uint32(length))
 	if size == 0 {

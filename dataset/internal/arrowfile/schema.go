@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/ipc"
@@ -41,12 +42,12 @@ type Leaf struct {
 
 // ParseSchema reads a schema message, as Parquet files embed it. It must run under damage.Catch.
 func ParseSchema(message []byte) *Schema {
-	return parseSchema(flatRoot(message[len(Continuation)+4:]).table(messageContent))
+	return parseSchema(flatRoot(message[len(Continuation)+blob.LengthBytes:]).table(messageContent))
 }
 
 func parseSchema(encoded flat) *Schema {
 	columns, budget := encoded.tables(schemaFields), table.MaxColumns
-	encoded.tables(schemaMetadata)
+	encoded.tables(schemaMetadata) // for its check of the length
 	for _, column := range columns {
 		vet(column, 0, &budget)
 	}
@@ -72,7 +73,7 @@ func vet(f flat, depth int, budget *int) {
 		damage.Unsupported("it has more than %d columns, or types nested deeper than %d; export fewer columns",
 			table.MaxColumns, table.MaxNesting)
 	}
-	f.tables(fieldMetadata)
+	f.tables(fieldMetadata) // for its check of the length
 	switch id, t := f.GetByteSlot(slot(fieldTypeID), 0), f.table(fieldType); {
 	case id == typeDecimal && shortDecimalBytes(t) > 0:
 		t.MutateInt32Slot(slot(decimalPrecision), shortDecimalBytes(t)) // where binary has its width
@@ -112,7 +113,8 @@ func (s *Schema) add(leaf Leaf, t arrow.DataType, encoded flat) {
 	case *arrow.StructType:
 		for i, child := range t.Fields() {
 			member := leaf
-			member.Name, member.path = leaf.Name+"."+child.Name, append(slices.Clip(leaf.path), i)
+			member.Name = leaf.Name + "." + child.Name
+			member.path = append(slices.Clip(leaf.path), i)
 			s.add(member, child.Type, children[i])
 		}
 	default:
@@ -122,7 +124,7 @@ func (s *Schema) add(leaf Leaf, t arrow.DataType, encoded flat) {
 }
 
 func (leaf *Leaf) setType(t arrow.DataType, encoded flat) {
-	const day, perUnit = 86400, 3 // each unit of time has three more decimals
+	const perUnit = 3 // each unit of time has three more decimals
 	leaf.Kind, leaf.TypeName = table.Numeric, t.Name()
 	switch t := t.(type) {
 	case *arrow.StringType, *arrow.LargeStringType, *arrow.StringViewType:
@@ -138,11 +140,11 @@ func (leaf *Leaf) setType(t arrow.DataType, encoded flat) {
 	case arrow.DecimalType:
 		leaf.scale = int(t.GetScale())
 	case *arrow.Date32Type:
-		leaf.Kind, leaf.TypeName, leaf.Unit.Times = table.Clock, "date", day
+		leaf.Kind, leaf.TypeName, leaf.Unit = table.Clock, "date", table.Day
 	case *arrow.Date64Type:
-		leaf.Kind, leaf.TypeName, leaf.Unit.Over = table.Clock, "date", 1e3
+		leaf.Kind, leaf.TypeName, leaf.Unit = table.Clock, "date", table.Millisecond
 	case arrow.TemporalWithUnit:
-		leaf.Kind, leaf.TypeName = table.Clock, strings.TrimRight(t.Name(), "2346")
+		leaf.Kind, leaf.TypeName = table.Clock, strings.TrimRightFunc(t.Name(), unicode.IsDigit)
 		leaf.Unit.Over = math.Pow10(perUnit * int(t.TimeUnit()))
 	case *arrow.NullType, *arrow.BooleanType, *arrow.Float16Type:
 	default:

@@ -41,18 +41,19 @@ type ipcTable struct {
 // Open reads the schema of a file or stream.
 func Open(file *blob.Blob) (_ table.Table, err error) {
 	defer damage.Catch(file.Path, &err)
-	t := &ipcTable{Header: &table.Header{Path: file.Path, Bytes: file.Size},
-		start: feed{Allocator: memory.DefaultAllocator, file: file}}
+	t := &ipcTable{Header: &table.Header{Path: file.Path, Bytes: file.Size}}
+	t.start = feed{Allocator: memory.DefaultAllocator, file: file}
 	if file.StartsWith(Magic) {
 		footer := flatRoot(file.Footer(Magic))
-		for _, block := range slices.Concat(footer.vector(footerDictionaries, blockBytes),
-			footer.vector(footerBatches, blockBytes)) {
+		blocks := slices.Concat(footer.vector(footerDictionaries, blockBytes), footer.vector(footerBatches, blockBytes))
+		for _, block := range blocks {
 			t.start.blocks = append(t.start.blocks, footer.GetInt64(block))
 		}
 		t.Format, t.schema = "Arrow file", parseSchema(footer.table(footerSchema))
 	} else {
 		metadata, _, end := readMessage(file, 0)
-		t.Format, t.schema, t.start.next = "Arrow stream", parseSchema(flatRoot(metadata).table(messageContent)), end
+		t.Format, t.schema = "Arrow stream", parseSchema(flatRoot(metadata).table(messageContent))
+		t.start.next = end
 	}
 	t.Problem = t.schema.Problem
 	for _, leaf := range t.schema.Leaves {

@@ -1,5 +1,4 @@
-// Package blob reads the bytes of a file, a pipe or a compressed file alike, and checks the sizes that a format claims
-// against them.
+// Package blob reads a file, a pipe or a compressed file alike, and checks the sizes that a format claims against it.
 package blob
 
 import (
@@ -82,7 +81,8 @@ func spool(name string, r io.Reader) (*Blob, error) {
 	size, err := io.Copy(file, r)
 	if errors.As(err, new(*os.PathError)) {
 		return nil, fmt.Errorf("%s: %w", name, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, &damage.Error{Path: name, Cause: err}
 	}
 	return &Blob{file, name, size}, nil
@@ -129,8 +129,8 @@ func (b *Blob) CanHold(size int64) bool {
 
 // TooLargeError reports a buffer that the file cannot hold.
 func (b *Blob) TooLargeError(size int64) error {
-	return fmt.Errorf("%s: it claims a buffer of %d bytes; if it is not damaged, write it in smaller batches", b.Path,
-		size)
+	return fmt.Errorf("%s: it claims a buffer of %d bytes; if it is not damaged, write it in smaller batches",
+		b.Path, size)
 }
 
 func (b *Blob) Stream() *io.SectionReader { return io.NewSectionReader(b, 0, b.Size) }
@@ -144,16 +144,11 @@ func (b *Blob) Head(n int) []byte {
 
 func (b *Blob) StartsWith(magic string) bool { return bytes.Equal(b.Head(len(magic)), []byte(magic)) }
 
-// Require stops a decoder unless the file has n bytes at offset.
-func (b *Blob) Require(offset, n int64) {
+// BytesAt and Footer are for decoders that run under damage.Catch.
+func (b *Blob) BytesAt(offset, n int64) []byte {
 	if offset < 0 || n < 0 || n > b.Size || offset > b.Size-n {
 		damage.Malformed("it has %d bytes, and refers to %d more at byte %d", b.Size, n, offset)
 	}
-}
-
-// BytesAt and Footer are for decoders that run under damage.Catch.
-func (b *Blob) BytesAt(offset, n int64) []byte {
-	b.Require(offset, n)
 	p := make([]byte, n)
 	if n > 0 {
 		damage.Must(b.ReadAt(p, offset))
@@ -161,11 +156,14 @@ func (b *Blob) BytesAt(offset, n int64) []byte {
 	return p
 }
 
+// LengthBytes is the size of the length that goes with Arrow's metadata.
+const LengthBytes = 4
+
 // Footer returns the metadata of a file that ends with it, its length and magic.
 func (b *Blob) Footer(magic string) []byte {
-	end := b.Size - int64(4+len(magic))
+	end := b.Size - int64(LengthBytes+len(magic))
 	tail := b.BytesAt(end, b.Size-end)
-	if string(tail[4:]) != magic {
+	if string(tail[LengthBytes:]) != magic {
 		damage.Malformed("its footer is missing")
 	}
 	size := int64(binary.LittleEndian.Uint32(tail))

@@ -16,7 +16,10 @@ import (
 )
 
 // chunkBytes keeps a chunk in the cache, unless a table is so wide that it would have few rows.
-func (t *csvTable) chunkBytes() int { return min(max(1<<18, len(t.Fields)<<10), 1<<23) }
+func (t *csvTable) chunkBytes() int {
+	const least, perColumn, most = 256 << 10, 1 << 10, 8 << 20
+	return min(max(len(t.Fields)*perColumn, least), most)
+}
 
 // A chunk is whole rows of text, the first of them on the given line.
 type chunk struct {
@@ -28,8 +31,8 @@ type chunk struct {
 func (t *csvTable) chunks(size int) iter.Seq2[chunk, error] {
 	return seq.Produce(func(emit func(chunk) bool) error {
 		size = min(size, int(t.file.Size)+1)
-		r := transform.NewReader(bufio.NewReaderSize(t.file.Stream(), min(size, sampleBytes)),
-			unicode.BOMOverride(transform.Nop))
+		buffered := bufio.NewReaderSize(t.file.Stream(), min(size, sampleBytes))
+		r := transform.NewReader(buffered, unicode.BOMOverride(transform.Nop))
 		var text, rest []byte
 		for line := 1; ; {
 			text = append(slices.Grow(text[:0], 2*len(rest)+size), rest...)
@@ -39,8 +42,7 @@ func (t *csvTable) chunks(size int) iter.Seq2[chunk, error] {
 			if err != nil && !last {
 				return fmt.Errorf("%s: %w", t.Path, err)
 			}
-			if bytes.IndexByte(text[:max(len(text)-1, 0)], '\n') < 0 &&
-				bytes.IndexByte(text[:max(len(text)-2, 0)], '\r') >= 0 {
+			if endsLinesWithCR(text) {
 				text = bytes.ReplaceAll(text, []byte{'\r'}, []byte{'\n'})
 			}
 			end := len(text)
@@ -53,12 +55,21 @@ func (t *csvTable) chunks(size int) iter.Seq2[chunk, error] {
 					"or export the log as Parquet", t.Path, line, table.MaxLineBytes)
 			}
 			next := line + bytes.Count(text[:end], []byte{'\n'})
-			if end > 0 && !emit(chunk{string(text[:end]), line}) || last {
+			if end > 0 && !emit(chunk{string(text[:end]), line}) {
+				return nil
+			}
+			if last {
 				return nil
 			}
 			line = next
 		}
 	})
+}
+
+// endsLinesWithCR reports whether text has a \r but no \n, leaving out a line end at its own end.
+func endsLinesWithCR(text []byte) bool {
+	hasLF := bytes.IndexByte(text[:max(len(text)-len("\n"), 0)], '\n') >= 0
+	return !hasLF && bytes.IndexByte(text[:max(len(text)-len("\r\n"), 0)], '\r') >= 0
 }
 
 // lastRowEnd returns the position after the last newline that is not inside a quoted cell.

@@ -12,6 +12,12 @@ const (
 	sampleRows  = 64
 )
 
+// lastRows returns the end of a sample, where no title or header is expected.
+func lastRows(rows []record) []record {
+	const most = 8
+	return rows[max(len(rows)/2, len(rows)-most):]
+}
+
 // sniffDelimiter picks the delimiter under which the last rows of the sample hold the largest share of numbers.
 func sniffDelimiter(sample string) (delimiter byte, top []record) {
 	best := -1.0
@@ -26,9 +32,10 @@ func sniffDelimiter(sample string) (delimiter byte, top []record) {
 				break
 			}
 		}
-		numbers, cells, tail := 0, 0, rows[max(len(rows)/2, len(rows)-8):]
+		numbers, cells, tail := 0, 0, lastRows(rows)
 		for _, r := range tail {
-			numbers, cells = numbers+values(r.cells), cells+filled(r.cells)
+			numbers += values(r.cells)
+			cells += filled(r.cells)
 		}
 		share := float64(numbers) / float64(max(cells, 1))
 		if cells <= len(tail) { // one column is the last resort
@@ -47,8 +54,10 @@ func sniffMark(rows []record, delimiter byte) byte {
 	for _, r := range rows {
 		for _, cell := range r.cells {
 			at := strings.LastIndexAny(cell, ".,")
-			if _, isTime := notation.ParseTime(cell); at < 0 || isTime || cell[0] == '[' ||
-				strings.Count(cell, cell[at:at+1]) > 1 || !isValue(cell) {
+			if _, isTime := notation.ParseTime(cell); at < 0 || isTime || !isValue(cell) {
+				continue
+			}
+			if isList := cell[0] == '['; isList || strings.Count(cell, cell[at:at+1]) > 1 {
 				continue
 			}
 			if !notation.MayBeThousands(cell) {

@@ -13,11 +13,10 @@ import (
 
 // splitPreamble finds the first row of data and the header above it, which is nil if there is none.
 func splitPreamble(rows []record) (names []string, data []record) {
-	var widths, numbers []int
-	for _, r := range rows[max(len(rows)/2, len(rows)-8):] {
-		widths, numbers = append(widths, filled(r.cells)), append(numbers, values(r.cells))
+	width, typical := 0, 0
+	for _, r := range lastRows(rows) {
+		width, typical = max(width, filled(r.cells)), max(typical, values(r.cells))
 	}
-	width, typical := slices.Max(widths), slices.Max(numbers)
 	if typical == 0 {
 		return rows[0].cells, rows[1:]
 	}
@@ -53,8 +52,7 @@ func headerAbove(rows []record, width int) int {
 	return header
 }
 
-// isNumbering recognises the header of a pandas frame without names: 0, 1, 2, 3, ..., perhaps after a blank for the
-// index.
+// isNumbering recognises the header of a pandas frame without names: 0, 1, 2, 3, ..., perhaps after the index's blank.
 func isNumbering(cells []string) bool {
 	least := 4
 	if cells[0] == "" {
@@ -76,8 +74,8 @@ func (t *csvTable) nameFields(data []record, group string) error {
 		names = names[1:]
 	}
 	lacksRowName := func(r record) bool { return len(r.cells) != len(names)+1 }
-	if len(names) > 0 && names[0] != "" && !slices.ContainsFunc(data, lacksRowName) &&
-		data[0].cells[len(names)] != "" && t.delimiter != ',' { // R's row names have no heading
+	hasRowNames := len(names) > 0 && !slices.ContainsFunc(data, lacksRowName) && data[0].cells[len(names)] != ""
+	if hasRowNames && names[0] != "" && t.delimiter != ',' { // R gives them no heading
 		names = append([]string{""}, names...)
 	}
 	unnamed := names == nil || isNumbering(names)
@@ -85,8 +83,7 @@ func (t *csvTable) nameFields(data []record, group string) error {
 		names = make([]string, len(trimEnd(data[0].cells)))
 	}
 	if len(names) > table.MaxColumns {
-		return fmt.Errorf("%s: it has %d columns and the limit is %d; export fewer", t.Path, len(names),
-			table.MaxColumns)
+		return table.TooWideError(t.Path, len(names))
 	}
 	for i, name := range names {
 		f := sniffField(data, i)
@@ -101,8 +98,10 @@ func (t *csvTable) nameFields(data []record, group string) error {
 
 // sniffField tells what most of a column's first cells hold.
 func sniffField(data []record, column int) table.Field {
-	f, balance := table.Field{Kind: table.Numeric, TypeName: "number"}, 0
-	for _, r := range data[:min(len(data), 16)] {
+	const enough = 16
+	f := table.Field{Kind: table.Numeric, TypeName: "number"}
+	balance := 0 // cells that are values, less those that are not
+	for _, r := range data[:min(len(data), enough)] {
 		if column >= len(r.cells) {
 			continue
 		}

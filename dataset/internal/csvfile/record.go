@@ -36,7 +36,9 @@ func records(text string, delimiter byte) iter.Seq[record] {
 
 func splitQuoted(text string, delimiter byte, emit func(record) bool) {
 	r := csv.NewReader(strings.NewReader(text))
-	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.ReuseRecord = rune(delimiter), -1, true, true
+	r.Comma = rune(delimiter)
+	r.FieldsPerRecord = -1
+	r.LazyQuotes, r.ReuseRecord = true, true
 	r.TrimLeadingSpace = delimiter != '\t' // which shows where quotes begin
 	for {
 		cells, err := r.Read()
@@ -53,9 +55,10 @@ func splitQuoted(text string, delimiter byte, emit func(record) bool) {
 func splitPlain(text string, delimiter byte, emit func(record) bool) {
 	var r record
 	for line := range strings.Lines(text) {
-		r.cells, r.line = r.cells[:0], r.line+1
+		r = record{r.cells[:0], r.line + 1}
 		for end := strings.IndexByte(line, delimiter); end >= 0; end = strings.IndexByte(line, delimiter) {
-			r.cells, line = append(r.cells, line[:end]), line[end+1:]
+			r.cells = append(r.cells, line[:end])
+			line = line[end+1:]
 		}
 		r.cells = append(r.cells, strings.TrimSuffix(line, "\n"))
 		if !emit(r) {

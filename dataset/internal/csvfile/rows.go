@@ -30,8 +30,10 @@ func (t *csvTable) parse(c chunk, want table.Request) (*table.Batch, error) {
 	}
 	lastLine := strings.Count(c.text, "\n") + 1 // reached only where the file stops in mid-line
 	rows, first := min(lastLine, len(c.text)/len(t.Fields)+1), c.line
-	p := &rowParser{csvTable: t, want: want, batch: table.NewBatch(t.Header, want)}
-	p.names, p.ids = make([]string, len(want.Labels)), slices.Repeat([]trajectory.ID{table.NoLabel}, len(want.Labels))
+	p := &rowParser{
+		csvTable: t, want: want, batch: table.NewBatch(t.Header, want),
+		names: make([]string, len(want.Labels)), ids: slices.Repeat([]trajectory.ID{table.NoLabel}, len(want.Labels)),
+	}
 	for slot := range p.batch.Numbers {
 		p.batch.Numbers[slot].Values = make([]float64, 0, rows)
 	}
@@ -45,7 +47,8 @@ func (t *csvTable) parse(c chunk, want table.Request) (*table.Batch, error) {
 		}
 		lines = append(lines, int32(r.line-1))
 	}
-	p.batch.Rows, p.batch.Place = len(lines), func(row int) string { return t.place(first + int(lines[row])) }
+	p.batch.Rows = len(lines)
+	p.batch.Place = func(row int) string { return t.place(first + int(lines[row])) }
 	return p.batch, nil
 }
 
@@ -56,14 +59,16 @@ func (t *csvTable) isFiller(cells []string) bool {
 	if first := cells[0]; first != "" && (first[0] < ' ' || first[0] > '~') {
 		cells[0] = strings.Trim(first, "\ufeff\x1a")
 	}
-	return len(trimEnd(cells)) == 0 || slices.Equal(cells, t.names) ||
-		strings.HasPrefix(cells[0], "#") && t.isComment(cells)
+	return len(trimEnd(cells)) == 0 || slices.Equal(cells, t.names) || t.isComment(cells)
 }
 
 // isComment tells a comment, or a row that was commented out, from a row whose first cell starts with #.
 func (t *csvTable) isComment(cells []string) bool {
-	if text, isSpaced := strings.CutPrefix(cells[0], "# "); isSpaced && isValue(text) &&
-		t.Fields[0].Kind != table.Textual {
+	if !strings.HasPrefix(cells[0], "#") {
+		return false
+	}
+	text, isSpaced := strings.CutPrefix(cells[0], "# ")
+	if isSpaced && isValue(text) && t.Fields[0].Kind != table.Textual {
 		return true
 	}
 	isWhole := len(cells) == len(t.Fields) || len(cells) < len(t.Fields) && 2*values(cells) >= len(t.Fields)
@@ -78,7 +83,8 @@ func (p *rowParser) add(cells []string, line int, unfinished bool) error {
 	case len(cells) < columns && unfinished && !p.sawShortRow:
 		return &damage.Error{Path: p.Path, Cause: fmt.Errorf("line %d has %d of %d cells", line, len(cells), columns)}
 	case len(cells) < columns:
-		cells, p.sawShortRow = append(cells, make([]string, columns-len(cells))...), true
+		cells = append(cells, make([]string, columns-len(cells))...)
+		p.sawShortRow = true
 	}
 	for slot, i := range p.want.Numbers {
 		if err := p.addCell(&p.batch.Numbers[slot], cells[i]); err != nil && slot < p.want.Strict {
@@ -108,7 +114,8 @@ func (p *rowParser) addCell(a *table.Array, cell string) (fault error) {
 	}
 	for _, item := range items {
 		v, err := p.Parse(item)
-		a.Values, fault = append(a.Values, v), cmp.Or(fault, err)
+		a.Values = append(a.Values, v)
+		fault = cmp.Or(fault, err)
 	}
 	a.Offsets[0] = append(a.Offsets[0], len(a.Values))
 	return fault

@@ -52,7 +52,8 @@ func Open(file *blob.Blob, group string) (table.Table, error) {
 	if len(data) == 0 {
 		return nil, table.EmptyError(t.Path)
 	}
-	t.names, t.firstLine, t.Mark = names, data[0].line, sniffMark(data, t.delimiter)
+	t.names, t.firstLine = names, data[0].line
+	t.Mark = sniffMark(data, t.delimiter)
 	isDate := func(cell string) bool {
 		_, is := notation.DateOrder(cell)
 		return is
@@ -61,8 +62,8 @@ func Open(file *blob.Blob, group string) (table.Table, error) {
 		t.DayAndMonth = t.findDateOrder()
 	}
 	if skipped := len(top) - len(data) - min(len(names), 1); skipped > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s: skipped %s of titles or units above line %d", t.Path,
-			phrase.Count(skipped, "line"), t.firstLine))
+		lines := phrase.Count(skipped, "line")
+		t.Notes = append(t.Notes, fmt.Sprintf("%s: skipped %s of titles or units above line %d", t.Path, lines, t.firstLine))
 	}
 	return t, t.nameFields(data, group)
 }

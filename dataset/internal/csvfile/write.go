@@ -28,7 +28,7 @@ func NewEncoder(w io.Writer, delimiter rune, columns []canonical.Column) (canoni
 	return e, e.Encode(names)
 }
 
-// Encode words a share of the rows on each core.
+// Encode formats a share of the rows on each core.
 func (e *encoder) Encode(columns []canonical.Column) error {
 	rows, shares := columns[0].Len(), par.Workers()
 	texts, err := par.Map(context.Background(), shares, func(share int) ([]byte, error) {

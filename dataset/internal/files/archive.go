@@ -69,8 +69,7 @@ func openWorkbook(file *blob.Blob, group string) (table.Table, error) {
 	h := t.Describe()
 	h.Format = "xlsx"
 	if len(others) > 0 {
-		h.Notes = append(h.Notes, fmt.Sprintf("%s: sheets not read, as unlike its largest: %s", file.Path,
-			phrase.List(others)))
+		h.Notes = append(h.Notes, file.Path+": sheets not read, as unlike its largest: "+phrase.List(others))
 	}
 	return t, nil
 }

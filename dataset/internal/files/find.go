@@ -38,8 +38,8 @@ func stem(path string) string {
 	return strings.TrimSuffix(path, filepath.Ext(path))
 }
 
-// A finding sorts the files under some roots.
-type finding struct {
+// A search sorts the files under some roots.
+type search struct {
 	// logs are named as logs are, others may be logs, and skipped are not.
 	logs, others, skipped []string
 	// visited holds the real paths seen, so that a link neither loops nor doubles a file.
@@ -61,7 +61,7 @@ func find(path string) (logs, skipped []string, err error) {
 	case err != nil:
 		return nil, nil, err
 	}
-	f := &finding{visited: map[string]bool{}}
+	f := &search{visited: map[string]bool{}}
 	for _, root := range roots {
 		if _, err := os.Stat(filepath.Join(root, "meta", "info.json")); err == nil {
 			root = filepath.Join(root, "data") // LeRobot keeps other tables beside its episodes
@@ -80,7 +80,7 @@ func find(path string) (logs, skipped []string, err error) {
 }
 
 // visit adds a file, or the files in and below a folder. A file that the user named is a log whatever it is called.
-func (f *finding) visit(path string, named bool) error {
+func (f *search) visit(path string, named bool) error {
 	name := strings.ToLower(filepath.Base(path))
 	isProse := slices.Contains(proseExtensions, extension(name)) || slices.Contains(proseNames, stem(name))
 	if !named && (name[0] == '.' || isProse) {
@@ -91,23 +91,29 @@ func (f *finding) visit(path string, named bool) error {
 		return fmt.Errorf("%s: it cannot be reached (%w); mend or remove it", path, err)
 	}
 	info, err := os.Stat(real)
-	switch real, _ = filepath.Abs(real); { // on failure all are "", and so reported as skipped
-	case err != nil:
+	if err != nil {
 		return err
-	case f.visited[real] || !named && (name[0] == '_' || name[0] == '~' || !info.IsDir() && !info.Mode().IsRegular()):
+	}
+	real, _ = filepath.Abs(real) // on failure all are "", and so reported as skipped
+	isTemporary := name[0] == '_' || name[0] == '~'
+	isSpecial := !info.IsDir() && !info.Mode().IsRegular()
+	if f.visited[real] || !named && (isTemporary || isSpecial) {
 		f.skipped = append(f.skipped, path)
+		return nil
+	}
+	f.visited[real] = true
+	switch {
 	case info.IsDir():
-		f.visited[real] = true
 		return f.visitFolder(path)
 	case named || slices.Contains(logExtensions, extension(name)):
-		f.visited[real], f.logs = true, append(f.logs, path)
+		f.logs = append(f.logs, path)
 	default:
-		f.visited[real], f.others = true, append(f.others, path)
+		f.others = append(f.others, path)
 	}
 	return nil
 }
 
-func (f *finding) visitFolder(path string) error {
+func (f *search) visitFolder(path string) error {
 	entries, err := os.ReadDir(path)
 	for _, entry := range entries {
 		if err := f.visit(filepath.Join(path, entry.Name()), false); err != nil {
@@ -119,7 +125,7 @@ func (f *finding) visitFolder(path string) error {
 
 // sortOthers takes a file of any other name for a log if it has the columns of the first log, and is no backup of one.
 // Where no file is named as a log, all tables of numbers are taken.
-func (f *finding) sortOthers() (fault error) {
+func (f *search) sortOthers() (fault error) {
 	var first table.Table
 	isLog := map[string]bool{}
 	for _, path := range f.logs {

@@ -12,6 +12,9 @@ import (
 	"example.com/planner/dataset/internal/table"
 )
 
+// partitionType is the TypeName of a column that folders such as run=7 stand for.
+const partitionType = "partition"
+
 // A Folder is the rows of many members, one after another. It has the columns of the first.
 type Folder struct {
 	*table.Header
@@ -34,7 +37,7 @@ func newFolder(path string, members []member) (table.Table, error) {
 	}
 	keys := members[0].keys
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
-		field := table.Field{Name: key, Kind: table.Numeric, TypeName: "partition"}
+		field := table.Field{Name: key, Kind: table.Numeric, TypeName: partitionType}
 		if _, err := notation.Plain.Parse(keys[key]); err != nil {
 			field.Kind = table.Textual
 		}
@@ -89,7 +92,6 @@ func (f *Folder) eachMember(ctx context.Context, want table.Request) iter.Seq2[b
 // ReusesRuns reports whether the files each number their runs afresh: two begin a run of one name at the same step.
 // keys asks for the run and any step. Without one, a run may only go on from the end of a file with other runs.
 func (f *Folder) ReusesRuns(ctx context.Context, keys table.Request) bool {
-	const enough = 64 // runs at the top of each file
 	memberOf := map[string]string{}
 	for batches, err := range f.eachMember(ctx, keys) {
 		if err != nil {
@@ -99,24 +101,33 @@ func (f *Folder) ReusesRuns(ctx context.Context, keys table.Request) bool {
 			if err != nil || b.Rows == 0 {
 				break
 			}
-			runs := b.Labels[0]
-			if len(keys.Numbers) == 0 && len(runs.IDs) > 1 {
-				runs.Ends = runs.Ends[:len(runs.Ends)-1]
-			}
-			runs.Ends = runs.Ends[:min(len(runs.Ends), enough)]
-			for id, rows := range runs.Stretches() {
-				key := id.String()
-				for _, a := range b.Numbers {
-					lo, hi := a.Extent(rows.Lo)
-					key += fmt.Sprint(a.Values[lo:hi])
+			for _, start := range runStarts(b) {
+				if other, seen := memberOf[start]; seen && other != b.Member {
+					return f.Fields[keys.Labels[0]].TypeName != partitionType
 				}
-				if other, seen := memberOf[key]; seen && other != b.Member {
-					return f.Fields[keys.Labels[0]].TypeName != "partition"
-				}
-				memberOf[key] = b.Member
+				memberOf[start] = b.Member
 			}
 			break
 		}
 	}
 	return false
+}
+
+// runStarts returns the name and any first step of the runs at the top of a batch.
+func runStarts(b *table.Batch) (starts []string) {
+	const enough = 64
+	runs := b.Labels[0]
+	if len(b.Numbers) == 0 && len(runs.IDs) > 1 {
+		runs.Ends = runs.Ends[:len(runs.Ends)-1]
+	}
+	runs.Ends = runs.Ends[:min(len(runs.Ends), enough)]
+	for id, rows := range runs.Stretches() {
+		start := id.String()
+		for _, a := range b.Numbers {
+			lo, hi := a.Extent(rows.Lo)
+			start += fmt.Sprint(a.Values[lo:hi])
+		}
+		starts = append(starts, start)
+	}
+	return starts
 }

@@ -7,13 +7,12 @@ import (
 
 // foreignFormats are known by their first bytes, and not read.
 var foreignFormats = []struct{ magic, name, cure string }{
-	{"MATLAB 5", "a MATLAB file", "write it as CSV with writetable, " +
-		"or in Python pass scipy.io.loadmat's arrays to numpy.savez"},
+	{"MATLAB 5", "a MATLAB file",
+		"write it as CSV with writetable, or in Python pass scipy.io.loadmat's arrays to numpy.savez"},
 	{"MATLAB 7", "a MATLAB file", "write it as CSV with writetable, or in Python pass h5py's arrays to numpy.savez"},
 	{"\x89HDF", "an HDF5 file", "in Python, pass h5py's arrays to numpy.savez, or use pandas.read_hdf and to_parquet"},
 	{"ULog\x01", "a ULog file", "convert it with ulog2csv from pyulog, and name the folder of its topics"},
-	{"#ROSBAG", "a ROS bag", "write each topic with `rostopic echo -b FILE -p TOPIC > TOPIC.csv`, " +
-		"and name their folder"},
+	{"#ROSBAG", "a ROS bag", "write each topic with `rostopic echo -b FILE -p TOPIC > TOPIC.csv`, and name their folder"},
 	{"\x89MCAP", "an MCAP file", "write each topic as CSV, with Python's mcap or rosbags package or PlotJuggler, " +
 		"and name their folder"},
 	{"SQLite format 3", "a ROS 2 bag or another SQLite database",

@@ -15,8 +15,7 @@ import (
 )
 
 // joined is files that hold different columns of the same runs. Where each has a clock or steps of its own, as a
-// robot's topics do, rows are matched by those. Otherwise row i of each belongs to step i, and a file may be a row
-// short.
+// robot's topics do, rows are matched by those. Otherwise row i of each is step i, and a file may be a row short.
 type joined struct {
 	*table.Header
 	parts []table.Table
@@ -36,8 +35,10 @@ func openJoined(paths []string) (table.Table, error) {
 			return nil, err
 		}
 		h := part.Describe()
-		j.parts, j.Notes = append(j.parts, part), append(j.Notes, h.Notes...)
-		j.Format, j.Bytes = h.Format, j.Bytes+h.Bytes
+		j.parts = append(j.parts, part)
+		j.Notes = append(j.Notes, h.Notes...)
+		j.Format = h.Format
+		j.Bytes += h.Bytes
 		for k, f := range h.Fields {
 			if f.Group != "" && len(h.Fields) == 1 && naming.RoleOf(group) != naming.Data {
 				f.Name, f.Group = group, ""
@@ -51,7 +52,8 @@ func openJoined(paths []string) (table.Table, error) {
 			} else {
 				f.Origin = origin
 			}
-			j.Fields, j.owners = append(j.Fields, f), append(j.owners, []owner{{i, k}})
+			j.Fields = append(j.Fields, f)
+			j.owners = append(j.owners, []owner{{i, k}})
 			count[f.Name]++
 		}
 	}
@@ -174,10 +176,12 @@ func (j *joined) byClock(shares []share, want table.Request, clock int) (*table.
 		for slot, field := range want.Numbers {
 			values, name := s.numbers[slot].Values, j.Fields[field].Name
 			for row, v := range values {
-				switch clash := m.Set(rows[row], slot, v); {
+				clash := m.Set(rows[row], slot, v)
+				changed := row > 0 && v != values[row-1]
+				switch {
 				case clash > 0 && len(j.owners[field]) == 1 && slot < want.Strict:
 					return nil, table.ClashError(s.Place(row), name)
-				case clash > 0 && row > 0 && clash > math.Abs(v-values[row-1]) && v != values[row-1] && want.Strict > 0:
+				case changed && clash > math.Abs(v-values[row-1]) && want.Strict > 0:
 					return nil, table.ColumnErrorf(s.Place(row), name,
 						"is more than a step from that of the same %q in another file of the run; set `resample` to "+
 							"match the files by time", j.Fields[want.Numbers[clock]].Name)
@@ -191,14 +195,12 @@ func (j *joined) byClock(shares []share, want table.Request, clock int) (*table.
 func (j *joined) byRow(shares []share, want table.Request) (*table.Batch, error) {
 	out := table.NewBatch(j.Header, want)
 	out.Place = table.RowsFrom(j.Path, 0)
-	// so that the longest has the last word
-	slices.SortStableFunc(shares, func(a, b share) int { return a.Rows - b.Rows })
+	slices.SortStableFunc(shares, func(a, b share) int { return a.Rows - b.Rows }) // the longest has the last word
 	for _, s := range shares {
 		out.Rows = shares[len(shares)-1].Rows
 		if s.Rows < out.Rows-1 && want.Strict > 0 {
-			return nil, fmt.Errorf("%s: it has %s and another file of the run has %d; give each a row for each step, "+
-				"or a time column",
-				s.path, phrase.Count(s.Rows, "row"), out.Rows)
+			return nil, fmt.Errorf("%s: it has %s and another file of the run has %d; "+
+				"give each a row for each step, or a time column", s.path, phrase.Count(s.Rows, "row"), out.Rows)
 		}
 		for slot, a := range s.numbers {
 			before := out.Numbers[slot].Values

@@ -31,8 +31,7 @@ func (m member) openFiles() (table.Table, error) {
 func membersOf(files []string) []member {
 	slices.SortFunc(files, func(a, b string) int {
 		dirA, dirB := filepath.Dir(a), filepath.Dir(b)
-		return cmp.Or(naming.Compare(dirA, dirB), strings.Compare(dirA, dirB), naming.Compare(a, b),
-			strings.Compare(a, b))
+		return cmp.Or(naming.Compare(dirA, dirB), strings.Compare(dirA, dirB), naming.Compare(a, b), strings.Compare(a, b))
 	})
 	var single, joined []member
 	for _, file := range files {
@@ -48,7 +47,8 @@ func membersOf(files []string) []member {
 		members = joined
 	}
 	for i, m := range members {
-		members[i].open, members[i].keys = m.openFiles, partitionKeys(m.paths[0])
+		members[i].open = m.openFiles
+		members[i].keys = partitionKeys(m.paths[0])
 	}
 	nameMembers(members)
 	return members
@@ -68,9 +68,8 @@ func areParts(paths []string) bool {
 		}
 	}
 	for _, t := range tables {
-		unlike := slices.DeleteFunc(slices.Clone(tables), func(other table.Table) bool {
-			return other == t || areAlike(t, other)
-		})
+		isAlike := func(other table.Table) bool { return other == t || areAlike(t, other) }
+		unlike := slices.DeleteFunc(slices.Clone(tables), isAlike)
 		if 2*len(unlike) < len(tables) {
 			return false
 		}
@@ -137,6 +136,7 @@ func nameMembers(members []member) {
 		if seen[name] {
 			name += filepath.Ext(members[i].paths[0])
 		}
-		members[i].name, seen[name] = name, true
+		members[i].name = name
+		seen[name] = true
 	}
 }

@@ -77,8 +77,7 @@ func openFile(path, group string, alone bool) (table.Table, error) {
 	}
 	t, err := csvfile.Open(file, group)
 	if err != nil && slices.Contains(binaryExtensions, extension(path)) {
-		return nil, &damage.Error{Path: file.Path,
-			Cause: fmt.Errorf("it does not begin as a %s file does", extension(path))}
+		return nil, &damage.Error{Path: file.Path, Cause: fmt.Errorf("it does not begin as a %s file does", extension(path))}
 	}
 	return t, err
 }

@@ -22,12 +22,11 @@ type view struct {
 	folder  *table.Header
 }
 
-// newView matches fields by name. A partition key is a column of one value, and one that need not be readable may be
-// absent.
+// newView matches fields by name. A partition key is a column of one value. A field that is not strict may be absent.
 func newView(folder, member *table.Header, want table.Request, keys map[string]string) (*view, error) {
 	v := &view{numbers: map[int]float64{}, labels: map[int]string{}, want: want, folder: folder}
-	if run := member.Guess(naming.Run, nil); run != "" && len(folder.Find(run)) == 0 &&
-		folder.Guess(naming.Run, nil) == "" {
+	run := member.Guess(naming.Run, nil)
+	if run != "" && len(folder.Find(run)) == 0 && folder.Guess(naming.Run, nil) == "" {
 		return nil, table.ColumnErrorf(member.Path, run, "names runs, and the first file lacks it; add it there")
 	}
 	for slot, index := range want.Fields() {
@@ -62,8 +61,7 @@ func (v *view) ask(member *table.Header, f table.Field, isLabel, isStrict bool) 
 	}
 	index, err := member.Require(f.Name)
 	if err == nil && member.Fields[index].Depth != f.Depth {
-		return table.ColumnErrorf(member.Path, f.Name,
-			"is nested otherwise than in the first file; write all files alike")
+		return table.ColumnErrorf(member.Path, f.Name, "is nested otherwise than in the first file; write all files alike")
 	}
 	v.own.Numbers = append(v.own.Numbers, index)
 	if isStrict {
@@ -79,7 +77,8 @@ func (v *view) batches(ctx context.Context, t table.Table, member string) batche
 			if err != nil {
 				return err
 			}
-			b.Member, rows = path.Join(member, b.Member), rows+b.Rows
+			b.Member = path.Join(member, b.Member)
+			rows += b.Rows
 			v.complete(b)
 			if !emit(b) {
 				return nil

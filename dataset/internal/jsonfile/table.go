@@ -40,8 +40,8 @@ type line struct {
 
 // Open reads the top of a file.
 func Open(file *blob.Blob) (table.Table, error) {
-	t := &jsonTable{Header: &table.Header{Path: file.Path, Format: "JSON lines", Bytes: file.Size}, file: file,
-		fieldOf: map[string]int{}}
+	h := &table.Header{Path: file.Path, Format: "JSON lines", Bytes: file.Size}
+	t := &jsonTable{Header: h, file: file, fieldOf: map[string]int{}}
 	for lines, err := range t.lines() {
 		if err != nil {
 			return nil, err
@@ -56,8 +56,7 @@ func Open(file *blob.Blob) (table.Table, error) {
 		break
 	}
 	if len(t.Fields) > table.MaxColumns {
-		return nil, fmt.Errorf("%s: it has %d columns and the limit is %d; export fewer", t.Path, len(t.Fields),
-			table.MaxColumns)
+		return nil, table.TooWideError(t.Path, len(t.Fields))
 	}
 	return t, nil
 }
@@ -71,7 +70,8 @@ func (t *jsonTable) lines() iter.Seq2[[]line, error] {
 		number, size := 1, 0
 		for ; scanner.Scan(); number++ {
 			if text := strings.TrimSpace(scanner.Text()); text != "" {
-				lines, size = append(lines, line{text, number}), size+len(text)
+				lines = append(lines, line{text, number})
+				size += len(text)
 			}
 			if size >= batchBytes {
 				if !emit(lines) {
@@ -93,8 +93,8 @@ var python = strings.NewReplacer("NaN", "null", "Infinity", "1e999")
 
 func parseLine(text string) (*jsonlite.Value, error) {
 	// encoding/json limits how deep values nest, and jsonlite would overflow the stack.
-	if strings.Count(text, "[")+strings.Count(text, "{") > table.MaxNesting &&
-		!json.Valid([]byte(python.Replace(text))) {
+	mayBeDeep := strings.Count(text, "[")+strings.Count(text, "{") > table.MaxNesting
+	if mayBeDeep && !json.Valid([]byte(python.Replace(text))) {
 		return nil, errors.New("it is not valid")
 	}
 	if row, err := jsonlite.Parse(text); err == nil {
@@ -115,8 +115,7 @@ func (t *jsonTable) parse(lines []line) (rows []*jsonlite.Value, err error) {
 	return rows, nil
 }
 
-// survey adds the fields of a value, which lies inside some lists. A field takes its type from its first value that is
-// not null.
+// survey adds the fields of a value, which lies inside some lists. A field's first value but null sets its type.
 func (t *jsonTable) survey(v *jsonlite.Value, path []string, depth int) {
 	switch v.Kind() {
 	case jsonlite.Object:
@@ -133,7 +132,8 @@ func (t *jsonTable) survey(v *jsonlite.Value, path []string, depth int) {
 	name := strings.Join(path, ".")
 	field, known := t.fieldOf[name]
 	if !known {
-		field, t.fieldOf[name] = len(t.Fields), len(t.Fields)
+		field = len(t.Fields)
+		t.fieldOf[name] = field
 		t.Fields = append(t.Fields, table.Field{Name: name, Kind: table.Numeric, TypeName: "null"})
 		t.paths = append(t.paths, path)
 	}

@@ -15,7 +15,8 @@ func words(name string) []string {
 		if unicode.IsUpper(r) && unicode.IsLower(previous) || unicode.IsDigit(r) != unicode.IsDigit(previous) {
 			spaced = append(spaced, ' ')
 		}
-		spaced, previous = append(spaced, unicode.ToLower(r)), r
+		spaced = append(spaced, unicode.ToLower(r))
+		previous = r
 	}
 	return strings.FieldsFunc(string(spaced), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
@@ -75,15 +76,13 @@ func SaysDegrees(name string) bool {
 	return strings.Contains(name, "°") || HasWord(name, []string{"deg", "degree", "degrees"})
 }
 
-// Rank returns a name's place among the usual names of a role, or -1. The canonical name has place 0, and no other
-// does.
+// Rank returns a name's place among the usual names of a role, or -1. Only the canonical name has place 0.
 func Rank(name string, r Role) int {
 	if strings.EqualFold(strings.TrimSpace(name), usualNames[r][0]) {
 		return 0
 	}
 	parts := words(name)
-	if n := len(parts); n > 1 && r == Time && (unitSeconds[parts[n-1]] > 0 || parts[n-1] == "utc") ||
-		n > 1 && r != Time && slices.Contains(counterWords, parts[n-1]) {
+	if n := len(parts); n > 1 && isSuffix(parts[n-1], r) {
 		parts = parts[:n-1]
 	}
 	at := slices.Index(usualNames[r], strings.Join(parts, ""))
@@ -91,6 +90,14 @@ func Rank(name string, r Role) int {
 		return -1
 	}
 	return at + 1
+}
+
+// isSuffix reports whether a last word leaves a name's role as it is: a unit after a time, and otherwise one like id.
+func isSuffix(word string, r Role) bool {
+	if r == Time {
+		return unitSeconds[word] > 0 || word == "utc"
+	}
+	return slices.Contains(counterWords, word)
 }
 
 // isSymbol recognises a physical quantity such as T, Ts or K, which only its capital tells from a clock.
@@ -125,5 +132,5 @@ func HasWord(name string, among []string) bool {
 
 // LooksLikeControl knows the usual words, and the u of ux or u1.
 func LooksLikeControl(name string) bool {
-	return HasWord(name, controlWords) || len(name) == 2 && name[0]|0x20 == 'u'
+	return HasWord(name, controlWords) || len(name) == 2 && (name[0] == 'u' || name[0] == 'U')
 }

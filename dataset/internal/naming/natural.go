@@ -18,7 +18,7 @@ func Compare(a, b string) int {
 		if x == "" || y == "" {
 			x, y = a[:1], b[:1]
 		}
-		m, n := strings.TrimLeft(x[:len(x)-1], "0")+x[len(x)-1:], strings.TrimLeft(y[:len(y)-1], "0")+y[len(y)-1:]
+		m, n := withoutLeadingZeros(x), withoutLeadingZeros(y)
 		if order := cmp.Or(len(m)-len(n), strings.Compare(m, n)); order != 0 {
 			return order
 		}
@@ -26,6 +26,8 @@ func Compare(a, b string) int {
 	}
 	return len(a) - len(b)
 }
+
+func withoutLeadingZeros(number string) string { return cmp.Or(strings.TrimLeft(number, "0"), "0") }
 
 func leadingDigits(text string) string {
 	return text[:len(text)-len(strings.TrimLeft(text, "0123456789"))]

@@ -9,6 +9,9 @@ import (
 	"example.com/planner/trajectory"
 )
 
+// IsWhole reports whether v is an integer that a float64 holds exactly, with its neighbours.
+func IsWhole(v float64) bool { return v == math.Trunc(v) && math.Abs(v) <= 1<<53 }
+
 // ParseID reads a run's name from untyped text. 7 and 7.0 are the integer 7; 007 stays text.
 func ParseID(text string) trajectory.ID {
 	whole := text
@@ -19,7 +22,7 @@ func ParseID(text string) trajectory.ID {
 		return trajectory.IntID(n)
 	}
 	if strings.ContainsAny(text, "eE") && strings.Contains(text, ".") { // NumPy's savetxt: 7.000000000000000000e+00
-		if v, err := strconv.ParseFloat(text, 64); err == nil && v == math.Trunc(v) && math.Abs(v) <= 1<<53 {
+		if v, err := strconv.ParseFloat(text, 64); err == nil && IsWhole(v) {
 			return trajectory.IntID(int64(v))
 		}
 	}

@@ -84,12 +84,15 @@ func parseDecimal(text string, mark byte) (float64, bool) {
 	return v, err == nil
 }
 
+// groupDigits lie between two thousands separators.
+const groupDigits = 3
+
 // MayBeThousands reports whether text is like 1,234 or 1.234.
 func MayBeThousands(text string) bool {
 	text = strings.TrimLeft(text, "+-")
-	at := len(text) - 4
-	return at >= 1 && at <= 3 && text[0] != '0' && (text[at] == ',' || text[at] == '.') && isDigits(text[:at]) &&
-		isDigits(text[at+1:])
+	at := len(text) - len(",234")
+	hasGroup := at >= 1 && at <= groupDigits && (text[at] == ',' || text[at] == '.')
+	return hasGroup && text[0] != '0' && isDigits(text[:at]) && isDigits(text[at+1:])
 }
 
 func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
@@ -104,9 +107,9 @@ func ungroup(text string) string {
 		return text
 	}
 	whole, mark, fraction := parts[1], parts[2], parts[3]
-	separator := whole[len(whole)-4:][:1]
+	separator := whole[len(whole)-groupDigits-1:][:1]
 	if mark == separator {
-		if len(fraction) != 3 {
+		if len(fraction) != groupDigits {
 			return text
 		}
 		whole, mark, fraction = text, "", ""

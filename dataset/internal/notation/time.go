@@ -22,11 +22,14 @@ var dateLayouts = []string{
 
 // ParseTime reads a date as seconds since 1970, and h:mm:ss as seconds.
 func ParseTime(text string) (seconds float64, ok bool) {
-	if len(text) < 4 || text[0]-'0' > 9 || !strings.ContainsAny(text, ":-/") && strings.Count(text, ".") != 2 {
+	if len(text) < len("0:00") || text[0] < '0' || text[0] > '9' {
 		return 0, false
 	}
-	if len(text) > 10 && text[10] == 'T' {
-		text = text[:10] + " " + text[11:]
+	if !strings.ContainsAny(text, ":-/") && strings.Count(text, ".") != 2 {
+		return 0, false
+	}
+	if at := len(time.DateOnly); len(text) > at && text[at] == 'T' {
+		text = text[:at] + " " + text[at+1:]
 	}
 	for _, layout := range dateLayouts {
 		if t, err := time.Parse(layout, text); err == nil {
@@ -37,15 +40,14 @@ func ParseTime(text string) (seconds float64, ok bool) {
 	if parts == nil {
 		return 0, false
 	}
-	for i, unit := range []float64{86400, 3600, 60, 1} {
+	for i, unit := range []time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second} {
 		v, _ := strconv.ParseFloat(strings.Replace(parts[i+1], ",", ".", 1), 64) // an absent part is 0
-		seconds += v * unit
+		seconds += v * unit.Seconds()
 	}
 	return seconds, true
 }
 
-// DateOrder returns the DayAndMonth that a cell such as 13/01/2024 shows, if any, and whether it is a date of that
-// kind.
+// DateOrder returns the DayAndMonth that a cell such as 13/01/2024 shows, if any, and whether it is such a date.
 func DateOrder(cell string) (dayAndMonth string, isDate bool) {
 	if strings.Count(cell, "/")+strings.Count(cell, "-") < 2 { // which spares numbers the pattern
 		return "", false

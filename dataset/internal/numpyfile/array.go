@@ -8,6 +8,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"codeberg.org/sbinet/npyio/npy"
 
@@ -35,15 +36,15 @@ type npyArray struct {
 var (
 	npyType  = notation.LazyPattern(`^'([<>|=])([a-zA-Z])(\d*)(?:\[(\w+)\])?'$`)
 	npyUnits = map[string]table.Unit{
-		"D": {Times: 86400, Over: 1}, "h": {Times: 3600, Over: 1}, "m": {Times: 60, Over: 1}, "s": table.One,
-		"ms": {Times: 1, Over: 1e3}, "us": {Times: 1, Over: 1e6}, "ns": {Times: 1, Over: 1e9},
+		"D": table.Day, "h": {Times: 3600, Over: 1}, "m": {Times: 60, Over: 1}, "s": table.One,
+		"ms": table.Millisecond, "us": {Times: 1, Over: 1e6}, "ns": {Times: 1, Over: 1e9},
 	}
 )
 
 // readHeader reads up to the data, and returns how many bytes that took.
 func readHeader(r io.Reader) (npy.Header, int) {
-	start := readExactly(r, len(Magic)+2)
-	length := readExactly(r, min(2*int(start[len(Magic)]), 4))
+	start := readExactly(r, len(Magic)+2)                                         // up to the major and the minor version
+	length := readExactly(r, min(2*int(start[len(Magic)]), 4))                    // of 2 bytes in version 1, and then of 4
 	text := readExactly(r, int(binary.LittleEndian.Uint32(append(length, 0, 0)))) // which npyio would allocate unseen
 	header := bytes.Join([][]byte{start, length, text}, nil)
 	header[len(Magic)] = min(header[len(Magic)], 2) // version 3 differs only in allowing UTF-8
@@ -61,15 +62,15 @@ func readExactly(r io.Reader, n int) []byte {
 // parseNPY describes an array stored in size bytes.
 func parseNPY(name string, size int64, open func() io.Reader) (*npyArray, table.Field) {
 	header, headerBytes := readHeader(open())
-	a := &npyArray{open: open, shape: header.Descr.Shape, fortran: header.Descr.Fortran, order: binary.LittleEndian,
-		unit: table.One}
+	descr := header.Descr
+	a := &npyArray{open: open, shape: descr.Shape, fortran: descr.Fortran, order: binary.LittleEndian, unit: table.One}
 	values := 1.0
 	for _, n := range a.shape {
 		values *= float64(max(n, 0))
 	}
 	f := table.Field{Name: name, TypeName: "record", Depth: max(len(a.shape)-1, 0)}
-	if descr := npyType().FindStringSubmatch(header.Descr.Type); descr != nil {
-		f.Kind, f.TypeName = a.setType(descr[1], descr[2][0], descr[3], descr[4])
+	if parts := npyType().FindStringSubmatch(descr.Type); parts != nil {
+		f.Kind, f.TypeName = a.setType(parts[1], parts[2][0], parts[3], parts[4])
 	}
 	if len(a.shape) == 0 || values == 0 {
 		f.Kind, f.TypeName = table.Opaque, "one value or none"
@@ -89,7 +90,7 @@ func (a *npyArray) setType(order string, code byte, size, unit string) (table.Ki
 	names := map[byte]string{'b': "bool", 'i': "int", 'u': "uint", 'f': "float"}
 	switch isText := a.width > 0 && a.width < table.MaxLineBytes; {
 	case code == 'U' && isText:
-		a.width *= 4
+		a.width *= utf8.UTFMax
 		return table.Textual, "text"
 	case code == 'S' && isText:
 		return table.Textual, "text"
@@ -128,7 +129,8 @@ func (a *npyArray) data() io.Reader {
 	for i := range n {
 		at, rest := 0, i
 		for _, length := range a.shape {
-			at, rest = at*length+rest%length, rest/length
+			at = at*length + rest%length
+			rest /= length
 		}
 		copy(ordered[at*a.width:][:a.width], stored[i*a.width:])
 	}
@@ -139,7 +141,8 @@ func (a *npyArray) data() io.Reader {
 func (a *npyArray) add(c *table.Column, data []byte) {
 	lists := len(data) / a.width / a.perRow()
 	for level, length := range a.shape[1:] {
-		c.Offsets[level], lists = table.EvenOffsets(lists, length), lists*length
+		c.Offsets[level] = table.EvenOffsets(lists, length)
+		lists *= length
 	}
 	for ; len(data) > 0; data = data[a.width:] {
 		a.addValue(c, data[:a.width])
@@ -152,7 +155,7 @@ func (a *npyArray) addValue(c *table.Column, cell []byte) {
 		c.AddText(strings.TrimRight(string(cell), "\x00"))
 		return
 	case 'U':
-		runes := make([]rune, len(cell)/4)
+		runes := make([]rune, len(cell)/utf8.UTFMax)
 		damage.Must(binary.Decode(cell, a.order, runes))
 		c.AddText(strings.TrimRight(string(runes), "\x00"))
 		return

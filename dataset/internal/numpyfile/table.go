@@ -26,9 +26,8 @@ func OpenArchive(file *blob.Blob, archive *zip.Reader) (_ table.Table, err error
 	t := &npzTable{Header: &table.Header{Path: file.Path, Format: "NumPy", Bytes: file.Size}}
 	for _, entry := range archive.File {
 		if name, isArray := strings.CutSuffix(entry.Name, ".npy"); isArray {
-			t.add(parseNPY(name, int64(entry.UncompressedSize64), func() io.Reader {
-				return damage.Must(entry.Open())
-			}))
+			open := func() io.Reader { return damage.Must(entry.Open()) }
+			t.add(parseNPY(name, int64(entry.UncompressedSize64), open))
 		}
 	}
 	return t, nil
@@ -43,13 +42,16 @@ func OpenArray(file *blob.Blob, group string) (_ table.Table, err error) {
 }
 
 func (t *npzTable) add(a *npyArray, f table.Field) {
-	t.arrays, t.Fields = append(t.arrays, a), append(t.Fields, f)
+	t.arrays = append(t.arrays, a)
+	t.Fields = append(t.Fields, f)
 }
 
 func (t *npzTable) Batches(ctx context.Context, want table.Request) iter.Seq2[*table.Batch, error] {
+	const batchValues = 8 * table.BatchRows
 	wanted, rows, perRow := want.Fields(), 0, 1
 	for _, i := range wanted {
-		rows, perRow = max(rows, t.arrays[i].shape[0]), perRow+t.arrays[i].perRow()
+		rows = max(rows, t.arrays[i].shape[0])
+		perRow += t.arrays[i].perRow()
 	}
 	for i, a := range t.arrays {
 		if len(wanted) == 0 && t.Fields[i].Kind != table.Opaque {
@@ -57,9 +59,10 @@ func (t *npzTable) Batches(ctx context.Context, want table.Request) iter.Seq2[*t
 		}
 	}
 	return seq.Produce(func(emit func(*table.Batch) bool) error {
-		readers, size := map[int]io.Reader{}, max(8*table.BatchRows/perRow, 1)
+		readers, size := map[int]io.Reader{}, max(batchValues/perRow, 1)
 		for first := 0; first < rows; first += size {
-			if b, err := t.read(want, readers, first, min(size, rows-first)); err != nil || !emit(b) {
+			b, err := t.read(want, readers, first, min(size, rows-first))
+			if err != nil || !emit(b) {
 				return err
 			}
 		}

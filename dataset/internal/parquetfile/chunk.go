@@ -42,7 +42,8 @@ func vetPages(file *blob.Blob, chunk *format.ColumnMetaData) storedPages {
 		values := int64(page.DataPageHeader.V.NumValues) + int64(page.DataPageHeaderV2.V.NumValues)
 		end := header.BytesRead() + int(page.CompressedPageSize)
 		left -= values
-		if left < 0 || size > chunk.TotalUncompressedSize || !file.CanHold(size) || entries > 8*size+1 {
+		mostEntries := 8*size + 1 // of one bit each
+		if left < 0 || size > chunk.TotalUncompressedSize || !file.CanHold(size) || entries > mostEntries {
 			damage.Malformed("a page is larger than its column")
 		}
 		if page.CompressedPageSize < 0 || values < 0 {
@@ -60,7 +61,9 @@ func vetPages(file *blob.Blob, chunk *format.ColumnMetaData) storedPages {
 func (l leaf) read(c *table.Column, pages parquet.Pages, rows int) {
 	defer func() { _ = pages.Close() }()
 	// counts holds the number of rows, and then that of the items at each level of lists.
-	counts, values := make([]int, len(l.lists)+1), make([]parquet.Value, 1024)
+	counts := make([]int, len(l.lists)+1)
+	const bufferValues = 1024
+	values := make([]parquet.Value, bufferValues)
 	for level := range l.lists {
 		c.Offsets[level] = nil
 	}
@@ -76,17 +79,7 @@ func (l leaf) read(c *table.Column, pages parquet.Pages, rows int) {
 			if n == 0 && !errors.Is(err, io.EOF) {
 				damage.Malformed("a page ends early")
 			}
-			for _, v := range values[:n] {
-				if len(l.lists) > 0 && !l.enter(c, v, counts) {
-					continue
-				}
-				counts[len(l.lists)]++
-				if v.IsNull() {
-					c.AddMissing()
-				} else {
-					l.add(c, v)
-				}
-			}
+			l.addAll(c, values[:n], counts)
 		}
 		parquet.Release(page)
 	}
@@ -95,6 +88,20 @@ func (l leaf) read(c *table.Column, pages parquet.Pages, rows int) {
 	}
 	for level := range l.lists {
 		c.Offsets[level] = append(c.Offsets[level], counts[level+1])
+	}
+}
+
+func (l leaf) addAll(c *table.Column, values []parquet.Value, counts []int) {
+	for _, v := range values {
+		if len(l.lists) > 0 && !l.enter(c, v, counts) {
+			continue
+		}
+		counts[len(l.lists)]++
+		if v.IsNull() {
+			c.AddMissing()
+		} else {
+			l.add(c, v)
+		}
 	}
 }
 

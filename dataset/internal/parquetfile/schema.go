@@ -3,6 +3,7 @@ package parquetfile
 import (
 	"encoding/binary"
 	"math/big"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,14 +24,14 @@ type leaf struct {
 // "element", add nothing to a name; wrappers says how many such levels may follow.
 func (t *parquetTable) addFields(node *parquet.Column, name string, lists []int, wrappers int) {
 	if node.Repeated() {
-		lists = append(lists[:len(lists):len(lists)], node.MaxDefinitionLevel())
+		lists = append(slices.Clip(lists), node.MaxDefinitionLevel())
 	}
 	_, isList := annotation(node).(*format.ListType)
 	switch {
 	case node.Leaf():
 		f := table.Field{Name: name, Depth: len(lists)}
-		add := describe(&f, node)
-		t.Fields, t.leaves = append(t.Fields, f), append(t.leaves, leaf{lists, add})
+		t.leaves = append(t.leaves, leaf{lists, describe(&f, node)})
+		t.Fields = append(t.Fields, f)
 		return
 	case isList:
 		wrappers = 2
@@ -57,7 +58,6 @@ func annotation(node *parquet.Column) format.LogicalTypeValue {
 
 // describe sets a field's type, and returns how to add its values to a column.
 func describe(f *table.Field, node *parquet.Column) func(*table.Column, parquet.Value) {
-	const day = 86400
 	f.Kind, f.TypeName = table.Numeric, strings.ToLower(node.Type().Kind().String())
 	switch logical := annotation(node).(type) {
 	case *format.StringType, *format.EnumType:
@@ -72,7 +72,7 @@ func describe(f *table.Field, node *parquet.Column) func(*table.Column, parquet.
 		f.TypeName = "decimal"
 		return func(c *table.Column, v parquet.Value) { c.AddDecimal(digits(v), int(logical.Scale)) }
 	case *format.DateType:
-		return clock(f, table.Unit{Times: day, Over: 1})
+		return clock(f, table.Day)
 	case *format.TimeType:
 		return clock(f, unitOf(logical.Unit))
 	case *format.TimestampType:
@@ -98,7 +98,7 @@ func describe(f *table.Field, node *parquet.Column) func(*table.Column, parquet.
 		f.Kind, f.TypeName = table.Clock, "time"
 		return func(c *table.Column, v parquet.Value) {
 			stamp := v.Int96()
-			c.AddNumber((float64(stamp[2])-epoch)*day + float64(stamp.Int64())/1e9)
+			c.AddNumber((float64(stamp[2])-epoch)*table.Day.Times + float64(stamp.Int64())/float64(time.Second))
 		}
 	}
 	f.Kind, f.TypeName = table.Binary, "binary"

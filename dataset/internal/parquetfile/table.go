@@ -33,8 +33,8 @@ type parquetTable struct {
 func Open(source *blob.Blob) (_ table.Table, err error) {
 	const bufferBytes = 1 << 16
 	defer damage.Catch(source.Path, &err)
-	t := &parquetTable{Header: &table.Header{Path: source.Path, Format: "Parquet", Bytes: source.Size}, source: source,
-		firsts: []int{0}}
+	h := &table.Header{Path: source.Path, Format: "Parquet", Bytes: source.Size}
+	t := &parquetTable{Header: h, source: source, firsts: []int{0}}
 	t.file = damage.Must(parquet.OpenFile(source, source.Size,
 		parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(bufferBytes)))
 	for _, column := range t.file.Root().Columns() {

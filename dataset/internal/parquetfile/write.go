@@ -34,7 +34,8 @@ func NewEncoder(w io.Writer, first []canonical.Column, problem string) canonical
 		} else if c.Integers != nil {
 			node = parquet.Leaf(parquet.Int64Type)
 		}
-		root.Group[c.Name], root.fields = node, append(root.fields, parquet.Group{c.Name: node}.Fields()...)
+		root.Group[c.Name] = node
+		root.fields = append(root.fields, parquet.Group{c.Name: node}.Fields()...)
 	}
 	e := &encoder{Writer: parquet.NewWriter(w, parquet.NewSchema("schema", root), parquet.Compression(&parquet.Snappy))}
 	if problem != "" {

@@ -65,7 +65,8 @@ func Concat(batches []*Batch) *Batch {
 	out := &Batch{Numbers: make([]Array, len(batches[0].Numbers)), Labels: make([]Labels, len(batches[0].Labels))}
 	var firsts []int
 	for _, b := range batches {
-		firsts, out.Rows = append(firsts, out.Rows), out.Rows+b.Rows
+		firsts = append(firsts, out.Rows)
+		out.Rows += b.Rows
 		for i, l := range b.Labels {
 			for id, rows := range l.Stretches() {
 				out.Labels[i].Add(id, rows.Len())
@@ -94,7 +95,8 @@ func Gather(ctx context.Context, t Table, want Request) (*Batch, error) {
 		if err != nil {
 			return nil, err
 		}
-		batches, rows = append(batches, b), rows+b.Rows
+		batches = append(batches, b)
+		rows += b.Rows
 		if rows*len(want.Numbers) > MaxValues {
 			return nil, fmt.Errorf("%s: it has more than %d values, the limit for its layout; split it",
 				t.Describe().Path, MaxValues)

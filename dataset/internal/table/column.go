@@ -39,7 +39,7 @@ func (c *Column) addNumberAsName(v float64) {
 	switch {
 	case math.IsNaN(v):
 		c.labels.Add(NoLabel, 1)
-	case v == math.Trunc(v) && math.Abs(v) <= 1<<53:
+	case notation.IsWhole(v):
 		c.labels.Add(trajectory.IntID(int64(v)), 1)
 	default:
 		c.labels.Add(trajectory.TextID(strconv.FormatFloat(v, 'g', -1, 64)), 1)
@@ -58,8 +58,8 @@ func (c *Column) AddInteger(n int64, unit Unit) {
 // A Unit is Times/Over: both are whole, so that a time rounds as its decimal digits would.
 type Unit struct{ Times, Over float64 }
 
-// One is the unit of a plain integer.
-var One = Unit{1, 1}
+// One is the unit of a plain integer. Times are counted in seconds.
+var One, Day, Millisecond = Unit{1, 1}, Unit{86400, 1}, Unit{1, 1000}
 
 // AddFlag adds a truth value as 1 or 0.
 func (c *Column) AddFlag(set bool) {
@@ -81,12 +81,14 @@ func (c *Column) AddUnsigned(n uint64) {
 
 // AddHalf adds a float16. The Arrow module reads subnormal ones wrongly.
 func (c *Column) AddHalf(bits uint16) {
-	exponent, fraction := int(bits>>10&0x1f), float64(bits&0x3ff)
-	v := math.Ldexp(0x400+fraction, exponent-25)
+	const fractionBits, bias, special = 10, 15, 0x1f // IEEE 754 binary16
+	exponent := int(bits >> fractionBits & special)
+	fraction := float64(bits & (1<<fractionBits - 1))
+	v := math.Ldexp(1<<fractionBits+fraction, exponent-bias-fractionBits)
 	switch exponent {
 	case 0:
-		v = math.Ldexp(fraction, -24)
-	case 0x1f:
+		v = math.Ldexp(fraction, 1-bias-fractionBits)
+	case special:
 		v = math.Inf(1) * (1 - min(fraction, 1)) // NaN unless the fraction is 0
 	}
 	c.AddNumber(math.Copysign(v, float64(int16(bits))))
@@ -118,7 +120,8 @@ func (c *Column) AddText(text string) {
 	}
 	v, err := notation.Plain.Parse(text)
 	if err != nil && c.strict && c.fault == nil {
-		c.fault, c.text, c.faultAt = err, strings.Clone(text), len(c.Values)
+		c.fault, c.faultAt = err, len(c.Values)
+		c.text = strings.Clone(text)
 	}
 	c.Values = append(c.Values, v)
 }

@@ -33,6 +33,10 @@ func EmptyError(path string) error {
 	return fmt.Errorf("%s: it is empty; a log needs a row for each step of each run", path)
 }
 
+func TooWideError(path string, columns int) error {
+	return fmt.Errorf("%s: it has %d columns and the limit is %d; export fewer", path, columns, MaxColumns)
+}
+
 func BadCellError(place, column, text string, reason error) error {
 	return ColumnErrorf(place, column, "holds %q, %v", phrase.Abridge(text), reason)
 }

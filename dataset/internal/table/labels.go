@@ -39,7 +39,8 @@ func (l *Labels) Add(id trajectory.ID, rows int) {
 	if last := len(l.IDs) - 1; last >= 0 && l.IDs[last] == id {
 		l.Ends[last] += rows
 	} else if rows > 0 {
-		l.IDs, l.Ends = append(l.IDs, id), append(l.Ends, l.Rows()+rows)
+		l.Ends = append(l.Ends, l.Rows()+rows)
+		l.IDs = append(l.IDs, id)
 	}
 }
 

@@ -47,10 +47,11 @@ func (m *Merger) Row(b *Batch, row int, time float64) (int, error) {
 	case math.IsNaN(time):
 		return None, fmt.Errorf("%s: the row has no time; fill it in or delete the row", b.Place(row))
 	case len(m.rows)*len(m.columns) > MaxValues:
-		return None, fmt.Errorf("%s: its samples make more than %d values side by side; split the log", b.Place(row),
-			MaxValues)
+		return None, fmt.Errorf("%s: its samples make more than %d values side by side; split the log",
+			b.Place(row), MaxValues)
 	}
-	m.rowOf[at], m.rows = len(m.rows), append(m.rows, mergedRow{at, b, row})
+	m.rowOf[at] = len(m.rows)
+	m.rows = append(m.rows, mergedRow{at, b, row})
 	for i := range m.columns {
 		m.columns[i] = append(m.columns[i], math.NaN())
 	}
@@ -90,6 +91,6 @@ func (m *Merger) Batch(labels int) *Batch {
 
 // ClashError reports two samples of one signal at one time.
 func ClashError(place, signal string) error {
-	return ColumnErrorf(place, signal, "has two values at one time; delete one, or name the runs with `columns: "+
-		"{run: NAME}`")
+	const reason = "has two values at one time; delete one, or name the runs with `columns: {run: NAME}`"
+	return ColumnErrorf(place, signal, reason)
 }

@@ -97,8 +97,9 @@ func (h *Header) AbsentError(name string) error {
 			names = append(names, phrase.Abridge(f.Name))
 		}
 	}
-	listed := strings.Join(names[:min(len(names), 12)], ", ")
-	if len(names) > 12 {
+	const shown = 12
+	listed := strings.Join(names[:min(len(names), shown)], ", ")
+	if len(names) > shown {
 		listed += ", ..."
 	}
 	return ColumnErrorf(h.Path, name, "is missing; the nearest is %q. Name one of its columns: %s",
@@ -110,8 +111,8 @@ func (h *Header) Guess(r naming.Role, taken []string) string {
 	best, bestRank := "", math.MaxInt
 	for i, f := range h.Fields {
 		rank := naming.Rank(f.Name, r)
-		if 0 <= rank && rank < bestRank && (f.Depth == 0 || f.Depth == 1 && (r == naming.Step || r == naming.Time)) &&
-			!h.isTaken(i, taken) {
+		fits := f.Depth == 0 || f.Depth == 1 && (r == naming.Step || r == naming.Time)
+		if 0 <= rank && rank < bestRank && fits && !h.isTaken(i, taken) {
 			best, bestRank = f.Name, rank
 		}
 	}

@@ -60,8 +60,7 @@ type Field struct {
 // A Request names the fields that a pass needs, by their index in the header: as numbers, and as names.
 type Request struct {
 	Numbers, Labels []int
-	// Strict is how many of the first Numbers must be readable. In the others, text that is no number is a missing
-	// value.
+	// Strict is how many of the first Numbers must be readable. In the others, text that is no number is missing.
 	Strict int
 }
 

@@ -74,7 +74,7 @@ func timeColumns(book *excelize.File, sheet string) map[int]bool {
 	return isTime
 }
 
-// elapsed words some days to the millisecond, which is as fine as a spreadsheet keeps time.
+// elapsed formats some days to the millisecond, which is as fine as a spreadsheet keeps time.
 func elapsed(days float64) string {
 	const second, minute, hour = 1000, 60_000, 3_600_000
 	ms := int64(math.Round(days * 24 * hour))
