@@ -15,12 +15,11 @@ TEXT ·enter(SB), NOSPLIT, $0-80
 	MOVQ a+40(FP), R11
 	MOVQ b+48(FP), R12
 	MOVQ c+56(FP), R13
-	LEAQ (DI)(SI*8), SI
+	ADDQ DI, SI
 	MOVQ (SI), AX
 	CALL AX
 	VZEROUPPER
 	SUBQ DI, SI
-	SHRQ $0x03, SI
 	MOVQ SI, stop+64(FP)
 	MOVQ R8, stopPass+72(FP)
 	RET
@@ -146,7 +145,7 @@ TEXT ·avx2_StoreLoad_f32_1<>(SB), NOSPLIT|NOFRAME, $0
 
 // func avx2_Repeat_f32_0<>()
 TEXT ·avx2_Repeat_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	INCQ R8
+	ADDQ $0x01, R8
 	CMPQ R8, R9
 	JGE  done
 	MOVQ DI, SI
@@ -1480,14 +1479,14 @@ TEXT ·avx2_MulAdd_f32_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSS (DX), Y9
-	VFMADD132PS  Y8, Y9, Y0
-	VFMADD132PS  Y8, Y9, Y1
-	VFMADD132PS  Y8, Y9, Y2
-	VFMADD132PS  Y8, Y9, Y3
-	VFMADD132PS  Y8, Y9, Y4
-	VFMADD132PS  Y8, Y9, Y5
-	VFMADD132PS  Y8, Y9, Y6
-	VFMADD132PS  Y8, Y9, Y7
+	VFMADD213PS  Y9, Y8, Y0
+	VFMADD213PS  Y9, Y8, Y1
+	VFMADD213PS  Y9, Y8, Y2
+	VFMADD213PS  Y9, Y8, Y3
+	VFMADD213PS  Y9, Y8, Y4
+	VFMADD213PS  Y9, Y8, Y5
+	VFMADD213PS  Y9, Y8, Y6
+	VFMADD213PS  Y9, Y8, Y7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -1584,14 +1583,14 @@ TEXT ·avx2_MulSub_f32_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSS (DX), Y9
-	VFMSUB132PS  Y8, Y9, Y0
-	VFMSUB132PS  Y8, Y9, Y1
-	VFMSUB132PS  Y8, Y9, Y2
-	VFMSUB132PS  Y8, Y9, Y3
-	VFMSUB132PS  Y8, Y9, Y4
-	VFMSUB132PS  Y8, Y9, Y5
-	VFMSUB132PS  Y8, Y9, Y6
-	VFMSUB132PS  Y8, Y9, Y7
+	VFMSUB213PS  Y9, Y8, Y0
+	VFMSUB213PS  Y9, Y8, Y1
+	VFMSUB213PS  Y9, Y8, Y2
+	VFMSUB213PS  Y9, Y8, Y3
+	VFMSUB213PS  Y9, Y8, Y4
+	VFMSUB213PS  Y9, Y8, Y5
+	VFMSUB213PS  Y9, Y8, Y6
+	VFMSUB213PS  Y9, Y8, Y7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -1688,14 +1687,14 @@ TEXT ·avx2_NegMulAdd_f32_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSS (DX), Y9
-	VFNMADD132PS Y8, Y9, Y0
-	VFNMADD132PS Y8, Y9, Y1
-	VFNMADD132PS Y8, Y9, Y2
-	VFNMADD132PS Y8, Y9, Y3
-	VFNMADD132PS Y8, Y9, Y4
-	VFNMADD132PS Y8, Y9, Y5
-	VFNMADD132PS Y8, Y9, Y6
-	VFNMADD132PS Y8, Y9, Y7
+	VFNMADD213PS Y9, Y8, Y0
+	VFNMADD213PS Y9, Y8, Y1
+	VFNMADD213PS Y9, Y8, Y2
+	VFNMADD213PS Y9, Y8, Y3
+	VFNMADD213PS Y9, Y8, Y4
+	VFNMADD213PS Y9, Y8, Y5
+	VFNMADD213PS Y9, Y8, Y6
+	VFNMADD213PS Y9, Y8, Y7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -1792,14 +1791,14 @@ TEXT ·avx2_AddMul_f32_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSS (DX), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VFMADD231PS  Y8, Y9, Y1
-	VFMADD231PS  Y8, Y9, Y2
-	VFMADD231PS  Y8, Y9, Y3
-	VFMADD231PS  Y8, Y9, Y4
-	VFMADD231PS  Y8, Y9, Y5
-	VFMADD231PS  Y8, Y9, Y6
-	VFMADD231PS  Y8, Y9, Y7
+	VFMADD231PS  Y9, Y8, Y0
+	VFMADD231PS  Y9, Y8, Y1
+	VFMADD231PS  Y9, Y8, Y2
+	VFMADD231PS  Y9, Y8, Y3
+	VFMADD231PS  Y9, Y8, Y4
+	VFMADD231PS  Y9, Y8, Y5
+	VFMADD231PS  Y9, Y8, Y6
+	VFMADD231PS  Y9, Y8, Y7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -1896,14 +1895,14 @@ TEXT ·avx2_MulLess_f32_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSS (DX), Y9
-	VFMSUB231PS  Y8, Y9, Y0
-	VFMSUB231PS  Y8, Y9, Y1
-	VFMSUB231PS  Y8, Y9, Y2
-	VFMSUB231PS  Y8, Y9, Y3
-	VFMSUB231PS  Y8, Y9, Y4
-	VFMSUB231PS  Y8, Y9, Y5
-	VFMSUB231PS  Y8, Y9, Y6
-	VFMSUB231PS  Y8, Y9, Y7
+	VFMSUB231PS  Y9, Y8, Y0
+	VFMSUB231PS  Y9, Y8, Y1
+	VFMSUB231PS  Y9, Y8, Y2
+	VFMSUB231PS  Y9, Y8, Y3
+	VFMSUB231PS  Y9, Y8, Y4
+	VFMSUB231PS  Y9, Y8, Y5
+	VFMSUB231PS  Y9, Y8, Y6
+	VFMSUB231PS  Y9, Y8, Y7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -2000,14 +1999,14 @@ TEXT ·avx2_SubMul_f32_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSS (DX), Y9
-	VFNMADD231PS Y8, Y9, Y0
-	VFNMADD231PS Y8, Y9, Y1
-	VFNMADD231PS Y8, Y9, Y2
-	VFNMADD231PS Y8, Y9, Y3
-	VFNMADD231PS Y8, Y9, Y4
-	VFNMADD231PS Y8, Y9, Y5
-	VFNMADD231PS Y8, Y9, Y6
-	VFNMADD231PS Y8, Y9, Y7
+	VFNMADD231PS Y9, Y8, Y0
+	VFNMADD231PS Y9, Y8, Y1
+	VFNMADD231PS Y9, Y8, Y2
+	VFNMADD231PS Y9, Y8, Y3
+	VFNMADD231PS Y9, Y8, Y4
+	VFNMADD231PS Y9, Y8, Y5
+	VFNMADD231PS Y9, Y8, Y6
+	VFNMADD231PS Y9, Y8, Y7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -2175,7 +2174,7 @@ TEXT ·avx2_Exp_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y5, 160(DX)
 	VMOVUPS Y6, 192(DX)
 	VMOVUPS Y7, 224(DX)
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 vectors:
 	VMOVUPS      constants<>+128(SB), Y0
@@ -2274,9 +2273,9 @@ vectors:
 	VMOVUPS      Y7, 32(DX)(CX*1)
 	VMOVUPS      Y9, 64(DX)(CX*1)
 	VMOVUPS      Y11, 96(DX)(CX*1)
-	ADDL         $0x00000080, CX
-	CMPL         CX, $0x00000100
-	JB           vectors
+	ADDQ         $0x00000080, CX
+	CMPQ         CX, $0x00000100
+	JL           vectors
 	ADDQ         $0x10, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -2296,7 +2295,7 @@ TEXT ·avx2_Log_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y5, 160(DX)
 	VMOVUPS Y6, 192(DX)
 	VMOVUPS Y7, 224(DX)
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 vectors:
 	VMOVUPS      (DX)(CX*1), Y0
@@ -2363,9 +2362,9 @@ vectors:
 	VBLENDVPS    Y2, constants<>+992(SB), Y3, Y3
 	VMOVUPS      Y0, (DX)(CX*1)
 	VMOVUPS      Y3, 32(DX)(CX*1)
-	ADDL         $0x00000040, CX
-	CMPL         CX, $0x00000100
-	JB           vectors
+	ADDQ         $0x40, CX
+	CMPQ         CX, $0x00000100
+	JL           vectors
 	ADDQ         $0x10, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -2385,7 +2384,7 @@ TEXT ·avx2_Tanh_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y5, 160(DX)
 	VMOVUPS Y6, 192(DX)
 	VMOVUPS Y7, 224(DX)
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 vectors:
 	VMOVUPS      (DX)(CX*1), Y0
@@ -2496,9 +2495,9 @@ vectors:
 	VMOVUPS      Y7, 32(DX)(CX*1)
 	VMOVUPS      Y9, 64(DX)(CX*1)
 	VMOVUPS      Y11, 96(DX)(CX*1)
-	ADDL         $0x00000080, CX
-	CMPL         CX, $0x00000100
-	JB           vectors
+	ADDQ         $0x00000080, CX
+	CMPQ         CX, $0x00000100
+	JL           vectors
 	ADDQ         $0x10, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -2538,7 +2537,7 @@ TEXT ·avx2_Sin_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS  $0x1e, constants<>+1088(SB), Y8, Y0
 	VTESTPS Y0, Y0
 	JNE     huge
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 vectors:
 	VMOVUPS      (DX)(CX*1), Y0
@@ -2645,9 +2644,9 @@ vectors:
 	VMOVUPS      Y1, 32(DX)(CX*1)
 	VMOVUPS      Y2, 64(DX)(CX*1)
 	VMOVUPS      Y3, 96(DX)(CX*1)
-	ADDL         $0x00000080, CX
-	CMPL         CX, $0x00000100
-	JB           vectors
+	ADDQ         $0x00000080, CX
+	CMPQ         CX, $0x00000100
+	JL           vectors
 	ADDQ         $0x10, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -2690,7 +2689,7 @@ TEXT ·avx2_Cos_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS  $0x1e, constants<>+1088(SB), Y8, Y0
 	VTESTPS Y0, Y0
 	JNE     huge
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 vectors:
 	VMOVUPS      (DX)(CX*1), Y0
@@ -2801,9 +2800,9 @@ vectors:
 	VMOVUPS      Y3, 32(DX)(CX*1)
 	VMOVUPS      Y6, 64(DX)(CX*1)
 	VMOVUPS      Y9, 96(DX)(CX*1)
-	ADDL         $0x00000080, CX
-	CMPL         CX, $0x00000100
-	JB           vectors
+	ADDQ         $0x00000080, CX
+	CMPQ         CX, $0x00000100
+	JL           vectors
 	ADDQ         $0x10, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -2850,7 +2849,7 @@ TEXT ·avx2_SinCos_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL   R8, AX
 	ADDL    16(SI), AX
 	ADDQ    R13, AX
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 vectors:
 	VMOVUPS      (DX)(CX*1), Y0
@@ -2969,9 +2968,9 @@ vectors:
 	VMOVUPS      Y3, 32(AX)(CX*1)
 	VMOVUPS      Y6, 64(AX)(CX*1)
 	VMOVUPS      Y9, 96(AX)(CX*1)
-	ADDL         $0x00000080, CX
-	CMPL         CX, $0x00000100
-	JB           vectors
+	ADDQ         $0x00000080, CX
+	CMPQ         CX, $0x00000100
+	JL           vectors
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -2997,22 +2996,22 @@ TEXT ·avx2_Uniform_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	MOVL  4(CX), BX
 	IMULL R8, BX
 	ADDL  (CX), BX
-	ADDL  (AX), BX
-	MOVL  $0x00000002, CX
+	ADDQ  (AX), BX
+	MOVQ  $0x00000002, CX
 
 batch:
-	VBROADCASTSS 4(AX), Y1
-	VMOVD        BX, X0
-	VBROADCASTSS X0, Y0
-	VPADDD       constants<>+1472(SB), Y0, Y2
-	VPADDD       constants<>+1632(SB), Y0, Y3
-	VPADDD       constants<>+1664(SB), Y0, Y4
-	VPADDD       constants<>+1696(SB), Y0, Y7
-	VPSRLD       $0x11, Y2, Y0
+	VBROADCASTSS 4(AX), Y0
+	VMOVD        BX, X1
+	VBROADCASTSS X1, Y1
+	VPADDD       constants<>+1472(SB), Y1, Y2
+	VPADDD       constants<>+1632(SB), Y1, Y3
+	VPADDD       constants<>+1664(SB), Y1, Y4
+	VPADDD       constants<>+1696(SB), Y1, Y7
+	VPSRLD       $0x11, Y2, Y1
 	VPSRLD       $0x11, Y3, Y5
 	VPSRLD       $0x11, Y4, Y6
 	VPSRLD       $0x11, Y7, Y8
-	VXORPS       Y0, Y2, Y2
+	VXORPS       Y1, Y2, Y2
 	VXORPS       Y5, Y3, Y3
 	VXORPS       Y6, Y4, Y4
 	VXORPS       Y8, Y7, Y7
@@ -3020,10 +3019,10 @@ batch:
 	VPMULLD      constants<>+1504(SB), Y3, Y3
 	VPMULLD      constants<>+1504(SB), Y4, Y4
 	VPMULLD      constants<>+1504(SB), Y7, Y7
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y1, Y3, Y3
-	VPADDD       Y1, Y4, Y4
-	VPADDD       Y1, Y7, Y7
+	VPADDD       Y0, Y2, Y2
+	VPADDD       Y0, Y3, Y3
+	VPADDD       Y0, Y4, Y4
+	VPADDD       Y0, Y7, Y7
 	VPSRLD       $0x0b, Y2, Y0
 	VPSRLD       $0x0b, Y3, Y1
 	VPSRLD       $0x0b, Y4, Y5
@@ -3076,10 +3075,11 @@ batch:
 	VMOVUPS      Y3, 32(DX)
 	VMOVUPS      Y4, 64(DX)
 	VMOVUPS      Y7, 96(DX)
-	ADDL         $0x00000020, BX
+	ADDQ         $0x20, BX
 	ADDQ         $0x00000080, DX
-	DECL         CX
-	JNE          batch
+	SUBQ         $0x01, CX
+	CMPQ         CX, $0x00000000
+	JG           batch
 	ADDQ         $0x20, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -3102,22 +3102,22 @@ TEXT ·avx2_Normal_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	MOVL  4(CX), BX
 	IMULL R8, BX
 	ADDL  (CX), BX
-	ADDL  (AX), BX
-	MOVL  $0x00000002, CX
+	ADDQ  (AX), BX
+	MOVQ  $0x00000002, CX
 
 batch:
-	VBROADCASTSS 4(AX), Y1
-	VMOVD        BX, X0
-	VBROADCASTSS X0, Y0
-	VPADDD       constants<>+1472(SB), Y0, Y2
-	VPADDD       constants<>+1632(SB), Y0, Y3
-	VPADDD       constants<>+1664(SB), Y0, Y4
-	VPADDD       constants<>+1696(SB), Y0, Y7
-	VPSRLD       $0x11, Y2, Y0
+	VBROADCASTSS 4(AX), Y0
+	VMOVD        BX, X1
+	VBROADCASTSS X1, Y1
+	VPADDD       constants<>+1472(SB), Y1, Y2
+	VPADDD       constants<>+1632(SB), Y1, Y3
+	VPADDD       constants<>+1664(SB), Y1, Y4
+	VPADDD       constants<>+1696(SB), Y1, Y7
+	VPSRLD       $0x11, Y2, Y1
 	VPSRLD       $0x11, Y3, Y5
 	VPSRLD       $0x11, Y4, Y6
 	VPSRLD       $0x11, Y7, Y8
-	VXORPS       Y0, Y2, Y2
+	VXORPS       Y1, Y2, Y2
 	VXORPS       Y5, Y3, Y3
 	VXORPS       Y6, Y4, Y4
 	VXORPS       Y8, Y7, Y7
@@ -3125,10 +3125,10 @@ batch:
 	VPMULLD      constants<>+1504(SB), Y3, Y3
 	VPMULLD      constants<>+1504(SB), Y4, Y4
 	VPMULLD      constants<>+1504(SB), Y7, Y7
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y1, Y3, Y3
-	VPADDD       Y1, Y4, Y4
-	VPADDD       Y1, Y7, Y7
+	VPADDD       Y0, Y2, Y2
+	VPADDD       Y0, Y3, Y3
+	VPADDD       Y0, Y4, Y4
+	VPADDD       Y0, Y7, Y7
 	VPSRLD       $0x0b, Y2, Y0
 	VPSRLD       $0x0b, Y3, Y1
 	VPSRLD       $0x0b, Y4, Y5
@@ -3317,10 +3317,11 @@ batch:
 	VMOVUPS      Y6, 32(DX)
 	VMOVUPS      Y9, 64(DX)
 	VMOVUPS      Y11, 96(DX)
-	ADDL         $0x00000020, BX
+	ADDQ         $0x20, BX
 	ADDQ         $0x00000080, DX
-	DECL         CX
-	JNE          batch
+	SUBQ         $0x01, CX
+	CMPQ         CX, $0x00000000
+	JG           batch
 	ADDQ         $0x20, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -3332,8 +3333,9 @@ TEXT ·avx2_Dot_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+0(SB), Y1
 	VMOVUPS constants<>+0(SB), Y2
 	VMOVUPS constants<>+0(SB), Y3
-	XORL    CX, CX
-	LEAQ    -32(R9), AX
+	MOVQ    $0x00000000, CX
+	MOVQ    R9, AX
+	SUBQ    $0x20, AX
 	CMPQ    CX, AX
 	JG      few
 
@@ -3351,7 +3353,8 @@ many:
 	JLE         many
 
 few:
-	LEAQ -8(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x08, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -3382,8 +3385,9 @@ TEXT ·avx2_Sum_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+0(SB), Y1
 	VMOVUPS constants<>+0(SB), Y2
 	VMOVUPS constants<>+0(SB), Y3
-	XORL    CX, CX
-	LEAQ    -32(R9), AX
+	MOVQ    $0x00000000, CX
+	MOVQ    R9, AX
+	SUBQ    $0x20, AX
 	CMPQ    CX, AX
 	JG      few
 
@@ -3397,7 +3401,8 @@ many:
 	JLE    many
 
 few:
-	LEAQ -8(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x08, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -3431,8 +3436,9 @@ TEXT ·avx2_MinMax_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+960(SB), Y5
 	VMOVUPS constants<>+960(SB), Y6
 	VMOVUPS constants<>+960(SB), Y7
-	XORL    CX, CX
-	LEAQ    -32(R9), AX
+	MOVQ    $0x00000000, CX
+	MOVQ    R9, AX
+	SUBQ    $0x20, AX
 	CMPQ    CX, AX
 	JG      few
 
@@ -3454,7 +3460,8 @@ many:
 	JLE     many
 
 few:
-	LEAQ -8(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x08, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -3493,8 +3500,9 @@ done:
 // Requires: AVX
 TEXT ·avx2_Fill_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VBROADCASTSS (R11), Y0
-	XORL         CX, CX
-	LEAQ         -32(R9), AX
+	MOVQ         $0x00000000, CX
+	MOVQ         R9, AX
+	SUBQ         $0x20, AX
 	CMPQ         CX, AX
 	JG           few
 
@@ -3508,7 +3516,8 @@ many:
 	JLE     many
 
 few:
-	LEAQ -8(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x08, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -3525,8 +3534,9 @@ done:
 // Requires: AVX, FMA3
 TEXT ·avx2_Axpy_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VBROADCASTSS (R12), Y0
-	XORL         CX, CX
-	LEAQ         -32(R9), AX
+	MOVQ         $0x00000000, CX
+	MOVQ         R9, AX
+	SUBQ         $0x20, AX
 	CMPQ         CX, AX
 	JG           few
 
@@ -3548,7 +3558,8 @@ many:
 	JLE         many
 
 few:
-	LEAQ -8(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x08, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -3585,8 +3596,9 @@ next:
 	VMOVUPS Y0, 224(R10)
 	ADDQ    (R12), R10
 	ADDQ    8(R12), R11
-	DECQ    R9
-	JNZ     next
+	SUBQ    $0x01, R9
+	CMPQ    R9, $0x00000000
+	JG      next
 	RET
 
 // func avx2_Below_f32_0<>()
@@ -3596,8 +3608,9 @@ TEXT ·avx2_Below_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 // func avx2_Convert_f32_0<>()
 // Requires: AVX
 TEXT ·avx2_Convert_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	XORL CX, CX
-	LEAQ -16(R9), AX
+	MOVQ $0x00000000, CX
+	MOVQ R9, AX
+	SUBQ $0x10, AX
 	CMPQ CX, AX
 	JG   few
 
@@ -3615,7 +3628,8 @@ many:
 	JLE        many
 
 few:
-	LEAQ -4(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x04, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -3651,7 +3665,7 @@ TEXT ·avx2_Products_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+0(SB), Y9
 	VMOVUPS constants<>+0(SB), Y10
 	VMOVUPS constants<>+0(SB), Y11
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 next:
 	VMOVUPS      (AX)(CX*4), Y12
@@ -3748,7 +3762,7 @@ TEXT ·avx2_DoubleProducts_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+0(SB), Y9
 	VMOVUPS constants<>+0(SB), Y10
 	VMOVUPS constants<>+0(SB), Y11
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 next:
 	VCVTPS2PD    (AX)(CX*4), Y12
@@ -3932,7 +3946,7 @@ TEXT ·avx2_StoreLoad_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 
 // func avx2_Repeat_f64_0<>()
 TEXT ·avx2_Repeat_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	INCQ R8
+	ADDQ $0x01, R8
 	CMPQ R8, R9
 	JGE  done
 	MOVQ DI, SI
@@ -5266,14 +5280,14 @@ TEXT ·avx2_MulAdd_f64_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSD (DX), Y9
-	VFMADD132PD  Y8, Y9, Y0
-	VFMADD132PD  Y8, Y9, Y1
-	VFMADD132PD  Y8, Y9, Y2
-	VFMADD132PD  Y8, Y9, Y3
-	VFMADD132PD  Y8, Y9, Y4
-	VFMADD132PD  Y8, Y9, Y5
-	VFMADD132PD  Y8, Y9, Y6
-	VFMADD132PD  Y8, Y9, Y7
+	VFMADD213PD  Y9, Y8, Y0
+	VFMADD213PD  Y9, Y8, Y1
+	VFMADD213PD  Y9, Y8, Y2
+	VFMADD213PD  Y9, Y8, Y3
+	VFMADD213PD  Y9, Y8, Y4
+	VFMADD213PD  Y9, Y8, Y5
+	VFMADD213PD  Y9, Y8, Y6
+	VFMADD213PD  Y9, Y8, Y7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -5370,14 +5384,14 @@ TEXT ·avx2_MulSub_f64_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSD (DX), Y9
-	VFMSUB132PD  Y8, Y9, Y0
-	VFMSUB132PD  Y8, Y9, Y1
-	VFMSUB132PD  Y8, Y9, Y2
-	VFMSUB132PD  Y8, Y9, Y3
-	VFMSUB132PD  Y8, Y9, Y4
-	VFMSUB132PD  Y8, Y9, Y5
-	VFMSUB132PD  Y8, Y9, Y6
-	VFMSUB132PD  Y8, Y9, Y7
+	VFMSUB213PD  Y9, Y8, Y0
+	VFMSUB213PD  Y9, Y8, Y1
+	VFMSUB213PD  Y9, Y8, Y2
+	VFMSUB213PD  Y9, Y8, Y3
+	VFMSUB213PD  Y9, Y8, Y4
+	VFMSUB213PD  Y9, Y8, Y5
+	VFMSUB213PD  Y9, Y8, Y6
+	VFMSUB213PD  Y9, Y8, Y7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -5474,14 +5488,14 @@ TEXT ·avx2_NegMulAdd_f64_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSD (DX), Y9
-	VFNMADD132PD Y8, Y9, Y0
-	VFNMADD132PD Y8, Y9, Y1
-	VFNMADD132PD Y8, Y9, Y2
-	VFNMADD132PD Y8, Y9, Y3
-	VFNMADD132PD Y8, Y9, Y4
-	VFNMADD132PD Y8, Y9, Y5
-	VFNMADD132PD Y8, Y9, Y6
-	VFNMADD132PD Y8, Y9, Y7
+	VFNMADD213PD Y9, Y8, Y0
+	VFNMADD213PD Y9, Y8, Y1
+	VFNMADD213PD Y9, Y8, Y2
+	VFNMADD213PD Y9, Y8, Y3
+	VFNMADD213PD Y9, Y8, Y4
+	VFNMADD213PD Y9, Y8, Y5
+	VFNMADD213PD Y9, Y8, Y6
+	VFNMADD213PD Y9, Y8, Y7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -5578,14 +5592,14 @@ TEXT ·avx2_AddMul_f64_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSD (DX), Y9
-	VFMADD231PD  Y8, Y9, Y0
-	VFMADD231PD  Y8, Y9, Y1
-	VFMADD231PD  Y8, Y9, Y2
-	VFMADD231PD  Y8, Y9, Y3
-	VFMADD231PD  Y8, Y9, Y4
-	VFMADD231PD  Y8, Y9, Y5
-	VFMADD231PD  Y8, Y9, Y6
-	VFMADD231PD  Y8, Y9, Y7
+	VFMADD231PD  Y9, Y8, Y0
+	VFMADD231PD  Y9, Y8, Y1
+	VFMADD231PD  Y9, Y8, Y2
+	VFMADD231PD  Y9, Y8, Y3
+	VFMADD231PD  Y9, Y8, Y4
+	VFMADD231PD  Y9, Y8, Y5
+	VFMADD231PD  Y9, Y8, Y6
+	VFMADD231PD  Y9, Y8, Y7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -5682,14 +5696,14 @@ TEXT ·avx2_MulLess_f64_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSD (DX), Y9
-	VFMSUB231PD  Y8, Y9, Y0
-	VFMSUB231PD  Y8, Y9, Y1
-	VFMSUB231PD  Y8, Y9, Y2
-	VFMSUB231PD  Y8, Y9, Y3
-	VFMSUB231PD  Y8, Y9, Y4
-	VFMSUB231PD  Y8, Y9, Y5
-	VFMSUB231PD  Y8, Y9, Y6
-	VFMSUB231PD  Y8, Y9, Y7
+	VFMSUB231PD  Y9, Y8, Y0
+	VFMSUB231PD  Y9, Y8, Y1
+	VFMSUB231PD  Y9, Y8, Y2
+	VFMSUB231PD  Y9, Y8, Y3
+	VFMSUB231PD  Y9, Y8, Y4
+	VFMSUB231PD  Y9, Y8, Y5
+	VFMSUB231PD  Y9, Y8, Y6
+	VFMSUB231PD  Y9, Y8, Y7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -5786,14 +5800,14 @@ TEXT ·avx2_SubMul_f64_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSD (DX), Y9
-	VFNMADD231PD Y8, Y9, Y0
-	VFNMADD231PD Y8, Y9, Y1
-	VFNMADD231PD Y8, Y9, Y2
-	VFNMADD231PD Y8, Y9, Y3
-	VFNMADD231PD Y8, Y9, Y4
-	VFNMADD231PD Y8, Y9, Y5
-	VFNMADD231PD Y8, Y9, Y6
-	VFNMADD231PD Y8, Y9, Y7
+	VFNMADD231PD Y9, Y8, Y0
+	VFNMADD231PD Y9, Y8, Y1
+	VFNMADD231PD Y9, Y8, Y2
+	VFNMADD231PD Y9, Y8, Y3
+	VFNMADD231PD Y9, Y8, Y4
+	VFNMADD231PD Y9, Y8, Y5
+	VFNMADD231PD Y9, Y8, Y6
+	VFNMADD231PD Y9, Y8, Y7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -5961,7 +5975,7 @@ TEXT ·avx2_Exp_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y5, 160(DX)
 	VMOVUPS Y6, 192(DX)
 	VMOVUPS Y7, 224(DX)
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 vectors:
 	VMOVUPS      constants<>+2528(SB), Y0
@@ -6084,9 +6098,9 @@ vectors:
 	VMOVUPS      Y7, 32(DX)(CX*1)
 	VMOVUPS      Y9, 64(DX)(CX*1)
 	VMOVUPS      Y11, 96(DX)(CX*1)
-	ADDL         $0x00000080, CX
-	CMPL         CX, $0x00000100
-	JB           vectors
+	ADDQ         $0x00000080, CX
+	CMPQ         CX, $0x00000100
+	JL           vectors
 	ADDQ         $0x10, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -6106,7 +6120,7 @@ TEXT ·avx2_Log_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y5, 160(DX)
 	VMOVUPS Y6, 192(DX)
 	VMOVUPS Y7, 224(DX)
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 vectors:
 	VMOVUPS      (DX)(CX*1), Y0
@@ -6183,9 +6197,9 @@ vectors:
 	VBLENDVPD    Y2, constants<>+3744(SB), Y3, Y3
 	VMOVUPS      Y0, (DX)(CX*1)
 	VMOVUPS      Y3, 32(DX)(CX*1)
-	ADDL         $0x00000040, CX
-	CMPL         CX, $0x00000100
-	JB           vectors
+	ADDQ         $0x40, CX
+	CMPQ         CX, $0x00000100
+	JL           vectors
 	ADDQ         $0x10, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -6205,7 +6219,7 @@ TEXT ·avx2_Tanh_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y5, 160(DX)
 	VMOVUPS Y6, 192(DX)
 	VMOVUPS Y7, 224(DX)
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 vectors:
 	VMOVUPS      (DX)(CX*1), Y0
@@ -6340,9 +6354,9 @@ vectors:
 	VMOVUPS      Y7, 32(DX)(CX*1)
 	VMOVUPS      Y9, 64(DX)(CX*1)
 	VMOVUPS      Y11, 96(DX)(CX*1)
-	ADDL         $0x00000080, CX
-	CMPL         CX, $0x00000100
-	JB           vectors
+	ADDQ         $0x00000080, CX
+	CMPQ         CX, $0x00000100
+	JL           vectors
 	ADDQ         $0x10, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -6382,7 +6396,7 @@ TEXT ·avx2_Sin_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD  $0x1e, constants<>+3840(SB), Y8, Y0
 	VTESTPS Y0, Y0
 	JNE     huge
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 vectors:
 	VMOVUPS      (DX)(CX*1), Y0
@@ -6517,9 +6531,9 @@ vectors:
 	VMOVUPS      Y1, 32(DX)(CX*1)
 	VMOVUPS      Y2, 64(DX)(CX*1)
 	VMOVUPS      Y3, 96(DX)(CX*1)
-	ADDL         $0x00000080, CX
-	CMPL         CX, $0x00000100
-	JB           vectors
+	ADDQ         $0x00000080, CX
+	CMPQ         CX, $0x00000100
+	JL           vectors
 	ADDQ         $0x10, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -6562,7 +6576,7 @@ TEXT ·avx2_Cos_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD  $0x1e, constants<>+3840(SB), Y8, Y0
 	VTESTPS Y0, Y0
 	JNE     huge
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 vectors:
 	VMOVUPS      (DX)(CX*1), Y0
@@ -6701,9 +6715,9 @@ vectors:
 	VMOVUPS      Y3, 32(DX)(CX*1)
 	VMOVUPS      Y6, 64(DX)(CX*1)
 	VMOVUPS      Y9, 96(DX)(CX*1)
-	ADDL         $0x00000080, CX
-	CMPL         CX, $0x00000100
-	JB           vectors
+	ADDQ         $0x00000080, CX
+	CMPQ         CX, $0x00000100
+	JL           vectors
 	ADDQ         $0x10, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -6750,7 +6764,7 @@ TEXT ·avx2_SinCos_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL   R8, AX
 	ADDL    16(SI), AX
 	ADDQ    R13, AX
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 vectors:
 	VMOVUPS      (DX)(CX*1), Y0
@@ -6897,9 +6911,9 @@ vectors:
 	VMOVUPS      Y3, 32(AX)(CX*1)
 	VMOVUPS      Y6, 64(AX)(CX*1)
 	VMOVUPS      Y9, 96(AX)(CX*1)
-	ADDL         $0x00000080, CX
-	CMPL         CX, $0x00000100
-	JB           vectors
+	ADDQ         $0x00000080, CX
+	CMPQ         CX, $0x00000100
+	JL           vectors
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -6925,22 +6939,22 @@ TEXT ·avx2_Uniform_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	MOVL  4(CX), BX
 	IMULL R8, BX
 	ADDL  (CX), BX
-	ADDL  (AX), BX
-	MOVL  $0x00000001, CX
+	ADDQ  (AX), BX
+	MOVQ  $0x00000001, CX
 
 batch:
-	VBROADCASTSS 4(AX), Y1
-	VMOVD        BX, X0
-	VBROADCASTSS X0, Y0
-	VPADDD       constants<>+1472(SB), Y0, Y2
-	VPADDD       constants<>+1632(SB), Y0, Y3
-	VPADDD       constants<>+1664(SB), Y0, Y4
-	VPADDD       constants<>+1696(SB), Y0, Y7
-	VPSRLD       $0x11, Y2, Y0
+	VBROADCASTSS 4(AX), Y0
+	VMOVD        BX, X1
+	VBROADCASTSS X1, Y1
+	VPADDD       constants<>+1472(SB), Y1, Y2
+	VPADDD       constants<>+1632(SB), Y1, Y3
+	VPADDD       constants<>+1664(SB), Y1, Y4
+	VPADDD       constants<>+1696(SB), Y1, Y7
+	VPSRLD       $0x11, Y2, Y1
 	VPSRLD       $0x11, Y3, Y5
 	VPSRLD       $0x11, Y4, Y6
 	VPSRLD       $0x11, Y7, Y8
-	VXORPS       Y0, Y2, Y2
+	VXORPS       Y1, Y2, Y2
 	VXORPS       Y5, Y3, Y3
 	VXORPS       Y6, Y4, Y4
 	VXORPS       Y8, Y7, Y7
@@ -6948,10 +6962,10 @@ batch:
 	VPMULLD      constants<>+1504(SB), Y3, Y3
 	VPMULLD      constants<>+1504(SB), Y4, Y4
 	VPMULLD      constants<>+1504(SB), Y7, Y7
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y1, Y3, Y3
-	VPADDD       Y1, Y4, Y4
-	VPADDD       Y1, Y7, Y7
+	VPADDD       Y0, Y2, Y2
+	VPADDD       Y0, Y3, Y3
+	VPADDD       Y0, Y4, Y4
+	VPADDD       Y0, Y7, Y7
 	VPSRLD       $0x0b, Y2, Y0
 	VPSRLD       $0x0b, Y3, Y1
 	VPSRLD       $0x0b, Y4, Y5
@@ -7008,22 +7022,23 @@ batch:
 	VCVTPS2PD    X3, Y3
 	VCVTPS2PD    X4, Y4
 	VCVTPS2PD    X7, Y7
+	VCVTPS2PD    X0, Y0
+	VCVTPS2PD    X1, Y1
+	VCVTPS2PD    X5, Y5
+	VCVTPS2PD    X6, Y6
 	VMOVUPS      Y2, (DX)
 	VMOVUPS      Y3, 64(DX)
 	VMOVUPS      Y4, 128(DX)
 	VMOVUPS      Y7, 192(DX)
-	VCVTPS2PD    X0, Y0
-	VCVTPS2PD    X1, Y1
-	VCVTPS2PD    X5, Y2
-	VCVTPS2PD    X6, Y3
 	VMOVUPS      Y0, 32(DX)
 	VMOVUPS      Y1, 96(DX)
-	VMOVUPS      Y2, 160(DX)
-	VMOVUPS      Y3, 224(DX)
-	ADDL         $0x00000020, BX
+	VMOVUPS      Y5, 160(DX)
+	VMOVUPS      Y6, 224(DX)
+	ADDQ         $0x20, BX
 	ADDQ         $0x00000100, DX
-	DECL         CX
-	JNE          batch
+	SUBQ         $0x01, CX
+	CMPQ         CX, $0x00000000
+	JG           batch
 	ADDQ         $0x20, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -7046,22 +7061,22 @@ TEXT ·avx2_Normal_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	MOVL  4(CX), BX
 	IMULL R8, BX
 	ADDL  (CX), BX
-	ADDL  (AX), BX
-	MOVL  $0x00000001, CX
+	ADDQ  (AX), BX
+	MOVQ  $0x00000001, CX
 
 batch:
-	VBROADCASTSS 4(AX), Y1
-	VMOVD        BX, X0
-	VBROADCASTSS X0, Y0
-	VPADDD       constants<>+1472(SB), Y0, Y2
-	VPADDD       constants<>+1632(SB), Y0, Y3
-	VPADDD       constants<>+1664(SB), Y0, Y4
-	VPADDD       constants<>+1696(SB), Y0, Y7
-	VPSRLD       $0x11, Y2, Y0
+	VBROADCASTSS 4(AX), Y0
+	VMOVD        BX, X1
+	VBROADCASTSS X1, Y1
+	VPADDD       constants<>+1472(SB), Y1, Y2
+	VPADDD       constants<>+1632(SB), Y1, Y3
+	VPADDD       constants<>+1664(SB), Y1, Y4
+	VPADDD       constants<>+1696(SB), Y1, Y7
+	VPSRLD       $0x11, Y2, Y1
 	VPSRLD       $0x11, Y3, Y5
 	VPSRLD       $0x11, Y4, Y6
 	VPSRLD       $0x11, Y7, Y8
-	VXORPS       Y0, Y2, Y2
+	VXORPS       Y1, Y2, Y2
 	VXORPS       Y5, Y3, Y3
 	VXORPS       Y6, Y4, Y4
 	VXORPS       Y8, Y7, Y7
@@ -7069,10 +7084,10 @@ batch:
 	VPMULLD      constants<>+1504(SB), Y3, Y3
 	VPMULLD      constants<>+1504(SB), Y4, Y4
 	VPMULLD      constants<>+1504(SB), Y7, Y7
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y1, Y3, Y3
-	VPADDD       Y1, Y4, Y4
-	VPADDD       Y1, Y7, Y7
+	VPADDD       Y0, Y2, Y2
+	VPADDD       Y0, Y3, Y3
+	VPADDD       Y0, Y4, Y4
+	VPADDD       Y0, Y7, Y7
 	VPSRLD       $0x0b, Y2, Y0
 	VPSRLD       $0x0b, Y3, Y1
 	VPSRLD       $0x0b, Y4, Y5
@@ -7265,22 +7280,23 @@ batch:
 	VCVTPS2PD    X6, Y5
 	VCVTPS2PD    X9, Y6
 	VCVTPS2PD    X11, Y7
+	VCVTPS2PD    X0, Y0
+	VCVTPS2PD    X2, Y2
+	VCVTPS2PD    X3, Y3
+	VCVTPS2PD    X4, Y4
 	VMOVUPS      Y1, (DX)
 	VMOVUPS      Y5, 64(DX)
 	VMOVUPS      Y6, 128(DX)
 	VMOVUPS      Y7, 192(DX)
-	VCVTPS2PD    X0, Y0
-	VCVTPS2PD    X2, Y1
-	VCVTPS2PD    X3, Y2
-	VCVTPS2PD    X4, Y3
 	VMOVUPS      Y0, 32(DX)
-	VMOVUPS      Y1, 96(DX)
-	VMOVUPS      Y2, 160(DX)
-	VMOVUPS      Y3, 224(DX)
-	ADDL         $0x00000020, BX
+	VMOVUPS      Y2, 96(DX)
+	VMOVUPS      Y3, 160(DX)
+	VMOVUPS      Y4, 224(DX)
+	ADDQ         $0x20, BX
 	ADDQ         $0x00000100, DX
-	DECL         CX
-	JNE          batch
+	SUBQ         $0x01, CX
+	CMPQ         CX, $0x00000000
+	JG           batch
 	ADDQ         $0x20, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -7292,8 +7308,9 @@ TEXT ·avx2_Dot_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+0(SB), Y1
 	VMOVUPS constants<>+0(SB), Y2
 	VMOVUPS constants<>+0(SB), Y3
-	XORL    CX, CX
-	LEAQ    -16(R9), AX
+	MOVQ    $0x00000000, CX
+	MOVQ    R9, AX
+	SUBQ    $0x10, AX
 	CMPQ    CX, AX
 	JG      few
 
@@ -7311,7 +7328,8 @@ many:
 	JLE         many
 
 few:
-	LEAQ -4(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x04, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -7340,8 +7358,9 @@ TEXT ·avx2_Sum_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+0(SB), Y1
 	VMOVUPS constants<>+0(SB), Y2
 	VMOVUPS constants<>+0(SB), Y3
-	XORL    CX, CX
-	LEAQ    -16(R9), AX
+	MOVQ    $0x00000000, CX
+	MOVQ    R9, AX
+	SUBQ    $0x10, AX
 	CMPQ    CX, AX
 	JG      few
 
@@ -7355,7 +7374,8 @@ many:
 	JLE    many
 
 few:
-	LEAQ -4(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x04, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -7387,8 +7407,9 @@ TEXT ·avx2_MinMax_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+3712(SB), Y5
 	VMOVUPS constants<>+3712(SB), Y6
 	VMOVUPS constants<>+3712(SB), Y7
-	XORL    CX, CX
-	LEAQ    -16(R9), AX
+	MOVQ    $0x00000000, CX
+	MOVQ    R9, AX
+	SUBQ    $0x10, AX
 	CMPQ    CX, AX
 	JG      few
 
@@ -7410,7 +7431,8 @@ many:
 	JLE     many
 
 few:
-	LEAQ -4(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x04, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -7445,8 +7467,9 @@ done:
 // Requires: AVX
 TEXT ·avx2_Fill_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VBROADCASTSD (R11), Y0
-	XORL         CX, CX
-	LEAQ         -16(R9), AX
+	MOVQ         $0x00000000, CX
+	MOVQ         R9, AX
+	SUBQ         $0x10, AX
 	CMPQ         CX, AX
 	JG           few
 
@@ -7460,7 +7483,8 @@ many:
 	JLE     many
 
 few:
-	LEAQ -4(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x04, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -7477,8 +7501,9 @@ done:
 // Requires: AVX, FMA3
 TEXT ·avx2_Axpy_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VBROADCASTSD (R12), Y0
-	XORL         CX, CX
-	LEAQ         -16(R9), AX
+	MOVQ         $0x00000000, CX
+	MOVQ         R9, AX
+	SUBQ         $0x10, AX
 	CMPQ         CX, AX
 	JG           few
 
@@ -7500,7 +7525,8 @@ many:
 	JLE         many
 
 few:
-	LEAQ -4(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x04, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -7537,71 +7563,78 @@ next:
 	VMOVUPS Y0, 224(R10)
 	ADDQ    (R12), R10
 	ADDQ    8(R12), R11
-	DECQ    R9
-	JNZ     next
+	SUBQ    $0x01, R9
+	CMPQ    R9, $0x00000000
+	JG      next
 	RET
 
 // func avx2_Below_f64_0<>()
 // Requires: AVX, AVX2, POPCNT
 TEXT ·avx2_Below_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VBROADCASTSD (R12), Y0
-	XORL         BX, BX
-	LEAQ         constants<>+4320(SB), R13
-	XORL         CX, CX
-	LEAQ         -16(R9), AX
+	MOVQ         $0x00000000, BX
+	MOVQ         $0x00000000, CX
+	MOVQ         R9, AX
+	SUBQ         $0x10, AX
 	CMPQ         CX, AX
 	JG           few
 
 many:
 	VMOVUPS   (R11)(CX*8), Y1
 	VCMPPD    $0x11, Y0, Y1, Y2
+	LEAQ      constants<>+4320(SB), R15
 	VMOVMSKPD Y2, DX
-	VPMOVZXBD (R13)(DX*8), Y2
+	VPMOVZXBD (R15)(DX*8), Y2
 	VPERMPS   Y1, Y2, Y1
-	VMOVUPS   Y1, (R10)(BX*8)
 	POPCNTL   DX, DX
+	VMOVUPS   Y1, (R10)(BX*8)
 	ADDQ      DX, BX
 	VMOVUPS   32(R11)(CX*8), Y1
 	VCMPPD    $0x11, Y0, Y1, Y2
+	LEAQ      constants<>+4320(SB), R15
 	VMOVMSKPD Y2, DX
-	VPMOVZXBD (R13)(DX*8), Y2
+	VPMOVZXBD (R15)(DX*8), Y2
 	VPERMPS   Y1, Y2, Y1
-	VMOVUPS   Y1, (R10)(BX*8)
 	POPCNTL   DX, DX
+	VMOVUPS   Y1, (R10)(BX*8)
 	ADDQ      DX, BX
 	VMOVUPS   64(R11)(CX*8), Y1
 	VCMPPD    $0x11, Y0, Y1, Y2
+	LEAQ      constants<>+4320(SB), R15
 	VMOVMSKPD Y2, DX
-	VPMOVZXBD (R13)(DX*8), Y2
+	VPMOVZXBD (R15)(DX*8), Y2
 	VPERMPS   Y1, Y2, Y1
-	VMOVUPS   Y1, (R10)(BX*8)
 	POPCNTL   DX, DX
+	VMOVUPS   Y1, (R10)(BX*8)
 	ADDQ      DX, BX
 	VMOVUPS   96(R11)(CX*8), Y1
 	VCMPPD    $0x11, Y0, Y1, Y2
+	LEAQ      constants<>+4320(SB), R15
 	VMOVMSKPD Y2, DX
-	VPMOVZXBD (R13)(DX*8), Y2
+	VPMOVZXBD (R15)(DX*8), Y2
 	VPERMPS   Y1, Y2, Y1
-	VMOVUPS   Y1, (R10)(BX*8)
 	POPCNTL   DX, DX
+	VMOVUPS   Y1, (R10)(BX*8)
 	ADDQ      DX, BX
 	ADDQ      $0x10, CX
 	CMPQ      CX, AX
 	JLE       many
 
 few:
-	LEAQ -4(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x04, AX
 	CMPQ CX, AX
 	JG   done
 
 one:
 	VMOVUPS   (R11)(CX*8), Y1
 	VCMPPD    $0x11, Y0, Y1, Y2
+	LEAQ      constants<>+4320(SB), R15
 	VMOVMSKPD Y2, DX
-	VPMOVZXBD (R13)(DX*8), Y2
+	VPMOVZXBD (R15)(DX*8), Y2
 	VPERMPS   Y1, Y2, Y1
-	VMOVUPS   Y1, (R10)(BX*8)
 	POPCNTL   DX, DX
+	VMOVUPS   Y1, (R10)(BX*8)
 	ADDQ      DX, BX
 	ADDQ      $0x04, CX
 	CMPQ      CX, AX
@@ -7614,8 +7647,9 @@ done:
 // func avx2_Convert_f64_0<>()
 // Requires: AVX
 TEXT ·avx2_Convert_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	XORL CX, CX
-	LEAQ -16(R9), AX
+	MOVQ $0x00000000, CX
+	MOVQ R9, AX
+	SUBQ $0x10, AX
 	CMPQ CX, AX
 	JG   few
 
@@ -7633,7 +7667,8 @@ many:
 	JLE       many
 
 few:
-	LEAQ -4(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x04, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -7669,7 +7704,7 @@ TEXT ·avx2_Products_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+0(SB), Y9
 	VMOVUPS constants<>+0(SB), Y10
 	VMOVUPS constants<>+0(SB), Y11
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 next:
 	VMOVUPS      (AX)(CX*8), Y12
@@ -7754,7 +7789,7 @@ TEXT ·avx2_DoubleProducts_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+0(SB), Y9
 	VMOVUPS constants<>+0(SB), Y10
 	VMOVUPS constants<>+0(SB), Y11
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 next:
 	VMOVUPS      (AX)(CX*8), Y12

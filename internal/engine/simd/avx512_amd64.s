@@ -125,7 +125,7 @@ TEXT ·avx512_StoreLoad_f32_1<>(SB), NOSPLIT|NOFRAME, $0
 
 // func avx512_Repeat_f32_0<>()
 TEXT ·avx512_Repeat_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	INCQ R8
+	ADDQ $0x01, R8
 	CMPQ R8, R9
 	JGE  done
 	MOVQ DI, SI
@@ -1459,14 +1459,14 @@ TEXT ·avx512_MulAdd_f32_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSS (DX), Z9
-	VFMADD132PS  Z8, Z9, Z0
-	VFMADD132PS  Z8, Z9, Z1
-	VFMADD132PS  Z8, Z9, Z2
-	VFMADD132PS  Z8, Z9, Z3
-	VFMADD132PS  Z8, Z9, Z4
-	VFMADD132PS  Z8, Z9, Z5
-	VFMADD132PS  Z8, Z9, Z6
-	VFMADD132PS  Z8, Z9, Z7
+	VFMADD213PS  Z9, Z8, Z0
+	VFMADD213PS  Z9, Z8, Z1
+	VFMADD213PS  Z9, Z8, Z2
+	VFMADD213PS  Z9, Z8, Z3
+	VFMADD213PS  Z9, Z8, Z4
+	VFMADD213PS  Z9, Z8, Z5
+	VFMADD213PS  Z9, Z8, Z6
+	VFMADD213PS  Z9, Z8, Z7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -1563,14 +1563,14 @@ TEXT ·avx512_MulSub_f32_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSS (DX), Z9
-	VFMSUB132PS  Z8, Z9, Z0
-	VFMSUB132PS  Z8, Z9, Z1
-	VFMSUB132PS  Z8, Z9, Z2
-	VFMSUB132PS  Z8, Z9, Z3
-	VFMSUB132PS  Z8, Z9, Z4
-	VFMSUB132PS  Z8, Z9, Z5
-	VFMSUB132PS  Z8, Z9, Z6
-	VFMSUB132PS  Z8, Z9, Z7
+	VFMSUB213PS  Z9, Z8, Z0
+	VFMSUB213PS  Z9, Z8, Z1
+	VFMSUB213PS  Z9, Z8, Z2
+	VFMSUB213PS  Z9, Z8, Z3
+	VFMSUB213PS  Z9, Z8, Z4
+	VFMSUB213PS  Z9, Z8, Z5
+	VFMSUB213PS  Z9, Z8, Z6
+	VFMSUB213PS  Z9, Z8, Z7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -1667,14 +1667,14 @@ TEXT ·avx512_NegMulAdd_f32_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSS (DX), Z9
-	VFNMADD132PS Z8, Z9, Z0
-	VFNMADD132PS Z8, Z9, Z1
-	VFNMADD132PS Z8, Z9, Z2
-	VFNMADD132PS Z8, Z9, Z3
-	VFNMADD132PS Z8, Z9, Z4
-	VFNMADD132PS Z8, Z9, Z5
-	VFNMADD132PS Z8, Z9, Z6
-	VFNMADD132PS Z8, Z9, Z7
+	VFNMADD213PS Z9, Z8, Z0
+	VFNMADD213PS Z9, Z8, Z1
+	VFNMADD213PS Z9, Z8, Z2
+	VFNMADD213PS Z9, Z8, Z3
+	VFNMADD213PS Z9, Z8, Z4
+	VFNMADD213PS Z9, Z8, Z5
+	VFNMADD213PS Z9, Z8, Z6
+	VFNMADD213PS Z9, Z8, Z7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -1771,14 +1771,14 @@ TEXT ·avx512_AddMul_f32_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSS (DX), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VFMADD231PS  Z8, Z9, Z1
-	VFMADD231PS  Z8, Z9, Z2
-	VFMADD231PS  Z8, Z9, Z3
-	VFMADD231PS  Z8, Z9, Z4
-	VFMADD231PS  Z8, Z9, Z5
-	VFMADD231PS  Z8, Z9, Z6
-	VFMADD231PS  Z8, Z9, Z7
+	VFMADD231PS  Z9, Z8, Z0
+	VFMADD231PS  Z9, Z8, Z1
+	VFMADD231PS  Z9, Z8, Z2
+	VFMADD231PS  Z9, Z8, Z3
+	VFMADD231PS  Z9, Z8, Z4
+	VFMADD231PS  Z9, Z8, Z5
+	VFMADD231PS  Z9, Z8, Z6
+	VFMADD231PS  Z9, Z8, Z7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -1875,14 +1875,14 @@ TEXT ·avx512_MulLess_f32_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSS (DX), Z9
-	VFMSUB231PS  Z8, Z9, Z0
-	VFMSUB231PS  Z8, Z9, Z1
-	VFMSUB231PS  Z8, Z9, Z2
-	VFMSUB231PS  Z8, Z9, Z3
-	VFMSUB231PS  Z8, Z9, Z4
-	VFMSUB231PS  Z8, Z9, Z5
-	VFMSUB231PS  Z8, Z9, Z6
-	VFMSUB231PS  Z8, Z9, Z7
+	VFMSUB231PS  Z9, Z8, Z0
+	VFMSUB231PS  Z9, Z8, Z1
+	VFMSUB231PS  Z9, Z8, Z2
+	VFMSUB231PS  Z9, Z8, Z3
+	VFMSUB231PS  Z9, Z8, Z4
+	VFMSUB231PS  Z9, Z8, Z5
+	VFMSUB231PS  Z9, Z8, Z6
+	VFMSUB231PS  Z9, Z8, Z7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -1979,14 +1979,14 @@ TEXT ·avx512_SubMul_f32_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSS (DX), Z9
-	VFNMADD231PS Z8, Z9, Z0
-	VFNMADD231PS Z8, Z9, Z1
-	VFNMADD231PS Z8, Z9, Z2
-	VFNMADD231PS Z8, Z9, Z3
-	VFNMADD231PS Z8, Z9, Z4
-	VFNMADD231PS Z8, Z9, Z5
-	VFNMADD231PS Z8, Z9, Z6
-	VFNMADD231PS Z8, Z9, Z7
+	VFNMADD231PS Z9, Z8, Z0
+	VFNMADD231PS Z9, Z8, Z1
+	VFNMADD231PS Z9, Z8, Z2
+	VFNMADD231PS Z9, Z8, Z3
+	VFNMADD231PS Z9, Z8, Z4
+	VFNMADD231PS Z9, Z8, Z5
+	VFNMADD231PS Z9, Z8, Z6
+	VFNMADD231PS Z9, Z8, Z7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -2154,7 +2154,7 @@ TEXT ·avx512_Exp_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z5, 320(DX)
 	VMOVUPS Z6, 384(DX)
 	VMOVUPS Z7, 448(DX)
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 vectors:
 	VMOVUPS      constants<>+256(SB), Z0
@@ -2253,9 +2253,9 @@ vectors:
 	VMOVUPS      Z5, 64(DX)(CX*1)
 	VMOVUPS      Z8, 128(DX)(CX*1)
 	VMOVUPS      Z11, 192(DX)(CX*1)
-	ADDL         $0x00000100, CX
-	CMPL         CX, $0x00000200
-	JB           vectors
+	ADDQ         $0x00000100, CX
+	CMPQ         CX, $0x00000200
+	JL           vectors
 	ADDQ         $0x10, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -2275,7 +2275,7 @@ TEXT ·avx512_Log_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z5, 320(DX)
 	VMOVUPS Z6, 384(DX)
 	VMOVUPS Z7, 448(DX)
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 vectors:
 	VMOVUPS      (DX)(CX*1), Z0
@@ -2406,9 +2406,9 @@ vectors:
 	VMOVUPS      Z2, 64(DX)(CX*1)
 	VMOVUPS      Z4, 128(DX)(CX*1)
 	VMOVUPS      Z6, 192(DX)(CX*1)
-	ADDL         $0x00000100, CX
-	CMPL         CX, $0x00000200
-	JB           vectors
+	ADDQ         $0x00000100, CX
+	CMPQ         CX, $0x00000200
+	JL           vectors
 	ADDQ         $0x10, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -2428,7 +2428,7 @@ TEXT ·avx512_Tanh_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z5, 320(DX)
 	VMOVUPS Z6, 384(DX)
 	VMOVUPS Z7, 448(DX)
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 vectors:
 	VMOVUPS      (DX)(CX*1), Z0
@@ -2539,9 +2539,9 @@ vectors:
 	VMOVUPS      Z7, 64(DX)(CX*1)
 	VMOVUPS      Z9, 128(DX)(CX*1)
 	VMOVUPS      Z11, 192(DX)(CX*1)
-	ADDL         $0x00000100, CX
-	CMPL         CX, $0x00000200
-	JB           vectors
+	ADDQ         $0x00000100, CX
+	CMPQ         CX, $0x00000200
+	JL           vectors
 	ADDQ         $0x10, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -2581,7 +2581,7 @@ TEXT ·avx512_Sin_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS   $0x1e, constants<>+2176(SB), Z8, K1
 	KORTESTW K1, K1
 	JNE      huge
-	XORL     CX, CX
+	MOVQ     $0x00000000, CX
 
 vectors:
 	VMOVUPS      (DX)(CX*1), Z0
@@ -2692,9 +2692,9 @@ vectors:
 	VMOVUPS      Z10, 64(DX)(CX*1)
 	VMOVUPS      Z11, 128(DX)(CX*1)
 	VMOVUPS      Z12, 192(DX)(CX*1)
-	ADDL         $0x00000100, CX
-	CMPL         CX, $0x00000200
-	JB           vectors
+	ADDQ         $0x00000100, CX
+	CMPQ         CX, $0x00000200
+	JL           vectors
 	ADDQ         $0x10, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -2737,7 +2737,7 @@ TEXT ·avx512_Cos_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS   $0x1e, constants<>+2176(SB), Z8, K1
 	KORTESTW K1, K1
 	JNE      huge
-	XORL     CX, CX
+	MOVQ     $0x00000000, CX
 
 vectors:
 	VMOVUPS      (DX)(CX*1), Z0
@@ -2852,9 +2852,9 @@ vectors:
 	VMOVUPS      Z3, 64(DX)(CX*1)
 	VMOVUPS      Z6, 128(DX)(CX*1)
 	VMOVUPS      Z9, 192(DX)(CX*1)
-	ADDL         $0x00000100, CX
-	CMPL         CX, $0x00000200
-	JB           vectors
+	ADDQ         $0x00000100, CX
+	CMPQ         CX, $0x00000200
+	JL           vectors
 	ADDQ         $0x10, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -2901,7 +2901,7 @@ TEXT ·avx512_SinCos_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL    R8, AX
 	ADDL     16(SI), AX
 	ADDQ     R13, AX
-	XORL     CX, CX
+	MOVQ     $0x00000000, CX
 
 vectors:
 	VMOVUPS      (DX)(CX*1), Z0
@@ -3024,9 +3024,9 @@ vectors:
 	VMOVUPS      Z3, 64(AX)(CX*1)
 	VMOVUPS      Z6, 128(AX)(CX*1)
 	VMOVUPS      Z13, 192(AX)(CX*1)
-	ADDL         $0x00000100, CX
-	CMPL         CX, $0x00000200
-	JB           vectors
+	ADDQ         $0x00000100, CX
+	CMPQ         CX, $0x00000200
+	JL           vectors
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -3052,22 +3052,22 @@ TEXT ·avx512_Uniform_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	MOVL  4(CX), BX
 	IMULL R8, BX
 	ADDL  (CX), BX
-	ADDL  (AX), BX
-	MOVL  $0x00000002, CX
+	ADDQ  (AX), BX
+	MOVQ  $0x00000002, CX
 
 batch:
-	VBROADCASTSS 4(AX), Z1
-	VMOVD        BX, X0
-	VBROADCASTSS X0, Z0
-	VPADDD       constants<>+2944(SB), Z0, Z2
-	VPADDD       constants<>+3264(SB), Z0, Z3
-	VPADDD       constants<>+3328(SB), Z0, Z4
-	VPADDD       constants<>+3392(SB), Z0, Z7
-	VPSRLD       $0x11, Z2, Z0
+	VBROADCASTSS 4(AX), Z0
+	VMOVD        BX, X1
+	VBROADCASTSS X1, Z1
+	VPADDD       constants<>+2944(SB), Z1, Z2
+	VPADDD       constants<>+3264(SB), Z1, Z3
+	VPADDD       constants<>+3328(SB), Z1, Z4
+	VPADDD       constants<>+3392(SB), Z1, Z7
+	VPSRLD       $0x11, Z2, Z1
 	VPSRLD       $0x11, Z3, Z5
 	VPSRLD       $0x11, Z4, Z6
 	VPSRLD       $0x11, Z7, Z8
-	VXORPS       Z0, Z2, Z2
+	VXORPS       Z1, Z2, Z2
 	VXORPS       Z5, Z3, Z3
 	VXORPS       Z6, Z4, Z4
 	VXORPS       Z8, Z7, Z7
@@ -3075,10 +3075,10 @@ batch:
 	VPMULLD      constants<>+3008(SB), Z3, Z3
 	VPMULLD      constants<>+3008(SB), Z4, Z4
 	VPMULLD      constants<>+3008(SB), Z7, Z7
-	VPADDD       Z1, Z2, Z2
-	VPADDD       Z1, Z3, Z3
-	VPADDD       Z1, Z4, Z4
-	VPADDD       Z1, Z7, Z7
+	VPADDD       Z0, Z2, Z2
+	VPADDD       Z0, Z3, Z3
+	VPADDD       Z0, Z4, Z4
+	VPADDD       Z0, Z7, Z7
 	VPSRLD       $0x0b, Z2, Z0
 	VPSRLD       $0x0b, Z3, Z1
 	VPSRLD       $0x0b, Z4, Z5
@@ -3131,10 +3131,11 @@ batch:
 	VMOVUPS      Z3, 64(DX)
 	VMOVUPS      Z4, 128(DX)
 	VMOVUPS      Z7, 192(DX)
-	ADDL         $0x00000040, BX
+	ADDQ         $0x40, BX
 	ADDQ         $0x00000100, DX
-	DECL         CX
-	JNE          batch
+	SUBQ         $0x01, CX
+	CMPQ         CX, $0x00000000
+	JG           batch
 	ADDQ         $0x20, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -3157,22 +3158,22 @@ TEXT ·avx512_Normal_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	MOVL  4(CX), BX
 	IMULL R8, BX
 	ADDL  (CX), BX
-	ADDL  (AX), BX
-	MOVL  $0x00000002, CX
+	ADDQ  (AX), BX
+	MOVQ  $0x00000002, CX
 
 batch:
-	VBROADCASTSS 4(AX), Z1
-	VMOVD        BX, X0
-	VBROADCASTSS X0, Z0
-	VPADDD       constants<>+2944(SB), Z0, Z2
-	VPADDD       constants<>+3264(SB), Z0, Z3
-	VPADDD       constants<>+3328(SB), Z0, Z4
-	VPADDD       constants<>+3392(SB), Z0, Z7
-	VPSRLD       $0x11, Z2, Z0
+	VBROADCASTSS 4(AX), Z0
+	VMOVD        BX, X1
+	VBROADCASTSS X1, Z1
+	VPADDD       constants<>+2944(SB), Z1, Z2
+	VPADDD       constants<>+3264(SB), Z1, Z3
+	VPADDD       constants<>+3328(SB), Z1, Z4
+	VPADDD       constants<>+3392(SB), Z1, Z7
+	VPSRLD       $0x11, Z2, Z1
 	VPSRLD       $0x11, Z3, Z5
 	VPSRLD       $0x11, Z4, Z6
 	VPSRLD       $0x11, Z7, Z8
-	VXORPS       Z0, Z2, Z2
+	VXORPS       Z1, Z2, Z2
 	VXORPS       Z5, Z3, Z3
 	VXORPS       Z6, Z4, Z4
 	VXORPS       Z8, Z7, Z7
@@ -3180,10 +3181,10 @@ batch:
 	VPMULLD      constants<>+3008(SB), Z3, Z3
 	VPMULLD      constants<>+3008(SB), Z4, Z4
 	VPMULLD      constants<>+3008(SB), Z7, Z7
-	VPADDD       Z1, Z2, Z2
-	VPADDD       Z1, Z3, Z3
-	VPADDD       Z1, Z4, Z4
-	VPADDD       Z1, Z7, Z7
+	VPADDD       Z0, Z2, Z2
+	VPADDD       Z0, Z3, Z3
+	VPADDD       Z0, Z4, Z4
+	VPADDD       Z0, Z7, Z7
 	VPSRLD       $0x0b, Z2, Z0
 	VPSRLD       $0x0b, Z3, Z1
 	VPSRLD       $0x0b, Z4, Z5
@@ -3372,10 +3373,11 @@ batch:
 	VMOVUPS      Z6, 64(DX)
 	VMOVUPS      Z9, 128(DX)
 	VMOVUPS      Z11, 192(DX)
-	ADDL         $0x00000040, BX
+	ADDQ         $0x40, BX
 	ADDQ         $0x00000100, DX
-	DECL         CX
-	JNE          batch
+	SUBQ         $0x01, CX
+	CMPQ         CX, $0x00000000
+	JG           batch
 	ADDQ         $0x20, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -3387,8 +3389,9 @@ TEXT ·avx512_Dot_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+0(SB), Z1
 	VMOVUPS constants<>+0(SB), Z2
 	VMOVUPS constants<>+0(SB), Z3
-	XORL    CX, CX
-	LEAQ    -64(R9), AX
+	MOVQ    $0x00000000, CX
+	MOVQ    R9, AX
+	SUBQ    $0x40, AX
 	CMPQ    CX, AX
 	JG      few
 
@@ -3406,7 +3409,8 @@ many:
 	JLE         many
 
 few:
-	LEAQ -16(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x10, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -3439,8 +3443,9 @@ TEXT ·avx512_Sum_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+0(SB), Z1
 	VMOVUPS constants<>+0(SB), Z2
 	VMOVUPS constants<>+0(SB), Z3
-	XORL    CX, CX
-	LEAQ    -64(R9), AX
+	MOVQ    $0x00000000, CX
+	MOVQ    R9, AX
+	SUBQ    $0x40, AX
 	CMPQ    CX, AX
 	JG      few
 
@@ -3454,7 +3459,8 @@ many:
 	JLE    many
 
 few:
-	LEAQ -16(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x10, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -3490,8 +3496,9 @@ TEXT ·avx512_MinMax_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+1920(SB), Z5
 	VMOVUPS constants<>+1920(SB), Z6
 	VMOVUPS constants<>+1920(SB), Z7
-	XORL    CX, CX
-	LEAQ    -64(R9), AX
+	MOVQ    $0x00000000, CX
+	MOVQ    R9, AX
+	SUBQ    $0x40, AX
 	CMPQ    CX, AX
 	JG      few
 
@@ -3513,7 +3520,8 @@ many:
 	JLE     many
 
 few:
-	LEAQ -16(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x10, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -3556,8 +3564,9 @@ done:
 // Requires: AVX512F
 TEXT ·avx512_Fill_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VBROADCASTSS (R11), Z0
-	XORL         CX, CX
-	LEAQ         -64(R9), AX
+	MOVQ         $0x00000000, CX
+	MOVQ         R9, AX
+	SUBQ         $0x40, AX
 	CMPQ         CX, AX
 	JG           few
 
@@ -3571,7 +3580,8 @@ many:
 	JLE     many
 
 few:
-	LEAQ -16(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x10, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -3588,8 +3598,9 @@ done:
 // Requires: AVX512F
 TEXT ·avx512_Axpy_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VBROADCASTSS (R12), Z0
-	XORL         CX, CX
-	LEAQ         -64(R9), AX
+	MOVQ         $0x00000000, CX
+	MOVQ         R9, AX
+	SUBQ         $0x40, AX
 	CMPQ         CX, AX
 	JG           few
 
@@ -3611,7 +3622,8 @@ many:
 	JLE         many
 
 few:
-	LEAQ -16(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x10, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -3648,8 +3660,9 @@ next:
 	VMOVUPS Z0, 448(R10)
 	ADDQ    (R12), R10
 	ADDQ    8(R12), R11
-	DECQ    R9
-	JNZ     next
+	SUBQ    $0x01, R9
+	CMPQ    R9, $0x00000000
+	JG      next
 	RET
 
 // func avx512_Below_f32_0<>()
@@ -3659,8 +3672,9 @@ TEXT ·avx512_Below_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_Convert_f32_0<>()
 // Requires: AVX, AVX512F
 TEXT ·avx512_Convert_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	XORL CX, CX
-	LEAQ -32(R9), AX
+	MOVQ $0x00000000, CX
+	MOVQ R9, AX
+	SUBQ $0x20, AX
 	CMPQ CX, AX
 	JG   few
 
@@ -3678,7 +3692,8 @@ many:
 	JLE       many
 
 few:
-	LEAQ -8(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x08, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -3714,7 +3729,7 @@ TEXT ·avx512_Products_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+0(SB), Z9
 	VMOVUPS constants<>+0(SB), Z10
 	VMOVUPS constants<>+0(SB), Z11
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 next:
 	VMOVUPS       (AX)(CX*4), Z12
@@ -3835,7 +3850,7 @@ TEXT ·avx512_DoubleProducts_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+0(SB), Z9
 	VMOVUPS constants<>+0(SB), Z10
 	VMOVUPS constants<>+0(SB), Z11
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 next:
 	VCVTPS2PD     (AX)(CX*4), Z12
@@ -4043,7 +4058,7 @@ TEXT ·avx512_StoreLoad_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 
 // func avx512_Repeat_f64_0<>()
 TEXT ·avx512_Repeat_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	INCQ R8
+	ADDQ $0x01, R8
 	CMPQ R8, R9
 	JGE  done
 	MOVQ DI, SI
@@ -5377,14 +5392,14 @@ TEXT ·avx512_MulAdd_f64_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSD (DX), Z9
-	VFMADD132PD  Z8, Z9, Z0
-	VFMADD132PD  Z8, Z9, Z1
-	VFMADD132PD  Z8, Z9, Z2
-	VFMADD132PD  Z8, Z9, Z3
-	VFMADD132PD  Z8, Z9, Z4
-	VFMADD132PD  Z8, Z9, Z5
-	VFMADD132PD  Z8, Z9, Z6
-	VFMADD132PD  Z8, Z9, Z7
+	VFMADD213PD  Z9, Z8, Z0
+	VFMADD213PD  Z9, Z8, Z1
+	VFMADD213PD  Z9, Z8, Z2
+	VFMADD213PD  Z9, Z8, Z3
+	VFMADD213PD  Z9, Z8, Z4
+	VFMADD213PD  Z9, Z8, Z5
+	VFMADD213PD  Z9, Z8, Z6
+	VFMADD213PD  Z9, Z8, Z7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -5481,14 +5496,14 @@ TEXT ·avx512_MulSub_f64_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSD (DX), Z9
-	VFMSUB132PD  Z8, Z9, Z0
-	VFMSUB132PD  Z8, Z9, Z1
-	VFMSUB132PD  Z8, Z9, Z2
-	VFMSUB132PD  Z8, Z9, Z3
-	VFMSUB132PD  Z8, Z9, Z4
-	VFMSUB132PD  Z8, Z9, Z5
-	VFMSUB132PD  Z8, Z9, Z6
-	VFMSUB132PD  Z8, Z9, Z7
+	VFMSUB213PD  Z9, Z8, Z0
+	VFMSUB213PD  Z9, Z8, Z1
+	VFMSUB213PD  Z9, Z8, Z2
+	VFMSUB213PD  Z9, Z8, Z3
+	VFMSUB213PD  Z9, Z8, Z4
+	VFMSUB213PD  Z9, Z8, Z5
+	VFMSUB213PD  Z9, Z8, Z6
+	VFMSUB213PD  Z9, Z8, Z7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -5585,14 +5600,14 @@ TEXT ·avx512_NegMulAdd_f64_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSD (DX), Z9
-	VFNMADD132PD Z8, Z9, Z0
-	VFNMADD132PD Z8, Z9, Z1
-	VFNMADD132PD Z8, Z9, Z2
-	VFNMADD132PD Z8, Z9, Z3
-	VFNMADD132PD Z8, Z9, Z4
-	VFNMADD132PD Z8, Z9, Z5
-	VFNMADD132PD Z8, Z9, Z6
-	VFNMADD132PD Z8, Z9, Z7
+	VFNMADD213PD Z9, Z8, Z0
+	VFNMADD213PD Z9, Z8, Z1
+	VFNMADD213PD Z9, Z8, Z2
+	VFNMADD213PD Z9, Z8, Z3
+	VFNMADD213PD Z9, Z8, Z4
+	VFNMADD213PD Z9, Z8, Z5
+	VFNMADD213PD Z9, Z8, Z6
+	VFNMADD213PD Z9, Z8, Z7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -5689,14 +5704,14 @@ TEXT ·avx512_AddMul_f64_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSD (DX), Z9
-	VFMADD231PD  Z8, Z9, Z0
-	VFMADD231PD  Z8, Z9, Z1
-	VFMADD231PD  Z8, Z9, Z2
-	VFMADD231PD  Z8, Z9, Z3
-	VFMADD231PD  Z8, Z9, Z4
-	VFMADD231PD  Z8, Z9, Z5
-	VFMADD231PD  Z8, Z9, Z6
-	VFMADD231PD  Z8, Z9, Z7
+	VFMADD231PD  Z9, Z8, Z0
+	VFMADD231PD  Z9, Z8, Z1
+	VFMADD231PD  Z9, Z8, Z2
+	VFMADD231PD  Z9, Z8, Z3
+	VFMADD231PD  Z9, Z8, Z4
+	VFMADD231PD  Z9, Z8, Z5
+	VFMADD231PD  Z9, Z8, Z6
+	VFMADD231PD  Z9, Z8, Z7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -5793,14 +5808,14 @@ TEXT ·avx512_MulLess_f64_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSD (DX), Z9
-	VFMSUB231PD  Z8, Z9, Z0
-	VFMSUB231PD  Z8, Z9, Z1
-	VFMSUB231PD  Z8, Z9, Z2
-	VFMSUB231PD  Z8, Z9, Z3
-	VFMSUB231PD  Z8, Z9, Z4
-	VFMSUB231PD  Z8, Z9, Z5
-	VFMSUB231PD  Z8, Z9, Z6
-	VFMSUB231PD  Z8, Z9, Z7
+	VFMSUB231PD  Z9, Z8, Z0
+	VFMSUB231PD  Z9, Z8, Z1
+	VFMSUB231PD  Z9, Z8, Z2
+	VFMSUB231PD  Z9, Z8, Z3
+	VFMSUB231PD  Z9, Z8, Z4
+	VFMSUB231PD  Z9, Z8, Z5
+	VFMSUB231PD  Z9, Z8, Z6
+	VFMSUB231PD  Z9, Z8, Z7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -5897,14 +5912,14 @@ TEXT ·avx512_SubMul_f64_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSD (DX), Z9
-	VFNMADD231PD Z8, Z9, Z0
-	VFNMADD231PD Z8, Z9, Z1
-	VFNMADD231PD Z8, Z9, Z2
-	VFNMADD231PD Z8, Z9, Z3
-	VFNMADD231PD Z8, Z9, Z4
-	VFNMADD231PD Z8, Z9, Z5
-	VFNMADD231PD Z8, Z9, Z6
-	VFNMADD231PD Z8, Z9, Z7
+	VFNMADD231PD Z9, Z8, Z0
+	VFNMADD231PD Z9, Z8, Z1
+	VFNMADD231PD Z9, Z8, Z2
+	VFNMADD231PD Z9, Z8, Z3
+	VFNMADD231PD Z9, Z8, Z4
+	VFNMADD231PD Z9, Z8, Z5
+	VFNMADD231PD Z9, Z8, Z6
+	VFNMADD231PD Z9, Z8, Z7
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -6072,7 +6087,7 @@ TEXT ·avx512_Exp_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z5, 320(DX)
 	VMOVUPS Z6, 384(DX)
 	VMOVUPS Z7, 448(DX)
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 vectors:
 	VMOVUPS      constants<>+5056(SB), Z0
@@ -6195,9 +6210,9 @@ vectors:
 	VMOVUPS      Z5, 64(DX)(CX*1)
 	VMOVUPS      Z8, 128(DX)(CX*1)
 	VMOVUPS      Z11, 192(DX)(CX*1)
-	ADDL         $0x00000100, CX
-	CMPL         CX, $0x00000200
-	JB           vectors
+	ADDQ         $0x00000100, CX
+	CMPQ         CX, $0x00000200
+	JL           vectors
 	ADDQ         $0x10, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -6217,7 +6232,7 @@ TEXT ·avx512_Log_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z5, 320(DX)
 	VMOVUPS Z6, 384(DX)
 	VMOVUPS Z7, 448(DX)
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 vectors:
 	VMOVUPS      (DX)(CX*1), Z0
@@ -6368,9 +6383,9 @@ vectors:
 	VMOVUPS      Z2, 64(DX)(CX*1)
 	VMOVUPS      Z4, 128(DX)(CX*1)
 	VMOVUPS      Z6, 192(DX)(CX*1)
-	ADDL         $0x00000100, CX
-	CMPL         CX, $0x00000200
-	JB           vectors
+	ADDQ         $0x00000100, CX
+	CMPQ         CX, $0x00000200
+	JL           vectors
 	ADDQ         $0x10, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -6390,7 +6405,7 @@ TEXT ·avx512_Tanh_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z5, 320(DX)
 	VMOVUPS Z6, 384(DX)
 	VMOVUPS Z7, 448(DX)
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 vectors:
 	VMOVUPS      (DX)(CX*1), Z0
@@ -6525,9 +6540,9 @@ vectors:
 	VMOVUPS      Z7, 64(DX)(CX*1)
 	VMOVUPS      Z9, 128(DX)(CX*1)
 	VMOVUPS      Z11, 192(DX)(CX*1)
-	ADDL         $0x00000100, CX
-	CMPL         CX, $0x00000200
-	JB           vectors
+	ADDQ         $0x00000100, CX
+	CMPQ         CX, $0x00000200
+	JL           vectors
 	ADDQ         $0x10, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -6567,7 +6582,7 @@ TEXT ·avx512_Sin_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD   $0x1e, constants<>+7680(SB), Z8, K1
 	KORTESTW K1, K1
 	JNE      huge
-	XORL     CX, CX
+	MOVQ     $0x00000000, CX
 
 vectors:
 	VMOVUPS      (DX)(CX*1), Z0
@@ -6706,9 +6721,9 @@ vectors:
 	VMOVUPS      Z10, 64(DX)(CX*1)
 	VMOVUPS      Z11, 128(DX)(CX*1)
 	VMOVUPS      Z12, 192(DX)(CX*1)
-	ADDL         $0x00000100, CX
-	CMPL         CX, $0x00000200
-	JB           vectors
+	ADDQ         $0x00000100, CX
+	CMPQ         CX, $0x00000200
+	JL           vectors
 	ADDQ         $0x10, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -6751,7 +6766,7 @@ TEXT ·avx512_Cos_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD   $0x1e, constants<>+7680(SB), Z8, K1
 	KORTESTW K1, K1
 	JNE      huge
-	XORL     CX, CX
+	MOVQ     $0x00000000, CX
 
 vectors:
 	VMOVUPS      (DX)(CX*1), Z0
@@ -6894,9 +6909,9 @@ vectors:
 	VMOVUPS      Z3, 64(DX)(CX*1)
 	VMOVUPS      Z6, 128(DX)(CX*1)
 	VMOVUPS      Z9, 192(DX)(CX*1)
-	ADDL         $0x00000100, CX
-	CMPL         CX, $0x00000200
-	JB           vectors
+	ADDQ         $0x00000100, CX
+	CMPQ         CX, $0x00000200
+	JL           vectors
 	ADDQ         $0x10, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -6943,7 +6958,7 @@ TEXT ·avx512_SinCos_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL    R8, AX
 	ADDL     16(SI), AX
 	ADDQ     R13, AX
-	XORL     CX, CX
+	MOVQ     $0x00000000, CX
 
 vectors:
 	VMOVUPS      (DX)(CX*1), Z0
@@ -7094,9 +7109,9 @@ vectors:
 	VMOVUPS      Z3, 64(AX)(CX*1)
 	VMOVUPS      Z6, 128(AX)(CX*1)
 	VMOVUPS      Z13, 192(AX)(CX*1)
-	ADDL         $0x00000100, CX
-	CMPL         CX, $0x00000200
-	JB           vectors
+	ADDQ         $0x00000100, CX
+	CMPQ         CX, $0x00000200
+	JL           vectors
 	ADDQ         $0x18, SI
 	MOVQ         (SI), AX
 	JMP          AX
@@ -7122,22 +7137,22 @@ TEXT ·avx512_Uniform_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	MOVL  4(CX), BX
 	IMULL R8, BX
 	ADDL  (CX), BX
-	ADDL  (AX), BX
-	MOVL  $0x00000001, CX
+	ADDQ  (AX), BX
+	MOVQ  $0x00000001, CX
 
 batch:
-	VBROADCASTSS  4(AX), Z1
-	VMOVD         BX, X0
-	VBROADCASTSS  X0, Z0
-	VPADDD        constants<>+2944(SB), Z0, Z2
-	VPADDD        constants<>+3264(SB), Z0, Z3
-	VPADDD        constants<>+3328(SB), Z0, Z4
-	VPADDD        constants<>+3392(SB), Z0, Z7
-	VPSRLD        $0x11, Z2, Z0
+	VBROADCASTSS  4(AX), Z0
+	VMOVD         BX, X1
+	VBROADCASTSS  X1, Z1
+	VPADDD        constants<>+2944(SB), Z1, Z2
+	VPADDD        constants<>+3264(SB), Z1, Z3
+	VPADDD        constants<>+3328(SB), Z1, Z4
+	VPADDD        constants<>+3392(SB), Z1, Z7
+	VPSRLD        $0x11, Z2, Z1
 	VPSRLD        $0x11, Z3, Z5
 	VPSRLD        $0x11, Z4, Z6
 	VPSRLD        $0x11, Z7, Z8
-	VXORPS        Z0, Z2, Z2
+	VXORPS        Z1, Z2, Z2
 	VXORPS        Z5, Z3, Z3
 	VXORPS        Z6, Z4, Z4
 	VXORPS        Z8, Z7, Z7
@@ -7145,10 +7160,10 @@ batch:
 	VPMULLD       constants<>+3008(SB), Z3, Z3
 	VPMULLD       constants<>+3008(SB), Z4, Z4
 	VPMULLD       constants<>+3008(SB), Z7, Z7
-	VPADDD        Z1, Z2, Z2
-	VPADDD        Z1, Z3, Z3
-	VPADDD        Z1, Z4, Z4
-	VPADDD        Z1, Z7, Z7
+	VPADDD        Z0, Z2, Z2
+	VPADDD        Z0, Z3, Z3
+	VPADDD        Z0, Z4, Z4
+	VPADDD        Z0, Z7, Z7
 	VPSRLD        $0x0b, Z2, Z0
 	VPSRLD        $0x0b, Z3, Z1
 	VPSRLD        $0x0b, Z4, Z5
@@ -7205,22 +7220,23 @@ batch:
 	VCVTPS2PD     Y3, Z3
 	VCVTPS2PD     Y4, Z4
 	VCVTPS2PD     Y7, Z7
+	VCVTPS2PD     Y0, Z0
+	VCVTPS2PD     Y1, Z1
+	VCVTPS2PD     Y5, Z5
+	VCVTPS2PD     Y6, Z6
 	VMOVUPS       Z2, (DX)
 	VMOVUPS       Z3, 128(DX)
 	VMOVUPS       Z4, 256(DX)
 	VMOVUPS       Z7, 384(DX)
-	VCVTPS2PD     Y0, Z0
-	VCVTPS2PD     Y1, Z1
-	VCVTPS2PD     Y5, Z2
-	VCVTPS2PD     Y6, Z3
 	VMOVUPS       Z0, 64(DX)
 	VMOVUPS       Z1, 192(DX)
-	VMOVUPS       Z2, 320(DX)
-	VMOVUPS       Z3, 448(DX)
-	ADDL          $0x00000040, BX
+	VMOVUPS       Z5, 320(DX)
+	VMOVUPS       Z6, 448(DX)
+	ADDQ          $0x40, BX
 	ADDQ          $0x00000200, DX
-	DECL          CX
-	JNE           batch
+	SUBQ          $0x01, CX
+	CMPQ          CX, $0x00000000
+	JG            batch
 	ADDQ          $0x20, SI
 	MOVQ          (SI), AX
 	JMP           AX
@@ -7243,22 +7259,22 @@ TEXT ·avx512_Normal_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	MOVL  4(CX), BX
 	IMULL R8, BX
 	ADDL  (CX), BX
-	ADDL  (AX), BX
-	MOVL  $0x00000001, CX
+	ADDQ  (AX), BX
+	MOVQ  $0x00000001, CX
 
 batch:
-	VBROADCASTSS  4(AX), Z1
-	VMOVD         BX, X0
-	VBROADCASTSS  X0, Z0
-	VPADDD        constants<>+2944(SB), Z0, Z2
-	VPADDD        constants<>+3264(SB), Z0, Z3
-	VPADDD        constants<>+3328(SB), Z0, Z4
-	VPADDD        constants<>+3392(SB), Z0, Z7
-	VPSRLD        $0x11, Z2, Z0
+	VBROADCASTSS  4(AX), Z0
+	VMOVD         BX, X1
+	VBROADCASTSS  X1, Z1
+	VPADDD        constants<>+2944(SB), Z1, Z2
+	VPADDD        constants<>+3264(SB), Z1, Z3
+	VPADDD        constants<>+3328(SB), Z1, Z4
+	VPADDD        constants<>+3392(SB), Z1, Z7
+	VPSRLD        $0x11, Z2, Z1
 	VPSRLD        $0x11, Z3, Z5
 	VPSRLD        $0x11, Z4, Z6
 	VPSRLD        $0x11, Z7, Z8
-	VXORPS        Z0, Z2, Z2
+	VXORPS        Z1, Z2, Z2
 	VXORPS        Z5, Z3, Z3
 	VXORPS        Z6, Z4, Z4
 	VXORPS        Z8, Z7, Z7
@@ -7266,10 +7282,10 @@ batch:
 	VPMULLD       constants<>+3008(SB), Z3, Z3
 	VPMULLD       constants<>+3008(SB), Z4, Z4
 	VPMULLD       constants<>+3008(SB), Z7, Z7
-	VPADDD        Z1, Z2, Z2
-	VPADDD        Z1, Z3, Z3
-	VPADDD        Z1, Z4, Z4
-	VPADDD        Z1, Z7, Z7
+	VPADDD        Z0, Z2, Z2
+	VPADDD        Z0, Z3, Z3
+	VPADDD        Z0, Z4, Z4
+	VPADDD        Z0, Z7, Z7
 	VPSRLD        $0x0b, Z2, Z0
 	VPSRLD        $0x0b, Z3, Z1
 	VPSRLD        $0x0b, Z4, Z5
@@ -7462,22 +7478,23 @@ batch:
 	VCVTPS2PD     Y6, Z5
 	VCVTPS2PD     Y9, Z6
 	VCVTPS2PD     Y11, Z7
+	VCVTPS2PD     Y0, Z0
+	VCVTPS2PD     Y2, Z2
+	VCVTPS2PD     Y3, Z3
+	VCVTPS2PD     Y4, Z4
 	VMOVUPS       Z1, (DX)
 	VMOVUPS       Z5, 128(DX)
 	VMOVUPS       Z6, 256(DX)
 	VMOVUPS       Z7, 384(DX)
-	VCVTPS2PD     Y0, Z0
-	VCVTPS2PD     Y2, Z1
-	VCVTPS2PD     Y3, Z2
-	VCVTPS2PD     Y4, Z3
 	VMOVUPS       Z0, 64(DX)
-	VMOVUPS       Z1, 192(DX)
-	VMOVUPS       Z2, 320(DX)
-	VMOVUPS       Z3, 448(DX)
-	ADDL          $0x00000040, BX
+	VMOVUPS       Z2, 192(DX)
+	VMOVUPS       Z3, 320(DX)
+	VMOVUPS       Z4, 448(DX)
+	ADDQ          $0x40, BX
 	ADDQ          $0x00000200, DX
-	DECL          CX
-	JNE           batch
+	SUBQ          $0x01, CX
+	CMPQ          CX, $0x00000000
+	JG            batch
 	ADDQ          $0x20, SI
 	MOVQ          (SI), AX
 	JMP           AX
@@ -7489,8 +7506,9 @@ TEXT ·avx512_Dot_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+0(SB), Z1
 	VMOVUPS constants<>+0(SB), Z2
 	VMOVUPS constants<>+0(SB), Z3
-	XORL    CX, CX
-	LEAQ    -32(R9), AX
+	MOVQ    $0x00000000, CX
+	MOVQ    R9, AX
+	SUBQ    $0x20, AX
 	CMPQ    CX, AX
 	JG      few
 
@@ -7508,7 +7526,8 @@ many:
 	JLE         many
 
 few:
-	LEAQ -8(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x08, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -7539,8 +7558,9 @@ TEXT ·avx512_Sum_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+0(SB), Z1
 	VMOVUPS constants<>+0(SB), Z2
 	VMOVUPS constants<>+0(SB), Z3
-	XORL    CX, CX
-	LEAQ    -32(R9), AX
+	MOVQ    $0x00000000, CX
+	MOVQ    R9, AX
+	SUBQ    $0x20, AX
 	CMPQ    CX, AX
 	JG      few
 
@@ -7554,7 +7574,8 @@ many:
 	JLE    many
 
 few:
-	LEAQ -8(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x08, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -7588,8 +7609,9 @@ TEXT ·avx512_MinMax_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+7424(SB), Z5
 	VMOVUPS constants<>+7424(SB), Z6
 	VMOVUPS constants<>+7424(SB), Z7
-	XORL    CX, CX
-	LEAQ    -32(R9), AX
+	MOVQ    $0x00000000, CX
+	MOVQ    R9, AX
+	SUBQ    $0x20, AX
 	CMPQ    CX, AX
 	JG      few
 
@@ -7611,7 +7633,8 @@ many:
 	JLE     many
 
 few:
-	LEAQ -8(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x08, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -7650,8 +7673,9 @@ done:
 // Requires: AVX512F
 TEXT ·avx512_Fill_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VBROADCASTSD (R11), Z0
-	XORL         CX, CX
-	LEAQ         -32(R9), AX
+	MOVQ         $0x00000000, CX
+	MOVQ         R9, AX
+	SUBQ         $0x20, AX
 	CMPQ         CX, AX
 	JG           few
 
@@ -7665,7 +7689,8 @@ many:
 	JLE     many
 
 few:
-	LEAQ -8(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x08, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -7682,8 +7707,9 @@ done:
 // Requires: AVX512F
 TEXT ·avx512_Axpy_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VBROADCASTSD (R12), Z0
-	XORL         CX, CX
-	LEAQ         -32(R9), AX
+	MOVQ         $0x00000000, CX
+	MOVQ         R9, AX
+	SUBQ         $0x20, AX
 	CMPQ         CX, AX
 	JG           few
 
@@ -7705,7 +7731,8 @@ many:
 	JLE         many
 
 few:
-	LEAQ -8(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x08, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -7742,17 +7769,19 @@ next:
 	VMOVUPS Z0, 448(R10)
 	ADDQ    (R12), R10
 	ADDQ    8(R12), R11
-	DECQ    R9
-	JNZ     next
+	SUBQ    $0x01, R9
+	CMPQ    R9, $0x00000000
+	JG      next
 	RET
 
 // func avx512_Below_f64_0<>()
 // Requires: AVX512DQ, AVX512F, POPCNT
 TEXT ·avx512_Below_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VBROADCASTSD (R12), Z0
-	XORL         BX, BX
-	XORL         CX, CX
-	LEAQ         -32(R9), AX
+	MOVQ         $0x00000000, BX
+	MOVQ         $0x00000000, CX
+	MOVQ         R9, AX
+	SUBQ         $0x20, AX
 	CMPQ         CX, AX
 	JG           few
 
@@ -7761,36 +7790,37 @@ many:
 	VCMPPD      $0x11, Z0, Z1, K1
 	KMOVB       K1, DX
 	VCOMPRESSPD Z1, K1, Z1
-	VMOVUPS     Z1, (R10)(BX*8)
 	POPCNTL     DX, DX
+	VMOVUPS     Z1, (R10)(BX*8)
 	ADDQ        DX, BX
 	VMOVUPS     64(R11)(CX*8), Z1
 	VCMPPD      $0x11, Z0, Z1, K1
 	KMOVB       K1, DX
 	VCOMPRESSPD Z1, K1, Z1
-	VMOVUPS     Z1, (R10)(BX*8)
 	POPCNTL     DX, DX
+	VMOVUPS     Z1, (R10)(BX*8)
 	ADDQ        DX, BX
 	VMOVUPS     128(R11)(CX*8), Z1
 	VCMPPD      $0x11, Z0, Z1, K1
 	KMOVB       K1, DX
 	VCOMPRESSPD Z1, K1, Z1
-	VMOVUPS     Z1, (R10)(BX*8)
 	POPCNTL     DX, DX
+	VMOVUPS     Z1, (R10)(BX*8)
 	ADDQ        DX, BX
 	VMOVUPS     192(R11)(CX*8), Z1
 	VCMPPD      $0x11, Z0, Z1, K1
 	KMOVB       K1, DX
 	VCOMPRESSPD Z1, K1, Z1
-	VMOVUPS     Z1, (R10)(BX*8)
 	POPCNTL     DX, DX
+	VMOVUPS     Z1, (R10)(BX*8)
 	ADDQ        DX, BX
 	ADDQ        $0x20, CX
 	CMPQ        CX, AX
 	JLE         many
 
 few:
-	LEAQ -8(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x08, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -7799,8 +7829,8 @@ one:
 	VCMPPD      $0x11, Z0, Z1, K1
 	KMOVB       K1, DX
 	VCOMPRESSPD Z1, K1, Z1
-	VMOVUPS     Z1, (R10)(BX*8)
 	POPCNTL     DX, DX
+	VMOVUPS     Z1, (R10)(BX*8)
 	ADDQ        DX, BX
 	ADDQ        $0x08, CX
 	CMPQ        CX, AX
@@ -7813,8 +7843,9 @@ done:
 // func avx512_Convert_f64_0<>()
 // Requires: AVX512F
 TEXT ·avx512_Convert_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	XORL CX, CX
-	LEAQ -32(R9), AX
+	MOVQ $0x00000000, CX
+	MOVQ R9, AX
+	SUBQ $0x20, AX
 	CMPQ CX, AX
 	JG   few
 
@@ -7832,7 +7863,8 @@ many:
 	JLE       many
 
 few:
-	LEAQ -8(R9), AX
+	MOVQ R9, AX
+	SUBQ $0x08, AX
 	CMPQ CX, AX
 	JG   done
 
@@ -7868,7 +7900,7 @@ TEXT ·avx512_Products_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+0(SB), Z9
 	VMOVUPS constants<>+0(SB), Z10
 	VMOVUPS constants<>+0(SB), Z11
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 next:
 	VMOVUPS       (AX)(CX*8), Z12
@@ -7977,7 +8009,7 @@ TEXT ·avx512_DoubleProducts_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+0(SB), Z9
 	VMOVUPS constants<>+0(SB), Z10
 	VMOVUPS constants<>+0(SB), Z11
-	XORL    CX, CX
+	MOVQ    $0x00000000, CX
 
 next:
 	VMOVUPS       (AX)(CX*8), Z12

@@ -87,7 +87,8 @@ func Below(dst, src []float64, bound float64) (count int) {
 	done := loop(opBelow, len(src), dst, src, state)
 	count = int(math.Float64bits(state[1]))
 	for _, v := range src[done:] {
-		if dst[count] = v; v < bound {
+		dst[count] = v
+		if v < bound {
 			count++
 		}
 	}

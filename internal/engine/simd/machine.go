@@ -14,20 +14,18 @@ import "unsafe"
 type Float interface{ float32 | float64 }
 
 const (
-	tileVectors  = 8
-	maxTileLanes = tileVectors * 64 / 4
+	usualTileBytes  = 256 // eight registers of AVX2, or sixteen of NEON
+	avx512TileBytes = 512 // eight registers
+	maxTileLanes    = avx512TileBytes / 4
 )
 
-// instructionSet is "avx512", "avx2" or "go"; vectorBytes is the size of its registers.
-var instructionSet, vectorBytes = detect()
-
-// InstructionSet names the kernels in use: "avx512", "avx2" or "go".
+// InstructionSet names the kernels in use: "avx512", "avx2", "neon" or "go".
 func InstructionSet() string { return instructionSet }
 
 func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
 
-// TileLanes returns how many elements an instruction works on: eight vector registers' worth.
-func TileLanes[T Float]() int { return tileVectors * vectorBytes / sizeOf[T]() }
+// TileLanes returns how many elements an instruction works on.
+func TileLanes[T Float]() int { return tileBytes / sizeOf[T]() }
 
 // Kind says what an operand is.
 type Kind uint8

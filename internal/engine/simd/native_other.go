@@ -1,8 +1,8 @@
-//go:build !amd64 || noasm
+//go:build !(amd64 || arm64) || noasm
 
 package simd
 
-func detect() (name string, vectorBytes int) { return "go", 32 }
+const instructionSet, tileBytes = "go", usualTileBytes
 
 type threaded struct{}
 

@@ -42,7 +42,7 @@ const (
 	OpMulLess             // b·c − x
 	OpSubMul              // x − b·c
 	OpSelect              // b where x is true, else c
-	OpSkip                // if no x is true, pass over the next Arg instructions
+	OpSkip                // if no x is true, pass over the next Arg instructions, the last of which has no Dst
 
 	// The rest need Dst, and leave the accumulator undefined.
 

@@ -17,7 +17,8 @@ func (r Rows[T]) Slice(from, to int) Rows[T] {
 
 // BLAS would first copy these few long vectors into panels, which takes as long as multiplying them.
 
-// AddProducts adds the inner product of a's i-th row and b's j-th to dst[i·b.Count + j]. Each is summed in the precision T.
+// AddProducts adds the inner product of a's i-th row and b's j-th to dst[i·b.Count + j].
+// Each is summed in the precision T.
 func AddProducts[T Float](dst []float64, a, b Rows[T]) { addProducts(opProducts, dst, a, b, false) }
 
 // AddGram is AddProducts of a with itself, for j ≤ i only. Each is summed in double precision.
@@ -70,7 +71,10 @@ func addRest[T Float](sums *block, vectors *[blockRows + blockColumns][]T, done 
 		s0, s1, s2, s3 := sums[r][0], sums[r][1], sums[r][2], sums[r][3]
 		for at := done; at < len(row); at++ {
 			v := float64(row[at])
-			s0, s1, s2, s3 = s0+v*float64(b[0][at]), s1+v*float64(b[1][at]), s2+v*float64(b[2][at]), s3+v*float64(b[3][at])
+			s0 += v * float64(b[0][at])
+			s1 += v * float64(b[1][at])
+			s2 += v * float64(b[2][at])
+			s3 += v * float64(b[3][at])
 		}
 		sums[r] = [blockColumns]float64{s0, s1, s2, s3}
 	}

@@ -94,7 +94,8 @@ func elementwise[T Float](op Op, scalars bool, dst, a, b, c []T) {
 // longestPart bounds the time spent in assembly, where a goroutine cannot be preempted.
 const longestPart = 1 << 15
 
-// runPart runs a slice code on some whole tiles or, if there is none, on a padded copy of the rest. It returns the elements done.
+// runPart runs a slice code on some whole tiles or, if there is none, on a padded copy of the rest.
+// It returns the elements done.
 func (c *Code[T]) runPart(m banks[T]) int {
 	in, n := &c.instrs[0], min(len(m.dst), longestPart)
 	if in.A.Kind == Tile && len(m.a) < n || in.B.Kind == Tile && len(m.b) < n || in.C.Kind == Tile && len(m.c) < n {

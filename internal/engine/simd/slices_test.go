@@ -16,9 +16,9 @@ func TestLesserInstructionSets(t *testing.T) {
 	if os.Getenv("PLANNER_SIMD") != "" {
 		t.Skip("the instruction set is capped already")
 	}
-	sets := []string{"avx512", "avx2", "go"}
 	t.Log("the best is", InstructionSet())
-	for _, set := range sets[slices.Index(sets, InstructionSet())+1:] {
+	// NEON is left out, as an emulator cannot start a program of its own architecture.
+	for _, set := range map[string][]string{"avx512": {"avx2", "go"}, "avx2": {"go"}}[InstructionSet()] {
 		cmd := exec.Command(os.Args[0], "-test.short")
 		cmd.Env = append(os.Environ(), "PLANNER_SIMD="+set)
 		out, err := cmd.CombinedOutput()
@@ -152,7 +152,10 @@ func testEveryLength[T Float](t *testing.T) {
 		check("Affine", func(dst []T) { Affine(dst, a, 3, 2) }, func(i int) T { return a[i]*3 + 2 })
 		check("Fill", func(dst []T) { Fill(dst, 5) }, func(int) T { return 5 })
 		check("Axpy", func(dst []T) { Axpy(dst, 2, a) }, func(i int) T { return 99 + 2*a[i] })
-		check("Uniform", func(dst []T) { Uniform(dst, 7<<40|5, n) }, func(i int) T { return T(Draw(OpUniform, 7<<40|5, uint32(n+i))) })
+		const key = 7<<40 | 5
+		check("Uniform", func(dst []T) { Uniform(dst, key, n) }, func(i int) T {
+			return T(Draw(OpUniform, key, uint32(n+i)))
+		})
 		check("Convert", func(dst []T) {
 			single, double := make([]float32, n), make([]float64, n)
 			Convert(single, a)
@@ -163,7 +166,8 @@ func testEveryLength[T Float](t *testing.T) {
 		dot, sum, lo, hi := T(0), T(0), T(math.Inf(1)), T(math.Inf(-1))
 		for i, v := range a {
 			dot, sum = dot+v*b[i], sum+v
-			if c[i] = T(r.NormFloat64()); i%5 == 1 {
+			c[i] = T(r.NormFloat64())
+			if i%5 == 1 {
 				c[i] = T(math.NaN())
 			} else {
 				lo, hi = min(lo, c[i]), max(hi, c[i])
@@ -172,6 +176,13 @@ func testEveryLength[T Float](t *testing.T) {
 		gotLo, gotHi := MinMax(c)
 		require.Equal(t, []T{dot, sum, lo, hi}, []T{Dot(a, b), Sum(a), gotLo, gotHi}, "length %d", n)
 	}
+}
+
+func TestMinMaxPassesOverSignallingNaN(t *testing.T) {
+	a := slices.Repeat([]float64{math.Float64frombits(0x7ff0_0000_0000_0001)}, 200)
+	a[0], a[1] = -3, 5
+	lo, hi := MinMax(a)
+	require.Equal(t, []float64{-3, 5}, []float64{lo, hi})
 }
 
 func TestBelow(t *testing.T) {

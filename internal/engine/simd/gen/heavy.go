@@ -12,17 +12,17 @@ import (
 // overTile runs body on each vector of a tile, given its offset. body keeps the given number of registers busy.
 func (k *kernel) overTile(busy int, body func(vector func(tile operand.Mem) op)) {
 	ways := 4
-	for ways*busy > k.width/2 { // there are 16 or 32 registers
+	for ways*busy > k.registers {
 		ways /= 2
 	}
-	k.XORL(reg.ECX, reg.ECX)
+	offset := reg.RCX
+	k.set(offset, integer(0))
 	k.Label("vectors")
 	k.interleave(ways, func(way int) {
-		body(func(tile operand.Mem) op { return tile.Idx(reg.RCX, 1).Offset(way * k.width) })
+		body(func(tile operand.Mem) op { return tile.Idx(offset, 1).Offset(way * k.width) })
 	})
-	k.ADDL(operand.U32(ways*k.width), reg.ECX)
-	k.CMPL(reg.ECX, operand.U32(tileVectors*k.width))
-	k.JB(operand.LabelRef("vectors"))
+	k.increase(offset, integer(ways*k.width))
+	k.branch(offset, less, integer(k.tileVectors*k.width), "vectors")
 }
 
 func inPlace(name string, busy int, f func(k *kernel, x op) op) handler {
@@ -54,12 +54,12 @@ func (k *kernel) reduce(x op, period float64, parts []float64, offset float64) o
 
 // exp is 2ⁿ·eʳ. 2ⁿ is applied in two halves, so that overflow and gradual underflow come out right.
 func (k *kernel) exp(x op) op {
-	limit := by(k, 104.0, 746)
-	r := k.min(k.fresh(), k.number(limit), x)
+	limit := by(k.size, 104.0, 746) // beyond which the result is 0 or +Inf
+	r := k.binary(atMost, k.fresh(), k.number(limit), x)
 	// Where the result is 0, make both halves 0: products that underflow are very slow on Intel's processors.
 	k.blend(r, k.compare(r, less, k.number(-limit)), r, k.number(-2*k.bias()*math.Ln2))
-	n := k.reduce(r, math.Ln2, k.series().Ln2, 2*k.bias())
-	result := k.polynomial(r, k.series().Exp)
+	n := k.reduce(r, math.Ln2, seriesOf(k.size).Ln2, 2*k.bias())
+	result := k.polynomial(r, seriesOf(k.size).Exp)
 	half := k.shiftRight(k.fresh(), n, 1)
 	k.subInt(n, n, half)
 	k.mul(result, result, k.shiftLeft(half, half, k.mantissaBits()))
@@ -68,12 +68,13 @@ func (k *kernel) exp(x op) op {
 
 // tanh is m / (m + 2) with m = e^2|x| − 1 = 2ⁿ(eʳ − 1) + (2ⁿ − 1), which does not cancel near 0.
 func (k *kernel) tanh(x op) op {
+	const saturated = 40 // a 2|x| at which the result rounds to 1
 	r := k.and(k.fresh(), x, k.allButSign())
-	k.min(r, k.number(40), k.add(r, r, r))
-	power := k.reduce(r, math.Ln2, k.series().Ln2, k.bias())
+	k.binary(atMost, r, k.number(saturated), k.add(r, r, r))
+	power := k.reduce(r, math.Ln2, seriesOf(k.size).Ln2, k.bias())
 	k.shiftLeft(power, power, k.mantissaBits())
-	m := k.polynomial(r, k.series().Exp[1:])
-	k.mulAdd(k.mul(m, m, r), power, k.sub(k.fresh(), power, k.number(1)))
+	m := k.polynomial(r, seriesOf(k.size).Exp[1:])
+	m = k.mulAdd(k.mul(m, m, r), power, k.sub(k.fresh(), power, k.number(1)))
 	k.div(m, m, k.add(k.fresh(), m, k.number(2)))
 	return k.or(m, m, k.and(k.fresh(), k.signBit(), x))
 }
@@ -89,12 +90,12 @@ func (k *kernel) log(src op) op {
 	e := k.shiftRight(k.fresh(), x, bits)
 	k.sub(e, k.or(e, e, k.number(math.Ldexp(1, bits))), k.number(math.Ldexp(1, bits)+k.bias()))
 	k.sub(e, e, k.keep(k.fresh(), tiny, k.number(float64(bits))))
-	f := k.sub(x, k.addInt(x, k.and(x, x, k.bits(1<<bits-1)), k.bits(root)), k.number(1))
+	f := k.sub(x, k.addInt(x, k.and(x, x, k.mantissaMask()), k.bits(root)), k.number(1))
 
 	s := k.div(k.fresh(), f, k.add(k.fresh(), f, k.number(2)))
 	z := k.mul(k.fresh(), s, s)
-	result := k.subMul(f, s, k.mulAdd(k.polynomial(z, k.series().Log), z, f)) // 2s = f − s·f
-	ln2 := k.series().Ln2
+	result := k.subMul(f, s, k.mulAdd(k.polynomial(z, seriesOf(k.size).Log), z, f)) // 2s = f − s·f
+	ln2 := seriesOf(k.size).Ln2
 	k.addMul(k.addMul(result, e, k.number(ln2[1])), e, k.number(ln2[0]))
 
 	x = k.load(src)
@@ -109,10 +110,10 @@ func trigonometric(name string, chosen ...int) handler {
 		tiles := []operand.Mem{k.storeAccumulator()}
 		largest := k.load(k.number(0))
 		for _, x := range k.accumulator() {
-			k.max(largest, k.and(x, x, k.allButSign()), largest)
+			k.binary(highest, largest, k.and(x, x, k.allButSign()), largest)
 		}
-		k.testMask(k.compare(largest, greater, k.number(by(k, 1e5, 1e12))))
-		k.JNE(operand.LabelRef("huge"))
+		limit := by(k.size, 1e5, 1e12) // up to which three pieces of π/2 reduce an angle well enough
+		k.branchIfAny(k.compare(largest, greater, k.number(limit)), "huge")
 		if len(chosen) == 2 {
 			tiles = append(tiles, k.locate(reg.RAX, 2, bankC))
 		}
@@ -130,17 +131,17 @@ func trigonometric(name string, chosen ...int) handler {
 
 // sinCos works on r = x − n·π/2; bit 0 of n swaps the two series, and bits 0 and 1 give the signs.
 func (k *kernel) sinCos(r op) func(cosine int) op {
-	n := k.reduce(r, math.Pi/2, k.series().HalfPi, 0)
+	n := k.reduce(r, math.Pi/2, seriesOf(k.size).HalfPi, 0)
 	z := k.mul(k.fresh(), r, r)
-	sin := k.polynomial(z, k.series().Sin)
-	k.mulAdd(k.mul(sin, sin, z), r, r)
-	cos := k.polynomial(z, k.series().Cos)
+	sin := k.polynomial(z, seriesOf(k.size).Sin)
+	sin = k.mulAdd(k.mul(sin, sin, z), r, r)
+	cos := k.polynomial(z, seriesOf(k.size).Cos)
 	// Negating both for bit 1 leaves (sin, cos) for even n and (cos, −sin) for odd n.
-	flip := k.shiftLeft(k.fresh(), n, 8*k.size-2)
+	flip := k.shiftLeft(k.fresh(), n, k.elementBits()-2)
 	k.and(flip, flip, k.signBit())
 	k.xor(sin, sin, flip)
 	k.xor(cos, cos, flip)
-	odd := k.signMask(k.shiftLeft(n, n, 8*k.size-1))
+	odd := k.signMask(k.shiftLeft(n, n, k.elementBits()-1))
 	return func(cosine int) op {
 		if cosine == 0 {
 			return k.blend(k.fresh(), odd, sin, cos)

@@ -2,79 +2,87 @@ package main
 
 import (
 	"github.com/mmcloughlin/avo/attr"
-	"github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
 // The machine is threaded code: a list of 64-bit words, in which the address of a handler is followed by
 // its operands, each an offset and a stride. A handler ends by jumping to the next. These registers
-// hold the machine's state; AX, CX and DX are scratch, and the first eight vector registers are the accumulator.
+// hold the machine's state, and the first vector registers are the accumulator. AX, BX, CX and DX are for
+// the handlers, and scratch is for the instruction sets.
 var (
 	code, cursor               = reg.RDI, reg.RSI
 	passNumber, passCount      = reg.R8, reg.R9
 	bankD, bankA, bankB, bankC = reg.R10, reg.R11, reg.R12, reg.R13
+	scratch                    = reg.R15
 )
 
-const tileVectors = 8
+const wordSize = 8
 
-func emitEnter(ctx *build.Context) {
-	ctx.Function("enter")
-	ctx.Attributes(attr.NOSPLIT)
-	ctx.SignatureExpr("func(code *uint64, from, pass, passes int, dst, a, b, c *byte) (stop, stopPass int)")
+func (k *kernel) emitEntry() error {
+	k.Function("enter")
+	k.Attributes(attr.NOSPLIT)
+	k.SignatureExpr("func(code *uint64, from, pass, passes int, dst, a, b, c *byte) (stop, stopPass int)")
 	for i, r := range []reg.Register{code, cursor, passNumber, passCount, bankD, bankA, bankB, bankC} {
-		ctx.Load(ctx.ParamIndex(i), r)
+		parameter, err := k.ParamIndex(i).Resolve()
+		if err != nil {
+			return err
+		}
+		k.set(r, parameter.Addr)
 	}
-	ctx.LEAQ(operand.Mem{Base: code, Index: cursor, Scale: 8}, cursor)
-	ctx.MOVQ(at(cursor, 0), reg.RAX)
-	ctx.Instruction(&ir.Instruction{Opcode: "CALL", Operands: []op{reg.RAX}})
-	ctx.VZEROUPPER()
-	ctx.SUBQ(code, cursor)
-	ctx.SHRQ(operand.U8(3), cursor)
-	ctx.Store(cursor, ctx.ReturnIndex(0))
-	ctx.Store(passNumber, ctx.ReturnIndex(1))
-	ctx.RET()
+	k.increase(cursor, code)
+	k.set(reg.RAX, at(cursor, 0))
+	k.call(reg.RAX)
+	k.decrease(cursor, code)
+	for i, r := range []reg.Register{cursor, passNumber} {
+		result, err := k.ReturnIndex(i).Resolve()
+		if err != nil {
+			return err
+		}
+		k.set(result.Addr, r)
+	}
+	k.RET()
+	return nil
 }
 
 func (k *kernel) accumulator() []op {
-	if k.wide() {
-		return []op{reg.Z0, reg.Z1, reg.Z2, reg.Z3, reg.Z4, reg.Z5, reg.Z6, reg.Z7}
+	x := make([]op, k.tileVectors)
+	for i := range x {
+		x[i] = reg.Vector.Lookup(reg.Index(i), reg.Spec(k.fresh().(reg.Register).Mask()))
 	}
-	return []op{reg.Y0, reg.Y1, reg.Y2, reg.Y3, reg.Y4, reg.Y5, reg.Y6, reg.Y7}
+	return x
 }
 
 // locate puts in r the address of the operand in the given word, counted from 1.
 func (k *kernel) locate(r reg.GPPhysical, word int, bank reg.Register) operand.Mem {
-	k.MOVL(at(cursor, 8*word+4), r.As32())
-	k.IMULL(passNumber.As32(), r.As32())
-	k.ADDL(at(cursor, 8*word), r.As32())
-	k.ADDQ(bank, r)
+	k.atPass(r, at(cursor, wordSize*word))
+	k.increase(r, bank)
 	return at(r, 0)
 }
 
-// jump goes on to the handler at the cursor. live lists the registers that it will read.
-func (k *kernel) jump(live []op) {
-	k.MOVQ(at(cursor, 0), reg.RAX)
-	k.Instruction(&ir.Instruction{Opcode: "JMP", Operands: []op{reg.RAX}, Inputs: live, IsTerminal: true})
+// dispatch goes on to the handler at the cursor. live lists the registers that it will read.
+func (k *kernel) dispatch(live []op) {
+	k.set(reg.RAX, at(cursor, 0))
+	k.jump(reg.RAX, live)
 }
 
 // next passes over a handler's operands and goes on.
 func (k *kernel) next(operands int, live []op) {
-	k.ADDQ(operand.U8(8+8*operands), cursor)
-	k.jump(live)
+	k.increase(cursor, integer(wordSize*(1+operands)))
+	k.dispatch(live)
 }
 
 func (k *kernel) loadAccumulator(word int, scalar bool) {
 	src := k.locate(reg.RAX, word, bankA)
-	for i, x := range k.accumulator() {
+	accumulator := k.accumulator()
+	for i, x := range accumulator {
 		switch {
 		case !scalar:
 			k.move(x, src.Offset(i*k.width))
 		case i == 0:
 			k.broadcast(x, src)
 		default:
-			k.move(x, k.accumulator()[0])
+			k.move(x, accumulator[0])
 		}
 	}
 }
@@ -103,11 +111,10 @@ func controlHandlers() []handler {
 			k.next(2, k.accumulator())
 		}},
 		{"opRepeat", 0, func(k *kernel, _ []bool) {
-			k.INCQ(passNumber)
-			k.CMPQ(passNumber, passCount)
-			k.JGE(operand.LabelRef("done"))
-			k.MOVQ(code, cursor)
-			k.jump(nil)
+			k.increase(passNumber, integer(1))
+			k.branch(passNumber, greaterEq, passCount, "done")
+			k.set(cursor, code)
+			k.dispatch(nil)
 			k.Label("done")
 			k.RET()
 		}},
@@ -118,10 +125,9 @@ func controlHandlers() []handler {
 			for _, more := range x[2:] {
 				k.or(some, some, more)
 			}
-			k.testMask(k.compare(some, notEqual, k.number(0)))
-			k.JNE(operand.LabelRef("needed"))
-			k.ADDQ(at(cursor, 8), cursor)
-			k.jump(x)
+			k.branchIfAny(k.compare(some, notEqual, k.number(0)), "needed")
+			k.increase(cursor, at(cursor, wordSize))
+			k.dispatch(x)
 			k.Label("needed")
 			k.next(1, x)
 		}},

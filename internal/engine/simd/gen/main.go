@@ -1,6 +1,5 @@
-// Command gen writes the tile machine's assembly with avo: AVX2 and AVX-512, single
-// and double precision, from one description. It is a module of its own, so that
-// the product does not depend on avo.
+// Command gen writes the tile machine's assembly with avo: AVX2, AVX-512 and NEON, in single and double precision,
+// from one description. It is a module of its own, so that the product does not depend on avo.
 package main
 
 import (
@@ -29,77 +28,67 @@ type handler struct {
 
 func main() {
 	handlers := slices.Concat(controlHandlers(), lightHandlers(), heavyHandlers(), loopHandlers(), productHandlers())
-	var failures []error
-	for _, isa := range []struct {
-		name  string
-		width int
-	}{{"avx2", 32}, {"avx512", 64}} {
-		failures = append(failures, writeKernels(isa.name, isa.width, handlers))
+	failures := []error{writeTable(handlers), writeSeries()}
+	for _, t := range targets {
+		failures = append(failures, writeAssembly(t, handlers))
 	}
-	if err := errors.Join(append(failures, writeTable(handlers), writeSeries())...); err != nil {
+	if err := errors.Join(failures...); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func writeKernels(isa string, width int, handlers []handler) error {
-	ctx := build.NewContext()
-	ctx.ConstraintExpr("amd64,!noasm")
-	pool := &constants{global: ir.NewStaticGlobal("constants"), at: map[string]int{}}
+func writeAssembly(t target, handlers []handler) error {
+	pool := &constants{global: ir.NewStaticGlobal("constants"), offsets: map[string]int{}}
 	pool.global.Attributes = attr.RODATA | attr.NOPTR
-	table := &ir.Global{Symbol: operand.Symbol{Name: "·" + isa + "Handlers"}, Attributes: attr.NOPTR}
-	if isa == "avx2" {
-		emitEnter(ctx)
-	}
-	for _, size := range []int{4, 8} {
-		k := &kernel{Context: ctx, pool: pool, width: width, size: size}
-		for _, h := range handlers {
-			for variant := range 1 << h.operands {
-				name := fmt.Sprintf("%s_%s_f%d_%d<>", isa, h.name[2:], 8*size, variant)
-				ctx.Function(name)
-				ctx.Attributes(attr.NOSPLIT | attr.NOFRAME)
-				h.emit(k, []bool{variant&1 != 0, variant&2 != 0}[:h.operands])
-				table.Append(address{name: name})
-			}
+	k := &kernel{assembler: &assembler{Context: build.NewContext(), target: t, pool: pool}}
+	k.ConstraintExpr(t.arch + ",!noasm")
+	if t.hasEntry {
+		if err := k.in(doubleSize).emitEntry(); err != nil {
+			return err
 		}
 	}
-	file, err := ctx.Result()
+	table := &ir.Global{Symbol: operand.Symbol{Name: "·" + t.name + "Handlers"}, Attributes: attr.NOPTR}
+	for _, size := range []int{singleSize, doubleSize} {
+		for _, h := range handlers {
+			k.in(size).emitVariants(h, table)
+		}
+	}
+	file, err := k.Result()
 	if err != nil {
 		return err
 	}
 	file.AddSection(pool.global)
 	file.AddSection(table)
-	if err := pass.Compile.Execute(file); err != nil {
+	if err := pass.Concat(pass.Compile, pass.FunctionPass(t.finish)).Execute(file); err != nil {
 		return err
 	}
-	if isa == "avx2" {
-		if err := pass.InstructionPass(checkAVX2).Execute(file); err != nil {
-			return err
-		}
-	}
-	text, err := printer.NewGoAsm(printer.Config{Name: "gen"}).Print(file)
+	source, err := printer.NewGoAsm(printer.Config{Name: "gen"}).Print(file)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile("../"+isa+"_amd64.s", text, 0o644)
+	return os.WriteFile("../"+t.name+"_"+t.arch+".s", source, 0o644)
 }
 
-// checkAVX2 fails if the allocator ran out of the sixteen registers that exist without AVX-512.
-func checkAVX2(in *ir.Instruction) error {
-	for _, r := range in.Registers() {
-		if r.ID().Index() >= 16 {
-			return fmt.Errorf("%s uses %s", in.Opcode, r.Asm())
-		}
+// emitVariants emits a function for each variant of a handler, and adds its address to the table.
+func (k *kernel) emitVariants(h handler, table *ir.Global) {
+	for variant := range 1 << h.operands {
+		name := fmt.Sprintf("%s_%s_f%d_%d<>", k.name, h.name[len("Op"):], k.elementBits(), variant)
+		k.Function(name)
+		k.Attributes(attr.NOSPLIT | attr.NOFRAME)
+		h.emit(k, []bool{variant&1 != 0, variant&2 != 0}[:h.operands])
+		table.Append(verbatim("$·%s(SB)", name))
 	}
-	return nil
 }
 
-// address is a datum that holds where a function starts.
-type address struct {
+// text is an operand or a datum that is printed as it stands.
+type text struct {
 	operand.U64
-	name string
+	asm string
 }
 
-func (a address) Asm() string { return "$·" + a.name + "(SB)" }
+func (t text) Asm() string { return t.asm }
+
+func verbatim(format string, args ...any) text { return text{asm: fmt.Sprintf(format, args...)} }
 
 func writeTable(handlers []handler) error {
 	var rows strings.Builder
@@ -108,23 +97,23 @@ func writeTable(handlers []handler) error {
 		fmt.Fprintf(&rows, "%s: %d,\n", h.name, count)
 		count += 1 << h.operands
 	}
-	return writeGo("../table_amd64.go", fmt.Sprintf(`//go:build amd64 && !noasm
+	return writeGo("../table.go", fmt.Sprintf(`//go:build (amd64 || arm64) && !noasm
 
 package simd
 
-// The tables hold the address of each handler, for float32 and then for float64.
-var avx2Handlers, avx512Handlers [2][%d]uint64
+// handlerTable holds the address of each handler, for float32 and then for float64.
+type handlerTable [2][%d]uint64
 
-// firstHandler locates each operation's variants in those tables.
+// firstHandler locates each operation's variants in such a table.
 var firstHandler = [...]uint8{
 %s}
 `, count, &rows))
 }
 
 func writeGo(path, source string) error {
-	text, err := format.Source([]byte("// Code generated by gen. DO NOT EDIT.\n\n" + source))
+	formatted, err := format.Source([]byte("// Code generated by gen. DO NOT EDIT.\n\n" + source))
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(path, text, 0o644)
+	return os.WriteFile(path, formatted, 0o644)
 }

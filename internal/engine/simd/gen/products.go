@@ -1,9 +1,6 @@
 package main
 
-import (
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
+import "github.com/mmcloughlin/avo/reg"
 
 // A block of inner products fills the sixteen registers of AVX2: twelve sums, three rows and one column.
 const blockRows, blockColumns = 3, 4
@@ -11,28 +8,24 @@ const blockRows, blockColumns = 3, 4
 func productHandlers() []handler {
 	return []handler{
 		loop("opProducts", func(k *kernel) { k.products(k.size) }),
-		loop("opDoubleProducts", func(k *kernel) { k.double().products(k.size) }),
+		loop("opDoubleProducts", func(k *kernel) { k.in(doubleSize).products(k.size) }),
 	}
-}
-
-func (k *kernel) double() *kernel {
-	return &kernel{Context: k.Context, pool: k.pool, width: k.width, size: 8}
 }
 
 // products writes a block of inner products as float64. Bank A holds the addresses of the rows and then
 // of the columns, whose elements have the given size.
 func (k *kernel) products(size int) {
+	index := reg.RCX
 	vectors := []reg.Register{reg.RAX, reg.RBX, reg.RDX, passNumber, bankB, bankC, bankA}
 	for i, vector := range vectors {
-		k.MOVQ(at(bankA, 8*i), vector)
+		k.set(vector, at(bankA, wordSize*i))
 	}
 	load := func(vector reg.Register) op {
-		element, x := at(vector, 0).Idx(reg.RCX, uint8(size)), k.fresh()
+		element := at(vector, 0).Idx(index, uint8(size))
 		if size == k.size {
-			return k.move(x, element)
+			return k.load(element)
 		}
-		k.VCVTPS2PD(element, x)
-		return x
+		return k.loadWidened(element)
 	}
 	var sums [blockRows][blockColumns]op
 	for i := range sums {
@@ -40,7 +33,7 @@ func (k *kernel) products(size int) {
 			sums[i][j] = k.load(k.number(0))
 		}
 	}
-	k.XORL(reg.ECX, reg.ECX)
+	k.set(index, integer(0))
 	k.Label("next")
 	var rows [blockRows]op
 	for i := range rows {
@@ -52,23 +45,11 @@ func (k *kernel) products(size int) {
 			k.addMul(sums[i][j], row, column)
 		}
 	}
-	k.ADDQ(operand.U8(k.lanes()), reg.RCX)
-	k.CMPQ(reg.RCX, passCount)
-	k.JL(operand.LabelRef("next"))
+	k.increase(index, integer(k.lanes()))
+	k.branch(index, less, passCount, "next")
 	for i, row := range sums {
 		for j := 0; j < blockColumns; j += 2 {
-			k.move(at(bankD, 8*(blockColumns*i+j)), k.sumBoth(row[j], row[j+1]))
+			k.storeSums(at(bankD, doubleSize*(blockColumns*i+j)), row[j], row[j+1])
 		}
 	}
-}
-
-// sumBoth returns the sums of two vectors' lanes, as two float64.
-func (k *kernel) sumBoth(a, b op) op {
-	a = k.narrow(a, (*kernel).add)
-	by(k, k.VHADDPS, k.VHADDPD)(k.narrow(b, (*kernel).add), a, a)
-	if k.size == 4 {
-		k.VHADDPS(a, a, a)
-		k.VCVTPS2PD(a, a)
-	}
-	return a
 }

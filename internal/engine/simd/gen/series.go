@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"strings"
 )
 
 // series holds the coefficients of the elementary functions in one precision, lowest power first.
@@ -16,18 +17,18 @@ type series struct {
 	NormalCentre           float64
 }
 
-func (k *kernel) series() series {
+func seriesOf(size int) series {
 	s := series{
-		Exp:    taylor(0, 1, by(k, 8, 14), 1),
-		Sin:    taylor(3, 2, by(k, 4, 7), -1),
-		Cos:    append([]float64{1}, taylor(2, 2, by(k, 4, 8), -1)...),
-		Ln2:    k.pieces("0.693147180559945309417232121458176568075500134360255254120680", 2),
-		HalfPi: k.pieces("1.570796326794896619231321691639751442098584699687552910487472", 3),
+		Exp:    taylor(0, 1, by(size, 8, 14), 1),
+		Sin:    taylor(3, 2, by(size, 4, 7), -1),
+		Cos:    append([]float64{1}, taylor(2, 2, by(size, 4, 8), -1)...),
+		Ln2:    pieces(size, "0.693147180559945309417232121458176568075500134360255254120680", 2),
+		HalfPi: pieces(size, "1.570796326794896619231321691639751442098584699687552910487472", 3),
 	}
-	for i := range by(k, 4, 9) {
+	for i := range by(size, 4, 9) {
 		s.Log = append(s.Log, -2/float64(2*i+3))
 	}
-	if k.size == 4 {
+	if size == singleSize {
 		const normalOffset, deepest = 2, 31
 		lo, hi := math.Sqrt(normalOffset), math.Sqrt(normalOffset+deepest)
 		s.NormalCentre = (lo + hi) / 2
@@ -41,8 +42,12 @@ func (k *kernel) series() series {
 }
 
 func writeSeries() error {
-	literal := func(size int) string { return fmt.Sprintf("%#v", (&kernel{size: size}).series())[len("main."):] }
-	return writeGo("../../ptx/series.go", fmt.Sprintf("package ptx\n\nvar singleSeries = %s\n\nvar doubleSeries = %s\n", literal(4), literal(8)))
+	literal := func(size int) string {
+		line := strings.TrimPrefix(fmt.Sprintf("%#v", seriesOf(size)), "main.")
+		return strings.NewReplacer("{", "{\n", ", ", ",\n", "}", ",\n}").Replace(line)
+	}
+	const source = "package ptx\n\nvar singleSeries = %s\n\nvar doubleSeries = %s\n"
+	return writeGo("../../ptx/series.go", fmt.Sprintf(source, literal(singleSize), literal(doubleSize)))
 }
 
 // taylor returns count coefficients sign^(i+1) / (first + i·stride)!.
@@ -54,12 +59,13 @@ func taylor(first, stride, count int, sign float64) []float64 {
 	return c
 }
 
-func (k *kernel) pieces(digits string, count int) []float64 {
+// pieces splits a number into a sum of ever smaller ones, each exact in the given precision.
+func pieces(size int, digits string, count int) []float64 {
 	rest, _ := new(big.Float).SetPrec(256).SetString(digits)
 	parts := make([]float64, count)
 	for i := range parts {
 		part, _ := rest.Float64()
-		parts[i] = by(k, float64(float32(part)), part)
+		parts[i] = by(size, float64(float32(part)), part)
 		rest.Sub(rest, big.NewFloat(parts[i]))
 	}
 	return parts

@@ -1,40 +1,27 @@
-//go:build amd64 && !noasm
+//go:build (amd64 || arm64) && !noasm
 
 package simd
 
 import (
-	"os"
 	"slices"
 	"unsafe"
-
-	"golang.org/x/sys/cpu"
 )
 
-func detect() (name string, vectorBytes int) {
-	limit := os.Getenv("PLANNER_SIMD")
-	switch x := &cpu.X86; {
-	case limit == "go" || !x.HasAVX2 || !x.HasFMA:
-		return "go", 32
-	case limit == "avx2" || !x.HasAVX512F || !x.HasAVX512DQ || !x.HasAVX512VL:
-		return "avx2", 32
-	}
-	return "avx512", 64
-}
+// The instruction set in use: its name, its handlers, and the size of its registers and of a tile.
+var instructionSet, handlers, vectorBytes, tileBytes = detect()
 
-// enter runs threaded code from the word numbered from, and returns the word and the pass at which it stopped.
+// enter runs threaded code from the given offset in bytes, and returns the offset and the pass at which it stopped.
 //
 //go:noescape
 func enter(code *uint64, from, pass, passes int, dst, a, b, c *byte) (stop, stopPass int)
 
 func handlerOf[T Float](op Op, variant int) *uint64 {
-	table := &avx2Handlers
-	if vectorBytes == 64 {
-		table = &avx512Handlers
-	}
-	return &table[sizeOf[T]()/8][int(firstHandler[op])+variant]
+	return &handlers[sizeOf[T]()/8][int(firstHandler[op])+variant]
 }
 
 func start[T Float](s []T) *byte { return (*byte)(unsafe.Pointer(unsafe.SliceData(s))) }
+
+const wordSize = 8
 
 // threaded is code in the form that the assembly runs: each handler's address, then its operands.
 type threaded struct {
@@ -74,7 +61,7 @@ func thread[T Float](instrs []Instr) threaded {
 	t.emit(opRepeat, 0)
 	for i := range instrs {
 		if in := &instrs[i]; in.Op == OpSkip {
-			t.words[t.ends[i]-1] = uint64(8 * (t.ends[i+in.Arg] - t.ends[i] + 2))
+			t.words[t.ends[i]-1] = uint64(wordSize * (t.ends[i+in.Arg] - t.ends[i] + 2))
 		}
 	}
 	return t.threaded
@@ -106,13 +93,14 @@ func (t *threader[T]) emit(op Op, variant int, operands ...Operand) {
 
 // runNative runs the assembly, which stops for what Go must do: a call, or the sine of a huge angle.
 func (c *Code[T]) runNative(m *banks[T], passes int, host Host) error {
+	code := &c.native.words[0]
 	for from, pass := 0, 0; ; {
-		from, pass = enter(&c.native.words[0], from, pass, passes, start(m.dst), start(m.a), start(m.b), start(m.c))
+		from, pass = enter(code, from, pass, passes, start(m.dst), start(m.a), start(m.b), start(m.c))
 		if pass == passes {
 			return nil
 		}
-		pc, _ := slices.BinarySearch(c.native.ends, from+1)
-		from = c.native.ends[pc]
+		pc, _ := slices.BinarySearch(c.native.ends, from/wordSize+1)
+		from = wordSize * c.native.ends[pc]
 		if in := &c.instrs[pc]; in.Op != OpCall {
 			tile := m.dst[in.Dst.At+pass*in.Dst.Stride:][:TileLanes[T]()]
 			apply(in.Op, tile, nil, fetch(m.c, in.C, pass, tile))
@@ -122,9 +110,11 @@ func (c *Code[T]) runNative(m *banks[T], passes int, host Host) error {
 	}
 }
 
-// loop runs one of the handlers that work alone on as many whole vectors as n elements hold, and returns how many elements that was.
+// loop runs one of the handlers that work alone, on as many whole vectors as n elements hold.
+// It returns how many elements that was.
 func loop[T, S Float](op Op, n int, dst []T, a []S, b []T) (done int) {
-	done = n &^ (vectorBytes>>(2+max(sizeOf[T](), sizeOf[S]())/8) - 1)
+	lanes := int(uint(vectorBytes) / uint(max(sizeOf[T](), sizeOf[S]())))
+	done = n &^ (lanes - 1)
 	if done == 0 || instructionSet == "go" {
 		return 0
 	}
@@ -152,6 +142,7 @@ func copyTiles[T Float](dst, src Rows[T]) (done int) {
 		return 0
 	}
 	strides := [2]int{dst.Stride * sizeOf[T](), src.Stride * sizeOf[T]()}
-	enter(handlerOf[T](opCopyTiles, 0), 0, 0, src.Count, start(dst.Data), start(src.Data), (*byte)(unsafe.Pointer(&strides)), nil)
+	handler := handlerOf[T](opCopyTiles, 0)
+	enter(handler, 0, 0, src.Count, start(dst.Data), start(src.Data), (*byte)(unsafe.Pointer(&strides)), nil)
 	return src.Count
 }
