@@ -86,7 +86,8 @@ func (o CertifyOptions) ProblemOf(m *policy.Mixed) (p *problem.Problem, err erro
 	if err := m.Validate(); err != nil {
 		return nil, err
 	}
-	if p = o.Problem; p == nil {
+	p = o.Problem
+	if p == nil {
 		if m.Problem == "" {
 			return nil, errors.New("the policy holds no problem; give the one that it was planned for")
 		}
@@ -133,14 +134,16 @@ func Certify(ctx context.Context, m *policy.Mixed, runs trajectory.Source, o Cer
 	for i, constraint := range p.Constraints {
 		b := c.bound(m, method, counts.Failures[i], counts.Proven[i])
 		b.Name, b.Delta = constraint.Name, constraint.Delta
-		b.Certified, b.Broken = b.RiskBound <= b.Delta, b.RiskFloor > b.Delta
+		b.Certified = b.RiskBound <= b.Delta
+		b.Broken = b.RiskFloor > b.Delta
 		b.RunsNeeded = method.RunsNeeded(b.Risk, b.Delta)
 		namesake := func(rated policy.Constraint) bool { return rated.Name == b.Name }
 		if j := slices.IndexFunc(m.Constraints, namesake); j >= 0 {
 			b.RunsAtEstimate = method.RunsNeeded(m.Constraints[j].Risk, b.Delta)
 		}
 		c.Constraints = append(c.Constraints, b)
-		c.Certified, c.Broken = c.Certified && b.Certified, c.Broken || b.Broken
+		c.Certified = c.Certified && b.Certified
+		c.Broken = c.Broken || b.Broken
 	}
 	return c, nil
 }
@@ -154,7 +157,8 @@ func (c *Certificate) bound(m *policy.Mixed, method audit.Bound, failures, prove
 	}
 	if !c.ByEntry {
 		b.Risk = float64(b.Failures) / float64(max(c.Runs, 1))
-		b.RiskBound, b.RiskFloor = method.Upper(b.Failures, c.Runs), method.Lower(allProven, c.Runs)
+		b.RiskBound = method.Upper(b.Failures, c.Runs)
+		b.RiskFloor = method.Lower(allProven, c.Runs)
 		return b
 	}
 	method.Confidence = 1 - (1-c.Confidence)/float64(len(m.Mixture)) // Bonferroni

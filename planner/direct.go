@@ -29,7 +29,8 @@ func (m *Model) fitDirect(ctx context.Context) (err error) {
 	estimator, inputs := wholerun.NewDirect(m.runs.Set, m.domain, o.Sigma, o.Lambda, o.Seed)
 	m.direct = &direct{Direct: estimator}
 	if m.stream == nil {
-		m.direct.factored, err = embed.Fit(ctx, inputs, embed.Options{Kernel: estimator.Basis.Kernel, Lambda: estimator.Lambda, Seed: o.Seed})
+		fit := embed.Options{Kernel: estimator.Basis.Kernel, Lambda: estimator.Lambda, Seed: o.Seed}
+		m.direct.factored, err = embed.Fit(ctx, inputs, fit)
 	}
 	return err
 }
@@ -74,8 +75,9 @@ func (m *Model) planDirect(ctx context.Context, r *Result, plans []rating.Candid
 }
 
 func (m *Model) noteDirect(r *Result) {
-	r.note("the direct estimator has no bound, so the true risk may well exceed delta; its published generalisation bound here is %.3g",
-		embed.GeneralisationBound(r.Runs.Distinct, m.direct.Lambda, 1, 1, m.options.Confidence))
+	bound := embed.GeneralisationBound(r.Runs.Distinct, m.direct.Lambda, 1, 1, m.options.Confidence)
+	r.note("the direct estimator has no bound, so the true risk may well exceed delta; "+
+		"its published generalisation bound here is %.3g", bound)
 	if _, exact := m.direct.factored.(*embed.Exact); exact {
 		return
 	}
@@ -83,7 +85,8 @@ func (m *Model) noteDirect(r *Result) {
 	if m.stream != nil {
 		how = "with its equations summed over the log and factored whole"
 	}
-	r.note("the log is too large for the exact estimator, so a Nyström solve on %d centres stands in, %s", m.direct.Basis.Centres.RawMatrix().Rows, how)
+	centres, _ := m.direct.Basis.Centres.Dims()
+	r.note("the log is too large for the exact estimator, so a Nyström solve on %d centres stands in, %s", centres, how)
 }
 
 // centralStart returns a problem's start, with the mean of the logged starts for each state that it leaves free.
@@ -98,7 +101,9 @@ func (m *Model) centralStart(p *problem.Problem) (start []float64) {
 	return start
 }
 
-func (m *Model) rateDirect(ctx context.Context, p *problem.Problem, plans []rating.Candidate) (ratings []*rating.Rating, err error) {
+func (m *Model) rateDirect(
+	ctx context.Context, p *problem.Problem, plans []rating.Candidate,
+) (ratings []*rating.Rating, err error) {
 	mean, err := m.directMean(ctx, p)
 	if err != nil {
 		return nil, err

@@ -26,7 +26,9 @@ type Round struct {
 
 // Explore solves, suggests count runs, records them, and solves again, for as long as the caller takes rounds.
 // The first round is of the given runs alone. New runs get the numbers, or the names, that follow theirs.
-func Explore(ctx context.Context, runs *trajectory.Set, p *problem.Problem, count int, record Recorder, o Options) iter.Seq2[Round, error] {
+func Explore(
+	ctx context.Context, runs *trajectory.Set, p *problem.Problem, count int, record Recorder, o Options,
+) iter.Seq2[Round, error] {
 	return func(yield func(Round, error) bool) {
 		at := Round{Runs: runs}
 		for round := 1; ; round++ {
@@ -54,7 +56,10 @@ func (r *Round) solve(ctx context.Context, p *problem.Problem, o Options) (*Mode
 	return m, err
 }
 
-func (m *Model) extend(ctx context.Context, runs *trajectory.Set, p *problem.Problem, count, round int, record Recorder) (Round, error) {
+// extend suggests count runs, records them, and adds them to the log.
+func (m *Model) extend(
+	ctx context.Context, runs *trajectory.Set, p *problem.Problem, count, round int, record Recorder,
+) (Round, error) {
 	added, err := m.Suggest(ctx, p, count)
 	if err != nil {
 		return Round{}, err
@@ -87,12 +92,13 @@ func nameNewRuns(ids []trajectory.ID, first int) {
 	for _, id := range ids[:first] {
 		used[id] = true
 	}
-	_, named := ids[0].Value().(string)
 	for number := int64(first); first < len(ids); number++ {
-		if ids[first] = trajectory.IntID(number); named {
-			ids[first] = trajectory.TextID(fmt.Sprint("suggested-", number))
+		id := trajectory.IntID(number)
+		if ids[0].IsText() {
+			id = trajectory.TextID(fmt.Sprint("suggested-", number))
 		}
-		if !used[ids[first]] {
+		if !used[id] {
+			ids[first] = id
 			first++
 		}
 	}

@@ -64,7 +64,10 @@ func (m *Model) Predict(ctx context.Context, on *trajectory.Set, warmup int) (*P
 		set.X = slices.Clone(runs.X)
 		return &set
 	}
-	p := &Prediction{runs, warmup, copied(), copied(), copied(), m.held, m.domain.Periods()}
+	p := &Prediction{
+		Runs: runs, Warmup: warmup, Median: copied(), Low: copied(), High: copied(),
+		Log: m.held, periods: m.domain.Periods(),
+	}
 	scenarios := m.predictionScenarios(runs.Steps)
 	simulator := replay.NewSimulator(m.learned, runs, warmup > 1 || scenarios.Memory != nil)
 	for run := range runs.Len() {
@@ -81,8 +84,9 @@ func (m *Model) Predict(ctx context.Context, on *trajectory.Set, warmup int) (*P
 
 // predictionScenarios returns enough for a band, and fewer for long runs.
 func (m *Model) predictionScenarios(steps int) *model.Scenarios {
-	const fewest, most, values = 64, 256, 1 << 23
-	list := make([]int, min(max(values/(steps*len(m.runs.StateNames))/fewest, 1)*fewest, most))
+	const fewest, most, mostValues = 64, 256, 1 << 23
+	affordable := mostValues / (steps * len(m.runs.StateNames))
+	list := make([]int, min(max(affordable/fewest, 1)*fewest, most))
 	for i := range list {
 		list[i] = i * max(m.runs.Len()/len(list), 1) % m.runs.Len()
 	}
@@ -112,8 +116,10 @@ func (m *Model) predictRun(
 	n, states := scenarios.Count, len(m.domain.States)
 	// Of n replays, the k-th from either end leave out 2k/(n+1) of what happens.
 	outer := max(int(math.Round((1-BandLevel)/2*float64(n+1))), 1)
-	par.Split(len(paths)/n, 8*n, func(at int) {
-		t, k, values := p.Warmup+at/states, at%states, paths[at*n:][:n]
+	const sortWork = 8 // for each value, about log₂ n
+	par.Split(len(paths)/n, sortWork*n, func(at int) {
+		t, k := p.Warmup+at/states, at%states
+		values := paths[at*n:][:n]
 		origin := values[0]
 		for i := 0; i < n && m.domain.States[k].Wraps; i++ {
 			values[i] = origin + support.Offset(values[i], origin, m.domain.States[k].Period)
@@ -123,61 +129,4 @@ func (m *Model) predictRun(
 		p.Low.State(t, k)[run], p.High.State(t, k)[run] = values[outer-1], values[n-outer]
 	})
 	return nil
-}
-
-// Accuracy is how well one state was predicted.
-type Accuracy struct {
-	State string `json:"state"`
-	// RMSE is the root mean square error, and Coverage the share of the values within their band.
-	RMSE     float64 `json:"rmse"`
-	Coverage float64 `json:"coverage"`
-}
-
-// Accuracy compares the prediction with what happened.
-func (p *Prediction) Accuracy() (all []Accuracy) {
-	for k, rmse := range p.RMSE(p.Median) {
-		coverage := p.average(func(t, run int) float64 {
-			median := p.Median.State(t, k)[run]
-			happened := median - p.Miss(p.Median, t, k, run)
-			slack := rounding * math.Abs(median)
-			if p.Low.State(t, k)[run]-slack <= happened && happened <= p.High.State(t, k)[run]+slack {
-				return 1
-			}
-			return 0
-		})
-		all = append(all, Accuracy{p.Runs.StateNames[k], rmse, coverage})
-	}
-	return all
-}
-
-// rounding is the relative error by which a value on the edge of a band may seem to lie outside it.
-const rounding = 1e-12
-
-// RMSE returns each state's error in any prediction of the same runs. It is +Inf where that diverged.
-func (p *Prediction) RMSE(predicted *trajectory.Set) (all []float64) {
-	for k := range p.Runs.StateNames {
-		squares := p.average(func(t, run int) float64 { return math.Pow(p.Miss(predicted, t, k, run), 2) })
-		if math.IsNaN(squares) {
-			squares = math.Inf(1)
-		}
-		all = append(all, math.Sqrt(squares))
-	}
-	return all
-}
-
-// Miss returns a predicted state less what happened, the short way round for an angle.
-func (p *Prediction) Miss(predicted *trajectory.Set, step, state, run int) float64 {
-	return support.Offset(predicted.State(step, state)[run], p.Runs.State(step, state)[run], p.periods[state])
-}
-
-// average returns the mean of a value over all the rows that were predicted.
-func (p *Prediction) average(value func(step, run int) float64) float64 {
-	sum, count := 0.0, 0.0
-	for run := range p.Runs.Len() {
-		for t := p.Warmup; t <= p.Runs.Length(run); t++ {
-			sum += value(t, run)
-			count++
-		}
-	}
-	return sum / count
 }

@@ -41,14 +41,18 @@ func (m *Model) describe(p *problem.Problem) (d *saved.Model, err error) {
 	o := m.options
 	d = &saved.Model{
 		Options: saved.Options{
-			Estimator: string(o.Estimator), Confidence: saved.Number(o.Confidence), Sigma: saved.Number(o.Sigma), Lambda: saved.Number(o.Lambda),
-			Angles: o.Angles, Degrees: o.Degrees, Refine: o.Refine, Seed: o.Seed,
+			Estimator:  string(o.Estimator),
+			Confidence: saved.Number(o.Confidence),
+			Sigma:      saved.Number(o.Sigma), Lambda: saved.Number(o.Lambda),
+			Angles: o.Angles, Degrees: o.Degrees,
+			Refine: o.Refine, Seed: o.Seed,
 		},
 		Fit:        saved.Fit{Estimator: string(m.estimator), Census: saved.Census(m.census), Stretch: m.runs.Steps},
 		Candidates: o.Candidates != nil,
 	}
 	if m.stream != nil {
-		d.Stream, d.Shards = &saved.Stream{Runs: m.stream.runs, Digest: m.stream.digest}, m.stream.shards.Len()
+		d.Stream = &saved.Stream{Runs: m.stream.runs, Digest: m.stream.digest}
+		d.Shards = m.stream.shards.Len()
 	}
 	if m.learned != nil {
 		d.Fit.Learned, err = json.Marshal(m.learned)
@@ -131,8 +135,11 @@ func read(ctx context.Context, path string, r *saved.Reader, d *saved.Model) (m 
 	o := d.Options
 	m.census = sample.Census(d.Fit.Census)
 	m.options, err = Options{
-		Estimator: Estimator(o.Estimator), Confidence: float64(o.Confidence), Sigma: float64(o.Sigma), Lambda: float64(o.Lambda),
-		Angles: o.Angles, Degrees: o.Degrees, Refine: o.Refine, Seed: o.Seed,
+		Estimator:  Estimator(o.Estimator),
+		Confidence: float64(o.Confidence),
+		Sigma:      float64(o.Sigma), Lambda: float64(o.Lambda),
+		Angles: o.Angles, Degrees: o.Degrees,
+		Refine: o.Refine, Seed: o.Seed,
 	}.resolved()
 	if err == nil && d.Candidates {
 		m.options.Candidates = new(trajectory.Set)
@@ -176,7 +183,8 @@ func (s savedShards) Blocks(context.Context) iter.Seq2[*trajectory.Set, error] {
 		r.Offset = s.offset
 		for range s.count {
 			shard := new(trajectory.Set)
-			if err := r.Next(shard); !yield(shard, err) || err != nil {
+			err := r.Next(shard)
+			if !yield(shard, err) || err != nil {
 				return
 			}
 		}

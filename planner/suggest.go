@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"example.com/planner/internal/binomial"
@@ -17,7 +18,7 @@ import (
 // MaxSuggestions is the most that one call of Suggest returns.
 const MaxSuggestions = 10_000
 
-// Suggestions are control sequences to record next.
+// Suggestions are plans to record next.
 type Suggestions struct {
 	// Plans holds the controls, numbered from 0 in the order of List. Where few are worth running, they repeat.
 	Plans *trajectory.Set `json:"-"`
@@ -44,8 +45,8 @@ type Suggestion struct {
 	RiskBound float64 `json:"risk_bound"`
 }
 
-// Suggest returns the count control sequences whose runs promise most for a later Plan, whether that now succeeds or
-// declines: the plans that a search ends at, which become candidates once they are logged, and variations of them,
+// Suggest returns the count plans whose runs promise most for a later Plan, whether that now succeeds or
+// declines: those that a search ends at, which become candidates once they are logged, and variations of them,
 // which teach the model their surroundings.
 func (m *Model) Suggest(ctx context.Context, p *problem.Problem, count int) (*Suggestions, error) {
 	if count < 1 || count > MaxSuggestions {
@@ -55,7 +56,8 @@ func (m *Model) Suggest(ctx context.Context, p *problem.Problem, count int) (*Su
 		return nil, fmt.Errorf("the %s estimator cannot tell how risky a new plan is: use another to suggest runs", Direct)
 	}
 	held := *m
-	held.stream, held.options.ClosedLoop, held.options.DP = nil, false, nil
+	held.stream = nil
+	held.options.ClosedLoop, held.options.DP = false, nil
 	r, err := held.newResult(p)
 	if err != nil {
 		return nil, err
@@ -69,7 +71,8 @@ func (m *Model) Suggest(ctx context.Context, p *problem.Problem, count int) (*Su
 	}
 	found, err := held.experiments(ctx, r, plans, count)
 	if refusal, declined := errors.AsType[*InfeasibleError](err); declined && len(plans) > 0 {
-		r.note("the log can rate no plan, so these are only the candidates, and nothing says that they are safe: %s", refusal.Cause)
+		r.note("the log can rate no plan, so these are only the candidates, and nothing says that they are safe: %s",
+			refusal.Cause)
 		for _, c := range plans {
 			found = append(found, &rating.Rating{Candidate: c})
 		}
@@ -80,8 +83,11 @@ func (m *Model) Suggest(ctx context.Context, p *problem.Problem, count int) (*Su
 }
 
 // experiments returns up to count rated plans, the most useful first.
-func (m *Model) experiments(ctx context.Context, r *Result, plans []rating.Candidate, count int) ([]*rating.Rating, error) {
-	const mostRated, drawsEach, waveSize = 256, 2, 0.15
+func (m *Model) experiments(
+	ctx context.Context, r *Result, plans []rating.Candidate, count int,
+) ([]*rating.Rating, error) {
+	// So many variations are drawn for each suggestion, up to mostRated.
+	const drawsEach, mostRated, variationSize = 2, 256, 0.15
 	s, err := m.newSetting(ctx, r)
 	if err == nil {
 		err = s.appoint(ctx)
@@ -98,19 +104,22 @@ func (m *Model) experiments(ctx context.Context, r *Result, plans []rating.Candi
 	if err != nil {
 		return nil, err
 	}
-	ladder, err := search.Refine(ctx, setup)
+	refined, err := search.Refine(ctx, setup)
 	if err != nil {
 		return nil, err
 	}
-	rungs, err := s.worthRunning(ctx, ladder)
-	if err != nil || len(rungs) == 0 {
-		return nil, cmp.Or(err, error(r.decline(OutsideData, "every plan that was tried leaves the data's support")))
+	best, err := s.worthRunning(ctx, refined)
+	if err != nil {
+		return nil, err
+	}
+	if len(best) == 0 {
+		return nil, r.decline(OutsideData, "every plan that was tried leaves the data's support")
 	}
 	var tables [][]float64
-	for _, rung := range rungs {
-		tables = append(tables, rung.Table)
+	for _, c := range best {
+		tables = append(tables, c.Table)
 	}
-	tables, err = setup.Vary(ctx, tables, min(drawsEach*count, mostRated), waveSize)
+	tables, err = setup.Vary(ctx, tables, min(drawsEach*count, mostRated), variationSize)
 	if err != nil {
 		return nil, err
 	}
@@ -119,28 +128,31 @@ func (m *Model) experiments(ctx context.Context, r *Result, plans []rating.Candi
 		varied[i].Table = table
 	}
 	variations, err := s.worthRunning(ctx, varied)
-	limit := s.dangerLimit(rungs)
-	found := append(rungs, slices.DeleteFunc(variations, func(c *rating.Rating) bool { return s.danger(c) > limit })...)
+	found := append(best, s.withinRatio(variations, s.ratioLimit(best))...)
 	return found[:min(len(found), count)], err
 }
 
-// worthRunning rates plans, and returns those that are not rash: those within their deltas first, and the cheapest first.
+// worthRunning rates plans, and returns those that are not far too risky:
+// those within their deltas first, and the cheapest first.
 func (s *setting) worthRunning(ctx context.Context, plans []rating.Candidate) ([]*rating.Rating, error) {
 	ratings, err := s.judge.Rate(ctx, plans)
 	if err != nil {
 		return nil, err
 	}
 	ratings = rating.Finalists(ratings)
-	limit := s.dangerLimit(ratings)
-	ratings = slices.DeleteFunc(ratings, func(c *rating.Rating) bool { return s.danger(c) > limit })
+	ratings = s.withinRatio(ratings, s.ratioLimit(ratings))
 	slices.SortStableFunc(ratings, func(a, b *rating.Rating) int {
-		return cmp.Or(cmp.Compare(max(s.danger(a), 1), max(s.danger(b), 1)), cmp.Compare(a.Cost, b.Cost))
+		return cmp.Or(cmp.Compare(max(s.riskRatio(a), 1), max(s.riskRatio(b), 1)), cmp.Compare(a.Cost, b.Cost))
 	})
 	return ratings, nil
 }
 
-// danger is a plan's largest risk, in deltas.
-func (s *setting) danger(c *rating.Rating) (most float64) {
+func (s *setting) withinRatio(ratings []*rating.Rating, limit float64) []*rating.Rating {
+	return slices.DeleteFunc(ratings, func(c *rating.Rating) bool { return s.riskRatio(c) > limit })
+}
+
+// riskRatio is the largest of a plan's risks, each over its delta.
+func (s *setting) riskRatio(c *rating.Rating) (most float64) {
 	for k, risk := range c.Risk {
 		if risk > 0 {
 			most = max(most, risk/s.result.Problem.Constraints[k].Delta)
@@ -149,13 +161,13 @@ func (s *setting) danger(c *rating.Rating) (most float64) {
 	return most
 }
 
-// dangerLimit is twice the deltas, or one delta more than the safest plan if that is more.
-func (s *setting) dangerLimit(ratings []*rating.Rating) float64 {
-	if len(ratings) == 0 {
-		return 0
+// ratioLimit is twice the deltas, or one delta more than the safest plan if that is more.
+func (s *setting) ratioLimit(ratings []*rating.Rating) float64 {
+	safest := math.Inf(1)
+	for _, c := range ratings {
+		safest = min(safest, s.riskRatio(c))
 	}
-	safest := slices.MinFunc(ratings, func(a, b *rating.Rating) int { return cmp.Compare(s.danger(a), s.danger(b)) })
-	return max(s.danger(safest)+1, 2)
+	return max(safest+1, 2)
 }
 
 func suggestionsOf(r *Result, found []*rating.Rating, count int) *Suggestions {
@@ -186,7 +198,8 @@ func suggestionOf(c *rating.Rating, run, constraints int) Suggestion {
 	const rarely = 0.02
 	s := Suggestion{Run: run, Rated: true, Extrapolates: c.Outside > rarely, Cost: new(c.Cost), Risks: c.Risk}
 	for k, bound := range c.Bound {
-		s.Risk, s.RiskBound = min(s.Risk+c.Risk[k], 1), min(s.RiskBound+bound, 1)
+		s.Risk = min(s.Risk+c.Risk[k], 1)
+		s.RiskBound = min(s.RiskBound+bound, 1)
 	}
 	if s.Extrapolates && constraints > 0 {
 		s.RiskBound = 1

@@ -9,10 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"example.com/planner/internal/dynamics"
-	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/score"
 	"example.com/planner/planner/internal/model"
@@ -45,7 +43,8 @@ func (m *Model) System(ctx context.Context, p *problem.Problem) (*system.System,
 	for k, name := range task.Controls {
 		task.Bounds[name] = allowed[k].Interval
 	}
-	task.Controls, task.Columns, task.Resample = p.Controls, problem.Columns{}, problem.TimeStep{}
+	task.Controls = p.Controls
+	task.Columns, task.Resample = problem.Columns{}, problem.TimeStep{}
 	plant := newPlant(s, p.Controls)
 	d := system.Definition{Name: "the learned model", Controls: p.Controls, Task: task}
 	for k := range plant.memories + len(p.Controls) {
@@ -73,10 +72,13 @@ type plant struct {
 func newPlant(s *setting, controls []string) *plant {
 	all, p := s.scenarios, &plant{setting: s, controls: controls}
 	step := p.emit(vexpr.NewGraph())
-	p.memories, p.coefficients = len(step.carries), make([]float64, len(step.Parameters))
+	p.memories = len(step.carries)
+	p.coefficients = make([]float64, len(step.Parameters))
 	s.learned.Parameters(mat.NewDense(1, len(p.coefficients), p.coefficients), []model.Case{{}})
-	p.start, p.memory = newTable(all, all.Start, all.States()), newTable(all, all.Memory, len(step.Memory))
-	p.hidden, p.noise = newTable(all, all.Hidden, len(step.Hidden)), newTable(all, all.Noise, all.States())
+	p.start = newTable(all, all.Start, all.States())
+	p.memory = newTable(all, all.Memory, len(step.Memory))
+	p.hidden = newTable(all, all.Hidden, len(step.Hidden))
+	p.noise = newTable(all, all.Noise, all.States())
 	p.signals = newTable(all, all.Exogenous, len(s.task.Problem.Exogenous))
 	clear(p.hidden.means)
 	clear(p.noise.means)
@@ -87,7 +89,8 @@ func newPlant(s *setting, controls []string) *plant {
 		return newTable(s.own, s.own.Moved(fixed, s.domain.Periods()).Memory, 0).means
 	}
 	for k := range all.States() {
-		nudge := 1e-3 * s.Region.Axes[k].Unit
+		const difference = 1e-3 // in the reading's units
+		nudge := difference * s.Region.Axes[k].Unit
 		slope := meanMemory(k, nudge)
 		floats.Sub(slope, meanMemory(k, 0))
 		floats.Scale(1/nudge, slope)
@@ -166,12 +169,12 @@ func (p *plant) Start(g *vexpr.Graph, scenario vexpr.Node, given []vexpr.Node) [
 // Step implements dynamics.Learned. Past the scenarios' end their noise repeats, and their signals hold.
 func (p *plant) Step(g *vexpr.Graph, scenario vexpr.Node, x, u []vexpr.Node) []vexpr.Node {
 	t, steps := g.Step(), g.Const(float64(p.noise.steps()))
-	lap := g.Sub(t, g.Mul(steps, g.Floor(g.Div(t, steps))))
+	wrapped := g.Sub(t, g.Mul(steps, g.Floor(g.Div(t, steps)))) // t modulo steps
 	hidden := p.hidden.at(g, scenario, g.Const(0))
 	for k := range hidden {
 		hidden[k] = g.Carry(hidden[k]) // so as to look it up once
 	}
-	next := p.advance(g, x, u, hidden, p.noise.at(g, scenario, lap))
+	next := p.advance(g, x, u, hidden, p.noise.at(g, scenario, wrapped))
 	_, _, _, _, signals := p.parts(next)
 	now, later := p.signals.at(g, scenario, t), p.signals.at(g, scenario, g.Add(t, g.Const(1)))
 	for k := range signals { // one that a controller has seen to be off its scenario stays off by as much
@@ -185,10 +188,11 @@ func (p *plant) Recall(g *vexpr.Graph, x, u, seen []vexpr.Node) []vexpr.Node {
 	const probe = 1.0 / 64 // of a deviation: small, so as not to reach a stop
 	all := func(value float64, count int) []vexpr.Node { return slices.Repeat([]vexpr.Node{g.Const(value)}, count) }
 	hidden, noise := all(0, p.hidden.width), all(0, p.noise.width)
-	calm, stirred := p.advance(g, x, u, hidden, noise), p.advance(g, x, u, hidden, all(probe, len(noise)))
+	noiseless := p.advance(g, x, u, hidden, noise)
+	probed := p.advance(g, x, u, hidden, all(probe, len(noise)))
 	for k, state := range p.domain.States {
-		beyondCalm := func(v vexpr.Node) vexpr.Node { return support.Wrap(g, g.Sub(v, calm[k]), state.Period) }
-		ratio := g.Div(beyondCalm(seen[k]), beyondCalm(stirred[k]))
+		effect := func(v vexpr.Node) vexpr.Node { return support.Wrap(g, g.Sub(v, noiseless[k]), state.Period) }
+		ratio := g.Div(effect(seen[k]), effect(probed[k]))
 		noise[k] = g.Select(g.IsFinite(ratio), g.Scale(probe, ratio), noise[k])
 	}
 	return p.advance(g, x, u, hidden, noise)
@@ -219,54 +223,4 @@ func (p *plant) advance(g *vexpr.Graph, x, u, hidden, noise []vexpr.Node) []vexp
 		next[k] = g.Substitute(next[k], with)
 	}
 	return slices.Concat(next, u, []vexpr.Node{g.Or(outside, g.Any(broken[:]...))}, signals)
-}
-
-// table is a field of some scenarios: width rows for each step. means holds the average scenario.
-type table struct {
-	rows  [][]float64
-	means []float64
-	width int
-}
-
-func newTable(s *model.Scenarios, field []float64, width int) table {
-	t := table{rows: s.Rows(field), width: width}
-	for _, row := range t.rows {
-		t.means = append(t.means, stat.Mean(row, nil))
-	}
-	return t
-}
-
-func (t table) steps() int { return len(t.rows) / t.width }
-
-func (t table) value(row, scenario int) float64 {
-	if scenario < len(t.rows[row]) {
-		return t.rows[row][scenario]
-	}
-	return t.means[row]
-}
-
-// at returns a scenario's values at a step, or at the last one that there is.
-func (t table) at(g *vexpr.Graph, scenario, step vexpr.Node) []vexpr.Node {
-	_, average := g.Constant(scenario)
-	if t.width == 0 || average && slices.Equal(t.means[t.width:], t.means[:len(t.means)-t.width]) {
-		steady := make([]vexpr.Node, t.width)
-		for k := range steady {
-			steady[k] = g.Const(t.means[k])
-		}
-		return steady
-	}
-	shared := g.Axes(scenario)&vexpr.PerLane == 0
-	return g.Call(func(b *vexpr.Block) error {
-		first := min(int(b.In[1][0]), t.steps()-1) * t.width
-		for k, out := range b.Out {
-			if shared {
-				simd.Fill(out, t.value(first+k, int(b.In[0][0])))
-				continue
-			}
-			for lane, number := range b.In[0] {
-				out[lane] = t.value(first+k, int(number))
-			}
-		}
-		return nil
-	}, t.width, scenario, step)
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // ErrClosed is returned where control sequences are needed, and the policy has feedback laws.
-var ErrClosed = errors.New("it is a closed-loop policy, which has no fixed control sequences; " +
+var ErrClosed = errors.New("it is a closed-loop policy, which has no fixed plans; " +
 	"run it with planner act or planner export")
 
 // WriteCSV writes the controls as a table with the columns run (the entry's

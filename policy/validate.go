@@ -23,7 +23,7 @@ func (m *Mixed) Validate() error {
 	case len(m.Mixture) == 0 || m.Horizon() == 0:
 		return errors.New(`"mixture" must hold at least one entry with controls "u" or a "law"`)
 	case m.Ongoing && !m.Closed():
-		return errors.New(`control sequences end, so they cannot be "ongoing"`)
+		return errors.New(`plans end, so they cannot be "ongoing"`)
 	}
 	err := cmp.Or(checkRanges(`"limits"`, m.Limits, m.Controls), checkRanges(`"starts"`, m.Starts, m.States))
 	if err != nil {

@@ -87,7 +87,7 @@ func (s *System) Log(o CollectOptions) (*Log, error) {
 		log.reacts, log.replayed = o.Policy.Closed(), false
 	case o.Plans != nil:
 		if o.Plans.Len() == 0 {
-			return nil, errors.New("there are no control sequences to run")
+			return nil, errors.New("there are no plans to run")
 		}
 		log.Runs = cmp.Or(o.Runs, o.Plans.Len())
 		log.Problem.Horizon = o.Plans.Steps

@@ -86,7 +86,7 @@ func (s *System) arrange(plans *trajectory.Set, steps int) (*trajectory.Set, err
 	}
 	for i := range plans.Len() {
 		if n := plans.Length(i); n < steps {
-			return nil, fmt.Errorf("the control sequence %v has %d steps, but %d are needed; shorten the horizon",
+			return nil, fmt.Errorf("the plan %v has %d steps, but %d are needed; shorten the horizon",
 				plans.IDs[i], n, steps)
 		}
 	}

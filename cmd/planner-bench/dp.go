@@ -29,7 +29,9 @@ type dpStudy struct {
 
 func init() {
 	var s dpStudy
-	tables := map[string]func(context.Context) ([][]string, error){"reach": s.reach, "quadratic": s.quadratic, "systems": s.constrained}
+	tables := map[string]func(context.Context) ([][]string, error){
+		"reach": s.reach, "quadratic": s.quadratic, "systems": s.constrained,
+	}
 	cmd := &cobra.Command{
 		Use:     "dp",
 		Short:   "Reach probabilities against a grid, dp against Riccati's optimum, and dp against the open-loop planner",
@@ -63,8 +65,11 @@ func init() {
 	root.AddCommand(cmd)
 }
 
+// dpTrial does something with one log.
+type dpTrial func(runs *trajectory.Set, seed uint64) error
+
 // eachLog calls do on each dataset.
-func (s *dpStudy) eachLog(ctx context.Context, sys *system.System, o system.CollectOptions, do func(runs *trajectory.Set, seed uint64) error) error {
+func (s *dpStudy) eachLog(ctx context.Context, sys *system.System, o system.CollectOptions, do dpTrial) error {
 	for i := range max(s.datasets, 1) {
 		o.Seed = s.seed + uint64(i)
 		runs, err := sys.Collect(ctx, o)
@@ -78,41 +83,57 @@ func (s *dpStudy) eachLog(ctx context.Context, sys *system.System, o system.Coll
 	return nil
 }
 
+// singleSteps says how the tasks with exact answers are logged.
+func (s *dpStudy) singleSteps() system.CollectOptions {
+	return system.CollectOptions{Runs: s.steps, Steps: 1}
+}
+
 func (s *dpStudy) reach(ctx context.Context) ([][]string, error) {
 	table := [][]string{{"task", "hitting", "mean error", "largest error", "seconds"}}
 	for _, task := range solved.Reaches() {
-		sys, err := task.System()
-		if err != nil {
-			return nil, err
-		}
-		for hitting, name := range []string{"terminal", "first"} {
-			points := task.Points()
-			exact := task.Exact(points, hitting == 1)
-			var mean, largest, seconds []float64
-			if err := s.eachLog(ctx, sys, system.CollectOptions{Runs: s.steps, Steps: 1}, func(runs *trajectory.Set, seed uint64) error {
-				began := time.Now()
-				m, err := planner.FitFor(ctx, runs, sys.Task, planner.Options{Seed: seed})
-				if err != nil {
-					return err
-				}
-				reach, err := m.Reach(ctx, sys.Task, points, planner.ReachOptions{FirstHit: hitting == 1})
-				if err != nil {
-					return err
-				}
-				got, err := reach.At(ctx, points)
-				if err != nil {
-					return err
-				}
-				seconds = append(seconds, time.Since(began).Seconds())
-				mean, largest = append(mean, floats.Distance(got, exact, 1)/float64(len(got))), append(largest, floats.Distance(got, exact, math.Inf(1)))
-				return nil
-			}); err != nil {
+		for _, firstHit := range []bool{false, true} {
+			row, err := s.reachRow(ctx, task, firstHit)
+			if err != nil {
 				return nil, err
 			}
-			table = append(table, []string{task.Name, name, span("%.3f", mean), span("%.3f", largest), span("%.1f", seconds)})
+			table = append(table, row)
 		}
 	}
 	return table, nil
+}
+
+func (s *dpStudy) reachRow(ctx context.Context, task solved.Reach, firstHit bool) ([]string, error) {
+	sys, err := task.System()
+	if err != nil {
+		return nil, err
+	}
+	points := task.Points()
+	exact := task.Exact(points, firstHit)
+	var mean, largest, seconds []float64
+	err = s.eachLog(ctx, sys, s.singleSteps(), func(runs *trajectory.Set, seed uint64) error {
+		began := time.Now()
+		m, err := planner.FitFor(ctx, runs, sys.Task, planner.Options{Seed: seed})
+		if err != nil {
+			return err
+		}
+		reach, err := m.Reach(ctx, sys.Task, points, planner.ReachOptions{FirstHit: firstHit})
+		if err != nil {
+			return err
+		}
+		got, err := reach.At(ctx, points)
+		if err != nil {
+			return err
+		}
+		seconds = append(seconds, time.Since(began).Seconds())
+		mean = append(mean, floats.Distance(got, exact, 1)/float64(len(got)))
+		largest = append(largest, floats.Distance(got, exact, math.Inf(1)))
+		return nil
+	})
+	hitting := "terminal"
+	if firstHit {
+		hitting = "first"
+	}
+	return []string{task.Name, hitting, span("%.3f", mean), span("%.3f", largest), span("%.1f", seconds)}, err
 }
 
 func (s *dpStudy) quadratic(ctx context.Context) ([][]string, error) {
@@ -123,60 +144,64 @@ func (s *dpStudy) quadratic(ctx context.Context) ([][]string, error) {
 		if err := errors.Join(systemErr, optimumErr); err != nil {
 			return nil, err
 		}
-		var got dpOutcomes
-		if err := s.eachLog(ctx, sys, system.CollectOptions{Runs: s.steps, Steps: 1}, func(runs *trajectory.Set, seed uint64) error {
-			return got.add(ctx, sys, runs, seed)
-		}); err != nil {
+		got := dpOutcomes{options: planner.Options{DP: &planner.DPOptions{}}}
+		solve := func(runs *trajectory.Set, seed uint64) error { return got.add(ctx, sys, runs, seed) }
+		if err := s.eachLog(ctx, sys, s.singleSteps(), solve); err != nil {
 			return nil, err
 		}
 		floats.Scale(1/optimum, got.cost)
-		table = append(table, []string{task.Name, fmt.Sprintf("%.4g", optimum), span("%.3f", got.cost), span("%.1f", got.seconds)})
+		row := []string{task.Name, fmt.Sprintf("%.4g", optimum), span("%.3f", got.cost), span("%.1f", got.seconds)}
+		table = append(table, row)
 	}
 	return table, nil
 }
 
 func (s *dpStudy) constrained(ctx context.Context) ([][]string, error) {
-	table := [][]string{{"system", "solve's true cost", "dp's true cost", "its true risk / delta", "violated", "declined", "seconds"}}
+	table := [][]string{
+		{"system", "solve's true cost", "dp's true cost", "its true risk / delta", "violated", "declined", "seconds"},
+	}
 	for _, name := range s.systems {
 		sys, err := system.Open(name)
 		if err != nil {
 			return nil, err
 		}
-		var got dpOutcomes
-		var openLoop []float64
-		err = s.eachLog(ctx, sys, system.CollectOptions{Runs: s.runs, Feedback: s.feedback}, func(runs *trajectory.Set, seed uint64) error {
-			if result, err := planner.Solve(ctx, runs, sys.Task, planner.Options{Seed: seed}); err == nil {
-				truth, err := sys.Evaluate(ctx, result.Policy, system.EvaluateOptions{Trials: dpTrials, Seed: seed})
-				if err != nil {
-					return err
-				}
-				openLoop = append(openLoop, truth.Cost)
-			} else if !errors.As(err, new(*planner.InfeasibleError)) {
-				return err
-			}
-			return got.add(ctx, sys, runs, seed)
+		got := dpOutcomes{options: planner.Options{DP: &planner.DPOptions{}}}
+		var openLoop dpOutcomes
+		logging := system.CollectOptions{Runs: s.runs, Feedback: s.feedback}
+		err = s.eachLog(ctx, sys, logging, func(runs *trajectory.Set, seed uint64) error {
+			return errors.Join(openLoop.add(ctx, sys, runs, seed), got.add(ctx, sys, runs, seed))
 		})
 		if err := errors.Join(err, sys.Close()); err != nil {
 			return nil, err
 		}
 		violated := slices.DeleteFunc(slices.Clone(got.risk), func(share float64) bool { return share <= 1 })
-		table = append(table, []string{name, span("%.4g", openLoop), span("%.4g", got.cost), span("%.2f", got.risk),
-			fmt.Sprint(len(violated)), fmt.Sprint(len(got.seconds) - len(got.cost)), span("%.1f", got.seconds)})
+		declined := len(got.seconds) - len(got.cost)
+		table = append(table, []string{
+			name, span("%.4g", openLoop.cost), span("%.4g", got.cost), span("%.2f", got.risk),
+			fmt.Sprint(len(violated)), fmt.Sprint(declined), span("%.1f", got.seconds),
+		})
 	}
 	return table, nil
 }
 
 const dpTrials = 40_000
 
-// dpOutcomes holds the seconds of each attempt, and the true cost and worst risk over delta of each that was not declined.
-type dpOutcomes struct{ cost, risk, seconds []float64 }
+// dpOutcomes holds the seconds of each solve under some options,
+// and the true cost and worst risk over delta of each that was not declined.
+type dpOutcomes struct {
+	options             planner.Options
+	cost, risk, seconds []float64
+}
 
 func (o *dpOutcomes) add(ctx context.Context, sys *system.System, runs *trajectory.Set, seed uint64) error {
+	o.options.Seed = seed
 	began := time.Now()
-	result, err := planner.Solve(ctx, runs, sys.Task, planner.Options{Seed: seed, DP: &planner.DPOptions{}})
-	if o.seconds = append(o.seconds, time.Since(began).Seconds()); errors.As(err, new(*planner.InfeasibleError)) {
+	result, err := planner.Solve(ctx, runs, sys.Task, o.options)
+	o.seconds = append(o.seconds, time.Since(began).Seconds())
+	if errors.As(err, new(*planner.InfeasibleError)) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	truth, err := sys.Evaluate(ctx, result.Policy, system.EvaluateOptions{Trials: dpTrials, Seed: seed})
@@ -187,7 +212,8 @@ func (o *dpOutcomes) add(ctx context.Context, sys *system.System, runs *trajecto
 	for _, c := range truth.Constraints {
 		worst = max(worst, c.Risk/c.Delta)
 	}
-	o.cost, o.risk = append(o.cost, truth.Cost), append(o.risk, worst)
+	o.cost = append(o.cost, truth.Cost)
+	o.risk = append(o.risk, worst)
 	return nil
 }
 
@@ -196,5 +222,6 @@ func span(format string, values []float64) string {
 	if len(values) == 0 {
 		return "-"
 	}
-	return strings.Join(slices.Compact([]string{fmt.Sprintf(format, slices.Min(values)), fmt.Sprintf(format, slices.Max(values))}), " to ")
+	ends := []string{fmt.Sprintf(format, slices.Min(values)), fmt.Sprintf(format, slices.Max(values))}
+	return strings.Join(slices.Compact(ends), " to ")
 }

@@ -24,7 +24,10 @@ func init() {
 			if datasets < 1 {
 				return cli.Usagef("--datasets must be at least 1")
 			}
-			rows := [][]string{{"delta", "method", "mean cost", "mean risk", "least and most risk", "logs with delta broken", "logs with no policy"}}
+			rows := [][]string{{
+				"delta", "method", "mean cost", "mean risk", "least and most risk",
+				"logs with delta broken", "logs with no policy",
+			}}
 			for _, delta := range []float64{0.05, 0.2} {
 				more, err := quadrotorStudy(cmd.Context(), delta, datasets)
 				if err != nil {
@@ -71,7 +74,8 @@ func overLogs(rows []compare.Row) []string {
 	broken := 0
 	for _, row := range rows {
 		if row.Status == compare.Measured {
-			costs, risks = append(costs, row.Cost), append(risks, row.Risk)
+			costs = append(costs, row.Cost)
+			risks = append(risks, row.Risk)
 		}
 		if row.Verdict == system.Broken {
 			broken++

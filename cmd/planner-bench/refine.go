@@ -13,14 +13,17 @@ import (
 )
 
 func init() {
-	study, runs, estimator := calibration.Study{Feedback: []bool{false, true}, Cache: oracleCache()}, 0, ""
+	study := calibration.Study{Feedback: []bool{false, true}, Cache: oracleCache()}
+	var runs int
+	var estimator string
 	cmd := &cobra.Command{
 		Use:     "refine",
 		Short:   "The cost and the true risk of solve --refine, beside the oracle of its candidates",
 		Long:    "Refine few candidates from open-loop and from feedback logs, and measure each policy on the simulator.",
 		Example: "  planner-bench refine --systems all --datasets 10",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if study.Runs = []int{runs}; slices.Equal(study.Systems, []string{"all"}) {
+			study.Runs = []int{runs}
+			if slices.Equal(study.Systems, []string{"all"}) {
 				study.Systems = slices.Concat(calibration.Systems, calibration.HeldOut)
 			}
 			study.Solve = solveWith(planner.Options{Estimator: planner.Estimator(estimator), Refine: true})
@@ -31,7 +34,8 @@ func init() {
 			return cli.Print(cmd, report, func(w *strings.Builder) { cli.Table(w, refineTable(report)) })
 		},
 	}
-	cmd.Flags().StringSliceVar(&study.Systems, "systems", []string{"quadrotor", "room", "lander"}, "built-in names or YAML files, or all for those of the calibration study")
+	cmd.Flags().StringSliceVar(&study.Systems, "systems", []string{"quadrotor", "room", "lander"},
+		"built-in names or YAML files, or all for those of the calibration study")
 	cmd.Flags().IntVar(&runs, "runs", 2500, "the size of the logs")
 	cmd.Flags().IntVar(&study.Datasets, "datasets", 1, "logs of each system and kind")
 	cmd.Flags().IntVar(&study.Candidates, "candidates", 100, "candidates of each system")
@@ -45,13 +49,16 @@ func refineTable(report *calibration.Report) [][]string {
 	table := cellTable(report.Cells)
 	table[0] = append(table[0], "beat the oracle", "worst cost / oracle")
 	for i, c := range report.Cells {
+		isPool := c.System == calibration.AllDeveloped || c.System == calibration.AllHeldOut
 		beat, worst := 0, 0.0
 		for _, o := range report.Outcomes {
-			pooled := c.HeldOut == slices.Contains(calibration.HeldOut, o.System) && (c.System == calibration.AllDeveloped || c.System == calibration.AllHeldOut)
-			if o.Feedback == c.Feedback && (o.System == c.System || pooled) && o.Declined == "" {
-				if worst = max(worst, o.CostRatio); o.CostRatio < 1 {
-					beat++
-				}
+			inPool := isPool && c.HeldOut == slices.Contains(calibration.HeldOut, o.System)
+			if o.Feedback != c.Feedback || o.System != c.System && !inPool || o.Declined != "" {
+				continue
+			}
+			worst = max(worst, o.CostRatio)
+			if o.CostRatio < 1 {
+				beat++
 			}
 		}
 		table[i+1] = append(table[i+1], fmt.Sprint(beat), fmt.Sprintf("%.3f", worst))

@@ -45,8 +45,10 @@ func init() {
 The cost to reach is the best that strategic sampling gets at any of its sizes. A policy that
 truly fails more often than delta reaches nothing. Costs are measured on the simulator.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if min(study.first, study.rounds, study.doublings, study.datasets) < 1 || study.doublings > 12 {
-				return cli.Usagef("--first, --rounds, --doublings and --datasets must be positive, and --doublings at most 12")
+			const mostDoublings = 12
+			if min(study.first, study.rounds, study.doublings, study.datasets) < 1 || study.doublings > mostDoublings {
+				return cli.Usagef("--first, --rounds, --doublings and --datasets must be positive, "+
+					"and --doublings at most %d", mostDoublings)
 			}
 			var all []growth
 			for _, name := range study.systems {
@@ -61,7 +63,8 @@ truly fails more often than delta reaches nothing. Costs are measured on the sim
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&study.systems, "systems", []string{"quadrotor", "room", "lander", "rover"}, "built-in names or YAML files")
+	flags.StringSliceVar(&study.systems, "systems", []string{"quadrotor", "room", "lander", "rover"},
+		"built-in names or YAML files")
 	flags.IntVar(&study.first, "first", 100, "the runs of the first log, and of each round")
 	flags.IntVar(&study.rounds, "rounds", 3, "rounds of suggestions")
 	flags.IntVar(&study.doublings, "doublings", 5, "how often strategic sampling doubles the log")
@@ -79,16 +82,19 @@ func (s *growthStudy) run(ctx context.Context, name string) ([]growth, error) {
 	}
 	defer func() { _ = simulator.Close() }() // the result does not depend on it
 	// With a baseline of 1, each ratio is the cost itself.
-	subject, all := &calibration.Subject{System: simulator, Baseline: calibration.Baseline{Cost: 1}}, make([]growth, s.datasets)
+	subject := &calibration.Subject{System: simulator, Baseline: calibration.Baseline{Cost: 1}}
+	all := make([]growth, s.datasets)
 	for i := range all {
 		seed := rng.Key(s.options.Seed, simulator.Name, i)
 		var first *trajectory.Set
 		for doubling := s.doublings; doubling >= 0; doubling-- { // a smaller log is the start of a larger one
-			if first, err = simulator.Collect(ctx, system.CollectOptions{Runs: s.first << doubling, Feedback: s.feedback, Seed: seed}); err != nil {
+			logging := system.CollectOptions{Runs: s.first << doubling, Feedback: s.feedback, Seed: seed}
+			if first, err = simulator.Collect(ctx, logging); err != nil {
 				return nil, err
 			}
 			round := planner.Round{Runs: first}
-			if round.Result, err = planner.Solve(ctx, first, simulator.Task, s.options); err != nil && !errors.As(err, &round.Refusal) {
+			round.Result, err = planner.Solve(ctx, first, simulator.Task, s.options)
+			if err != nil && !errors.As(err, &round.Refusal) {
 				return nil, err
 			}
 			out, err := measureRound(ctx, subject, round)
@@ -104,7 +110,10 @@ func (s *growthStudy) run(ctx context.Context, name string) ([]growth, error) {
 	return all, nil
 }
 
-func (s *growthStudy) explore(ctx context.Context, g *growth, subject *calibration.Subject, first *trajectory.Set, seed uint64) error {
+func (s *growthStudy) explore(
+	ctx context.Context, g *growth, subject *calibration.Subject, first *trajectory.Set, seed uint64,
+) error {
+	const trials = 2048 // of each suggestion
 	simulator := subject.System
 	record := func(ctx context.Context, plans *trajectory.Set, round int) (*trajectory.Set, error) {
 		return simulator.Collect(ctx, system.CollectOptions{Plans: plans, Seed: rng.Key(seed, "round", round)})
@@ -118,7 +127,7 @@ func (s *growthStudy) explore(ctx context.Context, g *growth, subject *calibrati
 			return err
 		}
 		if round.Added != nil {
-			truth, err := simulator.Rate(ctx, simulator.Task, round.Added.Plans, system.Runs{Seed: seed, Count: 2048})
+			truth, err := simulator.Rate(ctx, simulator.Task, round.Added.Plans, system.Runs{Seed: seed, Count: trials})
 			if err != nil {
 				return err
 			}
@@ -129,20 +138,22 @@ func (s *growthStudy) explore(ctx context.Context, g *growth, subject *calibrati
 				}
 			}
 		}
-		if g.Suggested = append(g.Suggested, out); len(g.Suggested) > s.rounds {
+		g.Suggested = append(g.Suggested, out)
+		if len(g.Suggested) > s.rounds {
 			break
 		}
 	}
 	return nil
 }
 
-func measureRound(ctx context.Context, subject *calibration.Subject, round planner.Round) (out calibration.Outcome, err error) {
+func measureRound(ctx context.Context, subject *calibration.Subject, round planner.Round) (calibration.Outcome, error) {
+	var out calibration.Outcome
 	out.System, out.Runs = subject.System.Name, round.Runs.Len()
 	if round.Refusal != nil {
 		out.Declined = round.Refusal.Error()
-	} else {
-		err = subject.Measure(ctx, &out, round.Result.Policy, 0)
+		return out, nil
 	}
+	err := subject.Measure(ctx, &out, round.Result.Policy, 0)
 	return out, err
 }
 
@@ -155,32 +166,47 @@ func keptCost(o calibration.Outcome) float64 {
 }
 
 func growthTable(all []growth) [][]string {
-	table := [][]string{{"system", "strategic: cost by size", "suggest: cost by round", "runs: strategic", "runs: suggest", "suggestions' risk: rated", "true"}}
+	table := [][]string{{
+		"system", "strategic: cost by size", "suggest: cost by round", "runs: strategic", "runs: suggest",
+		"suggestions' risk: rated", "true",
+	}}
 	for _, g := range all {
 		target := math.Inf(1)
 		for _, o := range g.Strategic {
 			target = min(target, keptCost(o))
 		}
-		var curves, needs []string
-		for _, outcomes := range [][]calibration.Outcome{g.Strategic, g.Suggested} {
-			curve, need := "", fmt.Sprint("over ", outcomes[len(outcomes)-1].Runs)
-			for _, o := range slices.Backward(outcomes) {
-				if cost := keptCost(o); cost <= target && !math.IsInf(cost, 1) {
-					need = fmt.Sprint(o.Runs)
-				}
-				curve = outcomeCell(o) + " " + curve
-			}
-			curves, needs = append(curves, strings.TrimSpace(curve)), append(needs, need)
-		}
-		table = append(table, slices.Concat([]string{g.Strategic[0].System}, curves, needs, []string{fmt.Sprintf("%.3f", g.RatedRisk), fmt.Sprintf("%.3f", g.TrueRisk)}))
+		table = append(table, []string{
+			g.Strategic[0].System, costCurve(g.Strategic), costCurve(g.Suggested),
+			runsToReach(target, g.Strategic), runsToReach(target, g.Suggested),
+			fmt.Sprintf("%.3f", g.RatedRisk), fmt.Sprintf("%.3f", g.TrueRisk),
+		})
 	}
 	return table
+}
+
+func costCurve(outcomes []calibration.Outcome) string {
+	var cells []string
+	for _, o := range outcomes {
+		cells = append(cells, outcomeCell(o))
+	}
+	return strings.Join(cells, " ")
+}
+
+// runsToReach gives the size of the first log whose policy keeps its promise at a cost.
+func runsToReach(target float64, outcomes []calibration.Outcome) string {
+	for _, o := range outcomes {
+		if cost := keptCost(o); cost <= target && !math.IsInf(cost, 1) {
+			return fmt.Sprint(o.Runs)
+		}
+	}
+	return fmt.Sprint("over ", outcomes[len(outcomes)-1].Runs)
 }
 
 func outcomeCell(o calibration.Outcome) string {
 	if o.Declined != "" {
 		return "-"
-	} else if o.Violated {
+	}
+	if o.Violated {
 		return fmt.Sprintf("%.4g(risk %.3f)", o.CostRatio, o.TrueRisk)
 	}
 	return fmt.Sprintf("%.4g", o.CostRatio)

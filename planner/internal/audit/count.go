@@ -68,7 +68,8 @@ func Count(
 	}
 	c.ByEntry = make([]int, len(m.Mixture))
 	for range p.Constraints {
-		c.Failures, c.Proven = append(c.Failures, slices.Clone(c.ByEntry)), append(c.Proven, slices.Clone(c.ByEntry))
+		c.Failures = append(c.Failures, make([]int, len(m.Mixture)))
+		c.Proven = append(c.Proven, make([]int, len(m.Mixture)))
 	}
 	if runs == nil {
 		return &c.Counts, nil
@@ -203,11 +204,11 @@ func (c *counter) add(block *trajectory.Set, run int, t trial) {
 		c.count(t)
 		return
 	}
-	rival, taken := c.groups[block.Groups[run]]
+	standing, taken := c.groups[block.Groups[run]]
 	if taken {
 		c.Grouped++
 	}
-	if !taken || t.key < rival.key {
+	if !taken || t.key < standing.key {
 		t.fails = slices.Clone(t.fails)
 		c.groups[block.Groups[run]] = t
 	}

@@ -46,7 +46,8 @@ type matcher struct {
 
 func newMatcher(m *policy.Mixed, runs *trajectory.Set, tolerance float64) (c *matcher, err error) {
 	c = &matcher{policy: m, runs: runs, tolerance: tolerance, sizes: controlSizes(m), steps: runs.Steps}
-	if c.controls, err = score.Columns("control", m.Controls, runs.ControlNames); err != nil || !m.Closed() {
+	c.controls, err = score.Columns("control", m.Controls, runs.ControlNames)
+	if err != nil || !m.Closed() {
 		return c, err
 	}
 	if c.states, err = score.Columns("state", m.States, runs.StateNames); err != nil {

@@ -60,7 +60,8 @@ func (c startCheck) check(p *problem.Problem, tolerance float64) error {
 		// A state that only jitters about its start has no larger span to be measured against.
 		jitters := o.first.low <= 0 && o.first.high >= 0 && o.all.width() <= 2*o.first.width()
 		const rounding = 1e-6 // of single precision, or of a few digits in text
-		if !jitters && math.Abs(o.farthest) > max(tolerance*o.all.width(), rounding*min(math.Abs(p.Start[name]), 1)) {
+		allowed := max(tolerance*o.all.width(), rounding*min(math.Abs(p.Start[name]), 1))
+		if !jitters && math.Abs(o.farthest) > allowed {
 			return fmt.Errorf("run %v starts at %s = %.8g, but the policy was planned from %.8g; "+
 				"record runs from that start, or raise the tolerance to certify these starts",
 				o.run, name, p.Start[name]+o.farthest, p.Start[name])

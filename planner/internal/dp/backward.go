@@ -11,7 +11,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/planner/internal/engine/simd"
-	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/linalg"
 	"example.com/planner/internal/par"
 )
@@ -26,7 +25,9 @@ const (
 )
 
 // recurse returns the table of the law that is best under the prices of the risks. round keys its draws.
-func (s *solver) recurse(ctx context.Context, clouds []cloud, prices []float64, pull float64, round int) ([]float64, error) {
+func (s *solver) recurse(
+	ctx context.Context, clouds []cloud, prices []float64, pull float64, round int,
+) ([]float64, error) {
 	const stepsAtOnce = 16 // drafts do not depend on each other, but are large
 	table := make([]float64, len(clouds)*s.law.Row)
 	var later *value
@@ -58,7 +59,8 @@ func (s *solver) recurse(ctx context.Context, clouds []cloud, prices []float64, 
 // tryAll returns the mean cost and then each risk to come, each with a row for each action and a column for each state.
 func (s *solver) tryAll(ctx context.Context, d *draft, later *value, pull float64, round, t int) ([]*mat.Dense, error) {
 	states := len(d.cloud.features[0])
-	outcomes, unknown := make([]*mat.Dense, 1+len(s.Targets)), make([]float64, s.actions*states)
+	unknown := make([]float64, s.actions*states)
+	outcomes := make([]*mat.Dense, 1+len(s.Targets))
 	for i := range outcomes {
 		outcomes[i] = mat.NewDense(s.actions, states, nil)
 	}
@@ -84,9 +86,9 @@ func (s *solver) tryAll(ctx context.Context, d *draft, later *value, pull float6
 			}
 		}
 	}
-	dearest := floats.Max(costs) // a step that leaves the data, or has no finite cost, is as dear as the dearest
+	highest := floats.Max(costs) // a step that leaves the data, or has no finite cost, costs as much as any
 	for at, share := range unknown {
-		costs[at] += share * (dearest - costs[at])
+		costs[at] += share * (highest - costs[at])
 	}
 	return outcomes, nil
 }
@@ -121,10 +123,14 @@ func (d *draft) finish(ctx context.Context, outcomes []*mat.Dense, prices []floa
 		return nil, err
 	}
 	costs := mat.Col(nil, 0, chosen)
-	return &value{d.row, mat.DenseCopyOf(weights.T()).RawMatrix().Data, floats.Min(costs), floats.Max(costs)}, nil
+	return &value{
+		row: d.row, weights: mat.DenseCopyOf(weights.T()).RawMatrix().Data,
+		leastCost: floats.Min(costs), mostCost: floats.Max(costs),
+	}, nil
 }
 
-// setQ takes a column for each action. Only their order matters, so what they share is left out, and the rest is of unit size.
+// setQ takes a column for each action.
+// Only their order matters, so what they share is left out, and the rest is of unit size.
 func (d *draft) setQ(coefficients *mat.Dense) {
 	functions, actions := coefficients.Dims()
 	for j := range functions {
@@ -156,43 +162,6 @@ func misfit(observed, fitted *mat.Dense) []float64 {
 		squares[a] = handicap * math.Sqrt(sum/float64(states))
 	}
 	return squares
-}
-
-// value is the cost, and then each constraint's risk, still to come from the states of one step.
-type value struct {
-	// weights has the coefficients of each, on the basis of the rule in row.
-	row, weights      []float64
-	cheapest, dearest float64
-}
-
-// at returns a row for each of count values at some features; those of nil are 0. Away from
-// the cloud, where the regression is a guess, they go over to the worst that it saw.
-func (v *value) at(ctx context.Context, m *basisMap, features [][]float64, count int) ([][]float64, error) {
-	lanes := len(features[0])
-	values := make([]float64, (count+1)*lanes)
-	rows := slices.Collect(slices.Chunk(values, lanes))
-	if v == nil {
-		return rows, nil
-	}
-	job := m.newJob(m.combinations, v.row, features)
-	job.BindAll(m.weights, vexpr.View[float64]{Data: v.weights}, 1)
-	job.ReceiveAll(append(slices.Clone(m.values), m.nearest), vexpr.View[float64]{Data: values}, lanes)
-	if err := m.combinations.Run(ctx, job); err != nil {
-		return nil, err
-	}
-	for i, exponent := range rows[count] {
-		novelty := min(max(bandwidth*math.Sqrt(2*max(exponent, 0))-trusted, 0), 1)
-		cost := max(rows[0][i], v.cheapest)
-		rows[0][i] = cost + novelty*max(v.dearest-cost, 0)
-		for _, risks := range rows[1:count] {
-			risk := min(max(risks[i], 0), 1)
-			risks[i] = risk + novelty*(1-risk)
-			if math.IsNaN(risks[i]) {
-				risks[i] = 1
-			}
-		}
-	}
-	return rows, nil
 }
 
 // costScale returns about how much the cost of a run varies with the states and actions, or 1 if it does not.

@@ -6,13 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
-	"example.com/planner/internal/engine/vexpr"
-	"example.com/planner/internal/law"
 	"example.com/planner/internal/rng"
-	"example.com/planner/planner/internal/model"
-	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/sample"
 	"example.com/planner/planner/internal/support"
 )
@@ -22,91 +16,6 @@ type cloud struct {
 	// rows holds all the others, in their order here. exogenous is by step ahead and signal.
 	rows                                           [][]float64
 	carries, hidden, exogenous, features, controls [][]float64
-}
-
-// explorer replays a law with disturbed controls, and traces all that it takes to go on from any step.
-type explorer struct {
-	*vexpr.Program[float64]
-	loop *replay.Loop
-	// A step's controls are others where replaced, and otherwise the law's plus pushes.
-	replaced       node
-	others, pushes []node
-	traces         []vexpr.Output
-	failed         vexpr.Output
-	// counts are those of a cloud's fields.
-	counts []int
-}
-
-func (s *solver) newExplorer() *explorer {
-	const axes = vexpr.PerStep | vexpr.PerLane
-	g := vexpr.NewGraph()
-	e := &explorer{replaced: g.Input(axes), others: g.Inputs(s.controls, axes), pushes: g.Inputs(s.controls, axes)}
-	var seen []node
-	body := s.body(func(g *vexpr.Graph, in law.Inputs, features []node) []node {
-		seen = features
-		r, _ := ruleOf(in.Row, s.sizes)
-		u := choose(g, r, s.sizes, features)
-		for k := range u {
-			chosen := g.When(g.Not(e.replaced), func() node { return g.Add(u[k], e.pushes[k]) })
-			u[k] = g.Select(e.replaced, e.others[k], chosen)
-		}
-		return u
-	})
-	own := vexpr.PerLane
-	e.loop = s.Task.Emit(g, &replay.Law{Body: body, Row: s.law.Row}, model.Layout{Start: own, Situation: own, Noise: own})
-	ahead := append(slices.Clone(e.loop.Exogenous), e.loop.Exogenous[len(e.loop.Exogenous)-1])
-	for _, part := range [][]node{g.Carries(), e.loop.Step.Hidden, slices.Concat(ahead...), seen, e.loop.U} {
-		for _, n := range part {
-			e.traces = append(e.traces, g.Trace(n))
-		}
-		e.counts = append(e.counts, len(part))
-	}
-	e.failed = g.Final(g.Any(append(e.loop.Fails, e.loop.Outside)...))
-	const window = 4
-	e.Program = vexpr.CompileWindow[float64](g, window)
-	return e
-}
-
-// trace is the explorer's output, indexed [step][row][lane].
-type trace struct {
-	values, failed []float64
-	rows           int
-}
-
-// disturbance gives a lane's pushes at a step, or the controls that replace the law's.
-type disturbance func(lane, t int, dst []float64) (replace bool)
-
-func (s *solver) trace(ctx context.Context, table []float64, in *model.Scenarios, lanes int, disturb disturbance) (trace, error) {
-	e, steps := s.explorer, s.Task.Problem.Horizon
-	replaced, values, own := make([]float64, steps*lanes), make([]float64, steps*s.controls*lanes), make([]float64, s.controls)
-	for t := range steps {
-		for lane := range lanes {
-			if disturb(lane, t, own) {
-				replaced[t*lanes+lane] = 1
-			}
-			for k, v := range own {
-				values[(t*s.controls+k)*lanes+lane] = v
-			}
-		}
-	}
-	job := e.NewJob(1, lanes, steps)
-	job.Bind(e.replaced, vexpr.View[float64]{Data: replaced, StepStride: lanes})
-	job.BindAll(e.others, vexpr.View[float64]{Data: values, StepStride: s.controls * lanes}, lanes)
-	job.BindAll(e.pushes, vexpr.View[float64]{Data: values, StepStride: s.controls * lanes}, lanes)
-	job.BindAll(e.loop.Row, vexpr.View[float64]{Data: table, StepStride: len(e.loop.Row)}, 1)
-	s.bindFit(job, e.loop)
-	e.loop.Bind(job, in, replay.Placing{})
-	out := trace{make([]float64, steps*len(e.traces)*lanes), make([]float64, lanes), len(e.traces)}
-	job.ReceiveAll(e.traces, vexpr.View[float64]{Data: out.values, StepStride: out.rows * lanes}, lanes)
-	job.Receive(e.failed, vexpr.View[float64]{Data: out.failed})
-	return out, e.Run(ctx, job)
-}
-
-// bindFit gives a job the model as it was fitted.
-func (s *solver) bindFit(job *vexpr.Job[float64], loop *replay.Loop) {
-	row := mat.NewDense(1, len(loop.Step.Parameters), nil)
-	s.Task.Model.Parameters(row, []model.Case{{}})
-	job.BindAll(loop.Step.Parameters, vexpr.View[float64]{Data: row.RawRowView(0)}, 1)
 }
 
 // cloudOf gathers some moments of a trace.
@@ -120,7 +29,8 @@ func (s *solver) cloudOf(from trace, moments []support.Moment) (c cloud) {
 	}
 	rest := c.rows
 	for i, field := range []*[][]float64{&c.carries, &c.hidden, &c.exogenous, &c.features, &c.controls} {
-		*field, rest = rest[:s.explorer.counts[i]], rest[s.explorer.counts[i]:]
+		count := s.explorer.counts[i]
+		*field, rest = rest[:count], rest[count:]
 	}
 	return c
 }
@@ -134,10 +44,14 @@ func atStep(lanes []int, t int) (moments []support.Moment) {
 
 // explore returns clouds from disturbed replays of a law, most of them replays that succeed.
 func (s *solver) explore(ctx context.Context, table []float64, size float64, round int) ([]cloud, error) {
-	const failingShare = 8 // one replay in so many is taken from those that fail
-	random, lanes := rng.New(s.Seed, "explore", round), min(2*s.states, s.Pool.Count)
+	const (
+		failingShare = 8    // one replay in so many is taken from those that fail
+		gentlest     = 0.25 // the lanes' disturbances rise from this share of the size to all of it
+	)
+	random := rng.New(s.Seed, "explore", round)
+	lanes := min(2*s.states, s.Pool.Count)
 	from, err := s.trace(ctx, table, s.Pool, lanes, func(lane, _ int, dst []float64) bool {
-		return s.disturb(dst, size*(0.25+0.75*float64(lane)/float64(lanes)), random)
+		return s.disturb(dst, size*(gentlest+(1-gentlest)*float64(lane)/float64(lanes)), random)
 	})
 	if err != nil {
 		return nil, err
@@ -173,7 +87,8 @@ func (s *solver) disturb(dst []float64, size float64, random *rand.Rand) (replac
 // enough and begun near its starts, each step takes theirs; otherwise all steps are pooled.
 func (s *solver) survey(ctx context.Context) ([]cloud, error) {
 	const mostRuns = 2048
-	runs, steps, random := s.Runs, s.Task.Problem.Horizon, rng.New(s.Seed, "survey")
+	runs, steps := s.Runs, s.Task.Problem.Horizon
+	random := rng.New(s.Seed, "survey")
 	table, lanes := make([]float64, steps*s.law.Row), min(runs.Len(), mostRuns)
 	asLogged := func(lane, t int, dst []float64) bool {
 		run := lane % runs.Len()
@@ -197,14 +112,16 @@ func (s *solver) survey(ctx context.Context) ([]cloud, error) {
 	byStep := make([][]support.Moment, steps)
 	for run := range lanes {
 		for t := range min(runs.Length(run), steps) {
-			pooled, byStep[t] = append(pooled, support.Moment{Run: run, Step: t}), append(byStep[t], support.Moment{Run: run, Step: t})
+			moment := support.Moment{Run: run, Step: t}
+			pooled = append(pooled, moment)
+			byStep[t] = append(byStep[t], moment)
 		}
 	}
 	clouds := []cloud{s.cloudOf(started, atStep(sample.Indices(len(started.failed)), 0))}
 	attempts := s.startsAsLogged()
 	for t := 1; t < steps; t++ {
 		source := pooled
-		if attempts && len(byStep[t]) > min(lanes/2, 4*s.polynomials()) {
+		if attempts && len(byStep[t]) > min(lanes/2, statesPerPolynomial*s.polynomials()) {
 			source = byStep[t]
 		}
 		moments := make([]support.Moment, len(started.failed))

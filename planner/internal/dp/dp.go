@@ -1,6 +1,6 @@
 // Package dp proposes feedback laws by kernel dynamic programming on a learned model. Backward from the horizon, it
 // tries every action from every state of a cloud, and regresses Q = cost + Σ price·risk on those states. An error in
-// a fitted value can make a law dearer, but never its bound wrong.
+// a fitted value can make a law costlier, but never its bound wrong.
 package dp
 
 import (
@@ -9,9 +9,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
-	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/law"
 	"example.com/planner/internal/progress"
@@ -27,13 +24,19 @@ import (
 const (
 	// A rule sees at most mostFeatures, has up to mostCentres kernels, and tries actionsPerControl up to mostActions.
 	mostFeatures, mostCentres, actionsPerControl, mostActions = 8, 40, 14, 48
+	// It has at most centresPerFeature kernels for each feature. Up to mostListed combinations of levels are all tried.
+	centresPerFeature, mostListed = 16, 2 * mostActions
 	// cloudStates are in each step's cloud, or half as many past longHorizon steps.
 	cloudStates, longHorizon = 512, 48
+	// statesPerPolynomial is the least with which the polynomial part of a fit is determined.
+	statesPerPolynomial = 4
 	// firstPrice and mostPrice are prices of risk in units of the cost's spread. firstPull is the
 	// weight of the distance from the goal, in units of the price: failing is all or nothing, and gives no direction.
 	firstPrice, mostPrice, firstPull = 3.0, 100.0, 0.05
-	// The disturbance of the controls is in their units. It grows after a round that gave a better law, and otherwise shrinks.
-	firstDisturbance, leastDisturbance, grow, shrink = 0.3, 0.03, 1.2, 0.65
+	// The disturbance of the controls is in their units.
+	// It grows after a round that gave a better law, and otherwise shrinks.
+	firstDisturbance, leastDisturbance, mostDisturbance = 0.3, 0.03, 1.5 * firstDisturbance
+	grow, shrink                                        = 1.2, 0.65
 	// trialReplays rate each round's law.
 	trialReplays = 1024
 )
@@ -72,8 +75,9 @@ func newSolver(setup *search.Setup, o Options, effort int) *solver {
 		s.listed = combinations(s.Allowed)
 	} else {
 		s.Allowed = slices.Clone(s.Allowed)
+		unbounded := problem.Interval{-math.MaxFloat32, math.MaxFloat32}
 		for k, name := range s.Task.Problem.Controls {
-			s.Allowed[k] = support.Allowed{Interval: problem.Interval{-math.MaxFloat32, math.MaxFloat32}, Rate: s.Task.Problem.Rate(name)}
+			s.Allowed[k] = support.Allowed{Interval: unbounded, Rate: s.Task.Problem.Rate(name)}
 		}
 	}
 	if s.Task.Problem.Horizon > longHorizon {
@@ -84,14 +88,17 @@ func newSolver(setup *search.Setup, o Options, effort int) *solver {
 	s.observer = s.observer.Within(mostFeatures)
 	_, s.features = s.observer.Count()
 	s.features = max(s.features, 1)
-	s.controls, s.centres = len(s.Allowed), effort*min(mostCentres, 16*s.features)
+	s.controls = len(s.Allowed)
+	s.centres = effort * min(mostCentres, centresPerFeature*s.features)
 	s.actions = cmp.Or(len(s.listed), min(actionsPerControl*s.controls, mostActions))
-	s.states = max(s.states, 4*s.polynomials())
+	s.states = max(s.states, statesPerPolynomial*s.polynomials())
 	s.law = &replay.Law{Row: s.rowLength(), Body: s.body(func(g *vexpr.Graph, in law.Inputs, features []node) []node {
 		r, _ := ruleOf(in.Row, s.sizes)
 		return choose(g, r, s.sizes, features)
 	})}
-	s.explorer, s.stepper, s.basisMap = s.newExplorer(), s.newStepper(), s.newBasisMap()
+	s.explorer = s.newExplorer()
+	s.stepper = s.newStepper()
+	s.basisMap = s.newBasisMap()
 	return s
 }
 
@@ -105,7 +112,7 @@ func combinations(allowed []support.Allowed) [][]float64 {
 				longer = append(longer, append(slices.Clone(action), level))
 			}
 		}
-		if len(longer) == 0 || len(longer) > 2*mostActions {
+		if len(longer) == 0 || len(longer) > mostListed {
 			return nil
 		}
 		actions = longer
@@ -128,158 +135,6 @@ func (s *solver) body(want func(g *vexpr.Graph, in law.Inputs, features []node) 
 		u := s.Confine(g, want(g, in, seen.All), limits, past)
 		return u, s.Outside(g, seen.Step, u, past)
 	}
-}
-
-// trial is a law's table, as the search rates it.
-type trial struct {
-	table         []float64
-	cost, outside float64
-	risks         []float64
-}
-
-// lost returns the greatest risk if it is over a half, and otherwise 0.
-func (t trial) lost() float64 {
-	if worst := slices.Max(append([]float64{0}, t.risks...)); worst > 0.5 {
-		return worst
-	}
-	return 0
-}
-
-// rounds alternates between a recursion and an exploration of the best law so far.
-type rounds struct {
-	*solver
-	scan   *replay.Scan
-	trials []trial
-	// scale is the spread of the cost. disturbance is how far the next law can be from the best: a trust region.
-	scale, disturbance, pull float64
-	prices                   []float64
-}
-
-// Proposer returns the laws of all rounds.
-func Proposer(o Options) search.Proposer {
-	return func(ctx context.Context, setup *search.Setup) (candidates []rating.Candidate, err error) {
-		r := &rounds{solver: newSolver(setup, o, 1), disturbance: firstDisturbance}
-		r.scan = r.Task.NewScan(r.law)
-		if err := r.run(ctx); err != nil {
-			return nil, err
-		}
-		for _, t := range r.trials {
-			candidates = append(candidates, rating.Candidate{Law: r.law, Table: t.table})
-		}
-		return candidates, nil
-	}
-}
-
-func (r *rounds) run(ctx context.Context) error {
-	clouds, err := r.survey(ctx)
-	if err != nil {
-		return err
-	}
-	if err := r.begin(ctx, clouds); err != nil {
-		return err
-	}
-	for round := range r.Rounds {
-		progress.Report(ctx, "dynamic programming", round, r.Rounds)
-		if round > 0 {
-			clouds, err = r.explore(ctx, r.adapt(round).table, r.disturbance, round)
-			if err != nil {
-				return err
-			}
-		}
-		table, err := r.recurse(ctx, clouds, r.prices, r.pull, round)
-		if err != nil {
-			return err
-		}
-		if err := r.add(ctx, table); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// begin sets the first prices and pull. It adds two laws that are known to work: the best plan, and a copy of the logger.
-func (r *rounds) begin(ctx context.Context, clouds []cloud) (err error) {
-	r.scale, err = r.costScale(ctx, clouds)
-	if err != nil {
-		return err
-	}
-	r.prices = slices.Repeat([]float64{firstPrice * r.scale}, len(r.Targets))
-	if r.Greedy {
-		return nil
-	}
-	r.pull = firstPull * firstPrice * r.scale
-	if r.Actions != nil {
-		return nil
-	}
-	seeds, _, err := r.Seeds(ctx)
-	if err != nil {
-		return err
-	}
-	plan, copied := make([]float64, len(clouds)*r.law.Row), make([]float64, len(clouds)*r.law.Row)
-	for t, c := range clouds {
-		fixed, _ := ruleOf(plan[t*r.law.Row:], r.sizes)
-		copy(fixed.offsets, seeds[0][t*r.controls:][:r.controls])
-		d, err := r.newDraft(ctx, c, copied[t*r.law.Row:], 0, t)
-		if err != nil {
-			return err
-		}
-		copy(d.offsets, d.usual)
-		simd.Fill(d.follows[:r.controls], 1)
-	}
-	return cmp.Or(r.add(ctx, plan), r.add(ctx, copied))
-}
-
-func (r *rounds) add(ctx context.Context, table []float64) error {
-	tallies, err := r.scan.Tally(ctx, []model.Case{{Table: table}}, r.Pool, 0, trialReplays)
-	if err != nil {
-		return err
-	}
-	t := trial{table: table, cost: tallies[0].Cost / trialReplays, outside: tallies[0].Outside / trialReplays}
-	if !(math.Abs(t.cost) < maxCost) {
-		t.cost = maxCost
-	}
-	for k := range r.Targets {
-		t.risks = append(t.risks, tallies[0].Risk(k))
-	}
-	r.trials = append(r.trials, t)
-	return nil
-}
-
-// best returns the trial with the least Lagrangian. One that mostly fails comes after all that do not,
-// however cheap it is, because nothing better can be found near it.
-func (r *rounds) best() trial {
-	worth := func(t trial) float64 { return t.cost + floats.Dot(r.prices, t.risks) + firstPrice*r.scale*t.outside }
-	return slices.MinFunc(r.trials, func(a, b trial) int {
-		return cmp.Or(cmp.Compare(a.lost(), b.lost()), cmp.Compare(worth(a), worth(b)))
-	})
-}
-
-// adapt moves the prices, the pull and the trust region after a round, and returns the law to explore next.
-func (r *rounds) adapt(round int) trial {
-	latest, best := r.trials[len(r.trials)-1], r.best()
-	switch {
-	case round == 1:
-	case &latest.table[0] == &best.table[0]:
-		r.disturbance = min(r.disturbance*grow, 1.5*firstDisturbance)
-	default:
-		r.disturbance = max(r.disturbance*shrink, leastDisturbance)
-	}
-	for k, risk := range best.risks {
-		const leastFactor, mostFactor = 0.55, 1.8
-		target := r.Targets[k]
-		if tooCheap := risk < target && latest.risks[k] > target && latest.cost < best.cost; !tooCheap {
-			r.prices[k] = min(r.prices[k]*min(max(risk/target, leastFactor), mostFactor), mostPrice*r.scale)
-		}
-	}
-	const hopeless = 0.95
-	if best.lost() > hopeless {
-		r.pull *= 2
-		return latest
-	}
-	if best.lost() == 0 {
-		r.pull = 0
-	}
-	return r.best()
 }
 
 // Safest returns the law that is least likely to fail, from the logged states and from the starts of the setup's pool.

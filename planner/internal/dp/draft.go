@@ -11,19 +11,23 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/planner/internal/engine/simd"
-	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/linalg"
 	"example.com/planner/internal/rng"
 	"example.com/planner/planner/internal/support"
 )
 
 const (
-	// bandwidth is a kernel's σ in units of the gap: the greatest distance from a state to its nearest centre, or leastGap.
+	// bandwidth is a kernel's σ in units of the gap:
+	// the greatest distance from a state to its nearest centre, or leastGap.
 	bandwidth, leastGap = 1.2, 0.02
 	// No cloud is thinner than thinnest of its variance along the axes, or than grain.
 	thinnest, grain = 1e-3, 1e-4
 	// kernelPenalty and polynomialPenalty are the ridge on those basis functions.
 	kernelPenalty, polynomialPenalty = 0.2, 0.01
+	// jitter, as a share of the Gram matrix's diagonal, keeps it positive definite against rounding.
+	jitter = 1e-10
+	// leastMove is the smallest spread of the actions about the affine law, in a control's units.
+	leastMove = 1e-6
 )
 
 // draft is a rule that still lacks its Q, with the cloud on which that will be fitted.
@@ -51,7 +55,7 @@ func (s *solver) newDraft(ctx context.Context, c cloud, row []float64, round, t 
 		copy(d.centres[i*s.features:], centres[i%len(centres)])
 	}
 	d.sharpness[0] = 0.5 / math.Pow(bandwidth*max(gap, leastGap), 2)
-	s.fillMenu(d, z, rng.New(s.Seed, "actions", round, t))
+	s.fillActions(d, z, rng.New(s.Seed, "actions", round, t))
 	for i, v := range d.row { // half as long in a file
 		d.row[i] = float64(float32(v))
 	}
@@ -71,7 +75,7 @@ func (s *solver) newDraft(ctx context.Context, c cloud, row []float64, round, t 
 		if i < s.polynomials() {
 			penalty = polynomialPenalty
 		}
-		gram.Set(i, i, gram.At(i, i)*(1+1e-10)+penalty)
+		gram.Set(i, i, gram.At(i, i)*(1+jitter)+penalty)
 	}
 	d.factor, err = linalg.Factor(ctx, gram, 0)
 	return d, err
@@ -83,7 +87,7 @@ func (d *draft) whiten(ctx context.Context) ([][]float64, error) {
 	centred := mat.NewDense(features, n, nil)
 	for k, row := range d.cloud.features {
 		for i, v := range row {
-			if math.IsNaN(v - v) {
+			if math.IsNaN(v) || math.IsInf(v, 0) {
 				row[i] = 0
 			}
 		}
@@ -110,9 +114,10 @@ func (d *draft) whiten(ctx context.Context) ([][]float64, error) {
 	return slices.Collect(slices.Chunk(z.RawMatrix().Data, n)), nil
 }
 
-// fillMenu lists the actions to try. They vary about the affine law that fits the cloud's controls best, as much
-// as those did. Some hold a control at 0 instead, since idling is often the cheapest. Listed actions are left to the caller.
-func (s *solver) fillMenu(d *draft, z [][]float64, random *rand.Rand) {
+// fillActions lists the actions to try. They vary about the affine law that fits the cloud's controls best,
+// as much as those did. Some hold a control at 0 instead, since idling is often the cheapest.
+// Listed actions are left to the caller.
+func (s *solver) fillActions(d *draft, z [][]float64, random *rand.Rand) {
 	n := float64(len(z[0]))
 	residuals, units := make([][]float64, s.controls), make([]float64, s.controls)
 	for k, applied := range d.cloud.controls {
@@ -124,12 +129,13 @@ func (s *solver) fillMenu(d *draft, z [][]float64, random *rand.Rand) {
 			simd.Axpy(residuals[k], -gain, coordinate)
 			d.gain[k*s.features+j] = gain
 		}
-		units[k] = math.Sqrt(simd.Dot(residuals[k], residuals[k])/n) + 1e-6*s.Unit(k)
+		units[k] = math.Sqrt(simd.Dot(residuals[k], residuals[k])/n) + leastMove*s.Unit(k)
 		simd.Scale(residuals[k], residuals[k], 1/units[k])
 	}
 	if s.listed != nil {
 		return
 	}
+	// The first action is the affine law, and the second idles. Up to two thirds are spread over the residuals.
 	moves, _ := support.Centres(residuals, s.actions*2/3)
 	for a := range s.actions {
 		move, idleChance := moves[random.IntN(len(moves))], 0.0
@@ -147,7 +153,8 @@ func (s *solver) fillMenu(d *draft, z [][]float64, random *rand.Rand) {
 		}
 		for k := range s.controls {
 			if random.Float64() >= idleChance {
-				d.offsets[a*s.controls+k], d.follows[a*s.controls+k] = d.usual[k]+units[k]*move[k], 1
+				d.offsets[a*s.controls+k] = d.usual[k] + units[k]*move[k]
+				d.follows[a*s.controls+k] = 1
 			}
 		}
 	}
@@ -162,54 +169,4 @@ func (d *draft) fit(ctx context.Context, values *mat.Dense) (*mat.Dense, error) 
 	d.factor.SolveL(moments)
 	d.factor.SolveLT(moments)
 	return moments, nil
-}
-
-// basisMap evaluates a rule's basis functions, or some combinations of them.
-type basisMap struct {
-	functions, combinations *vexpr.Program[float64]
-	row, features, weights  []node
-	// basis is the first program's outputs. values and nearest are the second's.
-	basis, values []vexpr.Output
-	nearest       vexpr.Output
-}
-
-func (s *solver) newBasisMap() *basisMap {
-	m := &basisMap{}
-	emit := func() (*vexpr.Graph, []node, node) {
-		g := vexpr.NewGraph()
-		m.row, m.features = g.Inputs(s.law.Row, vexpr.Fixed), g.Inputs(s.features, vexpr.PerLane)
-		m.weights = g.Inputs((1+len(s.Targets))*s.basis(), vexpr.Fixed)
-		r, _ := ruleOf(m.row, s.sizes)
-		basis, nearest := basisAt(g, r, locate(g, r, m.features))
-		return g, basis, nearest
-	}
-	g, basis, _ := emit()
-	for _, function := range basis {
-		m.basis = append(m.basis, g.Final(function))
-	}
-	m.functions = vexpr.CompileWindow[float64](g, 1)
-	g, basis, nearest := emit()
-	for weights := range slices.Chunk(m.weights, len(basis)) {
-		m.values = append(m.values, g.Final(dot(g, weights, basis)))
-	}
-	m.nearest = g.Final(nearest)
-	m.combinations = vexpr.CompileWindow[float64](g, 1)
-	return m
-}
-
-func (m *basisMap) newJob(program *vexpr.Program[float64], row []float64, features [][]float64) *vexpr.Job[float64] {
-	job := program.NewJob(1, len(features[0]), 0)
-	job.BindAll(m.row, vexpr.View[float64]{Data: row}, 1)
-	for k, values := range features {
-		job.Bind(m.features[k], vexpr.View[float64]{Data: values})
-	}
-	return job
-}
-
-// at returns a row for each basis function, at some features.
-func (m *basisMap) at(ctx context.Context, row []float64, features [][]float64) (*mat.Dense, error) {
-	job := m.newJob(m.functions, row, features)
-	basis := mat.NewDense(len(m.basis), job.Lanes, nil)
-	job.ReceiveAll(m.basis, vexpr.View[float64]{Data: basis.RawMatrix().Data}, job.Lanes)
-	return basis, m.functions.Run(ctx, job)
 }

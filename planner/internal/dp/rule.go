@@ -2,6 +2,7 @@ package dp
 
 import (
 	"math"
+	"slices"
 
 	"example.com/planner/internal/engine/vexpr"
 )
@@ -79,7 +80,8 @@ func locate(g *vexpr.Graph, r rule[node], features []node) (z []node) {
 	return z
 }
 
-// basisAt returns the basis functions at some coordinates, and the squared distance to the nearest centre times the sharpness.
+// basisAt returns the basis functions at some coordinates,
+// and the squared distance to the nearest centre times the sharpness.
 func basisAt(g *vexpr.Graph, r rule[node], z []node) (basis []node, nearest node) {
 	const farthest = 40 // keeps the kernels from becoming subnormal, which is slow
 	basis = append([]node{g.Const(1)}, z...)
@@ -121,7 +123,7 @@ func choose(g *vexpr.Graph, r rule[node], s sizes, features []node) []node {
 	}
 	basis, _ := basisAt(g, r, inside)
 	least := dot(g, r.q, basis)
-	offsets, follows := append([]node{}, r.offsets[:s.controls]...), append([]node{}, r.follows[:s.controls]...)
+	offsets, follows := slices.Clone(r.offsets[:s.controls]), slices.Clone(r.follows[:s.controls])
 	for a := 1; a < s.actions; a++ {
 		value := dot(g, r.q[a*len(basis):], basis)
 		better := g.Less(value, least)

@@ -11,7 +11,8 @@ import (
 	"example.com/planner/planner/internal/replay"
 )
 
-// stepper goes on from a cloud under each action. It takes two steps: the first is the one that counts, and the second observes.
+// stepper goes on from a cloud under each action.
+// It takes two steps: the first is the one that counts, and the second observes.
 type stepper struct {
 	*vexpr.Program[float64]
 	loop                           *replay.Loop
@@ -47,24 +48,28 @@ func (s *solver) newStepper() *stepper {
 	if s.Greedy {
 		stage.Cost = g.Add(scorer.Running(next, p.loop.U, arrival), scorer.Terminal(next, arrival))
 	}
-	distance := g.When(g.Eq(arrival, g.Const(float64(s.Task.Problem.Horizon))), func() node {
-		squares := g.Const(0)
-		for _, c := range s.Task.Problem.Constraints {
-			for _, r := range c.Reach {
-				if r.Steps == nil {
-					miss := g.Select(stage.Stops, g.Const(0), scorer.Miss(r, next, arrival))
-					squares = g.FMA(miss, miss, squares)
-				}
-			}
-		}
-		return squares
-	})
+	isLast := g.Eq(arrival, g.Const(float64(s.Task.Problem.Horizon)))
+	distance := g.When(isLast, func() node { return s.squaredMiss(g, p.loop, arrival) })
 	results := []node{g.FMA(p.pull, distance, stage.Cost), g.Any(p.loop.Breaks[:]...), g.Not(stage.Stops)}
 	for _, n := range slices.Concat(results, stage.Fails, seen) {
 		p.outputs = append(p.outputs, g.Trace(n))
 	}
 	p.Program = vexpr.CompileWindow[float64](g, 2)
 	return p
+}
+
+// squaredMiss returns how far a step ends from the regions that must be reached at the horizon.
+func (s *solver) squaredMiss(g *vexpr.Graph, loop *replay.Loop, arrival node) node {
+	squares := g.Const(0)
+	for _, c := range s.Task.Problem.Constraints {
+		for _, r := range c.Reach {
+			if r.Steps == nil {
+				miss := g.Select(loop.Score.Stage.Stops, g.Const(0), loop.Scorer.Miss(r, loop.Step.Next, arrival))
+				squares = g.FMA(miss, miss, squares)
+			}
+		}
+	}
+	return squares
 }
 
 // advance takes step t from a draft's cloud under each of its actions, with random logged noise times the sign.
@@ -88,9 +93,14 @@ func (s *solver) advance(ctx context.Context, d *draft, sign, pull float64, roun
 
 	size := s.actions * states
 	values := make([]float64, 2*len(p.outputs)*size)
-	job.ReceiveAll(p.outputs, vexpr.View[float64]{Data: values, GroupStride: states, StepStride: len(p.outputs) * size}, size)
+	view := vexpr.View[float64]{Data: values, GroupStride: states, StepStride: len(p.outputs) * size}
+	job.ReceiveAll(p.outputs, view, size)
 	rows := slices.Collect(slices.Chunk(values, size))
-	return stepped{rows[0], rows[1], rows[2], rows[3:][:len(s.Targets)], rows[len(rows)-s.features:]}, p.Run(ctx, job)
+	result := stepped{
+		cost: rows[0], outside: rows[1], going: rows[2], fails: rows[3:][:len(s.Targets)],
+		features: rows[len(rows)-s.features:], // as the second step sees them
+	}
+	return result, p.Run(ctx, job)
 }
 
 // drawNoise returns a row of so many draws for each state.

@@ -26,6 +26,9 @@ const Format = 2
 
 const magic = "planner model\n"
 
+// The sizes of the format number, of a part's length and of its checksum.
+const formatBytes, lengthBytes, checksumBytes = 4, 8, 4
+
 func checksum(head, body []byte) uint32 {
 	table := crc32.MakeTable(crc32.Castagnoli)
 	return crc32.Update(crc32.Checksum(head, table), table, body)
@@ -110,13 +113,14 @@ func (r *Reader) header() error {
 	if !strings.HasPrefix(magic, string(start)) {
 		return fmt.Errorf("%s: it is not a saved model; make one with planner solve --save-model", r.file.Name())
 	}
-	number, err := r.take(4)
+	number, err := r.take(formatBytes)
 	if err != nil {
 		return err
 	}
 	r.Format = int(binary.LittleEndian.Uint32(number))
-	if format := r.Format; format < 1 || format > Format {
-		return fmt.Errorf("%s: it is a model of format %d, and this release reads up to format %d; use a newer release, or else the file is damaged", r.file.Name(), format, Format)
+	if r.Format < 1 || r.Format > Format {
+		return fmt.Errorf("%s: it is a model of format %d, and this release reads up to format %d; "+
+			"use a newer release, or else the file is damaged", r.file.Name(), r.Format, Format)
 	}
 	return nil
 }
@@ -124,13 +128,13 @@ func (r *Reader) header() error {
 // Next checks the next part, and decodes it unless into is nil.
 func (r *Reader) Next(into encoding.BinaryUnmarshaler) error {
 	at := r.Offset
-	head, err := r.take(8)
+	head, err := r.take(lengthBytes)
 	if err != nil {
 		return err
 	}
 	head = bytes.Clone(head)
 	size := min(binary.LittleEndian.Uint64(head), uint64(r.size))
-	rest, err := r.take(size + 4)
+	rest, err := r.take(size + checksumBytes)
 	if err != nil {
 		return err
 	}
@@ -141,7 +145,8 @@ func (r *Reader) Next(into encoding.BinaryUnmarshaler) error {
 		return nil
 	}
 	if err := into.UnmarshalBinary(rest[:size]); err != nil {
-		return fmt.Errorf("%s: the part at byte %d cannot be read (%w); use the release that saved it, or a newer one", r.file.Name(), at, err)
+		return fmt.Errorf("%s: the part at byte %d cannot be read (%w); use the release that saved it, or a newer one",
+			r.file.Name(), at, err)
 	}
 	return nil
 }
@@ -170,5 +175,6 @@ func (r *Reader) take(n uint64) ([]byte, error) {
 }
 
 func (r *Reader) damaged(format string, args ...any) error {
-	return fmt.Errorf("%s: the model is damaged: %s; copy it again, or fit the log again", r.file.Name(), fmt.Sprintf(format, args...))
+	how := fmt.Sprintf(format, args...)
+	return fmt.Errorf("%s: the model is damaged: %s; copy it again, or fit the log again", r.file.Name(), how)
 }

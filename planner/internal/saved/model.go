@@ -8,8 +8,9 @@ import (
 	"example.com/planner/trajectory"
 )
 
-// The JSON names, types and meanings in this file are the format, and never change. A field may be added if its
-// zero value gives what files without it meant. Any other change takes a new Format, and code that converts the old one.
+// The JSON names, types and meanings in this file are the format, and never change.
+// A field may be added if its zero value gives what files without it meant.
+// Any other change takes a new Format, and code that converts the old one.
 
 // Model describes a fitted model, apart from its runs.
 type Model struct {

@@ -32,7 +32,8 @@ type Direct struct {
 // NewDirect chooses the kernel: with sigma, on the raw inputs; without, on scaled ones, by their median distance.
 // It also returns the runs' inputs. A short run's missing controls count as their means.
 func NewDirect(runs *trajectory.Set, domain *support.Domain, sigma, lambda float64, seed uint64) (*Direct, *mat.Dense) {
-	d := &Direct{Inputs: newInputs(domain, runs.Steps, sigma != 0, math.MaxInt), Lambda: cmp.Or(lambda, embed.DefaultLambda)}
+	raw := sigma != 0
+	d := &Direct{Inputs: newInputs(domain, runs.Steps, raw, math.MaxInt), Lambda: cmp.Or(lambda, embed.DefaultLambda)}
 	z := d.inputsOf(runs)
 	if sigma == 0 {
 		sigma = embed.MedianDistance(z)

@@ -16,25 +16,32 @@ import (
 // detectFeedback takes the test of single steps and then, where runs are few, tests whole paths.
 func detectFeedback(ctx context.Context, runs sample.Runs, domain *support.Domain) (model.Feedback, error) {
 	found, err := stepwise.DetectFeedback(ctx, runs, domain)
-	if err != nil || found.Detected || runs.Len() > hindsightRuns {
+	if err != nil || found.Detected || runs.Len() > fewForSteps {
 		return found, err
 	}
-	return hindsight(ctx, runs, domain)
+	return testLaterControls(ctx, runs, domain)
 }
 
-// hindsightRuns is the most runs for which the test of single steps may lack the power.
-const hindsightRuns = 400
+const (
+	// fewForSteps is the most runs for which the test of single steps may lack the power.
+	fewForSteps = 400
+	// testInputs is the length to which a whole plan is shortened, and testCentres the size of each regression.
+	testInputs, testCentres = 48, 48
+	// Without feedback, later controls remove up to this share of the error: byTuning + byChance / runs.
+	byTuning, byChance = 0.4, 6
+)
 
-// hindsight looks for a state whose value at some step is explained by the controls that came later. Without feedback
-// they can remove none of its held-out error, beyond what chance and tuning give. This needs no model of a step.
-func hindsight(ctx context.Context, runs sample.Runs, domain *support.Domain) (found model.Feedback, err error) {
+// testLaterControls looks for a state whose value at some step is explained by the controls that came later. Without
+// feedback they can remove none of its held-out error, beyond what chance and tuning give. It needs no model of a step.
+func testLaterControls(
+	ctx context.Context, runs sample.Runs, domain *support.Domain,
+) (found model.Feedback, err error) {
 	const looks = 3
 	list := runs.Complete(runs.Steps)
 	if len(list) < 2*sample.Folds || runs.Steps <= looks {
 		return found, nil
 	}
-	const shortened, byTuning, byChance = 48, 0.4, 6
-	whole := newInputs(domain, runs.Steps, false, shortened)
+	whole := newInputs(domain, runs.Steps, false, testInputs)
 	bar := byTuning + byChance/float64(len(list))
 	for look := 1; look <= looks; look++ {
 		steps := max(runs.Steps*look/(looks+1)/whole.Stride, 1) * whole.Stride
@@ -44,7 +51,8 @@ func hindsight(ctx context.Context, runs sample.Runs, domain *support.Domain) (f
 				y.Set(i, k, support.Offset(runs.State(steps, k)[run], s.Mean, s.Period))
 			}
 		}
-		before, err := heldOutSquares(ctx, newInputs(domain, steps, false, 2*shortened).Of(attempts(runs.Set, list, steps)), y)
+		earlier := newInputs(domain, steps, false, 2*testInputs)
+		before, err := heldOutSquares(ctx, earlier.Of(attempts(runs.Set, list, steps)), y)
 		if err != nil {
 			return found, err
 		}
@@ -57,7 +65,8 @@ func hindsight(ctx context.Context, runs sample.Runs, domain *support.Domain) (f
 			const tiny = 0.03
 			floor := float64(len(list)) * math.Pow(tiny*s.Deviation, 2)
 			if share := (before[k] - after[k]) / (before[k] + floor); share > bar {
-				bar, found = share, model.Feedback{Detected: true, State: runs.StateNames[k], Correlation: math.Sqrt(share)}
+				bar = share
+				found = model.Feedback{Detected: true, State: runs.StateNames[k], Correlation: math.Sqrt(share)}
 			}
 		}
 	}
@@ -66,7 +75,7 @@ func hindsight(ctx context.Context, runs sample.Runs, domain *support.Domain) (f
 
 // heldOutSquares returns the leave-one-out sum of squares of each column of y.
 func heldOutSquares(ctx context.Context, x, y *mat.Dense) ([]float64, error) {
-	ridge, err := embed.FitRidge(ctx, x, y, embed.RidgeOptions{Centres: 48})
+	ridge, err := embed.FitRidge(ctx, x, y, embed.RidgeOptions{Centres: testCentres})
 	if err != nil {
 		return nil, err
 	}

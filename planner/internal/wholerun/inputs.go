@@ -45,7 +45,8 @@ func newInputs(domain *support.Domain, steps int, raw bool, most int) Inputs {
 		default:
 			weight = 0
 		}
-		in.Centre, in.Weight = append(in.Centre, centre), append(in.Weight, weight)
+		in.Centre = append(in.Centre, centre)
+		in.Weight = append(in.Weight, weight)
 	}
 	in.Periods = domain.Periods()
 	if raw {

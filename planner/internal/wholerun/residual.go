@@ -29,8 +29,9 @@ const (
 // Learner learns a Residual. A Sigma acts on the raw inputs.
 type Learner struct{ Sigma, Lambda float64 }
 
-// Residual embeds the whole path as its conditional mean plus one run's held-out residual. It assumes nothing
-// about steps; but the logged controls must not have answered the noise, and the noise must not depend much on the plan.
+// Residual embeds the whole path as its conditional mean plus one run's held-out residual.
+// It assumes nothing about steps; but the logged controls must not have answered the noise,
+// and the noise must not depend much on the plan.
 // Its fields' names are those of the saved format.
 type Residual struct {
 	Inputs Inputs
@@ -48,13 +49,16 @@ type Residual struct {
 func (Learner) Empty() model.Model { return &Residual{} }
 
 // Learn implements model.Learner. It tunes the regression on the complete runs.
-func (l Learner) Learn(ctx context.Context, runs sample.Runs, domain *support.Domain, hints model.Hints) (model.Model, error) {
+func (l Learner) Learn(
+	ctx context.Context, runs sample.Runs, domain *support.Domain, hints model.Hints,
+) (model.Model, error) {
 	complete := runs.Complete(runs.Steps)
 	switch {
 	case len(runs.ExogenousNames) > 0 || runs.Recordings != nil:
 		return nil, errors.New("the residual estimator takes separate runs with no exogenous signals: use the stepwise one")
 	case len(complete) < sample.Folds:
-		return nil, errors.New("too few runs last to the horizon for the residual estimator: lower the horizon, or use the stepwise one")
+		return nil, errors.New("too few runs last to the horizon for the residual estimator: " +
+			"lower the horizon, or use the stepwise one")
 	}
 	r := &Residual{Inputs: newInputs(domain, runs.Steps, l.Sigma != 0, mostInputs)}
 	r.Inputs.Periods = domain.Periods()
@@ -65,7 +69,8 @@ func (l Learner) Learn(ctx context.Context, runs sample.Runs, domain *support.Do
 		if spread := domain.Starts[k].Deviation; runs.Len() <= fewRuns && l.Sigma == 0 && spread > varies*state.Deviation {
 			r.Inputs.Weight[k] = 1 / spread
 		}
-		r.Wraps, r.WrapCentres = append(r.Wraps, state.Wraps), append(r.WrapCentres, state.WrapCentre)
+		r.Wraps = append(r.Wraps, state.Wraps)
+		r.WrapCentres = append(r.WrapCentres, state.WrapCentre)
 	}
 	x, y := r.samples(runs.Set, complete)
 	design, err := embed.TuneRidge(ctx, x, y, embed.RidgeOptions{Sigma: l.Sigma, Lambda: l.Lambda, Seed: hints.Seed})
@@ -94,7 +99,8 @@ func (r *Residual) samples(runs *trajectory.Set, list []int) (x, y *mat.Dense) {
 				if wraps {
 					v = last + support.Offset(v, last, r.Inputs.Periods[k])
 				}
-				row[t*states+k], last = v, v
+				row[t*states+k] = v
+				last = v
 			}
 		}
 	})
@@ -127,7 +133,8 @@ func (r *Residual) Solve(ctx context.Context, total model.Statistics) error {
 			return err
 		}
 		r.Draws[f] = residual.RawRowView(0)
-		simd.Scale(r.Draws[f], r.Draws[f], math.Sqrt(1-leverage[0])) // a held-out residual has the noise's variance over 1 − h
+		// A held-out residual has the noise's variance over 1 − h.
+		simd.Scale(r.Draws[f], r.Draws[f], math.Sqrt(1-leverage[0]))
 	}
 	return nil
 }

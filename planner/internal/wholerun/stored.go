@@ -36,13 +36,17 @@ func flattened(s embed.Statistics) model.Statistics {
 	if s.Gram == nil {
 		return nil
 	}
-	return model.Statistics{{float64(s.Count)}, mat.DenseCopyOf(s.Gram).RawMatrix().Data, mat.DenseCopyOf(s.Moment).RawMatrix().Data}
+	gram, moments := mat.DenseCopyOf(s.Gram), mat.DenseCopyOf(s.Moment)
+	return model.Statistics{{float64(s.Count)}, gram.RawMatrix().Data, moments.RawMatrix().Data}
 }
 
 // restored is the reverse of flattened.
 func restored(s model.Statistics) embed.Statistics {
-	features := int(math.Sqrt(float64(len(s[1]))))
+	count, gram, moments := s[0][0], s[1], s[2]
+	features := int(math.Sqrt(float64(len(gram))))
 	return embed.Statistics{
-		Count: int(s[0][0]), Gram: mat.NewDense(features, features, s[1]), Moment: mat.NewDense(features, len(s[2])/features, s[2]),
+		Count:  int(count),
+		Gram:   mat.NewDense(features, features, gram),
+		Moment: mat.NewDense(features, len(moments)/features, moments),
 	}
 }

@@ -19,7 +19,7 @@ encode = json.JSONEncoder(allow_nan=False, check_circular=False, separators=(","
 
 
 class Policy:
-    """A mixture of control sequences or of feedback laws. Call `reset` before each run, and `act` at each step.
+    """A mixture of plans or of feedback laws. Call `reset` before each run, and `act` at each step.
 
     One policy serves one run, or one batch of runs in lockstep, at a time.
     """
