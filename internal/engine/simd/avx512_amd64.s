@@ -142,19 +142,19 @@ TEXT ·avx512_Call_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_Skip_f32_0<>()
 // Requires: AVX512DQ, AVX512F
 TEXT ·avx512_Skip_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	VORPS    Z1, Z0, Z8
-	VORPS    Z2, Z8, Z8
-	VORPS    Z3, Z8, Z8
-	VORPS    Z4, Z8, Z8
-	VORPS    Z5, Z8, Z8
-	VORPS    Z6, Z8, Z8
-	VORPS    Z7, Z8, Z8
-	VCMPPS   $0x04, constants<>+0(SB), Z8, K1
-	KORTESTW K1, K1
-	JNE      needed
-	ADDQ     8(SI), SI
-	MOVQ     (SI), AX
-	JMP      AX
+	VORPS       Z1, Z0, Z8
+	VORPS       Z2, Z8, Z8
+	VORPS       Z3, Z8, Z8
+	VORPS       Z4, Z8, Z8
+	VORPS       Z5, Z8, Z8
+	VORPS       Z6, Z8, Z8
+	VORPS       Z7, Z8, Z8
+	VCMPPS.BCST $0x04, constants<>+0(SB), Z8, K1
+	KORTESTW    K1, K1
+	JNE         needed
+	ADDQ        8(SI), SI
+	MOVQ        (SI), AX
+	JMP         AX
 
 needed:
 	ADDQ $0x10, SI
@@ -164,34 +164,34 @@ needed:
 // func avx512_Neg_f32_0<>()
 // Requires: AVX512DQ, AVX512F
 TEXT ·avx512_Neg_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+64(SB), Z8
-	VXORPS  Z8, Z0, Z0
-	VXORPS  Z8, Z1, Z1
-	VXORPS  Z8, Z2, Z2
-	VXORPS  Z8, Z3, Z3
-	VXORPS  Z8, Z4, Z4
-	VXORPS  Z8, Z5, Z5
-	VXORPS  Z8, Z6, Z6
-	VXORPS  Z8, Z7, Z7
-	ADDQ    $0x08, SI
-	MOVQ    (SI), AX
-	JMP     AX
+	VBROADCASTSD constants<>+64(SB), Z8
+	VXORPS       Z8, Z0, Z0
+	VXORPS       Z8, Z1, Z1
+	VXORPS       Z8, Z2, Z2
+	VXORPS       Z8, Z3, Z3
+	VXORPS       Z8, Z4, Z4
+	VXORPS       Z8, Z5, Z5
+	VXORPS       Z8, Z6, Z6
+	VXORPS       Z8, Z7, Z7
+	ADDQ         $0x08, SI
+	MOVQ         (SI), AX
+	JMP          AX
 
 // func avx512_Abs_f32_0<>()
 // Requires: AVX512DQ, AVX512F
 TEXT ·avx512_Abs_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z8
-	VANDPS  Z8, Z0, Z0
-	VANDPS  Z8, Z1, Z1
-	VANDPS  Z8, Z2, Z2
-	VANDPS  Z8, Z3, Z3
-	VANDPS  Z8, Z4, Z4
-	VANDPS  Z8, Z5, Z5
-	VANDPS  Z8, Z6, Z6
-	VANDPS  Z8, Z7, Z7
-	ADDQ    $0x08, SI
-	MOVQ    (SI), AX
-	JMP     AX
+	VBROADCASTSD constants<>+128(SB), Z8
+	VANDPS       Z8, Z0, Z0
+	VANDPS       Z8, Z1, Z1
+	VANDPS       Z8, Z2, Z2
+	VANDPS       Z8, Z3, Z3
+	VANDPS       Z8, Z4, Z4
+	VANDPS       Z8, Z5, Z5
+	VANDPS       Z8, Z6, Z6
+	VANDPS       Z8, Z7, Z7
+	ADDQ         $0x08, SI
+	MOVQ         (SI), AX
+	JMP          AX
 
 // func avx512_Square_f32_0<>()
 // Requires: AVX512F
@@ -742,30 +742,30 @@ TEXT ·avx512_AtLeast_f32_1<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_Less_f32_0<>()
 // Requires: AVX512F
 TEXT ·avx512_Less_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL      12(SI), AX
-	IMULL     R8, AX
-	ADDL      8(SI), AX
-	ADDQ      R12, AX
-	VMOVUPS   constants<>+192(SB), Z8
-	VCMPPS    $0x11, (AX), Z0, K1
-	VMOVUPS.Z Z8, K1, Z0
-	VCMPPS    $0x11, 64(AX), Z1, K1
-	VMOVUPS.Z Z8, K1, Z1
-	VCMPPS    $0x11, 128(AX), Z2, K1
-	VMOVUPS.Z Z8, K1, Z2
-	VCMPPS    $0x11, 192(AX), Z3, K1
-	VMOVUPS.Z Z8, K1, Z3
-	VCMPPS    $0x11, 256(AX), Z4, K1
-	VMOVUPS.Z Z8, K1, Z4
-	VCMPPS    $0x11, 320(AX), Z5, K1
-	VMOVUPS.Z Z8, K1, Z5
-	VCMPPS    $0x11, 384(AX), Z6, K1
-	VMOVUPS.Z Z8, K1, Z6
-	VCMPPS    $0x11, 448(AX), Z7, K1
-	VMOVUPS.Z Z8, K1, Z7
-	ADDQ      $0x10, SI
-	MOVQ      (SI), AX
-	JMP       AX
+	MOVL         12(SI), AX
+	IMULL        R8, AX
+	ADDL         8(SI), AX
+	ADDQ         R12, AX
+	VBROADCASTSD constants<>+192(SB), Z8
+	VCMPPS       $0x11, (AX), Z0, K1
+	VMOVUPS.Z    Z8, K1, Z0
+	VCMPPS       $0x11, 64(AX), Z1, K1
+	VMOVUPS.Z    Z8, K1, Z1
+	VCMPPS       $0x11, 128(AX), Z2, K1
+	VMOVUPS.Z    Z8, K1, Z2
+	VCMPPS       $0x11, 192(AX), Z3, K1
+	VMOVUPS.Z    Z8, K1, Z3
+	VCMPPS       $0x11, 256(AX), Z4, K1
+	VMOVUPS.Z    Z8, K1, Z4
+	VCMPPS       $0x11, 320(AX), Z5, K1
+	VMOVUPS.Z    Z8, K1, Z5
+	VCMPPS       $0x11, 384(AX), Z6, K1
+	VMOVUPS.Z    Z8, K1, Z6
+	VCMPPS       $0x11, 448(AX), Z7, K1
+	VMOVUPS.Z    Z8, K1, Z7
+	ADDQ         $0x10, SI
+	MOVQ         (SI), AX
+	JMP          AX
 
 // func avx512_Less_f32_1<>()
 // Requires: AVX512F
@@ -775,7 +775,7 @@ TEXT ·avx512_Less_f32_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSS (AX), Z8
-	VMOVUPS      constants<>+192(SB), Z9
+	VBROADCASTSD constants<>+192(SB), Z9
 	VCMPPS       $0x11, Z8, Z0, K1
 	VMOVUPS.Z    Z9, K1, Z0
 	VCMPPS       $0x11, Z8, Z1, K1
@@ -799,30 +799,30 @@ TEXT ·avx512_Less_f32_1<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_LessEq_f32_0<>()
 // Requires: AVX512F
 TEXT ·avx512_LessEq_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL      12(SI), AX
-	IMULL     R8, AX
-	ADDL      8(SI), AX
-	ADDQ      R12, AX
-	VMOVUPS   constants<>+192(SB), Z8
-	VCMPPS    $0x12, (AX), Z0, K1
-	VMOVUPS.Z Z8, K1, Z0
-	VCMPPS    $0x12, 64(AX), Z1, K1
-	VMOVUPS.Z Z8, K1, Z1
-	VCMPPS    $0x12, 128(AX), Z2, K1
-	VMOVUPS.Z Z8, K1, Z2
-	VCMPPS    $0x12, 192(AX), Z3, K1
-	VMOVUPS.Z Z8, K1, Z3
-	VCMPPS    $0x12, 256(AX), Z4, K1
-	VMOVUPS.Z Z8, K1, Z4
-	VCMPPS    $0x12, 320(AX), Z5, K1
-	VMOVUPS.Z Z8, K1, Z5
-	VCMPPS    $0x12, 384(AX), Z6, K1
-	VMOVUPS.Z Z8, K1, Z6
-	VCMPPS    $0x12, 448(AX), Z7, K1
-	VMOVUPS.Z Z8, K1, Z7
-	ADDQ      $0x10, SI
-	MOVQ      (SI), AX
-	JMP       AX
+	MOVL         12(SI), AX
+	IMULL        R8, AX
+	ADDL         8(SI), AX
+	ADDQ         R12, AX
+	VBROADCASTSD constants<>+192(SB), Z8
+	VCMPPS       $0x12, (AX), Z0, K1
+	VMOVUPS.Z    Z8, K1, Z0
+	VCMPPS       $0x12, 64(AX), Z1, K1
+	VMOVUPS.Z    Z8, K1, Z1
+	VCMPPS       $0x12, 128(AX), Z2, K1
+	VMOVUPS.Z    Z8, K1, Z2
+	VCMPPS       $0x12, 192(AX), Z3, K1
+	VMOVUPS.Z    Z8, K1, Z3
+	VCMPPS       $0x12, 256(AX), Z4, K1
+	VMOVUPS.Z    Z8, K1, Z4
+	VCMPPS       $0x12, 320(AX), Z5, K1
+	VMOVUPS.Z    Z8, K1, Z5
+	VCMPPS       $0x12, 384(AX), Z6, K1
+	VMOVUPS.Z    Z8, K1, Z6
+	VCMPPS       $0x12, 448(AX), Z7, K1
+	VMOVUPS.Z    Z8, K1, Z7
+	ADDQ         $0x10, SI
+	MOVQ         (SI), AX
+	JMP          AX
 
 // func avx512_LessEq_f32_1<>()
 // Requires: AVX512F
@@ -832,7 +832,7 @@ TEXT ·avx512_LessEq_f32_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSS (AX), Z8
-	VMOVUPS      constants<>+192(SB), Z9
+	VBROADCASTSD constants<>+192(SB), Z9
 	VCMPPS       $0x12, Z8, Z0, K1
 	VMOVUPS.Z    Z9, K1, Z0
 	VCMPPS       $0x12, Z8, Z1, K1
@@ -856,30 +856,30 @@ TEXT ·avx512_LessEq_f32_1<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_Greater_f32_0<>()
 // Requires: AVX512F
 TEXT ·avx512_Greater_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL      12(SI), AX
-	IMULL     R8, AX
-	ADDL      8(SI), AX
-	ADDQ      R12, AX
-	VMOVUPS   constants<>+192(SB), Z8
-	VCMPPS    $0x1e, (AX), Z0, K1
-	VMOVUPS.Z Z8, K1, Z0
-	VCMPPS    $0x1e, 64(AX), Z1, K1
-	VMOVUPS.Z Z8, K1, Z1
-	VCMPPS    $0x1e, 128(AX), Z2, K1
-	VMOVUPS.Z Z8, K1, Z2
-	VCMPPS    $0x1e, 192(AX), Z3, K1
-	VMOVUPS.Z Z8, K1, Z3
-	VCMPPS    $0x1e, 256(AX), Z4, K1
-	VMOVUPS.Z Z8, K1, Z4
-	VCMPPS    $0x1e, 320(AX), Z5, K1
-	VMOVUPS.Z Z8, K1, Z5
-	VCMPPS    $0x1e, 384(AX), Z6, K1
-	VMOVUPS.Z Z8, K1, Z6
-	VCMPPS    $0x1e, 448(AX), Z7, K1
-	VMOVUPS.Z Z8, K1, Z7
-	ADDQ      $0x10, SI
-	MOVQ      (SI), AX
-	JMP       AX
+	MOVL         12(SI), AX
+	IMULL        R8, AX
+	ADDL         8(SI), AX
+	ADDQ         R12, AX
+	VBROADCASTSD constants<>+192(SB), Z8
+	VCMPPS       $0x1e, (AX), Z0, K1
+	VMOVUPS.Z    Z8, K1, Z0
+	VCMPPS       $0x1e, 64(AX), Z1, K1
+	VMOVUPS.Z    Z8, K1, Z1
+	VCMPPS       $0x1e, 128(AX), Z2, K1
+	VMOVUPS.Z    Z8, K1, Z2
+	VCMPPS       $0x1e, 192(AX), Z3, K1
+	VMOVUPS.Z    Z8, K1, Z3
+	VCMPPS       $0x1e, 256(AX), Z4, K1
+	VMOVUPS.Z    Z8, K1, Z4
+	VCMPPS       $0x1e, 320(AX), Z5, K1
+	VMOVUPS.Z    Z8, K1, Z5
+	VCMPPS       $0x1e, 384(AX), Z6, K1
+	VMOVUPS.Z    Z8, K1, Z6
+	VCMPPS       $0x1e, 448(AX), Z7, K1
+	VMOVUPS.Z    Z8, K1, Z7
+	ADDQ         $0x10, SI
+	MOVQ         (SI), AX
+	JMP          AX
 
 // func avx512_Greater_f32_1<>()
 // Requires: AVX512F
@@ -889,7 +889,7 @@ TEXT ·avx512_Greater_f32_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSS (AX), Z8
-	VMOVUPS      constants<>+192(SB), Z9
+	VBROADCASTSD constants<>+192(SB), Z9
 	VCMPPS       $0x1e, Z8, Z0, K1
 	VMOVUPS.Z    Z9, K1, Z0
 	VCMPPS       $0x1e, Z8, Z1, K1
@@ -913,30 +913,30 @@ TEXT ·avx512_Greater_f32_1<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_GreaterEq_f32_0<>()
 // Requires: AVX512F
 TEXT ·avx512_GreaterEq_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL      12(SI), AX
-	IMULL     R8, AX
-	ADDL      8(SI), AX
-	ADDQ      R12, AX
-	VMOVUPS   constants<>+192(SB), Z8
-	VCMPPS    $0x1d, (AX), Z0, K1
-	VMOVUPS.Z Z8, K1, Z0
-	VCMPPS    $0x1d, 64(AX), Z1, K1
-	VMOVUPS.Z Z8, K1, Z1
-	VCMPPS    $0x1d, 128(AX), Z2, K1
-	VMOVUPS.Z Z8, K1, Z2
-	VCMPPS    $0x1d, 192(AX), Z3, K1
-	VMOVUPS.Z Z8, K1, Z3
-	VCMPPS    $0x1d, 256(AX), Z4, K1
-	VMOVUPS.Z Z8, K1, Z4
-	VCMPPS    $0x1d, 320(AX), Z5, K1
-	VMOVUPS.Z Z8, K1, Z5
-	VCMPPS    $0x1d, 384(AX), Z6, K1
-	VMOVUPS.Z Z8, K1, Z6
-	VCMPPS    $0x1d, 448(AX), Z7, K1
-	VMOVUPS.Z Z8, K1, Z7
-	ADDQ      $0x10, SI
-	MOVQ      (SI), AX
-	JMP       AX
+	MOVL         12(SI), AX
+	IMULL        R8, AX
+	ADDL         8(SI), AX
+	ADDQ         R12, AX
+	VBROADCASTSD constants<>+192(SB), Z8
+	VCMPPS       $0x1d, (AX), Z0, K1
+	VMOVUPS.Z    Z8, K1, Z0
+	VCMPPS       $0x1d, 64(AX), Z1, K1
+	VMOVUPS.Z    Z8, K1, Z1
+	VCMPPS       $0x1d, 128(AX), Z2, K1
+	VMOVUPS.Z    Z8, K1, Z2
+	VCMPPS       $0x1d, 192(AX), Z3, K1
+	VMOVUPS.Z    Z8, K1, Z3
+	VCMPPS       $0x1d, 256(AX), Z4, K1
+	VMOVUPS.Z    Z8, K1, Z4
+	VCMPPS       $0x1d, 320(AX), Z5, K1
+	VMOVUPS.Z    Z8, K1, Z5
+	VCMPPS       $0x1d, 384(AX), Z6, K1
+	VMOVUPS.Z    Z8, K1, Z6
+	VCMPPS       $0x1d, 448(AX), Z7, K1
+	VMOVUPS.Z    Z8, K1, Z7
+	ADDQ         $0x10, SI
+	MOVQ         (SI), AX
+	JMP          AX
 
 // func avx512_GreaterEq_f32_1<>()
 // Requires: AVX512F
@@ -946,7 +946,7 @@ TEXT ·avx512_GreaterEq_f32_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSS (AX), Z8
-	VMOVUPS      constants<>+192(SB), Z9
+	VBROADCASTSD constants<>+192(SB), Z9
 	VCMPPS       $0x1d, Z8, Z0, K1
 	VMOVUPS.Z    Z9, K1, Z0
 	VCMPPS       $0x1d, Z8, Z1, K1
@@ -970,30 +970,30 @@ TEXT ·avx512_GreaterEq_f32_1<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_Eq_f32_0<>()
 // Requires: AVX512F
 TEXT ·avx512_Eq_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL      12(SI), AX
-	IMULL     R8, AX
-	ADDL      8(SI), AX
-	ADDQ      R12, AX
-	VMOVUPS   constants<>+192(SB), Z8
-	VCMPPS    $0x00, (AX), Z0, K1
-	VMOVUPS.Z Z8, K1, Z0
-	VCMPPS    $0x00, 64(AX), Z1, K1
-	VMOVUPS.Z Z8, K1, Z1
-	VCMPPS    $0x00, 128(AX), Z2, K1
-	VMOVUPS.Z Z8, K1, Z2
-	VCMPPS    $0x00, 192(AX), Z3, K1
-	VMOVUPS.Z Z8, K1, Z3
-	VCMPPS    $0x00, 256(AX), Z4, K1
-	VMOVUPS.Z Z8, K1, Z4
-	VCMPPS    $0x00, 320(AX), Z5, K1
-	VMOVUPS.Z Z8, K1, Z5
-	VCMPPS    $0x00, 384(AX), Z6, K1
-	VMOVUPS.Z Z8, K1, Z6
-	VCMPPS    $0x00, 448(AX), Z7, K1
-	VMOVUPS.Z Z8, K1, Z7
-	ADDQ      $0x10, SI
-	MOVQ      (SI), AX
-	JMP       AX
+	MOVL         12(SI), AX
+	IMULL        R8, AX
+	ADDL         8(SI), AX
+	ADDQ         R12, AX
+	VBROADCASTSD constants<>+192(SB), Z8
+	VCMPPS       $0x00, (AX), Z0, K1
+	VMOVUPS.Z    Z8, K1, Z0
+	VCMPPS       $0x00, 64(AX), Z1, K1
+	VMOVUPS.Z    Z8, K1, Z1
+	VCMPPS       $0x00, 128(AX), Z2, K1
+	VMOVUPS.Z    Z8, K1, Z2
+	VCMPPS       $0x00, 192(AX), Z3, K1
+	VMOVUPS.Z    Z8, K1, Z3
+	VCMPPS       $0x00, 256(AX), Z4, K1
+	VMOVUPS.Z    Z8, K1, Z4
+	VCMPPS       $0x00, 320(AX), Z5, K1
+	VMOVUPS.Z    Z8, K1, Z5
+	VCMPPS       $0x00, 384(AX), Z6, K1
+	VMOVUPS.Z    Z8, K1, Z6
+	VCMPPS       $0x00, 448(AX), Z7, K1
+	VMOVUPS.Z    Z8, K1, Z7
+	ADDQ         $0x10, SI
+	MOVQ         (SI), AX
+	JMP          AX
 
 // func avx512_Eq_f32_1<>()
 // Requires: AVX512F
@@ -1003,7 +1003,7 @@ TEXT ·avx512_Eq_f32_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSS (AX), Z8
-	VMOVUPS      constants<>+192(SB), Z9
+	VBROADCASTSD constants<>+192(SB), Z9
 	VCMPPS       $0x00, Z8, Z0, K1
 	VMOVUPS.Z    Z9, K1, Z0
 	VCMPPS       $0x00, Z8, Z1, K1
@@ -1027,30 +1027,30 @@ TEXT ·avx512_Eq_f32_1<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_NotEq_f32_0<>()
 // Requires: AVX512F
 TEXT ·avx512_NotEq_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL      12(SI), AX
-	IMULL     R8, AX
-	ADDL      8(SI), AX
-	ADDQ      R12, AX
-	VMOVUPS   constants<>+192(SB), Z8
-	VCMPPS    $0x04, (AX), Z0, K1
-	VMOVUPS.Z Z8, K1, Z0
-	VCMPPS    $0x04, 64(AX), Z1, K1
-	VMOVUPS.Z Z8, K1, Z1
-	VCMPPS    $0x04, 128(AX), Z2, K1
-	VMOVUPS.Z Z8, K1, Z2
-	VCMPPS    $0x04, 192(AX), Z3, K1
-	VMOVUPS.Z Z8, K1, Z3
-	VCMPPS    $0x04, 256(AX), Z4, K1
-	VMOVUPS.Z Z8, K1, Z4
-	VCMPPS    $0x04, 320(AX), Z5, K1
-	VMOVUPS.Z Z8, K1, Z5
-	VCMPPS    $0x04, 384(AX), Z6, K1
-	VMOVUPS.Z Z8, K1, Z6
-	VCMPPS    $0x04, 448(AX), Z7, K1
-	VMOVUPS.Z Z8, K1, Z7
-	ADDQ      $0x10, SI
-	MOVQ      (SI), AX
-	JMP       AX
+	MOVL         12(SI), AX
+	IMULL        R8, AX
+	ADDL         8(SI), AX
+	ADDQ         R12, AX
+	VBROADCASTSD constants<>+192(SB), Z8
+	VCMPPS       $0x04, (AX), Z0, K1
+	VMOVUPS.Z    Z8, K1, Z0
+	VCMPPS       $0x04, 64(AX), Z1, K1
+	VMOVUPS.Z    Z8, K1, Z1
+	VCMPPS       $0x04, 128(AX), Z2, K1
+	VMOVUPS.Z    Z8, K1, Z2
+	VCMPPS       $0x04, 192(AX), Z3, K1
+	VMOVUPS.Z    Z8, K1, Z3
+	VCMPPS       $0x04, 256(AX), Z4, K1
+	VMOVUPS.Z    Z8, K1, Z4
+	VCMPPS       $0x04, 320(AX), Z5, K1
+	VMOVUPS.Z    Z8, K1, Z5
+	VCMPPS       $0x04, 384(AX), Z6, K1
+	VMOVUPS.Z    Z8, K1, Z6
+	VCMPPS       $0x04, 448(AX), Z7, K1
+	VMOVUPS.Z    Z8, K1, Z7
+	ADDQ         $0x10, SI
+	MOVQ         (SI), AX
+	JMP          AX
 
 // func avx512_NotEq_f32_1<>()
 // Requires: AVX512F
@@ -1060,7 +1060,7 @@ TEXT ·avx512_NotEq_f32_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSS (AX), Z8
-	VMOVUPS      constants<>+192(SB), Z9
+	VBROADCASTSD constants<>+192(SB), Z9
 	VCMPPS       $0x04, Z8, Z0, K1
 	VMOVUPS.Z    Z9, K1, Z0
 	VCMPPS       $0x04, Z8, Z1, K1
@@ -1201,30 +1201,30 @@ TEXT ·avx512_Xor_f32_1<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_Keep_f32_0<>()
 // Requires: AVX512F
 TEXT ·avx512_Keep_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL      12(SI), AX
-	IMULL     R8, AX
-	ADDL      8(SI), AX
-	ADDQ      R12, AX
-	VMOVUPS   constants<>+0(SB), Z8
-	VCMPPS    $0x04, (AX), Z8, K1
-	VMOVUPS.Z Z0, K1, Z0
-	VCMPPS    $0x04, 64(AX), Z8, K1
-	VMOVUPS.Z Z1, K1, Z1
-	VCMPPS    $0x04, 128(AX), Z8, K1
-	VMOVUPS.Z Z2, K1, Z2
-	VCMPPS    $0x04, 192(AX), Z8, K1
-	VMOVUPS.Z Z3, K1, Z3
-	VCMPPS    $0x04, 256(AX), Z8, K1
-	VMOVUPS.Z Z4, K1, Z4
-	VCMPPS    $0x04, 320(AX), Z8, K1
-	VMOVUPS.Z Z5, K1, Z5
-	VCMPPS    $0x04, 384(AX), Z8, K1
-	VMOVUPS.Z Z6, K1, Z6
-	VCMPPS    $0x04, 448(AX), Z8, K1
-	VMOVUPS.Z Z7, K1, Z7
-	ADDQ      $0x10, SI
-	MOVQ      (SI), AX
-	JMP       AX
+	MOVL         12(SI), AX
+	IMULL        R8, AX
+	ADDL         8(SI), AX
+	ADDQ         R12, AX
+	VBROADCASTSD constants<>+0(SB), Z8
+	VCMPPS       $0x04, (AX), Z8, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VCMPPS       $0x04, 64(AX), Z8, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x04, 128(AX), Z8, K1
+	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x04, 192(AX), Z8, K1
+	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x04, 256(AX), Z8, K1
+	VMOVUPS.Z    Z4, K1, Z4
+	VCMPPS       $0x04, 320(AX), Z8, K1
+	VMOVUPS.Z    Z5, K1, Z5
+	VCMPPS       $0x04, 384(AX), Z8, K1
+	VMOVUPS.Z    Z6, K1, Z6
+	VCMPPS       $0x04, 448(AX), Z8, K1
+	VMOVUPS.Z    Z7, K1, Z7
+	ADDQ         $0x10, SI
+	MOVQ         (SI), AX
+	JMP          AX
 
 // func avx512_Keep_f32_1<>()
 // Requires: AVX512F
@@ -1234,7 +1234,7 @@ TEXT ·avx512_Keep_f32_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSS (AX), Z8
-	VMOVUPS      constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z9
 	VCMPPS       $0x04, Z8, Z9, K1
 	VMOVUPS.Z    Z0, K1, Z0
 	VCMPPS       $0x04, Z8, Z9, K1
@@ -1258,38 +1258,38 @@ TEXT ·avx512_Keep_f32_1<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_CopySign_f32_0<>()
 // Requires: AVX512DQ, AVX512F
 TEXT ·avx512_CopySign_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL    12(SI), AX
-	IMULL   R8, AX
-	ADDL    8(SI), AX
-	ADDQ    R12, AX
-	VMOVUPS constants<>+64(SB), Z8
-	VXORPS  (AX), Z0, Z9
-	VANDPS  Z8, Z9, Z9
-	VXORPS  Z9, Z0, Z0
-	VXORPS  64(AX), Z1, Z9
-	VANDPS  Z8, Z9, Z9
-	VXORPS  Z9, Z1, Z1
-	VXORPS  128(AX), Z2, Z9
-	VANDPS  Z8, Z9, Z9
-	VXORPS  Z9, Z2, Z2
-	VXORPS  192(AX), Z3, Z9
-	VANDPS  Z8, Z9, Z9
-	VXORPS  Z9, Z3, Z3
-	VXORPS  256(AX), Z4, Z9
-	VANDPS  Z8, Z9, Z9
-	VXORPS  Z9, Z4, Z4
-	VXORPS  320(AX), Z5, Z9
-	VANDPS  Z8, Z9, Z9
-	VXORPS  Z9, Z5, Z5
-	VXORPS  384(AX), Z6, Z9
-	VANDPS  Z8, Z9, Z9
-	VXORPS  Z9, Z6, Z6
-	VXORPS  448(AX), Z7, Z9
-	VANDPS  Z8, Z9, Z9
-	VXORPS  Z9, Z7, Z7
-	ADDQ    $0x10, SI
-	MOVQ    (SI), AX
-	JMP     AX
+	MOVL         12(SI), AX
+	IMULL        R8, AX
+	ADDL         8(SI), AX
+	ADDQ         R12, AX
+	VBROADCASTSD constants<>+64(SB), Z8
+	VXORPS       (AX), Z0, Z9
+	VANDPS       Z8, Z9, Z9
+	VXORPS       Z9, Z0, Z0
+	VXORPS       64(AX), Z1, Z9
+	VANDPS       Z8, Z9, Z9
+	VXORPS       Z9, Z1, Z1
+	VXORPS       128(AX), Z2, Z9
+	VANDPS       Z8, Z9, Z9
+	VXORPS       Z9, Z2, Z2
+	VXORPS       192(AX), Z3, Z9
+	VANDPS       Z8, Z9, Z9
+	VXORPS       Z9, Z3, Z3
+	VXORPS       256(AX), Z4, Z9
+	VANDPS       Z8, Z9, Z9
+	VXORPS       Z9, Z4, Z4
+	VXORPS       320(AX), Z5, Z9
+	VANDPS       Z8, Z9, Z9
+	VXORPS       Z9, Z5, Z5
+	VXORPS       384(AX), Z6, Z9
+	VANDPS       Z8, Z9, Z9
+	VXORPS       Z9, Z6, Z6
+	VXORPS       448(AX), Z7, Z9
+	VANDPS       Z8, Z9, Z9
+	VXORPS       Z9, Z7, Z7
+	ADDQ         $0x10, SI
+	MOVQ         (SI), AX
+	JMP          AX
 
 // func avx512_CopySign_f32_1<>()
 // Requires: AVX512DQ, AVX512F
@@ -1299,7 +1299,7 @@ TEXT ·avx512_CopySign_f32_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSS (AX), Z8
-	VMOVUPS      constants<>+64(SB), Z9
+	VBROADCASTSD constants<>+64(SB), Z9
 	VXORPS       Z8, Z0, Z10
 	VANDPS       Z9, Z10, Z10
 	VXORPS       Z10, Z0, Z0
@@ -1994,42 +1994,42 @@ TEXT ·avx512_SubMul_f32_3<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_Select_f32_0<>()
 // Requires: AVX512F
 TEXT ·avx512_Select_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL      12(SI), AX
-	IMULL     R8, AX
-	ADDL      8(SI), AX
-	ADDQ      R12, AX
-	MOVL      20(SI), DX
-	IMULL     R8, DX
-	ADDL      16(SI), DX
-	ADDQ      R13, DX
-	VMOVUPS   constants<>+0(SB), Z8
-	VCMPPS    $0x04, Z8, Z0, K1
-	VMOVUPS   (DX), Z9
-	VBLENDMPS (AX), Z9, K1, Z0
-	VCMPPS    $0x04, Z8, Z1, K1
-	VMOVUPS   64(DX), Z9
-	VBLENDMPS 64(AX), Z9, K1, Z1
-	VCMPPS    $0x04, Z8, Z2, K1
-	VMOVUPS   128(DX), Z9
-	VBLENDMPS 128(AX), Z9, K1, Z2
-	VCMPPS    $0x04, Z8, Z3, K1
-	VMOVUPS   192(DX), Z9
-	VBLENDMPS 192(AX), Z9, K1, Z3
-	VCMPPS    $0x04, Z8, Z4, K1
-	VMOVUPS   256(DX), Z9
-	VBLENDMPS 256(AX), Z9, K1, Z4
-	VCMPPS    $0x04, Z8, Z5, K1
-	VMOVUPS   320(DX), Z9
-	VBLENDMPS 320(AX), Z9, K1, Z5
-	VCMPPS    $0x04, Z8, Z6, K1
-	VMOVUPS   384(DX), Z9
-	VBLENDMPS 384(AX), Z9, K1, Z6
-	VCMPPS    $0x04, Z8, Z7, K1
-	VMOVUPS   448(DX), Z8
-	VBLENDMPS 448(AX), Z8, K1, Z7
-	ADDQ      $0x18, SI
-	MOVQ      (SI), AX
-	JMP       AX
+	MOVL         12(SI), AX
+	IMULL        R8, AX
+	ADDL         8(SI), AX
+	ADDQ         R12, AX
+	MOVL         20(SI), DX
+	IMULL        R8, DX
+	ADDL         16(SI), DX
+	ADDQ         R13, DX
+	VBROADCASTSD constants<>+0(SB), Z8
+	VCMPPS       $0x04, Z8, Z0, K1
+	VMOVUPS      (DX), Z9
+	VBLENDMPS    (AX), Z9, K1, Z0
+	VCMPPS       $0x04, Z8, Z1, K1
+	VMOVUPS      64(DX), Z9
+	VBLENDMPS    64(AX), Z9, K1, Z1
+	VCMPPS       $0x04, Z8, Z2, K1
+	VMOVUPS      128(DX), Z9
+	VBLENDMPS    128(AX), Z9, K1, Z2
+	VCMPPS       $0x04, Z8, Z3, K1
+	VMOVUPS      192(DX), Z9
+	VBLENDMPS    192(AX), Z9, K1, Z3
+	VCMPPS       $0x04, Z8, Z4, K1
+	VMOVUPS      256(DX), Z9
+	VBLENDMPS    256(AX), Z9, K1, Z4
+	VCMPPS       $0x04, Z8, Z5, K1
+	VMOVUPS      320(DX), Z9
+	VBLENDMPS    320(AX), Z9, K1, Z5
+	VCMPPS       $0x04, Z8, Z6, K1
+	VMOVUPS      384(DX), Z9
+	VBLENDMPS    384(AX), Z9, K1, Z6
+	VCMPPS       $0x04, Z8, Z7, K1
+	VMOVUPS      448(DX), Z8
+	VBLENDMPS    448(AX), Z8, K1, Z7
+	ADDQ         $0x18, SI
+	MOVQ         (SI), AX
+	JMP          AX
 
 // func avx512_Select_f32_1<>()
 // Requires: AVX512F
@@ -2043,7 +2043,7 @@ TEXT ·avx512_Select_f32_1<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL        R8, DX
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
-	VMOVUPS      constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z9
 	VCMPPS       $0x04, Z9, Z0, K1
 	VMOVUPS      (DX), Z10
 	VBLENDMPS    Z8, Z10, K1, Z0
@@ -2084,7 +2084,7 @@ TEXT ·avx512_Select_f32_2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSS (DX), Z8
-	VMOVUPS      constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z9
 	VCMPPS       $0x04, Z9, Z0, K1
 	VBLENDMPS    (AX), Z8, K1, Z0
 	VCMPPS       $0x04, Z9, Z1, K1
@@ -2118,7 +2118,7 @@ TEXT ·avx512_Select_f32_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSS (DX), Z9
-	VMOVUPS      constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z10
 	VCMPPS       $0x04, Z10, Z0, K1
 	VBLENDMPS    Z8, Z9, K1, Z0
 	VCMPPS       $0x04, Z10, Z1, K1
@@ -2157,108 +2157,108 @@ TEXT ·avx512_Exp_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ    $0x00000000, CX
 
 vectors:
-	VMOVUPS      constants<>+256(SB), Z0
-	VMOVUPS      constants<>+256(SB), Z3
-	VMOVUPS      constants<>+256(SB), Z2
-	VMOVUPS      constants<>+256(SB), Z1
-	VMINPS       (DX)(CX*1), Z0, Z0
-	VMINPS       64(DX)(CX*1), Z3, Z3
-	VMINPS       128(DX)(CX*1), Z2, Z6
-	VMINPS       192(DX)(CX*1), Z1, Z9
-	VCMPPS       $0x11, constants<>+320(SB), Z0, K1
-	VCMPPS       $0x11, constants<>+320(SB), Z3, K2
-	VCMPPS       $0x11, constants<>+320(SB), Z6, K3
-	VCMPPS       $0x11, constants<>+320(SB), Z9, K4
-	VBLENDMPS    constants<>+384(SB), Z0, K1, Z0
-	VBLENDMPS    constants<>+384(SB), Z3, K2, Z3
-	VBLENDMPS    constants<>+384(SB), Z6, K3, Z6
-	VBLENDMPS    constants<>+384(SB), Z9, K4, Z9
-	VMOVUPS      constants<>+448(SB), Z1
-	VMOVUPS      constants<>+448(SB), Z4
-	VMOVUPS      constants<>+448(SB), Z7
-	VMOVUPS      constants<>+448(SB), Z10
-	VFMADD231PS  constants<>+512(SB), Z0, Z1
-	VFMADD231PS  constants<>+512(SB), Z3, Z4
-	VFMADD231PS  constants<>+512(SB), Z6, Z7
-	VFMADD231PS  constants<>+512(SB), Z9, Z10
-	VSUBPS       constants<>+448(SB), Z1, Z2
-	VSUBPS       constants<>+448(SB), Z4, Z5
-	VSUBPS       constants<>+448(SB), Z7, Z8
-	VSUBPS       constants<>+448(SB), Z10, Z11
-	VFNMADD231PS constants<>+576(SB), Z2, Z0
-	VFNMADD231PS constants<>+576(SB), Z5, Z3
-	VFNMADD231PS constants<>+576(SB), Z8, Z6
-	VFNMADD231PS constants<>+576(SB), Z11, Z9
-	VFNMADD231PS constants<>+640(SB), Z2, Z0
-	VFNMADD231PS constants<>+640(SB), Z5, Z3
-	VFNMADD231PS constants<>+640(SB), Z8, Z6
-	VFNMADD231PS constants<>+640(SB), Z11, Z9
-	VMOVUPS      constants<>+704(SB), Z2
-	VMOVUPS      constants<>+704(SB), Z5
-	VMOVUPS      constants<>+704(SB), Z8
-	VMOVUPS      constants<>+704(SB), Z11
-	VFMADD213PS  constants<>+768(SB), Z0, Z2
-	VFMADD213PS  constants<>+768(SB), Z3, Z5
-	VFMADD213PS  constants<>+768(SB), Z6, Z8
-	VFMADD213PS  constants<>+768(SB), Z9, Z11
-	VFMADD213PS  constants<>+832(SB), Z0, Z2
-	VFMADD213PS  constants<>+832(SB), Z3, Z5
-	VFMADD213PS  constants<>+832(SB), Z6, Z8
-	VFMADD213PS  constants<>+832(SB), Z9, Z11
-	VFMADD213PS  constants<>+896(SB), Z0, Z2
-	VFMADD213PS  constants<>+896(SB), Z3, Z5
-	VFMADD213PS  constants<>+896(SB), Z6, Z8
-	VFMADD213PS  constants<>+896(SB), Z9, Z11
-	VFMADD213PS  constants<>+960(SB), Z0, Z2
-	VFMADD213PS  constants<>+960(SB), Z3, Z5
-	VFMADD213PS  constants<>+960(SB), Z6, Z8
-	VFMADD213PS  constants<>+960(SB), Z9, Z11
-	VFMADD213PS  constants<>+1024(SB), Z0, Z2
-	VFMADD213PS  constants<>+1024(SB), Z3, Z5
-	VFMADD213PS  constants<>+1024(SB), Z6, Z8
-	VFMADD213PS  constants<>+1024(SB), Z9, Z11
-	VFMADD213PS  constants<>+192(SB), Z0, Z2
-	VFMADD213PS  constants<>+192(SB), Z3, Z5
-	VFMADD213PS  constants<>+192(SB), Z6, Z8
-	VFMADD213PS  constants<>+192(SB), Z9, Z11
-	VFMADD213PS  constants<>+192(SB), Z0, Z2
-	VFMADD213PS  constants<>+192(SB), Z3, Z5
-	VFMADD213PS  constants<>+192(SB), Z6, Z8
-	VFMADD213PS  constants<>+192(SB), Z9, Z11
-	VPSRLD       $0x01, Z1, Z0
-	VPSRLD       $0x01, Z4, Z3
-	VPSRLD       $0x01, Z7, Z6
-	VPSRLD       $0x01, Z10, Z9
-	VPSUBD       Z0, Z1, Z1
-	VPSUBD       Z3, Z4, Z4
-	VPSUBD       Z6, Z7, Z7
-	VPSUBD       Z9, Z10, Z10
-	VPSLLD       $0x17, Z0, Z0
-	VPSLLD       $0x17, Z3, Z3
-	VPSLLD       $0x17, Z6, Z6
-	VPSLLD       $0x17, Z9, Z9
-	VMULPS       Z0, Z2, Z2
-	VMULPS       Z3, Z5, Z5
-	VMULPS       Z6, Z8, Z8
-	VMULPS       Z9, Z11, Z11
-	VPSLLD       $0x17, Z1, Z1
-	VPSLLD       $0x17, Z4, Z4
-	VPSLLD       $0x17, Z7, Z7
-	VPSLLD       $0x17, Z10, Z10
-	VMULPS       Z1, Z2, Z2
-	VMULPS       Z4, Z5, Z5
-	VMULPS       Z7, Z8, Z8
-	VMULPS       Z10, Z11, Z11
-	VMOVUPS      Z2, (DX)(CX*1)
-	VMOVUPS      Z5, 64(DX)(CX*1)
-	VMOVUPS      Z8, 128(DX)(CX*1)
-	VMOVUPS      Z11, 192(DX)(CX*1)
-	ADDQ         $0x00000100, CX
-	CMPQ         CX, $0x00000200
-	JL           vectors
-	ADDQ         $0x10, SI
-	MOVQ         (SI), AX
-	JMP          AX
+	VBROADCASTSD      constants<>+256(SB), Z0
+	VBROADCASTSD      constants<>+256(SB), Z3
+	VBROADCASTSD      constants<>+256(SB), Z2
+	VBROADCASTSD      constants<>+256(SB), Z1
+	VMINPS            (DX)(CX*1), Z0, Z0
+	VMINPS            64(DX)(CX*1), Z3, Z3
+	VMINPS            128(DX)(CX*1), Z2, Z6
+	VMINPS            192(DX)(CX*1), Z1, Z9
+	VCMPPS.BCST       $0x11, constants<>+320(SB), Z0, K1
+	VCMPPS.BCST       $0x11, constants<>+320(SB), Z3, K2
+	VCMPPS.BCST       $0x11, constants<>+320(SB), Z6, K3
+	VCMPPS.BCST       $0x11, constants<>+320(SB), Z9, K4
+	VBLENDMPS.BCST    constants<>+384(SB), Z0, K1, Z0
+	VBLENDMPS.BCST    constants<>+384(SB), Z3, K2, Z3
+	VBLENDMPS.BCST    constants<>+384(SB), Z6, K3, Z6
+	VBLENDMPS.BCST    constants<>+384(SB), Z9, K4, Z9
+	VBROADCASTSD      constants<>+448(SB), Z1
+	VBROADCASTSD      constants<>+448(SB), Z4
+	VBROADCASTSD      constants<>+448(SB), Z7
+	VBROADCASTSD      constants<>+448(SB), Z10
+	VFMADD231PS.BCST  constants<>+512(SB), Z0, Z1
+	VFMADD231PS.BCST  constants<>+512(SB), Z3, Z4
+	VFMADD231PS.BCST  constants<>+512(SB), Z6, Z7
+	VFMADD231PS.BCST  constants<>+512(SB), Z9, Z10
+	VSUBPS.BCST       constants<>+448(SB), Z1, Z2
+	VSUBPS.BCST       constants<>+448(SB), Z4, Z5
+	VSUBPS.BCST       constants<>+448(SB), Z7, Z8
+	VSUBPS.BCST       constants<>+448(SB), Z10, Z11
+	VFNMADD231PS.BCST constants<>+576(SB), Z2, Z0
+	VFNMADD231PS.BCST constants<>+576(SB), Z5, Z3
+	VFNMADD231PS.BCST constants<>+576(SB), Z8, Z6
+	VFNMADD231PS.BCST constants<>+576(SB), Z11, Z9
+	VFNMADD231PS.BCST constants<>+640(SB), Z2, Z0
+	VFNMADD231PS.BCST constants<>+640(SB), Z5, Z3
+	VFNMADD231PS.BCST constants<>+640(SB), Z8, Z6
+	VFNMADD231PS.BCST constants<>+640(SB), Z11, Z9
+	VBROADCASTSD      constants<>+704(SB), Z2
+	VBROADCASTSD      constants<>+704(SB), Z5
+	VBROADCASTSD      constants<>+704(SB), Z8
+	VBROADCASTSD      constants<>+704(SB), Z11
+	VFMADD213PS.BCST  constants<>+768(SB), Z0, Z2
+	VFMADD213PS.BCST  constants<>+768(SB), Z3, Z5
+	VFMADD213PS.BCST  constants<>+768(SB), Z6, Z8
+	VFMADD213PS.BCST  constants<>+768(SB), Z9, Z11
+	VFMADD213PS.BCST  constants<>+832(SB), Z0, Z2
+	VFMADD213PS.BCST  constants<>+832(SB), Z3, Z5
+	VFMADD213PS.BCST  constants<>+832(SB), Z6, Z8
+	VFMADD213PS.BCST  constants<>+832(SB), Z9, Z11
+	VFMADD213PS.BCST  constants<>+896(SB), Z0, Z2
+	VFMADD213PS.BCST  constants<>+896(SB), Z3, Z5
+	VFMADD213PS.BCST  constants<>+896(SB), Z6, Z8
+	VFMADD213PS.BCST  constants<>+896(SB), Z9, Z11
+	VFMADD213PS.BCST  constants<>+960(SB), Z0, Z2
+	VFMADD213PS.BCST  constants<>+960(SB), Z3, Z5
+	VFMADD213PS.BCST  constants<>+960(SB), Z6, Z8
+	VFMADD213PS.BCST  constants<>+960(SB), Z9, Z11
+	VFMADD213PS.BCST  constants<>+1024(SB), Z0, Z2
+	VFMADD213PS.BCST  constants<>+1024(SB), Z3, Z5
+	VFMADD213PS.BCST  constants<>+1024(SB), Z6, Z8
+	VFMADD213PS.BCST  constants<>+1024(SB), Z9, Z11
+	VFMADD213PS.BCST  constants<>+192(SB), Z0, Z2
+	VFMADD213PS.BCST  constants<>+192(SB), Z3, Z5
+	VFMADD213PS.BCST  constants<>+192(SB), Z6, Z8
+	VFMADD213PS.BCST  constants<>+192(SB), Z9, Z11
+	VFMADD213PS.BCST  constants<>+192(SB), Z0, Z2
+	VFMADD213PS.BCST  constants<>+192(SB), Z3, Z5
+	VFMADD213PS.BCST  constants<>+192(SB), Z6, Z8
+	VFMADD213PS.BCST  constants<>+192(SB), Z9, Z11
+	VPSRLD            $0x01, Z1, Z0
+	VPSRLD            $0x01, Z4, Z3
+	VPSRLD            $0x01, Z7, Z6
+	VPSRLD            $0x01, Z10, Z9
+	VPSUBD            Z0, Z1, Z1
+	VPSUBD            Z3, Z4, Z4
+	VPSUBD            Z6, Z7, Z7
+	VPSUBD            Z9, Z10, Z10
+	VPSLLD            $0x17, Z0, Z0
+	VPSLLD            $0x17, Z3, Z3
+	VPSLLD            $0x17, Z6, Z6
+	VPSLLD            $0x17, Z9, Z9
+	VMULPS            Z0, Z2, Z2
+	VMULPS            Z3, Z5, Z5
+	VMULPS            Z6, Z8, Z8
+	VMULPS            Z9, Z11, Z11
+	VPSLLD            $0x17, Z1, Z1
+	VPSLLD            $0x17, Z4, Z4
+	VPSLLD            $0x17, Z7, Z7
+	VPSLLD            $0x17, Z10, Z10
+	VMULPS            Z1, Z2, Z2
+	VMULPS            Z4, Z5, Z5
+	VMULPS            Z7, Z8, Z8
+	VMULPS            Z10, Z11, Z11
+	VMOVUPS           Z2, (DX)(CX*1)
+	VMOVUPS           Z5, 64(DX)(CX*1)
+	VMOVUPS           Z8, 128(DX)(CX*1)
+	VMOVUPS           Z11, 192(DX)(CX*1)
+	ADDQ              $0x00000100, CX
+	CMPQ              CX, $0x00000200
+	JL                vectors
+	ADDQ              $0x10, SI
+	MOVQ              (SI), AX
+	JMP               AX
 
 // func avx512_Log_f32_0<>()
 // Requires: AVX512DQ, AVX512F
@@ -2278,140 +2278,140 @@ TEXT ·avx512_Log_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ    $0x00000000, CX
 
 vectors:
-	VMOVUPS      (DX)(CX*1), Z0
-	VMOVUPS      64(DX)(CX*1), Z2
-	VMOVUPS      128(DX)(CX*1), Z4
-	VMOVUPS      192(DX)(CX*1), Z6
-	VCMPPS       $0x11, constants<>+1088(SB), Z0, K1
-	VCMPPS       $0x11, constants<>+1088(SB), Z2, K2
-	VCMPPS       $0x11, constants<>+1088(SB), Z4, K3
-	VCMPPS       $0x11, constants<>+1088(SB), Z6, K4
-	VMULPS       constants<>+1152(SB), Z0, Z1
-	VMULPS       constants<>+1152(SB), Z2, Z3
-	VMULPS       constants<>+1152(SB), Z4, Z5
-	VMULPS       constants<>+1152(SB), Z6, Z7
-	VBLENDMPS    Z1, Z0, K1, Z0
-	VBLENDMPS    Z3, Z2, K2, Z2
-	VBLENDMPS    Z5, Z4, K3, Z4
-	VBLENDMPS    Z7, Z6, K4, Z6
-	VPADDD       constants<>+1216(SB), Z0, Z0
-	VPADDD       constants<>+1216(SB), Z2, Z2
-	VPADDD       constants<>+1216(SB), Z4, Z4
-	VPADDD       constants<>+1216(SB), Z6, Z6
-	VPSRLD       $0x17, Z0, Z1
-	VPSRLD       $0x17, Z2, Z5
-	VPSRLD       $0x17, Z4, Z8
-	VPSRLD       $0x17, Z6, Z10
-	VORPS        constants<>+1152(SB), Z1, Z1
-	VORPS        constants<>+1152(SB), Z5, Z5
-	VORPS        constants<>+1152(SB), Z8, Z8
-	VORPS        constants<>+1152(SB), Z10, Z10
-	VSUBPS       constants<>+1280(SB), Z1, Z1
-	VSUBPS       constants<>+1280(SB), Z5, Z5
-	VSUBPS       constants<>+1280(SB), Z8, Z8
-	VSUBPS       constants<>+1280(SB), Z10, Z10
-	VMOVUPS.Z    constants<>+1344(SB), K1, Z3
-	VMOVUPS.Z    constants<>+1344(SB), K2, Z7
-	VMOVUPS.Z    constants<>+1344(SB), K3, Z9
-	VMOVUPS.Z    constants<>+1344(SB), K4, Z11
-	VSUBPS       Z3, Z1, Z1
-	VSUBPS       Z7, Z5, Z5
-	VSUBPS       Z9, Z8, Z8
-	VSUBPS       Z11, Z10, Z10
-	VANDPS       constants<>+1408(SB), Z0, Z0
-	VANDPS       constants<>+1408(SB), Z2, Z2
-	VANDPS       constants<>+1408(SB), Z4, Z4
-	VANDPS       constants<>+1408(SB), Z6, Z6
-	VPADDD       constants<>+1472(SB), Z0, Z0
-	VPADDD       constants<>+1472(SB), Z2, Z2
-	VPADDD       constants<>+1472(SB), Z4, Z4
-	VPADDD       constants<>+1472(SB), Z6, Z6
-	VSUBPS       constants<>+192(SB), Z0, Z0
-	VSUBPS       constants<>+192(SB), Z2, Z2
-	VSUBPS       constants<>+192(SB), Z4, Z4
-	VSUBPS       constants<>+192(SB), Z6, Z6
-	VADDPS       constants<>+1536(SB), Z0, Z3
-	VADDPS       constants<>+1536(SB), Z2, Z11
-	VADDPS       constants<>+1536(SB), Z4, Z9
-	VADDPS       constants<>+1536(SB), Z6, Z7
-	VDIVPS       Z3, Z0, Z3
-	VDIVPS       Z11, Z2, Z11
-	VDIVPS       Z9, Z4, Z14
-	VDIVPS       Z7, Z6, Z17
-	VMULPS       Z3, Z3, Z7
-	VMULPS       Z11, Z11, Z12
-	VMULPS       Z14, Z14, Z15
-	VMULPS       Z17, Z17, Z18
-	VMOVUPS      constants<>+1600(SB), Z9
-	VMOVUPS      constants<>+1600(SB), Z13
-	VMOVUPS      constants<>+1600(SB), Z16
-	VMOVUPS      constants<>+1600(SB), Z19
-	VFMADD213PS  constants<>+1664(SB), Z7, Z9
-	VFMADD213PS  constants<>+1664(SB), Z12, Z13
-	VFMADD213PS  constants<>+1664(SB), Z15, Z16
-	VFMADD213PS  constants<>+1664(SB), Z18, Z19
-	VFMADD213PS  constants<>+1728(SB), Z7, Z9
-	VFMADD213PS  constants<>+1728(SB), Z12, Z13
-	VFMADD213PS  constants<>+1728(SB), Z15, Z16
-	VFMADD213PS  constants<>+1728(SB), Z18, Z19
-	VFMADD213PS  constants<>+1792(SB), Z7, Z9
-	VFMADD213PS  constants<>+1792(SB), Z12, Z13
-	VFMADD213PS  constants<>+1792(SB), Z15, Z16
-	VFMADD213PS  constants<>+1792(SB), Z18, Z19
-	VFMADD213PS  Z0, Z7, Z9
-	VFMADD213PS  Z2, Z12, Z13
-	VFMADD213PS  Z4, Z15, Z16
-	VFMADD213PS  Z6, Z18, Z19
-	VFNMADD231PS Z9, Z3, Z0
-	VFNMADD231PS Z13, Z11, Z2
-	VFNMADD231PS Z16, Z14, Z4
-	VFNMADD231PS Z19, Z17, Z6
-	VFMADD231PS  constants<>+640(SB), Z1, Z0
-	VFMADD231PS  constants<>+640(SB), Z5, Z2
-	VFMADD231PS  constants<>+640(SB), Z8, Z4
-	VFMADD231PS  constants<>+640(SB), Z10, Z6
-	VFMADD231PS  constants<>+576(SB), Z1, Z0
-	VFMADD231PS  constants<>+576(SB), Z5, Z2
-	VFMADD231PS  constants<>+576(SB), Z8, Z4
-	VFMADD231PS  constants<>+576(SB), Z10, Z6
-	VMOVUPS      (DX)(CX*1), Z1
-	VMOVUPS      64(DX)(CX*1), Z3
-	VMOVUPS      128(DX)(CX*1), Z5
-	VMOVUPS      192(DX)(CX*1), Z7
-	VCMPPS       $0x11, constants<>+1856(SB), Z1, K1
-	VCMPPS       $0x11, constants<>+1856(SB), Z3, K2
-	VCMPPS       $0x11, constants<>+1856(SB), Z5, K3
-	VCMPPS       $0x11, constants<>+1856(SB), Z7, K4
-	VBLENDMPS    Z0, Z1, K1, Z0
-	VBLENDMPS    Z2, Z3, K2, Z2
-	VBLENDMPS    Z4, Z5, K3, Z4
-	VBLENDMPS    Z6, Z7, K4, Z6
-	VCMPPS       $0x00, constants<>+0(SB), Z1, K1
-	VCMPPS       $0x00, constants<>+0(SB), Z3, K2
-	VCMPPS       $0x00, constants<>+0(SB), Z5, K3
-	VCMPPS       $0x00, constants<>+0(SB), Z7, K4
-	VBLENDMPS    constants<>+1920(SB), Z0, K1, Z0
-	VBLENDMPS    constants<>+1920(SB), Z2, K2, Z2
-	VBLENDMPS    constants<>+1920(SB), Z4, K3, Z4
-	VBLENDMPS    constants<>+1920(SB), Z6, K4, Z6
-	VCMPPS       $0x11, constants<>+0(SB), Z1, K1
-	VCMPPS       $0x11, constants<>+0(SB), Z3, K2
-	VCMPPS       $0x11, constants<>+0(SB), Z5, K3
-	VCMPPS       $0x11, constants<>+0(SB), Z7, K4
-	VBLENDMPS    constants<>+1984(SB), Z0, K1, Z0
-	VBLENDMPS    constants<>+1984(SB), Z2, K2, Z2
-	VBLENDMPS    constants<>+1984(SB), Z4, K3, Z4
-	VBLENDMPS    constants<>+1984(SB), Z6, K4, Z6
-	VMOVUPS      Z0, (DX)(CX*1)
-	VMOVUPS      Z2, 64(DX)(CX*1)
-	VMOVUPS      Z4, 128(DX)(CX*1)
-	VMOVUPS      Z6, 192(DX)(CX*1)
-	ADDQ         $0x00000100, CX
-	CMPQ         CX, $0x00000200
-	JL           vectors
-	ADDQ         $0x10, SI
-	MOVQ         (SI), AX
-	JMP          AX
+	VMOVUPS          (DX)(CX*1), Z0
+	VMOVUPS          64(DX)(CX*1), Z2
+	VMOVUPS          128(DX)(CX*1), Z4
+	VMOVUPS          192(DX)(CX*1), Z6
+	VCMPPS.BCST      $0x11, constants<>+1088(SB), Z0, K1
+	VCMPPS.BCST      $0x11, constants<>+1088(SB), Z2, K2
+	VCMPPS.BCST      $0x11, constants<>+1088(SB), Z4, K3
+	VCMPPS.BCST      $0x11, constants<>+1088(SB), Z6, K4
+	VMULPS.BCST      constants<>+1152(SB), Z0, Z1
+	VMULPS.BCST      constants<>+1152(SB), Z2, Z3
+	VMULPS.BCST      constants<>+1152(SB), Z4, Z5
+	VMULPS.BCST      constants<>+1152(SB), Z6, Z7
+	VBLENDMPS        Z1, Z0, K1, Z0
+	VBLENDMPS        Z3, Z2, K2, Z2
+	VBLENDMPS        Z5, Z4, K3, Z4
+	VBLENDMPS        Z7, Z6, K4, Z6
+	VPADDD.BCST      constants<>+1216(SB), Z0, Z0
+	VPADDD.BCST      constants<>+1216(SB), Z2, Z2
+	VPADDD.BCST      constants<>+1216(SB), Z4, Z4
+	VPADDD.BCST      constants<>+1216(SB), Z6, Z6
+	VPSRLD           $0x17, Z0, Z1
+	VPSRLD           $0x17, Z2, Z5
+	VPSRLD           $0x17, Z4, Z8
+	VPSRLD           $0x17, Z6, Z10
+	VORPS.BCST       constants<>+1152(SB), Z1, Z1
+	VORPS.BCST       constants<>+1152(SB), Z5, Z5
+	VORPS.BCST       constants<>+1152(SB), Z8, Z8
+	VORPS.BCST       constants<>+1152(SB), Z10, Z10
+	VSUBPS.BCST      constants<>+1280(SB), Z1, Z1
+	VSUBPS.BCST      constants<>+1280(SB), Z5, Z5
+	VSUBPS.BCST      constants<>+1280(SB), Z8, Z8
+	VSUBPS.BCST      constants<>+1280(SB), Z10, Z10
+	VBROADCASTSS.Z   constants<>+1344(SB), K1, Z3
+	VBROADCASTSS.Z   constants<>+1344(SB), K2, Z7
+	VBROADCASTSS.Z   constants<>+1344(SB), K3, Z9
+	VBROADCASTSS.Z   constants<>+1344(SB), K4, Z11
+	VSUBPS           Z3, Z1, Z1
+	VSUBPS           Z7, Z5, Z5
+	VSUBPS           Z9, Z8, Z8
+	VSUBPS           Z11, Z10, Z10
+	VANDPS.BCST      constants<>+1408(SB), Z0, Z0
+	VANDPS.BCST      constants<>+1408(SB), Z2, Z2
+	VANDPS.BCST      constants<>+1408(SB), Z4, Z4
+	VANDPS.BCST      constants<>+1408(SB), Z6, Z6
+	VPADDD.BCST      constants<>+1472(SB), Z0, Z0
+	VPADDD.BCST      constants<>+1472(SB), Z2, Z2
+	VPADDD.BCST      constants<>+1472(SB), Z4, Z4
+	VPADDD.BCST      constants<>+1472(SB), Z6, Z6
+	VSUBPS.BCST      constants<>+192(SB), Z0, Z0
+	VSUBPS.BCST      constants<>+192(SB), Z2, Z2
+	VSUBPS.BCST      constants<>+192(SB), Z4, Z4
+	VSUBPS.BCST      constants<>+192(SB), Z6, Z6
+	VADDPS.BCST      constants<>+1536(SB), Z0, Z3
+	VADDPS.BCST      constants<>+1536(SB), Z2, Z11
+	VADDPS.BCST      constants<>+1536(SB), Z4, Z9
+	VADDPS.BCST      constants<>+1536(SB), Z6, Z7
+	VDIVPS           Z3, Z0, Z3
+	VDIVPS           Z11, Z2, Z11
+	VDIVPS           Z9, Z4, Z14
+	VDIVPS           Z7, Z6, Z17
+	VMULPS           Z3, Z3, Z7
+	VMULPS           Z11, Z11, Z12
+	VMULPS           Z14, Z14, Z15
+	VMULPS           Z17, Z17, Z18
+	VBROADCASTSD     constants<>+1600(SB), Z9
+	VBROADCASTSD     constants<>+1600(SB), Z13
+	VBROADCASTSD     constants<>+1600(SB), Z16
+	VBROADCASTSD     constants<>+1600(SB), Z19
+	VFMADD213PS.BCST constants<>+1664(SB), Z7, Z9
+	VFMADD213PS.BCST constants<>+1664(SB), Z12, Z13
+	VFMADD213PS.BCST constants<>+1664(SB), Z15, Z16
+	VFMADD213PS.BCST constants<>+1664(SB), Z18, Z19
+	VFMADD213PS.BCST constants<>+1728(SB), Z7, Z9
+	VFMADD213PS.BCST constants<>+1728(SB), Z12, Z13
+	VFMADD213PS.BCST constants<>+1728(SB), Z15, Z16
+	VFMADD213PS.BCST constants<>+1728(SB), Z18, Z19
+	VFMADD213PS.BCST constants<>+1792(SB), Z7, Z9
+	VFMADD213PS.BCST constants<>+1792(SB), Z12, Z13
+	VFMADD213PS.BCST constants<>+1792(SB), Z15, Z16
+	VFMADD213PS.BCST constants<>+1792(SB), Z18, Z19
+	VFMADD213PS      Z0, Z7, Z9
+	VFMADD213PS      Z2, Z12, Z13
+	VFMADD213PS      Z4, Z15, Z16
+	VFMADD213PS      Z6, Z18, Z19
+	VFNMADD231PS     Z9, Z3, Z0
+	VFNMADD231PS     Z13, Z11, Z2
+	VFNMADD231PS     Z16, Z14, Z4
+	VFNMADD231PS     Z19, Z17, Z6
+	VFMADD231PS.BCST constants<>+640(SB), Z1, Z0
+	VFMADD231PS.BCST constants<>+640(SB), Z5, Z2
+	VFMADD231PS.BCST constants<>+640(SB), Z8, Z4
+	VFMADD231PS.BCST constants<>+640(SB), Z10, Z6
+	VFMADD231PS.BCST constants<>+576(SB), Z1, Z0
+	VFMADD231PS.BCST constants<>+576(SB), Z5, Z2
+	VFMADD231PS.BCST constants<>+576(SB), Z8, Z4
+	VFMADD231PS.BCST constants<>+576(SB), Z10, Z6
+	VMOVUPS          (DX)(CX*1), Z1
+	VMOVUPS          64(DX)(CX*1), Z3
+	VMOVUPS          128(DX)(CX*1), Z5
+	VMOVUPS          192(DX)(CX*1), Z7
+	VCMPPS.BCST      $0x11, constants<>+1856(SB), Z1, K1
+	VCMPPS.BCST      $0x11, constants<>+1856(SB), Z3, K2
+	VCMPPS.BCST      $0x11, constants<>+1856(SB), Z5, K3
+	VCMPPS.BCST      $0x11, constants<>+1856(SB), Z7, K4
+	VBLENDMPS        Z0, Z1, K1, Z0
+	VBLENDMPS        Z2, Z3, K2, Z2
+	VBLENDMPS        Z4, Z5, K3, Z4
+	VBLENDMPS        Z6, Z7, K4, Z6
+	VCMPPS.BCST      $0x00, constants<>+0(SB), Z1, K1
+	VCMPPS.BCST      $0x00, constants<>+0(SB), Z3, K2
+	VCMPPS.BCST      $0x00, constants<>+0(SB), Z5, K3
+	VCMPPS.BCST      $0x00, constants<>+0(SB), Z7, K4
+	VBLENDMPS.BCST   constants<>+1920(SB), Z0, K1, Z0
+	VBLENDMPS.BCST   constants<>+1920(SB), Z2, K2, Z2
+	VBLENDMPS.BCST   constants<>+1920(SB), Z4, K3, Z4
+	VBLENDMPS.BCST   constants<>+1920(SB), Z6, K4, Z6
+	VCMPPS.BCST      $0x11, constants<>+0(SB), Z1, K1
+	VCMPPS.BCST      $0x11, constants<>+0(SB), Z3, K2
+	VCMPPS.BCST      $0x11, constants<>+0(SB), Z5, K3
+	VCMPPS.BCST      $0x11, constants<>+0(SB), Z7, K4
+	VBLENDMPS.BCST   constants<>+1984(SB), Z0, K1, Z0
+	VBLENDMPS.BCST   constants<>+1984(SB), Z2, K2, Z2
+	VBLENDMPS.BCST   constants<>+1984(SB), Z4, K3, Z4
+	VBLENDMPS.BCST   constants<>+1984(SB), Z6, K4, Z6
+	VMOVUPS          Z0, (DX)(CX*1)
+	VMOVUPS          Z2, 64(DX)(CX*1)
+	VMOVUPS          Z4, 128(DX)(CX*1)
+	VMOVUPS          Z6, 192(DX)(CX*1)
+	ADDQ             $0x00000100, CX
+	CMPQ             CX, $0x00000200
+	JL               vectors
+	ADDQ             $0x10, SI
+	MOVQ             (SI), AX
+	JMP              AX
 
 // func avx512_Tanh_f32_0<>()
 // Requires: AVX512DQ, AVX512F
@@ -2431,273 +2431,273 @@ TEXT ·avx512_Tanh_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ    $0x00000000, CX
 
 vectors:
-	VMOVUPS      (DX)(CX*1), Z0
-	VMOVUPS      64(DX)(CX*1), Z2
-	VMOVUPS      128(DX)(CX*1), Z3
-	VMOVUPS      192(DX)(CX*1), Z1
-	VANDPS       constants<>+128(SB), Z0, Z0
-	VANDPS       constants<>+128(SB), Z2, Z2
-	VANDPS       constants<>+128(SB), Z3, Z4
-	VANDPS       constants<>+128(SB), Z1, Z6
-	VADDPS       Z0, Z0, Z0
-	VADDPS       Z2, Z2, Z2
-	VADDPS       Z4, Z4, Z4
-	VADDPS       Z6, Z6, Z6
-	VMOVUPS      constants<>+2048(SB), Z1
-	VMOVUPS      constants<>+2048(SB), Z3
-	VMOVUPS      constants<>+2048(SB), Z5
-	VMOVUPS      constants<>+2048(SB), Z7
-	VMINPS       Z0, Z1, Z0
-	VMINPS       Z2, Z3, Z2
-	VMINPS       Z4, Z5, Z4
-	VMINPS       Z6, Z7, Z6
-	VMOVUPS      constants<>+2112(SB), Z1
-	VMOVUPS      constants<>+2112(SB), Z5
-	VMOVUPS      constants<>+2112(SB), Z8
-	VMOVUPS      constants<>+2112(SB), Z10
-	VFMADD231PS  constants<>+512(SB), Z0, Z1
-	VFMADD231PS  constants<>+512(SB), Z2, Z5
-	VFMADD231PS  constants<>+512(SB), Z4, Z8
-	VFMADD231PS  constants<>+512(SB), Z6, Z10
-	VSUBPS       constants<>+2112(SB), Z1, Z3
-	VSUBPS       constants<>+2112(SB), Z5, Z7
-	VSUBPS       constants<>+2112(SB), Z8, Z9
-	VSUBPS       constants<>+2112(SB), Z10, Z11
-	VFNMADD231PS constants<>+576(SB), Z3, Z0
-	VFNMADD231PS constants<>+576(SB), Z7, Z2
-	VFNMADD231PS constants<>+576(SB), Z9, Z4
-	VFNMADD231PS constants<>+576(SB), Z11, Z6
-	VFNMADD231PS constants<>+640(SB), Z3, Z0
-	VFNMADD231PS constants<>+640(SB), Z7, Z2
-	VFNMADD231PS constants<>+640(SB), Z9, Z4
-	VFNMADD231PS constants<>+640(SB), Z11, Z6
-	VPSLLD       $0x17, Z1, Z1
-	VPSLLD       $0x17, Z5, Z5
-	VPSLLD       $0x17, Z8, Z8
-	VPSLLD       $0x17, Z10, Z10
-	VMOVUPS      constants<>+704(SB), Z3
-	VMOVUPS      constants<>+704(SB), Z7
-	VMOVUPS      constants<>+704(SB), Z9
-	VMOVUPS      constants<>+704(SB), Z11
-	VFMADD213PS  constants<>+768(SB), Z0, Z3
-	VFMADD213PS  constants<>+768(SB), Z2, Z7
-	VFMADD213PS  constants<>+768(SB), Z4, Z9
-	VFMADD213PS  constants<>+768(SB), Z6, Z11
-	VFMADD213PS  constants<>+832(SB), Z0, Z3
-	VFMADD213PS  constants<>+832(SB), Z2, Z7
-	VFMADD213PS  constants<>+832(SB), Z4, Z9
-	VFMADD213PS  constants<>+832(SB), Z6, Z11
-	VFMADD213PS  constants<>+896(SB), Z0, Z3
-	VFMADD213PS  constants<>+896(SB), Z2, Z7
-	VFMADD213PS  constants<>+896(SB), Z4, Z9
-	VFMADD213PS  constants<>+896(SB), Z6, Z11
-	VFMADD213PS  constants<>+960(SB), Z0, Z3
-	VFMADD213PS  constants<>+960(SB), Z2, Z7
-	VFMADD213PS  constants<>+960(SB), Z4, Z9
-	VFMADD213PS  constants<>+960(SB), Z6, Z11
-	VFMADD213PS  constants<>+1024(SB), Z0, Z3
-	VFMADD213PS  constants<>+1024(SB), Z2, Z7
-	VFMADD213PS  constants<>+1024(SB), Z4, Z9
-	VFMADD213PS  constants<>+1024(SB), Z6, Z11
-	VFMADD213PS  constants<>+192(SB), Z0, Z3
-	VFMADD213PS  constants<>+192(SB), Z2, Z7
-	VFMADD213PS  constants<>+192(SB), Z4, Z9
-	VFMADD213PS  constants<>+192(SB), Z6, Z11
-	VMULPS       Z0, Z3, Z3
-	VMULPS       Z2, Z7, Z7
-	VMULPS       Z4, Z9, Z9
-	VMULPS       Z6, Z11, Z11
-	VSUBPS       constants<>+192(SB), Z1, Z0
-	VSUBPS       constants<>+192(SB), Z5, Z2
-	VSUBPS       constants<>+192(SB), Z8, Z4
-	VSUBPS       constants<>+192(SB), Z10, Z6
-	VFMADD213PS  Z0, Z1, Z3
-	VFMADD213PS  Z2, Z5, Z7
-	VFMADD213PS  Z4, Z8, Z9
-	VFMADD213PS  Z6, Z10, Z11
-	VADDPS       constants<>+1536(SB), Z3, Z0
-	VADDPS       constants<>+1536(SB), Z7, Z1
-	VADDPS       constants<>+1536(SB), Z9, Z2
-	VADDPS       constants<>+1536(SB), Z11, Z4
-	VDIVPS       Z0, Z3, Z3
-	VDIVPS       Z1, Z7, Z7
-	VDIVPS       Z2, Z9, Z9
-	VDIVPS       Z4, Z11, Z11
-	VMOVUPS      constants<>+64(SB), Z0
-	VMOVUPS      constants<>+64(SB), Z1
-	VMOVUPS      constants<>+64(SB), Z2
-	VMOVUPS      constants<>+64(SB), Z4
-	VANDPS       (DX)(CX*1), Z0, Z0
-	VANDPS       64(DX)(CX*1), Z1, Z1
-	VANDPS       128(DX)(CX*1), Z2, Z2
-	VANDPS       192(DX)(CX*1), Z4, Z4
-	VORPS        Z0, Z3, Z3
-	VORPS        Z1, Z7, Z7
-	VORPS        Z2, Z9, Z9
-	VORPS        Z4, Z11, Z11
-	VMOVUPS      Z3, (DX)(CX*1)
-	VMOVUPS      Z7, 64(DX)(CX*1)
-	VMOVUPS      Z9, 128(DX)(CX*1)
-	VMOVUPS      Z11, 192(DX)(CX*1)
-	ADDQ         $0x00000100, CX
-	CMPQ         CX, $0x00000200
-	JL           vectors
-	ADDQ         $0x10, SI
-	MOVQ         (SI), AX
-	JMP          AX
+	VMOVUPS           (DX)(CX*1), Z0
+	VMOVUPS           64(DX)(CX*1), Z2
+	VMOVUPS           128(DX)(CX*1), Z3
+	VMOVUPS           192(DX)(CX*1), Z1
+	VANDPS.BCST       constants<>+128(SB), Z0, Z0
+	VANDPS.BCST       constants<>+128(SB), Z2, Z2
+	VANDPS.BCST       constants<>+128(SB), Z3, Z4
+	VANDPS.BCST       constants<>+128(SB), Z1, Z6
+	VADDPS            Z0, Z0, Z0
+	VADDPS            Z2, Z2, Z2
+	VADDPS            Z4, Z4, Z4
+	VADDPS            Z6, Z6, Z6
+	VBROADCASTSD      constants<>+2048(SB), Z1
+	VBROADCASTSD      constants<>+2048(SB), Z3
+	VBROADCASTSD      constants<>+2048(SB), Z5
+	VBROADCASTSD      constants<>+2048(SB), Z7
+	VMINPS            Z0, Z1, Z0
+	VMINPS            Z2, Z3, Z2
+	VMINPS            Z4, Z5, Z4
+	VMINPS            Z6, Z7, Z6
+	VBROADCASTSD      constants<>+2112(SB), Z1
+	VBROADCASTSD      constants<>+2112(SB), Z5
+	VBROADCASTSD      constants<>+2112(SB), Z8
+	VBROADCASTSD      constants<>+2112(SB), Z10
+	VFMADD231PS.BCST  constants<>+512(SB), Z0, Z1
+	VFMADD231PS.BCST  constants<>+512(SB), Z2, Z5
+	VFMADD231PS.BCST  constants<>+512(SB), Z4, Z8
+	VFMADD231PS.BCST  constants<>+512(SB), Z6, Z10
+	VSUBPS.BCST       constants<>+2112(SB), Z1, Z3
+	VSUBPS.BCST       constants<>+2112(SB), Z5, Z7
+	VSUBPS.BCST       constants<>+2112(SB), Z8, Z9
+	VSUBPS.BCST       constants<>+2112(SB), Z10, Z11
+	VFNMADD231PS.BCST constants<>+576(SB), Z3, Z0
+	VFNMADD231PS.BCST constants<>+576(SB), Z7, Z2
+	VFNMADD231PS.BCST constants<>+576(SB), Z9, Z4
+	VFNMADD231PS.BCST constants<>+576(SB), Z11, Z6
+	VFNMADD231PS.BCST constants<>+640(SB), Z3, Z0
+	VFNMADD231PS.BCST constants<>+640(SB), Z7, Z2
+	VFNMADD231PS.BCST constants<>+640(SB), Z9, Z4
+	VFNMADD231PS.BCST constants<>+640(SB), Z11, Z6
+	VPSLLD            $0x17, Z1, Z1
+	VPSLLD            $0x17, Z5, Z5
+	VPSLLD            $0x17, Z8, Z8
+	VPSLLD            $0x17, Z10, Z10
+	VBROADCASTSD      constants<>+704(SB), Z3
+	VBROADCASTSD      constants<>+704(SB), Z7
+	VBROADCASTSD      constants<>+704(SB), Z9
+	VBROADCASTSD      constants<>+704(SB), Z11
+	VFMADD213PS.BCST  constants<>+768(SB), Z0, Z3
+	VFMADD213PS.BCST  constants<>+768(SB), Z2, Z7
+	VFMADD213PS.BCST  constants<>+768(SB), Z4, Z9
+	VFMADD213PS.BCST  constants<>+768(SB), Z6, Z11
+	VFMADD213PS.BCST  constants<>+832(SB), Z0, Z3
+	VFMADD213PS.BCST  constants<>+832(SB), Z2, Z7
+	VFMADD213PS.BCST  constants<>+832(SB), Z4, Z9
+	VFMADD213PS.BCST  constants<>+832(SB), Z6, Z11
+	VFMADD213PS.BCST  constants<>+896(SB), Z0, Z3
+	VFMADD213PS.BCST  constants<>+896(SB), Z2, Z7
+	VFMADD213PS.BCST  constants<>+896(SB), Z4, Z9
+	VFMADD213PS.BCST  constants<>+896(SB), Z6, Z11
+	VFMADD213PS.BCST  constants<>+960(SB), Z0, Z3
+	VFMADD213PS.BCST  constants<>+960(SB), Z2, Z7
+	VFMADD213PS.BCST  constants<>+960(SB), Z4, Z9
+	VFMADD213PS.BCST  constants<>+960(SB), Z6, Z11
+	VFMADD213PS.BCST  constants<>+1024(SB), Z0, Z3
+	VFMADD213PS.BCST  constants<>+1024(SB), Z2, Z7
+	VFMADD213PS.BCST  constants<>+1024(SB), Z4, Z9
+	VFMADD213PS.BCST  constants<>+1024(SB), Z6, Z11
+	VFMADD213PS.BCST  constants<>+192(SB), Z0, Z3
+	VFMADD213PS.BCST  constants<>+192(SB), Z2, Z7
+	VFMADD213PS.BCST  constants<>+192(SB), Z4, Z9
+	VFMADD213PS.BCST  constants<>+192(SB), Z6, Z11
+	VMULPS            Z0, Z3, Z3
+	VMULPS            Z2, Z7, Z7
+	VMULPS            Z4, Z9, Z9
+	VMULPS            Z6, Z11, Z11
+	VSUBPS.BCST       constants<>+192(SB), Z1, Z0
+	VSUBPS.BCST       constants<>+192(SB), Z5, Z2
+	VSUBPS.BCST       constants<>+192(SB), Z8, Z4
+	VSUBPS.BCST       constants<>+192(SB), Z10, Z6
+	VFMADD213PS       Z0, Z1, Z3
+	VFMADD213PS       Z2, Z5, Z7
+	VFMADD213PS       Z4, Z8, Z9
+	VFMADD213PS       Z6, Z10, Z11
+	VADDPS.BCST       constants<>+1536(SB), Z3, Z0
+	VADDPS.BCST       constants<>+1536(SB), Z7, Z1
+	VADDPS.BCST       constants<>+1536(SB), Z9, Z2
+	VADDPS.BCST       constants<>+1536(SB), Z11, Z4
+	VDIVPS            Z0, Z3, Z3
+	VDIVPS            Z1, Z7, Z7
+	VDIVPS            Z2, Z9, Z9
+	VDIVPS            Z4, Z11, Z11
+	VBROADCASTSD      constants<>+64(SB), Z0
+	VBROADCASTSD      constants<>+64(SB), Z1
+	VBROADCASTSD      constants<>+64(SB), Z2
+	VBROADCASTSD      constants<>+64(SB), Z4
+	VANDPS            (DX)(CX*1), Z0, Z0
+	VANDPS            64(DX)(CX*1), Z1, Z1
+	VANDPS            128(DX)(CX*1), Z2, Z2
+	VANDPS            192(DX)(CX*1), Z4, Z4
+	VORPS             Z0, Z3, Z3
+	VORPS             Z1, Z7, Z7
+	VORPS             Z2, Z9, Z9
+	VORPS             Z4, Z11, Z11
+	VMOVUPS           Z3, (DX)(CX*1)
+	VMOVUPS           Z7, 64(DX)(CX*1)
+	VMOVUPS           Z9, 128(DX)(CX*1)
+	VMOVUPS           Z11, 192(DX)(CX*1)
+	ADDQ              $0x00000100, CX
+	CMPQ              CX, $0x00000200
+	JL                vectors
+	ADDQ              $0x10, SI
+	MOVQ              (SI), AX
+	JMP               AX
 
 // func avx512_Sin_f32_0<>()
 // Requires: AVX512DQ, AVX512F
 TEXT ·avx512_Sin_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL     12(SI), DX
-	IMULL    R8, DX
-	ADDL     8(SI), DX
-	ADDQ     R10, DX
-	VMOVUPS  Z0, (DX)
-	VMOVUPS  Z1, 64(DX)
-	VMOVUPS  Z2, 128(DX)
-	VMOVUPS  Z3, 192(DX)
-	VMOVUPS  Z4, 256(DX)
-	VMOVUPS  Z5, 320(DX)
-	VMOVUPS  Z6, 384(DX)
-	VMOVUPS  Z7, 448(DX)
-	VMOVUPS  constants<>+0(SB), Z8
-	VANDPS   constants<>+128(SB), Z0, Z0
-	VMAXPS   Z8, Z0, Z8
-	VANDPS   constants<>+128(SB), Z1, Z1
-	VMAXPS   Z8, Z1, Z8
-	VANDPS   constants<>+128(SB), Z2, Z2
-	VMAXPS   Z8, Z2, Z8
-	VANDPS   constants<>+128(SB), Z3, Z3
-	VMAXPS   Z8, Z3, Z8
-	VANDPS   constants<>+128(SB), Z4, Z4
-	VMAXPS   Z8, Z4, Z8
-	VANDPS   constants<>+128(SB), Z5, Z5
-	VMAXPS   Z8, Z5, Z8
-	VANDPS   constants<>+128(SB), Z6, Z6
-	VMAXPS   Z8, Z6, Z8
-	VANDPS   constants<>+128(SB), Z7, Z7
-	VMAXPS   Z8, Z7, Z8
-	VCMPPS   $0x1e, constants<>+2176(SB), Z8, K1
-	KORTESTW K1, K1
-	JNE      huge
-	MOVQ     $0x00000000, CX
+	MOVL         12(SI), DX
+	IMULL        R8, DX
+	ADDL         8(SI), DX
+	ADDQ         R10, DX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	VMOVUPS      Z2, 128(DX)
+	VMOVUPS      Z3, 192(DX)
+	VMOVUPS      Z4, 256(DX)
+	VMOVUPS      Z5, 320(DX)
+	VMOVUPS      Z6, 384(DX)
+	VMOVUPS      Z7, 448(DX)
+	VBROADCASTSD constants<>+0(SB), Z8
+	VANDPS.BCST  constants<>+128(SB), Z0, Z0
+	VMAXPS       Z8, Z0, Z8
+	VANDPS.BCST  constants<>+128(SB), Z1, Z1
+	VMAXPS       Z8, Z1, Z8
+	VANDPS.BCST  constants<>+128(SB), Z2, Z2
+	VMAXPS       Z8, Z2, Z8
+	VANDPS.BCST  constants<>+128(SB), Z3, Z3
+	VMAXPS       Z8, Z3, Z8
+	VANDPS.BCST  constants<>+128(SB), Z4, Z4
+	VMAXPS       Z8, Z4, Z8
+	VANDPS.BCST  constants<>+128(SB), Z5, Z5
+	VMAXPS       Z8, Z5, Z8
+	VANDPS.BCST  constants<>+128(SB), Z6, Z6
+	VMAXPS       Z8, Z6, Z8
+	VANDPS.BCST  constants<>+128(SB), Z7, Z7
+	VMAXPS       Z8, Z7, Z8
+	VCMPPS.BCST  $0x1e, constants<>+2176(SB), Z8, K1
+	KORTESTW     K1, K1
+	JNE          huge
+	MOVQ         $0x00000000, CX
 
 vectors:
-	VMOVUPS      (DX)(CX*1), Z0
-	VMOVUPS      64(DX)(CX*1), Z3
-	VMOVUPS      128(DX)(CX*1), Z6
-	VMOVUPS      192(DX)(CX*1), Z13
-	VMOVUPS      constants<>+2240(SB), Z1
-	VMOVUPS      constants<>+2240(SB), Z4
-	VMOVUPS      constants<>+2240(SB), Z7
-	VMOVUPS      constants<>+2240(SB), Z14
-	VFMADD231PS  constants<>+2304(SB), Z0, Z1
-	VFMADD231PS  constants<>+2304(SB), Z3, Z4
-	VFMADD231PS  constants<>+2304(SB), Z6, Z7
-	VFMADD231PS  constants<>+2304(SB), Z13, Z14
-	VSUBPS       constants<>+2240(SB), Z1, Z2
-	VSUBPS       constants<>+2240(SB), Z4, Z5
-	VSUBPS       constants<>+2240(SB), Z7, Z8
-	VSUBPS       constants<>+2240(SB), Z14, Z15
-	VFNMADD231PS constants<>+2368(SB), Z2, Z0
-	VFNMADD231PS constants<>+2368(SB), Z5, Z3
-	VFNMADD231PS constants<>+2368(SB), Z8, Z6
-	VFNMADD231PS constants<>+2368(SB), Z15, Z13
-	VFNMADD231PS constants<>+2432(SB), Z2, Z0
-	VFNMADD231PS constants<>+2432(SB), Z5, Z3
-	VFNMADD231PS constants<>+2432(SB), Z8, Z6
-	VFNMADD231PS constants<>+2432(SB), Z15, Z13
-	VFNMADD231PS constants<>+2496(SB), Z2, Z0
-	VFNMADD231PS constants<>+2496(SB), Z5, Z3
-	VFNMADD231PS constants<>+2496(SB), Z8, Z6
-	VFNMADD231PS constants<>+2496(SB), Z15, Z13
-	VMULPS       Z0, Z0, Z2
-	VMULPS       Z3, Z3, Z8
-	VMULPS       Z6, Z6, Z16
-	VMULPS       Z13, Z13, Z18
-	VMOVUPS      constants<>+2560(SB), Z5
-	VMOVUPS      constants<>+2560(SB), Z15
-	VMOVUPS      constants<>+2560(SB), Z17
-	VMOVUPS      constants<>+2560(SB), Z19
-	VFMADD213PS  constants<>+2624(SB), Z2, Z5
-	VFMADD213PS  constants<>+2624(SB), Z8, Z15
-	VFMADD213PS  constants<>+2624(SB), Z16, Z17
-	VFMADD213PS  constants<>+2624(SB), Z18, Z19
-	VFMADD213PS  constants<>+832(SB), Z2, Z5
-	VFMADD213PS  constants<>+832(SB), Z8, Z15
-	VFMADD213PS  constants<>+832(SB), Z16, Z17
-	VFMADD213PS  constants<>+832(SB), Z18, Z19
-	VFMADD213PS  constants<>+2688(SB), Z2, Z5
-	VFMADD213PS  constants<>+2688(SB), Z8, Z15
-	VFMADD213PS  constants<>+2688(SB), Z16, Z17
-	VFMADD213PS  constants<>+2688(SB), Z18, Z19
-	VMULPS       Z2, Z5, Z5
-	VMULPS       Z8, Z15, Z15
-	VMULPS       Z16, Z17, Z17
-	VMULPS       Z18, Z19, Z19
-	VFMADD213PS  Z0, Z0, Z5
-	VFMADD213PS  Z3, Z3, Z15
-	VFMADD213PS  Z6, Z6, Z17
-	VFMADD213PS  Z13, Z13, Z19
-	VMOVUPS      constants<>+2752(SB), Z0
-	VMOVUPS      constants<>+2752(SB), Z3
-	VMOVUPS      constants<>+2752(SB), Z6
-	VMOVUPS      constants<>+2752(SB), Z13
-	VFMADD213PS  constants<>+2816(SB), Z2, Z0
-	VFMADD213PS  constants<>+2816(SB), Z8, Z3
-	VFMADD213PS  constants<>+2816(SB), Z16, Z6
-	VFMADD213PS  constants<>+2816(SB), Z18, Z13
-	VFMADD213PS  constants<>+896(SB), Z2, Z0
-	VFMADD213PS  constants<>+896(SB), Z8, Z3
-	VFMADD213PS  constants<>+896(SB), Z16, Z6
-	VFMADD213PS  constants<>+896(SB), Z18, Z13
-	VFMADD213PS  constants<>+2880(SB), Z2, Z0
-	VFMADD213PS  constants<>+2880(SB), Z8, Z3
-	VFMADD213PS  constants<>+2880(SB), Z16, Z6
-	VFMADD213PS  constants<>+2880(SB), Z18, Z13
-	VFMADD213PS  constants<>+192(SB), Z2, Z0
-	VFMADD213PS  constants<>+192(SB), Z8, Z3
-	VFMADD213PS  constants<>+192(SB), Z16, Z6
-	VFMADD213PS  constants<>+192(SB), Z18, Z13
-	VPSLLD       $0x1e, Z1, Z2
-	VPSLLD       $0x1e, Z4, Z8
-	VPSLLD       $0x1e, Z7, Z16
-	VPSLLD       $0x1e, Z14, Z18
-	VANDPS       constants<>+64(SB), Z2, Z2
-	VANDPS       constants<>+64(SB), Z8, Z8
-	VANDPS       constants<>+64(SB), Z16, Z16
-	VANDPS       constants<>+64(SB), Z18, Z18
-	VXORPS       Z2, Z5, Z5
-	VXORPS       Z8, Z15, Z15
-	VXORPS       Z16, Z17, Z17
-	VXORPS       Z18, Z19, Z19
-	VXORPS       Z2, Z0, Z0
-	VXORPS       Z8, Z3, Z3
-	VXORPS       Z16, Z6, Z6
-	VXORPS       Z18, Z13, Z13
-	VPSLLD       $0x1f, Z1, Z1
-	VPSLLD       $0x1f, Z4, Z4
-	VPSLLD       $0x1f, Z7, Z7
-	VPSLLD       $0x1f, Z14, Z14
-	VPMOVD2M     Z1, K1
-	VPMOVD2M     Z4, K2
-	VPMOVD2M     Z7, K3
-	VPMOVD2M     Z14, K4
-	VBLENDMPS    Z0, Z5, K1, Z9
-	VBLENDMPS    Z3, Z15, K2, Z10
-	VBLENDMPS    Z6, Z17, K3, Z11
-	VBLENDMPS    Z13, Z19, K4, Z12
-	VMOVUPS      Z9, (DX)(CX*1)
-	VMOVUPS      Z10, 64(DX)(CX*1)
-	VMOVUPS      Z11, 128(DX)(CX*1)
-	VMOVUPS      Z12, 192(DX)(CX*1)
-	ADDQ         $0x00000100, CX
-	CMPQ         CX, $0x00000200
-	JL           vectors
-	ADDQ         $0x10, SI
-	MOVQ         (SI), AX
-	JMP          AX
+	VMOVUPS           (DX)(CX*1), Z0
+	VMOVUPS           64(DX)(CX*1), Z3
+	VMOVUPS           128(DX)(CX*1), Z6
+	VMOVUPS           192(DX)(CX*1), Z13
+	VBROADCASTSD      constants<>+2240(SB), Z1
+	VBROADCASTSD      constants<>+2240(SB), Z4
+	VBROADCASTSD      constants<>+2240(SB), Z7
+	VBROADCASTSD      constants<>+2240(SB), Z14
+	VFMADD231PS.BCST  constants<>+2304(SB), Z0, Z1
+	VFMADD231PS.BCST  constants<>+2304(SB), Z3, Z4
+	VFMADD231PS.BCST  constants<>+2304(SB), Z6, Z7
+	VFMADD231PS.BCST  constants<>+2304(SB), Z13, Z14
+	VSUBPS.BCST       constants<>+2240(SB), Z1, Z2
+	VSUBPS.BCST       constants<>+2240(SB), Z4, Z5
+	VSUBPS.BCST       constants<>+2240(SB), Z7, Z8
+	VSUBPS.BCST       constants<>+2240(SB), Z14, Z15
+	VFNMADD231PS.BCST constants<>+2368(SB), Z2, Z0
+	VFNMADD231PS.BCST constants<>+2368(SB), Z5, Z3
+	VFNMADD231PS.BCST constants<>+2368(SB), Z8, Z6
+	VFNMADD231PS.BCST constants<>+2368(SB), Z15, Z13
+	VFNMADD231PS.BCST constants<>+2432(SB), Z2, Z0
+	VFNMADD231PS.BCST constants<>+2432(SB), Z5, Z3
+	VFNMADD231PS.BCST constants<>+2432(SB), Z8, Z6
+	VFNMADD231PS.BCST constants<>+2432(SB), Z15, Z13
+	VFNMADD231PS.BCST constants<>+2496(SB), Z2, Z0
+	VFNMADD231PS.BCST constants<>+2496(SB), Z5, Z3
+	VFNMADD231PS.BCST constants<>+2496(SB), Z8, Z6
+	VFNMADD231PS.BCST constants<>+2496(SB), Z15, Z13
+	VMULPS            Z0, Z0, Z2
+	VMULPS            Z3, Z3, Z8
+	VMULPS            Z6, Z6, Z16
+	VMULPS            Z13, Z13, Z18
+	VBROADCASTSD      constants<>+2560(SB), Z5
+	VBROADCASTSD      constants<>+2560(SB), Z15
+	VBROADCASTSD      constants<>+2560(SB), Z17
+	VBROADCASTSD      constants<>+2560(SB), Z19
+	VFMADD213PS.BCST  constants<>+2624(SB), Z2, Z5
+	VFMADD213PS.BCST  constants<>+2624(SB), Z8, Z15
+	VFMADD213PS.BCST  constants<>+2624(SB), Z16, Z17
+	VFMADD213PS.BCST  constants<>+2624(SB), Z18, Z19
+	VFMADD213PS.BCST  constants<>+832(SB), Z2, Z5
+	VFMADD213PS.BCST  constants<>+832(SB), Z8, Z15
+	VFMADD213PS.BCST  constants<>+832(SB), Z16, Z17
+	VFMADD213PS.BCST  constants<>+832(SB), Z18, Z19
+	VFMADD213PS.BCST  constants<>+2688(SB), Z2, Z5
+	VFMADD213PS.BCST  constants<>+2688(SB), Z8, Z15
+	VFMADD213PS.BCST  constants<>+2688(SB), Z16, Z17
+	VFMADD213PS.BCST  constants<>+2688(SB), Z18, Z19
+	VMULPS            Z2, Z5, Z5
+	VMULPS            Z8, Z15, Z15
+	VMULPS            Z16, Z17, Z17
+	VMULPS            Z18, Z19, Z19
+	VFMADD213PS       Z0, Z0, Z5
+	VFMADD213PS       Z3, Z3, Z15
+	VFMADD213PS       Z6, Z6, Z17
+	VFMADD213PS       Z13, Z13, Z19
+	VBROADCASTSD      constants<>+2752(SB), Z0
+	VBROADCASTSD      constants<>+2752(SB), Z3
+	VBROADCASTSD      constants<>+2752(SB), Z6
+	VBROADCASTSD      constants<>+2752(SB), Z13
+	VFMADD213PS.BCST  constants<>+2816(SB), Z2, Z0
+	VFMADD213PS.BCST  constants<>+2816(SB), Z8, Z3
+	VFMADD213PS.BCST  constants<>+2816(SB), Z16, Z6
+	VFMADD213PS.BCST  constants<>+2816(SB), Z18, Z13
+	VFMADD213PS.BCST  constants<>+896(SB), Z2, Z0
+	VFMADD213PS.BCST  constants<>+896(SB), Z8, Z3
+	VFMADD213PS.BCST  constants<>+896(SB), Z16, Z6
+	VFMADD213PS.BCST  constants<>+896(SB), Z18, Z13
+	VFMADD213PS.BCST  constants<>+2880(SB), Z2, Z0
+	VFMADD213PS.BCST  constants<>+2880(SB), Z8, Z3
+	VFMADD213PS.BCST  constants<>+2880(SB), Z16, Z6
+	VFMADD213PS.BCST  constants<>+2880(SB), Z18, Z13
+	VFMADD213PS.BCST  constants<>+192(SB), Z2, Z0
+	VFMADD213PS.BCST  constants<>+192(SB), Z8, Z3
+	VFMADD213PS.BCST  constants<>+192(SB), Z16, Z6
+	VFMADD213PS.BCST  constants<>+192(SB), Z18, Z13
+	VPSLLD            $0x1e, Z1, Z2
+	VPSLLD            $0x1e, Z4, Z8
+	VPSLLD            $0x1e, Z7, Z16
+	VPSLLD            $0x1e, Z14, Z18
+	VANDPS.BCST       constants<>+64(SB), Z2, Z2
+	VANDPS.BCST       constants<>+64(SB), Z8, Z8
+	VANDPS.BCST       constants<>+64(SB), Z16, Z16
+	VANDPS.BCST       constants<>+64(SB), Z18, Z18
+	VXORPS            Z2, Z5, Z5
+	VXORPS            Z8, Z15, Z15
+	VXORPS            Z16, Z17, Z17
+	VXORPS            Z18, Z19, Z19
+	VXORPS            Z2, Z0, Z0
+	VXORPS            Z8, Z3, Z3
+	VXORPS            Z16, Z6, Z6
+	VXORPS            Z18, Z13, Z13
+	VPSLLD            $0x1f, Z1, Z1
+	VPSLLD            $0x1f, Z4, Z4
+	VPSLLD            $0x1f, Z7, Z7
+	VPSLLD            $0x1f, Z14, Z14
+	VPMOVD2M          Z1, K1
+	VPMOVD2M          Z4, K2
+	VPMOVD2M          Z7, K3
+	VPMOVD2M          Z14, K4
+	VBLENDMPS         Z0, Z5, K1, Z9
+	VBLENDMPS         Z3, Z15, K2, Z10
+	VBLENDMPS         Z6, Z17, K3, Z11
+	VBLENDMPS         Z13, Z19, K4, Z12
+	VMOVUPS           Z9, (DX)(CX*1)
+	VMOVUPS           Z10, 64(DX)(CX*1)
+	VMOVUPS           Z11, 128(DX)(CX*1)
+	VMOVUPS           Z12, 192(DX)(CX*1)
+	ADDQ              $0x00000100, CX
+	CMPQ              CX, $0x00000200
+	JL                vectors
+	ADDQ              $0x10, SI
+	MOVQ              (SI), AX
+	JMP               AX
 
 huge:
 	RET
@@ -2705,159 +2705,159 @@ huge:
 // func avx512_Cos_f32_0<>()
 // Requires: AVX512DQ, AVX512F
 TEXT ·avx512_Cos_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL     12(SI), DX
-	IMULL    R8, DX
-	ADDL     8(SI), DX
-	ADDQ     R10, DX
-	VMOVUPS  Z0, (DX)
-	VMOVUPS  Z1, 64(DX)
-	VMOVUPS  Z2, 128(DX)
-	VMOVUPS  Z3, 192(DX)
-	VMOVUPS  Z4, 256(DX)
-	VMOVUPS  Z5, 320(DX)
-	VMOVUPS  Z6, 384(DX)
-	VMOVUPS  Z7, 448(DX)
-	VMOVUPS  constants<>+0(SB), Z8
-	VANDPS   constants<>+128(SB), Z0, Z0
-	VMAXPS   Z8, Z0, Z8
-	VANDPS   constants<>+128(SB), Z1, Z1
-	VMAXPS   Z8, Z1, Z8
-	VANDPS   constants<>+128(SB), Z2, Z2
-	VMAXPS   Z8, Z2, Z8
-	VANDPS   constants<>+128(SB), Z3, Z3
-	VMAXPS   Z8, Z3, Z8
-	VANDPS   constants<>+128(SB), Z4, Z4
-	VMAXPS   Z8, Z4, Z8
-	VANDPS   constants<>+128(SB), Z5, Z5
-	VMAXPS   Z8, Z5, Z8
-	VANDPS   constants<>+128(SB), Z6, Z6
-	VMAXPS   Z8, Z6, Z8
-	VANDPS   constants<>+128(SB), Z7, Z7
-	VMAXPS   Z8, Z7, Z8
-	VCMPPS   $0x1e, constants<>+2176(SB), Z8, K1
-	KORTESTW K1, K1
-	JNE      huge
-	MOVQ     $0x00000000, CX
+	MOVL         12(SI), DX
+	IMULL        R8, DX
+	ADDL         8(SI), DX
+	ADDQ         R10, DX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	VMOVUPS      Z2, 128(DX)
+	VMOVUPS      Z3, 192(DX)
+	VMOVUPS      Z4, 256(DX)
+	VMOVUPS      Z5, 320(DX)
+	VMOVUPS      Z6, 384(DX)
+	VMOVUPS      Z7, 448(DX)
+	VBROADCASTSD constants<>+0(SB), Z8
+	VANDPS.BCST  constants<>+128(SB), Z0, Z0
+	VMAXPS       Z8, Z0, Z8
+	VANDPS.BCST  constants<>+128(SB), Z1, Z1
+	VMAXPS       Z8, Z1, Z8
+	VANDPS.BCST  constants<>+128(SB), Z2, Z2
+	VMAXPS       Z8, Z2, Z8
+	VANDPS.BCST  constants<>+128(SB), Z3, Z3
+	VMAXPS       Z8, Z3, Z8
+	VANDPS.BCST  constants<>+128(SB), Z4, Z4
+	VMAXPS       Z8, Z4, Z8
+	VANDPS.BCST  constants<>+128(SB), Z5, Z5
+	VMAXPS       Z8, Z5, Z8
+	VANDPS.BCST  constants<>+128(SB), Z6, Z6
+	VMAXPS       Z8, Z6, Z8
+	VANDPS.BCST  constants<>+128(SB), Z7, Z7
+	VMAXPS       Z8, Z7, Z8
+	VCMPPS.BCST  $0x1e, constants<>+2176(SB), Z8, K1
+	KORTESTW     K1, K1
+	JNE          huge
+	MOVQ         $0x00000000, CX
 
 vectors:
-	VMOVUPS      (DX)(CX*1), Z0
-	VMOVUPS      64(DX)(CX*1), Z3
-	VMOVUPS      128(DX)(CX*1), Z6
-	VMOVUPS      192(DX)(CX*1), Z9
-	VMOVUPS      constants<>+2240(SB), Z1
-	VMOVUPS      constants<>+2240(SB), Z4
-	VMOVUPS      constants<>+2240(SB), Z7
-	VMOVUPS      constants<>+2240(SB), Z10
-	VFMADD231PS  constants<>+2304(SB), Z0, Z1
-	VFMADD231PS  constants<>+2304(SB), Z3, Z4
-	VFMADD231PS  constants<>+2304(SB), Z6, Z7
-	VFMADD231PS  constants<>+2304(SB), Z9, Z10
-	VSUBPS       constants<>+2240(SB), Z1, Z2
-	VSUBPS       constants<>+2240(SB), Z4, Z5
-	VSUBPS       constants<>+2240(SB), Z7, Z8
-	VSUBPS       constants<>+2240(SB), Z10, Z11
-	VFNMADD231PS constants<>+2368(SB), Z2, Z0
-	VFNMADD231PS constants<>+2368(SB), Z5, Z3
-	VFNMADD231PS constants<>+2368(SB), Z8, Z6
-	VFNMADD231PS constants<>+2368(SB), Z11, Z9
-	VFNMADD231PS constants<>+2432(SB), Z2, Z0
-	VFNMADD231PS constants<>+2432(SB), Z5, Z3
-	VFNMADD231PS constants<>+2432(SB), Z8, Z6
-	VFNMADD231PS constants<>+2432(SB), Z11, Z9
-	VFNMADD231PS constants<>+2496(SB), Z2, Z0
-	VFNMADD231PS constants<>+2496(SB), Z5, Z3
-	VFNMADD231PS constants<>+2496(SB), Z8, Z6
-	VFNMADD231PS constants<>+2496(SB), Z11, Z9
-	VMULPS       Z0, Z0, Z2
-	VMULPS       Z3, Z3, Z8
-	VMULPS       Z6, Z6, Z12
-	VMULPS       Z9, Z9, Z14
-	VMOVUPS      constants<>+2560(SB), Z5
-	VMOVUPS      constants<>+2560(SB), Z11
-	VMOVUPS      constants<>+2560(SB), Z13
-	VMOVUPS      constants<>+2560(SB), Z15
-	VFMADD213PS  constants<>+2624(SB), Z2, Z5
-	VFMADD213PS  constants<>+2624(SB), Z8, Z11
-	VFMADD213PS  constants<>+2624(SB), Z12, Z13
-	VFMADD213PS  constants<>+2624(SB), Z14, Z15
-	VFMADD213PS  constants<>+832(SB), Z2, Z5
-	VFMADD213PS  constants<>+832(SB), Z8, Z11
-	VFMADD213PS  constants<>+832(SB), Z12, Z13
-	VFMADD213PS  constants<>+832(SB), Z14, Z15
-	VFMADD213PS  constants<>+2688(SB), Z2, Z5
-	VFMADD213PS  constants<>+2688(SB), Z8, Z11
-	VFMADD213PS  constants<>+2688(SB), Z12, Z13
-	VFMADD213PS  constants<>+2688(SB), Z14, Z15
-	VMULPS       Z2, Z5, Z5
-	VMULPS       Z8, Z11, Z11
-	VMULPS       Z12, Z13, Z13
-	VMULPS       Z14, Z15, Z15
-	VFMADD213PS  Z0, Z0, Z5
-	VFMADD213PS  Z3, Z3, Z11
-	VFMADD213PS  Z6, Z6, Z13
-	VFMADD213PS  Z9, Z9, Z15
-	VMOVUPS      constants<>+2752(SB), Z0
-	VMOVUPS      constants<>+2752(SB), Z3
-	VMOVUPS      constants<>+2752(SB), Z6
-	VMOVUPS      constants<>+2752(SB), Z9
-	VFMADD213PS  constants<>+2816(SB), Z2, Z0
-	VFMADD213PS  constants<>+2816(SB), Z8, Z3
-	VFMADD213PS  constants<>+2816(SB), Z12, Z6
-	VFMADD213PS  constants<>+2816(SB), Z14, Z9
-	VFMADD213PS  constants<>+896(SB), Z2, Z0
-	VFMADD213PS  constants<>+896(SB), Z8, Z3
-	VFMADD213PS  constants<>+896(SB), Z12, Z6
-	VFMADD213PS  constants<>+896(SB), Z14, Z9
-	VFMADD213PS  constants<>+2880(SB), Z2, Z0
-	VFMADD213PS  constants<>+2880(SB), Z8, Z3
-	VFMADD213PS  constants<>+2880(SB), Z12, Z6
-	VFMADD213PS  constants<>+2880(SB), Z14, Z9
-	VFMADD213PS  constants<>+192(SB), Z2, Z0
-	VFMADD213PS  constants<>+192(SB), Z8, Z3
-	VFMADD213PS  constants<>+192(SB), Z12, Z6
-	VFMADD213PS  constants<>+192(SB), Z14, Z9
-	VPSLLD       $0x1e, Z1, Z2
-	VPSLLD       $0x1e, Z4, Z8
-	VPSLLD       $0x1e, Z7, Z12
-	VPSLLD       $0x1e, Z10, Z14
-	VANDPS       constants<>+64(SB), Z2, Z2
-	VANDPS       constants<>+64(SB), Z8, Z8
-	VANDPS       constants<>+64(SB), Z12, Z12
-	VANDPS       constants<>+64(SB), Z14, Z14
-	VXORPS       Z2, Z5, Z5
-	VXORPS       Z8, Z11, Z11
-	VXORPS       Z12, Z13, Z13
-	VXORPS       Z14, Z15, Z15
-	VXORPS       Z2, Z0, Z0
-	VXORPS       Z8, Z3, Z3
-	VXORPS       Z12, Z6, Z6
-	VXORPS       Z14, Z9, Z9
-	VPSLLD       $0x1f, Z1, Z1
-	VPSLLD       $0x1f, Z4, Z4
-	VPSLLD       $0x1f, Z7, Z7
-	VPSLLD       $0x1f, Z10, Z10
-	VPMOVD2M     Z1, K1
-	VPMOVD2M     Z4, K2
-	VPMOVD2M     Z7, K3
-	VPMOVD2M     Z10, K4
-	VXORPS       constants<>+64(SB), Z5, Z5
-	VXORPS       constants<>+64(SB), Z11, Z11
-	VXORPS       constants<>+64(SB), Z13, Z13
-	VXORPS       constants<>+64(SB), Z15, Z15
-	VBLENDMPS    Z5, Z0, K1, Z0
-	VBLENDMPS    Z11, Z3, K2, Z3
-	VBLENDMPS    Z13, Z6, K3, Z6
-	VBLENDMPS    Z15, Z9, K4, Z9
-	VMOVUPS      Z0, (DX)(CX*1)
-	VMOVUPS      Z3, 64(DX)(CX*1)
-	VMOVUPS      Z6, 128(DX)(CX*1)
-	VMOVUPS      Z9, 192(DX)(CX*1)
-	ADDQ         $0x00000100, CX
-	CMPQ         CX, $0x00000200
-	JL           vectors
-	ADDQ         $0x10, SI
-	MOVQ         (SI), AX
-	JMP          AX
+	VMOVUPS           (DX)(CX*1), Z0
+	VMOVUPS           64(DX)(CX*1), Z3
+	VMOVUPS           128(DX)(CX*1), Z6
+	VMOVUPS           192(DX)(CX*1), Z9
+	VBROADCASTSD      constants<>+2240(SB), Z1
+	VBROADCASTSD      constants<>+2240(SB), Z4
+	VBROADCASTSD      constants<>+2240(SB), Z7
+	VBROADCASTSD      constants<>+2240(SB), Z10
+	VFMADD231PS.BCST  constants<>+2304(SB), Z0, Z1
+	VFMADD231PS.BCST  constants<>+2304(SB), Z3, Z4
+	VFMADD231PS.BCST  constants<>+2304(SB), Z6, Z7
+	VFMADD231PS.BCST  constants<>+2304(SB), Z9, Z10
+	VSUBPS.BCST       constants<>+2240(SB), Z1, Z2
+	VSUBPS.BCST       constants<>+2240(SB), Z4, Z5
+	VSUBPS.BCST       constants<>+2240(SB), Z7, Z8
+	VSUBPS.BCST       constants<>+2240(SB), Z10, Z11
+	VFNMADD231PS.BCST constants<>+2368(SB), Z2, Z0
+	VFNMADD231PS.BCST constants<>+2368(SB), Z5, Z3
+	VFNMADD231PS.BCST constants<>+2368(SB), Z8, Z6
+	VFNMADD231PS.BCST constants<>+2368(SB), Z11, Z9
+	VFNMADD231PS.BCST constants<>+2432(SB), Z2, Z0
+	VFNMADD231PS.BCST constants<>+2432(SB), Z5, Z3
+	VFNMADD231PS.BCST constants<>+2432(SB), Z8, Z6
+	VFNMADD231PS.BCST constants<>+2432(SB), Z11, Z9
+	VFNMADD231PS.BCST constants<>+2496(SB), Z2, Z0
+	VFNMADD231PS.BCST constants<>+2496(SB), Z5, Z3
+	VFNMADD231PS.BCST constants<>+2496(SB), Z8, Z6
+	VFNMADD231PS.BCST constants<>+2496(SB), Z11, Z9
+	VMULPS            Z0, Z0, Z2
+	VMULPS            Z3, Z3, Z8
+	VMULPS            Z6, Z6, Z12
+	VMULPS            Z9, Z9, Z14
+	VBROADCASTSD      constants<>+2560(SB), Z5
+	VBROADCASTSD      constants<>+2560(SB), Z11
+	VBROADCASTSD      constants<>+2560(SB), Z13
+	VBROADCASTSD      constants<>+2560(SB), Z15
+	VFMADD213PS.BCST  constants<>+2624(SB), Z2, Z5
+	VFMADD213PS.BCST  constants<>+2624(SB), Z8, Z11
+	VFMADD213PS.BCST  constants<>+2624(SB), Z12, Z13
+	VFMADD213PS.BCST  constants<>+2624(SB), Z14, Z15
+	VFMADD213PS.BCST  constants<>+832(SB), Z2, Z5
+	VFMADD213PS.BCST  constants<>+832(SB), Z8, Z11
+	VFMADD213PS.BCST  constants<>+832(SB), Z12, Z13
+	VFMADD213PS.BCST  constants<>+832(SB), Z14, Z15
+	VFMADD213PS.BCST  constants<>+2688(SB), Z2, Z5
+	VFMADD213PS.BCST  constants<>+2688(SB), Z8, Z11
+	VFMADD213PS.BCST  constants<>+2688(SB), Z12, Z13
+	VFMADD213PS.BCST  constants<>+2688(SB), Z14, Z15
+	VMULPS            Z2, Z5, Z5
+	VMULPS            Z8, Z11, Z11
+	VMULPS            Z12, Z13, Z13
+	VMULPS            Z14, Z15, Z15
+	VFMADD213PS       Z0, Z0, Z5
+	VFMADD213PS       Z3, Z3, Z11
+	VFMADD213PS       Z6, Z6, Z13
+	VFMADD213PS       Z9, Z9, Z15
+	VBROADCASTSD      constants<>+2752(SB), Z0
+	VBROADCASTSD      constants<>+2752(SB), Z3
+	VBROADCASTSD      constants<>+2752(SB), Z6
+	VBROADCASTSD      constants<>+2752(SB), Z9
+	VFMADD213PS.BCST  constants<>+2816(SB), Z2, Z0
+	VFMADD213PS.BCST  constants<>+2816(SB), Z8, Z3
+	VFMADD213PS.BCST  constants<>+2816(SB), Z12, Z6
+	VFMADD213PS.BCST  constants<>+2816(SB), Z14, Z9
+	VFMADD213PS.BCST  constants<>+896(SB), Z2, Z0
+	VFMADD213PS.BCST  constants<>+896(SB), Z8, Z3
+	VFMADD213PS.BCST  constants<>+896(SB), Z12, Z6
+	VFMADD213PS.BCST  constants<>+896(SB), Z14, Z9
+	VFMADD213PS.BCST  constants<>+2880(SB), Z2, Z0
+	VFMADD213PS.BCST  constants<>+2880(SB), Z8, Z3
+	VFMADD213PS.BCST  constants<>+2880(SB), Z12, Z6
+	VFMADD213PS.BCST  constants<>+2880(SB), Z14, Z9
+	VFMADD213PS.BCST  constants<>+192(SB), Z2, Z0
+	VFMADD213PS.BCST  constants<>+192(SB), Z8, Z3
+	VFMADD213PS.BCST  constants<>+192(SB), Z12, Z6
+	VFMADD213PS.BCST  constants<>+192(SB), Z14, Z9
+	VPSLLD            $0x1e, Z1, Z2
+	VPSLLD            $0x1e, Z4, Z8
+	VPSLLD            $0x1e, Z7, Z12
+	VPSLLD            $0x1e, Z10, Z14
+	VANDPS.BCST       constants<>+64(SB), Z2, Z2
+	VANDPS.BCST       constants<>+64(SB), Z8, Z8
+	VANDPS.BCST       constants<>+64(SB), Z12, Z12
+	VANDPS.BCST       constants<>+64(SB), Z14, Z14
+	VXORPS            Z2, Z5, Z5
+	VXORPS            Z8, Z11, Z11
+	VXORPS            Z12, Z13, Z13
+	VXORPS            Z14, Z15, Z15
+	VXORPS            Z2, Z0, Z0
+	VXORPS            Z8, Z3, Z3
+	VXORPS            Z12, Z6, Z6
+	VXORPS            Z14, Z9, Z9
+	VPSLLD            $0x1f, Z1, Z1
+	VPSLLD            $0x1f, Z4, Z4
+	VPSLLD            $0x1f, Z7, Z7
+	VPSLLD            $0x1f, Z10, Z10
+	VPMOVD2M          Z1, K1
+	VPMOVD2M          Z4, K2
+	VPMOVD2M          Z7, K3
+	VPMOVD2M          Z10, K4
+	VXORPS.BCST       constants<>+64(SB), Z5, Z5
+	VXORPS.BCST       constants<>+64(SB), Z11, Z11
+	VXORPS.BCST       constants<>+64(SB), Z13, Z13
+	VXORPS.BCST       constants<>+64(SB), Z15, Z15
+	VBLENDMPS         Z5, Z0, K1, Z0
+	VBLENDMPS         Z11, Z3, K2, Z3
+	VBLENDMPS         Z13, Z6, K3, Z6
+	VBLENDMPS         Z15, Z9, K4, Z9
+	VMOVUPS           Z0, (DX)(CX*1)
+	VMOVUPS           Z3, 64(DX)(CX*1)
+	VMOVUPS           Z6, 128(DX)(CX*1)
+	VMOVUPS           Z9, 192(DX)(CX*1)
+	ADDQ              $0x00000100, CX
+	CMPQ              CX, $0x00000200
+	JL                vectors
+	ADDQ              $0x10, SI
+	MOVQ              (SI), AX
+	JMP               AX
 
 huge:
 	RET
@@ -2865,171 +2865,171 @@ huge:
 // func avx512_SinCos_f32_0<>()
 // Requires: AVX512DQ, AVX512F
 TEXT ·avx512_SinCos_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL     12(SI), DX
-	IMULL    R8, DX
-	ADDL     8(SI), DX
-	ADDQ     R10, DX
-	VMOVUPS  Z0, (DX)
-	VMOVUPS  Z1, 64(DX)
-	VMOVUPS  Z2, 128(DX)
-	VMOVUPS  Z3, 192(DX)
-	VMOVUPS  Z4, 256(DX)
-	VMOVUPS  Z5, 320(DX)
-	VMOVUPS  Z6, 384(DX)
-	VMOVUPS  Z7, 448(DX)
-	VMOVUPS  constants<>+0(SB), Z8
-	VANDPS   constants<>+128(SB), Z0, Z0
-	VMAXPS   Z8, Z0, Z8
-	VANDPS   constants<>+128(SB), Z1, Z1
-	VMAXPS   Z8, Z1, Z8
-	VANDPS   constants<>+128(SB), Z2, Z2
-	VMAXPS   Z8, Z2, Z8
-	VANDPS   constants<>+128(SB), Z3, Z3
-	VMAXPS   Z8, Z3, Z8
-	VANDPS   constants<>+128(SB), Z4, Z4
-	VMAXPS   Z8, Z4, Z8
-	VANDPS   constants<>+128(SB), Z5, Z5
-	VMAXPS   Z8, Z5, Z8
-	VANDPS   constants<>+128(SB), Z6, Z6
-	VMAXPS   Z8, Z6, Z8
-	VANDPS   constants<>+128(SB), Z7, Z7
-	VMAXPS   Z8, Z7, Z8
-	VCMPPS   $0x1e, constants<>+2176(SB), Z8, K1
-	KORTESTW K1, K1
-	JNE      huge
-	MOVL     20(SI), AX
-	IMULL    R8, AX
-	ADDL     16(SI), AX
-	ADDQ     R13, AX
-	MOVQ     $0x00000000, CX
+	MOVL         12(SI), DX
+	IMULL        R8, DX
+	ADDL         8(SI), DX
+	ADDQ         R10, DX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	VMOVUPS      Z2, 128(DX)
+	VMOVUPS      Z3, 192(DX)
+	VMOVUPS      Z4, 256(DX)
+	VMOVUPS      Z5, 320(DX)
+	VMOVUPS      Z6, 384(DX)
+	VMOVUPS      Z7, 448(DX)
+	VBROADCASTSD constants<>+0(SB), Z8
+	VANDPS.BCST  constants<>+128(SB), Z0, Z0
+	VMAXPS       Z8, Z0, Z8
+	VANDPS.BCST  constants<>+128(SB), Z1, Z1
+	VMAXPS       Z8, Z1, Z8
+	VANDPS.BCST  constants<>+128(SB), Z2, Z2
+	VMAXPS       Z8, Z2, Z8
+	VANDPS.BCST  constants<>+128(SB), Z3, Z3
+	VMAXPS       Z8, Z3, Z8
+	VANDPS.BCST  constants<>+128(SB), Z4, Z4
+	VMAXPS       Z8, Z4, Z8
+	VANDPS.BCST  constants<>+128(SB), Z5, Z5
+	VMAXPS       Z8, Z5, Z8
+	VANDPS.BCST  constants<>+128(SB), Z6, Z6
+	VMAXPS       Z8, Z6, Z8
+	VANDPS.BCST  constants<>+128(SB), Z7, Z7
+	VMAXPS       Z8, Z7, Z8
+	VCMPPS.BCST  $0x1e, constants<>+2176(SB), Z8, K1
+	KORTESTW     K1, K1
+	JNE          huge
+	MOVL         20(SI), AX
+	IMULL        R8, AX
+	ADDL         16(SI), AX
+	ADDQ         R13, AX
+	MOVQ         $0x00000000, CX
 
 vectors:
-	VMOVUPS      (DX)(CX*1), Z0
-	VMOVUPS      64(DX)(CX*1), Z3
-	VMOVUPS      128(DX)(CX*1), Z6
-	VMOVUPS      192(DX)(CX*1), Z13
-	VMOVUPS      constants<>+2240(SB), Z1
-	VMOVUPS      constants<>+2240(SB), Z4
-	VMOVUPS      constants<>+2240(SB), Z7
-	VMOVUPS      constants<>+2240(SB), Z14
-	VFMADD231PS  constants<>+2304(SB), Z0, Z1
-	VFMADD231PS  constants<>+2304(SB), Z3, Z4
-	VFMADD231PS  constants<>+2304(SB), Z6, Z7
-	VFMADD231PS  constants<>+2304(SB), Z13, Z14
-	VSUBPS       constants<>+2240(SB), Z1, Z2
-	VSUBPS       constants<>+2240(SB), Z4, Z5
-	VSUBPS       constants<>+2240(SB), Z7, Z8
-	VSUBPS       constants<>+2240(SB), Z14, Z15
-	VFNMADD231PS constants<>+2368(SB), Z2, Z0
-	VFNMADD231PS constants<>+2368(SB), Z5, Z3
-	VFNMADD231PS constants<>+2368(SB), Z8, Z6
-	VFNMADD231PS constants<>+2368(SB), Z15, Z13
-	VFNMADD231PS constants<>+2432(SB), Z2, Z0
-	VFNMADD231PS constants<>+2432(SB), Z5, Z3
-	VFNMADD231PS constants<>+2432(SB), Z8, Z6
-	VFNMADD231PS constants<>+2432(SB), Z15, Z13
-	VFNMADD231PS constants<>+2496(SB), Z2, Z0
-	VFNMADD231PS constants<>+2496(SB), Z5, Z3
-	VFNMADD231PS constants<>+2496(SB), Z8, Z6
-	VFNMADD231PS constants<>+2496(SB), Z15, Z13
-	VMULPS       Z0, Z0, Z2
-	VMULPS       Z3, Z3, Z8
-	VMULPS       Z6, Z6, Z16
-	VMULPS       Z13, Z13, Z18
-	VMOVUPS      constants<>+2560(SB), Z5
-	VMOVUPS      constants<>+2560(SB), Z15
-	VMOVUPS      constants<>+2560(SB), Z17
-	VMOVUPS      constants<>+2560(SB), Z19
-	VFMADD213PS  constants<>+2624(SB), Z2, Z5
-	VFMADD213PS  constants<>+2624(SB), Z8, Z15
-	VFMADD213PS  constants<>+2624(SB), Z16, Z17
-	VFMADD213PS  constants<>+2624(SB), Z18, Z19
-	VFMADD213PS  constants<>+832(SB), Z2, Z5
-	VFMADD213PS  constants<>+832(SB), Z8, Z15
-	VFMADD213PS  constants<>+832(SB), Z16, Z17
-	VFMADD213PS  constants<>+832(SB), Z18, Z19
-	VFMADD213PS  constants<>+2688(SB), Z2, Z5
-	VFMADD213PS  constants<>+2688(SB), Z8, Z15
-	VFMADD213PS  constants<>+2688(SB), Z16, Z17
-	VFMADD213PS  constants<>+2688(SB), Z18, Z19
-	VMULPS       Z2, Z5, Z5
-	VMULPS       Z8, Z15, Z15
-	VMULPS       Z16, Z17, Z17
-	VMULPS       Z18, Z19, Z19
-	VFMADD213PS  Z0, Z0, Z5
-	VFMADD213PS  Z3, Z3, Z15
-	VFMADD213PS  Z6, Z6, Z17
-	VFMADD213PS  Z13, Z13, Z19
-	VMOVUPS      constants<>+2752(SB), Z0
-	VMOVUPS      constants<>+2752(SB), Z3
-	VMOVUPS      constants<>+2752(SB), Z6
-	VMOVUPS      constants<>+2752(SB), Z13
-	VFMADD213PS  constants<>+2816(SB), Z2, Z0
-	VFMADD213PS  constants<>+2816(SB), Z8, Z3
-	VFMADD213PS  constants<>+2816(SB), Z16, Z6
-	VFMADD213PS  constants<>+2816(SB), Z18, Z13
-	VFMADD213PS  constants<>+896(SB), Z2, Z0
-	VFMADD213PS  constants<>+896(SB), Z8, Z3
-	VFMADD213PS  constants<>+896(SB), Z16, Z6
-	VFMADD213PS  constants<>+896(SB), Z18, Z13
-	VFMADD213PS  constants<>+2880(SB), Z2, Z0
-	VFMADD213PS  constants<>+2880(SB), Z8, Z3
-	VFMADD213PS  constants<>+2880(SB), Z16, Z6
-	VFMADD213PS  constants<>+2880(SB), Z18, Z13
-	VFMADD213PS  constants<>+192(SB), Z2, Z0
-	VFMADD213PS  constants<>+192(SB), Z8, Z3
-	VFMADD213PS  constants<>+192(SB), Z16, Z6
-	VFMADD213PS  constants<>+192(SB), Z18, Z13
-	VPSLLD       $0x1e, Z1, Z2
-	VPSLLD       $0x1e, Z4, Z8
-	VPSLLD       $0x1e, Z7, Z16
-	VPSLLD       $0x1e, Z14, Z18
-	VANDPS       constants<>+64(SB), Z2, Z2
-	VANDPS       constants<>+64(SB), Z8, Z8
-	VANDPS       constants<>+64(SB), Z16, Z16
-	VANDPS       constants<>+64(SB), Z18, Z18
-	VXORPS       Z2, Z5, Z5
-	VXORPS       Z8, Z15, Z15
-	VXORPS       Z16, Z17, Z17
-	VXORPS       Z18, Z19, Z19
-	VXORPS       Z2, Z0, Z0
-	VXORPS       Z8, Z3, Z3
-	VXORPS       Z16, Z6, Z6
-	VXORPS       Z18, Z13, Z13
-	VPSLLD       $0x1f, Z1, Z1
-	VPSLLD       $0x1f, Z4, Z4
-	VPSLLD       $0x1f, Z7, Z7
-	VPSLLD       $0x1f, Z14, Z14
-	VPMOVD2M     Z1, K1
-	VPMOVD2M     Z4, K2
-	VPMOVD2M     Z7, K3
-	VPMOVD2M     Z14, K4
-	VBLENDMPS    Z0, Z5, K1, Z9
-	VBLENDMPS    Z3, Z15, K2, Z10
-	VBLENDMPS    Z6, Z17, K3, Z11
-	VBLENDMPS    Z13, Z19, K4, Z12
-	VMOVUPS      Z9, (DX)(CX*1)
-	VMOVUPS      Z10, 64(DX)(CX*1)
-	VMOVUPS      Z11, 128(DX)(CX*1)
-	VMOVUPS      Z12, 192(DX)(CX*1)
-	VXORPS       constants<>+64(SB), Z5, Z5
-	VXORPS       constants<>+64(SB), Z15, Z15
-	VXORPS       constants<>+64(SB), Z17, Z17
-	VXORPS       constants<>+64(SB), Z19, Z19
-	VBLENDMPS    Z5, Z0, K1, Z0
-	VBLENDMPS    Z15, Z3, K2, Z3
-	VBLENDMPS    Z17, Z6, K3, Z6
-	VBLENDMPS    Z19, Z13, K4, Z13
-	VMOVUPS      Z0, (AX)(CX*1)
-	VMOVUPS      Z3, 64(AX)(CX*1)
-	VMOVUPS      Z6, 128(AX)(CX*1)
-	VMOVUPS      Z13, 192(AX)(CX*1)
-	ADDQ         $0x00000100, CX
-	CMPQ         CX, $0x00000200
-	JL           vectors
-	ADDQ         $0x18, SI
-	MOVQ         (SI), AX
-	JMP          AX
+	VMOVUPS           (DX)(CX*1), Z0
+	VMOVUPS           64(DX)(CX*1), Z3
+	VMOVUPS           128(DX)(CX*1), Z6
+	VMOVUPS           192(DX)(CX*1), Z13
+	VBROADCASTSD      constants<>+2240(SB), Z1
+	VBROADCASTSD      constants<>+2240(SB), Z4
+	VBROADCASTSD      constants<>+2240(SB), Z7
+	VBROADCASTSD      constants<>+2240(SB), Z14
+	VFMADD231PS.BCST  constants<>+2304(SB), Z0, Z1
+	VFMADD231PS.BCST  constants<>+2304(SB), Z3, Z4
+	VFMADD231PS.BCST  constants<>+2304(SB), Z6, Z7
+	VFMADD231PS.BCST  constants<>+2304(SB), Z13, Z14
+	VSUBPS.BCST       constants<>+2240(SB), Z1, Z2
+	VSUBPS.BCST       constants<>+2240(SB), Z4, Z5
+	VSUBPS.BCST       constants<>+2240(SB), Z7, Z8
+	VSUBPS.BCST       constants<>+2240(SB), Z14, Z15
+	VFNMADD231PS.BCST constants<>+2368(SB), Z2, Z0
+	VFNMADD231PS.BCST constants<>+2368(SB), Z5, Z3
+	VFNMADD231PS.BCST constants<>+2368(SB), Z8, Z6
+	VFNMADD231PS.BCST constants<>+2368(SB), Z15, Z13
+	VFNMADD231PS.BCST constants<>+2432(SB), Z2, Z0
+	VFNMADD231PS.BCST constants<>+2432(SB), Z5, Z3
+	VFNMADD231PS.BCST constants<>+2432(SB), Z8, Z6
+	VFNMADD231PS.BCST constants<>+2432(SB), Z15, Z13
+	VFNMADD231PS.BCST constants<>+2496(SB), Z2, Z0
+	VFNMADD231PS.BCST constants<>+2496(SB), Z5, Z3
+	VFNMADD231PS.BCST constants<>+2496(SB), Z8, Z6
+	VFNMADD231PS.BCST constants<>+2496(SB), Z15, Z13
+	VMULPS            Z0, Z0, Z2
+	VMULPS            Z3, Z3, Z8
+	VMULPS            Z6, Z6, Z16
+	VMULPS            Z13, Z13, Z18
+	VBROADCASTSD      constants<>+2560(SB), Z5
+	VBROADCASTSD      constants<>+2560(SB), Z15
+	VBROADCASTSD      constants<>+2560(SB), Z17
+	VBROADCASTSD      constants<>+2560(SB), Z19
+	VFMADD213PS.BCST  constants<>+2624(SB), Z2, Z5
+	VFMADD213PS.BCST  constants<>+2624(SB), Z8, Z15
+	VFMADD213PS.BCST  constants<>+2624(SB), Z16, Z17
+	VFMADD213PS.BCST  constants<>+2624(SB), Z18, Z19
+	VFMADD213PS.BCST  constants<>+832(SB), Z2, Z5
+	VFMADD213PS.BCST  constants<>+832(SB), Z8, Z15
+	VFMADD213PS.BCST  constants<>+832(SB), Z16, Z17
+	VFMADD213PS.BCST  constants<>+832(SB), Z18, Z19
+	VFMADD213PS.BCST  constants<>+2688(SB), Z2, Z5
+	VFMADD213PS.BCST  constants<>+2688(SB), Z8, Z15
+	VFMADD213PS.BCST  constants<>+2688(SB), Z16, Z17
+	VFMADD213PS.BCST  constants<>+2688(SB), Z18, Z19
+	VMULPS            Z2, Z5, Z5
+	VMULPS            Z8, Z15, Z15
+	VMULPS            Z16, Z17, Z17
+	VMULPS            Z18, Z19, Z19
+	VFMADD213PS       Z0, Z0, Z5
+	VFMADD213PS       Z3, Z3, Z15
+	VFMADD213PS       Z6, Z6, Z17
+	VFMADD213PS       Z13, Z13, Z19
+	VBROADCASTSD      constants<>+2752(SB), Z0
+	VBROADCASTSD      constants<>+2752(SB), Z3
+	VBROADCASTSD      constants<>+2752(SB), Z6
+	VBROADCASTSD      constants<>+2752(SB), Z13
+	VFMADD213PS.BCST  constants<>+2816(SB), Z2, Z0
+	VFMADD213PS.BCST  constants<>+2816(SB), Z8, Z3
+	VFMADD213PS.BCST  constants<>+2816(SB), Z16, Z6
+	VFMADD213PS.BCST  constants<>+2816(SB), Z18, Z13
+	VFMADD213PS.BCST  constants<>+896(SB), Z2, Z0
+	VFMADD213PS.BCST  constants<>+896(SB), Z8, Z3
+	VFMADD213PS.BCST  constants<>+896(SB), Z16, Z6
+	VFMADD213PS.BCST  constants<>+896(SB), Z18, Z13
+	VFMADD213PS.BCST  constants<>+2880(SB), Z2, Z0
+	VFMADD213PS.BCST  constants<>+2880(SB), Z8, Z3
+	VFMADD213PS.BCST  constants<>+2880(SB), Z16, Z6
+	VFMADD213PS.BCST  constants<>+2880(SB), Z18, Z13
+	VFMADD213PS.BCST  constants<>+192(SB), Z2, Z0
+	VFMADD213PS.BCST  constants<>+192(SB), Z8, Z3
+	VFMADD213PS.BCST  constants<>+192(SB), Z16, Z6
+	VFMADD213PS.BCST  constants<>+192(SB), Z18, Z13
+	VPSLLD            $0x1e, Z1, Z2
+	VPSLLD            $0x1e, Z4, Z8
+	VPSLLD            $0x1e, Z7, Z16
+	VPSLLD            $0x1e, Z14, Z18
+	VANDPS.BCST       constants<>+64(SB), Z2, Z2
+	VANDPS.BCST       constants<>+64(SB), Z8, Z8
+	VANDPS.BCST       constants<>+64(SB), Z16, Z16
+	VANDPS.BCST       constants<>+64(SB), Z18, Z18
+	VXORPS            Z2, Z5, Z5
+	VXORPS            Z8, Z15, Z15
+	VXORPS            Z16, Z17, Z17
+	VXORPS            Z18, Z19, Z19
+	VXORPS            Z2, Z0, Z0
+	VXORPS            Z8, Z3, Z3
+	VXORPS            Z16, Z6, Z6
+	VXORPS            Z18, Z13, Z13
+	VPSLLD            $0x1f, Z1, Z1
+	VPSLLD            $0x1f, Z4, Z4
+	VPSLLD            $0x1f, Z7, Z7
+	VPSLLD            $0x1f, Z14, Z14
+	VPMOVD2M          Z1, K1
+	VPMOVD2M          Z4, K2
+	VPMOVD2M          Z7, K3
+	VPMOVD2M          Z14, K4
+	VBLENDMPS         Z0, Z5, K1, Z9
+	VBLENDMPS         Z3, Z15, K2, Z10
+	VBLENDMPS         Z6, Z17, K3, Z11
+	VBLENDMPS         Z13, Z19, K4, Z12
+	VMOVUPS           Z9, (DX)(CX*1)
+	VMOVUPS           Z10, 64(DX)(CX*1)
+	VMOVUPS           Z11, 128(DX)(CX*1)
+	VMOVUPS           Z12, 192(DX)(CX*1)
+	VXORPS.BCST       constants<>+64(SB), Z5, Z5
+	VXORPS.BCST       constants<>+64(SB), Z15, Z15
+	VXORPS.BCST       constants<>+64(SB), Z17, Z17
+	VXORPS.BCST       constants<>+64(SB), Z19, Z19
+	VBLENDMPS         Z5, Z0, K1, Z0
+	VBLENDMPS         Z15, Z3, K2, Z3
+	VBLENDMPS         Z17, Z6, K3, Z6
+	VBLENDMPS         Z19, Z13, K4, Z13
+	VMOVUPS           Z0, (AX)(CX*1)
+	VMOVUPS           Z3, 64(AX)(CX*1)
+	VMOVUPS           Z6, 128(AX)(CX*1)
+	VMOVUPS           Z13, 192(AX)(CX*1)
+	ADDQ              $0x00000100, CX
+	CMPQ              CX, $0x00000200
+	JL                vectors
+	ADDQ              $0x18, SI
+	MOVQ              (SI), AX
+	JMP               AX
 
 huge:
 	RET
@@ -3071,10 +3071,10 @@ batch:
 	VXORPS       Z5, Z3, Z3
 	VXORPS       Z6, Z4, Z4
 	VXORPS       Z8, Z7, Z7
-	VPMULLD      constants<>+3008(SB), Z2, Z2
-	VPMULLD      constants<>+3008(SB), Z3, Z3
-	VPMULLD      constants<>+3008(SB), Z4, Z4
-	VPMULLD      constants<>+3008(SB), Z7, Z7
+	VPMULLD.BCST constants<>+3008(SB), Z2, Z2
+	VPMULLD.BCST constants<>+3008(SB), Z3, Z3
+	VPMULLD.BCST constants<>+3008(SB), Z4, Z4
+	VPMULLD.BCST constants<>+3008(SB), Z7, Z7
 	VPADDD       Z0, Z2, Z2
 	VPADDD       Z0, Z3, Z3
 	VPADDD       Z0, Z4, Z4
@@ -3087,10 +3087,10 @@ batch:
 	VXORPS       Z1, Z3, Z3
 	VXORPS       Z5, Z4, Z4
 	VXORPS       Z6, Z7, Z7
-	VPMULLD      constants<>+3072(SB), Z2, Z2
-	VPMULLD      constants<>+3072(SB), Z3, Z3
-	VPMULLD      constants<>+3072(SB), Z4, Z4
-	VPMULLD      constants<>+3072(SB), Z7, Z7
+	VPMULLD.BCST constants<>+3072(SB), Z2, Z2
+	VPMULLD.BCST constants<>+3072(SB), Z3, Z3
+	VPMULLD.BCST constants<>+3072(SB), Z4, Z4
+	VPMULLD.BCST constants<>+3072(SB), Z7, Z7
 	VPSRLD       $0x0f, Z2, Z0
 	VPSRLD       $0x0f, Z3, Z1
 	VPSRLD       $0x0f, Z4, Z5
@@ -3099,10 +3099,10 @@ batch:
 	VXORPS       Z1, Z3, Z3
 	VXORPS       Z5, Z4, Z4
 	VXORPS       Z6, Z7, Z7
-	VPMULLD      constants<>+3136(SB), Z2, Z2
-	VPMULLD      constants<>+3136(SB), Z3, Z3
-	VPMULLD      constants<>+3136(SB), Z4, Z4
-	VPMULLD      constants<>+3136(SB), Z7, Z7
+	VPMULLD.BCST constants<>+3136(SB), Z2, Z2
+	VPMULLD.BCST constants<>+3136(SB), Z3, Z3
+	VPMULLD.BCST constants<>+3136(SB), Z4, Z4
+	VPMULLD.BCST constants<>+3136(SB), Z7, Z7
 	VPSRLD       $0x0e, Z2, Z0
 	VPSRLD       $0x0e, Z3, Z1
 	VPSRLD       $0x0e, Z4, Z5
@@ -3119,14 +3119,14 @@ batch:
 	VCVTDQ2PS    Z3, Z3
 	VCVTDQ2PS    Z4, Z4
 	VCVTDQ2PS    Z7, Z7
-	VADDPS       constants<>+1024(SB), Z2, Z2
-	VADDPS       constants<>+1024(SB), Z3, Z3
-	VADDPS       constants<>+1024(SB), Z4, Z4
-	VADDPS       constants<>+1024(SB), Z7, Z7
-	VMULPS       constants<>+3200(SB), Z2, Z2
-	VMULPS       constants<>+3200(SB), Z3, Z3
-	VMULPS       constants<>+3200(SB), Z4, Z4
-	VMULPS       constants<>+3200(SB), Z7, Z7
+	VADDPS.BCST  constants<>+1024(SB), Z2, Z2
+	VADDPS.BCST  constants<>+1024(SB), Z3, Z3
+	VADDPS.BCST  constants<>+1024(SB), Z4, Z4
+	VADDPS.BCST  constants<>+1024(SB), Z7, Z7
+	VMULPS.BCST  constants<>+3200(SB), Z2, Z2
+	VMULPS.BCST  constants<>+3200(SB), Z3, Z3
+	VMULPS.BCST  constants<>+3200(SB), Z4, Z4
+	VMULPS.BCST  constants<>+3200(SB), Z7, Z7
 	VMOVUPS      Z2, (DX)
 	VMOVUPS      Z3, 64(DX)
 	VMOVUPS      Z4, 128(DX)
@@ -3162,238 +3162,238 @@ TEXT ·avx512_Normal_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ  $0x00000002, CX
 
 batch:
-	VBROADCASTSS 4(AX), Z0
-	VMOVD        BX, X1
-	VBROADCASTSS X1, Z1
-	VPADDD       constants<>+2944(SB), Z1, Z2
-	VPADDD       constants<>+3264(SB), Z1, Z3
-	VPADDD       constants<>+3328(SB), Z1, Z4
-	VPADDD       constants<>+3392(SB), Z1, Z7
-	VPSRLD       $0x11, Z2, Z1
-	VPSRLD       $0x11, Z3, Z5
-	VPSRLD       $0x11, Z4, Z6
-	VPSRLD       $0x11, Z7, Z8
-	VXORPS       Z1, Z2, Z2
-	VXORPS       Z5, Z3, Z3
-	VXORPS       Z6, Z4, Z4
-	VXORPS       Z8, Z7, Z7
-	VPMULLD      constants<>+3008(SB), Z2, Z2
-	VPMULLD      constants<>+3008(SB), Z3, Z3
-	VPMULLD      constants<>+3008(SB), Z4, Z4
-	VPMULLD      constants<>+3008(SB), Z7, Z7
-	VPADDD       Z0, Z2, Z2
-	VPADDD       Z0, Z3, Z3
-	VPADDD       Z0, Z4, Z4
-	VPADDD       Z0, Z7, Z7
-	VPSRLD       $0x0b, Z2, Z0
-	VPSRLD       $0x0b, Z3, Z1
-	VPSRLD       $0x0b, Z4, Z5
-	VPSRLD       $0x0b, Z7, Z6
-	VXORPS       Z0, Z2, Z2
-	VXORPS       Z1, Z3, Z3
-	VXORPS       Z5, Z4, Z4
-	VXORPS       Z6, Z7, Z7
-	VPMULLD      constants<>+3072(SB), Z2, Z2
-	VPMULLD      constants<>+3072(SB), Z3, Z3
-	VPMULLD      constants<>+3072(SB), Z4, Z4
-	VPMULLD      constants<>+3072(SB), Z7, Z7
-	VPSRLD       $0x0f, Z2, Z0
-	VPSRLD       $0x0f, Z3, Z1
-	VPSRLD       $0x0f, Z4, Z5
-	VPSRLD       $0x0f, Z7, Z6
-	VXORPS       Z0, Z2, Z2
-	VXORPS       Z1, Z3, Z3
-	VXORPS       Z5, Z4, Z4
-	VXORPS       Z6, Z7, Z7
-	VPMULLD      constants<>+3136(SB), Z2, Z2
-	VPMULLD      constants<>+3136(SB), Z3, Z3
-	VPMULLD      constants<>+3136(SB), Z4, Z4
-	VPMULLD      constants<>+3136(SB), Z7, Z7
-	VPSRLD       $0x0e, Z2, Z0
-	VPSRLD       $0x0e, Z3, Z1
-	VPSRLD       $0x0e, Z4, Z5
-	VPSRLD       $0x0e, Z7, Z6
-	VXORPS       Z0, Z2, Z2
-	VXORPS       Z1, Z3, Z3
-	VXORPS       Z5, Z4, Z4
-	VXORPS       Z6, Z7, Z7
-	VANDPS       constants<>+128(SB), Z2, Z0
-	VANDPS       constants<>+128(SB), Z3, Z5
-	VANDPS       constants<>+128(SB), Z4, Z8
-	VANDPS       constants<>+128(SB), Z7, Z10
-	VCVTDQ2PS    Z0, Z0
-	VCVTDQ2PS    Z5, Z5
-	VCVTDQ2PS    Z8, Z8
-	VCVTDQ2PS    Z10, Z10
-	VADDPS       constants<>+1024(SB), Z0, Z0
-	VADDPS       constants<>+1024(SB), Z5, Z5
-	VADDPS       constants<>+1024(SB), Z8, Z8
-	VADDPS       constants<>+1024(SB), Z10, Z10
-	VMULPS       constants<>+3456(SB), Z0, Z0
-	VMULPS       constants<>+3456(SB), Z5, Z5
-	VMULPS       constants<>+3456(SB), Z8, Z8
-	VMULPS       constants<>+3456(SB), Z10, Z10
-	VMOVUPS      constants<>+192(SB), Z1
-	VMOVUPS      constants<>+192(SB), Z6
-	VMOVUPS      constants<>+192(SB), Z9
-	VMOVUPS      constants<>+192(SB), Z11
-	VSUBPS       Z0, Z1, Z1
-	VSUBPS       Z5, Z6, Z6
-	VSUBPS       Z8, Z9, Z9
-	VSUBPS       Z10, Z11, Z11
-	VFMADD213PS  Z0, Z1, Z0
-	VFMADD213PS  Z5, Z6, Z5
-	VFMADD213PS  Z8, Z9, Z8
-	VFMADD213PS  Z10, Z11, Z10
-	VANDPS       constants<>+64(SB), Z2, Z2
-	VANDPS       constants<>+64(SB), Z3, Z3
-	VANDPS       constants<>+64(SB), Z4, Z4
-	VANDPS       constants<>+64(SB), Z7, Z7
-	VORPS        Z2, Z1, Z1
-	VORPS        Z3, Z6, Z6
-	VORPS        Z4, Z9, Z9
-	VORPS        Z7, Z11, Z11
-	VANDPS       constants<>+1408(SB), Z0, Z2
-	VANDPS       constants<>+1408(SB), Z5, Z4
-	VANDPS       constants<>+1408(SB), Z8, Z12
-	VANDPS       constants<>+1408(SB), Z10, Z14
-	VORPS        constants<>+192(SB), Z2, Z2
-	VORPS        constants<>+192(SB), Z4, Z4
-	VORPS        constants<>+192(SB), Z12, Z12
-	VORPS        constants<>+192(SB), Z14, Z14
-	VSUBPS       constants<>+3520(SB), Z2, Z2
-	VSUBPS       constants<>+3520(SB), Z4, Z4
-	VSUBPS       constants<>+3520(SB), Z12, Z12
-	VSUBPS       constants<>+3520(SB), Z14, Z14
-	VPSRLD       $0x17, Z0, Z0
-	VPSRLD       $0x17, Z5, Z5
-	VPSRLD       $0x17, Z8, Z8
-	VPSRLD       $0x17, Z10, Z10
-	VMOVUPS      constants<>+3584(SB), Z3
-	VMOVUPS      constants<>+3584(SB), Z7
-	VMOVUPS      constants<>+3584(SB), Z13
-	VMOVUPS      constants<>+3584(SB), Z15
-	VPSUBD       Z0, Z3, Z0
-	VPSUBD       Z5, Z7, Z5
-	VPSUBD       Z8, Z13, Z8
-	VPSUBD       Z10, Z15, Z10
-	VCVTDQ2PS    Z0, Z0
-	VCVTDQ2PS    Z5, Z5
-	VCVTDQ2PS    Z8, Z8
-	VCVTDQ2PS    Z10, Z10
-	VMOVUPS      constants<>+3648(SB), Z3
-	VMOVUPS      constants<>+3648(SB), Z7
-	VMOVUPS      constants<>+3648(SB), Z13
-	VMOVUPS      constants<>+3648(SB), Z15
-	VFMADD213PS  constants<>+3712(SB), Z2, Z3
-	VFMADD213PS  constants<>+3712(SB), Z4, Z7
-	VFMADD213PS  constants<>+3712(SB), Z12, Z13
-	VFMADD213PS  constants<>+3712(SB), Z14, Z15
-	VFMADD213PS  constants<>+3776(SB), Z2, Z3
-	VFMADD213PS  constants<>+3776(SB), Z4, Z7
-	VFMADD213PS  constants<>+3776(SB), Z12, Z13
-	VFMADD213PS  constants<>+3776(SB), Z14, Z15
-	VFMADD213PS  constants<>+3840(SB), Z2, Z3
-	VFMADD213PS  constants<>+3840(SB), Z4, Z7
-	VFMADD213PS  constants<>+3840(SB), Z12, Z13
-	VFMADD213PS  constants<>+3840(SB), Z14, Z15
-	VFMADD213PS  constants<>+3904(SB), Z2, Z3
-	VFMADD213PS  constants<>+3904(SB), Z4, Z7
-	VFMADD213PS  constants<>+3904(SB), Z12, Z13
-	VFMADD213PS  constants<>+3904(SB), Z14, Z15
-	VFMADD213PS  constants<>+3968(SB), Z2, Z3
-	VFMADD213PS  constants<>+3968(SB), Z4, Z7
-	VFMADD213PS  constants<>+3968(SB), Z12, Z13
-	VFMADD213PS  constants<>+3968(SB), Z14, Z15
-	VFMADD213PS  constants<>+4032(SB), Z2, Z3
-	VFMADD213PS  constants<>+4032(SB), Z4, Z7
-	VFMADD213PS  constants<>+4032(SB), Z12, Z13
-	VFMADD213PS  constants<>+4032(SB), Z14, Z15
-	VADDPS       Z0, Z3, Z3
-	VADDPS       Z5, Z7, Z7
-	VADDPS       Z8, Z13, Z13
-	VADDPS       Z10, Z15, Z15
-	VSQRTPS      Z3, Z3
-	VSQRTPS      Z7, Z7
-	VSQRTPS      Z13, Z13
-	VSQRTPS      Z15, Z15
-	VSUBPS       constants<>+4096(SB), Z3, Z3
-	VSUBPS       constants<>+4096(SB), Z7, Z7
-	VSUBPS       constants<>+4096(SB), Z13, Z13
-	VSUBPS       constants<>+4096(SB), Z15, Z15
-	VMOVUPS      constants<>+4160(SB), Z0
-	VMOVUPS      constants<>+4160(SB), Z2
-	VMOVUPS      constants<>+4160(SB), Z4
-	VMOVUPS      constants<>+4160(SB), Z5
-	VFMADD213PS  constants<>+4224(SB), Z3, Z0
-	VFMADD213PS  constants<>+4224(SB), Z7, Z2
-	VFMADD213PS  constants<>+4224(SB), Z13, Z4
-	VFMADD213PS  constants<>+4224(SB), Z15, Z5
-	VFMADD213PS  constants<>+4288(SB), Z3, Z0
-	VFMADD213PS  constants<>+4288(SB), Z7, Z2
-	VFMADD213PS  constants<>+4288(SB), Z13, Z4
-	VFMADD213PS  constants<>+4288(SB), Z15, Z5
-	VFMADD213PS  constants<>+4352(SB), Z3, Z0
-	VFMADD213PS  constants<>+4352(SB), Z7, Z2
-	VFMADD213PS  constants<>+4352(SB), Z13, Z4
-	VFMADD213PS  constants<>+4352(SB), Z15, Z5
-	VFMADD213PS  constants<>+4416(SB), Z3, Z0
-	VFMADD213PS  constants<>+4416(SB), Z7, Z2
-	VFMADD213PS  constants<>+4416(SB), Z13, Z4
-	VFMADD213PS  constants<>+4416(SB), Z15, Z5
-	VFMADD213PS  constants<>+4480(SB), Z3, Z0
-	VFMADD213PS  constants<>+4480(SB), Z7, Z2
-	VFMADD213PS  constants<>+4480(SB), Z13, Z4
-	VFMADD213PS  constants<>+4480(SB), Z15, Z5
-	VFMADD213PS  constants<>+4544(SB), Z3, Z0
-	VFMADD213PS  constants<>+4544(SB), Z7, Z2
-	VFMADD213PS  constants<>+4544(SB), Z13, Z4
-	VFMADD213PS  constants<>+4544(SB), Z15, Z5
-	VFMADD213PS  constants<>+4608(SB), Z3, Z0
-	VFMADD213PS  constants<>+4608(SB), Z7, Z2
-	VFMADD213PS  constants<>+4608(SB), Z13, Z4
-	VFMADD213PS  constants<>+4608(SB), Z15, Z5
-	VFMADD213PS  constants<>+4672(SB), Z3, Z0
-	VFMADD213PS  constants<>+4672(SB), Z7, Z2
-	VFMADD213PS  constants<>+4672(SB), Z13, Z4
-	VFMADD213PS  constants<>+4672(SB), Z15, Z5
-	VFMADD213PS  constants<>+4736(SB), Z3, Z0
-	VFMADD213PS  constants<>+4736(SB), Z7, Z2
-	VFMADD213PS  constants<>+4736(SB), Z13, Z4
-	VFMADD213PS  constants<>+4736(SB), Z15, Z5
-	VFMADD213PS  constants<>+4800(SB), Z3, Z0
-	VFMADD213PS  constants<>+4800(SB), Z7, Z2
-	VFMADD213PS  constants<>+4800(SB), Z13, Z4
-	VFMADD213PS  constants<>+4800(SB), Z15, Z5
-	VMULPS       Z0, Z1, Z1
-	VMULPS       Z2, Z6, Z6
-	VMULPS       Z4, Z9, Z9
-	VMULPS       Z5, Z11, Z11
-	VMOVUPS      Z1, (DX)
-	VMOVUPS      Z6, 64(DX)
-	VMOVUPS      Z9, 128(DX)
-	VMOVUPS      Z11, 192(DX)
-	ADDQ         $0x40, BX
-	ADDQ         $0x00000100, DX
-	SUBQ         $0x01, CX
-	CMPQ         CX, $0x00000000
-	JG           batch
-	ADDQ         $0x20, SI
-	MOVQ         (SI), AX
-	JMP          AX
+	VBROADCASTSS     4(AX), Z0
+	VMOVD            BX, X1
+	VBROADCASTSS     X1, Z1
+	VPADDD           constants<>+2944(SB), Z1, Z2
+	VPADDD           constants<>+3264(SB), Z1, Z3
+	VPADDD           constants<>+3328(SB), Z1, Z4
+	VPADDD           constants<>+3392(SB), Z1, Z7
+	VPSRLD           $0x11, Z2, Z1
+	VPSRLD           $0x11, Z3, Z5
+	VPSRLD           $0x11, Z4, Z6
+	VPSRLD           $0x11, Z7, Z8
+	VXORPS           Z1, Z2, Z2
+	VXORPS           Z5, Z3, Z3
+	VXORPS           Z6, Z4, Z4
+	VXORPS           Z8, Z7, Z7
+	VPMULLD.BCST     constants<>+3008(SB), Z2, Z2
+	VPMULLD.BCST     constants<>+3008(SB), Z3, Z3
+	VPMULLD.BCST     constants<>+3008(SB), Z4, Z4
+	VPMULLD.BCST     constants<>+3008(SB), Z7, Z7
+	VPADDD           Z0, Z2, Z2
+	VPADDD           Z0, Z3, Z3
+	VPADDD           Z0, Z4, Z4
+	VPADDD           Z0, Z7, Z7
+	VPSRLD           $0x0b, Z2, Z0
+	VPSRLD           $0x0b, Z3, Z1
+	VPSRLD           $0x0b, Z4, Z5
+	VPSRLD           $0x0b, Z7, Z6
+	VXORPS           Z0, Z2, Z2
+	VXORPS           Z1, Z3, Z3
+	VXORPS           Z5, Z4, Z4
+	VXORPS           Z6, Z7, Z7
+	VPMULLD.BCST     constants<>+3072(SB), Z2, Z2
+	VPMULLD.BCST     constants<>+3072(SB), Z3, Z3
+	VPMULLD.BCST     constants<>+3072(SB), Z4, Z4
+	VPMULLD.BCST     constants<>+3072(SB), Z7, Z7
+	VPSRLD           $0x0f, Z2, Z0
+	VPSRLD           $0x0f, Z3, Z1
+	VPSRLD           $0x0f, Z4, Z5
+	VPSRLD           $0x0f, Z7, Z6
+	VXORPS           Z0, Z2, Z2
+	VXORPS           Z1, Z3, Z3
+	VXORPS           Z5, Z4, Z4
+	VXORPS           Z6, Z7, Z7
+	VPMULLD.BCST     constants<>+3136(SB), Z2, Z2
+	VPMULLD.BCST     constants<>+3136(SB), Z3, Z3
+	VPMULLD.BCST     constants<>+3136(SB), Z4, Z4
+	VPMULLD.BCST     constants<>+3136(SB), Z7, Z7
+	VPSRLD           $0x0e, Z2, Z0
+	VPSRLD           $0x0e, Z3, Z1
+	VPSRLD           $0x0e, Z4, Z5
+	VPSRLD           $0x0e, Z7, Z6
+	VXORPS           Z0, Z2, Z2
+	VXORPS           Z1, Z3, Z3
+	VXORPS           Z5, Z4, Z4
+	VXORPS           Z6, Z7, Z7
+	VANDPS.BCST      constants<>+128(SB), Z2, Z0
+	VANDPS.BCST      constants<>+128(SB), Z3, Z5
+	VANDPS.BCST      constants<>+128(SB), Z4, Z8
+	VANDPS.BCST      constants<>+128(SB), Z7, Z10
+	VCVTDQ2PS        Z0, Z0
+	VCVTDQ2PS        Z5, Z5
+	VCVTDQ2PS        Z8, Z8
+	VCVTDQ2PS        Z10, Z10
+	VADDPS.BCST      constants<>+1024(SB), Z0, Z0
+	VADDPS.BCST      constants<>+1024(SB), Z5, Z5
+	VADDPS.BCST      constants<>+1024(SB), Z8, Z8
+	VADDPS.BCST      constants<>+1024(SB), Z10, Z10
+	VMULPS.BCST      constants<>+3456(SB), Z0, Z0
+	VMULPS.BCST      constants<>+3456(SB), Z5, Z5
+	VMULPS.BCST      constants<>+3456(SB), Z8, Z8
+	VMULPS.BCST      constants<>+3456(SB), Z10, Z10
+	VBROADCASTSD     constants<>+192(SB), Z1
+	VBROADCASTSD     constants<>+192(SB), Z6
+	VBROADCASTSD     constants<>+192(SB), Z9
+	VBROADCASTSD     constants<>+192(SB), Z11
+	VSUBPS           Z0, Z1, Z1
+	VSUBPS           Z5, Z6, Z6
+	VSUBPS           Z8, Z9, Z9
+	VSUBPS           Z10, Z11, Z11
+	VFMADD213PS      Z0, Z1, Z0
+	VFMADD213PS      Z5, Z6, Z5
+	VFMADD213PS      Z8, Z9, Z8
+	VFMADD213PS      Z10, Z11, Z10
+	VANDPS.BCST      constants<>+64(SB), Z2, Z2
+	VANDPS.BCST      constants<>+64(SB), Z3, Z3
+	VANDPS.BCST      constants<>+64(SB), Z4, Z4
+	VANDPS.BCST      constants<>+64(SB), Z7, Z7
+	VORPS            Z2, Z1, Z1
+	VORPS            Z3, Z6, Z6
+	VORPS            Z4, Z9, Z9
+	VORPS            Z7, Z11, Z11
+	VANDPS.BCST      constants<>+1408(SB), Z0, Z2
+	VANDPS.BCST      constants<>+1408(SB), Z5, Z4
+	VANDPS.BCST      constants<>+1408(SB), Z8, Z12
+	VANDPS.BCST      constants<>+1408(SB), Z10, Z14
+	VORPS.BCST       constants<>+192(SB), Z2, Z2
+	VORPS.BCST       constants<>+192(SB), Z4, Z4
+	VORPS.BCST       constants<>+192(SB), Z12, Z12
+	VORPS.BCST       constants<>+192(SB), Z14, Z14
+	VSUBPS.BCST      constants<>+3520(SB), Z2, Z2
+	VSUBPS.BCST      constants<>+3520(SB), Z4, Z4
+	VSUBPS.BCST      constants<>+3520(SB), Z12, Z12
+	VSUBPS.BCST      constants<>+3520(SB), Z14, Z14
+	VPSRLD           $0x17, Z0, Z0
+	VPSRLD           $0x17, Z5, Z5
+	VPSRLD           $0x17, Z8, Z8
+	VPSRLD           $0x17, Z10, Z10
+	VBROADCASTSD     constants<>+3584(SB), Z3
+	VBROADCASTSD     constants<>+3584(SB), Z7
+	VBROADCASTSD     constants<>+3584(SB), Z13
+	VBROADCASTSD     constants<>+3584(SB), Z15
+	VPSUBD           Z0, Z3, Z0
+	VPSUBD           Z5, Z7, Z5
+	VPSUBD           Z8, Z13, Z8
+	VPSUBD           Z10, Z15, Z10
+	VCVTDQ2PS        Z0, Z0
+	VCVTDQ2PS        Z5, Z5
+	VCVTDQ2PS        Z8, Z8
+	VCVTDQ2PS        Z10, Z10
+	VBROADCASTSD     constants<>+3648(SB), Z3
+	VBROADCASTSD     constants<>+3648(SB), Z7
+	VBROADCASTSD     constants<>+3648(SB), Z13
+	VBROADCASTSD     constants<>+3648(SB), Z15
+	VFMADD213PS.BCST constants<>+3712(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+3712(SB), Z4, Z7
+	VFMADD213PS.BCST constants<>+3712(SB), Z12, Z13
+	VFMADD213PS.BCST constants<>+3712(SB), Z14, Z15
+	VFMADD213PS.BCST constants<>+3776(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+3776(SB), Z4, Z7
+	VFMADD213PS.BCST constants<>+3776(SB), Z12, Z13
+	VFMADD213PS.BCST constants<>+3776(SB), Z14, Z15
+	VFMADD213PS.BCST constants<>+3840(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+3840(SB), Z4, Z7
+	VFMADD213PS.BCST constants<>+3840(SB), Z12, Z13
+	VFMADD213PS.BCST constants<>+3840(SB), Z14, Z15
+	VFMADD213PS.BCST constants<>+3904(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+3904(SB), Z4, Z7
+	VFMADD213PS.BCST constants<>+3904(SB), Z12, Z13
+	VFMADD213PS.BCST constants<>+3904(SB), Z14, Z15
+	VFMADD213PS.BCST constants<>+3968(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+3968(SB), Z4, Z7
+	VFMADD213PS.BCST constants<>+3968(SB), Z12, Z13
+	VFMADD213PS.BCST constants<>+3968(SB), Z14, Z15
+	VFMADD213PS.BCST constants<>+4032(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+4032(SB), Z4, Z7
+	VFMADD213PS.BCST constants<>+4032(SB), Z12, Z13
+	VFMADD213PS.BCST constants<>+4032(SB), Z14, Z15
+	VADDPS           Z0, Z3, Z3
+	VADDPS           Z5, Z7, Z7
+	VADDPS           Z8, Z13, Z13
+	VADDPS           Z10, Z15, Z15
+	VSQRTPS          Z3, Z3
+	VSQRTPS          Z7, Z7
+	VSQRTPS          Z13, Z13
+	VSQRTPS          Z15, Z15
+	VSUBPS.BCST      constants<>+4096(SB), Z3, Z3
+	VSUBPS.BCST      constants<>+4096(SB), Z7, Z7
+	VSUBPS.BCST      constants<>+4096(SB), Z13, Z13
+	VSUBPS.BCST      constants<>+4096(SB), Z15, Z15
+	VBROADCASTSD     constants<>+4160(SB), Z0
+	VBROADCASTSD     constants<>+4160(SB), Z2
+	VBROADCASTSD     constants<>+4160(SB), Z4
+	VBROADCASTSD     constants<>+4160(SB), Z5
+	VFMADD213PS.BCST constants<>+4224(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4224(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4224(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4224(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4288(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4288(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4288(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4288(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4352(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4352(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4352(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4352(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4416(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4416(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4416(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4416(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4480(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4480(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4480(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4480(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4544(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4544(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4544(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4544(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4608(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4608(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4608(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4608(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4672(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4672(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4672(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4672(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4736(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4736(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4736(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4736(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4800(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4800(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4800(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4800(SB), Z15, Z5
+	VMULPS           Z0, Z1, Z1
+	VMULPS           Z2, Z6, Z6
+	VMULPS           Z4, Z9, Z9
+	VMULPS           Z5, Z11, Z11
+	VMOVUPS          Z1, (DX)
+	VMOVUPS          Z6, 64(DX)
+	VMOVUPS          Z9, 128(DX)
+	VMOVUPS          Z11, 192(DX)
+	ADDQ             $0x40, BX
+	ADDQ             $0x00000100, DX
+	SUBQ             $0x01, CX
+	CMPQ             CX, $0x00000000
+	JG               batch
+	ADDQ             $0x20, SI
+	MOVQ             (SI), AX
+	JMP              AX
 
 // func avx512_Dot_f32_0<>()
 // Requires: AVX, AVX512F
 TEXT ·avx512_Dot_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+0(SB), Z0
-	VMOVUPS constants<>+0(SB), Z1
-	VMOVUPS constants<>+0(SB), Z2
-	VMOVUPS constants<>+0(SB), Z3
-	MOVQ    $0x00000000, CX
-	MOVQ    R9, AX
-	SUBQ    $0x40, AX
-	CMPQ    CX, AX
-	JG      few
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         $0x00000000, CX
+	MOVQ         R9, AX
+	SUBQ         $0x40, AX
+	CMPQ         CX, AX
+	JG           few
 
 many:
 	VMOVUPS     (R11)(CX*4), Z4
@@ -3439,15 +3439,15 @@ done:
 // func avx512_Sum_f32_0<>()
 // Requires: AVX, AVX512F
 TEXT ·avx512_Sum_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+0(SB), Z0
-	VMOVUPS constants<>+0(SB), Z1
-	VMOVUPS constants<>+0(SB), Z2
-	VMOVUPS constants<>+0(SB), Z3
-	MOVQ    $0x00000000, CX
-	MOVQ    R9, AX
-	SUBQ    $0x40, AX
-	CMPQ    CX, AX
-	JG      few
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         $0x00000000, CX
+	MOVQ         R9, AX
+	SUBQ         $0x40, AX
+	CMPQ         CX, AX
+	JG           few
 
 many:
 	VADDPS (R11)(CX*4), Z0, Z0
@@ -3488,19 +3488,19 @@ done:
 // func avx512_MinMax_f32_0<>()
 // Requires: AVX, AVX512F
 TEXT ·avx512_MinMax_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+1856(SB), Z0
-	VMOVUPS constants<>+1856(SB), Z1
-	VMOVUPS constants<>+1856(SB), Z2
-	VMOVUPS constants<>+1856(SB), Z3
-	VMOVUPS constants<>+1920(SB), Z4
-	VMOVUPS constants<>+1920(SB), Z5
-	VMOVUPS constants<>+1920(SB), Z6
-	VMOVUPS constants<>+1920(SB), Z7
-	MOVQ    $0x00000000, CX
-	MOVQ    R9, AX
-	SUBQ    $0x40, AX
-	CMPQ    CX, AX
-	JG      few
+	VBROADCASTSD constants<>+1856(SB), Z0
+	VBROADCASTSD constants<>+1856(SB), Z1
+	VBROADCASTSD constants<>+1856(SB), Z2
+	VBROADCASTSD constants<>+1856(SB), Z3
+	VBROADCASTSD constants<>+1920(SB), Z4
+	VBROADCASTSD constants<>+1920(SB), Z5
+	VBROADCASTSD constants<>+1920(SB), Z6
+	VBROADCASTSD constants<>+1920(SB), Z7
+	MOVQ         $0x00000000, CX
+	MOVQ         R9, AX
+	SUBQ         $0x40, AX
+	CMPQ         CX, AX
+	JG           few
 
 many:
 	VMOVUPS (R11)(CX*4), Z8
@@ -3710,26 +3710,26 @@ done:
 // func avx512_Products_f32_0<>()
 // Requires: AVX, AVX512F
 TEXT ·avx512_Products_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVQ    (R11), AX
-	MOVQ    8(R11), BX
-	MOVQ    16(R11), DX
-	MOVQ    24(R11), R8
-	MOVQ    32(R11), R12
-	MOVQ    40(R11), R13
-	MOVQ    48(R11), R11
-	VMOVUPS constants<>+0(SB), Z0
-	VMOVUPS constants<>+0(SB), Z1
-	VMOVUPS constants<>+0(SB), Z2
-	VMOVUPS constants<>+0(SB), Z3
-	VMOVUPS constants<>+0(SB), Z4
-	VMOVUPS constants<>+0(SB), Z5
-	VMOVUPS constants<>+0(SB), Z6
-	VMOVUPS constants<>+0(SB), Z7
-	VMOVUPS constants<>+0(SB), Z8
-	VMOVUPS constants<>+0(SB), Z9
-	VMOVUPS constants<>+0(SB), Z10
-	VMOVUPS constants<>+0(SB), Z11
-	MOVQ    $0x00000000, CX
+	MOVQ         (R11), AX
+	MOVQ         8(R11), BX
+	MOVQ         16(R11), DX
+	MOVQ         24(R11), R8
+	MOVQ         32(R11), R12
+	MOVQ         40(R11), R13
+	MOVQ         48(R11), R11
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	MOVQ         $0x00000000, CX
 
 next:
 	VMOVUPS       (AX)(CX*4), Z12
@@ -3831,26 +3831,26 @@ next:
 // func avx512_DoubleProducts_f32_0<>()
 // Requires: AVX, AVX512F
 TEXT ·avx512_DoubleProducts_f32_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVQ    (R11), AX
-	MOVQ    8(R11), BX
-	MOVQ    16(R11), DX
-	MOVQ    24(R11), R8
-	MOVQ    32(R11), R12
-	MOVQ    40(R11), R13
-	MOVQ    48(R11), R11
-	VMOVUPS constants<>+0(SB), Z0
-	VMOVUPS constants<>+0(SB), Z1
-	VMOVUPS constants<>+0(SB), Z2
-	VMOVUPS constants<>+0(SB), Z3
-	VMOVUPS constants<>+0(SB), Z4
-	VMOVUPS constants<>+0(SB), Z5
-	VMOVUPS constants<>+0(SB), Z6
-	VMOVUPS constants<>+0(SB), Z7
-	VMOVUPS constants<>+0(SB), Z8
-	VMOVUPS constants<>+0(SB), Z9
-	VMOVUPS constants<>+0(SB), Z10
-	VMOVUPS constants<>+0(SB), Z11
-	MOVQ    $0x00000000, CX
+	MOVQ         (R11), AX
+	MOVQ         8(R11), BX
+	MOVQ         16(R11), DX
+	MOVQ         24(R11), R8
+	MOVQ         32(R11), R12
+	MOVQ         40(R11), R13
+	MOVQ         48(R11), R11
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	MOVQ         $0x00000000, CX
 
 next:
 	VCVTPS2PD     (AX)(CX*4), Z12
@@ -4075,19 +4075,19 @@ TEXT ·avx512_Call_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_Skip_f64_0<>()
 // Requires: AVX512DQ, AVX512F
 TEXT ·avx512_Skip_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	VORPD    Z1, Z0, Z8
-	VORPD    Z2, Z8, Z8
-	VORPD    Z3, Z8, Z8
-	VORPD    Z4, Z8, Z8
-	VORPD    Z5, Z8, Z8
-	VORPD    Z6, Z8, Z8
-	VORPD    Z7, Z8, Z8
-	VCMPPD   $0x04, constants<>+0(SB), Z8, K1
-	KORTESTW K1, K1
-	JNE      needed
-	ADDQ     8(SI), SI
-	MOVQ     (SI), AX
-	JMP      AX
+	VORPD       Z1, Z0, Z8
+	VORPD       Z2, Z8, Z8
+	VORPD       Z3, Z8, Z8
+	VORPD       Z4, Z8, Z8
+	VORPD       Z5, Z8, Z8
+	VORPD       Z6, Z8, Z8
+	VORPD       Z7, Z8, Z8
+	VCMPPD.BCST $0x04, constants<>+0(SB), Z8, K1
+	KORTESTW    K1, K1
+	JNE         needed
+	ADDQ        8(SI), SI
+	MOVQ        (SI), AX
+	JMP         AX
 
 needed:
 	ADDQ $0x10, SI
@@ -4097,34 +4097,34 @@ needed:
 // func avx512_Neg_f64_0<>()
 // Requires: AVX512DQ, AVX512F
 TEXT ·avx512_Neg_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+4864(SB), Z8
-	VXORPD  Z8, Z0, Z0
-	VXORPD  Z8, Z1, Z1
-	VXORPD  Z8, Z2, Z2
-	VXORPD  Z8, Z3, Z3
-	VXORPD  Z8, Z4, Z4
-	VXORPD  Z8, Z5, Z5
-	VXORPD  Z8, Z6, Z6
-	VXORPD  Z8, Z7, Z7
-	ADDQ    $0x08, SI
-	MOVQ    (SI), AX
-	JMP     AX
+	VBROADCASTSD constants<>+4864(SB), Z8
+	VXORPD       Z8, Z0, Z0
+	VXORPD       Z8, Z1, Z1
+	VXORPD       Z8, Z2, Z2
+	VXORPD       Z8, Z3, Z3
+	VXORPD       Z8, Z4, Z4
+	VXORPD       Z8, Z5, Z5
+	VXORPD       Z8, Z6, Z6
+	VXORPD       Z8, Z7, Z7
+	ADDQ         $0x08, SI
+	MOVQ         (SI), AX
+	JMP          AX
 
 // func avx512_Abs_f64_0<>()
 // Requires: AVX512DQ, AVX512F
 TEXT ·avx512_Abs_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+4928(SB), Z8
-	VANDPD  Z8, Z0, Z0
-	VANDPD  Z8, Z1, Z1
-	VANDPD  Z8, Z2, Z2
-	VANDPD  Z8, Z3, Z3
-	VANDPD  Z8, Z4, Z4
-	VANDPD  Z8, Z5, Z5
-	VANDPD  Z8, Z6, Z6
-	VANDPD  Z8, Z7, Z7
-	ADDQ    $0x08, SI
-	MOVQ    (SI), AX
-	JMP     AX
+	VBROADCASTSD constants<>+4928(SB), Z8
+	VANDPD       Z8, Z0, Z0
+	VANDPD       Z8, Z1, Z1
+	VANDPD       Z8, Z2, Z2
+	VANDPD       Z8, Z3, Z3
+	VANDPD       Z8, Z4, Z4
+	VANDPD       Z8, Z5, Z5
+	VANDPD       Z8, Z6, Z6
+	VANDPD       Z8, Z7, Z7
+	ADDQ         $0x08, SI
+	MOVQ         (SI), AX
+	JMP          AX
 
 // func avx512_Square_f64_0<>()
 // Requires: AVX512F
@@ -4675,30 +4675,30 @@ TEXT ·avx512_AtLeast_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_Less_f64_0<>()
 // Requires: AVX512F
 TEXT ·avx512_Less_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL      12(SI), AX
-	IMULL     R8, AX
-	ADDL      8(SI), AX
-	ADDQ      R12, AX
-	VMOVUPS   constants<>+4992(SB), Z8
-	VCMPPD    $0x11, (AX), Z0, K1
-	VMOVUPD.Z Z8, K1, Z0
-	VCMPPD    $0x11, 64(AX), Z1, K1
-	VMOVUPD.Z Z8, K1, Z1
-	VCMPPD    $0x11, 128(AX), Z2, K1
-	VMOVUPD.Z Z8, K1, Z2
-	VCMPPD    $0x11, 192(AX), Z3, K1
-	VMOVUPD.Z Z8, K1, Z3
-	VCMPPD    $0x11, 256(AX), Z4, K1
-	VMOVUPD.Z Z8, K1, Z4
-	VCMPPD    $0x11, 320(AX), Z5, K1
-	VMOVUPD.Z Z8, K1, Z5
-	VCMPPD    $0x11, 384(AX), Z6, K1
-	VMOVUPD.Z Z8, K1, Z6
-	VCMPPD    $0x11, 448(AX), Z7, K1
-	VMOVUPD.Z Z8, K1, Z7
-	ADDQ      $0x10, SI
-	MOVQ      (SI), AX
-	JMP       AX
+	MOVL         12(SI), AX
+	IMULL        R8, AX
+	ADDL         8(SI), AX
+	ADDQ         R12, AX
+	VBROADCASTSD constants<>+4992(SB), Z8
+	VCMPPD       $0x11, (AX), Z0, K1
+	VMOVUPD.Z    Z8, K1, Z0
+	VCMPPD       $0x11, 64(AX), Z1, K1
+	VMOVUPD.Z    Z8, K1, Z1
+	VCMPPD       $0x11, 128(AX), Z2, K1
+	VMOVUPD.Z    Z8, K1, Z2
+	VCMPPD       $0x11, 192(AX), Z3, K1
+	VMOVUPD.Z    Z8, K1, Z3
+	VCMPPD       $0x11, 256(AX), Z4, K1
+	VMOVUPD.Z    Z8, K1, Z4
+	VCMPPD       $0x11, 320(AX), Z5, K1
+	VMOVUPD.Z    Z8, K1, Z5
+	VCMPPD       $0x11, 384(AX), Z6, K1
+	VMOVUPD.Z    Z8, K1, Z6
+	VCMPPD       $0x11, 448(AX), Z7, K1
+	VMOVUPD.Z    Z8, K1, Z7
+	ADDQ         $0x10, SI
+	MOVQ         (SI), AX
+	JMP          AX
 
 // func avx512_Less_f64_1<>()
 // Requires: AVX512F
@@ -4708,7 +4708,7 @@ TEXT ·avx512_Less_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Z8
-	VMOVUPS      constants<>+4992(SB), Z9
+	VBROADCASTSD constants<>+4992(SB), Z9
 	VCMPPD       $0x11, Z8, Z0, K1
 	VMOVUPD.Z    Z9, K1, Z0
 	VCMPPD       $0x11, Z8, Z1, K1
@@ -4732,30 +4732,30 @@ TEXT ·avx512_Less_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_LessEq_f64_0<>()
 // Requires: AVX512F
 TEXT ·avx512_LessEq_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL      12(SI), AX
-	IMULL     R8, AX
-	ADDL      8(SI), AX
-	ADDQ      R12, AX
-	VMOVUPS   constants<>+4992(SB), Z8
-	VCMPPD    $0x12, (AX), Z0, K1
-	VMOVUPD.Z Z8, K1, Z0
-	VCMPPD    $0x12, 64(AX), Z1, K1
-	VMOVUPD.Z Z8, K1, Z1
-	VCMPPD    $0x12, 128(AX), Z2, K1
-	VMOVUPD.Z Z8, K1, Z2
-	VCMPPD    $0x12, 192(AX), Z3, K1
-	VMOVUPD.Z Z8, K1, Z3
-	VCMPPD    $0x12, 256(AX), Z4, K1
-	VMOVUPD.Z Z8, K1, Z4
-	VCMPPD    $0x12, 320(AX), Z5, K1
-	VMOVUPD.Z Z8, K1, Z5
-	VCMPPD    $0x12, 384(AX), Z6, K1
-	VMOVUPD.Z Z8, K1, Z6
-	VCMPPD    $0x12, 448(AX), Z7, K1
-	VMOVUPD.Z Z8, K1, Z7
-	ADDQ      $0x10, SI
-	MOVQ      (SI), AX
-	JMP       AX
+	MOVL         12(SI), AX
+	IMULL        R8, AX
+	ADDL         8(SI), AX
+	ADDQ         R12, AX
+	VBROADCASTSD constants<>+4992(SB), Z8
+	VCMPPD       $0x12, (AX), Z0, K1
+	VMOVUPD.Z    Z8, K1, Z0
+	VCMPPD       $0x12, 64(AX), Z1, K1
+	VMOVUPD.Z    Z8, K1, Z1
+	VCMPPD       $0x12, 128(AX), Z2, K1
+	VMOVUPD.Z    Z8, K1, Z2
+	VCMPPD       $0x12, 192(AX), Z3, K1
+	VMOVUPD.Z    Z8, K1, Z3
+	VCMPPD       $0x12, 256(AX), Z4, K1
+	VMOVUPD.Z    Z8, K1, Z4
+	VCMPPD       $0x12, 320(AX), Z5, K1
+	VMOVUPD.Z    Z8, K1, Z5
+	VCMPPD       $0x12, 384(AX), Z6, K1
+	VMOVUPD.Z    Z8, K1, Z6
+	VCMPPD       $0x12, 448(AX), Z7, K1
+	VMOVUPD.Z    Z8, K1, Z7
+	ADDQ         $0x10, SI
+	MOVQ         (SI), AX
+	JMP          AX
 
 // func avx512_LessEq_f64_1<>()
 // Requires: AVX512F
@@ -4765,7 +4765,7 @@ TEXT ·avx512_LessEq_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Z8
-	VMOVUPS      constants<>+4992(SB), Z9
+	VBROADCASTSD constants<>+4992(SB), Z9
 	VCMPPD       $0x12, Z8, Z0, K1
 	VMOVUPD.Z    Z9, K1, Z0
 	VCMPPD       $0x12, Z8, Z1, K1
@@ -4789,30 +4789,30 @@ TEXT ·avx512_LessEq_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_Greater_f64_0<>()
 // Requires: AVX512F
 TEXT ·avx512_Greater_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL      12(SI), AX
-	IMULL     R8, AX
-	ADDL      8(SI), AX
-	ADDQ      R12, AX
-	VMOVUPS   constants<>+4992(SB), Z8
-	VCMPPD    $0x1e, (AX), Z0, K1
-	VMOVUPD.Z Z8, K1, Z0
-	VCMPPD    $0x1e, 64(AX), Z1, K1
-	VMOVUPD.Z Z8, K1, Z1
-	VCMPPD    $0x1e, 128(AX), Z2, K1
-	VMOVUPD.Z Z8, K1, Z2
-	VCMPPD    $0x1e, 192(AX), Z3, K1
-	VMOVUPD.Z Z8, K1, Z3
-	VCMPPD    $0x1e, 256(AX), Z4, K1
-	VMOVUPD.Z Z8, K1, Z4
-	VCMPPD    $0x1e, 320(AX), Z5, K1
-	VMOVUPD.Z Z8, K1, Z5
-	VCMPPD    $0x1e, 384(AX), Z6, K1
-	VMOVUPD.Z Z8, K1, Z6
-	VCMPPD    $0x1e, 448(AX), Z7, K1
-	VMOVUPD.Z Z8, K1, Z7
-	ADDQ      $0x10, SI
-	MOVQ      (SI), AX
-	JMP       AX
+	MOVL         12(SI), AX
+	IMULL        R8, AX
+	ADDL         8(SI), AX
+	ADDQ         R12, AX
+	VBROADCASTSD constants<>+4992(SB), Z8
+	VCMPPD       $0x1e, (AX), Z0, K1
+	VMOVUPD.Z    Z8, K1, Z0
+	VCMPPD       $0x1e, 64(AX), Z1, K1
+	VMOVUPD.Z    Z8, K1, Z1
+	VCMPPD       $0x1e, 128(AX), Z2, K1
+	VMOVUPD.Z    Z8, K1, Z2
+	VCMPPD       $0x1e, 192(AX), Z3, K1
+	VMOVUPD.Z    Z8, K1, Z3
+	VCMPPD       $0x1e, 256(AX), Z4, K1
+	VMOVUPD.Z    Z8, K1, Z4
+	VCMPPD       $0x1e, 320(AX), Z5, K1
+	VMOVUPD.Z    Z8, K1, Z5
+	VCMPPD       $0x1e, 384(AX), Z6, K1
+	VMOVUPD.Z    Z8, K1, Z6
+	VCMPPD       $0x1e, 448(AX), Z7, K1
+	VMOVUPD.Z    Z8, K1, Z7
+	ADDQ         $0x10, SI
+	MOVQ         (SI), AX
+	JMP          AX
 
 // func avx512_Greater_f64_1<>()
 // Requires: AVX512F
@@ -4822,7 +4822,7 @@ TEXT ·avx512_Greater_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Z8
-	VMOVUPS      constants<>+4992(SB), Z9
+	VBROADCASTSD constants<>+4992(SB), Z9
 	VCMPPD       $0x1e, Z8, Z0, K1
 	VMOVUPD.Z    Z9, K1, Z0
 	VCMPPD       $0x1e, Z8, Z1, K1
@@ -4846,30 +4846,30 @@ TEXT ·avx512_Greater_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_GreaterEq_f64_0<>()
 // Requires: AVX512F
 TEXT ·avx512_GreaterEq_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL      12(SI), AX
-	IMULL     R8, AX
-	ADDL      8(SI), AX
-	ADDQ      R12, AX
-	VMOVUPS   constants<>+4992(SB), Z8
-	VCMPPD    $0x1d, (AX), Z0, K1
-	VMOVUPD.Z Z8, K1, Z0
-	VCMPPD    $0x1d, 64(AX), Z1, K1
-	VMOVUPD.Z Z8, K1, Z1
-	VCMPPD    $0x1d, 128(AX), Z2, K1
-	VMOVUPD.Z Z8, K1, Z2
-	VCMPPD    $0x1d, 192(AX), Z3, K1
-	VMOVUPD.Z Z8, K1, Z3
-	VCMPPD    $0x1d, 256(AX), Z4, K1
-	VMOVUPD.Z Z8, K1, Z4
-	VCMPPD    $0x1d, 320(AX), Z5, K1
-	VMOVUPD.Z Z8, K1, Z5
-	VCMPPD    $0x1d, 384(AX), Z6, K1
-	VMOVUPD.Z Z8, K1, Z6
-	VCMPPD    $0x1d, 448(AX), Z7, K1
-	VMOVUPD.Z Z8, K1, Z7
-	ADDQ      $0x10, SI
-	MOVQ      (SI), AX
-	JMP       AX
+	MOVL         12(SI), AX
+	IMULL        R8, AX
+	ADDL         8(SI), AX
+	ADDQ         R12, AX
+	VBROADCASTSD constants<>+4992(SB), Z8
+	VCMPPD       $0x1d, (AX), Z0, K1
+	VMOVUPD.Z    Z8, K1, Z0
+	VCMPPD       $0x1d, 64(AX), Z1, K1
+	VMOVUPD.Z    Z8, K1, Z1
+	VCMPPD       $0x1d, 128(AX), Z2, K1
+	VMOVUPD.Z    Z8, K1, Z2
+	VCMPPD       $0x1d, 192(AX), Z3, K1
+	VMOVUPD.Z    Z8, K1, Z3
+	VCMPPD       $0x1d, 256(AX), Z4, K1
+	VMOVUPD.Z    Z8, K1, Z4
+	VCMPPD       $0x1d, 320(AX), Z5, K1
+	VMOVUPD.Z    Z8, K1, Z5
+	VCMPPD       $0x1d, 384(AX), Z6, K1
+	VMOVUPD.Z    Z8, K1, Z6
+	VCMPPD       $0x1d, 448(AX), Z7, K1
+	VMOVUPD.Z    Z8, K1, Z7
+	ADDQ         $0x10, SI
+	MOVQ         (SI), AX
+	JMP          AX
 
 // func avx512_GreaterEq_f64_1<>()
 // Requires: AVX512F
@@ -4879,7 +4879,7 @@ TEXT ·avx512_GreaterEq_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Z8
-	VMOVUPS      constants<>+4992(SB), Z9
+	VBROADCASTSD constants<>+4992(SB), Z9
 	VCMPPD       $0x1d, Z8, Z0, K1
 	VMOVUPD.Z    Z9, K1, Z0
 	VCMPPD       $0x1d, Z8, Z1, K1
@@ -4903,30 +4903,30 @@ TEXT ·avx512_GreaterEq_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_Eq_f64_0<>()
 // Requires: AVX512F
 TEXT ·avx512_Eq_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL      12(SI), AX
-	IMULL     R8, AX
-	ADDL      8(SI), AX
-	ADDQ      R12, AX
-	VMOVUPS   constants<>+4992(SB), Z8
-	VCMPPD    $0x00, (AX), Z0, K1
-	VMOVUPD.Z Z8, K1, Z0
-	VCMPPD    $0x00, 64(AX), Z1, K1
-	VMOVUPD.Z Z8, K1, Z1
-	VCMPPD    $0x00, 128(AX), Z2, K1
-	VMOVUPD.Z Z8, K1, Z2
-	VCMPPD    $0x00, 192(AX), Z3, K1
-	VMOVUPD.Z Z8, K1, Z3
-	VCMPPD    $0x00, 256(AX), Z4, K1
-	VMOVUPD.Z Z8, K1, Z4
-	VCMPPD    $0x00, 320(AX), Z5, K1
-	VMOVUPD.Z Z8, K1, Z5
-	VCMPPD    $0x00, 384(AX), Z6, K1
-	VMOVUPD.Z Z8, K1, Z6
-	VCMPPD    $0x00, 448(AX), Z7, K1
-	VMOVUPD.Z Z8, K1, Z7
-	ADDQ      $0x10, SI
-	MOVQ      (SI), AX
-	JMP       AX
+	MOVL         12(SI), AX
+	IMULL        R8, AX
+	ADDL         8(SI), AX
+	ADDQ         R12, AX
+	VBROADCASTSD constants<>+4992(SB), Z8
+	VCMPPD       $0x00, (AX), Z0, K1
+	VMOVUPD.Z    Z8, K1, Z0
+	VCMPPD       $0x00, 64(AX), Z1, K1
+	VMOVUPD.Z    Z8, K1, Z1
+	VCMPPD       $0x00, 128(AX), Z2, K1
+	VMOVUPD.Z    Z8, K1, Z2
+	VCMPPD       $0x00, 192(AX), Z3, K1
+	VMOVUPD.Z    Z8, K1, Z3
+	VCMPPD       $0x00, 256(AX), Z4, K1
+	VMOVUPD.Z    Z8, K1, Z4
+	VCMPPD       $0x00, 320(AX), Z5, K1
+	VMOVUPD.Z    Z8, K1, Z5
+	VCMPPD       $0x00, 384(AX), Z6, K1
+	VMOVUPD.Z    Z8, K1, Z6
+	VCMPPD       $0x00, 448(AX), Z7, K1
+	VMOVUPD.Z    Z8, K1, Z7
+	ADDQ         $0x10, SI
+	MOVQ         (SI), AX
+	JMP          AX
 
 // func avx512_Eq_f64_1<>()
 // Requires: AVX512F
@@ -4936,7 +4936,7 @@ TEXT ·avx512_Eq_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Z8
-	VMOVUPS      constants<>+4992(SB), Z9
+	VBROADCASTSD constants<>+4992(SB), Z9
 	VCMPPD       $0x00, Z8, Z0, K1
 	VMOVUPD.Z    Z9, K1, Z0
 	VCMPPD       $0x00, Z8, Z1, K1
@@ -4960,30 +4960,30 @@ TEXT ·avx512_Eq_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_NotEq_f64_0<>()
 // Requires: AVX512F
 TEXT ·avx512_NotEq_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL      12(SI), AX
-	IMULL     R8, AX
-	ADDL      8(SI), AX
-	ADDQ      R12, AX
-	VMOVUPS   constants<>+4992(SB), Z8
-	VCMPPD    $0x04, (AX), Z0, K1
-	VMOVUPD.Z Z8, K1, Z0
-	VCMPPD    $0x04, 64(AX), Z1, K1
-	VMOVUPD.Z Z8, K1, Z1
-	VCMPPD    $0x04, 128(AX), Z2, K1
-	VMOVUPD.Z Z8, K1, Z2
-	VCMPPD    $0x04, 192(AX), Z3, K1
-	VMOVUPD.Z Z8, K1, Z3
-	VCMPPD    $0x04, 256(AX), Z4, K1
-	VMOVUPD.Z Z8, K1, Z4
-	VCMPPD    $0x04, 320(AX), Z5, K1
-	VMOVUPD.Z Z8, K1, Z5
-	VCMPPD    $0x04, 384(AX), Z6, K1
-	VMOVUPD.Z Z8, K1, Z6
-	VCMPPD    $0x04, 448(AX), Z7, K1
-	VMOVUPD.Z Z8, K1, Z7
-	ADDQ      $0x10, SI
-	MOVQ      (SI), AX
-	JMP       AX
+	MOVL         12(SI), AX
+	IMULL        R8, AX
+	ADDL         8(SI), AX
+	ADDQ         R12, AX
+	VBROADCASTSD constants<>+4992(SB), Z8
+	VCMPPD       $0x04, (AX), Z0, K1
+	VMOVUPD.Z    Z8, K1, Z0
+	VCMPPD       $0x04, 64(AX), Z1, K1
+	VMOVUPD.Z    Z8, K1, Z1
+	VCMPPD       $0x04, 128(AX), Z2, K1
+	VMOVUPD.Z    Z8, K1, Z2
+	VCMPPD       $0x04, 192(AX), Z3, K1
+	VMOVUPD.Z    Z8, K1, Z3
+	VCMPPD       $0x04, 256(AX), Z4, K1
+	VMOVUPD.Z    Z8, K1, Z4
+	VCMPPD       $0x04, 320(AX), Z5, K1
+	VMOVUPD.Z    Z8, K1, Z5
+	VCMPPD       $0x04, 384(AX), Z6, K1
+	VMOVUPD.Z    Z8, K1, Z6
+	VCMPPD       $0x04, 448(AX), Z7, K1
+	VMOVUPD.Z    Z8, K1, Z7
+	ADDQ         $0x10, SI
+	MOVQ         (SI), AX
+	JMP          AX
 
 // func avx512_NotEq_f64_1<>()
 // Requires: AVX512F
@@ -4993,7 +4993,7 @@ TEXT ·avx512_NotEq_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Z8
-	VMOVUPS      constants<>+4992(SB), Z9
+	VBROADCASTSD constants<>+4992(SB), Z9
 	VCMPPD       $0x04, Z8, Z0, K1
 	VMOVUPD.Z    Z9, K1, Z0
 	VCMPPD       $0x04, Z8, Z1, K1
@@ -5134,30 +5134,30 @@ TEXT ·avx512_Xor_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_Keep_f64_0<>()
 // Requires: AVX512F
 TEXT ·avx512_Keep_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL      12(SI), AX
-	IMULL     R8, AX
-	ADDL      8(SI), AX
-	ADDQ      R12, AX
-	VMOVUPS   constants<>+0(SB), Z8
-	VCMPPD    $0x04, (AX), Z8, K1
-	VMOVUPD.Z Z0, K1, Z0
-	VCMPPD    $0x04, 64(AX), Z8, K1
-	VMOVUPD.Z Z1, K1, Z1
-	VCMPPD    $0x04, 128(AX), Z8, K1
-	VMOVUPD.Z Z2, K1, Z2
-	VCMPPD    $0x04, 192(AX), Z8, K1
-	VMOVUPD.Z Z3, K1, Z3
-	VCMPPD    $0x04, 256(AX), Z8, K1
-	VMOVUPD.Z Z4, K1, Z4
-	VCMPPD    $0x04, 320(AX), Z8, K1
-	VMOVUPD.Z Z5, K1, Z5
-	VCMPPD    $0x04, 384(AX), Z8, K1
-	VMOVUPD.Z Z6, K1, Z6
-	VCMPPD    $0x04, 448(AX), Z8, K1
-	VMOVUPD.Z Z7, K1, Z7
-	ADDQ      $0x10, SI
-	MOVQ      (SI), AX
-	JMP       AX
+	MOVL         12(SI), AX
+	IMULL        R8, AX
+	ADDL         8(SI), AX
+	ADDQ         R12, AX
+	VBROADCASTSD constants<>+0(SB), Z8
+	VCMPPD       $0x04, (AX), Z8, K1
+	VMOVUPD.Z    Z0, K1, Z0
+	VCMPPD       $0x04, 64(AX), Z8, K1
+	VMOVUPD.Z    Z1, K1, Z1
+	VCMPPD       $0x04, 128(AX), Z8, K1
+	VMOVUPD.Z    Z2, K1, Z2
+	VCMPPD       $0x04, 192(AX), Z8, K1
+	VMOVUPD.Z    Z3, K1, Z3
+	VCMPPD       $0x04, 256(AX), Z8, K1
+	VMOVUPD.Z    Z4, K1, Z4
+	VCMPPD       $0x04, 320(AX), Z8, K1
+	VMOVUPD.Z    Z5, K1, Z5
+	VCMPPD       $0x04, 384(AX), Z8, K1
+	VMOVUPD.Z    Z6, K1, Z6
+	VCMPPD       $0x04, 448(AX), Z8, K1
+	VMOVUPD.Z    Z7, K1, Z7
+	ADDQ         $0x10, SI
+	MOVQ         (SI), AX
+	JMP          AX
 
 // func avx512_Keep_f64_1<>()
 // Requires: AVX512F
@@ -5167,7 +5167,7 @@ TEXT ·avx512_Keep_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Z8
-	VMOVUPS      constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z9
 	VCMPPD       $0x04, Z8, Z9, K1
 	VMOVUPD.Z    Z0, K1, Z0
 	VCMPPD       $0x04, Z8, Z9, K1
@@ -5191,38 +5191,38 @@ TEXT ·avx512_Keep_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_CopySign_f64_0<>()
 // Requires: AVX512DQ, AVX512F
 TEXT ·avx512_CopySign_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL    12(SI), AX
-	IMULL   R8, AX
-	ADDL    8(SI), AX
-	ADDQ    R12, AX
-	VMOVUPS constants<>+4864(SB), Z8
-	VXORPD  (AX), Z0, Z9
-	VANDPD  Z8, Z9, Z9
-	VXORPD  Z9, Z0, Z0
-	VXORPD  64(AX), Z1, Z9
-	VANDPD  Z8, Z9, Z9
-	VXORPD  Z9, Z1, Z1
-	VXORPD  128(AX), Z2, Z9
-	VANDPD  Z8, Z9, Z9
-	VXORPD  Z9, Z2, Z2
-	VXORPD  192(AX), Z3, Z9
-	VANDPD  Z8, Z9, Z9
-	VXORPD  Z9, Z3, Z3
-	VXORPD  256(AX), Z4, Z9
-	VANDPD  Z8, Z9, Z9
-	VXORPD  Z9, Z4, Z4
-	VXORPD  320(AX), Z5, Z9
-	VANDPD  Z8, Z9, Z9
-	VXORPD  Z9, Z5, Z5
-	VXORPD  384(AX), Z6, Z9
-	VANDPD  Z8, Z9, Z9
-	VXORPD  Z9, Z6, Z6
-	VXORPD  448(AX), Z7, Z9
-	VANDPD  Z8, Z9, Z9
-	VXORPD  Z9, Z7, Z7
-	ADDQ    $0x10, SI
-	MOVQ    (SI), AX
-	JMP     AX
+	MOVL         12(SI), AX
+	IMULL        R8, AX
+	ADDL         8(SI), AX
+	ADDQ         R12, AX
+	VBROADCASTSD constants<>+4864(SB), Z8
+	VXORPD       (AX), Z0, Z9
+	VANDPD       Z8, Z9, Z9
+	VXORPD       Z9, Z0, Z0
+	VXORPD       64(AX), Z1, Z9
+	VANDPD       Z8, Z9, Z9
+	VXORPD       Z9, Z1, Z1
+	VXORPD       128(AX), Z2, Z9
+	VANDPD       Z8, Z9, Z9
+	VXORPD       Z9, Z2, Z2
+	VXORPD       192(AX), Z3, Z9
+	VANDPD       Z8, Z9, Z9
+	VXORPD       Z9, Z3, Z3
+	VXORPD       256(AX), Z4, Z9
+	VANDPD       Z8, Z9, Z9
+	VXORPD       Z9, Z4, Z4
+	VXORPD       320(AX), Z5, Z9
+	VANDPD       Z8, Z9, Z9
+	VXORPD       Z9, Z5, Z5
+	VXORPD       384(AX), Z6, Z9
+	VANDPD       Z8, Z9, Z9
+	VXORPD       Z9, Z6, Z6
+	VXORPD       448(AX), Z7, Z9
+	VANDPD       Z8, Z9, Z9
+	VXORPD       Z9, Z7, Z7
+	ADDQ         $0x10, SI
+	MOVQ         (SI), AX
+	JMP          AX
 
 // func avx512_CopySign_f64_1<>()
 // Requires: AVX512DQ, AVX512F
@@ -5232,7 +5232,7 @@ TEXT ·avx512_CopySign_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Z8
-	VMOVUPS      constants<>+4864(SB), Z9
+	VBROADCASTSD constants<>+4864(SB), Z9
 	VXORPD       Z8, Z0, Z10
 	VANDPD       Z9, Z10, Z10
 	VXORPD       Z10, Z0, Z0
@@ -5927,42 +5927,42 @@ TEXT ·avx512_SubMul_f64_3<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_Select_f64_0<>()
 // Requires: AVX512F
 TEXT ·avx512_Select_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL      12(SI), AX
-	IMULL     R8, AX
-	ADDL      8(SI), AX
-	ADDQ      R12, AX
-	MOVL      20(SI), DX
-	IMULL     R8, DX
-	ADDL      16(SI), DX
-	ADDQ      R13, DX
-	VMOVUPS   constants<>+0(SB), Z8
-	VCMPPD    $0x04, Z8, Z0, K1
-	VMOVUPS   (DX), Z9
-	VBLENDMPD (AX), Z9, K1, Z0
-	VCMPPD    $0x04, Z8, Z1, K1
-	VMOVUPS   64(DX), Z9
-	VBLENDMPD 64(AX), Z9, K1, Z1
-	VCMPPD    $0x04, Z8, Z2, K1
-	VMOVUPS   128(DX), Z9
-	VBLENDMPD 128(AX), Z9, K1, Z2
-	VCMPPD    $0x04, Z8, Z3, K1
-	VMOVUPS   192(DX), Z9
-	VBLENDMPD 192(AX), Z9, K1, Z3
-	VCMPPD    $0x04, Z8, Z4, K1
-	VMOVUPS   256(DX), Z9
-	VBLENDMPD 256(AX), Z9, K1, Z4
-	VCMPPD    $0x04, Z8, Z5, K1
-	VMOVUPS   320(DX), Z9
-	VBLENDMPD 320(AX), Z9, K1, Z5
-	VCMPPD    $0x04, Z8, Z6, K1
-	VMOVUPS   384(DX), Z9
-	VBLENDMPD 384(AX), Z9, K1, Z6
-	VCMPPD    $0x04, Z8, Z7, K1
-	VMOVUPS   448(DX), Z8
-	VBLENDMPD 448(AX), Z8, K1, Z7
-	ADDQ      $0x18, SI
-	MOVQ      (SI), AX
-	JMP       AX
+	MOVL         12(SI), AX
+	IMULL        R8, AX
+	ADDL         8(SI), AX
+	ADDQ         R12, AX
+	MOVL         20(SI), DX
+	IMULL        R8, DX
+	ADDL         16(SI), DX
+	ADDQ         R13, DX
+	VBROADCASTSD constants<>+0(SB), Z8
+	VCMPPD       $0x04, Z8, Z0, K1
+	VMOVUPS      (DX), Z9
+	VBLENDMPD    (AX), Z9, K1, Z0
+	VCMPPD       $0x04, Z8, Z1, K1
+	VMOVUPS      64(DX), Z9
+	VBLENDMPD    64(AX), Z9, K1, Z1
+	VCMPPD       $0x04, Z8, Z2, K1
+	VMOVUPS      128(DX), Z9
+	VBLENDMPD    128(AX), Z9, K1, Z2
+	VCMPPD       $0x04, Z8, Z3, K1
+	VMOVUPS      192(DX), Z9
+	VBLENDMPD    192(AX), Z9, K1, Z3
+	VCMPPD       $0x04, Z8, Z4, K1
+	VMOVUPS      256(DX), Z9
+	VBLENDMPD    256(AX), Z9, K1, Z4
+	VCMPPD       $0x04, Z8, Z5, K1
+	VMOVUPS      320(DX), Z9
+	VBLENDMPD    320(AX), Z9, K1, Z5
+	VCMPPD       $0x04, Z8, Z6, K1
+	VMOVUPS      384(DX), Z9
+	VBLENDMPD    384(AX), Z9, K1, Z6
+	VCMPPD       $0x04, Z8, Z7, K1
+	VMOVUPS      448(DX), Z8
+	VBLENDMPD    448(AX), Z8, K1, Z7
+	ADDQ         $0x18, SI
+	MOVQ         (SI), AX
+	JMP          AX
 
 // func avx512_Select_f64_1<>()
 // Requires: AVX512F
@@ -5976,7 +5976,7 @@ TEXT ·avx512_Select_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL        R8, DX
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
-	VMOVUPS      constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z9
 	VCMPPD       $0x04, Z9, Z0, K1
 	VMOVUPS      (DX), Z10
 	VBLENDMPD    Z8, Z10, K1, Z0
@@ -6017,7 +6017,7 @@ TEXT ·avx512_Select_f64_2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSD (DX), Z8
-	VMOVUPS      constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z9
 	VCMPPD       $0x04, Z9, Z0, K1
 	VBLENDMPD    (AX), Z8, K1, Z0
 	VCMPPD       $0x04, Z9, Z1, K1
@@ -6051,7 +6051,7 @@ TEXT ·avx512_Select_f64_3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         16(SI), DX
 	ADDQ         R13, DX
 	VBROADCASTSD (DX), Z9
-	VMOVUPS      constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z10
 	VCMPPD       $0x04, Z10, Z0, K1
 	VBLENDMPD    Z8, Z9, K1, Z0
 	VCMPPD       $0x04, Z10, Z1, K1
@@ -6090,132 +6090,132 @@ TEXT ·avx512_Exp_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ    $0x00000000, CX
 
 vectors:
-	VMOVUPS      constants<>+5056(SB), Z0
-	VMOVUPS      constants<>+5056(SB), Z3
-	VMOVUPS      constants<>+5056(SB), Z2
-	VMOVUPS      constants<>+5056(SB), Z1
-	VMINPD       (DX)(CX*1), Z0, Z0
-	VMINPD       64(DX)(CX*1), Z3, Z3
-	VMINPD       128(DX)(CX*1), Z2, Z6
-	VMINPD       192(DX)(CX*1), Z1, Z9
-	VCMPPD       $0x11, constants<>+5120(SB), Z0, K1
-	VCMPPD       $0x11, constants<>+5120(SB), Z3, K2
-	VCMPPD       $0x11, constants<>+5120(SB), Z6, K3
-	VCMPPD       $0x11, constants<>+5120(SB), Z9, K4
-	VBLENDMPD    constants<>+5184(SB), Z0, K1, Z0
-	VBLENDMPD    constants<>+5184(SB), Z3, K2, Z3
-	VBLENDMPD    constants<>+5184(SB), Z6, K3, Z6
-	VBLENDMPD    constants<>+5184(SB), Z9, K4, Z9
-	VMOVUPS      constants<>+5248(SB), Z1
-	VMOVUPS      constants<>+5248(SB), Z4
-	VMOVUPS      constants<>+5248(SB), Z7
-	VMOVUPS      constants<>+5248(SB), Z10
-	VFMADD231PD  constants<>+5312(SB), Z0, Z1
-	VFMADD231PD  constants<>+5312(SB), Z3, Z4
-	VFMADD231PD  constants<>+5312(SB), Z6, Z7
-	VFMADD231PD  constants<>+5312(SB), Z9, Z10
-	VSUBPD       constants<>+5248(SB), Z1, Z2
-	VSUBPD       constants<>+5248(SB), Z4, Z5
-	VSUBPD       constants<>+5248(SB), Z7, Z8
-	VSUBPD       constants<>+5248(SB), Z10, Z11
-	VFNMADD231PD constants<>+5376(SB), Z2, Z0
-	VFNMADD231PD constants<>+5376(SB), Z5, Z3
-	VFNMADD231PD constants<>+5376(SB), Z8, Z6
-	VFNMADD231PD constants<>+5376(SB), Z11, Z9
-	VFNMADD231PD constants<>+5440(SB), Z2, Z0
-	VFNMADD231PD constants<>+5440(SB), Z5, Z3
-	VFNMADD231PD constants<>+5440(SB), Z8, Z6
-	VFNMADD231PD constants<>+5440(SB), Z11, Z9
-	VMOVUPS      constants<>+5504(SB), Z2
-	VMOVUPS      constants<>+5504(SB), Z5
-	VMOVUPS      constants<>+5504(SB), Z8
-	VMOVUPS      constants<>+5504(SB), Z11
-	VFMADD213PD  constants<>+5568(SB), Z0, Z2
-	VFMADD213PD  constants<>+5568(SB), Z3, Z5
-	VFMADD213PD  constants<>+5568(SB), Z6, Z8
-	VFMADD213PD  constants<>+5568(SB), Z9, Z11
-	VFMADD213PD  constants<>+5632(SB), Z0, Z2
-	VFMADD213PD  constants<>+5632(SB), Z3, Z5
-	VFMADD213PD  constants<>+5632(SB), Z6, Z8
-	VFMADD213PD  constants<>+5632(SB), Z9, Z11
-	VFMADD213PD  constants<>+5696(SB), Z0, Z2
-	VFMADD213PD  constants<>+5696(SB), Z3, Z5
-	VFMADD213PD  constants<>+5696(SB), Z6, Z8
-	VFMADD213PD  constants<>+5696(SB), Z9, Z11
-	VFMADD213PD  constants<>+5760(SB), Z0, Z2
-	VFMADD213PD  constants<>+5760(SB), Z3, Z5
-	VFMADD213PD  constants<>+5760(SB), Z6, Z8
-	VFMADD213PD  constants<>+5760(SB), Z9, Z11
-	VFMADD213PD  constants<>+5824(SB), Z0, Z2
-	VFMADD213PD  constants<>+5824(SB), Z3, Z5
-	VFMADD213PD  constants<>+5824(SB), Z6, Z8
-	VFMADD213PD  constants<>+5824(SB), Z9, Z11
-	VFMADD213PD  constants<>+5888(SB), Z0, Z2
-	VFMADD213PD  constants<>+5888(SB), Z3, Z5
-	VFMADD213PD  constants<>+5888(SB), Z6, Z8
-	VFMADD213PD  constants<>+5888(SB), Z9, Z11
-	VFMADD213PD  constants<>+5952(SB), Z0, Z2
-	VFMADD213PD  constants<>+5952(SB), Z3, Z5
-	VFMADD213PD  constants<>+5952(SB), Z6, Z8
-	VFMADD213PD  constants<>+5952(SB), Z9, Z11
-	VFMADD213PD  constants<>+6016(SB), Z0, Z2
-	VFMADD213PD  constants<>+6016(SB), Z3, Z5
-	VFMADD213PD  constants<>+6016(SB), Z6, Z8
-	VFMADD213PD  constants<>+6016(SB), Z9, Z11
-	VFMADD213PD  constants<>+6080(SB), Z0, Z2
-	VFMADD213PD  constants<>+6080(SB), Z3, Z5
-	VFMADD213PD  constants<>+6080(SB), Z6, Z8
-	VFMADD213PD  constants<>+6080(SB), Z9, Z11
-	VFMADD213PD  constants<>+6144(SB), Z0, Z2
-	VFMADD213PD  constants<>+6144(SB), Z3, Z5
-	VFMADD213PD  constants<>+6144(SB), Z6, Z8
-	VFMADD213PD  constants<>+6144(SB), Z9, Z11
-	VFMADD213PD  constants<>+6208(SB), Z0, Z2
-	VFMADD213PD  constants<>+6208(SB), Z3, Z5
-	VFMADD213PD  constants<>+6208(SB), Z6, Z8
-	VFMADD213PD  constants<>+6208(SB), Z9, Z11
-	VFMADD213PD  constants<>+4992(SB), Z0, Z2
-	VFMADD213PD  constants<>+4992(SB), Z3, Z5
-	VFMADD213PD  constants<>+4992(SB), Z6, Z8
-	VFMADD213PD  constants<>+4992(SB), Z9, Z11
-	VFMADD213PD  constants<>+4992(SB), Z0, Z2
-	VFMADD213PD  constants<>+4992(SB), Z3, Z5
-	VFMADD213PD  constants<>+4992(SB), Z6, Z8
-	VFMADD213PD  constants<>+4992(SB), Z9, Z11
-	VPSRLQ       $0x01, Z1, Z0
-	VPSRLQ       $0x01, Z4, Z3
-	VPSRLQ       $0x01, Z7, Z6
-	VPSRLQ       $0x01, Z10, Z9
-	VPSUBQ       Z0, Z1, Z1
-	VPSUBQ       Z3, Z4, Z4
-	VPSUBQ       Z6, Z7, Z7
-	VPSUBQ       Z9, Z10, Z10
-	VPSLLQ       $0x34, Z0, Z0
-	VPSLLQ       $0x34, Z3, Z3
-	VPSLLQ       $0x34, Z6, Z6
-	VPSLLQ       $0x34, Z9, Z9
-	VMULPD       Z0, Z2, Z2
-	VMULPD       Z3, Z5, Z5
-	VMULPD       Z6, Z8, Z8
-	VMULPD       Z9, Z11, Z11
-	VPSLLQ       $0x34, Z1, Z1
-	VPSLLQ       $0x34, Z4, Z4
-	VPSLLQ       $0x34, Z7, Z7
-	VPSLLQ       $0x34, Z10, Z10
-	VMULPD       Z1, Z2, Z2
-	VMULPD       Z4, Z5, Z5
-	VMULPD       Z7, Z8, Z8
-	VMULPD       Z10, Z11, Z11
-	VMOVUPS      Z2, (DX)(CX*1)
-	VMOVUPS      Z5, 64(DX)(CX*1)
-	VMOVUPS      Z8, 128(DX)(CX*1)
-	VMOVUPS      Z11, 192(DX)(CX*1)
-	ADDQ         $0x00000100, CX
-	CMPQ         CX, $0x00000200
-	JL           vectors
-	ADDQ         $0x10, SI
-	MOVQ         (SI), AX
-	JMP          AX
+	VBROADCASTSD      constants<>+5056(SB), Z0
+	VBROADCASTSD      constants<>+5056(SB), Z3
+	VBROADCASTSD      constants<>+5056(SB), Z2
+	VBROADCASTSD      constants<>+5056(SB), Z1
+	VMINPD            (DX)(CX*1), Z0, Z0
+	VMINPD            64(DX)(CX*1), Z3, Z3
+	VMINPD            128(DX)(CX*1), Z2, Z6
+	VMINPD            192(DX)(CX*1), Z1, Z9
+	VCMPPD.BCST       $0x11, constants<>+5120(SB), Z0, K1
+	VCMPPD.BCST       $0x11, constants<>+5120(SB), Z3, K2
+	VCMPPD.BCST       $0x11, constants<>+5120(SB), Z6, K3
+	VCMPPD.BCST       $0x11, constants<>+5120(SB), Z9, K4
+	VBLENDMPD.BCST    constants<>+5184(SB), Z0, K1, Z0
+	VBLENDMPD.BCST    constants<>+5184(SB), Z3, K2, Z3
+	VBLENDMPD.BCST    constants<>+5184(SB), Z6, K3, Z6
+	VBLENDMPD.BCST    constants<>+5184(SB), Z9, K4, Z9
+	VBROADCASTSD      constants<>+5248(SB), Z1
+	VBROADCASTSD      constants<>+5248(SB), Z4
+	VBROADCASTSD      constants<>+5248(SB), Z7
+	VBROADCASTSD      constants<>+5248(SB), Z10
+	VFMADD231PD.BCST  constants<>+5312(SB), Z0, Z1
+	VFMADD231PD.BCST  constants<>+5312(SB), Z3, Z4
+	VFMADD231PD.BCST  constants<>+5312(SB), Z6, Z7
+	VFMADD231PD.BCST  constants<>+5312(SB), Z9, Z10
+	VSUBPD.BCST       constants<>+5248(SB), Z1, Z2
+	VSUBPD.BCST       constants<>+5248(SB), Z4, Z5
+	VSUBPD.BCST       constants<>+5248(SB), Z7, Z8
+	VSUBPD.BCST       constants<>+5248(SB), Z10, Z11
+	VFNMADD231PD.BCST constants<>+5376(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+5376(SB), Z5, Z3
+	VFNMADD231PD.BCST constants<>+5376(SB), Z8, Z6
+	VFNMADD231PD.BCST constants<>+5376(SB), Z11, Z9
+	VFNMADD231PD.BCST constants<>+5440(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+5440(SB), Z5, Z3
+	VFNMADD231PD.BCST constants<>+5440(SB), Z8, Z6
+	VFNMADD231PD.BCST constants<>+5440(SB), Z11, Z9
+	VBROADCASTSD      constants<>+5504(SB), Z2
+	VBROADCASTSD      constants<>+5504(SB), Z5
+	VBROADCASTSD      constants<>+5504(SB), Z8
+	VBROADCASTSD      constants<>+5504(SB), Z11
+	VFMADD213PD.BCST  constants<>+5568(SB), Z0, Z2
+	VFMADD213PD.BCST  constants<>+5568(SB), Z3, Z5
+	VFMADD213PD.BCST  constants<>+5568(SB), Z6, Z8
+	VFMADD213PD.BCST  constants<>+5568(SB), Z9, Z11
+	VFMADD213PD.BCST  constants<>+5632(SB), Z0, Z2
+	VFMADD213PD.BCST  constants<>+5632(SB), Z3, Z5
+	VFMADD213PD.BCST  constants<>+5632(SB), Z6, Z8
+	VFMADD213PD.BCST  constants<>+5632(SB), Z9, Z11
+	VFMADD213PD.BCST  constants<>+5696(SB), Z0, Z2
+	VFMADD213PD.BCST  constants<>+5696(SB), Z3, Z5
+	VFMADD213PD.BCST  constants<>+5696(SB), Z6, Z8
+	VFMADD213PD.BCST  constants<>+5696(SB), Z9, Z11
+	VFMADD213PD.BCST  constants<>+5760(SB), Z0, Z2
+	VFMADD213PD.BCST  constants<>+5760(SB), Z3, Z5
+	VFMADD213PD.BCST  constants<>+5760(SB), Z6, Z8
+	VFMADD213PD.BCST  constants<>+5760(SB), Z9, Z11
+	VFMADD213PD.BCST  constants<>+5824(SB), Z0, Z2
+	VFMADD213PD.BCST  constants<>+5824(SB), Z3, Z5
+	VFMADD213PD.BCST  constants<>+5824(SB), Z6, Z8
+	VFMADD213PD.BCST  constants<>+5824(SB), Z9, Z11
+	VFMADD213PD.BCST  constants<>+5888(SB), Z0, Z2
+	VFMADD213PD.BCST  constants<>+5888(SB), Z3, Z5
+	VFMADD213PD.BCST  constants<>+5888(SB), Z6, Z8
+	VFMADD213PD.BCST  constants<>+5888(SB), Z9, Z11
+	VFMADD213PD.BCST  constants<>+5952(SB), Z0, Z2
+	VFMADD213PD.BCST  constants<>+5952(SB), Z3, Z5
+	VFMADD213PD.BCST  constants<>+5952(SB), Z6, Z8
+	VFMADD213PD.BCST  constants<>+5952(SB), Z9, Z11
+	VFMADD213PD.BCST  constants<>+6016(SB), Z0, Z2
+	VFMADD213PD.BCST  constants<>+6016(SB), Z3, Z5
+	VFMADD213PD.BCST  constants<>+6016(SB), Z6, Z8
+	VFMADD213PD.BCST  constants<>+6016(SB), Z9, Z11
+	VFMADD213PD.BCST  constants<>+6080(SB), Z0, Z2
+	VFMADD213PD.BCST  constants<>+6080(SB), Z3, Z5
+	VFMADD213PD.BCST  constants<>+6080(SB), Z6, Z8
+	VFMADD213PD.BCST  constants<>+6080(SB), Z9, Z11
+	VFMADD213PD.BCST  constants<>+6144(SB), Z0, Z2
+	VFMADD213PD.BCST  constants<>+6144(SB), Z3, Z5
+	VFMADD213PD.BCST  constants<>+6144(SB), Z6, Z8
+	VFMADD213PD.BCST  constants<>+6144(SB), Z9, Z11
+	VFMADD213PD.BCST  constants<>+6208(SB), Z0, Z2
+	VFMADD213PD.BCST  constants<>+6208(SB), Z3, Z5
+	VFMADD213PD.BCST  constants<>+6208(SB), Z6, Z8
+	VFMADD213PD.BCST  constants<>+6208(SB), Z9, Z11
+	VFMADD213PD.BCST  constants<>+4992(SB), Z0, Z2
+	VFMADD213PD.BCST  constants<>+4992(SB), Z3, Z5
+	VFMADD213PD.BCST  constants<>+4992(SB), Z6, Z8
+	VFMADD213PD.BCST  constants<>+4992(SB), Z9, Z11
+	VFMADD213PD.BCST  constants<>+4992(SB), Z0, Z2
+	VFMADD213PD.BCST  constants<>+4992(SB), Z3, Z5
+	VFMADD213PD.BCST  constants<>+4992(SB), Z6, Z8
+	VFMADD213PD.BCST  constants<>+4992(SB), Z9, Z11
+	VPSRLQ            $0x01, Z1, Z0
+	VPSRLQ            $0x01, Z4, Z3
+	VPSRLQ            $0x01, Z7, Z6
+	VPSRLQ            $0x01, Z10, Z9
+	VPSUBQ            Z0, Z1, Z1
+	VPSUBQ            Z3, Z4, Z4
+	VPSUBQ            Z6, Z7, Z7
+	VPSUBQ            Z9, Z10, Z10
+	VPSLLQ            $0x34, Z0, Z0
+	VPSLLQ            $0x34, Z3, Z3
+	VPSLLQ            $0x34, Z6, Z6
+	VPSLLQ            $0x34, Z9, Z9
+	VMULPD            Z0, Z2, Z2
+	VMULPD            Z3, Z5, Z5
+	VMULPD            Z6, Z8, Z8
+	VMULPD            Z9, Z11, Z11
+	VPSLLQ            $0x34, Z1, Z1
+	VPSLLQ            $0x34, Z4, Z4
+	VPSLLQ            $0x34, Z7, Z7
+	VPSLLQ            $0x34, Z10, Z10
+	VMULPD            Z1, Z2, Z2
+	VMULPD            Z4, Z5, Z5
+	VMULPD            Z7, Z8, Z8
+	VMULPD            Z10, Z11, Z11
+	VMOVUPS           Z2, (DX)(CX*1)
+	VMOVUPS           Z5, 64(DX)(CX*1)
+	VMOVUPS           Z8, 128(DX)(CX*1)
+	VMOVUPS           Z11, 192(DX)(CX*1)
+	ADDQ              $0x00000100, CX
+	CMPQ              CX, $0x00000200
+	JL                vectors
+	ADDQ              $0x10, SI
+	MOVQ              (SI), AX
+	JMP               AX
 
 // func avx512_Log_f64_0<>()
 // Requires: AVX512DQ, AVX512F
@@ -6235,160 +6235,160 @@ TEXT ·avx512_Log_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ    $0x00000000, CX
 
 vectors:
-	VMOVUPS      (DX)(CX*1), Z0
-	VMOVUPS      64(DX)(CX*1), Z2
-	VMOVUPS      128(DX)(CX*1), Z4
-	VMOVUPS      192(DX)(CX*1), Z6
-	VCMPPD       $0x11, constants<>+6272(SB), Z0, K1
-	VCMPPD       $0x11, constants<>+6272(SB), Z2, K2
-	VCMPPD       $0x11, constants<>+6272(SB), Z4, K3
-	VCMPPD       $0x11, constants<>+6272(SB), Z6, K4
-	VMULPD       constants<>+6336(SB), Z0, Z1
-	VMULPD       constants<>+6336(SB), Z2, Z3
-	VMULPD       constants<>+6336(SB), Z4, Z5
-	VMULPD       constants<>+6336(SB), Z6, Z7
-	VBLENDMPD    Z1, Z0, K1, Z0
-	VBLENDMPD    Z3, Z2, K2, Z2
-	VBLENDMPD    Z5, Z4, K3, Z4
-	VBLENDMPD    Z7, Z6, K4, Z6
-	VPADDQ       constants<>+6400(SB), Z0, Z0
-	VPADDQ       constants<>+6400(SB), Z2, Z2
-	VPADDQ       constants<>+6400(SB), Z4, Z4
-	VPADDQ       constants<>+6400(SB), Z6, Z6
-	VPSRLQ       $0x34, Z0, Z1
-	VPSRLQ       $0x34, Z2, Z5
-	VPSRLQ       $0x34, Z4, Z8
-	VPSRLQ       $0x34, Z6, Z10
-	VORPD        constants<>+6336(SB), Z1, Z1
-	VORPD        constants<>+6336(SB), Z5, Z5
-	VORPD        constants<>+6336(SB), Z8, Z8
-	VORPD        constants<>+6336(SB), Z10, Z10
-	VSUBPD       constants<>+6464(SB), Z1, Z1
-	VSUBPD       constants<>+6464(SB), Z5, Z5
-	VSUBPD       constants<>+6464(SB), Z8, Z8
-	VSUBPD       constants<>+6464(SB), Z10, Z10
-	VMOVUPD.Z    constants<>+6528(SB), K1, Z3
-	VMOVUPD.Z    constants<>+6528(SB), K2, Z7
-	VMOVUPD.Z    constants<>+6528(SB), K3, Z9
-	VMOVUPD.Z    constants<>+6528(SB), K4, Z11
-	VSUBPD       Z3, Z1, Z1
-	VSUBPD       Z7, Z5, Z5
-	VSUBPD       Z9, Z8, Z8
-	VSUBPD       Z11, Z10, Z10
-	VANDPD       constants<>+6592(SB), Z0, Z0
-	VANDPD       constants<>+6592(SB), Z2, Z2
-	VANDPD       constants<>+6592(SB), Z4, Z4
-	VANDPD       constants<>+6592(SB), Z6, Z6
-	VPADDQ       constants<>+6656(SB), Z0, Z0
-	VPADDQ       constants<>+6656(SB), Z2, Z2
-	VPADDQ       constants<>+6656(SB), Z4, Z4
-	VPADDQ       constants<>+6656(SB), Z6, Z6
-	VSUBPD       constants<>+4992(SB), Z0, Z0
-	VSUBPD       constants<>+4992(SB), Z2, Z2
-	VSUBPD       constants<>+4992(SB), Z4, Z4
-	VSUBPD       constants<>+4992(SB), Z6, Z6
-	VADDPD       constants<>+6720(SB), Z0, Z3
-	VADDPD       constants<>+6720(SB), Z2, Z11
-	VADDPD       constants<>+6720(SB), Z4, Z9
-	VADDPD       constants<>+6720(SB), Z6, Z7
-	VDIVPD       Z3, Z0, Z3
-	VDIVPD       Z11, Z2, Z11
-	VDIVPD       Z9, Z4, Z14
-	VDIVPD       Z7, Z6, Z17
-	VMULPD       Z3, Z3, Z7
-	VMULPD       Z11, Z11, Z12
-	VMULPD       Z14, Z14, Z15
-	VMULPD       Z17, Z17, Z18
-	VMOVUPS      constants<>+6784(SB), Z9
-	VMOVUPS      constants<>+6784(SB), Z13
-	VMOVUPS      constants<>+6784(SB), Z16
-	VMOVUPS      constants<>+6784(SB), Z19
-	VFMADD213PD  constants<>+6848(SB), Z7, Z9
-	VFMADD213PD  constants<>+6848(SB), Z12, Z13
-	VFMADD213PD  constants<>+6848(SB), Z15, Z16
-	VFMADD213PD  constants<>+6848(SB), Z18, Z19
-	VFMADD213PD  constants<>+6912(SB), Z7, Z9
-	VFMADD213PD  constants<>+6912(SB), Z12, Z13
-	VFMADD213PD  constants<>+6912(SB), Z15, Z16
-	VFMADD213PD  constants<>+6912(SB), Z18, Z19
-	VFMADD213PD  constants<>+6976(SB), Z7, Z9
-	VFMADD213PD  constants<>+6976(SB), Z12, Z13
-	VFMADD213PD  constants<>+6976(SB), Z15, Z16
-	VFMADD213PD  constants<>+6976(SB), Z18, Z19
-	VFMADD213PD  constants<>+7040(SB), Z7, Z9
-	VFMADD213PD  constants<>+7040(SB), Z12, Z13
-	VFMADD213PD  constants<>+7040(SB), Z15, Z16
-	VFMADD213PD  constants<>+7040(SB), Z18, Z19
-	VFMADD213PD  constants<>+7104(SB), Z7, Z9
-	VFMADD213PD  constants<>+7104(SB), Z12, Z13
-	VFMADD213PD  constants<>+7104(SB), Z15, Z16
-	VFMADD213PD  constants<>+7104(SB), Z18, Z19
-	VFMADD213PD  constants<>+7168(SB), Z7, Z9
-	VFMADD213PD  constants<>+7168(SB), Z12, Z13
-	VFMADD213PD  constants<>+7168(SB), Z15, Z16
-	VFMADD213PD  constants<>+7168(SB), Z18, Z19
-	VFMADD213PD  constants<>+7232(SB), Z7, Z9
-	VFMADD213PD  constants<>+7232(SB), Z12, Z13
-	VFMADD213PD  constants<>+7232(SB), Z15, Z16
-	VFMADD213PD  constants<>+7232(SB), Z18, Z19
-	VFMADD213PD  constants<>+7296(SB), Z7, Z9
-	VFMADD213PD  constants<>+7296(SB), Z12, Z13
-	VFMADD213PD  constants<>+7296(SB), Z15, Z16
-	VFMADD213PD  constants<>+7296(SB), Z18, Z19
-	VFMADD213PD  Z0, Z7, Z9
-	VFMADD213PD  Z2, Z12, Z13
-	VFMADD213PD  Z4, Z15, Z16
-	VFMADD213PD  Z6, Z18, Z19
-	VFNMADD231PD Z9, Z3, Z0
-	VFNMADD231PD Z13, Z11, Z2
-	VFNMADD231PD Z16, Z14, Z4
-	VFNMADD231PD Z19, Z17, Z6
-	VFMADD231PD  constants<>+5440(SB), Z1, Z0
-	VFMADD231PD  constants<>+5440(SB), Z5, Z2
-	VFMADD231PD  constants<>+5440(SB), Z8, Z4
-	VFMADD231PD  constants<>+5440(SB), Z10, Z6
-	VFMADD231PD  constants<>+5376(SB), Z1, Z0
-	VFMADD231PD  constants<>+5376(SB), Z5, Z2
-	VFMADD231PD  constants<>+5376(SB), Z8, Z4
-	VFMADD231PD  constants<>+5376(SB), Z10, Z6
-	VMOVUPS      (DX)(CX*1), Z1
-	VMOVUPS      64(DX)(CX*1), Z3
-	VMOVUPS      128(DX)(CX*1), Z5
-	VMOVUPS      192(DX)(CX*1), Z7
-	VCMPPD       $0x11, constants<>+7360(SB), Z1, K1
-	VCMPPD       $0x11, constants<>+7360(SB), Z3, K2
-	VCMPPD       $0x11, constants<>+7360(SB), Z5, K3
-	VCMPPD       $0x11, constants<>+7360(SB), Z7, K4
-	VBLENDMPD    Z0, Z1, K1, Z0
-	VBLENDMPD    Z2, Z3, K2, Z2
-	VBLENDMPD    Z4, Z5, K3, Z4
-	VBLENDMPD    Z6, Z7, K4, Z6
-	VCMPPD       $0x00, constants<>+0(SB), Z1, K1
-	VCMPPD       $0x00, constants<>+0(SB), Z3, K2
-	VCMPPD       $0x00, constants<>+0(SB), Z5, K3
-	VCMPPD       $0x00, constants<>+0(SB), Z7, K4
-	VBLENDMPD    constants<>+7424(SB), Z0, K1, Z0
-	VBLENDMPD    constants<>+7424(SB), Z2, K2, Z2
-	VBLENDMPD    constants<>+7424(SB), Z4, K3, Z4
-	VBLENDMPD    constants<>+7424(SB), Z6, K4, Z6
-	VCMPPD       $0x11, constants<>+0(SB), Z1, K1
-	VCMPPD       $0x11, constants<>+0(SB), Z3, K2
-	VCMPPD       $0x11, constants<>+0(SB), Z5, K3
-	VCMPPD       $0x11, constants<>+0(SB), Z7, K4
-	VBLENDMPD    constants<>+7488(SB), Z0, K1, Z0
-	VBLENDMPD    constants<>+7488(SB), Z2, K2, Z2
-	VBLENDMPD    constants<>+7488(SB), Z4, K3, Z4
-	VBLENDMPD    constants<>+7488(SB), Z6, K4, Z6
-	VMOVUPS      Z0, (DX)(CX*1)
-	VMOVUPS      Z2, 64(DX)(CX*1)
-	VMOVUPS      Z4, 128(DX)(CX*1)
-	VMOVUPS      Z6, 192(DX)(CX*1)
-	ADDQ         $0x00000100, CX
-	CMPQ         CX, $0x00000200
-	JL           vectors
-	ADDQ         $0x10, SI
-	MOVQ         (SI), AX
-	JMP          AX
+	VMOVUPS          (DX)(CX*1), Z0
+	VMOVUPS          64(DX)(CX*1), Z2
+	VMOVUPS          128(DX)(CX*1), Z4
+	VMOVUPS          192(DX)(CX*1), Z6
+	VCMPPD.BCST      $0x11, constants<>+6272(SB), Z0, K1
+	VCMPPD.BCST      $0x11, constants<>+6272(SB), Z2, K2
+	VCMPPD.BCST      $0x11, constants<>+6272(SB), Z4, K3
+	VCMPPD.BCST      $0x11, constants<>+6272(SB), Z6, K4
+	VMULPD.BCST      constants<>+6336(SB), Z0, Z1
+	VMULPD.BCST      constants<>+6336(SB), Z2, Z3
+	VMULPD.BCST      constants<>+6336(SB), Z4, Z5
+	VMULPD.BCST      constants<>+6336(SB), Z6, Z7
+	VBLENDMPD        Z1, Z0, K1, Z0
+	VBLENDMPD        Z3, Z2, K2, Z2
+	VBLENDMPD        Z5, Z4, K3, Z4
+	VBLENDMPD        Z7, Z6, K4, Z6
+	VPADDQ.BCST      constants<>+6400(SB), Z0, Z0
+	VPADDQ.BCST      constants<>+6400(SB), Z2, Z2
+	VPADDQ.BCST      constants<>+6400(SB), Z4, Z4
+	VPADDQ.BCST      constants<>+6400(SB), Z6, Z6
+	VPSRLQ           $0x34, Z0, Z1
+	VPSRLQ           $0x34, Z2, Z5
+	VPSRLQ           $0x34, Z4, Z8
+	VPSRLQ           $0x34, Z6, Z10
+	VORPD.BCST       constants<>+6336(SB), Z1, Z1
+	VORPD.BCST       constants<>+6336(SB), Z5, Z5
+	VORPD.BCST       constants<>+6336(SB), Z8, Z8
+	VORPD.BCST       constants<>+6336(SB), Z10, Z10
+	VSUBPD.BCST      constants<>+6464(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+6464(SB), Z5, Z5
+	VSUBPD.BCST      constants<>+6464(SB), Z8, Z8
+	VSUBPD.BCST      constants<>+6464(SB), Z10, Z10
+	VBROADCASTSD.Z   constants<>+6528(SB), K1, Z3
+	VBROADCASTSD.Z   constants<>+6528(SB), K2, Z7
+	VBROADCASTSD.Z   constants<>+6528(SB), K3, Z9
+	VBROADCASTSD.Z   constants<>+6528(SB), K4, Z11
+	VSUBPD           Z3, Z1, Z1
+	VSUBPD           Z7, Z5, Z5
+	VSUBPD           Z9, Z8, Z8
+	VSUBPD           Z11, Z10, Z10
+	VANDPD.BCST      constants<>+6592(SB), Z0, Z0
+	VANDPD.BCST      constants<>+6592(SB), Z2, Z2
+	VANDPD.BCST      constants<>+6592(SB), Z4, Z4
+	VANDPD.BCST      constants<>+6592(SB), Z6, Z6
+	VPADDQ.BCST      constants<>+6656(SB), Z0, Z0
+	VPADDQ.BCST      constants<>+6656(SB), Z2, Z2
+	VPADDQ.BCST      constants<>+6656(SB), Z4, Z4
+	VPADDQ.BCST      constants<>+6656(SB), Z6, Z6
+	VSUBPD.BCST      constants<>+4992(SB), Z0, Z0
+	VSUBPD.BCST      constants<>+4992(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+4992(SB), Z4, Z4
+	VSUBPD.BCST      constants<>+4992(SB), Z6, Z6
+	VADDPD.BCST      constants<>+6720(SB), Z0, Z3
+	VADDPD.BCST      constants<>+6720(SB), Z2, Z11
+	VADDPD.BCST      constants<>+6720(SB), Z4, Z9
+	VADDPD.BCST      constants<>+6720(SB), Z6, Z7
+	VDIVPD           Z3, Z0, Z3
+	VDIVPD           Z11, Z2, Z11
+	VDIVPD           Z9, Z4, Z14
+	VDIVPD           Z7, Z6, Z17
+	VMULPD           Z3, Z3, Z7
+	VMULPD           Z11, Z11, Z12
+	VMULPD           Z14, Z14, Z15
+	VMULPD           Z17, Z17, Z18
+	VBROADCASTSD     constants<>+6784(SB), Z9
+	VBROADCASTSD     constants<>+6784(SB), Z13
+	VBROADCASTSD     constants<>+6784(SB), Z16
+	VBROADCASTSD     constants<>+6784(SB), Z19
+	VFMADD213PD.BCST constants<>+6848(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+6848(SB), Z12, Z13
+	VFMADD213PD.BCST constants<>+6848(SB), Z15, Z16
+	VFMADD213PD.BCST constants<>+6848(SB), Z18, Z19
+	VFMADD213PD.BCST constants<>+6912(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+6912(SB), Z12, Z13
+	VFMADD213PD.BCST constants<>+6912(SB), Z15, Z16
+	VFMADD213PD.BCST constants<>+6912(SB), Z18, Z19
+	VFMADD213PD.BCST constants<>+6976(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+6976(SB), Z12, Z13
+	VFMADD213PD.BCST constants<>+6976(SB), Z15, Z16
+	VFMADD213PD.BCST constants<>+6976(SB), Z18, Z19
+	VFMADD213PD.BCST constants<>+7040(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+7040(SB), Z12, Z13
+	VFMADD213PD.BCST constants<>+7040(SB), Z15, Z16
+	VFMADD213PD.BCST constants<>+7040(SB), Z18, Z19
+	VFMADD213PD.BCST constants<>+7104(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+7104(SB), Z12, Z13
+	VFMADD213PD.BCST constants<>+7104(SB), Z15, Z16
+	VFMADD213PD.BCST constants<>+7104(SB), Z18, Z19
+	VFMADD213PD.BCST constants<>+7168(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+7168(SB), Z12, Z13
+	VFMADD213PD.BCST constants<>+7168(SB), Z15, Z16
+	VFMADD213PD.BCST constants<>+7168(SB), Z18, Z19
+	VFMADD213PD.BCST constants<>+7232(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+7232(SB), Z12, Z13
+	VFMADD213PD.BCST constants<>+7232(SB), Z15, Z16
+	VFMADD213PD.BCST constants<>+7232(SB), Z18, Z19
+	VFMADD213PD.BCST constants<>+7296(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+7296(SB), Z12, Z13
+	VFMADD213PD.BCST constants<>+7296(SB), Z15, Z16
+	VFMADD213PD.BCST constants<>+7296(SB), Z18, Z19
+	VFMADD213PD      Z0, Z7, Z9
+	VFMADD213PD      Z2, Z12, Z13
+	VFMADD213PD      Z4, Z15, Z16
+	VFMADD213PD      Z6, Z18, Z19
+	VFNMADD231PD     Z9, Z3, Z0
+	VFNMADD231PD     Z13, Z11, Z2
+	VFNMADD231PD     Z16, Z14, Z4
+	VFNMADD231PD     Z19, Z17, Z6
+	VFMADD231PD.BCST constants<>+5440(SB), Z1, Z0
+	VFMADD231PD.BCST constants<>+5440(SB), Z5, Z2
+	VFMADD231PD.BCST constants<>+5440(SB), Z8, Z4
+	VFMADD231PD.BCST constants<>+5440(SB), Z10, Z6
+	VFMADD231PD.BCST constants<>+5376(SB), Z1, Z0
+	VFMADD231PD.BCST constants<>+5376(SB), Z5, Z2
+	VFMADD231PD.BCST constants<>+5376(SB), Z8, Z4
+	VFMADD231PD.BCST constants<>+5376(SB), Z10, Z6
+	VMOVUPS          (DX)(CX*1), Z1
+	VMOVUPS          64(DX)(CX*1), Z3
+	VMOVUPS          128(DX)(CX*1), Z5
+	VMOVUPS          192(DX)(CX*1), Z7
+	VCMPPD.BCST      $0x11, constants<>+7360(SB), Z1, K1
+	VCMPPD.BCST      $0x11, constants<>+7360(SB), Z3, K2
+	VCMPPD.BCST      $0x11, constants<>+7360(SB), Z5, K3
+	VCMPPD.BCST      $0x11, constants<>+7360(SB), Z7, K4
+	VBLENDMPD        Z0, Z1, K1, Z0
+	VBLENDMPD        Z2, Z3, K2, Z2
+	VBLENDMPD        Z4, Z5, K3, Z4
+	VBLENDMPD        Z6, Z7, K4, Z6
+	VCMPPD.BCST      $0x00, constants<>+0(SB), Z1, K1
+	VCMPPD.BCST      $0x00, constants<>+0(SB), Z3, K2
+	VCMPPD.BCST      $0x00, constants<>+0(SB), Z5, K3
+	VCMPPD.BCST      $0x00, constants<>+0(SB), Z7, K4
+	VBLENDMPD.BCST   constants<>+7424(SB), Z0, K1, Z0
+	VBLENDMPD.BCST   constants<>+7424(SB), Z2, K2, Z2
+	VBLENDMPD.BCST   constants<>+7424(SB), Z4, K3, Z4
+	VBLENDMPD.BCST   constants<>+7424(SB), Z6, K4, Z6
+	VCMPPD.BCST      $0x11, constants<>+0(SB), Z1, K1
+	VCMPPD.BCST      $0x11, constants<>+0(SB), Z3, K2
+	VCMPPD.BCST      $0x11, constants<>+0(SB), Z5, K3
+	VCMPPD.BCST      $0x11, constants<>+0(SB), Z7, K4
+	VBLENDMPD.BCST   constants<>+7488(SB), Z0, K1, Z0
+	VBLENDMPD.BCST   constants<>+7488(SB), Z2, K2, Z2
+	VBLENDMPD.BCST   constants<>+7488(SB), Z4, K3, Z4
+	VBLENDMPD.BCST   constants<>+7488(SB), Z6, K4, Z6
+	VMOVUPS          Z0, (DX)(CX*1)
+	VMOVUPS          Z2, 64(DX)(CX*1)
+	VMOVUPS          Z4, 128(DX)(CX*1)
+	VMOVUPS          Z6, 192(DX)(CX*1)
+	ADDQ             $0x00000100, CX
+	CMPQ             CX, $0x00000200
+	JL               vectors
+	ADDQ             $0x10, SI
+	MOVQ             (SI), AX
+	JMP              AX
 
 // func avx512_Tanh_f64_0<>()
 // Requires: AVX512DQ, AVX512F
@@ -6408,325 +6408,325 @@ TEXT ·avx512_Tanh_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ    $0x00000000, CX
 
 vectors:
-	VMOVUPS      (DX)(CX*1), Z0
-	VMOVUPS      64(DX)(CX*1), Z2
-	VMOVUPS      128(DX)(CX*1), Z3
-	VMOVUPS      192(DX)(CX*1), Z1
-	VANDPD       constants<>+4928(SB), Z0, Z0
-	VANDPD       constants<>+4928(SB), Z2, Z2
-	VANDPD       constants<>+4928(SB), Z3, Z4
-	VANDPD       constants<>+4928(SB), Z1, Z6
-	VADDPD       Z0, Z0, Z0
-	VADDPD       Z2, Z2, Z2
-	VADDPD       Z4, Z4, Z4
-	VADDPD       Z6, Z6, Z6
-	VMOVUPS      constants<>+7552(SB), Z1
-	VMOVUPS      constants<>+7552(SB), Z3
-	VMOVUPS      constants<>+7552(SB), Z5
-	VMOVUPS      constants<>+7552(SB), Z7
-	VMINPD       Z0, Z1, Z0
-	VMINPD       Z2, Z3, Z2
-	VMINPD       Z4, Z5, Z4
-	VMINPD       Z6, Z7, Z6
-	VMOVUPS      constants<>+7616(SB), Z1
-	VMOVUPS      constants<>+7616(SB), Z5
-	VMOVUPS      constants<>+7616(SB), Z8
-	VMOVUPS      constants<>+7616(SB), Z10
-	VFMADD231PD  constants<>+5312(SB), Z0, Z1
-	VFMADD231PD  constants<>+5312(SB), Z2, Z5
-	VFMADD231PD  constants<>+5312(SB), Z4, Z8
-	VFMADD231PD  constants<>+5312(SB), Z6, Z10
-	VSUBPD       constants<>+7616(SB), Z1, Z3
-	VSUBPD       constants<>+7616(SB), Z5, Z7
-	VSUBPD       constants<>+7616(SB), Z8, Z9
-	VSUBPD       constants<>+7616(SB), Z10, Z11
-	VFNMADD231PD constants<>+5376(SB), Z3, Z0
-	VFNMADD231PD constants<>+5376(SB), Z7, Z2
-	VFNMADD231PD constants<>+5376(SB), Z9, Z4
-	VFNMADD231PD constants<>+5376(SB), Z11, Z6
-	VFNMADD231PD constants<>+5440(SB), Z3, Z0
-	VFNMADD231PD constants<>+5440(SB), Z7, Z2
-	VFNMADD231PD constants<>+5440(SB), Z9, Z4
-	VFNMADD231PD constants<>+5440(SB), Z11, Z6
-	VPSLLQ       $0x34, Z1, Z1
-	VPSLLQ       $0x34, Z5, Z5
-	VPSLLQ       $0x34, Z8, Z8
-	VPSLLQ       $0x34, Z10, Z10
-	VMOVUPS      constants<>+5504(SB), Z3
-	VMOVUPS      constants<>+5504(SB), Z7
-	VMOVUPS      constants<>+5504(SB), Z9
-	VMOVUPS      constants<>+5504(SB), Z11
-	VFMADD213PD  constants<>+5568(SB), Z0, Z3
-	VFMADD213PD  constants<>+5568(SB), Z2, Z7
-	VFMADD213PD  constants<>+5568(SB), Z4, Z9
-	VFMADD213PD  constants<>+5568(SB), Z6, Z11
-	VFMADD213PD  constants<>+5632(SB), Z0, Z3
-	VFMADD213PD  constants<>+5632(SB), Z2, Z7
-	VFMADD213PD  constants<>+5632(SB), Z4, Z9
-	VFMADD213PD  constants<>+5632(SB), Z6, Z11
-	VFMADD213PD  constants<>+5696(SB), Z0, Z3
-	VFMADD213PD  constants<>+5696(SB), Z2, Z7
-	VFMADD213PD  constants<>+5696(SB), Z4, Z9
-	VFMADD213PD  constants<>+5696(SB), Z6, Z11
-	VFMADD213PD  constants<>+5760(SB), Z0, Z3
-	VFMADD213PD  constants<>+5760(SB), Z2, Z7
-	VFMADD213PD  constants<>+5760(SB), Z4, Z9
-	VFMADD213PD  constants<>+5760(SB), Z6, Z11
-	VFMADD213PD  constants<>+5824(SB), Z0, Z3
-	VFMADD213PD  constants<>+5824(SB), Z2, Z7
-	VFMADD213PD  constants<>+5824(SB), Z4, Z9
-	VFMADD213PD  constants<>+5824(SB), Z6, Z11
-	VFMADD213PD  constants<>+5888(SB), Z0, Z3
-	VFMADD213PD  constants<>+5888(SB), Z2, Z7
-	VFMADD213PD  constants<>+5888(SB), Z4, Z9
-	VFMADD213PD  constants<>+5888(SB), Z6, Z11
-	VFMADD213PD  constants<>+5952(SB), Z0, Z3
-	VFMADD213PD  constants<>+5952(SB), Z2, Z7
-	VFMADD213PD  constants<>+5952(SB), Z4, Z9
-	VFMADD213PD  constants<>+5952(SB), Z6, Z11
-	VFMADD213PD  constants<>+6016(SB), Z0, Z3
-	VFMADD213PD  constants<>+6016(SB), Z2, Z7
-	VFMADD213PD  constants<>+6016(SB), Z4, Z9
-	VFMADD213PD  constants<>+6016(SB), Z6, Z11
-	VFMADD213PD  constants<>+6080(SB), Z0, Z3
-	VFMADD213PD  constants<>+6080(SB), Z2, Z7
-	VFMADD213PD  constants<>+6080(SB), Z4, Z9
-	VFMADD213PD  constants<>+6080(SB), Z6, Z11
-	VFMADD213PD  constants<>+6144(SB), Z0, Z3
-	VFMADD213PD  constants<>+6144(SB), Z2, Z7
-	VFMADD213PD  constants<>+6144(SB), Z4, Z9
-	VFMADD213PD  constants<>+6144(SB), Z6, Z11
-	VFMADD213PD  constants<>+6208(SB), Z0, Z3
-	VFMADD213PD  constants<>+6208(SB), Z2, Z7
-	VFMADD213PD  constants<>+6208(SB), Z4, Z9
-	VFMADD213PD  constants<>+6208(SB), Z6, Z11
-	VFMADD213PD  constants<>+4992(SB), Z0, Z3
-	VFMADD213PD  constants<>+4992(SB), Z2, Z7
-	VFMADD213PD  constants<>+4992(SB), Z4, Z9
-	VFMADD213PD  constants<>+4992(SB), Z6, Z11
-	VMULPD       Z0, Z3, Z3
-	VMULPD       Z2, Z7, Z7
-	VMULPD       Z4, Z9, Z9
-	VMULPD       Z6, Z11, Z11
-	VSUBPD       constants<>+4992(SB), Z1, Z0
-	VSUBPD       constants<>+4992(SB), Z5, Z2
-	VSUBPD       constants<>+4992(SB), Z8, Z4
-	VSUBPD       constants<>+4992(SB), Z10, Z6
-	VFMADD213PD  Z0, Z1, Z3
-	VFMADD213PD  Z2, Z5, Z7
-	VFMADD213PD  Z4, Z8, Z9
-	VFMADD213PD  Z6, Z10, Z11
-	VADDPD       constants<>+6720(SB), Z3, Z0
-	VADDPD       constants<>+6720(SB), Z7, Z1
-	VADDPD       constants<>+6720(SB), Z9, Z2
-	VADDPD       constants<>+6720(SB), Z11, Z4
-	VDIVPD       Z0, Z3, Z3
-	VDIVPD       Z1, Z7, Z7
-	VDIVPD       Z2, Z9, Z9
-	VDIVPD       Z4, Z11, Z11
-	VMOVUPS      constants<>+4864(SB), Z0
-	VMOVUPS      constants<>+4864(SB), Z1
-	VMOVUPS      constants<>+4864(SB), Z2
-	VMOVUPS      constants<>+4864(SB), Z4
-	VANDPD       (DX)(CX*1), Z0, Z0
-	VANDPD       64(DX)(CX*1), Z1, Z1
-	VANDPD       128(DX)(CX*1), Z2, Z2
-	VANDPD       192(DX)(CX*1), Z4, Z4
-	VORPD        Z0, Z3, Z3
-	VORPD        Z1, Z7, Z7
-	VORPD        Z2, Z9, Z9
-	VORPD        Z4, Z11, Z11
-	VMOVUPS      Z3, (DX)(CX*1)
-	VMOVUPS      Z7, 64(DX)(CX*1)
-	VMOVUPS      Z9, 128(DX)(CX*1)
-	VMOVUPS      Z11, 192(DX)(CX*1)
-	ADDQ         $0x00000100, CX
-	CMPQ         CX, $0x00000200
-	JL           vectors
-	ADDQ         $0x10, SI
-	MOVQ         (SI), AX
-	JMP          AX
+	VMOVUPS           (DX)(CX*1), Z0
+	VMOVUPS           64(DX)(CX*1), Z2
+	VMOVUPS           128(DX)(CX*1), Z3
+	VMOVUPS           192(DX)(CX*1), Z1
+	VANDPD.BCST       constants<>+4928(SB), Z0, Z0
+	VANDPD.BCST       constants<>+4928(SB), Z2, Z2
+	VANDPD.BCST       constants<>+4928(SB), Z3, Z4
+	VANDPD.BCST       constants<>+4928(SB), Z1, Z6
+	VADDPD            Z0, Z0, Z0
+	VADDPD            Z2, Z2, Z2
+	VADDPD            Z4, Z4, Z4
+	VADDPD            Z6, Z6, Z6
+	VBROADCASTSD      constants<>+7552(SB), Z1
+	VBROADCASTSD      constants<>+7552(SB), Z3
+	VBROADCASTSD      constants<>+7552(SB), Z5
+	VBROADCASTSD      constants<>+7552(SB), Z7
+	VMINPD            Z0, Z1, Z0
+	VMINPD            Z2, Z3, Z2
+	VMINPD            Z4, Z5, Z4
+	VMINPD            Z6, Z7, Z6
+	VBROADCASTSD      constants<>+7616(SB), Z1
+	VBROADCASTSD      constants<>+7616(SB), Z5
+	VBROADCASTSD      constants<>+7616(SB), Z8
+	VBROADCASTSD      constants<>+7616(SB), Z10
+	VFMADD231PD.BCST  constants<>+5312(SB), Z0, Z1
+	VFMADD231PD.BCST  constants<>+5312(SB), Z2, Z5
+	VFMADD231PD.BCST  constants<>+5312(SB), Z4, Z8
+	VFMADD231PD.BCST  constants<>+5312(SB), Z6, Z10
+	VSUBPD.BCST       constants<>+7616(SB), Z1, Z3
+	VSUBPD.BCST       constants<>+7616(SB), Z5, Z7
+	VSUBPD.BCST       constants<>+7616(SB), Z8, Z9
+	VSUBPD.BCST       constants<>+7616(SB), Z10, Z11
+	VFNMADD231PD.BCST constants<>+5376(SB), Z3, Z0
+	VFNMADD231PD.BCST constants<>+5376(SB), Z7, Z2
+	VFNMADD231PD.BCST constants<>+5376(SB), Z9, Z4
+	VFNMADD231PD.BCST constants<>+5376(SB), Z11, Z6
+	VFNMADD231PD.BCST constants<>+5440(SB), Z3, Z0
+	VFNMADD231PD.BCST constants<>+5440(SB), Z7, Z2
+	VFNMADD231PD.BCST constants<>+5440(SB), Z9, Z4
+	VFNMADD231PD.BCST constants<>+5440(SB), Z11, Z6
+	VPSLLQ            $0x34, Z1, Z1
+	VPSLLQ            $0x34, Z5, Z5
+	VPSLLQ            $0x34, Z8, Z8
+	VPSLLQ            $0x34, Z10, Z10
+	VBROADCASTSD      constants<>+5504(SB), Z3
+	VBROADCASTSD      constants<>+5504(SB), Z7
+	VBROADCASTSD      constants<>+5504(SB), Z9
+	VBROADCASTSD      constants<>+5504(SB), Z11
+	VFMADD213PD.BCST  constants<>+5568(SB), Z0, Z3
+	VFMADD213PD.BCST  constants<>+5568(SB), Z2, Z7
+	VFMADD213PD.BCST  constants<>+5568(SB), Z4, Z9
+	VFMADD213PD.BCST  constants<>+5568(SB), Z6, Z11
+	VFMADD213PD.BCST  constants<>+5632(SB), Z0, Z3
+	VFMADD213PD.BCST  constants<>+5632(SB), Z2, Z7
+	VFMADD213PD.BCST  constants<>+5632(SB), Z4, Z9
+	VFMADD213PD.BCST  constants<>+5632(SB), Z6, Z11
+	VFMADD213PD.BCST  constants<>+5696(SB), Z0, Z3
+	VFMADD213PD.BCST  constants<>+5696(SB), Z2, Z7
+	VFMADD213PD.BCST  constants<>+5696(SB), Z4, Z9
+	VFMADD213PD.BCST  constants<>+5696(SB), Z6, Z11
+	VFMADD213PD.BCST  constants<>+5760(SB), Z0, Z3
+	VFMADD213PD.BCST  constants<>+5760(SB), Z2, Z7
+	VFMADD213PD.BCST  constants<>+5760(SB), Z4, Z9
+	VFMADD213PD.BCST  constants<>+5760(SB), Z6, Z11
+	VFMADD213PD.BCST  constants<>+5824(SB), Z0, Z3
+	VFMADD213PD.BCST  constants<>+5824(SB), Z2, Z7
+	VFMADD213PD.BCST  constants<>+5824(SB), Z4, Z9
+	VFMADD213PD.BCST  constants<>+5824(SB), Z6, Z11
+	VFMADD213PD.BCST  constants<>+5888(SB), Z0, Z3
+	VFMADD213PD.BCST  constants<>+5888(SB), Z2, Z7
+	VFMADD213PD.BCST  constants<>+5888(SB), Z4, Z9
+	VFMADD213PD.BCST  constants<>+5888(SB), Z6, Z11
+	VFMADD213PD.BCST  constants<>+5952(SB), Z0, Z3
+	VFMADD213PD.BCST  constants<>+5952(SB), Z2, Z7
+	VFMADD213PD.BCST  constants<>+5952(SB), Z4, Z9
+	VFMADD213PD.BCST  constants<>+5952(SB), Z6, Z11
+	VFMADD213PD.BCST  constants<>+6016(SB), Z0, Z3
+	VFMADD213PD.BCST  constants<>+6016(SB), Z2, Z7
+	VFMADD213PD.BCST  constants<>+6016(SB), Z4, Z9
+	VFMADD213PD.BCST  constants<>+6016(SB), Z6, Z11
+	VFMADD213PD.BCST  constants<>+6080(SB), Z0, Z3
+	VFMADD213PD.BCST  constants<>+6080(SB), Z2, Z7
+	VFMADD213PD.BCST  constants<>+6080(SB), Z4, Z9
+	VFMADD213PD.BCST  constants<>+6080(SB), Z6, Z11
+	VFMADD213PD.BCST  constants<>+6144(SB), Z0, Z3
+	VFMADD213PD.BCST  constants<>+6144(SB), Z2, Z7
+	VFMADD213PD.BCST  constants<>+6144(SB), Z4, Z9
+	VFMADD213PD.BCST  constants<>+6144(SB), Z6, Z11
+	VFMADD213PD.BCST  constants<>+6208(SB), Z0, Z3
+	VFMADD213PD.BCST  constants<>+6208(SB), Z2, Z7
+	VFMADD213PD.BCST  constants<>+6208(SB), Z4, Z9
+	VFMADD213PD.BCST  constants<>+6208(SB), Z6, Z11
+	VFMADD213PD.BCST  constants<>+4992(SB), Z0, Z3
+	VFMADD213PD.BCST  constants<>+4992(SB), Z2, Z7
+	VFMADD213PD.BCST  constants<>+4992(SB), Z4, Z9
+	VFMADD213PD.BCST  constants<>+4992(SB), Z6, Z11
+	VMULPD            Z0, Z3, Z3
+	VMULPD            Z2, Z7, Z7
+	VMULPD            Z4, Z9, Z9
+	VMULPD            Z6, Z11, Z11
+	VSUBPD.BCST       constants<>+4992(SB), Z1, Z0
+	VSUBPD.BCST       constants<>+4992(SB), Z5, Z2
+	VSUBPD.BCST       constants<>+4992(SB), Z8, Z4
+	VSUBPD.BCST       constants<>+4992(SB), Z10, Z6
+	VFMADD213PD       Z0, Z1, Z3
+	VFMADD213PD       Z2, Z5, Z7
+	VFMADD213PD       Z4, Z8, Z9
+	VFMADD213PD       Z6, Z10, Z11
+	VADDPD.BCST       constants<>+6720(SB), Z3, Z0
+	VADDPD.BCST       constants<>+6720(SB), Z7, Z1
+	VADDPD.BCST       constants<>+6720(SB), Z9, Z2
+	VADDPD.BCST       constants<>+6720(SB), Z11, Z4
+	VDIVPD            Z0, Z3, Z3
+	VDIVPD            Z1, Z7, Z7
+	VDIVPD            Z2, Z9, Z9
+	VDIVPD            Z4, Z11, Z11
+	VBROADCASTSD      constants<>+4864(SB), Z0
+	VBROADCASTSD      constants<>+4864(SB), Z1
+	VBROADCASTSD      constants<>+4864(SB), Z2
+	VBROADCASTSD      constants<>+4864(SB), Z4
+	VANDPD            (DX)(CX*1), Z0, Z0
+	VANDPD            64(DX)(CX*1), Z1, Z1
+	VANDPD            128(DX)(CX*1), Z2, Z2
+	VANDPD            192(DX)(CX*1), Z4, Z4
+	VORPD             Z0, Z3, Z3
+	VORPD             Z1, Z7, Z7
+	VORPD             Z2, Z9, Z9
+	VORPD             Z4, Z11, Z11
+	VMOVUPS           Z3, (DX)(CX*1)
+	VMOVUPS           Z7, 64(DX)(CX*1)
+	VMOVUPS           Z9, 128(DX)(CX*1)
+	VMOVUPS           Z11, 192(DX)(CX*1)
+	ADDQ              $0x00000100, CX
+	CMPQ              CX, $0x00000200
+	JL                vectors
+	ADDQ              $0x10, SI
+	MOVQ              (SI), AX
+	JMP               AX
 
 // func avx512_Sin_f64_0<>()
 // Requires: AVX512DQ, AVX512F
 TEXT ·avx512_Sin_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL     12(SI), DX
-	IMULL    R8, DX
-	ADDL     8(SI), DX
-	ADDQ     R10, DX
-	VMOVUPS  Z0, (DX)
-	VMOVUPS  Z1, 64(DX)
-	VMOVUPS  Z2, 128(DX)
-	VMOVUPS  Z3, 192(DX)
-	VMOVUPS  Z4, 256(DX)
-	VMOVUPS  Z5, 320(DX)
-	VMOVUPS  Z6, 384(DX)
-	VMOVUPS  Z7, 448(DX)
-	VMOVUPS  constants<>+0(SB), Z8
-	VANDPD   constants<>+4928(SB), Z0, Z0
-	VMAXPD   Z8, Z0, Z8
-	VANDPD   constants<>+4928(SB), Z1, Z1
-	VMAXPD   Z8, Z1, Z8
-	VANDPD   constants<>+4928(SB), Z2, Z2
-	VMAXPD   Z8, Z2, Z8
-	VANDPD   constants<>+4928(SB), Z3, Z3
-	VMAXPD   Z8, Z3, Z8
-	VANDPD   constants<>+4928(SB), Z4, Z4
-	VMAXPD   Z8, Z4, Z8
-	VANDPD   constants<>+4928(SB), Z5, Z5
-	VMAXPD   Z8, Z5, Z8
-	VANDPD   constants<>+4928(SB), Z6, Z6
-	VMAXPD   Z8, Z6, Z8
-	VANDPD   constants<>+4928(SB), Z7, Z7
-	VMAXPD   Z8, Z7, Z8
-	VCMPPD   $0x1e, constants<>+7680(SB), Z8, K1
-	KORTESTW K1, K1
-	JNE      huge
-	MOVQ     $0x00000000, CX
+	MOVL         12(SI), DX
+	IMULL        R8, DX
+	ADDL         8(SI), DX
+	ADDQ         R10, DX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	VMOVUPS      Z2, 128(DX)
+	VMOVUPS      Z3, 192(DX)
+	VMOVUPS      Z4, 256(DX)
+	VMOVUPS      Z5, 320(DX)
+	VMOVUPS      Z6, 384(DX)
+	VMOVUPS      Z7, 448(DX)
+	VBROADCASTSD constants<>+0(SB), Z8
+	VANDPD.BCST  constants<>+4928(SB), Z0, Z0
+	VMAXPD       Z8, Z0, Z8
+	VANDPD.BCST  constants<>+4928(SB), Z1, Z1
+	VMAXPD       Z8, Z1, Z8
+	VANDPD.BCST  constants<>+4928(SB), Z2, Z2
+	VMAXPD       Z8, Z2, Z8
+	VANDPD.BCST  constants<>+4928(SB), Z3, Z3
+	VMAXPD       Z8, Z3, Z8
+	VANDPD.BCST  constants<>+4928(SB), Z4, Z4
+	VMAXPD       Z8, Z4, Z8
+	VANDPD.BCST  constants<>+4928(SB), Z5, Z5
+	VMAXPD       Z8, Z5, Z8
+	VANDPD.BCST  constants<>+4928(SB), Z6, Z6
+	VMAXPD       Z8, Z6, Z8
+	VANDPD.BCST  constants<>+4928(SB), Z7, Z7
+	VMAXPD       Z8, Z7, Z8
+	VCMPPD.BCST  $0x1e, constants<>+7680(SB), Z8, K1
+	KORTESTW     K1, K1
+	JNE          huge
+	MOVQ         $0x00000000, CX
 
 vectors:
-	VMOVUPS      (DX)(CX*1), Z0
-	VMOVUPS      64(DX)(CX*1), Z3
-	VMOVUPS      128(DX)(CX*1), Z6
-	VMOVUPS      192(DX)(CX*1), Z13
-	VMOVUPS      constants<>+7744(SB), Z1
-	VMOVUPS      constants<>+7744(SB), Z4
-	VMOVUPS      constants<>+7744(SB), Z7
-	VMOVUPS      constants<>+7744(SB), Z14
-	VFMADD231PD  constants<>+7808(SB), Z0, Z1
-	VFMADD231PD  constants<>+7808(SB), Z3, Z4
-	VFMADD231PD  constants<>+7808(SB), Z6, Z7
-	VFMADD231PD  constants<>+7808(SB), Z13, Z14
-	VSUBPD       constants<>+7744(SB), Z1, Z2
-	VSUBPD       constants<>+7744(SB), Z4, Z5
-	VSUBPD       constants<>+7744(SB), Z7, Z8
-	VSUBPD       constants<>+7744(SB), Z14, Z15
-	VFNMADD231PD constants<>+7872(SB), Z2, Z0
-	VFNMADD231PD constants<>+7872(SB), Z5, Z3
-	VFNMADD231PD constants<>+7872(SB), Z8, Z6
-	VFNMADD231PD constants<>+7872(SB), Z15, Z13
-	VFNMADD231PD constants<>+7936(SB), Z2, Z0
-	VFNMADD231PD constants<>+7936(SB), Z5, Z3
-	VFNMADD231PD constants<>+7936(SB), Z8, Z6
-	VFNMADD231PD constants<>+7936(SB), Z15, Z13
-	VFNMADD231PD constants<>+8000(SB), Z2, Z0
-	VFNMADD231PD constants<>+8000(SB), Z5, Z3
-	VFNMADD231PD constants<>+8000(SB), Z8, Z6
-	VFNMADD231PD constants<>+8000(SB), Z15, Z13
-	VMULPD       Z0, Z0, Z2
-	VMULPD       Z3, Z3, Z8
-	VMULPD       Z6, Z6, Z16
-	VMULPD       Z13, Z13, Z18
-	VMOVUPS      constants<>+8064(SB), Z5
-	VMOVUPS      constants<>+8064(SB), Z15
-	VMOVUPS      constants<>+8064(SB), Z17
-	VMOVUPS      constants<>+8064(SB), Z19
-	VFMADD213PD  constants<>+5504(SB), Z2, Z5
-	VFMADD213PD  constants<>+5504(SB), Z8, Z15
-	VFMADD213PD  constants<>+5504(SB), Z16, Z17
-	VFMADD213PD  constants<>+5504(SB), Z18, Z19
-	VFMADD213PD  constants<>+8128(SB), Z2, Z5
-	VFMADD213PD  constants<>+8128(SB), Z8, Z15
-	VFMADD213PD  constants<>+8128(SB), Z16, Z17
-	VFMADD213PD  constants<>+8128(SB), Z18, Z19
-	VFMADD213PD  constants<>+5760(SB), Z2, Z5
-	VFMADD213PD  constants<>+5760(SB), Z8, Z15
-	VFMADD213PD  constants<>+5760(SB), Z16, Z17
-	VFMADD213PD  constants<>+5760(SB), Z18, Z19
-	VFMADD213PD  constants<>+8192(SB), Z2, Z5
-	VFMADD213PD  constants<>+8192(SB), Z8, Z15
-	VFMADD213PD  constants<>+8192(SB), Z16, Z17
-	VFMADD213PD  constants<>+8192(SB), Z18, Z19
-	VFMADD213PD  constants<>+6016(SB), Z2, Z5
-	VFMADD213PD  constants<>+6016(SB), Z8, Z15
-	VFMADD213PD  constants<>+6016(SB), Z16, Z17
-	VFMADD213PD  constants<>+6016(SB), Z18, Z19
-	VFMADD213PD  constants<>+8256(SB), Z2, Z5
-	VFMADD213PD  constants<>+8256(SB), Z8, Z15
-	VFMADD213PD  constants<>+8256(SB), Z16, Z17
-	VFMADD213PD  constants<>+8256(SB), Z18, Z19
-	VMULPD       Z2, Z5, Z5
-	VMULPD       Z8, Z15, Z15
-	VMULPD       Z16, Z17, Z17
-	VMULPD       Z18, Z19, Z19
-	VFMADD213PD  Z0, Z0, Z5
-	VFMADD213PD  Z3, Z3, Z15
-	VFMADD213PD  Z6, Z6, Z17
-	VFMADD213PD  Z13, Z13, Z19
-	VMOVUPS      constants<>+8320(SB), Z0
-	VMOVUPS      constants<>+8320(SB), Z3
-	VMOVUPS      constants<>+8320(SB), Z6
-	VMOVUPS      constants<>+8320(SB), Z13
-	VFMADD213PD  constants<>+8384(SB), Z2, Z0
-	VFMADD213PD  constants<>+8384(SB), Z8, Z3
-	VFMADD213PD  constants<>+8384(SB), Z16, Z6
-	VFMADD213PD  constants<>+8384(SB), Z18, Z13
-	VFMADD213PD  constants<>+5568(SB), Z2, Z0
-	VFMADD213PD  constants<>+5568(SB), Z8, Z3
-	VFMADD213PD  constants<>+5568(SB), Z16, Z6
-	VFMADD213PD  constants<>+5568(SB), Z18, Z13
-	VFMADD213PD  constants<>+8448(SB), Z2, Z0
-	VFMADD213PD  constants<>+8448(SB), Z8, Z3
-	VFMADD213PD  constants<>+8448(SB), Z16, Z6
-	VFMADD213PD  constants<>+8448(SB), Z18, Z13
-	VFMADD213PD  constants<>+5824(SB), Z2, Z0
-	VFMADD213PD  constants<>+5824(SB), Z8, Z3
-	VFMADD213PD  constants<>+5824(SB), Z16, Z6
-	VFMADD213PD  constants<>+5824(SB), Z18, Z13
-	VFMADD213PD  constants<>+8512(SB), Z2, Z0
-	VFMADD213PD  constants<>+8512(SB), Z8, Z3
-	VFMADD213PD  constants<>+8512(SB), Z16, Z6
-	VFMADD213PD  constants<>+8512(SB), Z18, Z13
-	VFMADD213PD  constants<>+6080(SB), Z2, Z0
-	VFMADD213PD  constants<>+6080(SB), Z8, Z3
-	VFMADD213PD  constants<>+6080(SB), Z16, Z6
-	VFMADD213PD  constants<>+6080(SB), Z18, Z13
-	VFMADD213PD  constants<>+8576(SB), Z2, Z0
-	VFMADD213PD  constants<>+8576(SB), Z8, Z3
-	VFMADD213PD  constants<>+8576(SB), Z16, Z6
-	VFMADD213PD  constants<>+8576(SB), Z18, Z13
-	VFMADD213PD  constants<>+4992(SB), Z2, Z0
-	VFMADD213PD  constants<>+4992(SB), Z8, Z3
-	VFMADD213PD  constants<>+4992(SB), Z16, Z6
-	VFMADD213PD  constants<>+4992(SB), Z18, Z13
-	VPSLLQ       $0x3e, Z1, Z2
-	VPSLLQ       $0x3e, Z4, Z8
-	VPSLLQ       $0x3e, Z7, Z16
-	VPSLLQ       $0x3e, Z14, Z18
-	VANDPD       constants<>+4864(SB), Z2, Z2
-	VANDPD       constants<>+4864(SB), Z8, Z8
-	VANDPD       constants<>+4864(SB), Z16, Z16
-	VANDPD       constants<>+4864(SB), Z18, Z18
-	VXORPD       Z2, Z5, Z5
-	VXORPD       Z8, Z15, Z15
-	VXORPD       Z16, Z17, Z17
-	VXORPD       Z18, Z19, Z19
-	VXORPD       Z2, Z0, Z0
-	VXORPD       Z8, Z3, Z3
-	VXORPD       Z16, Z6, Z6
-	VXORPD       Z18, Z13, Z13
-	VPSLLQ       $0x3f, Z1, Z1
-	VPSLLQ       $0x3f, Z4, Z4
-	VPSLLQ       $0x3f, Z7, Z7
-	VPSLLQ       $0x3f, Z14, Z14
-	VPMOVQ2M     Z1, K1
-	VPMOVQ2M     Z4, K2
-	VPMOVQ2M     Z7, K3
-	VPMOVQ2M     Z14, K4
-	VBLENDMPD    Z0, Z5, K1, Z9
-	VBLENDMPD    Z3, Z15, K2, Z10
-	VBLENDMPD    Z6, Z17, K3, Z11
-	VBLENDMPD    Z13, Z19, K4, Z12
-	VMOVUPS      Z9, (DX)(CX*1)
-	VMOVUPS      Z10, 64(DX)(CX*1)
-	VMOVUPS      Z11, 128(DX)(CX*1)
-	VMOVUPS      Z12, 192(DX)(CX*1)
-	ADDQ         $0x00000100, CX
-	CMPQ         CX, $0x00000200
-	JL           vectors
-	ADDQ         $0x10, SI
-	MOVQ         (SI), AX
-	JMP          AX
+	VMOVUPS           (DX)(CX*1), Z0
+	VMOVUPS           64(DX)(CX*1), Z3
+	VMOVUPS           128(DX)(CX*1), Z6
+	VMOVUPS           192(DX)(CX*1), Z13
+	VBROADCASTSD      constants<>+7744(SB), Z1
+	VBROADCASTSD      constants<>+7744(SB), Z4
+	VBROADCASTSD      constants<>+7744(SB), Z7
+	VBROADCASTSD      constants<>+7744(SB), Z14
+	VFMADD231PD.BCST  constants<>+7808(SB), Z0, Z1
+	VFMADD231PD.BCST  constants<>+7808(SB), Z3, Z4
+	VFMADD231PD.BCST  constants<>+7808(SB), Z6, Z7
+	VFMADD231PD.BCST  constants<>+7808(SB), Z13, Z14
+	VSUBPD.BCST       constants<>+7744(SB), Z1, Z2
+	VSUBPD.BCST       constants<>+7744(SB), Z4, Z5
+	VSUBPD.BCST       constants<>+7744(SB), Z7, Z8
+	VSUBPD.BCST       constants<>+7744(SB), Z14, Z15
+	VFNMADD231PD.BCST constants<>+7872(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+7872(SB), Z5, Z3
+	VFNMADD231PD.BCST constants<>+7872(SB), Z8, Z6
+	VFNMADD231PD.BCST constants<>+7872(SB), Z15, Z13
+	VFNMADD231PD.BCST constants<>+7936(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+7936(SB), Z5, Z3
+	VFNMADD231PD.BCST constants<>+7936(SB), Z8, Z6
+	VFNMADD231PD.BCST constants<>+7936(SB), Z15, Z13
+	VFNMADD231PD.BCST constants<>+8000(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+8000(SB), Z5, Z3
+	VFNMADD231PD.BCST constants<>+8000(SB), Z8, Z6
+	VFNMADD231PD.BCST constants<>+8000(SB), Z15, Z13
+	VMULPD            Z0, Z0, Z2
+	VMULPD            Z3, Z3, Z8
+	VMULPD            Z6, Z6, Z16
+	VMULPD            Z13, Z13, Z18
+	VBROADCASTSD      constants<>+8064(SB), Z5
+	VBROADCASTSD      constants<>+8064(SB), Z15
+	VBROADCASTSD      constants<>+8064(SB), Z17
+	VBROADCASTSD      constants<>+8064(SB), Z19
+	VFMADD213PD.BCST  constants<>+5504(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+5504(SB), Z8, Z15
+	VFMADD213PD.BCST  constants<>+5504(SB), Z16, Z17
+	VFMADD213PD.BCST  constants<>+5504(SB), Z18, Z19
+	VFMADD213PD.BCST  constants<>+8128(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+8128(SB), Z8, Z15
+	VFMADD213PD.BCST  constants<>+8128(SB), Z16, Z17
+	VFMADD213PD.BCST  constants<>+8128(SB), Z18, Z19
+	VFMADD213PD.BCST  constants<>+5760(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+5760(SB), Z8, Z15
+	VFMADD213PD.BCST  constants<>+5760(SB), Z16, Z17
+	VFMADD213PD.BCST  constants<>+5760(SB), Z18, Z19
+	VFMADD213PD.BCST  constants<>+8192(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+8192(SB), Z8, Z15
+	VFMADD213PD.BCST  constants<>+8192(SB), Z16, Z17
+	VFMADD213PD.BCST  constants<>+8192(SB), Z18, Z19
+	VFMADD213PD.BCST  constants<>+6016(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+6016(SB), Z8, Z15
+	VFMADD213PD.BCST  constants<>+6016(SB), Z16, Z17
+	VFMADD213PD.BCST  constants<>+6016(SB), Z18, Z19
+	VFMADD213PD.BCST  constants<>+8256(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+8256(SB), Z8, Z15
+	VFMADD213PD.BCST  constants<>+8256(SB), Z16, Z17
+	VFMADD213PD.BCST  constants<>+8256(SB), Z18, Z19
+	VMULPD            Z2, Z5, Z5
+	VMULPD            Z8, Z15, Z15
+	VMULPD            Z16, Z17, Z17
+	VMULPD            Z18, Z19, Z19
+	VFMADD213PD       Z0, Z0, Z5
+	VFMADD213PD       Z3, Z3, Z15
+	VFMADD213PD       Z6, Z6, Z17
+	VFMADD213PD       Z13, Z13, Z19
+	VBROADCASTSD      constants<>+8320(SB), Z0
+	VBROADCASTSD      constants<>+8320(SB), Z3
+	VBROADCASTSD      constants<>+8320(SB), Z6
+	VBROADCASTSD      constants<>+8320(SB), Z13
+	VFMADD213PD.BCST  constants<>+8384(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8384(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8384(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+8384(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+5568(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+5568(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+5568(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+5568(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+8448(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8448(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8448(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+8448(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+5824(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+5824(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+5824(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+5824(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+8512(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8512(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8512(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+8512(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+6080(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+6080(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+6080(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+6080(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+8576(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8576(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8576(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+8576(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+4992(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+4992(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+4992(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+4992(SB), Z18, Z13
+	VPSLLQ            $0x3e, Z1, Z2
+	VPSLLQ            $0x3e, Z4, Z8
+	VPSLLQ            $0x3e, Z7, Z16
+	VPSLLQ            $0x3e, Z14, Z18
+	VANDPD.BCST       constants<>+4864(SB), Z2, Z2
+	VANDPD.BCST       constants<>+4864(SB), Z8, Z8
+	VANDPD.BCST       constants<>+4864(SB), Z16, Z16
+	VANDPD.BCST       constants<>+4864(SB), Z18, Z18
+	VXORPD            Z2, Z5, Z5
+	VXORPD            Z8, Z15, Z15
+	VXORPD            Z16, Z17, Z17
+	VXORPD            Z18, Z19, Z19
+	VXORPD            Z2, Z0, Z0
+	VXORPD            Z8, Z3, Z3
+	VXORPD            Z16, Z6, Z6
+	VXORPD            Z18, Z13, Z13
+	VPSLLQ            $0x3f, Z1, Z1
+	VPSLLQ            $0x3f, Z4, Z4
+	VPSLLQ            $0x3f, Z7, Z7
+	VPSLLQ            $0x3f, Z14, Z14
+	VPMOVQ2M          Z1, K1
+	VPMOVQ2M          Z4, K2
+	VPMOVQ2M          Z7, K3
+	VPMOVQ2M          Z14, K4
+	VBLENDMPD         Z0, Z5, K1, Z9
+	VBLENDMPD         Z3, Z15, K2, Z10
+	VBLENDMPD         Z6, Z17, K3, Z11
+	VBLENDMPD         Z13, Z19, K4, Z12
+	VMOVUPS           Z9, (DX)(CX*1)
+	VMOVUPS           Z10, 64(DX)(CX*1)
+	VMOVUPS           Z11, 128(DX)(CX*1)
+	VMOVUPS           Z12, 192(DX)(CX*1)
+	ADDQ              $0x00000100, CX
+	CMPQ              CX, $0x00000200
+	JL                vectors
+	ADDQ              $0x10, SI
+	MOVQ              (SI), AX
+	JMP               AX
 
 huge:
 	RET
@@ -6734,187 +6734,187 @@ huge:
 // func avx512_Cos_f64_0<>()
 // Requires: AVX512DQ, AVX512F
 TEXT ·avx512_Cos_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL     12(SI), DX
-	IMULL    R8, DX
-	ADDL     8(SI), DX
-	ADDQ     R10, DX
-	VMOVUPS  Z0, (DX)
-	VMOVUPS  Z1, 64(DX)
-	VMOVUPS  Z2, 128(DX)
-	VMOVUPS  Z3, 192(DX)
-	VMOVUPS  Z4, 256(DX)
-	VMOVUPS  Z5, 320(DX)
-	VMOVUPS  Z6, 384(DX)
-	VMOVUPS  Z7, 448(DX)
-	VMOVUPS  constants<>+0(SB), Z8
-	VANDPD   constants<>+4928(SB), Z0, Z0
-	VMAXPD   Z8, Z0, Z8
-	VANDPD   constants<>+4928(SB), Z1, Z1
-	VMAXPD   Z8, Z1, Z8
-	VANDPD   constants<>+4928(SB), Z2, Z2
-	VMAXPD   Z8, Z2, Z8
-	VANDPD   constants<>+4928(SB), Z3, Z3
-	VMAXPD   Z8, Z3, Z8
-	VANDPD   constants<>+4928(SB), Z4, Z4
-	VMAXPD   Z8, Z4, Z8
-	VANDPD   constants<>+4928(SB), Z5, Z5
-	VMAXPD   Z8, Z5, Z8
-	VANDPD   constants<>+4928(SB), Z6, Z6
-	VMAXPD   Z8, Z6, Z8
-	VANDPD   constants<>+4928(SB), Z7, Z7
-	VMAXPD   Z8, Z7, Z8
-	VCMPPD   $0x1e, constants<>+7680(SB), Z8, K1
-	KORTESTW K1, K1
-	JNE      huge
-	MOVQ     $0x00000000, CX
+	MOVL         12(SI), DX
+	IMULL        R8, DX
+	ADDL         8(SI), DX
+	ADDQ         R10, DX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	VMOVUPS      Z2, 128(DX)
+	VMOVUPS      Z3, 192(DX)
+	VMOVUPS      Z4, 256(DX)
+	VMOVUPS      Z5, 320(DX)
+	VMOVUPS      Z6, 384(DX)
+	VMOVUPS      Z7, 448(DX)
+	VBROADCASTSD constants<>+0(SB), Z8
+	VANDPD.BCST  constants<>+4928(SB), Z0, Z0
+	VMAXPD       Z8, Z0, Z8
+	VANDPD.BCST  constants<>+4928(SB), Z1, Z1
+	VMAXPD       Z8, Z1, Z8
+	VANDPD.BCST  constants<>+4928(SB), Z2, Z2
+	VMAXPD       Z8, Z2, Z8
+	VANDPD.BCST  constants<>+4928(SB), Z3, Z3
+	VMAXPD       Z8, Z3, Z8
+	VANDPD.BCST  constants<>+4928(SB), Z4, Z4
+	VMAXPD       Z8, Z4, Z8
+	VANDPD.BCST  constants<>+4928(SB), Z5, Z5
+	VMAXPD       Z8, Z5, Z8
+	VANDPD.BCST  constants<>+4928(SB), Z6, Z6
+	VMAXPD       Z8, Z6, Z8
+	VANDPD.BCST  constants<>+4928(SB), Z7, Z7
+	VMAXPD       Z8, Z7, Z8
+	VCMPPD.BCST  $0x1e, constants<>+7680(SB), Z8, K1
+	KORTESTW     K1, K1
+	JNE          huge
+	MOVQ         $0x00000000, CX
 
 vectors:
-	VMOVUPS      (DX)(CX*1), Z0
-	VMOVUPS      64(DX)(CX*1), Z3
-	VMOVUPS      128(DX)(CX*1), Z6
-	VMOVUPS      192(DX)(CX*1), Z9
-	VMOVUPS      constants<>+7744(SB), Z1
-	VMOVUPS      constants<>+7744(SB), Z4
-	VMOVUPS      constants<>+7744(SB), Z7
-	VMOVUPS      constants<>+7744(SB), Z10
-	VFMADD231PD  constants<>+7808(SB), Z0, Z1
-	VFMADD231PD  constants<>+7808(SB), Z3, Z4
-	VFMADD231PD  constants<>+7808(SB), Z6, Z7
-	VFMADD231PD  constants<>+7808(SB), Z9, Z10
-	VSUBPD       constants<>+7744(SB), Z1, Z2
-	VSUBPD       constants<>+7744(SB), Z4, Z5
-	VSUBPD       constants<>+7744(SB), Z7, Z8
-	VSUBPD       constants<>+7744(SB), Z10, Z11
-	VFNMADD231PD constants<>+7872(SB), Z2, Z0
-	VFNMADD231PD constants<>+7872(SB), Z5, Z3
-	VFNMADD231PD constants<>+7872(SB), Z8, Z6
-	VFNMADD231PD constants<>+7872(SB), Z11, Z9
-	VFNMADD231PD constants<>+7936(SB), Z2, Z0
-	VFNMADD231PD constants<>+7936(SB), Z5, Z3
-	VFNMADD231PD constants<>+7936(SB), Z8, Z6
-	VFNMADD231PD constants<>+7936(SB), Z11, Z9
-	VFNMADD231PD constants<>+8000(SB), Z2, Z0
-	VFNMADD231PD constants<>+8000(SB), Z5, Z3
-	VFNMADD231PD constants<>+8000(SB), Z8, Z6
-	VFNMADD231PD constants<>+8000(SB), Z11, Z9
-	VMULPD       Z0, Z0, Z2
-	VMULPD       Z3, Z3, Z8
-	VMULPD       Z6, Z6, Z12
-	VMULPD       Z9, Z9, Z14
-	VMOVUPS      constants<>+8064(SB), Z5
-	VMOVUPS      constants<>+8064(SB), Z11
-	VMOVUPS      constants<>+8064(SB), Z13
-	VMOVUPS      constants<>+8064(SB), Z15
-	VFMADD213PD  constants<>+5504(SB), Z2, Z5
-	VFMADD213PD  constants<>+5504(SB), Z8, Z11
-	VFMADD213PD  constants<>+5504(SB), Z12, Z13
-	VFMADD213PD  constants<>+5504(SB), Z14, Z15
-	VFMADD213PD  constants<>+8128(SB), Z2, Z5
-	VFMADD213PD  constants<>+8128(SB), Z8, Z11
-	VFMADD213PD  constants<>+8128(SB), Z12, Z13
-	VFMADD213PD  constants<>+8128(SB), Z14, Z15
-	VFMADD213PD  constants<>+5760(SB), Z2, Z5
-	VFMADD213PD  constants<>+5760(SB), Z8, Z11
-	VFMADD213PD  constants<>+5760(SB), Z12, Z13
-	VFMADD213PD  constants<>+5760(SB), Z14, Z15
-	VFMADD213PD  constants<>+8192(SB), Z2, Z5
-	VFMADD213PD  constants<>+8192(SB), Z8, Z11
-	VFMADD213PD  constants<>+8192(SB), Z12, Z13
-	VFMADD213PD  constants<>+8192(SB), Z14, Z15
-	VFMADD213PD  constants<>+6016(SB), Z2, Z5
-	VFMADD213PD  constants<>+6016(SB), Z8, Z11
-	VFMADD213PD  constants<>+6016(SB), Z12, Z13
-	VFMADD213PD  constants<>+6016(SB), Z14, Z15
-	VFMADD213PD  constants<>+8256(SB), Z2, Z5
-	VFMADD213PD  constants<>+8256(SB), Z8, Z11
-	VFMADD213PD  constants<>+8256(SB), Z12, Z13
-	VFMADD213PD  constants<>+8256(SB), Z14, Z15
-	VMULPD       Z2, Z5, Z5
-	VMULPD       Z8, Z11, Z11
-	VMULPD       Z12, Z13, Z13
-	VMULPD       Z14, Z15, Z15
-	VFMADD213PD  Z0, Z0, Z5
-	VFMADD213PD  Z3, Z3, Z11
-	VFMADD213PD  Z6, Z6, Z13
-	VFMADD213PD  Z9, Z9, Z15
-	VMOVUPS      constants<>+8320(SB), Z0
-	VMOVUPS      constants<>+8320(SB), Z3
-	VMOVUPS      constants<>+8320(SB), Z6
-	VMOVUPS      constants<>+8320(SB), Z9
-	VFMADD213PD  constants<>+8384(SB), Z2, Z0
-	VFMADD213PD  constants<>+8384(SB), Z8, Z3
-	VFMADD213PD  constants<>+8384(SB), Z12, Z6
-	VFMADD213PD  constants<>+8384(SB), Z14, Z9
-	VFMADD213PD  constants<>+5568(SB), Z2, Z0
-	VFMADD213PD  constants<>+5568(SB), Z8, Z3
-	VFMADD213PD  constants<>+5568(SB), Z12, Z6
-	VFMADD213PD  constants<>+5568(SB), Z14, Z9
-	VFMADD213PD  constants<>+8448(SB), Z2, Z0
-	VFMADD213PD  constants<>+8448(SB), Z8, Z3
-	VFMADD213PD  constants<>+8448(SB), Z12, Z6
-	VFMADD213PD  constants<>+8448(SB), Z14, Z9
-	VFMADD213PD  constants<>+5824(SB), Z2, Z0
-	VFMADD213PD  constants<>+5824(SB), Z8, Z3
-	VFMADD213PD  constants<>+5824(SB), Z12, Z6
-	VFMADD213PD  constants<>+5824(SB), Z14, Z9
-	VFMADD213PD  constants<>+8512(SB), Z2, Z0
-	VFMADD213PD  constants<>+8512(SB), Z8, Z3
-	VFMADD213PD  constants<>+8512(SB), Z12, Z6
-	VFMADD213PD  constants<>+8512(SB), Z14, Z9
-	VFMADD213PD  constants<>+6080(SB), Z2, Z0
-	VFMADD213PD  constants<>+6080(SB), Z8, Z3
-	VFMADD213PD  constants<>+6080(SB), Z12, Z6
-	VFMADD213PD  constants<>+6080(SB), Z14, Z9
-	VFMADD213PD  constants<>+8576(SB), Z2, Z0
-	VFMADD213PD  constants<>+8576(SB), Z8, Z3
-	VFMADD213PD  constants<>+8576(SB), Z12, Z6
-	VFMADD213PD  constants<>+8576(SB), Z14, Z9
-	VFMADD213PD  constants<>+4992(SB), Z2, Z0
-	VFMADD213PD  constants<>+4992(SB), Z8, Z3
-	VFMADD213PD  constants<>+4992(SB), Z12, Z6
-	VFMADD213PD  constants<>+4992(SB), Z14, Z9
-	VPSLLQ       $0x3e, Z1, Z2
-	VPSLLQ       $0x3e, Z4, Z8
-	VPSLLQ       $0x3e, Z7, Z12
-	VPSLLQ       $0x3e, Z10, Z14
-	VANDPD       constants<>+4864(SB), Z2, Z2
-	VANDPD       constants<>+4864(SB), Z8, Z8
-	VANDPD       constants<>+4864(SB), Z12, Z12
-	VANDPD       constants<>+4864(SB), Z14, Z14
-	VXORPD       Z2, Z5, Z5
-	VXORPD       Z8, Z11, Z11
-	VXORPD       Z12, Z13, Z13
-	VXORPD       Z14, Z15, Z15
-	VXORPD       Z2, Z0, Z0
-	VXORPD       Z8, Z3, Z3
-	VXORPD       Z12, Z6, Z6
-	VXORPD       Z14, Z9, Z9
-	VPSLLQ       $0x3f, Z1, Z1
-	VPSLLQ       $0x3f, Z4, Z4
-	VPSLLQ       $0x3f, Z7, Z7
-	VPSLLQ       $0x3f, Z10, Z10
-	VPMOVQ2M     Z1, K1
-	VPMOVQ2M     Z4, K2
-	VPMOVQ2M     Z7, K3
-	VPMOVQ2M     Z10, K4
-	VXORPD       constants<>+4864(SB), Z5, Z5
-	VXORPD       constants<>+4864(SB), Z11, Z11
-	VXORPD       constants<>+4864(SB), Z13, Z13
-	VXORPD       constants<>+4864(SB), Z15, Z15
-	VBLENDMPD    Z5, Z0, K1, Z0
-	VBLENDMPD    Z11, Z3, K2, Z3
-	VBLENDMPD    Z13, Z6, K3, Z6
-	VBLENDMPD    Z15, Z9, K4, Z9
-	VMOVUPS      Z0, (DX)(CX*1)
-	VMOVUPS      Z3, 64(DX)(CX*1)
-	VMOVUPS      Z6, 128(DX)(CX*1)
-	VMOVUPS      Z9, 192(DX)(CX*1)
-	ADDQ         $0x00000100, CX
-	CMPQ         CX, $0x00000200
-	JL           vectors
-	ADDQ         $0x10, SI
-	MOVQ         (SI), AX
-	JMP          AX
+	VMOVUPS           (DX)(CX*1), Z0
+	VMOVUPS           64(DX)(CX*1), Z3
+	VMOVUPS           128(DX)(CX*1), Z6
+	VMOVUPS           192(DX)(CX*1), Z9
+	VBROADCASTSD      constants<>+7744(SB), Z1
+	VBROADCASTSD      constants<>+7744(SB), Z4
+	VBROADCASTSD      constants<>+7744(SB), Z7
+	VBROADCASTSD      constants<>+7744(SB), Z10
+	VFMADD231PD.BCST  constants<>+7808(SB), Z0, Z1
+	VFMADD231PD.BCST  constants<>+7808(SB), Z3, Z4
+	VFMADD231PD.BCST  constants<>+7808(SB), Z6, Z7
+	VFMADD231PD.BCST  constants<>+7808(SB), Z9, Z10
+	VSUBPD.BCST       constants<>+7744(SB), Z1, Z2
+	VSUBPD.BCST       constants<>+7744(SB), Z4, Z5
+	VSUBPD.BCST       constants<>+7744(SB), Z7, Z8
+	VSUBPD.BCST       constants<>+7744(SB), Z10, Z11
+	VFNMADD231PD.BCST constants<>+7872(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+7872(SB), Z5, Z3
+	VFNMADD231PD.BCST constants<>+7872(SB), Z8, Z6
+	VFNMADD231PD.BCST constants<>+7872(SB), Z11, Z9
+	VFNMADD231PD.BCST constants<>+7936(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+7936(SB), Z5, Z3
+	VFNMADD231PD.BCST constants<>+7936(SB), Z8, Z6
+	VFNMADD231PD.BCST constants<>+7936(SB), Z11, Z9
+	VFNMADD231PD.BCST constants<>+8000(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+8000(SB), Z5, Z3
+	VFNMADD231PD.BCST constants<>+8000(SB), Z8, Z6
+	VFNMADD231PD.BCST constants<>+8000(SB), Z11, Z9
+	VMULPD            Z0, Z0, Z2
+	VMULPD            Z3, Z3, Z8
+	VMULPD            Z6, Z6, Z12
+	VMULPD            Z9, Z9, Z14
+	VBROADCASTSD      constants<>+8064(SB), Z5
+	VBROADCASTSD      constants<>+8064(SB), Z11
+	VBROADCASTSD      constants<>+8064(SB), Z13
+	VBROADCASTSD      constants<>+8064(SB), Z15
+	VFMADD213PD.BCST  constants<>+5504(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+5504(SB), Z8, Z11
+	VFMADD213PD.BCST  constants<>+5504(SB), Z12, Z13
+	VFMADD213PD.BCST  constants<>+5504(SB), Z14, Z15
+	VFMADD213PD.BCST  constants<>+8128(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+8128(SB), Z8, Z11
+	VFMADD213PD.BCST  constants<>+8128(SB), Z12, Z13
+	VFMADD213PD.BCST  constants<>+8128(SB), Z14, Z15
+	VFMADD213PD.BCST  constants<>+5760(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+5760(SB), Z8, Z11
+	VFMADD213PD.BCST  constants<>+5760(SB), Z12, Z13
+	VFMADD213PD.BCST  constants<>+5760(SB), Z14, Z15
+	VFMADD213PD.BCST  constants<>+8192(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+8192(SB), Z8, Z11
+	VFMADD213PD.BCST  constants<>+8192(SB), Z12, Z13
+	VFMADD213PD.BCST  constants<>+8192(SB), Z14, Z15
+	VFMADD213PD.BCST  constants<>+6016(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+6016(SB), Z8, Z11
+	VFMADD213PD.BCST  constants<>+6016(SB), Z12, Z13
+	VFMADD213PD.BCST  constants<>+6016(SB), Z14, Z15
+	VFMADD213PD.BCST  constants<>+8256(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+8256(SB), Z8, Z11
+	VFMADD213PD.BCST  constants<>+8256(SB), Z12, Z13
+	VFMADD213PD.BCST  constants<>+8256(SB), Z14, Z15
+	VMULPD            Z2, Z5, Z5
+	VMULPD            Z8, Z11, Z11
+	VMULPD            Z12, Z13, Z13
+	VMULPD            Z14, Z15, Z15
+	VFMADD213PD       Z0, Z0, Z5
+	VFMADD213PD       Z3, Z3, Z11
+	VFMADD213PD       Z6, Z6, Z13
+	VFMADD213PD       Z9, Z9, Z15
+	VBROADCASTSD      constants<>+8320(SB), Z0
+	VBROADCASTSD      constants<>+8320(SB), Z3
+	VBROADCASTSD      constants<>+8320(SB), Z6
+	VBROADCASTSD      constants<>+8320(SB), Z9
+	VFMADD213PD.BCST  constants<>+8384(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8384(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8384(SB), Z12, Z6
+	VFMADD213PD.BCST  constants<>+8384(SB), Z14, Z9
+	VFMADD213PD.BCST  constants<>+5568(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+5568(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+5568(SB), Z12, Z6
+	VFMADD213PD.BCST  constants<>+5568(SB), Z14, Z9
+	VFMADD213PD.BCST  constants<>+8448(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8448(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8448(SB), Z12, Z6
+	VFMADD213PD.BCST  constants<>+8448(SB), Z14, Z9
+	VFMADD213PD.BCST  constants<>+5824(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+5824(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+5824(SB), Z12, Z6
+	VFMADD213PD.BCST  constants<>+5824(SB), Z14, Z9
+	VFMADD213PD.BCST  constants<>+8512(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8512(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8512(SB), Z12, Z6
+	VFMADD213PD.BCST  constants<>+8512(SB), Z14, Z9
+	VFMADD213PD.BCST  constants<>+6080(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+6080(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+6080(SB), Z12, Z6
+	VFMADD213PD.BCST  constants<>+6080(SB), Z14, Z9
+	VFMADD213PD.BCST  constants<>+8576(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8576(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8576(SB), Z12, Z6
+	VFMADD213PD.BCST  constants<>+8576(SB), Z14, Z9
+	VFMADD213PD.BCST  constants<>+4992(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+4992(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+4992(SB), Z12, Z6
+	VFMADD213PD.BCST  constants<>+4992(SB), Z14, Z9
+	VPSLLQ            $0x3e, Z1, Z2
+	VPSLLQ            $0x3e, Z4, Z8
+	VPSLLQ            $0x3e, Z7, Z12
+	VPSLLQ            $0x3e, Z10, Z14
+	VANDPD.BCST       constants<>+4864(SB), Z2, Z2
+	VANDPD.BCST       constants<>+4864(SB), Z8, Z8
+	VANDPD.BCST       constants<>+4864(SB), Z12, Z12
+	VANDPD.BCST       constants<>+4864(SB), Z14, Z14
+	VXORPD            Z2, Z5, Z5
+	VXORPD            Z8, Z11, Z11
+	VXORPD            Z12, Z13, Z13
+	VXORPD            Z14, Z15, Z15
+	VXORPD            Z2, Z0, Z0
+	VXORPD            Z8, Z3, Z3
+	VXORPD            Z12, Z6, Z6
+	VXORPD            Z14, Z9, Z9
+	VPSLLQ            $0x3f, Z1, Z1
+	VPSLLQ            $0x3f, Z4, Z4
+	VPSLLQ            $0x3f, Z7, Z7
+	VPSLLQ            $0x3f, Z10, Z10
+	VPMOVQ2M          Z1, K1
+	VPMOVQ2M          Z4, K2
+	VPMOVQ2M          Z7, K3
+	VPMOVQ2M          Z10, K4
+	VXORPD.BCST       constants<>+4864(SB), Z5, Z5
+	VXORPD.BCST       constants<>+4864(SB), Z11, Z11
+	VXORPD.BCST       constants<>+4864(SB), Z13, Z13
+	VXORPD.BCST       constants<>+4864(SB), Z15, Z15
+	VBLENDMPD         Z5, Z0, K1, Z0
+	VBLENDMPD         Z11, Z3, K2, Z3
+	VBLENDMPD         Z13, Z6, K3, Z6
+	VBLENDMPD         Z15, Z9, K4, Z9
+	VMOVUPS           Z0, (DX)(CX*1)
+	VMOVUPS           Z3, 64(DX)(CX*1)
+	VMOVUPS           Z6, 128(DX)(CX*1)
+	VMOVUPS           Z9, 192(DX)(CX*1)
+	ADDQ              $0x00000100, CX
+	CMPQ              CX, $0x00000200
+	JL                vectors
+	ADDQ              $0x10, SI
+	MOVQ              (SI), AX
+	JMP               AX
 
 huge:
 	RET
@@ -6922,199 +6922,199 @@ huge:
 // func avx512_SinCos_f64_0<>()
 // Requires: AVX512DQ, AVX512F
 TEXT ·avx512_SinCos_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL     12(SI), DX
-	IMULL    R8, DX
-	ADDL     8(SI), DX
-	ADDQ     R10, DX
-	VMOVUPS  Z0, (DX)
-	VMOVUPS  Z1, 64(DX)
-	VMOVUPS  Z2, 128(DX)
-	VMOVUPS  Z3, 192(DX)
-	VMOVUPS  Z4, 256(DX)
-	VMOVUPS  Z5, 320(DX)
-	VMOVUPS  Z6, 384(DX)
-	VMOVUPS  Z7, 448(DX)
-	VMOVUPS  constants<>+0(SB), Z8
-	VANDPD   constants<>+4928(SB), Z0, Z0
-	VMAXPD   Z8, Z0, Z8
-	VANDPD   constants<>+4928(SB), Z1, Z1
-	VMAXPD   Z8, Z1, Z8
-	VANDPD   constants<>+4928(SB), Z2, Z2
-	VMAXPD   Z8, Z2, Z8
-	VANDPD   constants<>+4928(SB), Z3, Z3
-	VMAXPD   Z8, Z3, Z8
-	VANDPD   constants<>+4928(SB), Z4, Z4
-	VMAXPD   Z8, Z4, Z8
-	VANDPD   constants<>+4928(SB), Z5, Z5
-	VMAXPD   Z8, Z5, Z8
-	VANDPD   constants<>+4928(SB), Z6, Z6
-	VMAXPD   Z8, Z6, Z8
-	VANDPD   constants<>+4928(SB), Z7, Z7
-	VMAXPD   Z8, Z7, Z8
-	VCMPPD   $0x1e, constants<>+7680(SB), Z8, K1
-	KORTESTW K1, K1
-	JNE      huge
-	MOVL     20(SI), AX
-	IMULL    R8, AX
-	ADDL     16(SI), AX
-	ADDQ     R13, AX
-	MOVQ     $0x00000000, CX
+	MOVL         12(SI), DX
+	IMULL        R8, DX
+	ADDL         8(SI), DX
+	ADDQ         R10, DX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	VMOVUPS      Z2, 128(DX)
+	VMOVUPS      Z3, 192(DX)
+	VMOVUPS      Z4, 256(DX)
+	VMOVUPS      Z5, 320(DX)
+	VMOVUPS      Z6, 384(DX)
+	VMOVUPS      Z7, 448(DX)
+	VBROADCASTSD constants<>+0(SB), Z8
+	VANDPD.BCST  constants<>+4928(SB), Z0, Z0
+	VMAXPD       Z8, Z0, Z8
+	VANDPD.BCST  constants<>+4928(SB), Z1, Z1
+	VMAXPD       Z8, Z1, Z8
+	VANDPD.BCST  constants<>+4928(SB), Z2, Z2
+	VMAXPD       Z8, Z2, Z8
+	VANDPD.BCST  constants<>+4928(SB), Z3, Z3
+	VMAXPD       Z8, Z3, Z8
+	VANDPD.BCST  constants<>+4928(SB), Z4, Z4
+	VMAXPD       Z8, Z4, Z8
+	VANDPD.BCST  constants<>+4928(SB), Z5, Z5
+	VMAXPD       Z8, Z5, Z8
+	VANDPD.BCST  constants<>+4928(SB), Z6, Z6
+	VMAXPD       Z8, Z6, Z8
+	VANDPD.BCST  constants<>+4928(SB), Z7, Z7
+	VMAXPD       Z8, Z7, Z8
+	VCMPPD.BCST  $0x1e, constants<>+7680(SB), Z8, K1
+	KORTESTW     K1, K1
+	JNE          huge
+	MOVL         20(SI), AX
+	IMULL        R8, AX
+	ADDL         16(SI), AX
+	ADDQ         R13, AX
+	MOVQ         $0x00000000, CX
 
 vectors:
-	VMOVUPS      (DX)(CX*1), Z0
-	VMOVUPS      64(DX)(CX*1), Z3
-	VMOVUPS      128(DX)(CX*1), Z6
-	VMOVUPS      192(DX)(CX*1), Z13
-	VMOVUPS      constants<>+7744(SB), Z1
-	VMOVUPS      constants<>+7744(SB), Z4
-	VMOVUPS      constants<>+7744(SB), Z7
-	VMOVUPS      constants<>+7744(SB), Z14
-	VFMADD231PD  constants<>+7808(SB), Z0, Z1
-	VFMADD231PD  constants<>+7808(SB), Z3, Z4
-	VFMADD231PD  constants<>+7808(SB), Z6, Z7
-	VFMADD231PD  constants<>+7808(SB), Z13, Z14
-	VSUBPD       constants<>+7744(SB), Z1, Z2
-	VSUBPD       constants<>+7744(SB), Z4, Z5
-	VSUBPD       constants<>+7744(SB), Z7, Z8
-	VSUBPD       constants<>+7744(SB), Z14, Z15
-	VFNMADD231PD constants<>+7872(SB), Z2, Z0
-	VFNMADD231PD constants<>+7872(SB), Z5, Z3
-	VFNMADD231PD constants<>+7872(SB), Z8, Z6
-	VFNMADD231PD constants<>+7872(SB), Z15, Z13
-	VFNMADD231PD constants<>+7936(SB), Z2, Z0
-	VFNMADD231PD constants<>+7936(SB), Z5, Z3
-	VFNMADD231PD constants<>+7936(SB), Z8, Z6
-	VFNMADD231PD constants<>+7936(SB), Z15, Z13
-	VFNMADD231PD constants<>+8000(SB), Z2, Z0
-	VFNMADD231PD constants<>+8000(SB), Z5, Z3
-	VFNMADD231PD constants<>+8000(SB), Z8, Z6
-	VFNMADD231PD constants<>+8000(SB), Z15, Z13
-	VMULPD       Z0, Z0, Z2
-	VMULPD       Z3, Z3, Z8
-	VMULPD       Z6, Z6, Z16
-	VMULPD       Z13, Z13, Z18
-	VMOVUPS      constants<>+8064(SB), Z5
-	VMOVUPS      constants<>+8064(SB), Z15
-	VMOVUPS      constants<>+8064(SB), Z17
-	VMOVUPS      constants<>+8064(SB), Z19
-	VFMADD213PD  constants<>+5504(SB), Z2, Z5
-	VFMADD213PD  constants<>+5504(SB), Z8, Z15
-	VFMADD213PD  constants<>+5504(SB), Z16, Z17
-	VFMADD213PD  constants<>+5504(SB), Z18, Z19
-	VFMADD213PD  constants<>+8128(SB), Z2, Z5
-	VFMADD213PD  constants<>+8128(SB), Z8, Z15
-	VFMADD213PD  constants<>+8128(SB), Z16, Z17
-	VFMADD213PD  constants<>+8128(SB), Z18, Z19
-	VFMADD213PD  constants<>+5760(SB), Z2, Z5
-	VFMADD213PD  constants<>+5760(SB), Z8, Z15
-	VFMADD213PD  constants<>+5760(SB), Z16, Z17
-	VFMADD213PD  constants<>+5760(SB), Z18, Z19
-	VFMADD213PD  constants<>+8192(SB), Z2, Z5
-	VFMADD213PD  constants<>+8192(SB), Z8, Z15
-	VFMADD213PD  constants<>+8192(SB), Z16, Z17
-	VFMADD213PD  constants<>+8192(SB), Z18, Z19
-	VFMADD213PD  constants<>+6016(SB), Z2, Z5
-	VFMADD213PD  constants<>+6016(SB), Z8, Z15
-	VFMADD213PD  constants<>+6016(SB), Z16, Z17
-	VFMADD213PD  constants<>+6016(SB), Z18, Z19
-	VFMADD213PD  constants<>+8256(SB), Z2, Z5
-	VFMADD213PD  constants<>+8256(SB), Z8, Z15
-	VFMADD213PD  constants<>+8256(SB), Z16, Z17
-	VFMADD213PD  constants<>+8256(SB), Z18, Z19
-	VMULPD       Z2, Z5, Z5
-	VMULPD       Z8, Z15, Z15
-	VMULPD       Z16, Z17, Z17
-	VMULPD       Z18, Z19, Z19
-	VFMADD213PD  Z0, Z0, Z5
-	VFMADD213PD  Z3, Z3, Z15
-	VFMADD213PD  Z6, Z6, Z17
-	VFMADD213PD  Z13, Z13, Z19
-	VMOVUPS      constants<>+8320(SB), Z0
-	VMOVUPS      constants<>+8320(SB), Z3
-	VMOVUPS      constants<>+8320(SB), Z6
-	VMOVUPS      constants<>+8320(SB), Z13
-	VFMADD213PD  constants<>+8384(SB), Z2, Z0
-	VFMADD213PD  constants<>+8384(SB), Z8, Z3
-	VFMADD213PD  constants<>+8384(SB), Z16, Z6
-	VFMADD213PD  constants<>+8384(SB), Z18, Z13
-	VFMADD213PD  constants<>+5568(SB), Z2, Z0
-	VFMADD213PD  constants<>+5568(SB), Z8, Z3
-	VFMADD213PD  constants<>+5568(SB), Z16, Z6
-	VFMADD213PD  constants<>+5568(SB), Z18, Z13
-	VFMADD213PD  constants<>+8448(SB), Z2, Z0
-	VFMADD213PD  constants<>+8448(SB), Z8, Z3
-	VFMADD213PD  constants<>+8448(SB), Z16, Z6
-	VFMADD213PD  constants<>+8448(SB), Z18, Z13
-	VFMADD213PD  constants<>+5824(SB), Z2, Z0
-	VFMADD213PD  constants<>+5824(SB), Z8, Z3
-	VFMADD213PD  constants<>+5824(SB), Z16, Z6
-	VFMADD213PD  constants<>+5824(SB), Z18, Z13
-	VFMADD213PD  constants<>+8512(SB), Z2, Z0
-	VFMADD213PD  constants<>+8512(SB), Z8, Z3
-	VFMADD213PD  constants<>+8512(SB), Z16, Z6
-	VFMADD213PD  constants<>+8512(SB), Z18, Z13
-	VFMADD213PD  constants<>+6080(SB), Z2, Z0
-	VFMADD213PD  constants<>+6080(SB), Z8, Z3
-	VFMADD213PD  constants<>+6080(SB), Z16, Z6
-	VFMADD213PD  constants<>+6080(SB), Z18, Z13
-	VFMADD213PD  constants<>+8576(SB), Z2, Z0
-	VFMADD213PD  constants<>+8576(SB), Z8, Z3
-	VFMADD213PD  constants<>+8576(SB), Z16, Z6
-	VFMADD213PD  constants<>+8576(SB), Z18, Z13
-	VFMADD213PD  constants<>+4992(SB), Z2, Z0
-	VFMADD213PD  constants<>+4992(SB), Z8, Z3
-	VFMADD213PD  constants<>+4992(SB), Z16, Z6
-	VFMADD213PD  constants<>+4992(SB), Z18, Z13
-	VPSLLQ       $0x3e, Z1, Z2
-	VPSLLQ       $0x3e, Z4, Z8
-	VPSLLQ       $0x3e, Z7, Z16
-	VPSLLQ       $0x3e, Z14, Z18
-	VANDPD       constants<>+4864(SB), Z2, Z2
-	VANDPD       constants<>+4864(SB), Z8, Z8
-	VANDPD       constants<>+4864(SB), Z16, Z16
-	VANDPD       constants<>+4864(SB), Z18, Z18
-	VXORPD       Z2, Z5, Z5
-	VXORPD       Z8, Z15, Z15
-	VXORPD       Z16, Z17, Z17
-	VXORPD       Z18, Z19, Z19
-	VXORPD       Z2, Z0, Z0
-	VXORPD       Z8, Z3, Z3
-	VXORPD       Z16, Z6, Z6
-	VXORPD       Z18, Z13, Z13
-	VPSLLQ       $0x3f, Z1, Z1
-	VPSLLQ       $0x3f, Z4, Z4
-	VPSLLQ       $0x3f, Z7, Z7
-	VPSLLQ       $0x3f, Z14, Z14
-	VPMOVQ2M     Z1, K1
-	VPMOVQ2M     Z4, K2
-	VPMOVQ2M     Z7, K3
-	VPMOVQ2M     Z14, K4
-	VBLENDMPD    Z0, Z5, K1, Z9
-	VBLENDMPD    Z3, Z15, K2, Z10
-	VBLENDMPD    Z6, Z17, K3, Z11
-	VBLENDMPD    Z13, Z19, K4, Z12
-	VMOVUPS      Z9, (DX)(CX*1)
-	VMOVUPS      Z10, 64(DX)(CX*1)
-	VMOVUPS      Z11, 128(DX)(CX*1)
-	VMOVUPS      Z12, 192(DX)(CX*1)
-	VXORPD       constants<>+4864(SB), Z5, Z5
-	VXORPD       constants<>+4864(SB), Z15, Z15
-	VXORPD       constants<>+4864(SB), Z17, Z17
-	VXORPD       constants<>+4864(SB), Z19, Z19
-	VBLENDMPD    Z5, Z0, K1, Z0
-	VBLENDMPD    Z15, Z3, K2, Z3
-	VBLENDMPD    Z17, Z6, K3, Z6
-	VBLENDMPD    Z19, Z13, K4, Z13
-	VMOVUPS      Z0, (AX)(CX*1)
-	VMOVUPS      Z3, 64(AX)(CX*1)
-	VMOVUPS      Z6, 128(AX)(CX*1)
-	VMOVUPS      Z13, 192(AX)(CX*1)
-	ADDQ         $0x00000100, CX
-	CMPQ         CX, $0x00000200
-	JL           vectors
-	ADDQ         $0x18, SI
-	MOVQ         (SI), AX
-	JMP          AX
+	VMOVUPS           (DX)(CX*1), Z0
+	VMOVUPS           64(DX)(CX*1), Z3
+	VMOVUPS           128(DX)(CX*1), Z6
+	VMOVUPS           192(DX)(CX*1), Z13
+	VBROADCASTSD      constants<>+7744(SB), Z1
+	VBROADCASTSD      constants<>+7744(SB), Z4
+	VBROADCASTSD      constants<>+7744(SB), Z7
+	VBROADCASTSD      constants<>+7744(SB), Z14
+	VFMADD231PD.BCST  constants<>+7808(SB), Z0, Z1
+	VFMADD231PD.BCST  constants<>+7808(SB), Z3, Z4
+	VFMADD231PD.BCST  constants<>+7808(SB), Z6, Z7
+	VFMADD231PD.BCST  constants<>+7808(SB), Z13, Z14
+	VSUBPD.BCST       constants<>+7744(SB), Z1, Z2
+	VSUBPD.BCST       constants<>+7744(SB), Z4, Z5
+	VSUBPD.BCST       constants<>+7744(SB), Z7, Z8
+	VSUBPD.BCST       constants<>+7744(SB), Z14, Z15
+	VFNMADD231PD.BCST constants<>+7872(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+7872(SB), Z5, Z3
+	VFNMADD231PD.BCST constants<>+7872(SB), Z8, Z6
+	VFNMADD231PD.BCST constants<>+7872(SB), Z15, Z13
+	VFNMADD231PD.BCST constants<>+7936(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+7936(SB), Z5, Z3
+	VFNMADD231PD.BCST constants<>+7936(SB), Z8, Z6
+	VFNMADD231PD.BCST constants<>+7936(SB), Z15, Z13
+	VFNMADD231PD.BCST constants<>+8000(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+8000(SB), Z5, Z3
+	VFNMADD231PD.BCST constants<>+8000(SB), Z8, Z6
+	VFNMADD231PD.BCST constants<>+8000(SB), Z15, Z13
+	VMULPD            Z0, Z0, Z2
+	VMULPD            Z3, Z3, Z8
+	VMULPD            Z6, Z6, Z16
+	VMULPD            Z13, Z13, Z18
+	VBROADCASTSD      constants<>+8064(SB), Z5
+	VBROADCASTSD      constants<>+8064(SB), Z15
+	VBROADCASTSD      constants<>+8064(SB), Z17
+	VBROADCASTSD      constants<>+8064(SB), Z19
+	VFMADD213PD.BCST  constants<>+5504(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+5504(SB), Z8, Z15
+	VFMADD213PD.BCST  constants<>+5504(SB), Z16, Z17
+	VFMADD213PD.BCST  constants<>+5504(SB), Z18, Z19
+	VFMADD213PD.BCST  constants<>+8128(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+8128(SB), Z8, Z15
+	VFMADD213PD.BCST  constants<>+8128(SB), Z16, Z17
+	VFMADD213PD.BCST  constants<>+8128(SB), Z18, Z19
+	VFMADD213PD.BCST  constants<>+5760(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+5760(SB), Z8, Z15
+	VFMADD213PD.BCST  constants<>+5760(SB), Z16, Z17
+	VFMADD213PD.BCST  constants<>+5760(SB), Z18, Z19
+	VFMADD213PD.BCST  constants<>+8192(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+8192(SB), Z8, Z15
+	VFMADD213PD.BCST  constants<>+8192(SB), Z16, Z17
+	VFMADD213PD.BCST  constants<>+8192(SB), Z18, Z19
+	VFMADD213PD.BCST  constants<>+6016(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+6016(SB), Z8, Z15
+	VFMADD213PD.BCST  constants<>+6016(SB), Z16, Z17
+	VFMADD213PD.BCST  constants<>+6016(SB), Z18, Z19
+	VFMADD213PD.BCST  constants<>+8256(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+8256(SB), Z8, Z15
+	VFMADD213PD.BCST  constants<>+8256(SB), Z16, Z17
+	VFMADD213PD.BCST  constants<>+8256(SB), Z18, Z19
+	VMULPD            Z2, Z5, Z5
+	VMULPD            Z8, Z15, Z15
+	VMULPD            Z16, Z17, Z17
+	VMULPD            Z18, Z19, Z19
+	VFMADD213PD       Z0, Z0, Z5
+	VFMADD213PD       Z3, Z3, Z15
+	VFMADD213PD       Z6, Z6, Z17
+	VFMADD213PD       Z13, Z13, Z19
+	VBROADCASTSD      constants<>+8320(SB), Z0
+	VBROADCASTSD      constants<>+8320(SB), Z3
+	VBROADCASTSD      constants<>+8320(SB), Z6
+	VBROADCASTSD      constants<>+8320(SB), Z13
+	VFMADD213PD.BCST  constants<>+8384(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8384(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8384(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+8384(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+5568(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+5568(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+5568(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+5568(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+8448(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8448(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8448(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+8448(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+5824(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+5824(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+5824(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+5824(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+8512(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8512(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8512(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+8512(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+6080(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+6080(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+6080(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+6080(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+8576(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8576(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8576(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+8576(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+4992(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+4992(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+4992(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+4992(SB), Z18, Z13
+	VPSLLQ            $0x3e, Z1, Z2
+	VPSLLQ            $0x3e, Z4, Z8
+	VPSLLQ            $0x3e, Z7, Z16
+	VPSLLQ            $0x3e, Z14, Z18
+	VANDPD.BCST       constants<>+4864(SB), Z2, Z2
+	VANDPD.BCST       constants<>+4864(SB), Z8, Z8
+	VANDPD.BCST       constants<>+4864(SB), Z16, Z16
+	VANDPD.BCST       constants<>+4864(SB), Z18, Z18
+	VXORPD            Z2, Z5, Z5
+	VXORPD            Z8, Z15, Z15
+	VXORPD            Z16, Z17, Z17
+	VXORPD            Z18, Z19, Z19
+	VXORPD            Z2, Z0, Z0
+	VXORPD            Z8, Z3, Z3
+	VXORPD            Z16, Z6, Z6
+	VXORPD            Z18, Z13, Z13
+	VPSLLQ            $0x3f, Z1, Z1
+	VPSLLQ            $0x3f, Z4, Z4
+	VPSLLQ            $0x3f, Z7, Z7
+	VPSLLQ            $0x3f, Z14, Z14
+	VPMOVQ2M          Z1, K1
+	VPMOVQ2M          Z4, K2
+	VPMOVQ2M          Z7, K3
+	VPMOVQ2M          Z14, K4
+	VBLENDMPD         Z0, Z5, K1, Z9
+	VBLENDMPD         Z3, Z15, K2, Z10
+	VBLENDMPD         Z6, Z17, K3, Z11
+	VBLENDMPD         Z13, Z19, K4, Z12
+	VMOVUPS           Z9, (DX)(CX*1)
+	VMOVUPS           Z10, 64(DX)(CX*1)
+	VMOVUPS           Z11, 128(DX)(CX*1)
+	VMOVUPS           Z12, 192(DX)(CX*1)
+	VXORPD.BCST       constants<>+4864(SB), Z5, Z5
+	VXORPD.BCST       constants<>+4864(SB), Z15, Z15
+	VXORPD.BCST       constants<>+4864(SB), Z17, Z17
+	VXORPD.BCST       constants<>+4864(SB), Z19, Z19
+	VBLENDMPD         Z5, Z0, K1, Z0
+	VBLENDMPD         Z15, Z3, K2, Z3
+	VBLENDMPD         Z17, Z6, K3, Z6
+	VBLENDMPD         Z19, Z13, K4, Z13
+	VMOVUPS           Z0, (AX)(CX*1)
+	VMOVUPS           Z3, 64(AX)(CX*1)
+	VMOVUPS           Z6, 128(AX)(CX*1)
+	VMOVUPS           Z13, 192(AX)(CX*1)
+	ADDQ              $0x00000100, CX
+	CMPQ              CX, $0x00000200
+	JL                vectors
+	ADDQ              $0x18, SI
+	MOVQ              (SI), AX
+	JMP               AX
 
 huge:
 	RET
@@ -7156,10 +7156,10 @@ batch:
 	VXORPS        Z5, Z3, Z3
 	VXORPS        Z6, Z4, Z4
 	VXORPS        Z8, Z7, Z7
-	VPMULLD       constants<>+3008(SB), Z2, Z2
-	VPMULLD       constants<>+3008(SB), Z3, Z3
-	VPMULLD       constants<>+3008(SB), Z4, Z4
-	VPMULLD       constants<>+3008(SB), Z7, Z7
+	VPMULLD.BCST  constants<>+3008(SB), Z2, Z2
+	VPMULLD.BCST  constants<>+3008(SB), Z3, Z3
+	VPMULLD.BCST  constants<>+3008(SB), Z4, Z4
+	VPMULLD.BCST  constants<>+3008(SB), Z7, Z7
 	VPADDD        Z0, Z2, Z2
 	VPADDD        Z0, Z3, Z3
 	VPADDD        Z0, Z4, Z4
@@ -7172,10 +7172,10 @@ batch:
 	VXORPS        Z1, Z3, Z3
 	VXORPS        Z5, Z4, Z4
 	VXORPS        Z6, Z7, Z7
-	VPMULLD       constants<>+3072(SB), Z2, Z2
-	VPMULLD       constants<>+3072(SB), Z3, Z3
-	VPMULLD       constants<>+3072(SB), Z4, Z4
-	VPMULLD       constants<>+3072(SB), Z7, Z7
+	VPMULLD.BCST  constants<>+3072(SB), Z2, Z2
+	VPMULLD.BCST  constants<>+3072(SB), Z3, Z3
+	VPMULLD.BCST  constants<>+3072(SB), Z4, Z4
+	VPMULLD.BCST  constants<>+3072(SB), Z7, Z7
 	VPSRLD        $0x0f, Z2, Z0
 	VPSRLD        $0x0f, Z3, Z1
 	VPSRLD        $0x0f, Z4, Z5
@@ -7184,10 +7184,10 @@ batch:
 	VXORPS        Z1, Z3, Z3
 	VXORPS        Z5, Z4, Z4
 	VXORPS        Z6, Z7, Z7
-	VPMULLD       constants<>+3136(SB), Z2, Z2
-	VPMULLD       constants<>+3136(SB), Z3, Z3
-	VPMULLD       constants<>+3136(SB), Z4, Z4
-	VPMULLD       constants<>+3136(SB), Z7, Z7
+	VPMULLD.BCST  constants<>+3136(SB), Z2, Z2
+	VPMULLD.BCST  constants<>+3136(SB), Z3, Z3
+	VPMULLD.BCST  constants<>+3136(SB), Z4, Z4
+	VPMULLD.BCST  constants<>+3136(SB), Z7, Z7
 	VPSRLD        $0x0e, Z2, Z0
 	VPSRLD        $0x0e, Z3, Z1
 	VPSRLD        $0x0e, Z4, Z5
@@ -7204,14 +7204,14 @@ batch:
 	VCVTDQ2PS     Z3, Z3
 	VCVTDQ2PS     Z4, Z4
 	VCVTDQ2PS     Z7, Z7
-	VADDPS        constants<>+1024(SB), Z2, Z2
-	VADDPS        constants<>+1024(SB), Z3, Z3
-	VADDPS        constants<>+1024(SB), Z4, Z4
-	VADDPS        constants<>+1024(SB), Z7, Z7
-	VMULPS        constants<>+3200(SB), Z2, Z2
-	VMULPS        constants<>+3200(SB), Z3, Z3
-	VMULPS        constants<>+3200(SB), Z4, Z4
-	VMULPS        constants<>+3200(SB), Z7, Z7
+	VADDPS.BCST   constants<>+1024(SB), Z2, Z2
+	VADDPS.BCST   constants<>+1024(SB), Z3, Z3
+	VADDPS.BCST   constants<>+1024(SB), Z4, Z4
+	VADDPS.BCST   constants<>+1024(SB), Z7, Z7
+	VMULPS.BCST   constants<>+3200(SB), Z2, Z2
+	VMULPS.BCST   constants<>+3200(SB), Z3, Z3
+	VMULPS.BCST   constants<>+3200(SB), Z4, Z4
+	VMULPS.BCST   constants<>+3200(SB), Z7, Z7
 	VEXTRACTF64X4 $0x01, Z2, Y0
 	VEXTRACTF64X4 $0x01, Z3, Y1
 	VEXTRACTF64X4 $0x01, Z4, Y5
@@ -7263,254 +7263,254 @@ TEXT ·avx512_Normal_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ  $0x00000001, CX
 
 batch:
-	VBROADCASTSS  4(AX), Z0
-	VMOVD         BX, X1
-	VBROADCASTSS  X1, Z1
-	VPADDD        constants<>+2944(SB), Z1, Z2
-	VPADDD        constants<>+3264(SB), Z1, Z3
-	VPADDD        constants<>+3328(SB), Z1, Z4
-	VPADDD        constants<>+3392(SB), Z1, Z7
-	VPSRLD        $0x11, Z2, Z1
-	VPSRLD        $0x11, Z3, Z5
-	VPSRLD        $0x11, Z4, Z6
-	VPSRLD        $0x11, Z7, Z8
-	VXORPS        Z1, Z2, Z2
-	VXORPS        Z5, Z3, Z3
-	VXORPS        Z6, Z4, Z4
-	VXORPS        Z8, Z7, Z7
-	VPMULLD       constants<>+3008(SB), Z2, Z2
-	VPMULLD       constants<>+3008(SB), Z3, Z3
-	VPMULLD       constants<>+3008(SB), Z4, Z4
-	VPMULLD       constants<>+3008(SB), Z7, Z7
-	VPADDD        Z0, Z2, Z2
-	VPADDD        Z0, Z3, Z3
-	VPADDD        Z0, Z4, Z4
-	VPADDD        Z0, Z7, Z7
-	VPSRLD        $0x0b, Z2, Z0
-	VPSRLD        $0x0b, Z3, Z1
-	VPSRLD        $0x0b, Z4, Z5
-	VPSRLD        $0x0b, Z7, Z6
-	VXORPS        Z0, Z2, Z2
-	VXORPS        Z1, Z3, Z3
-	VXORPS        Z5, Z4, Z4
-	VXORPS        Z6, Z7, Z7
-	VPMULLD       constants<>+3072(SB), Z2, Z2
-	VPMULLD       constants<>+3072(SB), Z3, Z3
-	VPMULLD       constants<>+3072(SB), Z4, Z4
-	VPMULLD       constants<>+3072(SB), Z7, Z7
-	VPSRLD        $0x0f, Z2, Z0
-	VPSRLD        $0x0f, Z3, Z1
-	VPSRLD        $0x0f, Z4, Z5
-	VPSRLD        $0x0f, Z7, Z6
-	VXORPS        Z0, Z2, Z2
-	VXORPS        Z1, Z3, Z3
-	VXORPS        Z5, Z4, Z4
-	VXORPS        Z6, Z7, Z7
-	VPMULLD       constants<>+3136(SB), Z2, Z2
-	VPMULLD       constants<>+3136(SB), Z3, Z3
-	VPMULLD       constants<>+3136(SB), Z4, Z4
-	VPMULLD       constants<>+3136(SB), Z7, Z7
-	VPSRLD        $0x0e, Z2, Z0
-	VPSRLD        $0x0e, Z3, Z1
-	VPSRLD        $0x0e, Z4, Z5
-	VPSRLD        $0x0e, Z7, Z6
-	VXORPS        Z0, Z2, Z2
-	VXORPS        Z1, Z3, Z3
-	VXORPS        Z5, Z4, Z4
-	VXORPS        Z6, Z7, Z7
-	VANDPS        constants<>+128(SB), Z2, Z0
-	VANDPS        constants<>+128(SB), Z3, Z5
-	VANDPS        constants<>+128(SB), Z4, Z8
-	VANDPS        constants<>+128(SB), Z7, Z10
-	VCVTDQ2PS     Z0, Z0
-	VCVTDQ2PS     Z5, Z5
-	VCVTDQ2PS     Z8, Z8
-	VCVTDQ2PS     Z10, Z10
-	VADDPS        constants<>+1024(SB), Z0, Z0
-	VADDPS        constants<>+1024(SB), Z5, Z5
-	VADDPS        constants<>+1024(SB), Z8, Z8
-	VADDPS        constants<>+1024(SB), Z10, Z10
-	VMULPS        constants<>+3456(SB), Z0, Z0
-	VMULPS        constants<>+3456(SB), Z5, Z5
-	VMULPS        constants<>+3456(SB), Z8, Z8
-	VMULPS        constants<>+3456(SB), Z10, Z10
-	VMOVUPS       constants<>+192(SB), Z1
-	VMOVUPS       constants<>+192(SB), Z6
-	VMOVUPS       constants<>+192(SB), Z9
-	VMOVUPS       constants<>+192(SB), Z11
-	VSUBPS        Z0, Z1, Z1
-	VSUBPS        Z5, Z6, Z6
-	VSUBPS        Z8, Z9, Z9
-	VSUBPS        Z10, Z11, Z11
-	VFMADD213PS   Z0, Z1, Z0
-	VFMADD213PS   Z5, Z6, Z5
-	VFMADD213PS   Z8, Z9, Z8
-	VFMADD213PS   Z10, Z11, Z10
-	VANDPS        constants<>+64(SB), Z2, Z2
-	VANDPS        constants<>+64(SB), Z3, Z3
-	VANDPS        constants<>+64(SB), Z4, Z4
-	VANDPS        constants<>+64(SB), Z7, Z7
-	VORPS         Z2, Z1, Z1
-	VORPS         Z3, Z6, Z6
-	VORPS         Z4, Z9, Z9
-	VORPS         Z7, Z11, Z11
-	VANDPS        constants<>+1408(SB), Z0, Z2
-	VANDPS        constants<>+1408(SB), Z5, Z4
-	VANDPS        constants<>+1408(SB), Z8, Z12
-	VANDPS        constants<>+1408(SB), Z10, Z14
-	VORPS         constants<>+192(SB), Z2, Z2
-	VORPS         constants<>+192(SB), Z4, Z4
-	VORPS         constants<>+192(SB), Z12, Z12
-	VORPS         constants<>+192(SB), Z14, Z14
-	VSUBPS        constants<>+3520(SB), Z2, Z2
-	VSUBPS        constants<>+3520(SB), Z4, Z4
-	VSUBPS        constants<>+3520(SB), Z12, Z12
-	VSUBPS        constants<>+3520(SB), Z14, Z14
-	VPSRLD        $0x17, Z0, Z0
-	VPSRLD        $0x17, Z5, Z5
-	VPSRLD        $0x17, Z8, Z8
-	VPSRLD        $0x17, Z10, Z10
-	VMOVUPS       constants<>+3584(SB), Z3
-	VMOVUPS       constants<>+3584(SB), Z7
-	VMOVUPS       constants<>+3584(SB), Z13
-	VMOVUPS       constants<>+3584(SB), Z15
-	VPSUBD        Z0, Z3, Z0
-	VPSUBD        Z5, Z7, Z5
-	VPSUBD        Z8, Z13, Z8
-	VPSUBD        Z10, Z15, Z10
-	VCVTDQ2PS     Z0, Z0
-	VCVTDQ2PS     Z5, Z5
-	VCVTDQ2PS     Z8, Z8
-	VCVTDQ2PS     Z10, Z10
-	VMOVUPS       constants<>+3648(SB), Z3
-	VMOVUPS       constants<>+3648(SB), Z7
-	VMOVUPS       constants<>+3648(SB), Z13
-	VMOVUPS       constants<>+3648(SB), Z15
-	VFMADD213PS   constants<>+3712(SB), Z2, Z3
-	VFMADD213PS   constants<>+3712(SB), Z4, Z7
-	VFMADD213PS   constants<>+3712(SB), Z12, Z13
-	VFMADD213PS   constants<>+3712(SB), Z14, Z15
-	VFMADD213PS   constants<>+3776(SB), Z2, Z3
-	VFMADD213PS   constants<>+3776(SB), Z4, Z7
-	VFMADD213PS   constants<>+3776(SB), Z12, Z13
-	VFMADD213PS   constants<>+3776(SB), Z14, Z15
-	VFMADD213PS   constants<>+3840(SB), Z2, Z3
-	VFMADD213PS   constants<>+3840(SB), Z4, Z7
-	VFMADD213PS   constants<>+3840(SB), Z12, Z13
-	VFMADD213PS   constants<>+3840(SB), Z14, Z15
-	VFMADD213PS   constants<>+3904(SB), Z2, Z3
-	VFMADD213PS   constants<>+3904(SB), Z4, Z7
-	VFMADD213PS   constants<>+3904(SB), Z12, Z13
-	VFMADD213PS   constants<>+3904(SB), Z14, Z15
-	VFMADD213PS   constants<>+3968(SB), Z2, Z3
-	VFMADD213PS   constants<>+3968(SB), Z4, Z7
-	VFMADD213PS   constants<>+3968(SB), Z12, Z13
-	VFMADD213PS   constants<>+3968(SB), Z14, Z15
-	VFMADD213PS   constants<>+4032(SB), Z2, Z3
-	VFMADD213PS   constants<>+4032(SB), Z4, Z7
-	VFMADD213PS   constants<>+4032(SB), Z12, Z13
-	VFMADD213PS   constants<>+4032(SB), Z14, Z15
-	VADDPS        Z0, Z3, Z3
-	VADDPS        Z5, Z7, Z7
-	VADDPS        Z8, Z13, Z13
-	VADDPS        Z10, Z15, Z15
-	VSQRTPS       Z3, Z3
-	VSQRTPS       Z7, Z7
-	VSQRTPS       Z13, Z13
-	VSQRTPS       Z15, Z15
-	VSUBPS        constants<>+4096(SB), Z3, Z3
-	VSUBPS        constants<>+4096(SB), Z7, Z7
-	VSUBPS        constants<>+4096(SB), Z13, Z13
-	VSUBPS        constants<>+4096(SB), Z15, Z15
-	VMOVUPS       constants<>+4160(SB), Z0
-	VMOVUPS       constants<>+4160(SB), Z2
-	VMOVUPS       constants<>+4160(SB), Z4
-	VMOVUPS       constants<>+4160(SB), Z5
-	VFMADD213PS   constants<>+4224(SB), Z3, Z0
-	VFMADD213PS   constants<>+4224(SB), Z7, Z2
-	VFMADD213PS   constants<>+4224(SB), Z13, Z4
-	VFMADD213PS   constants<>+4224(SB), Z15, Z5
-	VFMADD213PS   constants<>+4288(SB), Z3, Z0
-	VFMADD213PS   constants<>+4288(SB), Z7, Z2
-	VFMADD213PS   constants<>+4288(SB), Z13, Z4
-	VFMADD213PS   constants<>+4288(SB), Z15, Z5
-	VFMADD213PS   constants<>+4352(SB), Z3, Z0
-	VFMADD213PS   constants<>+4352(SB), Z7, Z2
-	VFMADD213PS   constants<>+4352(SB), Z13, Z4
-	VFMADD213PS   constants<>+4352(SB), Z15, Z5
-	VFMADD213PS   constants<>+4416(SB), Z3, Z0
-	VFMADD213PS   constants<>+4416(SB), Z7, Z2
-	VFMADD213PS   constants<>+4416(SB), Z13, Z4
-	VFMADD213PS   constants<>+4416(SB), Z15, Z5
-	VFMADD213PS   constants<>+4480(SB), Z3, Z0
-	VFMADD213PS   constants<>+4480(SB), Z7, Z2
-	VFMADD213PS   constants<>+4480(SB), Z13, Z4
-	VFMADD213PS   constants<>+4480(SB), Z15, Z5
-	VFMADD213PS   constants<>+4544(SB), Z3, Z0
-	VFMADD213PS   constants<>+4544(SB), Z7, Z2
-	VFMADD213PS   constants<>+4544(SB), Z13, Z4
-	VFMADD213PS   constants<>+4544(SB), Z15, Z5
-	VFMADD213PS   constants<>+4608(SB), Z3, Z0
-	VFMADD213PS   constants<>+4608(SB), Z7, Z2
-	VFMADD213PS   constants<>+4608(SB), Z13, Z4
-	VFMADD213PS   constants<>+4608(SB), Z15, Z5
-	VFMADD213PS   constants<>+4672(SB), Z3, Z0
-	VFMADD213PS   constants<>+4672(SB), Z7, Z2
-	VFMADD213PS   constants<>+4672(SB), Z13, Z4
-	VFMADD213PS   constants<>+4672(SB), Z15, Z5
-	VFMADD213PS   constants<>+4736(SB), Z3, Z0
-	VFMADD213PS   constants<>+4736(SB), Z7, Z2
-	VFMADD213PS   constants<>+4736(SB), Z13, Z4
-	VFMADD213PS   constants<>+4736(SB), Z15, Z5
-	VFMADD213PS   constants<>+4800(SB), Z3, Z0
-	VFMADD213PS   constants<>+4800(SB), Z7, Z2
-	VFMADD213PS   constants<>+4800(SB), Z13, Z4
-	VFMADD213PS   constants<>+4800(SB), Z15, Z5
-	VMULPS        Z0, Z1, Z1
-	VMULPS        Z2, Z6, Z6
-	VMULPS        Z4, Z9, Z9
-	VMULPS        Z5, Z11, Z11
-	VEXTRACTF64X4 $0x01, Z1, Y0
-	VEXTRACTF64X4 $0x01, Z6, Y2
-	VEXTRACTF64X4 $0x01, Z9, Y3
-	VEXTRACTF64X4 $0x01, Z11, Y4
-	VCVTPS2PD     Y1, Z1
-	VCVTPS2PD     Y6, Z5
-	VCVTPS2PD     Y9, Z6
-	VCVTPS2PD     Y11, Z7
-	VCVTPS2PD     Y0, Z0
-	VCVTPS2PD     Y2, Z2
-	VCVTPS2PD     Y3, Z3
-	VCVTPS2PD     Y4, Z4
-	VMOVUPS       Z1, (DX)
-	VMOVUPS       Z5, 128(DX)
-	VMOVUPS       Z6, 256(DX)
-	VMOVUPS       Z7, 384(DX)
-	VMOVUPS       Z0, 64(DX)
-	VMOVUPS       Z2, 192(DX)
-	VMOVUPS       Z3, 320(DX)
-	VMOVUPS       Z4, 448(DX)
-	ADDQ          $0x40, BX
-	ADDQ          $0x00000200, DX
-	SUBQ          $0x01, CX
-	CMPQ          CX, $0x00000000
-	JG            batch
-	ADDQ          $0x20, SI
-	MOVQ          (SI), AX
-	JMP           AX
+	VBROADCASTSS     4(AX), Z0
+	VMOVD            BX, X1
+	VBROADCASTSS     X1, Z1
+	VPADDD           constants<>+2944(SB), Z1, Z2
+	VPADDD           constants<>+3264(SB), Z1, Z3
+	VPADDD           constants<>+3328(SB), Z1, Z4
+	VPADDD           constants<>+3392(SB), Z1, Z7
+	VPSRLD           $0x11, Z2, Z1
+	VPSRLD           $0x11, Z3, Z5
+	VPSRLD           $0x11, Z4, Z6
+	VPSRLD           $0x11, Z7, Z8
+	VXORPS           Z1, Z2, Z2
+	VXORPS           Z5, Z3, Z3
+	VXORPS           Z6, Z4, Z4
+	VXORPS           Z8, Z7, Z7
+	VPMULLD.BCST     constants<>+3008(SB), Z2, Z2
+	VPMULLD.BCST     constants<>+3008(SB), Z3, Z3
+	VPMULLD.BCST     constants<>+3008(SB), Z4, Z4
+	VPMULLD.BCST     constants<>+3008(SB), Z7, Z7
+	VPADDD           Z0, Z2, Z2
+	VPADDD           Z0, Z3, Z3
+	VPADDD           Z0, Z4, Z4
+	VPADDD           Z0, Z7, Z7
+	VPSRLD           $0x0b, Z2, Z0
+	VPSRLD           $0x0b, Z3, Z1
+	VPSRLD           $0x0b, Z4, Z5
+	VPSRLD           $0x0b, Z7, Z6
+	VXORPS           Z0, Z2, Z2
+	VXORPS           Z1, Z3, Z3
+	VXORPS           Z5, Z4, Z4
+	VXORPS           Z6, Z7, Z7
+	VPMULLD.BCST     constants<>+3072(SB), Z2, Z2
+	VPMULLD.BCST     constants<>+3072(SB), Z3, Z3
+	VPMULLD.BCST     constants<>+3072(SB), Z4, Z4
+	VPMULLD.BCST     constants<>+3072(SB), Z7, Z7
+	VPSRLD           $0x0f, Z2, Z0
+	VPSRLD           $0x0f, Z3, Z1
+	VPSRLD           $0x0f, Z4, Z5
+	VPSRLD           $0x0f, Z7, Z6
+	VXORPS           Z0, Z2, Z2
+	VXORPS           Z1, Z3, Z3
+	VXORPS           Z5, Z4, Z4
+	VXORPS           Z6, Z7, Z7
+	VPMULLD.BCST     constants<>+3136(SB), Z2, Z2
+	VPMULLD.BCST     constants<>+3136(SB), Z3, Z3
+	VPMULLD.BCST     constants<>+3136(SB), Z4, Z4
+	VPMULLD.BCST     constants<>+3136(SB), Z7, Z7
+	VPSRLD           $0x0e, Z2, Z0
+	VPSRLD           $0x0e, Z3, Z1
+	VPSRLD           $0x0e, Z4, Z5
+	VPSRLD           $0x0e, Z7, Z6
+	VXORPS           Z0, Z2, Z2
+	VXORPS           Z1, Z3, Z3
+	VXORPS           Z5, Z4, Z4
+	VXORPS           Z6, Z7, Z7
+	VANDPS.BCST      constants<>+128(SB), Z2, Z0
+	VANDPS.BCST      constants<>+128(SB), Z3, Z5
+	VANDPS.BCST      constants<>+128(SB), Z4, Z8
+	VANDPS.BCST      constants<>+128(SB), Z7, Z10
+	VCVTDQ2PS        Z0, Z0
+	VCVTDQ2PS        Z5, Z5
+	VCVTDQ2PS        Z8, Z8
+	VCVTDQ2PS        Z10, Z10
+	VADDPS.BCST      constants<>+1024(SB), Z0, Z0
+	VADDPS.BCST      constants<>+1024(SB), Z5, Z5
+	VADDPS.BCST      constants<>+1024(SB), Z8, Z8
+	VADDPS.BCST      constants<>+1024(SB), Z10, Z10
+	VMULPS.BCST      constants<>+3456(SB), Z0, Z0
+	VMULPS.BCST      constants<>+3456(SB), Z5, Z5
+	VMULPS.BCST      constants<>+3456(SB), Z8, Z8
+	VMULPS.BCST      constants<>+3456(SB), Z10, Z10
+	VBROADCASTSD     constants<>+192(SB), Z1
+	VBROADCASTSD     constants<>+192(SB), Z6
+	VBROADCASTSD     constants<>+192(SB), Z9
+	VBROADCASTSD     constants<>+192(SB), Z11
+	VSUBPS           Z0, Z1, Z1
+	VSUBPS           Z5, Z6, Z6
+	VSUBPS           Z8, Z9, Z9
+	VSUBPS           Z10, Z11, Z11
+	VFMADD213PS      Z0, Z1, Z0
+	VFMADD213PS      Z5, Z6, Z5
+	VFMADD213PS      Z8, Z9, Z8
+	VFMADD213PS      Z10, Z11, Z10
+	VANDPS.BCST      constants<>+64(SB), Z2, Z2
+	VANDPS.BCST      constants<>+64(SB), Z3, Z3
+	VANDPS.BCST      constants<>+64(SB), Z4, Z4
+	VANDPS.BCST      constants<>+64(SB), Z7, Z7
+	VORPS            Z2, Z1, Z1
+	VORPS            Z3, Z6, Z6
+	VORPS            Z4, Z9, Z9
+	VORPS            Z7, Z11, Z11
+	VANDPS.BCST      constants<>+1408(SB), Z0, Z2
+	VANDPS.BCST      constants<>+1408(SB), Z5, Z4
+	VANDPS.BCST      constants<>+1408(SB), Z8, Z12
+	VANDPS.BCST      constants<>+1408(SB), Z10, Z14
+	VORPS.BCST       constants<>+192(SB), Z2, Z2
+	VORPS.BCST       constants<>+192(SB), Z4, Z4
+	VORPS.BCST       constants<>+192(SB), Z12, Z12
+	VORPS.BCST       constants<>+192(SB), Z14, Z14
+	VSUBPS.BCST      constants<>+3520(SB), Z2, Z2
+	VSUBPS.BCST      constants<>+3520(SB), Z4, Z4
+	VSUBPS.BCST      constants<>+3520(SB), Z12, Z12
+	VSUBPS.BCST      constants<>+3520(SB), Z14, Z14
+	VPSRLD           $0x17, Z0, Z0
+	VPSRLD           $0x17, Z5, Z5
+	VPSRLD           $0x17, Z8, Z8
+	VPSRLD           $0x17, Z10, Z10
+	VBROADCASTSD     constants<>+3584(SB), Z3
+	VBROADCASTSD     constants<>+3584(SB), Z7
+	VBROADCASTSD     constants<>+3584(SB), Z13
+	VBROADCASTSD     constants<>+3584(SB), Z15
+	VPSUBD           Z0, Z3, Z0
+	VPSUBD           Z5, Z7, Z5
+	VPSUBD           Z8, Z13, Z8
+	VPSUBD           Z10, Z15, Z10
+	VCVTDQ2PS        Z0, Z0
+	VCVTDQ2PS        Z5, Z5
+	VCVTDQ2PS        Z8, Z8
+	VCVTDQ2PS        Z10, Z10
+	VBROADCASTSD     constants<>+3648(SB), Z3
+	VBROADCASTSD     constants<>+3648(SB), Z7
+	VBROADCASTSD     constants<>+3648(SB), Z13
+	VBROADCASTSD     constants<>+3648(SB), Z15
+	VFMADD213PS.BCST constants<>+3712(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+3712(SB), Z4, Z7
+	VFMADD213PS.BCST constants<>+3712(SB), Z12, Z13
+	VFMADD213PS.BCST constants<>+3712(SB), Z14, Z15
+	VFMADD213PS.BCST constants<>+3776(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+3776(SB), Z4, Z7
+	VFMADD213PS.BCST constants<>+3776(SB), Z12, Z13
+	VFMADD213PS.BCST constants<>+3776(SB), Z14, Z15
+	VFMADD213PS.BCST constants<>+3840(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+3840(SB), Z4, Z7
+	VFMADD213PS.BCST constants<>+3840(SB), Z12, Z13
+	VFMADD213PS.BCST constants<>+3840(SB), Z14, Z15
+	VFMADD213PS.BCST constants<>+3904(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+3904(SB), Z4, Z7
+	VFMADD213PS.BCST constants<>+3904(SB), Z12, Z13
+	VFMADD213PS.BCST constants<>+3904(SB), Z14, Z15
+	VFMADD213PS.BCST constants<>+3968(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+3968(SB), Z4, Z7
+	VFMADD213PS.BCST constants<>+3968(SB), Z12, Z13
+	VFMADD213PS.BCST constants<>+3968(SB), Z14, Z15
+	VFMADD213PS.BCST constants<>+4032(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+4032(SB), Z4, Z7
+	VFMADD213PS.BCST constants<>+4032(SB), Z12, Z13
+	VFMADD213PS.BCST constants<>+4032(SB), Z14, Z15
+	VADDPS           Z0, Z3, Z3
+	VADDPS           Z5, Z7, Z7
+	VADDPS           Z8, Z13, Z13
+	VADDPS           Z10, Z15, Z15
+	VSQRTPS          Z3, Z3
+	VSQRTPS          Z7, Z7
+	VSQRTPS          Z13, Z13
+	VSQRTPS          Z15, Z15
+	VSUBPS.BCST      constants<>+4096(SB), Z3, Z3
+	VSUBPS.BCST      constants<>+4096(SB), Z7, Z7
+	VSUBPS.BCST      constants<>+4096(SB), Z13, Z13
+	VSUBPS.BCST      constants<>+4096(SB), Z15, Z15
+	VBROADCASTSD     constants<>+4160(SB), Z0
+	VBROADCASTSD     constants<>+4160(SB), Z2
+	VBROADCASTSD     constants<>+4160(SB), Z4
+	VBROADCASTSD     constants<>+4160(SB), Z5
+	VFMADD213PS.BCST constants<>+4224(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4224(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4224(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4224(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4288(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4288(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4288(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4288(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4352(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4352(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4352(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4352(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4416(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4416(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4416(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4416(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4480(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4480(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4480(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4480(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4544(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4544(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4544(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4544(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4608(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4608(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4608(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4608(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4672(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4672(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4672(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4672(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4736(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4736(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4736(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4736(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4800(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4800(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4800(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4800(SB), Z15, Z5
+	VMULPS           Z0, Z1, Z1
+	VMULPS           Z2, Z6, Z6
+	VMULPS           Z4, Z9, Z9
+	VMULPS           Z5, Z11, Z11
+	VEXTRACTF64X4    $0x01, Z1, Y0
+	VEXTRACTF64X4    $0x01, Z6, Y2
+	VEXTRACTF64X4    $0x01, Z9, Y3
+	VEXTRACTF64X4    $0x01, Z11, Y4
+	VCVTPS2PD        Y1, Z1
+	VCVTPS2PD        Y6, Z5
+	VCVTPS2PD        Y9, Z6
+	VCVTPS2PD        Y11, Z7
+	VCVTPS2PD        Y0, Z0
+	VCVTPS2PD        Y2, Z2
+	VCVTPS2PD        Y3, Z3
+	VCVTPS2PD        Y4, Z4
+	VMOVUPS          Z1, (DX)
+	VMOVUPS          Z5, 128(DX)
+	VMOVUPS          Z6, 256(DX)
+	VMOVUPS          Z7, 384(DX)
+	VMOVUPS          Z0, 64(DX)
+	VMOVUPS          Z2, 192(DX)
+	VMOVUPS          Z3, 320(DX)
+	VMOVUPS          Z4, 448(DX)
+	ADDQ             $0x40, BX
+	ADDQ             $0x00000200, DX
+	SUBQ             $0x01, CX
+	CMPQ             CX, $0x00000000
+	JG               batch
+	ADDQ             $0x20, SI
+	MOVQ             (SI), AX
+	JMP              AX
 
 // func avx512_Dot_f64_0<>()
 // Requires: AVX, AVX512F
 TEXT ·avx512_Dot_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+0(SB), Z0
-	VMOVUPS constants<>+0(SB), Z1
-	VMOVUPS constants<>+0(SB), Z2
-	VMOVUPS constants<>+0(SB), Z3
-	MOVQ    $0x00000000, CX
-	MOVQ    R9, AX
-	SUBQ    $0x20, AX
-	CMPQ    CX, AX
-	JG      few
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         $0x00000000, CX
+	MOVQ         R9, AX
+	SUBQ         $0x20, AX
+	CMPQ         CX, AX
+	JG           few
 
 many:
 	VMOVUPS     (R11)(CX*8), Z4
@@ -7554,15 +7554,15 @@ done:
 // func avx512_Sum_f64_0<>()
 // Requires: AVX, AVX512F
 TEXT ·avx512_Sum_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+0(SB), Z0
-	VMOVUPS constants<>+0(SB), Z1
-	VMOVUPS constants<>+0(SB), Z2
-	VMOVUPS constants<>+0(SB), Z3
-	MOVQ    $0x00000000, CX
-	MOVQ    R9, AX
-	SUBQ    $0x20, AX
-	CMPQ    CX, AX
-	JG      few
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         $0x00000000, CX
+	MOVQ         R9, AX
+	SUBQ         $0x20, AX
+	CMPQ         CX, AX
+	JG           few
 
 many:
 	VADDPD (R11)(CX*8), Z0, Z0
@@ -7601,19 +7601,19 @@ done:
 // func avx512_MinMax_f64_0<>()
 // Requires: AVX, AVX512F
 TEXT ·avx512_MinMax_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+7360(SB), Z0
-	VMOVUPS constants<>+7360(SB), Z1
-	VMOVUPS constants<>+7360(SB), Z2
-	VMOVUPS constants<>+7360(SB), Z3
-	VMOVUPS constants<>+7424(SB), Z4
-	VMOVUPS constants<>+7424(SB), Z5
-	VMOVUPS constants<>+7424(SB), Z6
-	VMOVUPS constants<>+7424(SB), Z7
-	MOVQ    $0x00000000, CX
-	MOVQ    R9, AX
-	SUBQ    $0x20, AX
-	CMPQ    CX, AX
-	JG      few
+	VBROADCASTSD constants<>+7360(SB), Z0
+	VBROADCASTSD constants<>+7360(SB), Z1
+	VBROADCASTSD constants<>+7360(SB), Z2
+	VBROADCASTSD constants<>+7360(SB), Z3
+	VBROADCASTSD constants<>+7424(SB), Z4
+	VBROADCASTSD constants<>+7424(SB), Z5
+	VBROADCASTSD constants<>+7424(SB), Z6
+	VBROADCASTSD constants<>+7424(SB), Z7
+	MOVQ         $0x00000000, CX
+	MOVQ         R9, AX
+	SUBQ         $0x20, AX
+	CMPQ         CX, AX
+	JG           few
 
 many:
 	VMOVUPS (R11)(CX*8), Z8
@@ -7881,26 +7881,26 @@ done:
 // func avx512_Products_f64_0<>()
 // Requires: AVX, AVX512F
 TEXT ·avx512_Products_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVQ    (R11), AX
-	MOVQ    8(R11), BX
-	MOVQ    16(R11), DX
-	MOVQ    24(R11), R8
-	MOVQ    32(R11), R12
-	MOVQ    40(R11), R13
-	MOVQ    48(R11), R11
-	VMOVUPS constants<>+0(SB), Z0
-	VMOVUPS constants<>+0(SB), Z1
-	VMOVUPS constants<>+0(SB), Z2
-	VMOVUPS constants<>+0(SB), Z3
-	VMOVUPS constants<>+0(SB), Z4
-	VMOVUPS constants<>+0(SB), Z5
-	VMOVUPS constants<>+0(SB), Z6
-	VMOVUPS constants<>+0(SB), Z7
-	VMOVUPS constants<>+0(SB), Z8
-	VMOVUPS constants<>+0(SB), Z9
-	VMOVUPS constants<>+0(SB), Z10
-	VMOVUPS constants<>+0(SB), Z11
-	MOVQ    $0x00000000, CX
+	MOVQ         (R11), AX
+	MOVQ         8(R11), BX
+	MOVQ         16(R11), DX
+	MOVQ         24(R11), R8
+	MOVQ         32(R11), R12
+	MOVQ         40(R11), R13
+	MOVQ         48(R11), R11
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	MOVQ         $0x00000000, CX
 
 next:
 	VMOVUPS       (AX)(CX*8), Z12
@@ -7990,26 +7990,26 @@ next:
 // func avx512_DoubleProducts_f64_0<>()
 // Requires: AVX, AVX512F
 TEXT ·avx512_DoubleProducts_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	MOVQ    (R11), AX
-	MOVQ    8(R11), BX
-	MOVQ    16(R11), DX
-	MOVQ    24(R11), R8
-	MOVQ    32(R11), R12
-	MOVQ    40(R11), R13
-	MOVQ    48(R11), R11
-	VMOVUPS constants<>+0(SB), Z0
-	VMOVUPS constants<>+0(SB), Z1
-	VMOVUPS constants<>+0(SB), Z2
-	VMOVUPS constants<>+0(SB), Z3
-	VMOVUPS constants<>+0(SB), Z4
-	VMOVUPS constants<>+0(SB), Z5
-	VMOVUPS constants<>+0(SB), Z6
-	VMOVUPS constants<>+0(SB), Z7
-	VMOVUPS constants<>+0(SB), Z8
-	VMOVUPS constants<>+0(SB), Z9
-	VMOVUPS constants<>+0(SB), Z10
-	VMOVUPS constants<>+0(SB), Z11
-	MOVQ    $0x00000000, CX
+	MOVQ         (R11), AX
+	MOVQ         8(R11), BX
+	MOVQ         16(R11), DX
+	MOVQ         24(R11), R8
+	MOVQ         32(R11), R12
+	MOVQ         40(R11), R13
+	MOVQ         48(R11), R11
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	MOVQ         $0x00000000, CX
 
 next:
 	VMOVUPS       (AX)(CX*8), Z12

@@ -29,6 +29,7 @@ type assembler struct {
 type constants struct {
 	global  *ir.Global
 	offsets map[string]int
+	uniform []op // the vectors whose lanes are all equal
 }
 
 // intern returns the place of the given words, and adds them if they are new.
@@ -36,12 +37,17 @@ func (c *constants) intern(words []uint64) operand.Mem {
 	key := fmt.Sprint(words)
 	if _, ok := c.offsets[key]; !ok {
 		c.offsets[key] = c.global.Size
+		if slices.Min(words) == slices.Max(words) {
+			c.uniform = append(c.uniform, c.global.Base().Offset(c.global.Size))
+		}
 		for _, word := range words {
 			c.global.Append(operand.U64(word))
 		}
 	}
 	return c.global.Base().Offset(c.offsets[key])
 }
+
+func (c *constants) isUniform(o op) bool { return slices.Contains(c.uniform, o) }
 
 // by returns the choice for elements of the given size.
 func by[V any](size int, single, double V) V {

@@ -19,7 +19,7 @@ type target struct {
 	hasEntry bool
 	newISA   func(*assembler) isa
 	// finish runs on each function once its registers are allocated.
-	finish func(*ir.Function) error
+	finish func(*ir.Function, *constants) error
 }
 
 var targets = []target{
@@ -29,7 +29,7 @@ var targets = []target{
 	},
 	{
 		name: "avx512", arch: "amd64", width: 64, registers: 32, tileVectors: 8,
-		newISA: newX86, finish: func(*ir.Function) error { return nil },
+		newISA: newX86, finish: broadcastConstants,
 	},
 	{
 		name: "neon", arch: "arm64", width: 16, registers: 32, tileVectors: 16, hasEntry: true,

@@ -59,7 +59,8 @@ func writeAssembly(t target, handlers []handler) error {
 	}
 	file.AddSection(pool.global)
 	file.AddSection(table)
-	if err := pass.Concat(pass.Compile, pass.FunctionPass(t.finish)).Execute(file); err != nil {
+	finish := func(fn *ir.Function) error { return t.finish(fn, pool) }
+	if err := pass.Concat(pass.Compile, pass.FunctionPass(finish)).Execute(file); err != nil {
 		return err
 	}
 	source, err := printer.NewGoAsm(printer.Config{Name: "gen"}).Print(file)

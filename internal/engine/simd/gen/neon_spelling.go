@@ -26,7 +26,7 @@ func name(r reg.Register) string {
 }
 
 // spellARM64 rewrites the operands of a function that neon emitted as those of arm64.
-func spellARM64(fn *ir.Function) error {
+func spellARM64(fn *ir.Function, _ *constants) error {
 	var s speller
 	for _, node := range fn.Nodes {
 		in, isInstruction := node.(*ir.Instruction)

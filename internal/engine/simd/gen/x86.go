@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
@@ -14,12 +16,29 @@ type x86 struct{ *assembler }
 func newX86(a *assembler) isa { return x86{a} }
 
 // checkAVX2 fails if the allocator ran out of the sixteen registers that exist without AVX-512.
-func checkAVX2(fn *ir.Function) error {
+func checkAVX2(fn *ir.Function, _ *constants) error {
 	for _, in := range fn.Instructions() {
 		for _, r := range in.Registers() {
 			if r.ID().Index() >= 16 {
 				return fmt.Errorf("%s uses %s", fn.Name, r.Asm())
 			}
+		}
+	}
+	return nil
+}
+
+// broadcastConstants has AVX-512 read only one element of a uniform constant. The linker aligns data to 32 bytes
+// at most, so in half of all programs every whole vector would straddle two cache lines.
+func broadcastConstants(fn *ir.Function, pool *constants) error {
+	for _, in := range fn.Instructions() {
+		switch {
+		case !slices.ContainsFunc(in.Operands, pool.isUniform):
+		case !strings.HasPrefix(in.Opcode, "VMOVUP"):
+			in.Suffixes = append([]string{"BCST"}, in.Suffixes...)
+		case in.Opcode == "VMOVUPS" && len(in.Suffixes) > 0: // a mask of 32-bit lanes
+			in.Opcode = "VBROADCASTSS"
+		default:
+			in.Opcode = "VBROADCASTSD"
 		}
 	}
 	return nil
