@@ -50,7 +50,7 @@ func (f *frame) of(variable int, r run) []float64 { return f.columns[variable][r
 // gather replaces the frame's rows by the given ones. The runs must already refer to the new rows.
 func (f *frame) gather(rows []int) {
 	par.Split(len(f.columns), len(rows), func(variable int) {
-		f.columns[variable] = table.Array{Values: f.columns[variable]}.Take(rows).Values
+		f.columns[variable] = table.Take(f.columns[variable], rows)
 	})
 	place := f.place
 	f.place = func(row int) string { return place(rows[row]) }

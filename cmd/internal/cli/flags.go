@@ -33,6 +33,12 @@ func SeedFlag(cmd *cobra.Command, seed *uint64) {
 	cmd.Flags().Uint64Var(seed, "seed", 0, "seed of all random draws; the same seed gives the same output")
 }
 
+// PairsFlag adds a flag that takes name=value,... The help shows the backquoted example in usage as its form.
+func PairsFlag(cmd *cobra.Command, pairs *map[string]string, name, usage string) {
+	cmd.Flags().StringToStringVar(pairs, name, nil, usage)
+	cmd.Flags().Lookup(name).DefValue = "" // or the help would end in "(default [])"
+}
+
 // Complete makes the shell offer fixed choices, and files, for a flag.
 func Complete(cmd *cobra.Command, flag string, choices ...string) {
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveDefault)))

@@ -48,7 +48,7 @@ constant columns, gaps and duplicates, whether the controls react to the state (
 what the checks behind every promise find in it, and the smallest delta that this many runs can support.
 
 With --against it also tests whether a second log comes from the same system: whether
-like states and controls lead to like next states, whatever controller drove each log.`,
+like states and controls lead to like next states, whatever logger drove each log.`,
 		Example: "  planner inspect --data runs.csv\n  planner inspect --data may/ --against june/",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}

@@ -27,14 +27,13 @@ type situationFlags struct {
 }
 
 func (f *situationFlags) add(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.StringToStringVar(&f.start, "start", nil,
-		"fix some states at the start, as in room=20.5 (default: the problem's start, or else the logged starts)")
+	cli.PairsFlag(cmd, &f.start, "start",
+		"fix some states at the start, as `name=value`,... (default: the problem's start, or else the logged starts)")
 	cli.InputFlag(cmd, &f.history, "history",
 		"a table of the latest rows: the plan starts from the last, and the others settle delays and hidden states")
 	cli.InputFlag(cmd, &f.forecast, "forecast",
 		"a table of the exogenous signals from step 0 on; its runs are equally likely (default: as in the log)")
-	flags.IntVar(&f.horizon, "horizon", 0, "the number of steps to plan (default: the problem's, or else the runs')")
+	cmd.Flags().IntVar(&f.horizon, "horizon", 0, "the number of steps to plan (default: the problem's, or else the runs')")
 	cmd.MarkFlagsMutuallyExclusive("start", "history")
 }
 

@@ -23,7 +23,7 @@ type systemChoice struct {
 // flags adds --system and --set.
 func (c *systemChoice) flags(cmd *cobra.Command) {
 	cli.InputFlag(cmd, &c.name, "system", "the simulator: a YAML file, or a built-in name (see planner systems)")
-	cmd.Flags().StringToStringVar(&c.set, "set", nil, "change a constant or fix a hidden parameter, as in noise=0.2")
+	cli.PairsFlag(cmd, &c.set, "set", "change constants or fix hidden parameters, as `name=value`,...")
 	cli.Require(cmd, "system")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("system", completeSystems))
 }

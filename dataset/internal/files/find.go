@@ -132,7 +132,8 @@ func (f *search) sortOthers() (fault error) {
 		isLog[path] = true
 	}
 	if len(f.logs) > 0 && len(f.others) > 0 {
-		if first, fault = openFile(f.logs[0], "column", false); fault != nil {
+		first, fault = openFile(f.logs[0], "column", false)
+		if fault != nil {
 			return fault
 		}
 	}

@@ -52,28 +52,13 @@ func (a *Array) extend(more Array) {
 	}
 }
 
-// Take returns the given rows; None stands for a missing one.
-func (a Array) Take(rows []int) Array {
-	if len(a.Offsets) == 0 {
-		values := Missing(len(rows))
-		for i, row := range rows {
-			if row != None {
-				values[i] = a.Values[row]
-			}
-		}
-		return Array{Values: values}
+// Take returns the given rows of a column of scalars.
+func Take(column []float64, rows []int) []float64 {
+	values := make([]float64, len(rows))
+	for i, row := range rows {
+		values[i] = column[row]
 	}
-	offsets, items := []int{0}, []int(nil)
-	for _, row := range rows {
-		if row != None {
-			for item := a.Offsets[0][row]; item < a.Offsets[0][row+1]; item++ {
-				items = append(items, item)
-			}
-		}
-		RequireBatch(len(items))
-		offsets = append(offsets, len(items))
-	}
-	return Array{a.Values, a.Offsets[1:]}.Take(items).Nested(offsets)
+	return values
 }
 
 // Padded returns the array with missing rows added, up to n.

@@ -34,12 +34,12 @@ func NewBatch(h *Header, want Request) *Batch {
 	return b
 }
 
-// Take returns some rows of a batch.
+// Take returns some rows of a batch without lists.
 func (b *Batch) Take(rows []int) *Batch {
 	place := b.Place
 	out := &Batch{Rows: len(rows), Member: b.Member, Place: func(row int) string { return place(rows[row]) }}
 	for _, a := range b.Numbers {
-		out.Numbers = append(out.Numbers, a.Take(rows))
+		out.Numbers = append(out.Numbers, Array{Values: Take(a.Values, rows)})
 	}
 	for _, all := range b.Labels {
 		var l Labels

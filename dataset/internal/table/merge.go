@@ -78,7 +78,7 @@ func (m *Merger) Batch(labels int) *Batch {
 	})
 	out := &Batch{Rows: len(rows), Labels: make([]Labels, labels)}
 	for _, values := range m.columns {
-		out.Numbers = append(out.Numbers, Array{Values: values}.Take(order))
+		out.Numbers = append(out.Numbers, Array{Values: Take(values, order)})
 	}
 	for _, i := range order {
 		for k := range out.Labels {

@@ -23,7 +23,8 @@ import (
 // These numbers shape the search. They affect how good a law is found, never whether its bound holds.
 const (
 	// A rule sees at most mostFeatures, has up to mostCentres kernels, and tries actionsPerControl up to mostActions.
-	mostFeatures, mostCentres, actionsPerControl, mostActions = 8, 40, 14, 48
+	mostFeatures, mostCentres      = 8, 40
+	actionsPerControl, mostActions = 14, 48
 	// It has at most centresPerFeature kernels for each feature. Up to mostListed combinations of levels are all tried.
 	centresPerFeature, mostListed = 16, 2 * mostActions
 	// cloudStates are in each step's cloud, or half as many past longHorizon steps.

@@ -63,7 +63,8 @@ func testLaterControls(
 		for k, s := range domain.States {
 			// An error that is tiny beside the state's spread may be misfit, which any further input can lessen.
 			const tiny = 0.03
-			floor := float64(len(list)) * math.Pow(tiny*s.Deviation, 2)
+			least := tiny * s.Deviation
+			floor := float64(len(list)) * (least * least)
 			if share := (before[k] - after[k]) / (before[k] + floor); share > bar {
 				bar = share
 				found = model.Feedback{Detected: true, State: runs.StateNames[k], Correlation: math.Sqrt(share)}

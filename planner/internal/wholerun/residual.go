@@ -114,13 +114,13 @@ func (r *Residual) Statistics(ctx context.Context, shard sample.Runs) (model.Sta
 		return nil, nil
 	}
 	x, y := r.samples(shard.Set, complete)
-	statistics, err := r.Ridge.Design.Statistics(ctx, x, y)
+	statistics, err := r.Ridge.Statistics(ctx, x, y)
 	return flattened(statistics), err
 }
 
 // Solve implements model.Model.
 func (r *Residual) Solve(ctx context.Context, total model.Statistics) error {
-	ridge, err := r.Ridge.Design.Solve(ctx, restored(total))
+	ridge, err := r.Ridge.Solve(ctx, restored(total))
 	if err != nil {
 		return err
 	}
