@@ -112,4 +112,3 @@ func TestRefineWithTheResidualEstimator(t *testing.T) {
 	assert.LessOrEqual(t, endsBelow(result.Policy, 4), 0.05)
 	assert.Less(t, result.Policy.Cost, 0.9*walkSteps*1.3*1.3, "a tenth under the one candidate")
 }
-

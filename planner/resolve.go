@@ -137,4 +137,3 @@ func (m *Model) startWords(p *problem.Problem) string {
 	}
 	return values
 }
-

@@ -98,7 +98,11 @@ func (m *Model) newSetting(ctx context.Context, r *Result) (*setting, error) {
 	if err := s.readEndings(ctx); err != nil {
 		return nil, err
 	}
-	s.task = s.conditions.task(m.learned, unrolled(p, m.periods(p)), m.runs)
+	learned := m.learned
+	if m.options.Refine || m.options.ClosedLoop {
+		learned = model.Extrapolating(learned, func() *support.Core { return m.region.NewCore(m.runs.Set) })
+	}
+	s.task = s.conditions.task(learned, unrolled(p, m.periods(p)), m.runs)
 	s.logged = s.task.Signalled(replay.Extended(s.own, m.runs, s.task.Problem.Horizon, replay.Fresh), s.unlogged())
 	return s, nil
 }

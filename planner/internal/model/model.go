@@ -65,6 +65,8 @@ type Traits struct {
 	Persistent bool
 	// Approximate, from 0 to 1, is how much hangs on terms that only approximate the true shapes.
 	Approximate float64
+	// Bends has, for each state, how much of a typical step comes from such curves. It may be nil if none does.
+	Bends []float64
 	// Unfinished says that terms which matter must have been missed, for lack of steps or of room.
 	Unfinished bool
 	// Size is about the number of operations in a step.

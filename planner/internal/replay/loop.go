@@ -99,7 +99,9 @@ func (t *Task) Emit(g *vexpr.Graph, l *Law, layout model.Layout) *Loop {
 
 	past := t.NewPast(g)
 	past.Hold(loop.U)
-	loop.Here = support.Step{States: loop.X, Exogenous: logged, Controls: loop.U, Previous: past.Or(loop.U)}
+	loop.Here = support.Step{
+		States: loop.X, Exogenous: logged, Controls: loop.U, Previous: past.Or(loop.U), Next: loop.Step.Next,
+	}
 	if t.Region != nil {
 		for rule, broken := range t.Region.Broken(g, loop.Here) {
 			loop.Breaks[rule] = g.And(broken, g.Not(loop.Score.Stopped))

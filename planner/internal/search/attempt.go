@@ -6,12 +6,15 @@ import (
 	"math"
 	"slices"
 
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/planner/internal/model"
 	"example.com/planner/planner/internal/rating"
 	"example.com/planner/planner/internal/replay"
+	"example.com/planner/planner/internal/sample"
 )
 
-// attemptReplays measure an attempt.
-const attemptReplays = PoolSize / 2
+// An attempt is measured in attemptBatches of batchSize replays.
+const attemptBatches = 4
 
 // attempt is one member of a form, and how it fared in the pool.
 type attempt struct {
@@ -22,21 +25,28 @@ type attempt struct {
 	risks []float64
 }
 
-// try replays some members of a form, each in the scenarios lo..hi−1.
-func (f *form) try(ctx context.Context, lo, hi int, members ...[]float64) ([]attempt, error) {
+// try replays some members of a form, all in the same scenarios and under the same draw of the fit's error.
+// Those are the given one in a sequence of batches of so many replays.
+func (f *form) try(ctx context.Context, number, replays int, members ...[]float64) ([]attempt, error) {
 	tables, err := f.tables(ctx, members)
 	if err != nil {
 		return nil, err
 	}
-	tallies, err := f.scan().Tally(ctx, casesOf(tables), f.Pool, lo, hi)
+	cases := make([]model.Case, len(tables))
+	for i, table := range tables {
+		cases[i] = version(number, usualDoubt)
+		cases[i].Table = table
+	}
+	first := number * replays % PoolSize
+	tallies, err := f.scan().Tally(ctx, cases, f.Pool, first, first+replays)
 	attempts := make([]attempt, len(tallies))
 	for i, tally := range tallies {
-		a := attempt{form: f, weights: members[i], cost: tally.Cost / float64(hi-lo)}
+		a := attempt{form: f, weights: members[i], cost: tally.Cost / float64(replays)}
 		for k := range f.Targets {
 			a.risks = append(a.risks, tally.Risk(k))
 		}
 		if a.risks == nil {
-			a.risks = []float64{tally.Outside / float64(hi-lo)}
+			a.risks = []float64{tally.Outside / float64(replays)}
 		}
 		if math.IsNaN(a.cost) {
 			a.cost = math.Inf(1)
@@ -46,13 +56,26 @@ func (f *form) try(ctx context.Context, lo, hi int, members ...[]float64) ([]att
 	return attempts, err
 }
 
+// version returns one in a sequence that moves the fit each way along each draw of its error, so many times as far.
+func version(number int, doubt float64) model.Case {
+	if number%2 == 1 {
+		doubt = -doubt
+	}
+	return model.Case{Fold: number / 2 % sample.Folds, Error: doubt}
+}
+
 // measure is try for one member, with enough replays to choose by.
 func (f *form) measure(ctx context.Context, weights []float64) (attempt, error) {
-	attempts, err := f.try(ctx, 0, attemptReplays, slices.Clone(weights))
-	if err != nil {
-		return attempt{}, err
+	mean := attempt{form: f, weights: slices.Clone(weights), risks: make([]float64, max(len(f.Targets), 1))}
+	for number := range attemptBatches {
+		attempts, err := f.try(ctx, number, batchSize, weights)
+		if err != nil {
+			return attempt{}, err
+		}
+		mean.cost += attempts[0].cost / attemptBatches
+		simd.Axpy(mean.risks, 1.0/attemptBatches, attempts[0].risks)
 	}
-	return attempts[0], nil
+	return mean, nil
 }
 
 // tables returns what a form's scan reads for each member: a plan, or for each step the base and the weights.

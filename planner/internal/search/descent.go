@@ -25,9 +25,16 @@ const (
 	workBudget, leastShare = 1.2e10, 0.3
 )
 
-// The rungs of the ladder, as multiples of the targets. The search's risks are off by an unknown
-// amount, and so is its guess of the bound, so the rating must choose among a few.
-var daring, cautious = []float64{1.8, 3.2}, []float64{0.5, 0.2, 0.05}
+// rung is what a descent aims at: a multiple of the targets, under a multiple of the fit's error.
+type rung struct{ multiple, doubt float64 }
+
+// The search's risks are off by an unknown amount, and so is its guess of
+// the bound, so the rating must choose among the rungs of a ladder.
+var (
+	usual    = rung{1, usualDoubt}
+	daring   = []rung{{1.8, usualDoubt}, {3.2, usualDoubt}}
+	cautious = []rung{{0.6, usualDoubt}, {0.4, 2.3}, {0.15, 3.2}}
+)
 
 // descent lowers a form's objective, while it moves the prices until the risks meet their targets.
 type descent struct {
@@ -68,8 +75,9 @@ func scaleOf(cost, spread float64) float64 {
 	return scale
 }
 
-// run takes some steps toward a multiple of the targets, in a trust region that shrinks from one radius to another.
-func (d *descent) run(ctx context.Context, steps int, multiple, from, to float64) (err error) {
+// run takes some steps toward a rung, in a trust region that shrinks from one radius to another.
+func (d *descent) run(ctx context.Context, steps int, aim rung, from, to float64) (err error) {
+	d.doubt = aim.doubt
 	for i := range steps {
 		if d.newton.metric == nil || d.steps%metricSteps == 0 && d.gates != nil {
 			d.newton.metric, err = d.form.metric(ctx, d.weights, d.steps)
@@ -88,7 +96,7 @@ func (d *descent) run(ctx context.Context, steps int, multiple, from, to float64
 			return err
 		}
 		simd.Add(d.weights, d.weights, change)
-		d.follow(b, multiple)
+		d.follow(b, aim.multiple)
 	}
 	return nil
 }
@@ -107,28 +115,56 @@ func (d *descent) follow(b batch, multiple float64) {
 	}
 }
 
-// descend tries each form briefly, and takes the best through a ladder of targets. scale is about how much the cost
-// can vary, or 0 if that is not known. It returns where each leg ended, the forms' own starts first, and that scale.
-func descend(ctx context.Context, forms []*form, scale float64) (found []attempt, _ float64, err error) {
-	share := effortFor(forms[0])
-	total, done := len(forms)*trialSteps+mainSteps+(len(daring)+len(cautious))*rungSteps, 0
-	leg := func(d *descent, steps int, multiple, from, to float64) error {
-		progress.Report(ctx, "searching", done, total)
-		done += steps
-		if err := d.run(ctx, int(share*float64(steps)), multiple, from, to); err != nil {
-			return err
-		}
-		a, err := d.measure(ctx, d.average)
-		found = append(found, a)
+// ladder is a sequence of descents' legs, and where each ended.
+type ladder struct {
+	found []attempt
+	// share is that of the usual steps which it can afford. done and total count the usual steps.
+	share       float64
+	done, total int
+}
+
+func (l *ladder) leg(ctx context.Context, d *descent, steps int, aim rung, from, to float64) error {
+	progress.Report(ctx, "searching", l.done, l.total)
+	l.done += steps
+	if err := d.run(ctx, int(l.share*float64(steps)), aim, from, to); err != nil {
 		return err
 	}
+	return l.note(ctx, d)
+}
+
+func (l *ladder) note(ctx context.Context, d *descent) error {
+	a, err := d.measure(ctx, d.average)
+	l.found = append(l.found, a)
+	return err
+}
+
+// climb takes a descent through some rungs, and leaves its weights and prices as they were.
+func (l *ladder) climb(ctx context.Context, d *descent, rungs []rung) error {
+	weights, prices, risks := slices.Clone(d.average), slices.Clone(d.prices), slices.Clone(d.risks)
+	copy(d.weights, weights)
+	for _, aim := range rungs {
+		if err := l.leg(ctx, d, rungSteps/2, aim, rungRadius, rungRadius/2); err != nil {
+			return err
+		}
+		if err := l.leg(ctx, d, rungSteps/2, aim, rungRadius/2, lastRadius); err != nil {
+			return err
+		}
+	}
+	d.average, d.prices, d.risks = weights, prices, risks
+	return nil
+}
+
+// descend tries each form briefly, and takes the best through a ladder of targets. scale is about how much the cost
+// can vary, or 0 if that is not known. It returns where each leg ended, the forms' own starts first, and that scale.
+func descend(ctx context.Context, forms []*form, scale float64) ([]attempt, float64, error) {
+	l := &ladder{share: effortFor(forms[0]), total: usualSteps(len(forms))}
 	descents, least := map[*form]*descent{}, math.Inf(1)
 	for _, f := range forms {
 		d, err := newDescent(ctx, f, scale)
-		if err == nil {
-			err = leg(d, 0, 1, 0, 0)
-		}
 		if err != nil {
+			return nil, 0, err
+		}
+		if err := l.note(ctx, d); err != nil {
 			return nil, 0, err
 		}
 		descents[f], least = d, min(least, d.scale)
@@ -137,30 +173,24 @@ func descend(ctx context.Context, forms []*form, scale float64) (found []attempt
 		if f.Warm != nil {
 			break
 		}
-		if err := leg(descents[f], trialSteps, 1, firstRadius, firstRadius/3); err != nil {
+		if err := l.leg(ctx, descents[f], trialSteps, usual, firstRadius, firstRadius/3); err != nil {
 			return nil, 0, err
 		}
 	}
-	best := descents[bestOf(found[len(found)-len(forms):], least).form]
-	if err := leg(best, mainSteps, 1, firstRadius/2, lastRadius); err != nil {
+	best := descents[bestOf(l.found[len(l.found)-len(forms):], least).form]
+	if err := l.leg(ctx, best, mainSteps, usual, firstRadius/2, lastRadius); err != nil {
 		return nil, 0, err
 	}
-	weights, prices, risks := slices.Clone(best.average), slices.Clone(best.prices), slices.Clone(best.risks)
-	for _, rungs := range [][]float64{daring, cautious} {
-		copy(best.weights, weights)
-		copy(best.prices, prices)
-		copy(best.risks, risks)
-		copy(best.average, weights)
-		for _, multiple := range rungs {
-			if err := leg(best, rungSteps/2, multiple, rungRadius, rungRadius/2); err != nil {
-				return nil, 0, err
-			}
-			if err := leg(best, rungSteps/2, multiple, rungRadius/2, lastRadius); err != nil {
-				return nil, 0, err
-			}
-		}
+	if err := l.climb(ctx, best, daring); err != nil {
+		return nil, 0, err
 	}
-	return found, least, nil
+	err := l.climb(ctx, best, cautious)
+	return l.found, least, err
+}
+
+// usualSteps counts those of a search of so many forms.
+func usualSteps(forms int) int {
+	return forms*trialSteps + mainSteps + (len(daring)+len(cautious))*rungSteps
 }
 
 // effortFor returns the share of the usual steps that a search of a form can afford. A warm start needs few.
@@ -170,6 +200,6 @@ func effortFor(f *form) float64 {
 	}
 	const perCoefficient, perWeight, passes = 4, 2, 4
 	operations := perCoefficient*f.Task.Model.Traits().Size + perWeight*len(f.weights)
-	work := float64(passes*operations*f.horizon()*batchSize) * float64(2*trialSteps+mainSteps+5*rungSteps)
+	work := float64(passes*operations*f.horizon()*batchSize) * float64(usualSteps(2))
 	return min(max(workBudget*passes/work, leastShare), 1)
 }

@@ -77,7 +77,7 @@ func (s *Setup) roughPlan(ctx context.Context) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := d.run(ctx, int(effortFor(d.form)*2*trialSteps), 1, firstRadius, rungRadius); err != nil {
+	if err := d.run(ctx, int(effortFor(d.form)*2*trialSteps), usual, firstRadius, rungRadius); err != nil {
 		return nil, err
 	}
 	c, err := d.candidate(ctx, d.average)

@@ -26,7 +26,7 @@ func (f *form) metric(ctx context.Context, weights []float64, number int) (*mat.
 	}
 	job := f.gauge.NewJob(1, groupLanes, f.horizon())
 	job.BindAll(f.gauge.weights, vexpr.View[float64]{Data: weights}, 1)
-	f.bind(job, f.gauge.loop, number)
+	f.bind(job, f.gauge.loop, number, usualDoubt)
 	job.Watch = func(_ int, basis simd.Rows[float64]) { simd.AddGram(metric.RawMatrix().Data, basis) }
 	runner := f.gauge.NewRunner()
 	defer runner.Release()

@@ -12,14 +12,15 @@ import (
 	"example.com/planner/internal/score"
 	"example.com/planner/planner/internal/model"
 	"example.com/planner/planner/internal/replay"
-	"example.com/planner/planner/internal/sample"
 	"example.com/planner/planner/internal/support"
 )
 
 const (
-	// A batch is batchGroups of groupLanes replays. Each group has a draw of the fit's error, doubt times as large as it is likely to be.
-	batchGroups, groupLanes, doubt = 4, 64, 1.5
-	batchSize                      = batchGroups * groupLanes
+	// A batch is batchGroups of groupLanes replays. Each group has a draw of the fit's error.
+	batchGroups, groupLanes = 4, 64
+	batchSize               = batchGroups * groupLanes
+	// usualDoubt is how many times as large as it is likely to be that error is taken.
+	usualDoubt = 1.5
 	// softness is the width of the step from passing to failing, as a share of a margin's spread.
 	softness = 0.25
 	// Past saturation widths a penalty grows only as a logarithm, so that hopeless replays do not decide the search.
@@ -43,6 +44,8 @@ type objective struct {
 	widths []float64
 	// remote is the margin to the edge of the data's cover, whose step is at least coverWidth wide.
 	remote int
+	// doubt is the multiple of the fit's error.
+	doubt float64
 
 	results     []float64
 	derivatives *mat.Dense
@@ -56,7 +59,7 @@ var batchLayout = model.Layout{
 func newObjective(f *form) *objective {
 	g := vexpr.NewGraph()
 	weights := g.Inputs(len(f.weights), vexpr.Fixed)
-	o := &objective{form: f, inputs: weights}
+	o := &objective{form: f, inputs: weights, doubt: usualDoubt}
 	o.loop = f.Task.Emit(g, f.law(func(*vexpr.Graph) []node { return weights }, nil), batchLayout)
 	margins := o.loop.Scorer.Margins(o.loop.X, o.loop.U, o.loop.Step.Next, o.loop.Score)
 	for rule, excess := range f.Task.Region.Excesses(g, o.loop.Here) {
@@ -126,7 +129,7 @@ func (o *objective) evaluate(ctx context.Context, weights, prices []float64, num
 	}
 	job := o.gradient.NewJob(batchGroups, groupLanes, o.horizon())
 	job.BindAll(o.inputs, vexpr.View[float64]{Data: values}, 1)
-	o.bind(job, o.loop, number)
+	o.bind(job, o.loop, number, o.doubt)
 	job.ReceiveAll(o.outputs, vexpr.View[float64]{Data: o.results, GroupStride: groupLanes}, batchSize)
 	if err := o.gradient.Run(ctx, job, o.derivatives.RawMatrix().Data); err != nil {
 		return batch{}, err
@@ -135,13 +138,13 @@ func (o *objective) evaluate(ctx context.Context, weights, prices []float64, num
 }
 
 // bind gives a job the base, and the scenarios and the versions of the fit for the given batch.
-func (f *form) bind(job *vexpr.Job[float64], loop *replay.Loop, number int) {
+func (f *form) bind(job *vexpr.Job[float64], loop *replay.Loop, number int, doubt float64) {
 	job.BindAll(loop.Row, vexpr.View[float64]{Data: f.base, StepStride: len(loop.Row)}, 1)
 	const stride = 389 // a prime, so that batches do not repeat soon
 	loop.Bind(job, f.Pool, replay.Placing{First: number * stride % (f.Pool.Count - batchSize), Stride: groupLanes})
 	cases := make([]model.Case, job.Groups)
 	for i := range cases {
-		cases[i] = model.Case{Fold: (number*batchGroups + i) / 2 % sample.Folds, Error: doubt * float64(1-i%2*2)}
+		cases[i] = version(number*batchGroups+i, doubt)
 	}
 	rows := mat.NewDense(len(cases), len(loop.Step.Parameters), nil)
 	f.Task.Model.Parameters(rows, cases)

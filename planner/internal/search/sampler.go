@@ -80,8 +80,7 @@ func (a attempt) leg(ctx context.Context, value func(attempt) float64, spread fl
 			members[i] = moved(z)
 		}
 		batches++
-		first := batches * replays % PoolSize
-		attempts, err := a.try(ctx, first, first+replays, members...)
+		attempts, err := a.try(ctx, batches, replays, members...)
 		for i, tried := range attempts {
 			values[i] = value(tried)
 		}

@@ -64,6 +64,8 @@ type Output struct {
 	Typical, Floor float64
 	// Approximate, from 0 to 1, is how much hangs on terms that only approximate the true shapes of f and s.
 	Approximate float64
+	// Bend is the root mean square of the curves in f that are such terms.
+	Bend float64
 }
 
 func (o *Output) correlated() bool { return o.AR != 0 || o.MA != 0 }
@@ -112,6 +114,7 @@ func (m *Model) Traits() model.Traits {
 	}
 	for _, o := range m.Outputs {
 		traits.Approximate = max(traits.Approximate, o.Approximate)
+		traits.Bends = append(traits.Bends, o.Bend*o.Unit)
 		traits.Persistent = traits.Persistent || len(o.Effects) > 0 || o.correlated()
 	}
 	for _, f := range m.factors() {

@@ -52,7 +52,7 @@ func (m *Model) Solve(_ context.Context, total model.Statistics) error {
 	m.Refits, m.Deviations = make([][]float64, sample.Folds), make([][]float64, sample.Folds)
 	for k := range m.Outputs {
 		o := &m.Outputs[k]
-		o.Approximate = 0
+		o.Approximate, o.Bend = 0, 0
 		for part, e := range []*Expansion{&o.Mean, &o.LogScale} {
 			ofScale := e == &o.LogScale
 			var folds [sample.Folds][]float64
@@ -61,6 +61,9 @@ func (m *Model) Solve(_ context.Context, total model.Statistics) error {
 			}
 			if len(folds[0]) > 0 && !o.minor() {
 				o.Approximate = max(o.Approximate, m.approximation(e, folds, ofScale))
+			}
+			if len(folds[0]) > 0 && !o.minor() && !ofScale {
+				o.Bend = m.bend(e, folds) * o.Typical
 			}
 			refits, deviations := e.solve(folds, ofScale, 2*k+part)
 			if !ofScale && o.Correction != nil {
@@ -77,32 +80,51 @@ func (m *Model) Solve(_ context.Context, total model.Statistics) error {
 	return nil
 }
 
-// approximation compares what the curved terms explain with the noise. One or two
-// terms without knots are taken to be a mean's true shape, as in speed·cos(heading).
+// approximation compares what the curved and the rough terms explain with the noise.
 func (m *Model) approximation(e *Expansion, folds [sample.Folds][]float64, ofScale bool) float64 {
-	base, exact, serious := len(m.baseTerms()), 2, 0.5
+	const seriousInMean, seriousInScale = 0.5, 0.15
 	if ofScale {
-		base, exact, serious = 1, 0, 0.15
+		return min(explained(folds, sample.Indices(len(e.Terms))[1:])/seriousInScale, 1)
 	}
-	var curved []int
+	return min(explained(folds, m.inexact(e, m.isRough))/seriousInMean, 1)
+}
+
+// bend returns how large a mean's inexact curves are, as a multiple of the noise.
+func (m *Model) bend(e *Expansion, folds [sample.Folds][]float64) float64 {
+	isKernel := func(f Factor) bool { return m.source(f.Input).Kind == Kernel }
+	return explained(folds, m.inexact(e, isKernel))
+}
+
+// inexact lists the terms of a mean that are curved, or have a rough factor. It lists none if they are
+// one or two without knots, which are taken to be the true shape, as in speed·cos(heading).
+func (m *Model) inexact(e *Expansion, isRough func(Factor) bool) (terms []int) {
+	const mostExact = 2
 	knots := false
-	for k := base; k < len(e.Terms); k++ {
+	for k := len(m.baseTerms()); k < len(e.Terms); k++ {
 		t := e.Terms[k]
-		rough := slices.ContainsFunc(t.factors(), m.isRough)
-		if ofScale || rough || !m.isLinear(t) {
-			curved = append(curved, k)
+		rough := slices.ContainsFunc(t.factors(), isRough)
+		if rough || !m.isLinear(t) {
+			terms = append(terms, k)
 			knots = knots || rough || t.hasKnot()
 		}
 	}
-	if len(curved) <= exact && !knots {
+	if len(terms) <= mostExact && !knots {
+		return nil
+	}
+	return terms
+}
+
+// explained returns the root mean square of what only some terms explain, over that of the residual.
+func explained(folds [sample.Folds][]float64, terms []int) float64 {
+	if len(terms) == 0 {
 		return 0
 	}
 	r := solveAll(total(squareMatrices(folds)))
 	left := r.squares()
-	for _, k := range curved {
+	for _, k := range terms {
 		r.toggle(k)
 	}
-	return min(math.Sqrt(max(r.squares()-left, 0)/(left+1))/serious, 1)
+	return math.Sqrt(max(r.squares()-left, 0) / (left + 1))
 }
 
 // isRough reports whether a factor reads a history that can only come near the true one.

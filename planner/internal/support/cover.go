@@ -117,8 +117,13 @@ func (c Cover) order(columns [][]float64) {
 	}
 }
 
-// nearest returns the squared distance from z to the nearest of some centres: |z|² + min(|c|² − 2·c·z).
+// nearest returns the squared distance from z to the nearest of some centres.
 func nearest(g *vexpr.Graph, z []node, centres [][]float64) node {
+	return leastPower(g, z, centres, make([]float64, len(centres)))
+}
+
+// leastPower returns the least |z − c|² − r² among some balls, as |z|² + min(|c|² − r² − 2·c·z).
+func leastPower(g *vexpr.Graph, z []node, centres [][]float64, squaredRadii []float64) node {
 	// What all lanes share, as they do the controls of a plan, is summed first.
 	var order []int
 	for _, lanes := range []vexpr.Axes{0, vexpr.PerLane} {
@@ -132,8 +137,8 @@ func nearest(g *vexpr.Graph, z []node, centres [][]float64) node {
 	for _, k := range order {
 		length = g.FMA(z[k], z[k], length)
 	}
-	for _, centre := range centres {
-		sum := g.Const(floats.Dot(centre, centre))
+	for i, centre := range centres {
+		sum := g.Const(floats.Dot(centre, centre) - squaredRadii[i])
 		for _, k := range order {
 			sum = g.FMA(z[k], g.Const(-2*centre[k]), sum)
 		}

@@ -72,7 +72,7 @@ type Axis struct {
 func NewRegion(runs *trajectory.Set, d *Domain) *Region {
 	r := &Region{States: len(d.States), Exogenous: len(d.Exogenous), Controls: len(d.Controls), Differences: d.Differences}
 	for _, summary := range slices.Concat(d.States, d.Exogenous) {
-		r.Axes = append(r.Axes, newAxis(summary, StateMargin))
+		r.Axes = append(r.Axes, signalAxis(summary))
 	}
 	for k, summary := range d.Controls {
 		r.Axes = append(r.Axes, controlAxis(summary, runs.Steps, Column(runs.Control, k)))
@@ -97,6 +97,16 @@ func newAxis(s Summary, margin float64) Axis {
 	a := Axis{Summary: s, Unit: max(s.Deviation, span/12), Floor: s.Lo - slack, Ceiling: s.Hi + slack}
 	if s.Deviation == 0 {
 		a.Unit = max(math.Abs(s.Mean), 1)
+	}
+	return a
+}
+
+// signalAxis is that of a state or an exogenous signal. One that was always positive may be
+// an amount, which runs out at 0, and so is not believed far below that.
+func signalAxis(s Summary) Axis {
+	a := newAxis(s, StateMargin)
+	if s.Lo > 0 && s.Period == 0 {
+		a.Floor = max(a.Floor, -leastSlack*s.Deviation)
 	}
 	return a
 }
@@ -128,7 +138,11 @@ func (r *Region) joint() int { return r.firstControl() + 2*r.Controls }
 func (r *Region) isControl(axis int) bool { return axis >= r.firstControl() && axis < r.joint() }
 
 // Step is one step of a scan. Previous holds the controls of the step before, or at first the present ones.
-type Step struct{ States, Exogenous, Controls, Previous []node }
+type Step struct {
+	States, Exogenous, Controls, Previous []node
+	// Next, if set, holds the states that the step leads to. Their ranges are then tested, so that the last are too.
+	Next []node
+}
 
 // standard returns a step's value on each axis, in standard units.
 func (r *Region) standard(g *vexpr.Graph, s Step) []node {
@@ -158,7 +172,7 @@ func (a *Axis) standardValue(v float64) float64 { return Offset(v, a.Mean, a.Per
 // Excesses returns by how much a step breaks each rule, in standard units. It keeps a rule whose excess is at most 0.
 func (r *Region) Excesses(g *vexpr.Graph, s Step) [Rules]node {
 	z := r.standard(g, s)
-	excesses := r.localExcesses(g, z)
+	excesses := r.localExcesses(g, z, s.Next)
 	excesses[Remote] = r.Cover.excess(g, z)
 	return excesses
 }
@@ -166,7 +180,7 @@ func (r *Region) Excesses(g *vexpr.Graph, s Step) [Rules]node {
 // Broken returns whether a step breaks each rule. A value that is not a number breaks them.
 func (r *Region) Broken(g *vexpr.Graph, s Step) (broken [Rules]node) {
 	z := r.standard(g, s)
-	for rule, excess := range r.localExcesses(g, z) {
+	for rule, excess := range r.localExcesses(g, z, s.Next) {
 		broken[rule] = g.Not(g.LessEq(excess, g.Const(0)))
 	}
 	broken[Remote] = r.Cover.misses(g, z)
@@ -174,7 +188,7 @@ func (r *Region) Broken(g *vexpr.Graph, s Step) (broken [Rules]node) {
 }
 
 // localExcesses is Excesses for every rule but Remote.
-func (r *Region) localExcesses(g *vexpr.Graph, z []node) (excesses [Rules]node) {
+func (r *Region) localExcesses(g *vexpr.Graph, z, next []node) (excesses [Rules]node) {
 	for rule := range excesses {
 		excesses[rule] = g.Const(math.Inf(-1))
 	}
@@ -184,8 +198,12 @@ func (r *Region) localExcesses(g *vexpr.Graph, z []node) (excesses [Rules]node) 
 		if r.isControl(k) {
 			rule = ControlRange
 		}
+		ranged := z[k]
+		if k < len(next) {
+			ranged = a.Standard(g, next[k])
+		}
 		if a.Ceiling < everywhere {
-			raise(rule, g.Neg(a.depth(g, z[k], a.Floor, a.Ceiling)))
+			raise(rule, g.Neg(a.depth(g, ranged, a.Floor, a.Ceiling)))
 		}
 		for _, gap := range a.Gaps {
 			raise(rule, a.depth(g, z[k], gap[0], gap[1]))

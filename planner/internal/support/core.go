@@ -1,0 +1,129 @@
+package support
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"example.com/planner/internal/engine/vexpr"
+	"example.com/planner/trajectory"
+)
+
+// The core has up to coreBalls, each with at least fewestMembers logged steps, of which it holds the share coreShare.
+const coreBalls, fewestMembers, coreShare = 32, 20, 0.9
+
+// Core is where the logged steps are dense: a union of balls over the states, the exogenous signals and the
+// controls, in standard units. Its balls are small where steps are many, unlike those of a Cover.
+type Core struct {
+	region  *Region
+	centres [][]float64
+	// squaredRadii has one for each centre, and radius is the root of their mean.
+	squaredRadii []float64
+	radius       float64
+	// edges has the lower and the upper one of each axis, which a ball may reach past.
+	edges [][2]edge
+}
+
+// edge is a quantile near one end of an axis. unit is the deviation of a normal variable that has it as far
+// from its median, signed outward: a skewed variable has a sharp edge, whose far side is soon unknown.
+type edge struct{ at, unit float64 }
+
+func edgesOf(column []float64) [2]edge {
+	const beyond, deviations, leastUnit = 0.005, 2.576, 0.1
+	sorted := slices.Sorted(slices.Values(column))
+	quantile := func(p float64) float64 { return stat.Quantile(p, stat.Empirical, sorted, nil) }
+	lo, median, hi := quantile(beyond), quantile(0.5), quantile(1-beyond)
+	return [2]edge{{lo, -max((median-lo)/deviations, leastUnit)}, {hi, max((hi-median)/deviations, leastUnit)}}
+}
+
+// NewCore finds the core of the runs that the region was made from, by k-means.
+func (r *Region) NewCore(runs *trajectory.Set) *Core {
+	const rounds = 6
+	columns := r.sample(runs).values[:r.firstControl()+r.Controls]
+	n := len(columns[0])
+	c, count := &Core{region: r}, min(coreBalls, n/fewestMembers+1)
+	for i := range count {
+		c.centres = append(c.centres, pointOf(columns, i*n/count))
+	}
+	for range rounds {
+		owners, _ := assign(columns, c.centres)
+		c.centres = meansOf(columns, owners, len(c.centres))
+	}
+	owners, squares := assign(columns, c.centres)
+	members := make([][]float64, len(c.centres))
+	for i, owner := range owners {
+		members[owner] = append(members[owner], squares[i])
+	}
+	for _, own := range members {
+		own = append(own, 0) // so that none is empty
+		slices.Sort(own)
+		c.squaredRadii = append(c.squaredRadii, stat.Quantile(coreShare, stat.Empirical, own, nil))
+	}
+	for _, column := range columns {
+		c.edges = append(c.edges, edgesOf(column))
+	}
+	c.radius = math.Sqrt(stat.Mean(c.squaredRadii, nil))
+	return c
+}
+
+func pointOf(columns [][]float64, i int) []float64 {
+	point := make([]float64, len(columns))
+	for k, column := range columns {
+		point[k] = column[i]
+	}
+	return point
+}
+
+// assign returns the nearest centre to each point, and the squared distance to it.
+func assign(columns, centres [][]float64) (owners []int, nearest []float64) {
+	n := len(columns[0])
+	owners, nearest = make([]int, n), slices.Repeat([]float64{math.Inf(1)}, n)
+	squares, scratch := make([]float64, n), make([]float64, n)
+	for j, centre := range centres {
+		squaredDistances(squares, scratch, columns, centre)
+		for i, square := range squares {
+			if square < nearest[i] {
+				nearest[i], owners[i] = square, j
+			}
+		}
+	}
+	return owners, nearest
+}
+
+// meansOf returns the mean point of each of some owners that has any.
+func meansOf(columns [][]float64, owners []int, count int) (means [][]float64) {
+	sums, members := make([]float64, count*len(columns)), make([]float64, count)
+	for i, owner := range owners {
+		members[owner]++
+		for k, column := range columns {
+			sums[owner*len(columns)+k] += column[i]
+		}
+	}
+	for owner, n := range members {
+		if n > 0 {
+			mean := sums[owner*len(columns):][:len(columns)]
+			floats.Scale(1/n, mean)
+			means = append(means, mean)
+		}
+	}
+	return means
+}
+
+// Distance returns about how far a step lies outside the core, in standard units. It is 0 inside. One
+// root serves all balls: that of the least |z − centre|² − radius², as if that ball had the usual radius.
+func (c *Core) Distance(g *vexpr.Graph, s Step) node {
+	s.Previous = s.Controls
+	z := c.region.standard(g, s)[:len(c.centres[0])]
+	power := g.Max(leastPower(g, z, c.centres, c.squaredRadii), g.Const(0))
+	const smooth = 1e-2 // the root has no slope at 0
+	radius := c.radius + smooth
+	distance := g.Sub(g.Sqrt(g.Add(power, g.Const(radius*radius))), g.Const(radius))
+	for k, edges := range c.edges {
+		for _, e := range edges {
+			distance = g.Max(distance, g.FMA(z[k], g.Const(1/e.unit), g.Const(-e.at/e.unit)))
+		}
+	}
+	return distance
+}
