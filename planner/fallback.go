@@ -28,7 +28,9 @@ func (m *Model) wholePaths(ctx context.Context, horizon int) (*Model, error) {
 
 // planByWholePaths is the second try, after the steps have given a refusal. Errors of single steps add up along a
 // path, and a few runs of a real plant may be predicted better as wholes. It counts only if they clearly are.
-func (m *Model) planByWholePaths(ctx context.Context, p *problem.Problem, bySteps *Result, refusal error) (*Result, error) {
+func (m *Model) planByWholePaths(
+	ctx context.Context, p *problem.Problem, bySteps *Result, refusal error,
+) (*Result, error) {
 	whole, err := m.wholePaths(ctx, bySteps.Problem.Horizon)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), refusal)

@@ -53,7 +53,8 @@ func (m *Model) With(change func(*Options)) (*Model, error) {
 		return []any{o.Estimator, o.Sigma, o.Lambda, o.Angles, o.Degrees, o.Seed, o.SampleRuns}
 	}
 	if !reflect.DeepEqual(settled(other.options), settled(m.options)) {
-		return nil, errors.New("the estimator, its kernel, the angles, the seed and the sample were settled by the fit: fit again to change them")
+		return nil, errors.New("the estimator, its kernel, the angles, the seed and the sample were settled by the fit: " +
+			"fit again to change them")
 	}
 	var err error
 	other.options, err = other.options.resolved()

@@ -72,7 +72,8 @@ func (m *Model) planByReplay(ctx context.Context, r *Result, plans []rating.Cand
 	s.record(verdict)
 	finalists := rating.Finalists(verdict.Ratings)
 	solution, why, err := mix(ctx, finalists, rating.Deltas(s.task.Problem))
-	if why != nil && len(finalists) > 0 { // the safest candidates decide, so that a delta that they can meet is never declined
+	// The safest candidates decide, so that a delta that they can meet is never declined.
+	if why != nil && len(finalists) > 0 {
 		candidates, err = s.propose(ctx, plans, safest)
 		if err == nil {
 			verdict, err = s.judge.Safest(ctx, candidates)

@@ -82,7 +82,8 @@ type Options struct {
 	ClosedLoop bool
 	// DP, if set, finds those laws by kernel dynamic programming alone.
 	DP *DPOptions
-	// History is one run of the latest rows. The plan starts from its last row, and the others settle what the plant remembers.
+	// History is one run of the latest rows.
+	// The plan starts from its last row, and the others settle what the plant remembers.
 	History *trajectory.Set
 	// Forecast holds exogenous signals from step 0 on. Its runs are equally likely. Without it they vary as in the log.
 	Forecast *trajectory.Set
@@ -112,13 +113,17 @@ func (o Options) resolved() (Options, error) {
 	case !(o.Sigma >= 0 && o.Lambda >= 0) || math.IsInf(o.Sigma+o.Lambda, 0):
 		return o, fmt.Errorf("sigma is %g and lambda %g: each must be positive, or left out", o.Sigma, o.Lambda)
 	case o.SampleRuns != 0 && o.SampleRuns < MinSampleRuns:
-		return o, fmt.Errorf("a sample of %d runs is too small: hold at least %d, or leave it to the default", o.SampleRuns, MinSampleRuns)
+		return o, fmt.Errorf("a sample of %d runs is too small: hold at least %d, or leave it to the default",
+			o.SampleRuns, MinSampleRuns)
 	case o.Estimator == Direct && o.Refine:
-		return o, fmt.Errorf("the %s estimator has no bound, so a search would only find its errors: refine with another estimator", Direct)
+		return o, fmt.Errorf("the %s estimator has no bound, so a search would only find its errors: "+
+			"refine with another estimator", Direct)
 	case o.Estimator == Stepwise && tuned:
-		return o, fmt.Errorf("sigma and lambda do not apply to the %s estimator: leave them out, or use %s or %s", Stepwise, Residual, Direct)
+		return o, fmt.Errorf("sigma and lambda do not apply to the %s estimator: leave them out, or use %s or %s",
+			Stepwise, Residual, Direct)
 	case o.ClosedLoop && (wholeRuns || tuned):
-		return o, fmt.Errorf("only the %s estimator can follow a feedback law: leave out the estimator, sigma and lambda", Stepwise)
+		return o, fmt.Errorf("only the %s estimator can follow a feedback law: leave out the estimator, sigma and lambda",
+			Stepwise)
 	case o.DP != nil && (o.DP.Rounds < 0 || o.DP.Rounds > MaxRounds):
 		return o, fmt.Errorf("the rounds must be from 1 to %d, not %d", MaxRounds, o.DP.Rounds)
 	}

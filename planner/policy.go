@@ -21,7 +21,10 @@ import (
 )
 
 // policyOf returns a mixture of finalists as a policy. complete fills in each entry but its weight and name.
-func (m *Model) policyOf(p *problem.Problem, finalists []*rating.Rating, solution lp.Solution, complete func(*policy.Entry, *rating.Rating) error) (*policy.Mixed, error) {
+func (m *Model) policyOf(
+	p *problem.Problem, finalists []*rating.Rating, solution lp.Solution,
+	complete func(*policy.Entry, *rating.Rating) error,
+) (*policy.Mixed, error) {
 	periods := m.periods(p)
 	mixed := &policy.Mixed{
 		States: p.States, Controls: p.Controls, From: m.startWords(p), Estimator: string(m.estimator),
@@ -112,7 +115,8 @@ func (s *setting) describeLaws(mixed *policy.Mixed) {
 
 // envelope returns, for each step and state, a range that a plan's runs leave only if the plant is not as it was rated.
 func (s *setting) envelope(ctx context.Context, plan []float64) (envelope [][][2]float64, err error) {
-	const replays, leeway, least = 256, 0.75, 0.05 // the margin is leeway of the replays' range, plus least of the state's spread
+	// The margin is leeway of the replays' range, plus least of the state's spread.
+	const replays, leeway, least = 256, 0.75, 0.05
 	runs, _, err := s.judge.Scan(nil).Paths(ctx, model.Case{Table: plan}, s.scenarios, min(replays, s.scenarios.Count))
 	if err != nil {
 		return nil, err
@@ -184,7 +188,8 @@ func lawCandidate(mixed *policy.Mixed, stored *policy.Law, p *problem.Problem) r
 	return rating.Candidate{Law: &replay.Law{Body: renamed, Row: shape.Row}, Table: table}
 }
 
-// estimating returns the setting of a problem for estimates that promise nothing: it has the scenarios as logged, and no judge.
+// estimating returns the setting of a problem for estimates that promise nothing: it has the scenarios as
+// logged, and no judge.
 func (m *Model) estimating(ctx context.Context, p *problem.Problem) (*setting, error) {
 	p = p.Clone()
 	p.Ongoing = false
@@ -205,7 +210,9 @@ func (m *Model) estimating(ctx context.Context, p *problem.Problem) (*setting, e
 
 // Paths returns what the model expects of each entry of a policy: its replays from the
 // problem's start, with the noise of up to count logged runs.
-func (m *Model) Paths(ctx context.Context, p *problem.Problem, mixed *policy.Mixed, count int) (paths []*trajectory.Set, err error) {
+func (m *Model) Paths(
+	ctx context.Context, p *problem.Problem, mixed *policy.Mixed, count int,
+) (paths []*trajectory.Set, err error) {
 	if m.estimator == Stepwise && mixed.Estimator == string(Residual) && mixed.Horizon() <= m.held.Steps {
 		m, err = m.wholePaths(ctx, mixed.Horizon())
 		if err != nil {
@@ -221,7 +228,8 @@ func (m *Model) Paths(ctx context.Context, p *problem.Problem, mixed *policy.Mix
 		return nil, err
 	}
 	for _, c := range candidates {
-		runs, _, err := s.task.NewScan(c.Law).Paths(ctx, model.Case{Table: c.Table}, s.scenarios, min(max(count, 1), s.scenarios.Count))
+		replays := min(max(count, 1), s.scenarios.Count)
+		runs, _, err := s.task.NewScan(c.Law).Paths(ctx, model.Case{Table: c.Table}, s.scenarios, replays)
 		if err != nil {
 			return nil, err
 		}

@@ -25,7 +25,8 @@ func (m *Model) plans(r *Result) ([]rating.Candidate, error) {
 			r.note("the candidates are the controls of %d runs drawn at random from the log", offered.Len())
 		}
 	}
-	offered, err := sample.Narrow(offered.Plans().Head(min(p.Horizon, offered.Steps)), "candidates", sample.Columns{Controls: p.Controls})
+	offered = offered.Plans().Head(min(p.Horizon, offered.Steps))
+	offered, err := sample.Narrow(offered, "candidates", sample.Columns{Controls: p.Controls})
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +53,8 @@ func (m *Model) plans(r *Result) ([]rating.Candidate, error) {
 	}
 	searches := m.options.Refine || m.options.ClosedLoop
 	if r.Candidates == 0 && !searches && (m.runs.Recordings == nil || m.options.Candidates != nil) {
-		return nil, fmt.Errorf("the horizon is %d but no candidate has so many steps: lower it, or offer longer candidates", p.Horizon)
+		return nil, fmt.Errorf("the horizon is %d but no candidate has so many steps: lower it, or offer longer candidates",
+			p.Horizon)
 	}
 	return plans, nil
 }
@@ -101,7 +103,8 @@ type aim bool
 // A search for the safest candidates does not look at the deltas, so a refusal's advice holds when it is followed.
 const cheapest, safest aim = false, true
 
-// propose returns the candidates: the plans on offer, and whatever the searches that were asked for add. Laws replace plans.
+// propose returns the candidates: the plans on offer, and whatever the searches that were asked for add.
+// Laws replace plans.
 func (s *setting) propose(ctx context.Context, plans []rating.Candidate, aim aim) ([]rating.Candidate, error) {
 	o := s.options
 	if !o.Refine && !o.ClosedLoop {
@@ -185,5 +188,6 @@ func checkActions(actions [][]float64, p *problem.Problem) error {
 }
 
 func (r *Result) declineBounds() error {
-	return r.decline(OutsideData, "no logged value of a control is within its bounds; widen them, or record runs that keep to them")
+	return r.decline(OutsideData, "no logged value of a control is within its bounds; "+
+		"widen them, or record runs that keep to them")
 }

@@ -56,7 +56,8 @@ func (e *InfeasibleError) Error() string {
 	case e.Constraint == "":
 		b.WriteString("no policy can be rated: ")
 	case e.SmallestDelta < 1:
-		fmt.Fprintf(&b, "no policy meets constraint %q at delta %g; the smallest delta that can be met is %g: ", e.Constraint, e.Delta, e.SmallestDelta)
+		fmt.Fprintf(&b, "no policy meets constraint %q at delta %g; the smallest delta that can be met is %g: ",
+			e.Constraint, e.Delta, e.SmallestDelta)
 	default:
 		fmt.Fprintf(&b, "no policy meets constraint %q at delta %g, or at any below 1: ", e.Constraint, e.Delta)
 	}
@@ -65,7 +66,8 @@ func (e *InfeasibleError) Error() string {
 		fmt.Fprintf(&b, ". %d of the %d logged runs are copies, and count once", copies, e.Runs.Logged)
 	}
 	if e.Runs.Lost > 0 {
-		fmt.Fprintf(&b, ". %d runs end before the horizon, and %d of them count as failures because the log does not show why they ended; "+
+		fmt.Fprintf(&b, ". %d runs end before the horizon, "+
+			"and %d of them count as failures because the log does not show why they ended; "+
 			"if they did not crash, lower the horizon", e.Runs.Short, e.Runs.Lost)
 	}
 	if e.SetAside.Total() > 0 {

@@ -12,7 +12,8 @@ import (
 	"example.com/planner/trajectory"
 )
 
-// resolve returns the problem with its horizon filled in, its start taken from any history, and its variables in the model's order.
+// resolve returns the problem with its horizon filled in, its start taken from any history, and its variables
+// in the model's order.
 func (m *Model) resolve(p *problem.Problem) (*problem.Problem, error) {
 	p, err := checked(p)
 	if err != nil {
@@ -38,11 +39,14 @@ func (m *Model) resolve(p *problem.Problem) (*problem.Problem, error) {
 	o := m.options
 	switch {
 	case p.Horizon != m.runs.Steps && m.estimator != Stepwise:
-		return nil, fmt.Errorf("the horizon is %d but the %s model was fitted to %d steps: fit it again with that horizon", p.Horizon, m.estimator, m.runs.Steps)
+		return nil, fmt.Errorf("the horizon is %d but the %s model was fitted to %d steps: fit it again with that horizon",
+			p.Horizon, m.estimator, m.runs.Steps)
 	case o.ClosedLoop && p.Horizon > MaxFeedbackHorizon:
-		return nil, fmt.Errorf("the horizon is %d, above the limit of %d steps for feedback: give the problem a shorter one", p.Horizon, MaxFeedbackHorizon)
+		return nil, fmt.Errorf("the horizon is %d, above the limit of %d steps for feedback: give the problem a shorter one",
+			p.Horizon, MaxFeedbackHorizon)
 	case p.Ongoing && (!o.ClosedLoop || o.DP != nil):
-		return nil, errors.New("the problem is ongoing, which only one feedback law can be: use solve --loop closed, or leave out `ongoing`")
+		return nil, errors.New("the problem is ongoing, which only one feedback law can be: " +
+			"use solve --loop closed, or leave out `ongoing`")
 	}
 	return p, cmp.Or(p.Validate(), m.checkForecast(p))
 }
@@ -51,17 +55,20 @@ func (m *Model) resolve(p *problem.Problem) (*problem.Problem, error) {
 func (m *Model) matchColumns(p *problem.Problem) error {
 	states, controls := m.runs.StateNames, m.runs.ControlNames
 	same := slices.Equal[[]string]
-	if !p.HasFuncs() && (m.options.DP == nil || m.options.DP.Actions == nil) { // expressions go by name, so their order is free
+	// Expressions go by name, so their order is free.
+	if !p.HasFuncs() && (m.options.DP == nil || m.options.DP.Actions == nil) {
 		same = func(a, b []string) bool {
 			return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 		}
 	}
 	if !same(p.States, states) || !same(p.Controls, controls) {
-		return fmt.Errorf("the model was fitted to the states %v and the controls %v: the problem must list the same, or be fitted anew", states, controls)
+		return fmt.Errorf("the model was fitted to the states %v and the controls %v: "+
+			"the problem must list the same, or be fitted anew", states, controls)
 	}
 	for _, name := range m.runs.ExogenousNames {
 		if !slices.Contains(p.Exogenous, name) {
-			return fmt.Errorf("the model was fitted with the exogenous signal %q: the problem must list it, or be fitted anew", name)
+			return fmt.Errorf("the model was fitted with the exogenous signal %q: the problem must list it, or be fitted anew",
+				name)
 		}
 	}
 	p.States, p.Controls = states, controls
@@ -77,7 +84,8 @@ func (m *Model) narrowHistory(history *trajectory.Set) (*trajectory.Set, error) 
 		return narrow, err
 	}
 	if len(narrow.ExogenousNames) < len(m.runs.ExogenousNames) {
-		return nil, fmt.Errorf("the history lacks some of the exogenous signals %v, which act on the plant: add them", m.runs.ExogenousNames)
+		return nil, fmt.Errorf("the history lacks some of the exogenous signals %v, which act on the plant: add them",
+			m.runs.ExogenousNames)
 	}
 	narrow.Lengths = nil
 	return narrow, sample.Check(narrow)
@@ -100,7 +108,8 @@ func (m *Model) checkForecast(p *problem.Problem) error {
 				}
 			}
 			if rows := forecast.Length(run) + 1; rows < p.Horizon {
-				return fmt.Errorf("run %s of the forecast has %d rows, and the horizon is %d steps: extend it, or lower the horizon", id, rows, p.Horizon)
+				return fmt.Errorf("run %s of the forecast has %d rows, and the horizon is %d steps: "+
+					"extend it, or lower the horizon", id, rows, p.Horizon)
 			}
 		}
 	}

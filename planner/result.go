@@ -25,7 +25,8 @@ type Result struct {
 	Logger *Logger `json:"logger,omitempty"`
 	// Findings are what the checks of the log found, and the bounds allow for.
 	Findings []Finding `json:"findings,omitempty"`
-	// Candidates counts the distinct ones, Proposed those of them that a search made, and SetAside those that cannot be rated.
+	// Candidates counts the distinct ones, Proposed those of them that a search made, and SetAside those that
+	// cannot be rated.
 	Candidates int      `json:"candidates"`
 	Proposed   int      `json:"proposed,omitempty"`
 	SetAside   SetAside `json:"set_aside"`
@@ -90,7 +91,8 @@ func loggerOf(scores *score.Scores, runs *trajectory.Set) *Logger {
 
 // SetAside counts the candidates that cannot be rated, by cause.
 type SetAside struct {
-	// OutsideData use controls, or lead to states, that the log says nothing of. Rules counts them by the rule that they broke.
+	// OutsideData use controls, or lead to states, that the log says nothing of.
+	// Rules counts them by the rule that they broke.
 	OutsideData int            `json:"outside_data"`
 	Rules       map[string]int `json:"rules,omitempty"`
 	// OutsideBounds break the problem's bounds or rates.
@@ -108,7 +110,10 @@ func (s SetAside) Reasons() (reasons []string) {
 		count int
 		words string
 	}
-	all := []reason{{s.OutsideBounds, "break the bounds or rates of the controls"}, {s.UndefinedCost, "have an undefined cost"}}
+	all := []reason{
+		{s.OutsideBounds, "break the bounds or rates of the controls"},
+		{s.UndefinedCost, "have an undefined cost"},
+	}
 	for words, count := range s.Rules {
 		all = append(all, reason{count, words})
 	}
@@ -129,7 +134,8 @@ type Rating struct {
 	// Candidate is nil for a plan or a law that the planner made itself.
 	Candidate *trajectory.ID
 	Cost      float64
-	// Risk has an estimate for each constraint, from Replays runs. Candidates that were clearly too dear or too risky get few.
+	// Risk has an estimate for each constraint, from Replays runs.
+	// Candidates that were clearly too dear or too risky get few.
 	Risk    []float64
 	Replays int
 	// Bound is nil unless the candidate was a finalist.
@@ -141,7 +147,10 @@ func (r *Result) add(c *rating.Rating, periods int) {
 	rule := c.Rule.String()
 	switch c.SetAside {
 	case rating.Rated:
-		r.Ratings = append(r.Ratings, Rating{c.ID, c.Cost / float64(periods), worstPeriod(c.Risk, periods), c.Replays, worstPeriod(c.Bound, periods)})
+		r.Ratings = append(r.Ratings, Rating{
+			Candidate: c.ID, Cost: c.Cost / float64(periods), Replays: c.Replays,
+			Risk: worstPeriod(c.Risk, periods), Bound: worstPeriod(c.Bound, periods),
+		})
 		return
 	case rating.UndefinedCost:
 		r.SetAside.UndefinedCost++

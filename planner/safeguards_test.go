@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/planner/planner"
+	"example.com/planner/system"
 )
 
 // trap is a seeded log that yields a policy which breaks delta on the true plant, unless one safeguard is in place.
@@ -95,4 +96,28 @@ func TestRareJoltsBelongToTheirPlace(t *testing.T) {
 		result := solve(t, record(t, s, 1500, seed), s.Task, planner.Options{Candidates: held(5, 60, 1, 1.39)})
 		assert.LessOrEqual(t, truthOf(t, s, result.Policy).Risk, 0.05)
 	}
+}
+
+// On this log, the fitted growth goes on where the culture has run out of food, and every refit agrees.
+func TestALawDoesNotLiveOffCurvesWhereNoRunWent(t *testing.T) {
+	s := must(system.Open("fermenter"))
+	result := solve(t, record(t, s, 1000, 1), s.Task, planner.Options{ClosedLoop: true})
+	assert.LessOrEqual(t, truthOf(t, s, result.Policy).Risk, 0.05)
+}
+
+// draining is a store that runs dry, which no logged run does.
+const draining = `
+states: [x]
+controls: [u]
+start: {x: "uniform(6, 16)"}
+next: {x: "max(x - u + normal(0, 0.02), 0)"}
+logging: {controls: {u: "uniform(0, 1.1)"}}
+task: {start: {x: 6}, horizon: 5, cost: {terminal: x}, constraints: [{delta: 0.05, stay: [expr: x < 20]}]}`
+
+func TestAnAmountIsNotBelievedBelowZeroEvenAtTheLastStep(t *testing.T) {
+	s := plant(draining)
+	task := s.Task.Clone()
+	task.Start["x"] = 4.5
+	result := solve(t, record(t, s, 1000, 0), task, planner.Options{Candidates: held(5, 12, 0, 1.1)})
+	assert.Greater(t, result.Policy.Cost, -0.1, "the strongest plan would end at −1")
 }

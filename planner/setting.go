@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/score"
 	"example.com/planner/planner/internal/check"
 	"example.com/planner/planner/internal/model"
@@ -17,63 +16,13 @@ import (
 	"example.com/planner/trajectory"
 )
 
-// conditions is what turns logged scenarios into those of one problem. It is plain data, so that it can travel to a shard.
-type conditions struct {
-	Start      model.Start
-	Forecast   *trajectory.Set
-	Region     *support.Region
-	StopAtGoal bool
-	Seed       uint64
-}
-
-func (c conditions) task(learned model.Model, p *problem.Problem, runs sample.Runs) *replay.Task {
-	t := &replay.Task{
-		Problem: p, Model: learned, Region: c.Region, Logged: runs.ExogenousNames, StopAtGoal: c.StopAtGoal,
-		Remembers: runs.Recordings != nil,
-	}
-	history := c.Start.History
-	if history == nil || history.Steps == 0 {
-		return t
-	}
-	t.Remembers, t.Before = true, map[string]float64{}
-	last := history.Steps - 1
-	for k, name := range history.StateNames {
-		t.Before[name] = history.State(last, k)[0]
-	}
-	for k, name := range history.ControlNames {
-		t.Before[name] = history.Control(last, k)[0]
-	}
-	for k, name := range history.ExogenousNames {
-		t.Before[name] = history.Exogenous(last, k)[0]
-	}
-	return t
-}
-
-// situate returns the scenarios of some runs for a task's horizon, start and exogenous signals.
-func (c conditions) situate(ctx context.Context, t *replay.Task, s *model.Scenarios, runs sample.Runs, how replay.Continuation) (*model.Scenarios, error) {
-	s = replay.Extended(s, runs, t.Problem.Horizon, how)
-	s, err := t.Model.Situate(ctx, s, c.Start)
-	if err != nil {
-		return nil, err
-	}
-	return t.Signalled(s, c.Forecast), nil
-}
-
-func withLost(s *model.Scenarios, runs []int) *model.Scenarios {
-	out := *s
-	out.Lost = slices.Clone(s.Lost)
-	for _, run := range runs {
-		out.Lost[run] = 1
-	}
-	return &out
-}
-
 // setting is one problem on one model: all that proposers and the judge need.
 type setting struct {
 	*Model
 	conditions
 	result *Result
-	// task has the result's problem, unrolled. logged has the runs' own scenarios for it, and scenarios those from its start.
+	// task has the result's problem, unrolled.
+	// logged has the runs' own scenarios for it, and scenarios those from its start.
 	task              *replay.Task
 	logged, scenarios *model.Scenarios
 	// own has the runs' scenarios over their own steps, with the lost ones marked.
@@ -113,58 +62,9 @@ func (s *setting) unlogged() *trajectory.Set {
 		return nil
 	}
 	isLogged := func(name string) bool { return slices.Contains(s.runs.ExogenousNames, name) }
-	part, _ := sample.Narrow(s.Forecast, "", sample.Columns{Exogenous: slices.DeleteFunc(slices.Clone(s.Forecast.ExogenousNames), isLogged)})
+	names := slices.DeleteFunc(slices.Clone(s.Forecast.ExogenousNames), isLogged)
+	part, _ := sample.Narrow(s.Forecast, "", sample.Columns{Exogenous: names})
 	return part
-}
-
-// readEndings settles what the short runs mean. Accidents that cluster in one place belong to that place.
-func (s *setting) readEndings(ctx context.Context) error {
-	runs, counts := s.runs, &s.result.Runs
-	endings, err := replay.FindEndings(ctx, s.result.Problem, runs.Set)
-	if err != nil {
-		return err
-	}
-	s.own, s.StopAtGoal = s.Model.scenarios, endings.AtGoal && !s.result.Problem.Ongoing
-	lost := endings.Unexplained
-	const fragments = 0.75 // where so many runs end early, that is how the log was cut
-	fragmented := s.options.ClosedLoop && float64(len(lost)) > fragments*float64(runs.Len())
-	if fragmented {
-		lost = nil
-	}
-	var crashes []support.Moment
-	for _, run := range lost {
-		if runs.Length(run) > 0 {
-			crashes = append(crashes, support.Moment{Run: run, Step: runs.Length(run) - 1})
-		}
-	}
-	if region := s.Region.WithHazard(runs.Set, crashes); region != nil && len(crashes) == len(lost) {
-		s.Region, lost = region, nil
-	}
-	s.placeJolts()
-	s.own = withLost(s.own, lost)
-	counts.Short, counts.Lost = s.scaleUp(endings.Short), s.scaleUp(int(simd.Sum(s.own.Lost)))
-	counts.Independent = s.scaleUp(s.independent(fragmented))
-	return nil
-}
-
-// placeJolts looks for places in which the largest errors cluster.
-func (s *setting) placeJolts() {
-	s.place(s.own.Leaps)
-	for _, jolts := range replay.Jolts(s.own) {
-		if s.place(jolts) {
-			return
-		}
-	}
-}
-
-// place reports whether some jolts cluster. If so, it makes a hazard of their place and takes them out of the noise.
-func (s *setting) place(jolts []support.Moment) bool {
-	region := s.Region.WithHazard(s.runs.Set, jolts)
-	if region == nil {
-		return false
-	}
-	s.Region, s.own = region, replay.Without(s.own, jolts)
-	return true
 }
 
 // independent returns how many independent runs of the horizon those in memory are worth.
@@ -278,7 +178,9 @@ func (s *setting) useRest() {
 		return
 	}
 	s.judge.Rest = func(ctx context.Context, cases []model.Case) ([]replay.Tally, error) {
-		task := &Task{Estimator: s.estimator, learned: s.learned, problem: s.task.Problem, cases: cases, conditions: s.conditions}
+		task := &Task{
+			Estimator: s.estimator, learned: s.learned, problem: s.task.Problem, cases: cases, conditions: s.conditions,
+		}
 		total, err := s.overShards(ctx, task)
 		if err != nil {
 			return nil, err

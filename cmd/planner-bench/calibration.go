@@ -56,7 +56,8 @@ The oracles are kept in the user's cache folder.`,
 			})
 		},
 	}
-	cmd.Flags().StringSliceVar(&study.Systems, "systems", slices.Concat(calibration.Systems, calibration.HeldOut), "built-in names or YAML files")
+	builtIn := slices.Concat(calibration.Systems, calibration.HeldOut)
+	cmd.Flags().StringSliceVar(&study.Systems, "systems", builtIn, "built-in names or YAML files")
 	cmd.Flags().IntSliceVar(&study.Runs, "runs", []int{300, 2500, 10_000}, "the sizes of the logs")
 	cmd.Flags().StringSliceVar(&logs, "logs", []string{"open", "feedback"}, "the kinds of log")
 	cmd.Flags().IntVar(&study.Datasets, "datasets", 1, "logs of each system, size and kind")
@@ -69,8 +70,10 @@ The oracles are kept in the user's cache folder.`,
 }
 
 // solveWith returns the method that a study measures: planner.Solve with these options.
-func solveWith(o planner.Options) func(context.Context, *trajectory.Set, *trajectory.Set, *problem.Problem, uint64) (*policy.Mixed, error) {
-	return func(ctx context.Context, runs, candidates *trajectory.Set, p *problem.Problem, seed uint64) (*policy.Mixed, error) {
+func solveWith(o planner.Options) calibration.Solver {
+	return func(
+		ctx context.Context, runs, candidates *trajectory.Set, p *problem.Problem, seed uint64,
+	) (*policy.Mixed, error) {
 		own := o
 		own.Candidates, own.Seed = candidates, seed
 		result, err := planner.Solve(ctx, runs, p, own)
@@ -97,13 +100,17 @@ func logKind(feedback bool) string {
 func oracleTable(oracles []calibration.Baseline) [][]string {
 	table := [][]string{{"system", "oracle's cost", "cheapest candidate", "safe candidates"}}
 	for _, b := range oracles {
-		table = append(table, []string{b.System, fmt.Sprintf("%.4g", b.Cost), fmt.Sprintf("%.4g", b.Cheapest), fmt.Sprintf("%.0f%%", 100*b.Safe)})
+		cost, cheapest := fmt.Sprintf("%.4g", b.Cost), fmt.Sprintf("%.4g", b.Cheapest)
+		table = append(table, []string{b.System, cost, cheapest, fmt.Sprintf("%.0f%%", 100*b.Safe)})
 	}
 	return table
 }
 
 func cellTable(cells []calibration.Cell) [][]string {
-	table := [][]string{{"system", "runs", "log", "datasets", "violated", "declined", "median risk", "worst risk", "cost / oracle", "seconds"}}
+	table := [][]string{{
+		"system", "runs", "log", "datasets", "violated", "declined",
+		"median risk", "worst risk", "cost / oracle", "seconds",
+	}}
 	for _, c := range cells {
 		solved := func(v float64) string {
 			if c.Declines == c.Datasets {
@@ -111,8 +118,11 @@ func cellTable(cells []calibration.Cell) [][]string {
 			}
 			return fmt.Sprintf("%.3f", v)
 		}
-		table = append(table, []string{c.System, fmt.Sprint(c.Runs), logKind(c.Feedback), fmt.Sprint(c.Datasets), fmt.Sprint(c.Violations),
-			fmt.Sprint(c.Declines), solved(c.MedianRisk), solved(c.WorstRisk), solved(c.MedianCostRatio), fmt.Sprintf("%.2f", c.MedianSeconds)})
+		table = append(table, []string{
+			c.System, fmt.Sprint(c.Runs), logKind(c.Feedback),
+			fmt.Sprint(c.Datasets), fmt.Sprint(c.Violations), fmt.Sprint(c.Declines),
+			solved(c.MedianRisk), solved(c.WorstRisk), solved(c.MedianCostRatio), fmt.Sprintf("%.2f", c.MedianSeconds),
+		})
 	}
 	return table
 }
@@ -120,13 +130,17 @@ func cellTable(cells []calibration.Cell) [][]string {
 func outcomeTable(outcomes []calibration.Outcome) [][]string {
 	table := [][]string{{"system", "runs", "log", "seed", "seconds", "outcome"}}
 	for _, o := range outcomes {
-		outcome := fmt.Sprintf("%s: rated %.4f, true %.4f, cost %.3f of the oracle's", o.Estimator, o.RatedRisk, o.TrueRisk, o.CostRatio)
+		outcome := fmt.Sprintf("%s: rated %.4f, true %.4f, cost %.3f of the oracle's",
+			o.Estimator, o.RatedRisk, o.TrueRisk, o.CostRatio)
 		if o.Violated {
 			outcome += ", VIOLATED"
 		} else if o.Declined != "" {
 			outcome = fmt.Sprintf("declined: %.110s", strings.ReplaceAll(o.Declined, "\n", " "))
 		}
-		table = append(table, []string{o.System, fmt.Sprint(o.Runs), logKind(o.Feedback), fmt.Sprint(o.Seed), fmt.Sprintf("%.2f", o.Seconds), outcome})
+		seconds := fmt.Sprintf("%.2f", o.Seconds)
+		table = append(table, []string{
+			o.System, fmt.Sprint(o.Runs), logKind(o.Feedback), fmt.Sprint(o.Seed), seconds, outcome,
+		})
 	}
 	return table
 }

@@ -14,8 +14,9 @@ func Brevity(runs sample.Runs, p *problem.Problem) *Finding {
 		return nil
 	}
 	return &Finding{
-		Kind:       TooFewRuns,
-		What:       fmt.Sprintf("the longest run has %d of the horizon's %d steps, which cannot show whether a disturbance lasts", runs.Steps, p.Horizon),
+		Kind: TooFewRuns,
+		What: fmt.Sprintf("the longest run has %d of the horizon's %d steps, "+
+			"which cannot show whether a disturbance lasts", runs.Steps, p.Horizon),
 		Cure:       "record whole runs, or state `fresh_noise: true` if you know that nothing lasts",
 		Correction: "the bound also holds if each run's noise goes on as it began",
 	}

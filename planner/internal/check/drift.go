@@ -139,9 +139,11 @@ func newSpectrum(traits [][]float64, order []int) spectrum {
 	return s
 }
 
-// logChance returns about the logarithm of the chance of a χ² so large, even where that chance is too small for a float.
+// logChance returns about the logarithm of the chance of a χ² so large, even where that chance is too small
+// for a float.
 func logChance(squares float64, freedom int) float64 {
-	return max(math.Log(distuv.ChiSquared{K: float64(freedom)}.Survival(squares)), math.Log(math.SmallestNonzeroFloat64)-squares)
+	chance := distuv.ChiSquared{K: float64(freedom)}.Survival(squares)
+	return max(math.Log(chance), math.Log(math.SmallestNonzeroFloat64)-squares)
 }
 
 // worth returns the number of independent runs whose average would be as sure.

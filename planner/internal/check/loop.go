@@ -59,7 +59,8 @@ func (p *panel) fastLoop() *Finding {
 	}
 	return &Finding{
 		Kind: Confounded,
-		What: "the controls seem to push the states the wrong way, as they do when a loop runs faster than its log and answers what happens between the rows",
+		What: "the controls seem to push the states the wrong way, " +
+			"as they do when a loop runs faster than its log and answers what happens between the rows",
 		Cure: "log at the controller's own rate, or hold each control from one row to the next",
 	}
 }
@@ -71,7 +72,8 @@ func (p *panel) shiftedRows() *Finding {
 	known := slices.Concat(p.at(p.states, 0), p.at(p.states, -1), p.at(p.exogenous, 0))
 	next, later := p.at(p.states, 1), p.at(p.controls, 1)
 	earlier := append(p.at(p.controls, 0), p.at(p.controls, -1)...)
-	asLogged, shifted, both := regress(next, known, earlier), regress(next, known, later), regress(next, known, earlier, later)
+	asLogged, shifted := regress(next, known, earlier), regress(next, known, later)
+	both := regress(next, known, earlier, later)
 	gains := false
 	for k := range next {
 		if shifted.left(k) > nothing*both.left(k) {

@@ -40,8 +40,9 @@ func (p *panel) offset() *Finding {
 		cancelled := math.Abs(slope+1) < cancels && math.Abs(firstEffect) < cancels
 		if cancelled && stat.Correlation(left[0], left[1], nil) < -tied {
 			return &Finding{
-				Kind:       Confounded,
-				What:       fmt.Sprintf("from their first step, the controls make up for a steady push on %s that is not logged", p.stateNames[k]),
+				Kind: Confounded,
+				What: fmt.Sprintf("from their first step, the controls make up for a steady push on %s that is not logged",
+					p.stateNames[k]),
 				Cure:       "log what the controller knew, as an exogenous signal",
 				Correction: "only changes within a run count as evidence of what the controls do",
 			}

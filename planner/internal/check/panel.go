@@ -36,7 +36,9 @@ func newPanel(runs sample.Runs, domain *support.Domain) *panel {
 	list := runs.Complete(p.steps)
 	list = list[:min(len(list), rows/p.steps)]
 	p.runs = len(list)
-	read := func(summaries []support.Summary, of func(t, k int) []float64, names []string) (columns [][]float64, kept []string) {
+	read := func(
+		summaries []support.Summary, of func(t, k int) []float64, names []string,
+	) (columns [][]float64, kept []string) {
 		for k, s := range summaries {
 			if s.Deviation > 0 && len(columns) < mostVariables {
 				columns, kept = append(columns, standardised(s, support.Column(of, k), list, p.steps)), append(kept, names[k])

@@ -36,7 +36,8 @@ func resets(runs *trajectory.Set, domain *support.Domain) *Finding {
 	}
 	return &Finding{
 		Kind: BadLog,
-		What: fmt.Sprintf("the last row of %.0f%% of the runs, such as run %s, leaps back to where runs start, as a reset does",
+		What: fmt.Sprintf("the last row of %.0f%% of the runs, such as run %s, leaps back to where runs start, "+
+			"as a reset does",
 			100*float64(count)/float64(n), runs.IDs[first]),
 		Cure: "log the final observation before the reset, or drop each run's last row",
 	}

@@ -36,7 +36,10 @@ func spikes(runs *trajectory.Set, domain *support.Domain) *Finding {
 	if worst == nil {
 		return nil
 	}
-	f := &Finding{Kind: BadLog, What: what, Cure: "correct a glitch, or empty its cell and set `resample`; leave out a state that really spikes"}
+	f := &Finding{
+		Kind: BadLog, What: what,
+		Cure: "correct a glitch, or empty its cell and set `resample`; leave out a state that really spikes",
+	}
 	if len(worst) > 1 {
 		f.What += fmt.Sprintf(" (it has %d such values)", len(worst))
 	}

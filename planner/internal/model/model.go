@@ -1,5 +1,6 @@
 // Package model is what the planner asks of a model that was learned from a log. A model parts each logged run
-// into what its controls explain, and its noise. Replayed with that noise under other controls, a run becomes a scenario.
+// into what its controls explain, and its noise.
+// Replayed with that noise under other controls, a run becomes a scenario.
 package model
 
 import (
@@ -151,7 +152,8 @@ func (f Feedback) String() string {
 		return "no feedback was detected"
 	}
 	answer := cmp.Or(f.Control, "later controls")
-	return fmt.Sprintf("the log has feedback (the noise in %s predicts %s, correlation %.2f)", f.State, answer, f.Correlation)
+	return fmt.Sprintf("the log has feedback (the noise in %s predicts %s, correlation %.2f)",
+		f.State, answer, f.Correlation)
 }
 
 // StartOf returns the start that has the states of a run at some step.

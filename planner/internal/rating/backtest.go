@@ -24,8 +24,9 @@ const (
 	negligibleError = 1e-3
 )
 
-// Backtest sets whole held-out paths beside their replays, from their own starts and controls but with the noise of other
-// runs. That is fair under feedback too: the controls answered a run's noise, but did not choose it.
+// Backtest sets whole held-out paths beside their replays, from their own starts and controls but with the
+// noise of other runs. That is fair under feedback too: the controls answered a run's noise, but did not
+// choose it.
 type Backtest struct {
 	// Runs were tested. Expected is the share of them that should lie within a band.
 	Runs     int     `json:"runs"`
@@ -34,7 +35,8 @@ type Backtest struct {
 	Bands []Band `json:"bands"`
 	// Failed says that a band held significantly too few runs.
 	Failed bool `json:"failed"`
-	// Failures has an entry for each constraint. It is nil for a log with feedback, whose runs cannot be rated from their controls.
+	// Failures has an entry for each constraint.
+	// It is nil for a log with feedback, whose runs cannot be rated from their controls.
 	Failures []Failures `json:"failures,omitempty"`
 }
 
@@ -73,7 +75,10 @@ type tested struct {
 }
 
 // NewBacktest tests a task's model on some runs, given their scenarios as logged and their scores, if any.
-func NewBacktest(ctx context.Context, task replay.Task, runs sample.Runs, domain *support.Domain, s *model.Scenarios, scores *score.Scores) (*Backtest, error) {
+func NewBacktest(
+	ctx context.Context, task replay.Task, runs sample.Runs, domain *support.Domain,
+	s *model.Scenarios, scores *score.Scores,
+) (*Backtest, error) {
 	task.Region, task.Before, task.Remembers = nil, nil, s.Memory != nil
 	horizon := task.Problem.Horizon
 	cases, results := make([]model.Case, runs.Len()), make([]*tested, runs.Len())
@@ -118,7 +123,8 @@ func (b *Backtest) test(e replay.Ensemble, i int, runs sample.Runs, domain *supp
 		lo, hi, mean := math.Inf(1), math.Inf(-1), 0.0
 		for replay := range e.Replays {
 			path := e.Paths[replay*len(e.Paths)/e.Replays:]
-			gap := support.Offset(path[((band.Step-1)*len(domain.States)+states[j])*e.Runs+i], truth, summary.Period) / summary.Deviation
+			replayed := path[((band.Step-1)*len(domain.States)+states[j])*e.Runs+i]
+			gap := support.Offset(replayed, truth, summary.Period) / summary.Deviation
 			lo, hi, mean = min(lo, gap), max(hi, gap), mean+gap/float64(e.Replays)
 		}
 		result.missed = append(result.missed, lo > negligibleError || hi < -negligibleError)

@@ -19,7 +19,8 @@ type Judge struct {
 	Task *replay.Task
 	// Rival, if set, is the task on a model with spare terms.
 	Rival *replay.Task
-	// Readings are the scenarios as logged, and then any other ways in which the log may be read. A bound holds under each.
+	// Readings are the scenarios as logged, and then any other ways in which the log may be read.
+	// A bound holds under each.
 	Readings []*model.Scenarios
 	// Runs is the number of independent runs that the log is worth, and Steps the number of its distinct steps.
 	Runs, Steps int
@@ -74,9 +75,10 @@ func (j *Judge) Rate(ctx context.Context, candidates []Candidate) ([]*Rating, er
 
 // replay adds the scenarios lo..hi−1 of each reading to the tallies, which start afresh if lo is 0.
 func (j *Judge) replay(ctx context.Context, ratings []*Rating, lo, hi int) error {
-	return j.tally(ratings, lo == 0, func(scan *replay.Scan, cases []model.Case, in *model.Scenarios) ([]replay.Tally, error) {
+	count := func(scan *replay.Scan, cases []model.Case, in *model.Scenarios) ([]replay.Tally, error) {
 		return scan.Tally(ctx, cases, in, lo, hi)
-	})
+	}
+	return j.tally(ratings, lo == 0, count)
 }
 
 type tallier func(scan *replay.Scan, cases []model.Case, in *model.Scenarios) ([]replay.Tally, error)
@@ -138,7 +140,8 @@ func uncovered(t *replay.Task) *replay.Task {
 	return &task
 }
 
-// errorsOf returns the model error of each candidate and constraint: the model's own, or the rival's if that is greater.
+// errorsOf returns the model error of each candidate and constraint: the model's own, or the rival's if that
+// is greater.
 func (j *Judge) errorsOf(ctx context.Context, group []*Rating, in *model.Scenarios, replays int) ([][]float64, error) {
 	if j.doubted == nil {
 		j.doubted, j.doubtedRival = uncovered(j.Task), uncovered(j.Rival)
@@ -165,14 +168,17 @@ func (j *Judge) errorsOf(ctx context.Context, group []*Rating, in *model.Scenari
 
 // sensitivity returns each case's risks, and how much higher they may be because the fit is unsure. It moves the fit
 // each way along each draw of its error, by Student's quantile, and takes the root mean square of the rises.
-func (j *Judge) sensitivity(ctx context.Context, scan *replay.Scan, cases []model.Case, in *model.Scenarios, replays int) (risks, errors [][]float64, err error) {
+func (j *Judge) sensitivity(
+	ctx context.Context, scan *replay.Scan, cases []model.Case, in *model.Scenarios, replays int,
+) (risks, errors [][]float64, err error) {
 	size := distuv.StudentsT{Sigma: 1, Nu: sample.Folds - 1}.Quantile(j.Confidence) * math.Sqrt(j.Repeats)
 	const versions = 1 + 2*sample.Folds
 	moved := make([]model.Case, 0, versions*len(cases))
 	for _, c := range cases {
 		moved = append(moved, c)
 		for fold := range sample.Folds {
-			moved = append(moved, model.Case{Table: c.Table, Fold: fold, Error: size}, model.Case{Table: c.Table, Fold: fold, Error: -size})
+			moved = append(moved, model.Case{Table: c.Table, Fold: fold, Error: size})
+			moved = append(moved, model.Case{Table: c.Table, Fold: fold, Error: -size})
 		}
 	}
 	tallies, err := scan.Tally(ctx, moved, in, 0, replays)

@@ -14,7 +14,8 @@ import (
 const (
 	// optimism is the z-score by which a candidate's true cost and risk may be better than they look so far.
 	optimism = 2.5
-	// caution is the z-score by which they count as worse when risk is priced. Otherwise the luckiest would set the prices.
+	// caution is the z-score by which they count as worse when risk is priced.
+	// Otherwise the luckiest would set the prices.
 	caution = 1
 )
 
@@ -70,7 +71,8 @@ func (r *race) value(c *Rating, p prices, z float64) float64 {
 type guesses struct {
 	// usualError is the lower quartile of the finalists' model errors, for each constraint.
 	usualError []float64
-	// z is the normal quantile of each candidate's share of the confidence, and flawless the bound of one that never fails.
+	// z is the normal quantile of each candidate's share of the confidence, and flawless the bound of one that
+	// never fails.
 	z, flawless float64
 }
 
@@ -87,7 +89,8 @@ func (r *race) updateGuesses() {
 	}
 }
 
-// expectedBound guesses the bound that a candidate would get as a finalist, were its risk z standard errors higher than it looks.
+// expectedBound guesses the bound that a candidate would get as a finalist, were its risk z standard errors
+// higher than it looks.
 func (r *race) expectedBound(c *Rating, constraint int, z float64) float64 {
 	if c.Bound != nil {
 		return c.Bound[constraint]

@@ -18,7 +18,8 @@ const (
 	firstReplays, replayGrowth = 8, 4
 	// Each round spends more replays than the last, best candidates first, so that there are few rounds and little waste.
 	firstBudget, budgetGrowth = 4096, 1.5
-	// Finalists are taken in batches. The race ends at enoughFinalists if it has a mixture, and at mostFinalists in any case.
+	// Finalists are taken in batches.
+	// The race ends at enoughFinalists if it has a mixture, and at mostFinalists in any case.
 	finalBatch, enoughFinalists, mostFinalists = 6, 36, 600
 	// streamedBatch is the batch for a log too large for memory, where each batch costs a pass over it.
 	streamedBatch = 24
@@ -42,7 +43,8 @@ type race struct {
 }
 
 func (j *Judge) newRace(candidates []Candidate) *race {
-	r := &race{Judge: j, multiplicity: 1, mostMultiplicity: math.MaxInt, logged: j.Evidence(false), searched: j.Evidence(true)}
+	r := &race{Judge: j, multiplicity: 1, mostMultiplicity: math.MaxInt}
+	r.logged, r.searched = j.Evidence(false), j.Evidence(true)
 	ratings, tallies := make([]Rating, len(candidates)), make([]replay.Tally, len(candidates)*len(j.Readings))
 	for i, c := range candidates {
 		ratings[i] = Rating{Candidate: c, tallies: tallies[i*len(j.Readings):][:len(j.Readings)]}
@@ -178,9 +180,10 @@ func (r *race) advanceFrom(ctx context.Context, ratings []*Rating, done int) err
 		return r.replay(ctx, ratings, 0, all)
 	}
 	if done == 0 {
-		return r.tally(ratings, true, func(scan *replay.Scan, cases []model.Case, in *model.Scenarios) ([]replay.Tally, error) {
+		screen := func(scan *replay.Scan, cases []model.Case, in *model.Scenarios) ([]replay.Tally, error) {
 			return scan.Screen(ctx, cases, in, firstReplays)
-		})
+		}
+		return r.tally(ratings, true, screen)
 	}
 	next := done * replayGrowth
 	if 3*next > 2*all {
@@ -193,7 +196,9 @@ func (r *race) advanceFrom(ctx context.Context, ratings []*Rating, done int) err
 }
 
 // conclude takes a step once every contender has had all its replays. It reports whether the race is over.
-func (r *race) conclude(ctx context.Context, ready []*Rating, p prices, limits []float64, mostExamined int) (bool, error) {
+func (r *race) conclude(
+	ctx context.Context, ready []*Rating, p prices, limits []float64, mostExamined int,
+) (bool, error) {
 	if count := min(r.contending(p), r.mostMultiplicity); count > r.multiplicity {
 		r.multiplicity = count
 		r.rebound()

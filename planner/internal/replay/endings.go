@@ -20,7 +20,8 @@ type Endings struct {
 	AtGoal bool
 }
 
-// FindEndings reads how runs end. A crash in plain view needs no more care: replays that go the same way will meet it again.
+// FindEndings reads how runs end.
+// A crash in plain view needs no more care: replays that go the same way will meet it again.
 func FindEndings(ctx context.Context, p *problem.Problem, runs *trajectory.Set) (e Endings, err error) {
 	steps := min(p.Horizon, runs.Steps)
 	isShort := func(run int) bool { return runs.Length(run) < steps && !runs.IsCut(run) }
@@ -59,7 +60,9 @@ func FindEndings(ctx context.Context, p *problem.Problem, runs *trajectory.Set) 
 }
 
 // stages returns, by step and run, whether the step broke a constraint, and whether the goal has been met.
-func stages(ctx context.Context, p *problem.Problem, runs *trajectory.Set, steps int) (fails, stops [][]float64, err error) {
+func stages(
+	ctx context.Context, p *problem.Problem, runs *trajectory.Set, steps int,
+) (fails, stops [][]float64, err error) {
 	const axes = vexpr.PerStep | vexpr.PerLane
 	g, n := vexpr.NewGraph(), runs.Len()
 	x, next, u := g.Inputs(len(p.States), axes), g.Inputs(len(p.States), axes), g.Inputs(len(p.Controls), axes)
@@ -69,7 +72,8 @@ func stages(ctx context.Context, p *problem.Problem, runs *trajectory.Set, steps
 	logged := p.Clone()
 	logged.Exogenous, logged.Cost = runs.ExogenousNames, problem.Cost{}
 	logged.Constraints = slices.DeleteFunc(logged.Constraints, func(c problem.Constraint) bool {
-		alone := &problem.Problem{States: p.States, Controls: p.Controls, Exogenous: p.Exogenous, Constraints: []problem.Constraint{c}}
+		alone := &problem.Problem{States: p.States, Controls: p.Controls, Exogenous: p.Exogenous}
+		alone.Constraints = []problem.Constraint{c}
 		return slices.ContainsFunc(p.Exogenous, func(name string) bool {
 			return !slices.Contains(runs.ExogenousNames, name) && score.Reads(alone, name)
 		})

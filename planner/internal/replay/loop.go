@@ -44,7 +44,8 @@ const bothAxes = vexpr.PerGroup | vexpr.PerLane
 var (
 	// Deep has a case for each group, and a scenario for each lane. It suits many replays of each case.
 	Deep = model.Layout{
-		Table: vexpr.PerGroup, Parameters: vexpr.PerGroup, Start: vexpr.PerLane, Situation: vexpr.PerLane, Noise: vexpr.PerLane,
+		Table: vexpr.PerGroup, Parameters: vexpr.PerGroup,
+		Start: vexpr.PerLane, Situation: vexpr.PerLane, Noise: vexpr.PerLane,
 	}
 	// Abreast has a case for each lane, and in each group another scenario for it. It suits few replays of many cases.
 	Abreast = model.Layout{Table: vexpr.PerLane, Start: bothAxes, Situation: bothAxes, Noise: bothAxes}

@@ -59,7 +59,9 @@ func (c *program) tally(ctx context.Context, job *vexpr.Job[float64]) (tallies [
 }
 
 // FromStarts replays one case from each of some starts, laid out [start][state], in the scenarios lo..hi−1.
-func (s *Scan) FromStarts(ctx context.Context, one model.Case, starts []float64, in *model.Scenarios, lo, hi int) ([]Tally, error) {
+func (s *Scan) FromStarts(
+	ctx context.Context, one model.Case, starts []float64, in *model.Scenarios, lo, hi int,
+) ([]Tally, error) {
 	c := s.fromStarts()
 	job := c.NewJob(len(starts)/len(c.Start), hi-lo, s.task.Problem.Horizon)
 	c.bindByGroup(job, []model.Case{one})
@@ -124,7 +126,9 @@ func (c *program) single(one model.Case, in *model.Scenarios, n int) (*vexpr.Job
 }
 
 // Paths is Outcomes that also returns the replays as runs.
-func (s *Scan) Paths(ctx context.Context, one model.Case, in *model.Scenarios, n int) (*trajectory.Set, Outcomes, error) {
+func (s *Scan) Paths(
+	ctx context.Context, one model.Case, in *model.Scenarios, n int,
+) (*trajectory.Set, Outcomes, error) {
 	c, p := s.traced(), s.task.Problem
 	runs := trajectory.NewSet(p.States, p.Controls, n, p.Horizon)
 	runs.AddExogenous(p.Exogenous)
@@ -148,7 +152,9 @@ type Ensemble struct {
 
 // Ensembles replays logged runs without their own noise or their fold's share of the fit, and hands visit each batch.
 // cases holds a case for each scenario, or one with no table for a scenario to pass over.
-func (t *Task) Ensembles(ctx context.Context, cases []model.Case, in *model.Scenarios, replays int, visit func(Ensemble)) error {
+func (t *Task) Ensembles(
+	ctx context.Context, cases []model.Case, in *model.Scenarios, replays int, visit func(Ensemble),
+) error {
 	const own = vexpr.PerLane
 	c := t.compile(nil, model.Layout{Table: own, Start: own, Situation: own, Noise: bothAxes}, true)
 	steps, batches := t.Problem.Horizon, batchesOf(cases, min(simd.TileLanes[float64](), in.Count/4+1))
@@ -164,8 +170,10 @@ func (t *Task) Ensembles(ctx context.Context, cases []model.Case, in *model.Scen
 		for j := range others {
 			others[j] = (e.First + e.Runs + j) % in.Count
 		}
-		noise := &model.Scenarios{Count: len(others), Hidden: in.Gather(in.Hidden, others), Noise: in.Gather(in.Noise, others)}
-		noise.Lost = make([]float64, len(others))
+		noise := &model.Scenarios{
+			Count: len(others), Lost: make([]float64, len(others)),
+			Hidden: in.Gather(in.Hidden, others), Noise: in.Gather(in.Noise, others),
+		}
 		c.BindNoise(job, noise, Placing{Stride: 1})
 		row := len(c.path) * e.Runs
 		job.ReceiveAll(c.path, vexpr.View[float64]{Data: e.Paths, GroupStride: steps * row, StepStride: row}, e.Runs)

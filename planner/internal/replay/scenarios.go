@@ -46,7 +46,8 @@ func Some(s *model.Scenarios, runs sample.Runs, list []int, steps int, how Conti
 	states, signals, n := s.States(), len(runs.ExogenousNames), len(list)
 	out := &model.Scenarios{
 		Count: n, Steps: steps, Noise: make([]float64, steps*states*n), Exogenous: make([]float64, (steps+1)*signals*n),
-		Start: s.Gather(s.Start, list), Memory: s.Gather(s.Memory, list), Hidden: s.Gather(s.Hidden, list), Lost: s.Gather(s.Lost, list),
+		Start: s.Gather(s.Start, list), Memory: s.Gather(s.Memory, list),
+		Hidden: s.Gather(s.Hidden, list), Lost: s.Gather(s.Lost, list),
 	}
 	follower, cursors := followers(runs), make([]support.Moment, n)
 	for i, run := range list {
@@ -104,7 +105,8 @@ func followers(runs sample.Runs) func(run, t int, draw uint64) support.Moment {
 }
 
 // Signalled returns scenarios with a problem's exogenous signals, for as many steps as a replay looks ahead. Each
-// comes from the forecast if that has it, a run of it for each scenario in turn. The last known value holds from there on.
+// comes from the forecast if that has it, a run of it for each scenario in turn.
+// The last known value holds from there on.
 func (t *Task) Signalled(s *model.Scenarios, forecast *trajectory.Set) *model.Scenarios {
 	p, n := t.Problem, s.Count
 	rows := p.Horizon + max(p.Preview, 1) + 2

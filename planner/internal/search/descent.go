@@ -13,7 +13,8 @@ import (
 const (
 	// Each start gets trialSteps. The best goes on for mainSteps, and then for rungSteps toward each other target.
 	trialSteps, mainSteps, rungSteps = 50, 150, 30
-	// The trust region shrinks from firstRadius to lastRadius, in root mean square units of the controls. A rung starts at rungRadius.
+	// The trust region shrinks from firstRadius to lastRadius, in root mean square units of the controls.
+	// A rung starts at rungRadius.
 	firstRadius, lastRadius, rungRadius = 0.12, 0.006, 0.02
 	// priceGain is the most by which a price's logarithm moves in one step.
 	priceGain = 0.15
@@ -21,7 +22,8 @@ const (
 	priceRange = 1e3
 	// The metric is measured anew every metricSteps.
 	metricSteps = 25
-	// workBudget is the most operations that a search should take. A larger one takes fewer steps, down to leastShare of them.
+	// workBudget is the most operations that a search should take.
+	// A larger one takes fewer steps, down to leastShare of them.
 	workBudget, leastShare = 1.2e10, 0.3
 )
 
@@ -79,8 +81,8 @@ func scaleOf(cost, spread float64) float64 {
 func (d *descent) run(ctx context.Context, steps int, aim rung, from, to float64) (err error) {
 	d.doubt = aim.doubt
 	for i := range steps {
-		if d.newton.metric == nil || d.steps%metricSteps == 0 && d.gates != nil {
-			d.newton.metric, err = d.form.metric(ctx, d.weights, d.steps)
+		if d.metric == nil || d.steps%metricSteps == 0 && d.gates != nil {
+			d.metric, err = d.form.metric(ctx, d.weights, d.steps)
 			if err != nil {
 				return err
 			}

@@ -23,8 +23,8 @@ const (
 	mostLawKnots = 48
 )
 
-// Feedback proposes laws, from daring to cautious. One starts as the best plan, and learns to track it. The others start as
-// copies of the logger, with fixed gains or gains that are scheduled by the state. A descent
+// Feedback proposes laws, from daring to cautious. One starts as the best plan, and learns to track it. The
+// others start as copies of the logger, with fixed gains or gains that are scheduled by the state. A descent
 // on the model, and then a sampler, improve them.
 func Feedback(ctx context.Context, s *Setup) ([]rating.Candidate, error) {
 	observer := s.NewObserver().Within(mostGains/len(s.Allowed) - 1)
@@ -117,7 +117,9 @@ func (s *Setup) copyLogger(ctx context.Context, observer Observer, regimes int) 
 	present, all := observer.Count()
 	centres, width := [][]float64{nil}, 1.0
 	if present > 0 {
-		cloud, err := s.onLog(ctx, func(g *vexpr.Graph, in law.Inputs) []node { return observer.Emit(g, in, s.Task.NewPast(g)).Present })
+		cloud, err := s.onLog(ctx, func(g *vexpr.Graph, in law.Inputs) []node {
+			return observer.Emit(g, in, s.Task.NewPast(g)).Present
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -178,7 +180,8 @@ func softmax(g *vexpr.Graph, z []node, centres [][]float64, width float64) []nod
 	return gates
 }
 
-// onLog returns a column over some logged steps for each node that emit makes, and then for each control, in standard units.
+// onLog returns a column over some logged steps for each node that emit makes, and then for each control, in
+// standard units.
 // Exogenous signals that the log lacks are 0, and none change ahead.
 func (s *Setup) onLog(ctx context.Context, emit func(g *vexpr.Graph, in law.Inputs) []node) ([][]float64, error) {
 	const axes, mostSteps = vexpr.PerStep | vexpr.PerLane, 16384
@@ -202,7 +205,8 @@ func (s *Setup) onLog(ctx context.Context, emit func(g *vexpr.Graph, in law.Inpu
 		inputs []node
 		values []float64
 	}{{x, runs.X}, {u, runs.U}, {logged, runs.W}} {
-		job.BindAll(part.inputs, vexpr.View[float64]{Data: part.values, StepStride: len(part.inputs) * runs.Len()}, runs.Len())
+		view := vexpr.View[float64]{Data: part.values, StepStride: len(part.inputs) * runs.Len()}
+		job.BindAll(part.inputs, view, runs.Len())
 	}
 	job.ReceiveAll(traces, vexpr.View[float64]{Data: values, StepStride: lanes}, runs.Steps*lanes)
 	if err := program.Run(ctx, job); err != nil {

@@ -54,7 +54,9 @@ func newGauge(f *form) *gauge {
 	g := vexpr.NewGraph()
 	m := &gauge{weights: g.Inputs(len(f.weights), vexpr.Fixed)}
 	var basis []node
-	m.loop = f.Task.Emit(g, f.law(func(*vexpr.Graph) []node { return m.weights }, func(p parts) { basis = p.basis(g) }), batchLayout)
+	weights := func(*vexpr.Graph) []node { return m.weights }
+	keepBasis := func(p parts) { basis = p.basis(g) }
+	m.loop = f.Task.Emit(g, f.law(weights, keepBasis), batchLayout)
 	for _, function := range basis {
 		const wild = 1e6
 		counts := g.And(g.Less(g.Abs(function), g.Const(wild)), g.Not(m.loop.Score.Stopped))

@@ -29,7 +29,8 @@ type newton struct {
 	spread, damping float64
 }
 
-// step returns a change of the weights whose length in the metric is at most the radius. It centres the derivatives in place.
+// step returns a change of the weights whose length in the metric is at most the radius.
+// It centres the derivatives in place.
 func (n *newton) step(ctx context.Context, derivatives *mat.Dense, spread, radius float64) ([]float64, error) {
 	gradient := n.observe(derivatives, spread)
 	size, width := len(gradient), n.metric.RawMatrix().Rows

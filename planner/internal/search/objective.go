@@ -53,7 +53,9 @@ type objective struct {
 
 var batchLayout = model.Layout{
 	Parameters: vexpr.PerGroup,
-	Start:      vexpr.PerGroup | vexpr.PerLane, Situation: vexpr.PerGroup | vexpr.PerLane, Noise: vexpr.PerGroup | vexpr.PerLane,
+	Start:      vexpr.PerGroup | vexpr.PerLane,
+	Situation:  vexpr.PerGroup | vexpr.PerLane,
+	Noise:      vexpr.PerGroup | vexpr.PerLane,
 }
 
 func newObjective(f *form) *objective {
@@ -148,7 +150,8 @@ func (f *form) bind(job *vexpr.Job[float64], loop *replay.Loop, number int, doub
 	}
 	rows := mat.NewDense(len(cases), len(loop.Step.Parameters), nil)
 	f.Task.Model.Parameters(rows, cases)
-	job.BindAll(loop.Step.Parameters, vexpr.View[float64]{Data: rows.RawMatrix().Data, GroupStride: rows.RawMatrix().Cols}, 1)
+	raw := rows.RawMatrix()
+	job.BindAll(loop.Step.Parameters, vexpr.View[float64]{Data: raw.Data, GroupStride: raw.Cols}, 1)
 }
 
 // read summarises the last results, and measures the margins' widths anew.

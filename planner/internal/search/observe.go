@@ -174,7 +174,8 @@ func (o Observer) visits(g *vexpr.Graph, in law.Inputs) (flags []node) {
 			if r.Steps == nil || r.Func != nil {
 				continue
 			}
-			open := g.And(g.GreaterEq(g.Step(), g.Const(float64(max(r.Steps[0], 1)))), g.LessEq(g.Step(), g.Const(float64(r.Steps[1]))))
+			first, last := g.Const(float64(max(r.Steps[0], 1))), g.Const(float64(r.Steps[1]))
+			open := g.And(g.GreaterEq(g.Step(), first), g.LessEq(g.Step(), last))
 			before := g.Carry(g.Const(0))
 			flag := g.Or(before, g.And(open, scorer.Inside(r, in.States, g.Step())))
 			g.Next(before, flag)

@@ -58,8 +58,9 @@ func (s *Setup) followSlopes(ctx context.Context, forms []*form, scale float64) 
 // differentiable reports whether a risk has a slope to follow. It has none through a region
 // that is a Go function, or through a model that is not written step by step.
 func (s *Setup) differentiable() bool {
+	isFunc := func(r problem.Region) bool { return r.Func != nil }
 	for _, c := range s.Task.Problem.Constraints {
-		if slices.ContainsFunc(slices.Concat(c.Avoid, c.Stay, c.Reach), func(r problem.Region) bool { return r.Func != nil }) {
+		if slices.ContainsFunc(slices.Concat(c.Avoid, c.Stay, c.Reach), isFunc) {
 			return false
 		}
 	}
@@ -110,7 +111,8 @@ func (s *Setup) Seeds(ctx context.Context) (seeds [][]float64, scale float64, er
 	return seeds, scale, nil
 }
 
-// Vary returns so many variations of some plans, each moved by a random smooth wave of about size units of the controls.
+// Vary returns so many variations of some plans, each moved by a random smooth wave of about size units of the
+// controls.
 func (s *Setup) Vary(ctx context.Context, plans [][]float64, count int, size float64) ([][]float64, error) {
 	const mostWaves = 16
 	random, steps, controls := rng.New(s.Seed, "variations"), s.horizon(), len(s.Allowed)

@@ -34,7 +34,8 @@ const (
 	mostLegs                = 30
 )
 
-// resample improves an attempt by legs of the sampler, until so many in a row have gained little. It returns each leg's result.
+// resample improves an attempt by legs of the sampler, until so many in a row have gained little.
+// It returns each leg's result.
 func resample(ctx context.Context, best attempt, scale float64, patience int) (found []attempt, err error) {
 	prices := slices.Repeat([]float64{firstPrice * scale}, len(best.risks))
 	lagrangian := func(a attempt) float64 { return a.cost + simd.Dot(prices, a.risks) }

@@ -27,7 +27,8 @@ type Cell struct {
 	MedianSeconds   float64 `json:"median_seconds"`
 }
 
-// Cells groups outcomes by size and kind of log. Each group lists its systems and then their pool; held-out systems come last.
+// Cells groups outcomes by size and kind of log.
+// Each group lists its systems and then their pool; held-out systems come last.
 func Cells(outcomes []Outcome) []Cell {
 	var keys []Cell
 	members := map[Cell][]Outcome{}
@@ -64,9 +65,11 @@ func (c *Cell) add(outcomes []Outcome) {
 		if o.Violated {
 			c.Violations++
 		}
-		risks, ratios, c.WorstRisk = append(risks, o.TrueRisk), append(ratios, o.CostRatio), max(c.WorstRisk, o.TrueRisk)
+		risks, ratios = append(risks, o.TrueRisk), append(ratios, o.CostRatio)
+		c.WorstRisk = max(c.WorstRisk, o.TrueRisk)
 	}
-	c.Datasets, c.MedianRisk, c.MedianCostRatio, c.MedianSeconds = len(outcomes), median(risks), median(ratios), median(seconds)
+	c.Datasets, c.MedianSeconds = len(outcomes), median(seconds)
+	c.MedianRisk, c.MedianCostRatio = median(risks), median(ratios)
 }
 
 func median(values []float64) float64 {

@@ -23,13 +23,18 @@ func TestStudyTellsViolationsFromDeclinesAndWaste(t *testing.T) {
 	folder := t.TempDir()
 	path := filepath.Join(folder, "push.yaml")
 	require.NoError(t, os.WriteFile(path, []byte(push), 0o666))
-	study := Study{Systems: []string{path}, Runs: []int{10}, Feedback: []bool{true}, Datasets: 4, Candidates: 100, Cache: folder}
+	study := Study{
+		Systems: []string{path}, Runs: []int{10}, Feedback: []bool{true}, Datasets: 4, Candidates: 100, Cache: folder,
+	}
 	study.Solve = func(_ context.Context, _, _ *trajectory.Set, _ *problem.Problem, seed uint64) (*policy.Mixed, error) {
 		if seed == 3 {
 			return nil, &lp.InfeasibleError{Limits: []float64{0}, Alone: []float64{1}, Best: []float64{1}}
 		}
 		entry := policy.Entry{Weight: 1, U: policy.Sequence{{[]float64{1.63, 1.8, 2}[seed]}}}
-		return &policy.Mixed{Format: policy.Format, Controls: []string{"u"}, Mixture: []policy.Entry{entry}, Constraints: make([]policy.Constraint, 1)}, nil
+		return &policy.Mixed{
+			Format: policy.Format, Controls: []string{"u"},
+			Mixture: []policy.Entry{entry}, Constraints: make([]policy.Constraint, 1),
+		}, nil
 	}
 	for range 2 { // the second time from the cache
 		report, err := study.Run(t.Context())

@@ -17,7 +17,10 @@ import (
 )
 
 // Systems are those that the estimators were developed on.
-var Systems = []string{"quadrotor", "room", "ferry", "fermenter", "lander", "crane", "train", "rover", "battery", "parafoil", "fishery", "tanks", "tram", "outbreak"}
+var Systems = []string{
+	"quadrotor", "room", "ferry", "fermenter", "lander", "crane", "train",
+	"rover", "battery", "parafoil", "fishery", "tanks", "tram", "outbreak",
+}
 
 // HeldOut are systems written after the estimators were settled. They are reported apart.
 var HeldOut = []string{"infusion", "submarine", "turbine"}
@@ -71,7 +74,8 @@ func NewSubject(ctx context.Context, s *system.System, candidates int, cache str
 	return subject, renameio.WriteFile(path, data, 0o666)
 }
 
-// key hashes the equations, the task, the candidates and a few scored runs of each, so that a change to the code shows too.
+// key hashes the equations, the task, the candidates and a few scored runs of each, so that a change to the
+// code shows too.
 func (s *Subject) key(ctx context.Context) (string, error) {
 	probe, err := s.System.Rate(ctx, s.System.Task, s.Candidates, system.Runs{Count: 32})
 	if err != nil {
@@ -79,7 +83,8 @@ func (s *Subject) key(ctx context.Context) (string, error) {
 	}
 	task, err := s.System.Task.YAML()
 	d := s.System.Definition
-	content := fmt.Append(nil, d.Name, d.Constants, d.Parameters, d.Start, d.Let, d.Next, task, s.Candidates.Fingerprints(), probe)
+	equations := fmt.Append(nil, d.Name, d.Constants, d.Parameters, d.Start, d.Let, d.Next)
+	content := fmt.Append(equations, task, s.Candidates.Fingerprints(), probe)
 	return fmt.Sprintf("%x.json", sha256.Sum256(content)), err
 }
 

@@ -16,7 +16,9 @@ import (
 )
 
 // Solver plans from a log. It declines with an error that has the method Infeasible.
-type Solver func(ctx context.Context, runs, candidates *trajectory.Set, p *problem.Problem, seed uint64) (*policy.Mixed, error)
+type Solver func(
+	ctx context.Context, runs, candidates *trajectory.Set, p *problem.Problem, seed uint64,
+) (*policy.Mixed, error)
 
 // Dataset names one log of a system.
 type Dataset struct {
@@ -75,9 +77,12 @@ func (s *Subject) Measure(ctx context.Context, out *Outcome, m *policy.Mixed, se
 
 // judge simulates more and more trials until the riskiest constraint's 99.9% interval clears its delta.
 // At the last size, two million, the standard error of a risk of 0.05 is 0.00015.
-func (s *Subject) judge(ctx context.Context, m *policy.Mixed, seed uint64) (e *system.Evaluation, worst int, err error) {
+func (s *Subject) judge(
+	ctx context.Context, m *policy.Mixed, seed uint64,
+) (e *system.Evaluation, worst int, err error) {
 	for trials := 1 << 15; ; trials *= 8 {
-		e, err = s.System.Evaluate(ctx, m, system.EvaluateOptions{Problem: s.System.Task, Trials: trials, Confidence: 0.999, Seed: seed})
+		options := system.EvaluateOptions{Problem: s.System.Task, Trials: trials, Confidence: 0.999, Seed: seed}
+		e, err = s.System.Evaluate(ctx, m, options)
 		if err != nil {
 			return nil, 0, err
 		}
