@@ -36,7 +36,8 @@ func init() {
 			if err != nil {
 				return err
 			}
-			heading := fmt.Sprintf("%s, started in %.2f s; %d cores with %s.\n\n", card, time.Since(began).Seconds(), runtime.GOMAXPROCS(0), simd.InstructionSet())
+			heading := fmt.Sprintf("%s, started in %.2f s; %d cores with %s.\n\n",
+				card, time.Since(began).Seconds(), runtime.GOMAXPROCS(0), simd.InstructionSet())
 			timings, err := deviceTimings(cmd.Context(), runs)
 			if err != nil {
 				return err
@@ -49,7 +50,10 @@ func init() {
 				}
 				rows = append(rows, row)
 			}
-			return cli.Print(cmd, rows, func(w *strings.Builder) { w.WriteString(heading); cli.Table(w, rows) })
+			return cli.Print(cmd, rows, func(w *strings.Builder) {
+				w.WriteString(heading)
+				cli.Table(w, rows)
+			})
 		},
 	}
 	cmd.Flags().IntVar(&runs, "runs", 100_000, "the runs, and so the candidates, of the quadrotor log")

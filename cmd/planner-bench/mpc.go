@@ -37,7 +37,8 @@ func (s *mpcStudy) methodTable(ctx context.Context) ([][]string, error) {
 	}
 	rows := [][]string{append([]string{"flags"}, systems...)}
 	for _, variant := range append(variants, "--family=gmm", "--family=stein", "--covariance=natural") {
-		row, args := []string{"`" + variant + "`"}, []string{"mpc", variant, "--samples=4096", "--horizon=50", "--steps=100"}
+		row := []string{"`" + variant + "`"}
+		args := []string{"mpc", variant, "--samples=4096", "--horizon=50", "--steps=100"}
 		switch variant {
 		case "--method=rs3":
 			args = append(args, "--samples=384", "--steps=30")

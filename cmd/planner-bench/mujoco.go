@@ -31,7 +31,7 @@ func init() {
 		Long: `Records every rollout of a short closed-loop trial. It then times that whole trial, with its drawing, scoring and
 updating, against the same rollouts run by nothing but mj_step. Both use all cores, and the best time of each counts.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			rows := [][]string{{"robot", "mj_step calls", "bare, per second", "controller, per second", "share"}}
+			rows := [][]string{{"robot", "bare, steps per second", "controller", "share"}}
 			for _, name := range names {
 				row, err := throughputRow(cmd.Context(), name, o, max(repeats, 1))
 				if err != nil {
@@ -42,7 +42,8 @@ updating, against the same rollouts run by nothing but mj_step. Both use all cor
 			return cli.Print(cmd, rows, func(w *strings.Builder) { cli.Table(w, rows) })
 		},
 	}
-	cmd.Flags().StringSliceVar(&names, "systems", []string{"arm", "ant", "humanoid"}, "built-in robots, or YAML files with a model")
+	cmd.Flags().StringSliceVar(&names, "systems", []string{"arm", "ant", "humanoid"},
+		"built-in robots, or YAML files with a model")
 	cmd.Flags().IntVar(&o.Steps, "steps", 5, "control steps of the trial")
 	cmd.Flags().IntVar(&o.Method.Samples, "samples", 0, "plans drawn per iteration (default: the system's)")
 	cmd.Flags().IntVar(&repeats, "repeats", 5, "timings of each side")
@@ -94,7 +95,8 @@ func recordRollouts(ctx context.Context, setup *mpc.Setup, simulator *mujoco.Sim
 		return nil, err
 	}
 	recorder.rollouts = nil // those of the calibration
-	_, err = setup.RunWith(ctx, func(seed uint64, _ bool) (mpc.Actor, error) { return setup.NewController(ctx, seed, true) })
+	serial := func(seed uint64, _ bool) (mpc.Actor, error) { return setup.NewController(ctx, seed, true) }
+	_, err = setup.RunWith(ctx, serial)
 	return recorder.rollouts, err
 }
 
@@ -118,9 +120,14 @@ func throughputRow(ctx context.Context, name string, o mpc.Options, repeats int)
 	}
 	sides := [2]func() error{
 		func() error {
-			return par.Each(ctx, len(rollouts), func(_, i int) error { return simulator.Bare(slices.Clone(rollouts[i].state), rollouts[i].controls) })
+			return par.Each(ctx, len(rollouts), func(_, i int) error {
+				return simulator.Bare(slices.Clone(rollouts[i].state), rollouts[i].controls)
+			})
 		},
-		func() error { _, err := setup.Run(ctx); return err },
+		func() error {
+			_, err := setup.Run(ctx)
+			return err
+		},
 	}
 	best := [2]float64{math.Inf(1), math.Inf(1)}
 	for i := range 2 * repeats {
@@ -131,5 +138,7 @@ func throughputRow(ctx context.Context, name string, o mpc.Options, repeats int)
 		best[i%2] = min(best[i%2], time.Since(began).Seconds())
 	}
 	calls := float64(len(rollouts) * setup.Horizon * max(sys.MuJoCo.Substeps, 1))
-	return []string{name, fmt.Sprint(calls), fmt.Sprintf("%.0f", calls/best[0]), fmt.Sprintf("%.0f", calls/best[1]), fmt.Sprintf("%.0f%%", 100*best[0]/best[1])}, nil
+	bare, controller := calls/best[0], calls/best[1]
+	share := fmt.Sprintf("%.0f%%", 100*controller/bare)
+	return []string{name, fmt.Sprintf("%.0f", bare), fmt.Sprintf("%.0f", controller), share}, nil
 }

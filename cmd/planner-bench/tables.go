@@ -64,7 +64,8 @@ seeds. Without the robots it takes about six minutes of one core; --effort scale
 	cmd.Flags().StringSliceVar(&only, "only", nil, "some of 3.3, 3.4, 4.1, 4.2, 4.3, 4.4, unknown and opinion")
 	cmd.Flags().StringSliceVar(&study.systems, "systems", nil, "the systems of table 4.1 (default: all)")
 	cmd.Flags().Float64Var(&study.effort, "effort", 1, "factor on the trials and the tuning budgets")
-	cmd.Flags().BoolVar(&study.eliteScale, "elite-scale", false, "weigh as planner mpc does in tables 4.3 and 4.4, not by the range of costs")
+	cmd.Flags().BoolVar(&study.eliteScale, "elite-scale", false,
+		"weigh as planner mpc does in tables 4.3 and 4.4, not by the range of costs")
 	cli.SeedFlag(cmd, &study.seed)
 	root.AddCommand(cmd)
 }
@@ -92,10 +93,17 @@ func (s tableStudy) scaled(count int) int { return max(int(math.Round(s.effort*f
 var comparedShapes = []struct {
 	name  string
 	shape sampling.Weighting
-}{{"MPPI", sampling.Exponential{Temperature: 0.01}}, {"CEM", sampling.Elite{Fraction: 0.07}}, {"Tsallis", sampling.Tsallis{Fraction: 0.07, R: 1.8}}}
+}{
+	{"MPPI", sampling.Exponential{Temperature: 0.01}},
+	{"CEM", sampling.Elite{Fraction: 0.07}},
+	{"Tsallis", sampling.Tsallis{Fraction: 0.07, R: 1.8}},
+}
 
-// systemVariant returns a built-in system with some constants set, and with changes to its definition and its closed-loop settings.
-func systemVariant(name string, constants map[string]float64, edit func(d *system.Definition, s *mpc.Settings)) (*system.System, error) {
+// A systemEdit changes a system's definition and its closed-loop settings.
+type systemEdit func(*system.Definition, *mpc.Settings)
+
+// systemVariant returns a built-in system, edited, with some constants set.
+func systemVariant(name string, constants map[string]float64, edit systemEdit) (*system.System, error) {
 	sys, err := system.Open(name)
 	if err == nil {
 		sys, err = sys.With(constants)
@@ -117,8 +125,9 @@ func systemVariant(name string, constants map[string]float64, edit func(d *syste
 // hopTask is the quadcopter's short flight to (2, 2, 2), without trees, at a cost of the states plus the given one.
 func hopTask(s *mpc.Settings, controlCost string) {
 	s.Steps, s.Success = 150, mpc.Success{Expr: "hypot(px - 2, py - 2, pz - 2) < 0.5"}
-	s.Task.Cost.Running = `10 * ((px - 2)^2 + (py - 2)^2 + (pz - 2)^2) + vx^2 + vy^2 + vz^2 + 5 * (roll^2 + pitch^2 + yaw^2)
-		+ 0.1 * (roll_rate^2 + pitch_rate^2 + yaw_rate^2) + ` + cmp.Or(controlCost, "0")
+	s.Task.Cost.Running = `10 * ((px - 2)^2 + (py - 2)^2 + (pz - 2)^2) + vx^2 + vy^2 + vz^2
+		+ 5 * (roll^2 + pitch^2 + yaw^2) + 0.1 * (roll_rate^2 + pitch_rate^2 + yaw_rate^2)
+		+ ` + cmp.Or(controlCost, "0")
 	s.Task.Constraints[0].Avoid = nil
 }
 
@@ -134,8 +143,13 @@ func decimals(v float64) int { return min(max(3-int(math.Floor(math.Log10(math.A
 
 func significant(v float64) string { return fmt.Sprintf("%.*f", decimals(v), v) }
 
-func successCell(r *mpc.Result) string {
-	return fmt.Sprintf("%.0f (%.0f to %.0f)", 100*r.SuccessRate, 100*r.SuccessInterval[0], 100*r.SuccessInterval[1])
+// successesCell lists how many trials of each result succeeded.
+func successesCell(results ...*mpc.Result) string {
+	counts := make([]string, len(results))
+	for i, r := range results {
+		counts[i] = fmt.Sprintf("%.0f", r.SuccessRate*float64(r.Trials))
+	}
+	return fmt.Sprint(strings.Join(counts, ", "), " of ", results[0].Trials)
 }
 
 func shapeCell(w sampling.Weighting) string {

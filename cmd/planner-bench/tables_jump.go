@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"example.com/planner/internal/binomial"
 	"example.com/planner/sampling"
 	"example.com/planner/sampling/mpc"
 	"example.com/planner/system"
@@ -16,7 +15,7 @@ import (
 // A jumpTask is a system whose controls suffer diffusion and jumps.
 type jumpTask struct {
 	system    string
-	edit      func(*system.Definition, *mpc.Settings)
+	edit      systemEdit
 	markScale float64
 	trials    int
 	succeeded func(trial mpc.Trial) bool
@@ -35,15 +34,18 @@ func init() {
 		edit: func(_ *system.Definition, s *mpc.Settings) {
 			s.Steps, s.Task.Cost.Running = 400, "position^2 + 0.1 * speed^2 + 10 * wrap(angle)^2 + 0.1 * rate^2"
 		},
-		cases: []jumpCase{{0.25, 1, "100 / 100"}, {0.25, 1.5, "96 / 91"}, {0.25, 2, "96 / 81"}, {0.25, 3, "88 / 61"}, {0.1, 2, "97 / 92"}, {0.5, 2, "91 / 73"}},
+		cases: []jumpCase{
+			{0.25, 1, "100/100"}, {0.25, 1.5, "96/91"}, {0.25, 2, "96/81"},
+			{0.25, 3, "88/61"}, {0.1, 2, "97/92"}, {0.5, 2, "91/73"},
+		},
 	}.table}
 	publishedTables["4.4"] = publishedTable{"Table 4.4: the quadcopter under jumps", jumpTask{
 		system: "quadcopter", markScale: 1, trials: 100,
 		succeeded: func(trial mpc.Trial) bool { return trial.Success },
 		edit:      func(_ *system.Definition, s *mpc.Settings) { hopTask(s, "") },
 		cases: []jumpCase{
-			{0.2, 5, "100 / 100"}, {0.2, 10, "100 / 98"}, {0.2, 20, "100 / 97"},
-			{0.2, 30, "100 / 87"}, {0.1, 20, "100 / 98"}, {0.5, 20, "100 / 91"},
+			{0.2, 5, "100/100"}, {0.2, 10, "100/98"}, {0.2, 20, "100/97"},
+			{0.2, 30, "100/87"}, {0.1, 20, "100/98"}, {0.5, 20, "100/91"},
 		},
 	}.table}
 }
@@ -80,10 +82,10 @@ func (task jumpTask) table(ctx context.Context, s tableStudy) ([][]string, error
 	for _, name := range sys.Controls {
 		o.Std[name] = math.Sqrt(widening * diffusion / dt)
 	}
-	rows := [][]string{{"jump rate", "mark variance", "jump MPPI, % success", "plain MPPI, % success", "only jump / only plain succeeded", "published"}}
+	rows := [][]string{{"jump rate", "mark variance", "success, %", "succeeded alone", "published success, %"}}
 	for _, c := range task.cases {
-		o.Jumps = sampling.Jumps{Probability: c.rate * dt, Std: slices.Repeat([]float64{task.markScale * math.Sqrt(c.variance/dt)}, len(sys.Controls))}
-		row := []string{fmt.Sprint(c.rate), fmt.Sprint(c.variance)}
+		mark := task.markScale * math.Sqrt(c.variance/dt)
+		o.Jumps = sampling.Jumps{Probability: c.rate * dt, Std: slices.Repeat([]float64{mark}, len(sys.Controls))}
 		var outcomes [2]map[trajectory.ID]bool
 		for m, expected := range []sampling.Jumps{o.Jumps, {}} {
 			o.Method.Jumps = expected
@@ -92,11 +94,13 @@ func (task jumpTask) table(ctx context.Context, s tableStudy) ([][]string, error
 				return nil, err
 			}
 			outcomes[m] = task.successes(r)
-			r.SuccessRate = float64(len(outcomes[m])) / float64(r.Trials)
-			r.SuccessInterval[0], r.SuccessInterval[1] = binomial.Interval(len(outcomes[m]), r.Trials, mpc.Confidence)
-			row = append(row, successCell(r))
 		}
-		rows = append(rows, append(row, fmt.Sprint(onlyIn(outcomes[0], outcomes[1]), " / ", onlyIn(outcomes[1], outcomes[0])), c.published))
+		jump, plain, percent := outcomes[0], outcomes[1], 100/float64(trials)
+		rows = append(rows, []string{
+			fmt.Sprint(c.rate), fmt.Sprint(c.variance),
+			fmt.Sprintf("%.0f/%.0f", percent*float64(len(jump)), percent*float64(len(plain))),
+			fmt.Sprint(onlyIn(jump, plain), "/", onlyIn(plain, jump)), c.published,
+		})
 	}
 	return rows, nil
 }

@@ -13,23 +13,29 @@ func init() {
 	publishedTables["opinion"] = publishedTable{"Figures 4.15 to 4.17: steering opinions", opinionTable}
 }
 
+// opinionTable gives each policy's cost and, in brackets, the crowd's distance from the target early on.
 func opinionTable(ctx context.Context, s tableStudy) ([][]string, error) {
-	rows := [][]string{{"task", "active", "policy", "cost", "distance at step 10", "at 30", "at 150", "arrived"}}
-	for _, task := range []opinion.Task{opinion.Steer, opinion.Unify} {
-		for _, active := range []float64{0.25, 0.1} {
-			for _, policy := range opinion.Policies {
-				trials := s.scaled(3)
-				r, err := opinion.Run(ctx, opinion.Options{
-					Task: task, Active: active, Policy: policy, Method: sampling.Method{Unchecked: true}, Trials: trials, Paths: trials, Seed: s.seed,
-				})
+	const early = 30 // steps
+	header := []string{"task", "active"}
+	for _, policy := range opinion.Policies {
+		header = append(header, string(policy))
+	}
+	rows := [][]string{append(header, "arrived")}
+	trials := s.scaled(3)
+	o := opinion.Options{Method: sampling.Method{Unchecked: true}, Trials: trials, Paths: trials, Seed: s.seed}
+	for _, o.Task = range []opinion.Task{opinion.Steer, opinion.Unify} {
+		for _, o.Active = range []float64{0.25, 0.1} {
+			row := []string{string(o.Task), fmt.Sprint(o.Active)}
+			var results []*mpc.Result
+			for _, o.Policy = range opinion.Policies {
+				r, err := opinion.Run(ctx, o)
 				if err != nil {
 					return nil, err
 				}
-				rows = append(rows, []string{
-					string(task), fmt.Sprint(active), string(policy), costCell(r),
-					meanDistance(task, r, 10), meanDistance(task, r, 30), meanDistance(task, r, 150), successCount(r),
-				})
+				results = append(results, r)
+				row = append(row, fmt.Sprintf("%s (%s)", costCell(r), meanDistance(o.Task, r, early)))
 			}
+			rows = append(rows, append(row, successesCell(results...)))
 		}
 	}
 	return rows, nil
@@ -41,8 +47,4 @@ func meanDistance(task opinion.Task, r *mpc.Result, t int) string {
 		total += task.Distance(r.Paths, run, t)
 	}
 	return fmt.Sprintf("%.2f", total/float64(r.Trials))
-}
-
-func successCount(r *mpc.Result) string {
-	return fmt.Sprintf("%.0f of %d", r.SuccessRate*float64(r.Trials), r.Trials)
 }

@@ -34,14 +34,19 @@ func noiseTable(ctx context.Context, s tableStudy) ([][]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows := [][]string{{"system", "noise variance", "mean", "VaR", "CVaR", "success, %", "published mean, VaR, CVaR"}}
+	rows := [][]string{{"system", "noise variance", "mean", "VaR", "CVaR", "succeeded", "published mean, VaR, CVaR"}}
 	for _, c := range []struct {
 		system    string
 		variance  float64
 		published string
 	}{
-		{"pendulum", 0.3, "169.2, 170.3, 170.7"}, {"pendulum", 1, "172.0, 175.9, 177.6"}, {"pendulum", 2, "177.0, 185.1, 189.3"}, {"pendulum", 3, "183.1, 196.1, 203.7"},
-		{"cartpole", 0.3, "291.0, 291.9, 292.3"}, {"cartpole", 1, "299.3, 302.5, 304.2"}, {"cartpole", 2, "311.9, 320.1, 326.9"},
+		{"pendulum", 0.3, "169.2, 170.3, 170.7"},
+		{"pendulum", 1, "172.0, 175.9, 177.6"},
+		{"pendulum", 2, "177.0, 185.1, 189.3"},
+		{"pendulum", 3, "183.1, 196.1, 203.7"},
+		{"cartpole", 0.3, "291.0, 291.9, 292.3"},
+		{"cartpole", 1, "299.3, 302.5, 304.2"},
+		{"cartpole", 2, "311.9, 320.1, 326.9"},
 	} {
 		noise := map[string]float64{"noise": math.Sqrt(c.variance)}
 		sys, err := systemVariant(c.system, noise, func(_ *system.Definition, s *mpc.Settings) {
@@ -56,7 +61,8 @@ func noiseTable(ctx context.Context, s tableStudy) ([][]string, error) {
 		}
 		tail := sampling.CVaR{Level: mpc.TailLevel}
 		rows = append(rows, []string{
-			c.system, fmt.Sprint(c.variance), costCell(r), bootstrapCell(r, r.VaR, tail.VaR), bootstrapCell(r, r.CVaR, tail.Of), successCell(r), c.published,
+			c.system, fmt.Sprint(c.variance), costCell(r),
+			bootstrapCell(r, r.VaR, tail.VaR), bootstrapCell(r, r.CVaR, tail.Of), successesCell(r), c.published,
 		})
 	}
 	return rows, nil
@@ -64,7 +70,9 @@ func noiseTable(ctx context.Context, s tableStudy) ([][]string, error) {
 
 // bootstrapCell adds a percentile bootstrap interval to a statistic of the trials' costs.
 func bootstrapCell(r *mpc.Result, value float64, statistic func([]float64) float64) string {
-	random, costs, replicas := rng.New(r.Seed, "bootstrap"), make([]float64, len(r.Outcomes)), make([]float64, 2000)
+	const resamples = 2000
+	random := rng.New(r.Seed, "bootstrap")
+	costs, replicas := make([]float64, len(r.Outcomes)), make([]float64, resamples)
 	for i := range replicas {
 		for j := range costs {
 			costs[j] = r.Outcomes[random.IntN(len(costs))].Cost
@@ -73,7 +81,7 @@ func bootstrapCell(r *mpc.Result, value float64, statistic func([]float64) float
 	}
 	slices.Sort(replicas)
 	at := func(p float64) string { return significant(stat.Quantile(p, stat.Empirical, replicas, nil)) }
-	return fmt.Sprintf("%s (%s to %s)", significant(value), at((1-mpc.Confidence)/2), at((1+mpc.Confidence)/2))
+	return fmt.Sprintf("%s (%s–%s)", significant(value), at((1-mpc.Confidence)/2), at((1+mpc.Confidence)/2))
 }
 
 // An unknownParameter is a constant of a system that the controller knows only by a prior.
@@ -82,7 +90,7 @@ type unknownParameter struct {
 	truth          float64
 	mean, variance float64 // of the prior, a normal folded at 0.01
 	observationStd float64
-	edit           func(*system.Definition, *mpc.Settings)
+	edit           systemEdit
 }
 
 var unknownParameters = []unknownParameter{
@@ -117,7 +125,7 @@ func unknownParameterTable(ctx context.Context, s tableStudy) ([][]string, error
 	if err != nil {
 		return nil, err
 	}
-	rows := [][]string{{"system", "parameter", "prior", "estimate", "cost", "success, %"}}
+	rows := [][]string{{"system", "parameter", "prior", "estimate", "cost", "cost without learning", "succeeded"}}
 	for _, p := range unknownParameters {
 		plant, learning, fixed, err := p.systems()
 		if err != nil {
@@ -127,19 +135,18 @@ func unknownParameterTable(ctx context.Context, s tableStudy) ([][]string, error
 		for _, name := range plant.States {
 			o.Observation[name] = p.observationStd
 		}
+		var results []*mpc.Result
 		for _, o.Model = range []*system.System{learning, fixed} {
 			r, err := mpc.Run(ctx, plant, o)
 			if err != nil {
 				return nil, err
 			}
-			estimate := "not learned"
-			if o.Model == learning {
-				estimate = estimateCell(r, p.name)
-			}
-			rows = append(rows, []string{
-				p.system, fmt.Sprint(p.name, " = ", p.truth), fmt.Sprintf("N(%v, %v)", p.mean, p.variance), estimate, costCell(r), successCell(r),
-			})
+			results = append(results, r)
 		}
+		rows = append(rows, []string{
+			p.system, fmt.Sprint(p.name, " = ", p.truth), fmt.Sprintf("N(%v, %v)", p.mean, p.variance),
+			estimateCell(results[0], p.name), costCell(results[0]), costCell(results[1]), successesCell(results...),
+		})
 	}
 	return rows, nil
 }

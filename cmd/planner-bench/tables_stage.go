@@ -69,8 +69,9 @@ func singleStageTable(ctx context.Context, s tableStudy) ([][]string, error) {
 		costs, distances := updateOnce(best.Weighting, fresh)
 		mean, std := stat.MeanStdDev(costs, nil)
 		rows = append(rows, []string{
-			method.name, fmt.Sprintf("%.2f ± %.2f", 1000*mean, 1000*mpc.Margin(std, len(costs))), fmt.Sprintf("%.2f", 1000*std),
-			fmt.Sprintf("%.3f", stat.Mean(distances, nil)), shapeCell(best.Weighting), published[i],
+			method.name, fmt.Sprintf("%.2f ± %.2f", 1000*mean, 1000*mpc.Margin(std, len(costs))),
+			fmt.Sprintf("%.2f", 1000*std), fmt.Sprintf("%.3f", stat.Mean(distances, nil)),
+			shapeCell(best.Weighting), published[i],
 		})
 	}
 	return rows, nil

@@ -20,8 +20,8 @@ type tunedTask struct {
 	options mpc.Options
 	// At effort 1, budget settings are each tried on tuningTrials, and the best is measured on trials.
 	budget, tuningTrials, trials int
-	// published holds the cost's "mean (std)" for each of tableFamilies and comparedShapes.
-	published [][3]string
+	// published holds the mean costs of the comparedShapes, for each of tableFamilies.
+	published []string
 }
 
 var tableFamilies = []sampling.Kind{sampling.Gaussian, sampling.Mixture, sampling.Stein}
@@ -31,36 +31,39 @@ var asPublished = mpc.Options{Method: sampling.Method{Samples: 256, Unchecked: t
 
 // familyTasks holds the systems of table 4.1. A file adds its own from init.
 var familyTasks = []tunedTask{
-	{system: "planar", options: asPublished, budget: 18, tuningTrials: 4, trials: 100, published: [][3]string{
-		{"30024 (3644)", "34618 (2523)", "28715 (570)"},
-		{"39314 (8925)", "53385 (5494)", "31369 (5683)"},
-		{"38225 (5170)", "38848 (6642)", "33325 (4006)"},
+	{system: "planar", options: asPublished, budget: 18, tuningTrials: 4, trials: 100, published: []string{
+		"30024, 34618, 28715",
+		"39314, 53385, 31369",
+		"38225, 38848, 33325",
 	}},
-	{system: "quadcopter", options: asPublished, budget: 18, tuningTrials: 4, trials: 100, published: [][3]string{
-		{"15266 (1374)", "15757 (2707)", "14673 (1458)"},
-		{"22146 (4007)", "17654 (1594)", "16431 (1498)"},
-		{"29238 (5084)", "21065 (2218)", "15976 (1218)"},
+	{system: "quadcopter", options: asPublished, budget: 18, tuningTrials: 4, trials: 100, published: []string{
+		"15266, 15757, 14673",
+		"22146, 17654, 16431",
+		"29238, 21065, 15976",
 	}},
 }
 
 func init() {
-	publishedTables["3.4"] = publishedTable{"Table 3.4: a point mass and one obstacle", func(ctx context.Context, s tableStudy) ([][]string, error) {
-		return s.tunedTable(ctx, tunedTask{
-			system: "pointmass", constants: map[string]float64{"noise": 0}, options: asPublished,
-			budget: 36, tuningTrials: 2, trials: 100,
-			published: [][3]string{{"329.0 (6.27)", "273.4 (2.3)", "272.5 (2.76)"}},
-		})
-	}}
-	publishedTables["4.1"] = publishedTable{"Table 4.1: methods and policy families", func(ctx context.Context, s tableStudy) ([][]string, error) {
-		return s.tunedTable(ctx, slices.DeleteFunc(slices.Clone(familyTasks), func(task tunedTask) bool {
-			return s.systems != nil && !slices.Contains(s.systems, task.system)
-		})...)
-	}}
+	publishedTables["3.4"] = publishedTable{"Table 3.4: a point mass and one obstacle", pointMassTable}
+	publishedTables["4.1"] = publishedTable{"Table 4.1: methods and policy families", familyTable}
+}
+
+func pointMassTable(ctx context.Context, s tableStudy) ([][]string, error) {
+	return s.tunedTable(ctx, tunedTask{
+		system: "pointmass", constants: map[string]float64{"noise": 0}, options: asPublished,
+		budget: 36, tuningTrials: 2, trials: 100,
+		published: []string{"329.0, 273.4, 272.5"},
+	})
+}
+
+func familyTable(ctx context.Context, s tableStudy) ([][]string, error) {
+	leftOut := func(task tunedTask) bool { return s.systems != nil && !slices.Contains(s.systems, task.system) }
+	return s.tunedTable(ctx, slices.DeleteFunc(slices.Clone(familyTasks), leftOut)...)
 }
 
 func (s tableStudy) tunedTable(ctx context.Context, tasks ...tunedTask) ([][]string, error) {
 	rows := [][]string{{
-		"system", "family", "method", "cost", "std", "less Tsallis's", "success, %", "setting", "published cost (std)",
+		"system", "family", "MPPI less Tsallis", "CEM less Tsallis", "Tsallis", "succeeded", "published costs",
 	}}
 	for _, task := range tasks {
 		more, err := s.tunedRows(ctx, task)
@@ -83,26 +86,23 @@ func (s tableStudy) tunedRows(ctx context.Context, task tunedTask) (rows [][]str
 		return nil, err
 	}
 	for f, published := range task.published {
-		results, settings := make([]*mpc.Result, len(comparedShapes)), make([]string, len(comparedShapes))
+		results := make([]*mpc.Result, len(comparedShapes))
 		for m, method := range comparedShapes {
 			o := task.options
-			o.Method.Weighting, o.Method.Family, o.Trials, o.Seed = method.shape, tableFamilies[f], s.scaled(task.trials), s.seed
+			o.Method.Weighting, o.Method.Family = method.shape, tableFamilies[f]
+			o.Trials, o.Seed = s.scaled(task.trials), s.seed
 			if o, err = mpc.Tune(ctx, plant, o, s.scaled(task.budget), task.tuningTrials); err != nil {
 				return nil, err
 			}
 			if results[m], err = mpc.Run(ctx, plant, o); err != nil {
 				return nil, err
 			}
-			settings[m] = fmt.Sprintf("%s, std × %.2f", shapeCell(o.Method.Weighting), o.StdFactor)
 		}
-		tsallis := results[len(results)-1]
-		for m, r := range results {
-			rows = append(rows, []string{
-				task.system, string(tableFamilies[f]), comparedShapes[m].name, costCell(r),
-				fmt.Sprintf("%.*f", decimals(r.Cost), r.CostStd), differenceCell(r, tsallis),
-				successCell(r), settings[m], published[m],
-			})
-		}
+		mppi, cem, tsallis := results[0], results[1], results[2]
+		rows = append(rows, []string{
+			task.system, string(tableFamilies[f]), differenceCell(mppi, tsallis), differenceCell(cem, tsallis),
+			costCell(tsallis), successesCell(results...), published,
+		})
 	}
 	return rows, nil
 }
@@ -110,7 +110,7 @@ func (s tableStudy) tunedRows(ctx context.Context, task tunedTask) (rows [][]str
 // differenceCell gives the mean and the interval of the differences in cost between trials that met the same noise.
 // It is empty where a trial that diverged leaves them unpaired.
 func differenceCell(r, base *mpc.Result) string {
-	if r == base || r.Diverged+base.Diverged > 0 {
+	if r.Diverged+base.Diverged > 0 {
 		return ""
 	}
 	differences := make([]float64, r.Trials)
