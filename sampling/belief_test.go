@@ -15,7 +15,8 @@ import (
 func TestBeliefFindsTheConjugatePosterior(t *testing.T) {
 	// x grows by an unknown rate ~ N(0, 1) each step and is measured with unit noise: a linear regression.
 	rate, x := normals(20000), make([]float64, 20000)
-	belief := NewBelief(trajectory.Batch{Cols: [][]float64{x}}, trajectory.Batch{Cols: [][]float64{rate}}, rng.New(1, "filter"))
+	states, parameters := trajectory.Batch{Cols: [][]float64{x}}, trajectory.Batch{Cols: [][]float64{rate}}
+	belief := NewBelief(states, parameters, rng.New(1, "filter"))
 	noise, precision, evidence := rng.New(1, "noise"), 1.0, 0.0
 	for step := 1.0; step <= 6; step++ {
 		for i := range x {

@@ -60,10 +60,15 @@ type offloaded[T Float] struct {
 	job *vexpr.Job[T]
 }
 
-// compileMoments returns a scan with a group for each value of the plan. weight gives a sample's weight from its entry in source.
-func (c *card[T]) compileMoments(source []T, weight func(g *vexpr.Graph, entry, best, rate vexpr.Node) vexpr.Node) offloaded[T] {
+// compileMoments returns a scan with a group for each value of the plan.
+// weight gives a sample's weight from its entry in source.
+func (c *card[T]) compileMoments(
+	source []T, weight func(g *vexpr.Graph, entry, best, rate vexpr.Node) vexpr.Node,
+) offloaded[T] {
 	g, t := vexpr.NewGraph(), &c.tiles[0]
-	u, entry, shape := g.Input(vexpr.PerGroup|vexpr.PerLane), g.Input(vexpr.PerLane), g.Inputs(2, vexpr.Fixed)
+	u := g.Input(vexpr.PerGroup | vexpr.PerLane)
+	entry := g.Input(vexpr.PerLane)
+	shape := g.Inputs(2, vexpr.Fixed)
 	w := weight(g, entry, shape[0], shape[1])
 	totals := []vexpr.Output{g.Total(g.Mul(w, u)), g.Total(w), g.Total(g.Mul(w, w))}
 	if c.moments == nil {
@@ -99,8 +104,11 @@ func (c *card[T]) iterate(ctx context.Context, step float64) error {
 	c.Health.Iterations++
 	c.Health.Rollouts += int64(c.method.Samples * c.method.Rollouts)
 	scan := &c.exponential
-	if c.weighed = !c.setShape(); c.weighed {
-		if scan = &c.given; !c.weigh() {
+	c.weighed = !c.setShape()
+	if c.weighed {
+		scan = &c.given
+		informative := c.weigh()
+		if !informative {
 			return nil
 		}
 		simd.Convert(c.tiles[0].weights, c.weights)
@@ -135,7 +143,8 @@ func (c *card[T]) drawAndScore(ctx context.Context) error {
 	return err
 }
 
-// setShape prepares exponential weights, which the GPU computes itself. It reports false where they must come from the CPU.
+// setShape prepares exponential weights, which the GPU computes itself.
+// It reports false where they must come from the CPU.
 func (c *card[T]) setShape() bool {
 	e, ok := c.method.Weighting.(Exponential)
 	if !ok || c.method.Rollouts > 1 || !finite(float64(simd.Sum(c.narrow))) {

@@ -14,7 +14,8 @@ func ExampleOptimize() {
 		return 100*miss*miss + u[0]*u[0] + u[1]*u[1] + u[2]*u[2]
 	})
 	method := sampling.Method{Weighting: sampling.Elite{Fraction: 0.1}, Covariance: sampling.Natural, Samples: 2048}
-	result, err := sampling.Optimize(context.Background(), sampling.Space{Steps: 3, Std: []float64{1}}, cost, method, sampling.Options{})
+	space := sampling.Space{Steps: 3, Std: []float64{1}}
+	result, err := sampling.Optimize(context.Background(), space, cost, method, sampling.Options{})
 	fmt.Printf("%.1f %v\n", result.Plan, err)
 	// Output: [2.0 2.0 2.0] <nil>
 }

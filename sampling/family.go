@@ -37,7 +37,8 @@ func (b Batch[T]) Plan(dst []float64, sample int) {
 	}
 }
 
-// Family is a distribution over plans that learns from weighted samples. Draw and Measure are called from several goroutines at once.
+// Family is a distribution over plans that learns from weighted samples.
+// Draw and Measure are called from several goroutines at once.
 type Family[T Float] interface {
 	// Size returns the number of values in a plan, and of sums that Measure writes.
 	Size() (values, sums int)
@@ -60,14 +61,16 @@ type Corrector[T Float] interface {
 	Correct(scores []float64, b Batch[T])
 }
 
-// NewFamily returns the method's family over a space. The seed scatters the components of a mixture and Stein's particles.
+// NewFamily returns the method's family over a space.
+// The seed scatters the components of a mixture and Stein's particles.
 func NewFamily[T Float](space Space, m Method, seed uint64) (Family[T], error) {
 	m, err := m.Resolved()
 	if err != nil {
 		return nil, err
 	}
 	if space.Steps > MaxValues/m.Samples/max(space.Width(), 1) {
-		return nil, fmt.Errorf("%d samples of %d steps and %d controls exceed the limit of %d values; use fewer samples or steps",
+		return nil, fmt.Errorf(
+			"%d samples of %d steps and %d controls exceed the limit of %d values; use fewer samples or steps",
 			m.Samples, space.Steps, space.Width(), MaxValues)
 	}
 	if space, err = space.resolved(); err != nil {
@@ -76,7 +79,8 @@ func NewFamily[T Float](space Space, m Method, seed uint64) (Family[T], error) {
 	space.freshTail = m.FreshTail
 	space.Saturates = space.Saturates && !m.Truncated && m.Jumps.Probability == 0
 	if m.Jumps.Probability > 0 && len(m.Jumps.Std) != space.Width() {
-		return nil, fmt.Errorf("jumps have %d deviations; give one for each of the %d controls", len(m.Jumps.Std), space.Width())
+		return nil, fmt.Errorf("jumps have %d deviations; give one for each of the %d controls",
+			len(m.Jumps.Std), space.Width())
 	}
 	switch {
 	case m.Family == Mixture:
@@ -84,7 +88,9 @@ func NewFamily[T Float](space Space, m Method, seed uint64) (Family[T], error) {
 	case m.Family == Stein:
 		return newStein[T](space, m, seed), nil
 	case m.Covariance != Fixed && space.Width() > maxAdaptedWidth:
-		return nil, fmt.Errorf("a full covariance adapts for at most %d controls, not %d; keep it fixed, or use a mixture", maxAdaptedWidth, space.Width())
+		return nil, fmt.Errorf(
+			"a full covariance adapts for at most %d controls, not %d; keep it fixed, or use a mixture",
+			maxAdaptedWidth, space.Width())
 	case m.Covariance != Fixed:
 		return newAdaptive[T](space, m), nil
 	}

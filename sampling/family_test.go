@@ -47,7 +47,8 @@ var (
 )
 
 func TestExponentialWeightsGiveTheGaussianPosterior(t *testing.T) {
-	s := newSearch(t, line, Method{Weighting: Exponential{Temperature: 2, Scale: Unscaled}, Covariance: Natural, Samples: 200000}, bowl)
+	m := Method{Weighting: Exponential{Temperature: 2, Scale: Unscaled}, Covariance: Natural, Samples: 200000}
+	s := newSearch(t, line, m, bowl)
 	precision := 1./4 + 1.5/2
 	assert.InDelta(t, (1./4+1.5*3/2)/precision, improve(t, s, 1)[0], 0.01)
 	improve(t, s, 1)
@@ -58,14 +59,17 @@ func TestLikelihoodTermMakesTheUpdateIndependentOfTheProposal(t *testing.T) {
 	// Whatever the mean and widening, the target is N(0, 4/c) tilted by exp(-J/λ).
 	for _, widening := range []float64{1, 2} {
 		s := newSearch(t, line, Method{
-			Weighting: Exponential{Temperature: 2, Scale: Unscaled}, Likelihood: Likelihood{Weight: 2, Widening: widening}, Samples: 100000,
+			Weighting:  Exponential{Temperature: 2, Scale: Unscaled},
+			Likelihood: Likelihood{Weight: 2, Widening: widening}, Samples: 100000,
 		}, bowl)
 		assert.InDelta(t, (1.5*3/2)/(widening/4+1.5/2), improve(t, s, 3)[0], 0.02)
 	}
 }
 
 func TestCovarianceRulesAgainstDenseAlgebra(t *testing.T) {
-	for _, m := range []Method{{Covariance: Natural, StepSize: 1}, {Covariance: Natural, StepSize: 0.4}, {Covariance: Gradient, StepSize: 0.1}} {
+	for _, m := range []Method{
+		{Covariance: Natural, StepSize: 1}, {Covariance: Natural, StepSize: 0.4}, {Covariance: Gradient, StepSize: 0.1},
+	} {
 		m.Weighting, m.Samples = Elite{Fraction: 0.5}, 100000
 		s := newSearch(t, plane, m, ridge)
 		plan, a := improve(t, s, 1), m.StepSize
@@ -97,14 +101,16 @@ func TestCovarianceRulesAgainstDenseAlgebra(t *testing.T) {
 		assert.InDeltaSlice(t, []float64{1 + 2*mean.AtVec(0), -1 + 0.5*mean.AtVec(1)}, plan, 1e-9, m.Covariance)
 		improve(t, s, 1)
 		x, y = drawn(s, 0), drawn(s, 1)
-		got := []float64{stat.Variance(x, nil) / 4, stat.Covariance(x, y, nil), stat.Covariance(x, y, nil), stat.Variance(y, nil) * 4}
+		xy := stat.Covariance(x, y, nil)
+		got := []float64{stat.Variance(x, nil) / 4, xy, xy, stat.Variance(y, nil) * 4}
 		assert.InDeltaSlice(t, want.RawMatrix().Data, got, 0.015, m.Covariance)
 	}
 }
 
 func TestAdaptedVarianceStopsAtItsFloor(t *testing.T) {
 	for _, family := range []Kind{Gaussian, Mixture} {
-		s := newSearch(t, line, Method{Weighting: Elite{Fraction: 0.1}, Family: family, Components: 1, Covariance: Natural, Samples: 5000}, bowl)
+		m := Method{Weighting: Elite{Fraction: 0.1}, Family: family, Components: 1, Covariance: Natural, Samples: 5000}
+		s := newSearch(t, line, m, bowl)
 		improve(t, s, 10)
 		assert.InEpsilon(t, 0.01*4, stat.Variance(drawn(s, 0), nil), 0.1, family)
 		s.family.Shift()
@@ -118,13 +124,15 @@ func TestOneComponentIsTheGaussian(t *testing.T) {
 	elite := Elite{Fraction: 0.2} // whose samples a mixture measures all of
 	want := improve(t, newSearch(t, space, Method{Weighting: elite}, ridge), 4)
 	for _, family := range []Kind{Mixture, Stein} {
-		assert.InDeltaSlice(t, want, improve(t, newSearch(t, space, Method{Weighting: elite, Family: family, Components: 1}, ridge), 4), 1e-9, family)
+		s := newSearch(t, space, Method{Weighting: elite, Family: family, Components: 1}, ridge)
+		assert.InDeltaSlice(t, want, improve(t, s, 4), 1e-9, family)
 	}
 }
 
 func TestMixtureStepNeverLowersTheLikelihoodAndFindsBothWells(t *testing.T) {
 	wells := PerPlan(func(u []float64) float64 { return math.Abs(math.Abs(u[0]) - 3) })
-	s := newSearch(t, Space{Steps: 1, Std: []float64{1}}, Method{Weighting: Exponential{Temperature: 1, Scale: Unscaled}, Family: Mixture, Samples: 2000}, wells)
+	method := Method{Weighting: Exponential{Temperature: 1, Scale: Unscaled}, Family: Mixture, Samples: 2000}
+	s := newSearch(t, Space{Steps: 1, Std: []float64{1}}, method, wells)
 	m := s.family.(*mixture[float64])
 	likelihood := func(means, shares []float64) (total float64) {
 		for i, u := range drawn(s, 0) {
@@ -146,7 +154,8 @@ func TestMixtureStepNeverLowersTheLikelihoodAndFindsBothWells(t *testing.T) {
 }
 
 func TestSteinParticlesRepelAboutTheirMidpoint(t *testing.T) {
-	s := newStein[float64](newSearch(t, line, Method{}, flat).family.(*gaussian[float64]).space, Method{Components: 2, Samples: 2}, 1)
+	resolved := newSearch(t, line, Method{}, flat).family.(*gaussian[float64]).space
+	s := newStein[float64](resolved, Method{Components: 2, Samples: 2}, 1)
 	s.particles[0][0], s.particles[1][0] = -1, 2
 	_, sums := s.Size()
 	s.Update(make([]float64, sums), 1)
@@ -208,7 +217,8 @@ func TestRiskSensitiveSearchWithoutUncertaintyIsStochasticSearch(t *testing.T) {
 func TestJumps(t *testing.T) {
 	plain := improve(t, newSearch(t, line, Method{}, bowl), 3)
 	assert.Equal(t, plain, improve(t, newSearch(t, line, Method{Jumps: Jumps{Std: []float64{9}}}, bowl), 3))
-	assert.Equal(t, plain, improve(t, newSearch(t, line, Method{Jumps: Jumps{Probability: 0.1, Std: []float64{0}}}, bowl), 3))
+	harmless := Jumps{Probability: 0.1, Std: []float64{0}}
+	assert.Equal(t, plain, improve(t, newSearch(t, line, Method{Jumps: harmless}, bowl), 3))
 
 	s := newSearch(t, plane, Method{Jumps: Jumps{Probability: 0.05, Std: []float64{10, 4}}, Samples: 200000}, flat)
 	improve(t, s, 1)

@@ -15,7 +15,8 @@ type Jumps struct {
 // Validate reports a parameter that is out of range.
 func (j Jumps) Validate() error {
 	if !(j.Probability >= 0 && j.Probability <= 0.1) {
-		return fmt.Errorf("the jump probability is %v; give 0 to 0.1 per step, since a step holds at most one jump", j.Probability)
+		return fmt.Errorf("the jump probability is %v; give 0 to 0.1 per step, since a step holds at most one jump",
+			j.Probability)
 	}
 	for _, std := range j.Std {
 		if !(std >= 0) || !finite(std) {
@@ -33,7 +34,8 @@ func addJumps[T Float](b Batch[T], j Jumps) {
 	random, width := tileStream(b, "jumps"), len(j.Std)
 	slots, logStay := float64(len(b.Data)/width), math.Log1p(-j.Probability)
 	for slot := -1.0; ; {
-		if slot += 1 + math.Floor(math.Log(random.uniform())/logStay); slot >= slots {
+		slot += 1 + math.Floor(math.Log(random.uniform())/logStay) // a geometric gap
+		if slot >= slots {
 			return
 		}
 		step, sample := int(slot)/b.Len, int(slot)%b.Len

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 )
@@ -33,7 +32,8 @@ type Method struct {
 	StepSize, StepDecay float64
 	// Polyak makes the plan the average of the iterates.
 	Polyak bool
-	// Truncated draws from the normal truncated to the bounds, in place of clamping. Only a Gaussian of fixed covariance does so.
+	// Truncated draws from the normal truncated to the bounds, in place of clamping.
+	// Only a Gaussian of fixed covariance does so.
 	Truncated bool
 	// FreshTail makes a shift end the plan with the last row of the space's Start, in place of repeating its own.
 	FreshTail bool
@@ -115,7 +115,9 @@ func (m Method) Resolved() (Method, error) {
 	}
 	m.Family, m.Covariance = cmp.Or(m.Family, Gaussian), cmp.Or(m.Covariance, Fixed)
 	m.Components, m.VarianceFloor = cmp.Or(m.Components, 4), cmp.Or(m.VarianceFloor, 0.01)
-	m.Samples, m.Rollouts, m.Iterations = cmp.Or(m.Samples, 256), cmp.Or(m.Rollouts, 1), cmp.Or(m.Iterations, 1)
+	m.Samples = cmp.Or(m.Samples, 256)
+	m.Rollouts = cmp.Or(m.Rollouts, 1)
+	m.Iterations = cmp.Or(m.Iterations, 1)
 	m.StepSize, m.Likelihood.Widening = cmp.Or(m.StepSize, 1), cmp.Or(m.Likelihood.Widening, 1)
 	m.Truncated = m.Truncated && m.fixedGaussian()
 	return m, cmp.Or(m.Weighting.Validate(), m.Risk.Validate(), m.validateSizes(), m.validateFamily(), m.Jumps.Validate())
@@ -130,7 +132,8 @@ func (m Method) validateSizes() error {
 	case m.Rollouts < 1:
 		return fmt.Errorf("the number of rollouts is %d; give at least 1", m.Rollouts)
 	case m.Rollouts > MaxValues/m.Samples:
-		return fmt.Errorf("%d samples with %d rollouts each exceed the limit of %d; use fewer", m.Samples, m.Rollouts, MaxValues)
+		return fmt.Errorf("%d samples with %d rollouts each exceed the limit of %d; use fewer",
+			m.Samples, m.Rollouts, MaxValues)
 	case m.Iterations < 1:
 		return fmt.Errorf("the number of iterations is %d; give at least 1", m.Iterations)
 	case !(m.StepSize > 0 && m.StepSize <= 1):
@@ -148,14 +151,15 @@ func (m Method) validateFamily() error {
 	case !slices.Contains([]Covariance{Fixed, Natural, Gradient}, m.Covariance):
 		return fmt.Errorf("there is no covariance rule %q; choose fixed, natural or gradient", m.Covariance)
 	case m.Family != Gaussian && (m.Components < 1 || m.Components > min(m.Samples, maxComponents)):
-		return fmt.Errorf("the number of components is %d; give 1 to %d, or more samples", m.Components, min(m.Samples, maxComponents))
+		return fmt.Errorf("the number of components is %d; give 1 to %d, or more samples",
+			m.Components, min(m.Samples, maxComponents))
 	case m.Family == Stein && m.Covariance != Fixed:
 		return errors.New("the particles of the stein family have a fixed covariance; choose another family to adapt it")
 	case m.Family == Mixture && m.Covariance == Gradient:
 		return errors.New("a mixture adapts its covariance by expectation-maximisation; choose the rule natural")
 	case !(m.VarianceFloor > 0 && m.VarianceFloor <= 1):
 		return fmt.Errorf("the variance floor is %v; give a value above 0 and at most 1", m.VarianceFloor)
-	case !(m.Likelihood.Weight >= 0 && m.Likelihood.Widening >= 1) || math.IsInf(m.Likelihood.Weight+m.Likelihood.Widening, 0):
+	case !(m.Likelihood.Weight >= 0 && m.Likelihood.Widening >= 1 && finite(m.Likelihood.Weight+m.Likelihood.Widening)):
 		return errors.New("the likelihood term needs a finite weight of at least 0 and a widening of at least 1")
 	case m.Likelihood.Weight > 0 && !m.fixedGaussian():
 		return errors.New("the likelihood term needs the gaussian family with a fixed covariance")

@@ -49,7 +49,8 @@ func newMixture[T Float](space Space, m Method, seed uint64) *mixture[T] {
 	for range m.Components {
 		f.variances = append(f.variances, slices.Repeat([]float64{1}, space.Size()))
 	}
-	f.draw, f.expectation = newDrawScan[T](space, columns, f.emitDraw), newMeasureScan[T](space, columns, f.emitExpectation)
+	f.draw = newDrawScan[T](space, columns, f.emitDraw)
+	f.expectation = newMeasureScan[T](space, columns, f.emitExpectation)
 	f.publish()
 	return f
 }

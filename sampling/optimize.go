@@ -17,7 +17,8 @@ type Result struct {
 }
 
 // ErrNoFiniteCost reports a search in which every sample was ruled out.
-var ErrNoFiniteCost = errors.New("no sampled plan had a finite cost; check the cost and the model, or narrow the sampling deviation")
+var ErrNoFiniteCost = errors.New(
+	"no sampled plan had a finite cost; check the cost and the model, or narrow the sampling deviation")
 
 // Optimize searches once, open loop, for the plan of least risk. It runs the method's Iterations, 50 by default.
 func Optimize[T Float](ctx context.Context, space Space, objective Objective[T], m Method, o Options) (Result, error) {

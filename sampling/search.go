@@ -92,7 +92,8 @@ func NewSearch[T Float](family Family[T], objective Objective[T], m Method, o Op
 	}
 	s.spreading, _ = family.(spreading)
 	s.tiles = newTiles[T](m.Samples, cmp.Or(max(o.Tile, 0), 128), values, m.Rollouts, sums)
-	if s.score, s.measure = s.scoreTile, s.measureTile; m.thins() {
+	s.score, s.measure = s.scoreTile, s.measureTile
+	if m.thins() {
 		s.measure = s.measureThinned
 	}
 	return s, nil

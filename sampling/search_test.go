@@ -76,7 +76,8 @@ func TestUnitsOfControlAndCostDoNotMatter(t *testing.T) {
 func TestAControlWithoutDeviationStaysFixed(t *testing.T) {
 	for name, m := range combinations {
 		m.Iterations = 15
-		plan := optimize(t, Space{Steps: 1, Std: []float64{0.5, 0}, Start: []float64{0, 0.3}}, tracking[float32](1, 1), m).Plan
+		space := Space{Steps: 1, Std: []float64{0.5, 0}, Start: []float64{0, 0.3}}
+		plan := optimize(t, space, tracking[float32](1, 1), m).Plan
 		assert.InDelta(t, 1, plan[0], 0.3, name)
 		assert.InDelta(t, 0.3, plan[1], 1e-7, name)
 	}
@@ -103,12 +104,14 @@ func TestDivergedSamplesGetNoWeight(t *testing.T) {
 	assert.InDelta(t, 1.05, result.Plan[0], 0.05)
 	assert.Positive(t, result.Health.Diverged)
 
-	_, err := Optimize(context.Background(), line, PerPlan(func([]float64) float64 { return math.NaN() }), Method{}, Options{})
+	undefined := PerPlan(func([]float64) float64 { return math.NaN() })
+	_, err := Optimize(context.Background(), line, undefined, Method{}, Options{})
 	assert.ErrorIs(t, err, ErrNoFiniteCost)
 }
 
 func TestCVaRPrefersTheSteadyPlan(t *testing.T) {
-	// The cost (u-1)² + u·noise has its mean least at 1. The worst fifth of the noise averages 1.5, so its CVaR is least at 0.25.
+	// The cost (u-1)² + u·noise has its mean least at 1.
+	// The worst fifth of the noise averages 1.5, so its CVaR is least at 0.25.
 	noise := []float64{-2, -1, -0.5, 0, 0, 0, 0, 0.5, 1, 2}
 	objective := func(_ context.Context, costs []float64, b Batch[float64]) error {
 		for i := range costs {
@@ -166,7 +169,8 @@ func TestErrors(t *testing.T) {
 	assert.ErrorContains(t, err, "deviation of control 0")
 
 	broken := errors.New("broken")
-	_, err = Optimize(context.Background(), line, func(context.Context, []float64, Batch[float64]) error { return broken }, Method{}, Options{})
+	failing := func(context.Context, []float64, Batch[float64]) error { return broken }
+	_, err = Optimize(context.Background(), line, failing, Method{}, Options{})
 	assert.ErrorIs(t, err, broken)
 
 	ctx, cancel := context.WithCancel(context.Background())

@@ -50,7 +50,8 @@ func (s Space) resolved() (Space, error) {
 		s.Hi = slices.Repeat([]float64{math.Inf(1)}, width)
 	}
 	if len(s.Lo) != width || len(s.Hi) != width {
-		return s, fmt.Errorf("there are %d deviations, %d lower and %d upper bounds; give one of each per control", width, len(s.Lo), len(s.Hi))
+		return s, fmt.Errorf("there are %d deviations, %d lower and %d upper bounds; give one of each per control",
+			width, len(s.Lo), len(s.Hi))
 	}
 	unfit := func(v float64) bool { return v < 0 || !finite(v) }
 	if s.MaxStd != nil && len(s.MaxStd) != width || slices.ContainsFunc(s.MaxStd, unfit) {

@@ -153,10 +153,14 @@ func (f *stein[T]) setKernels() {
 	if len(f.pairs) == 0 {
 		return
 	}
-	steps, n, logCount := f.space.Steps, f.space.Width(), math.Log(float64(len(f.particles)))
+	steps := f.space.Steps
+	n := f.space.Width()
+	logCount := math.Log(float64(len(f.particles)))
 	for t := range steps {
 		for p, pair := range f.pairs {
-			a, b, squared := f.particles[pair[0]][t*n:], f.particles[pair[1]][t*n:], 0.0
+			a := f.particles[pair[0]][t*n:]
+			b := f.particles[pair[1]][t*n:]
+			squared := 0.0
 			for k, inverse := range f.space.inverse {
 				d := (a[k] - b[k]) * inverse
 				squared += d * d

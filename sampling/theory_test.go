@@ -34,7 +34,10 @@ func TestRiskAversionMatchesFiniteDifferencesOfTheWeights(t *testing.T) {
 
 func TestSampleBoundHolds(t *testing.T) {
 	// For u ~ N(0, 1) and S = exp(-(u-1)²/2), E[S] = exp(-1/4)/√2 and the exact update is 1/2.
-	bound := SampleBound{MeanShape: math.Exp(-0.25) / math.Sqrt2, Moments: [4]float64{0, 1, 0, 3}, ShapeTolerance: 0.05, UpdateTolerance: 0.3}
+	bound := SampleBound{
+		MeanShape: math.Exp(-0.25) / math.Sqrt2, Moments: [4]float64{0, 1, 0, 3},
+		ShapeTolerance: 0.05, UpdateTolerance: 0.3,
+	}
 	assert.InDelta(t, math.Sqrt(3)+1, bound.Psi(), 1e-12)
 	samples := bound.Samples(0.2)
 	assert.LessOrEqual(t, bound.Failure(samples), 0.2)

@@ -65,10 +65,13 @@ type Setting struct {
 	Score     float64
 }
 
-// Tune returns the setting of least score among exactly budget of them. The first is the given one. Whatever the weighting,
-// it then tries the same points of the unit cube up to two thirds of the budget, and spends the rest near the best so far.
-// Deviations are scaled by 1/stdRange to stdRange. score should use the same seeds for every setting, and not those of the final measurement.
-func Tune(ctx context.Context, w Weighting, budget int, stdRange float64, score func(Setting) (float64, error)) (Setting, error) {
+// Tune returns the setting of least score among exactly budget of them. The first is the given one. Whatever the
+// weighting, it then tries the same points of the unit cube up to two thirds of the budget, and spends the rest near
+// the best so far. Deviations are scaled by 1/stdRange to stdRange. score should use the same seeds for every setting,
+// and not those of the final measurement.
+func Tune(
+	ctx context.Context, w Weighting, budget int, stdRange float64, score func(Setting) (float64, error),
+) (Setting, error) {
 	tunable, ok := w.(Tunable)
 	if !ok || budget < 1 {
 		return Setting{}, fmt.Errorf("cannot tune %T with a budget of %d; give a Tunable weighting and at least 1", w, budget)
@@ -100,5 +103,6 @@ func Tune(ctx context.Context, w Weighting, budget int, stdRange float64, score 
 
 // evenPoint returns point i of an additive sequence that fills the unit cube evenly, starting from its centre.
 func evenPoint(i int) []float64 {
-	return []float64{math.Mod(0.5+float64(i)*math.Phi, 1), math.Mod(0.5+float64(i)*math.Sqrt2, 1), math.Mod(0.5+float64(i)*math.Sqrt(3), 1)}
+	along := func(stride float64) float64 { return math.Mod(0.5+float64(i)*stride, 1) }
+	return []float64{along(math.Phi), along(math.Sqrt2), along(math.Sqrt(3))}
 }

@@ -123,7 +123,8 @@ func (e SoftElite) String() string {
 }
 
 // Tsallis is the shape of Tsallis variational inference in terms of an elite threshold:
-// S = (1 - J/γ)₊^(1/(r-1)), with J measured from the best score and γ the first score outside the elite (Wang et al., 2021).
+// S = (1 - J/γ)₊^(1/(r-1)), with J measured from the best score and γ the first score
+// outside the elite (Wang et al., 2021).
 type Tsallis struct {
 	Fraction float64
 	R        float64 // near 1 only the best sample counts, 2 is linear, and large values give Elite
@@ -145,7 +146,8 @@ func (t Tsallis) Validate() error { return errors.Join(validFraction(t.Fraction)
 
 func (t Tsallis) String() string { return fmt.Sprintf("Tsallis (elite %.4g, r %.4g)", t.Fraction, t.R) }
 
-// DeformedExponential is the Tsallis shape in terms of a temperature: S = ExpR(-J/λ, r). As r → 1 it becomes Exponential.
+// DeformedExponential is the Tsallis shape in terms of a temperature: S = ExpR(-J/λ, r).
+// As r → 1 it becomes Exponential.
 type DeformedExponential struct {
 	Temperature float64
 	R           float64

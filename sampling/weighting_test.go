@@ -69,19 +69,24 @@ func TestShapesMeetAtTheirLimits(t *testing.T) {
 	span := sorted[39] - sorted[0]
 	bestOnly, bestTen := Elite{Fraction: 1e-9}, Elite{Fraction: 0.25}
 	for name, pair := range map[string][2]Weighting{
-		"normalising divides by the range": {Exponential{Temperature: 0.2}, Exponential{Temperature: 0.2 * span, Scale: Unscaled}},
-		"hot is the plain mean":            {Exponential{Temperature: 1e12}, Elite{Fraction: 1}},
-		"cold is the best sample":          {Exponential{Temperature: 1e-12}, bestOnly},
-		"deformed at r = 1":                {DeformedExponential{Temperature: 0.2, R: 1 + 1e-8}, Exponential{Temperature: 0.2}},
-		"the two Tsallis forms":            {DeformedExponential{Temperature: 0.7 * (sorted[10] - sorted[0]) / span, R: 1.7}, Tsallis{Fraction: 0.25, R: 1.7}},
-		"Tsallis at large r":               {Tsallis{Fraction: 0.25, R: 1e9}, bestTen},
-		"Tsallis near r = 1":               {Tsallis{Fraction: 0.25, R: 1 + 1e-9}, bestOnly},
+		"normalising divides by the range": {
+			Exponential{Temperature: 0.2}, Exponential{Temperature: 0.2 * span, Scale: Unscaled},
+		},
+		"hot is the plain mean":   {Exponential{Temperature: 1e12}, Elite{Fraction: 1}},
+		"cold is the best sample": {Exponential{Temperature: 1e-12}, bestOnly},
+		"deformed at r = 1":       {DeformedExponential{Temperature: 0.2, R: 1 + 1e-8}, Exponential{Temperature: 0.2}},
+		"the two Tsallis forms": {
+			DeformedExponential{Temperature: 0.7 * (sorted[10] - sorted[0]) / span, R: 1.7}, Tsallis{Fraction: 0.25, R: 1.7},
+		},
+		"Tsallis at large r": {Tsallis{Fraction: 0.25, R: 1e9}, bestTen},
+		"Tsallis near r = 1": {Tsallis{Fraction: 0.25, R: 1 + 1e-9}, bestOnly},
 	} {
 		assert.InDeltaSlice(t, weigh(pair[1], scores), weigh(pair[0], scores), 1e-7, name)
 	}
 	// The threshold is the tenth score itself, where the sigmoid is one half.
 	sharp := weigh(SoftElite{Fraction: 0.25, Sharpness: 1e12}, sorted)
-	assert.InDeltaSlice(t, slices.Concat(slices.Repeat([]float64{1 / 9.5}, 9), []float64{0.5 / 9.5}, make([]float64, 30)), sharp, 1e-12)
+	want := slices.Concat(slices.Repeat([]float64{1 / 9.5}, 9), []float64{0.5 / 9.5}, make([]float64, 30))
+	assert.InDeltaSlice(t, want, sharp, 1e-12)
 }
 
 func TestTsallisByHand(t *testing.T) {
@@ -96,7 +101,8 @@ func TestTsallisByHand(t *testing.T) {
 
 func TestSmallestAgreesWithSorting(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		values := rapid.SliceOfN(rapid.OneOf(rapid.Float64Range(-9, 9), rapid.Just(1.0), rapid.Just(math.Inf(1))), 1, 200).Draw(t, "values")
+		value := rapid.OneOf(rapid.Float64Range(-9, 9), rapid.Just(1.0), rapid.Just(math.Inf(1)))
+		values := rapid.SliceOfN(value, 1, 200).Draw(t, "values")
 		k := rapid.IntRange(1, len(values)).Draw(t, "k")
 		require.Equal(t, slices.Sorted(slices.Values(values))[k-1], smallest(slices.Clone(values), values, k))
 	})

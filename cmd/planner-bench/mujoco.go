@@ -28,8 +28,9 @@ func init() {
 	cmd := &cobra.Command{
 		Use:   "mujoco",
 		Short: "Compare a controller's rollouts with a bare loop around mj_step",
-		Long: `Records every rollout of a short closed-loop trial. It then times that whole trial, with its drawing, scoring and
-updating, against the same rollouts run by nothing but mj_step. Both use all cores, and the best time of each counts.`,
+		Long: `Records every rollout of a short closed-loop trial. It then times that whole trial, with its drawing,
+scoring and updating, against the same rollouts run by nothing but mj_step.
+Both use all cores, and the best time of each counts.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			rows := [][]string{{"robot", "bare, steps per second", "controller", "share"}}
 			for _, name := range names {

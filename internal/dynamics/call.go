@@ -38,12 +38,15 @@ func (r *Run) call(args []node, fill func(states trajectory.Batch, args [][]floa
 }
 
 func (r *Run) callStart(starter Starter) []node {
-	return r.call(nil, func(x trajectory.Batch, _ [][]float64, seeds []uint64) error { return starter.Start(r.ctx, x, seeds) })
+	return r.call(nil, func(x trajectory.Batch, _ [][]float64, seeds []uint64) error {
+		return starter.Start(r.ctx, x, seeds)
+	})
 }
 
 func (r *Run) callStep(x, drive []node, t node) []node {
 	n := len(x)
 	return r.call(slices.Concat([]node{t}, x, drive), func(next trajectory.Batch, args [][]float64, seeds []uint64) error {
-		return r.model.Simulator.Step(r.ctx, next, trajectory.Batch{Cols: args[1 : 1+n]}, trajectory.Batch{Cols: args[1+n:]}, int(args[0][0]), seeds)
+		states, driven := trajectory.Batch{Cols: args[1 : 1+n]}, trajectory.Batch{Cols: args[1+n:]}
+		return r.model.Simulator.Step(r.ctx, next, states, driven, int(args[0][0]), seeds)
 	})
 }

@@ -13,7 +13,8 @@ import (
 // its own draws. Draws are made once per run, Let and Controls at each step.
 type Law struct{ Draws, Let, Controls map[string]string }
 
-// emit returns the law's controls for runs that are PerLane, within the model's bounds, and the first fault in its expressions.
+// emit returns the law's controls for runs that are PerLane, within the model's
+// bounds, and the first fault in its expressions.
 func (l Law) emit(g *vexpr.Graph, m *Model, x []node) ([]node, error) {
 	at, perRun := yamlfile.Path{"logging"}, m.newScope(g, vexpr.PerLane)
 	perRun.nominal = false

@@ -41,7 +41,10 @@ func newMapping(g *vexpr.Graph, inputs, results []node) *mapping {
 func (m *mapping) run(ctx context.Context, runs Runs, t int, out, in [][][]float64) error {
 	w := m.idle.Get().(*mapper)
 	defer m.idle.Put(w)
-	w.job.Seed, w.job.FirstLane, w.job.Lanes, w.job.FirstStep = runs.Seed, runs.First, runs.Count, t
+	w.job.Seed = runs.Seed
+	w.job.FirstLane = runs.First
+	w.job.Lanes = runs.Count
+	w.job.FirstStep = t
 	inputs, outputs := m.inputs, m.outputs
 	for _, columns := range in {
 		for _, column := range columns {

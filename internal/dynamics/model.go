@@ -121,7 +121,8 @@ func (r *Run) nextSignals(x []node, t node) []node {
 	return r.signals(x[len(r.model.States):], g.Add(t, g.Const(1)), vexpr.PerStep)
 }
 
-// Follow makes the scan's steps those of the run, from start under the controls u. It returns the states before and after a step.
+// Follow makes the scan's steps those of the run, from start under the controls u.
+// It returns the states before and after a step.
 func (r *Run) Follow(start, u []node) (x, next []node) {
 	g := r.scope.g
 	return g.Loop(start, func(x []node) []node { return r.Step(x, u, g.Step()) })
@@ -143,7 +144,8 @@ func (r *Run) stepScope(x, u []node, t node) *scope {
 	return s
 }
 
-// Unbounded returns a copy without saturation: for plans that keep to the bounds already, and for jumps, which must not.
+// Unbounded returns a copy without saturation:
+// for plans that keep to the bounds already, and for jumps, which must not.
 func (m *Model) Unbounded() *Model {
 	free := *m
 	free.Bounds = nil

@@ -37,7 +37,8 @@ func TestExactSolvesAgreeOnTheMean(t *testing.T) {
 
 func TestNearestMatchesSorting(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		distances, most := rapid.SliceOfN(rapid.IntRange(0, 9), 1, 30).Draw(t, "distances"), rapid.IntRange(1, 8).Draw(t, "most")
+		distances := rapid.SliceOfN(rapid.IntRange(0, 9), 1, 30).Draw(t, "distances")
+		most := rapid.IntRange(1, 8).Draw(t, "most")
 		var n nearest
 		var order []int
 		for i, d := range distances {
@@ -56,7 +57,8 @@ func TestANeighbourIsWhoWillComeClosest(t *testing.T) {
 
 // beads slide on a line, and all want to be at 0.
 func beads(t *testing.T, size int) Fleet {
-	vehicle, err := system.Parse([]byte("{states: [x], controls: [v], bounds: {v: [-1, 1]}, next: {x: x + 0.5 * v}, task: {cost: {running: x^2}}}"))
+	vehicle, err := system.Parse([]byte(`{states: [x], controls: [v], bounds: {v: [-1, 1]},
+		next: {x: x + 0.5 * v}, task: {cost: {running: x^2}}}`))
 	require.NoError(t, err)
 	return Fleet{Vehicle: vehicle, Position: []string{"x"}, Size: size, Clearance: 2, Crowding: 1}
 }
@@ -91,8 +93,12 @@ func TestEveryMethodFindsTheJointOptimum(t *testing.T) {
 func TestBadOptionsAreRefused(t *testing.T) {
 	std := []float64{1}
 	for want, o := range map[string]Options{
-		"sampling deviations": {}, "rho": {Std: std, Rho: math.NaN()}, "rounds": {Std: std, Rounds: -1}, "horizon": {Std: std, Horizon: 1e6},
-		"neighbours": {Std: std, Neighbours: -1}, "limit": {Std: std, Method: sampling.Method{Samples: 1e8}},
+		"sampling deviations": {},
+		"rho":                 {Std: std, Rho: math.NaN()},
+		"rounds":              {Std: std, Rounds: -1},
+		"horizon":             {Std: std, Horizon: 1e6},
+		"neighbours":          {Std: std, Neighbours: -1},
+		"limit":               {Std: std, Method: sampling.Method{Samples: 1e8}},
 	} {
 		_, err := New(t.Context(), beads(t, 3), o)
 		assert.ErrorContains(t, err, want)

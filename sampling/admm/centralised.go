@@ -34,7 +34,8 @@ func (f Fleet) newCrowdingScan(o Options, workers int) (s crowdingScan) {
 	g := vexpr.NewGraph()
 	cost := g.Const(0)
 	for k := range 1 + o.Neighbours {
-		if s.positions = append(s.positions, g.Inputs(len(f.Position), vexpr.PerStep|vexpr.PerLane)); k > 0 {
+		s.positions = append(s.positions, g.Inputs(len(f.Position), vexpr.PerStep|vexpr.PerLane))
+		if k > 0 {
 			cost = g.Add(cost, f.emitCrowding(g, s.positions[0], s.positions[k]))
 		}
 	}
@@ -52,13 +53,15 @@ func NewCentralised(ctx context.Context, f Fleet, o Options) (*Centralised, erro
 	o, workers := s.Options, s.team.Size()
 	space := f.space(o, slices.Repeat([]float64{1}, f.Size))
 	c := &Centralised{
-		survey: s, plan: make([]float64, space.Size()), solo: f.newSoloScan(ctx, vexpr.Fixed, workers, o.Horizon), crowding: f.newCrowdingScan(o, workers),
+		survey: s, plan: make([]float64, space.Size()),
+		solo: f.newSoloScan(ctx, vexpr.Fixed, workers, o.Horizon), crowding: f.newCrowdingScan(o, workers),
 		positions: make([][]float32, workers), totals: make([][]float32, workers),
 	}
 	if c.family, err = sampling.NewFamily[float32](space, o.Method, o.Seed); err != nil {
 		return nil, err
 	}
-	c.search, err = sampling.NewSearch(c.family, c.costs, o.Method, sampling.Options{Seed: o.Seed, Tile: tile, Serial: o.Serial})
+	options := sampling.Options{Seed: o.Seed, Tile: tile, Serial: o.Serial}
+	c.search, err = sampling.NewSearch(c.family, c.costs, o.Method, options)
 	return c, err
 }
 
@@ -81,7 +84,10 @@ func (c *Centralised) Act(ctx context.Context, u, x []float64, t int) error {
 
 // costs is a sampling.Objective. It simulates each vehicle once.
 func (c *Centralised) costs(ctx context.Context, costs []float64, b sampling.Batch[float32]) error {
-	w, controls, states, row := b.Worker, len(c.Std), len(c.Vehicle.States), len(c.Position)*b.Len
+	w := b.Worker
+	controls := len(c.Std)
+	states := len(c.Vehicle.States)
+	row := len(c.Position) * b.Len
 	if c.positions[w] == nil {
 		c.positions[w], c.totals[w] = make([]float32, c.Size*c.Horizon*len(c.Position)*tile), make([]float32, tile)
 	}

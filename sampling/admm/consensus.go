@@ -24,13 +24,17 @@ type Consensus struct {
 
 // NewConsensus returns a consensus on a block of the given size for each agent.
 func NewConsensus(agents, size int) *Consensus {
-	return &Consensus{size: size, z: make([]float64, agents*size), copies: make([]int, agents), y: make([][]float64, agents), duals: make([][]float64, agents)}
+	return &Consensus{
+		size: size, z: make([]float64, agents*size), copies: make([]int, agents),
+		y: make([][]float64, agents), duals: make([][]float64, agents),
+	}
 }
 
 // Block returns a view of a block of z.
 func (c *Consensus) Block(j int) []float64 { return c.z[j*c.size:][:c.size] }
 
-// Begin gives each agent copies of the blocks that it holds, and clears the duals. Every block must be held by some agent.
+// Begin gives each agent copies of the blocks that it holds, and clears the duals.
+// Every block must be held by some agent.
 func (c *Consensus) Begin(holds [][]int) {
 	c.holds = holds
 	clear(c.copies)

@@ -43,7 +43,10 @@ func New(ctx context.Context, f Fleet, o Options) (*Controller, error) {
 		return nil, err
 	}
 	o = s.Options
-	c := &Controller{survey: s, consensus: NewConsensus(f.Size, len(s.tracks[0])), local: f.newLocalScan(ctx, o, s.team.Size()), agents: make([]*agent, f.Size)}
+	c := &Controller{
+		survey: s, consensus: NewConsensus(f.Size, len(s.tracks[0])),
+		local: f.newLocalScan(ctx, o, s.team.Size()), agents: make([]*agent, f.Size),
+	}
 	space := f.space(o, append([]float64{1}, slices.Repeat([]float64{o.NeighbourStd}, o.Neighbours)...))
 	for range s.team.Size() {
 		c.rooms = append(c.rooms, room{
@@ -57,7 +60,8 @@ func New(ctx context.Context, f Fleet, o Options) (*Controller, error) {
 			return err
 		}
 		c.agents[i] = a
-		a.search, err = sampling.NewSearch(a.family, a.costs, o.Method, sampling.Options{Seed: seed, Tile: tile, Serial: true})
+		options := sampling.Options{Seed: seed, Tile: tile, Serial: true}
+		a.search, err = sampling.NewSearch(a.family, a.costs, o.Method, options)
 		return err
 	})
 }

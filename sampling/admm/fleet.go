@@ -56,7 +56,10 @@ const (
 // Resolved returns the options with their defaults filled in for a fleet, or what is wrong with them or with it.
 func (o Options) Resolved(f Fleet) (_ Options, err error) {
 	o.Method.Samples, o.Method.Iterations = cmp.Or(o.Method.Samples, 64), cmp.Or(o.Method.Iterations, 2)
-	o.NeighbourStd, o.Horizon, o.Rounds, o.Rho = cmp.Or(o.NeighbourStd, 0.3), cmp.Or(o.Horizon, 20), cmp.Or(o.Rounds, 3), cmp.Or(o.Rho, 1)
+	o.NeighbourStd = cmp.Or(o.NeighbourStd, 0.3)
+	o.Horizon = cmp.Or(o.Horizon, 20)
+	o.Rounds = cmp.Or(o.Rounds, 3)
+	o.Rho = cmp.Or(o.Rho, 1)
 	o.Neighbours = min(cmp.Or(o.Neighbours, 4), f.Size-1)
 	if o.Method, err = o.Method.Resolved(); err != nil {
 		return o, err
@@ -67,7 +70,8 @@ func (o Options) Resolved(f Fleet) (_ Options, err error) {
 	case len(f.Position) == 0:
 		return o, fmt.Errorf("the fleet has no position; name some of the states %v", f.Vehicle.States)
 	case len(o.Std) != len(f.Vehicle.Controls):
-		return o, fmt.Errorf("there are %d sampling deviations; give one for each of the controls %v", len(o.Std), f.Vehicle.Controls)
+		return o, fmt.Errorf("there are %d sampling deviations; give one for each of the controls %v",
+			len(o.Std), f.Vehicle.Controls)
 	case o.Method.Rollouts != 1:
 		return o, fmt.Errorf("a fleet plans on its nominal path, not on %d rollouts; give 1", o.Method.Rollouts)
 	case o.Neighbours < 0 || o.Neighbours > MaxNeighbours:
@@ -79,7 +83,8 @@ func (o Options) Resolved(f Fleet) (_ Options, err error) {
 	case !(o.Rho > 0) || math.IsInf(o.Rho, 0):
 		return o, fmt.Errorf("rho is %v; give a finite value above 0", o.Rho)
 	case o.Method.Samples > sampling.MaxValues/(f.Size*(1+o.Neighbours)*o.Horizon*len(o.Std)):
-		return o, fmt.Errorf("%d samples for each of %d vehicles exceed the limit of %d values; use fewer", o.Method.Samples, f.Size, sampling.MaxValues)
+		return o, fmt.Errorf("%d samples for each of %d vehicles exceed the limit of %d values; use fewer",
+			o.Method.Samples, f.Size, sampling.MaxValues)
 	}
 	_, err = score.Columns("state", f.Position, f.Vehicle.States)
 	return o, err
@@ -91,7 +96,9 @@ func (f Fleet) space(o Options, shares []float64) sampling.Space {
 	for _, share := range shares {
 		for k, name := range f.Vehicle.Controls {
 			bound := f.Vehicle.Task.Bound(name)
-			s.Std, s.Lo, s.Hi = append(s.Std, share*o.Std[k]), append(s.Lo, bound[0]), append(s.Hi, bound[1])
+			s.Std = append(s.Std, share*o.Std[k])
+			s.Lo = append(s.Lo, bound[0])
+			s.Hi = append(s.Hi, bound[1])
 		}
 	}
 	return s
@@ -109,7 +116,8 @@ func (f Fleet) emitMotion(ctx context.Context, g *vexpr.Graph, startAxes vexpr.A
 	m := motion{start: g.Inputs(len(v.States), startAxes), u: g.Inputs(len(v.Controls), vexpr.PerStep|vexpr.PerLane)}
 	_, next := v.Nominal().Model().Unbounded().Begin(ctx, g, vexpr.Fixed).Follow(m.start, m.u)
 	m.position = score.Pick(next, v.States, f.Position)
-	m.cost = score.New(g, v.Task).Running(score.Pick(next, v.States, v.Task.States), score.Pick(m.u, v.Controls, v.Task.Controls), g.Step())
+	x, u := score.Pick(next, v.States, v.Task.States), score.Pick(m.u, v.Controls, v.Task.Controls)
+	m.cost = score.New(g, v.Task).Running(x, u, g.Step())
 	return m
 }
 

@@ -23,7 +23,8 @@ func (n *nearest) offer(vehicle int, distance float64, most int) {
 	}
 	if at < most {
 		kept := min(len(n.vehicles), most-1)
-		n.vehicles, n.distances = slices.Insert(n.vehicles[:kept], at, vehicle), slices.Insert(n.distances[:kept], at, distance)
+		n.vehicles = slices.Insert(n.vehicles[:kept], at, vehicle)
+		n.distances = slices.Insert(n.distances[:kept], at, distance)
 	}
 }
 
@@ -31,7 +32,8 @@ func (n *nearest) offer(vehicle int, distance float64, most int) {
 type neighbourFinder struct{ shortlist, chosen nearest }
 
 // find returns, in the room of dst, a vehicle and then the count others whose tracks come closest to its own.
-// They are picked from those that are nearest now. Rows of a track have the given width, and their positions begin at first.
+// They are picked from those that are nearest now.
+// Rows of a track have the given width, and their positions begin at first.
 func (f *neighbourFinder) find(dst []int, vehicle, count int, tracks [][]float64, width, first int) []int {
 	own := tracks[vehicle]
 	f.shortlist.reset()

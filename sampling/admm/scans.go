@@ -74,14 +74,17 @@ func (f Fleet) newLocalScan(ctx context.Context, o Options, workers int) *localS
 		y := slices.Concat(m.u, m.position)
 		target := g.Inputs(len(y), vexpr.PerStep)
 		disagreement = g.Add(disagreement, squaredDistance(g, y, target))
-		s.starts, s.u, s.targets = append(s.starts, m.start...), append(s.u, m.u...), append(s.targets, target)
+		s.starts = append(s.starts, m.start...)
+		s.u = append(s.u, m.u...)
+		s.targets = append(s.targets, target)
 	}
 	s.total = emitSum(g, g.Add(cost, g.Scale(o.Rho/2, disagreement)))
 	s.scan = newScan(g, workers, o.Horizon)
 	return s
 }
 
-// tracker works out where plans lead. A track holds, for each step, a vehicle's controls and then its position after them.
+// tracker works out where plans lead.
+// A track holds, for each step, a vehicle's controls and then its position after them.
 type tracker struct {
 	*soloScan
 	steps int
@@ -96,8 +99,12 @@ func (f Fleet) newTracker(ctx context.Context, workers, steps int) *tracker {
 func (k *tracker) width() int { return len(k.u) + len(k.position) }
 
 // complete fills in the positions of some vehicles' tracks, from their controls and the fleet's state x.
-func (k *tracker) complete(ctx context.Context, worker int, vehicles []int, tracks [][]float64, x []float64, t int) error {
-	lanes, states, size := len(vehicles), len(k.start), k.steps*k.width()
+func (k *tracker) complete(
+	ctx context.Context, worker int, vehicles []int, tracks [][]float64, x []float64, t int,
+) error {
+	lanes := len(vehicles)
+	states := len(k.start)
+	size := k.steps * k.width()
 	k.rooms[worker] = slices.Grow(k.rooms[worker][:0], (states+size)*lanes)[:(states+size)*lanes]
 	starts, columns := k.rooms[worker][:states*lanes], k.rooms[worker][states*lanes:]
 	for lane, vehicle := range vehicles {

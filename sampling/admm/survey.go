@@ -33,7 +33,8 @@ func newSurvey(ctx context.Context, f Fleet, o Options) (*survey, error) {
 		workers = 1
 	}
 	s := &survey{
-		Fleet: f, Options: o, team: par.NewTeam(workers), errs: make([]error, f.Size), tracker: f.newTracker(ctx, workers, o.Horizon),
+		Fleet: f, Options: o, team: par.NewTeam(workers), errs: make([]error, f.Size),
+		tracker: f.newTracker(ctx, workers, o.Horizon),
 		finders: make([]neighbourFinder, workers), members: make([][]int, f.Size),
 	}
 	for i := range f.Size {

@@ -49,7 +49,8 @@ func (g Grid) Columns() int { return int(math.Ceil(math.Sqrt(float64(g)))) }
 func (g Grid) Start(vehicle int) (x, y float64) {
 	columns := g.Columns()
 	rows := (int(g) + columns - 1) / columns
-	return pitch * (float64(vehicle%columns) - float64(columns-1)/2), pitch * (float64(vehicle/columns) - float64(rows-1)/2)
+	column, row := float64(vehicle%columns), float64(vehicle/columns)
+	return pitch * (column - float64(columns-1)/2), pitch * (row - float64(rows-1)/2)
 }
 
 // Goal returns where a vehicle should end.
@@ -64,7 +65,8 @@ func (g Grid) steps() int { return 130 + 5*g.Columns() }
 // Fleet returns the task as package admm takes it.
 func (g Grid) Fleet() (admm.Fleet, error) {
 	vehicle, err := system.Parse(vehicleYAML)
-	return admm.Fleet{Vehicle: vehicle, Position: stateNames[:2], Size: int(g), Clearance: clearance, Crowding: crowding}, err
+	fleet := admm.Fleet{Vehicle: vehicle, Position: stateNames[:2], Size: int(g), Clearance: clearance, Crowding: crowding}
+	return fleet, err
 }
 
 const description = "Wheeled vehicles that change formation without colliding"
@@ -83,7 +85,10 @@ func (g Grid) System() (*system.System, error) {
 	d := system.Definition{
 		Name: "formation", Description: description,
 		Bounds: map[string]problem.Interval{}, Start: map[string]string{}, Simulator: plant{g},
-		MPC: mpc.Settings{Steps: g.steps(), Horizon: 20, Samples: 64, Iterations: 2, Success: mpc.Success{Expr: fmt.Sprint("farthest <= ", Arrived)}},
+		MPC: mpc.Settings{
+			Steps: g.steps(), Horizon: 20, Samples: 64, Iterations: 2,
+			Success: mpc.Success{Expr: fmt.Sprint("farthest <= ", Arrived)},
+		},
 	}
 	for i := range int(g) {
 		states, controls := indexed(stateNames, i), indexed(controlNames, i)
@@ -95,9 +100,10 @@ func (g Grid) System() (*system.System, error) {
 		}
 	}
 	d.States = append(d.States, summaryNames...)
+	apart := problem.Region{Box: problem.Box{"separation": {Collision, math.Inf(1)}}}
 	d.Task = &problem.Problem{
 		Horizon: 20, Cost: problem.Cost{Running: "strain + 0.1 * (" + strings.Join(d.Controls, "^2+") + "^2)"},
-		Constraints: []problem.Constraint{{Name: "no collision", Delta: 0.05, Stay: []problem.Region{{Box: problem.Box{"separation": {Collision, math.Inf(1)}}}}}},
+		Constraints: []problem.Constraint{{Name: "no collision", Delta: 0.05, Stay: []problem.Region{apart}}},
 	}
 	return system.New(d)
 }
@@ -119,7 +125,10 @@ func (p plant) Step(ctx context.Context, next, x, u trajectory.Batch, _ int, _ [
 		for run := range from[0] {
 			heading, speed := from[2][run]+dt*controls[1][run], from[3][run]+dt*controls[0][run]
 			sin, cos := math.Sincos(heading)
-			to[0][run], to[1][run], to[2][run], to[3][run] = from[0][run]+dt*speed*cos, from[1][run]+dt*speed*sin, heading, speed
+			to[0][run] = from[0][run] + dt*speed*cos
+			to[1][run] = from[1][run] + dt*speed*sin
+			to[2][run] = heading
+			to[3][run] = speed
 		}
 	}
 	p.summarise(next)
@@ -136,7 +145,9 @@ func (p plant) Derive(dst, x trajectory.Batch) error {
 
 func (p plant) summarise(b trajectory.Batch) {
 	n := int(p.Grid)
-	xs, ys, summary := make([]float64, n), make([]float64, n), b.Cols[4*n:]
+	xs := make([]float64, n)
+	ys := make([]float64, n)
+	summary := b.Cols[4*n:]
 	for run := range summary[0] {
 		nearest, farthest, strain := math.Inf(1), 0.0, 0.0
 		for i := range n {
@@ -154,7 +165,9 @@ func (p plant) summarise(b trajectory.Batch) {
 				}
 			}
 		}
-		summary[0][run], summary[1][run], summary[2][run] = math.Sqrt(nearest), math.Sqrt(farthest), strain
+		summary[0][run] = math.Sqrt(nearest)
+		summary[1][run] = math.Sqrt(farthest)
+		summary[2][run] = strain
 	}
 }
 

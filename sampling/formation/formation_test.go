@@ -27,7 +27,8 @@ func TestThePlantMovesAsTheControllersModelDoes(t *testing.T) {
 		plan.U = append(plan.U, runs.Control(step, 2*vehicle)[0], runs.Control(step, 2*vehicle+1)[0])
 	}
 	x, y := grid.Start(vehicle)
-	alone, err := fleet.Vehicle.StartingAt(map[string]float64{"px": x, "py": y}).Collect(t.Context(), system.CollectOptions{Plans: plan})
+	placed := fleet.Vehicle.StartingAt(map[string]float64{"px": x, "py": y})
+	alone, err := placed.Collect(t.Context(), system.CollectOptions{Plans: plan})
 	require.NoError(t, err)
 	for k := range stateNames {
 		assert.InDelta(t, alone.State(runs.Steps, k)[0], runs.State(runs.Steps, 4*vehicle+k)[0], 1e-9)

@@ -14,7 +14,8 @@ import (
 
 // Options set up some trials. A zero field takes the default stated on it.
 type Options struct {
-	// Options are the controller's. Std defaults to DefaultStd, and the Weighting to this package's. Seed is that of all trials.
+	// Options are the controller's. Std defaults to DefaultStd, and the Weighting to this package's.
+	// Seed is that of all trials.
 	admm.Options
 	Vehicles int // default DefaultVehicles
 	// Centralised runs one search over all vehicles, in place of ADMM.
@@ -63,12 +64,17 @@ func Run(ctx context.Context, o Options) (*Result, error) {
 	if o.Options, err = o.Resolved(fleet); err != nil {
 		return nil, err
 	}
-	setup, err := mpc.Prepare(ctx, sys, mpc.Options{Method: o.Method, Horizon: o.Horizon, Steps: o.Steps, Trials: o.Trials, Paths: 1, Seed: o.Seed})
+	setup, err := mpc.Prepare(ctx, sys, mpc.Options{
+		Method: o.Method, Horizon: o.Horizon, Steps: o.Steps, Trials: o.Trials, Paths: 1, Seed: o.Seed,
+	})
 	if err != nil {
 		return nil, err
 	}
 	// For the result to echo.
-	setup.Std, setup.Warmup, setup.Penalty, setup.Precision = map[string]float64{controlNames[0]: o.Std[0], controlNames[1]: o.Std[1]}, o.Method.Iterations, crowding, 32
+	setup.Std = map[string]float64{controlNames[0]: o.Std[0], controlNames[1]: o.Std[1]}
+	setup.Warmup = o.Method.Iterations
+	setup.Penalty = crowding
+	setup.Precision = 32
 
 	records := make(chan *record, setup.Trials)
 	r, err := setup.RunWith(ctx, func(seed uint64, serial bool) (mpc.Actor, error) {
@@ -93,7 +99,8 @@ func Run(ctx context.Context, o Options) (*Result, error) {
 func newResult(r *mpc.Result, grid Grid, records chan *record) *Result {
 	result := &Result{Result: r, Vehicles: int(grid), Separation: pitch}
 	for _, trial := range r.Outcomes {
-		result.Separation, result.Farthest = min(result.Separation, trial.Final["separation"]), max(result.Farthest, trial.Final["farthest"])
+		result.Separation = min(result.Separation, trial.Final["separation"])
+		result.Farthest = max(result.Farthest, trial.Final["farthest"])
 	}
 	for seen := range records {
 		result.Separation, result.Residual = min(result.Separation, pitch-seen.squeeze), max(result.Residual, seen.residual)

@@ -36,7 +36,8 @@ func (s *Setup) calibrate(ctx context.Context) error {
 	}
 	sorted := finiteSorted(costs)
 	if len(sorted) == 0 {
-		return errors.New("no rollout from the start has a finite cost; check the equations and the cost, or narrow the sampling deviations or the horizon")
+		return errors.New("no rollout from the start has a finite cost; " +
+			"check the equations and the cost, or narrow the sampling deviations or the horizon")
 	}
 	spread := interquartile(sorted)
 	if len(s.Problem.Constraints) > 0 {
@@ -55,7 +56,10 @@ func (s *Setup) calibrate(ctx context.Context) error {
 	for i, cost := range costs {
 		rounded[i] = math.Abs(rounded[i] - cost)
 	}
-	if lost := finiteSorted(rounded); s.Precision == 32 || len(lost) == len(sorted) && quantile(0.5, lost) <= 1e-3*spread && startFitsFloat32(now) {
+	const tolerance = 1e-3 // of the median rounding error, in units of the costs' spread
+	lost := finiteSorted(rounded)
+	accurate := len(lost) == len(sorted) && quantile(0.5, lost) <= tolerance*spread
+	if s.Precision == 32 || accurate && startFitsFloat32(now) {
 		s.newSearch, s.Precision = fast.newSearch, 32
 		fast.chooseDevice(ctx)
 	} else {
@@ -111,7 +115,9 @@ func (s *Setup) firstSituation(ctx context.Context, seed uint64) (*situation, er
 }
 
 // tryBatch returns the costs of some plans in the first rollout, without the penalty.
-func tryBatch[T sampling.Float](ctx context.Context, p *rolloutProgram[T], plans sampling.Batch[float64], now *situation) ([]float64, error) {
+func tryBatch[T sampling.Float](
+	ctx context.Context, p *rolloutProgram[T], plans sampling.Batch[float64], now *situation,
+) ([]float64, error) {
 	b := sampling.Batch[T]{Data: make([]T, len(plans.Data)), Len: plans.Len, Key: plans.Key}
 	simd.Convert(b.Data, plans.Data)
 	w, err := p.newRollouts(now).simulate(ctx, b)

@@ -26,7 +26,8 @@ type Actor interface {
 	Health() sampling.Health
 }
 
-// Controller is the Actor that improves one plan at each step and applies its first control. Once warm it allocates nothing.
+// Controller is the Actor that improves one plan at each step and applies its first control.
+// Once warm it allocates nothing.
 type Controller struct {
 	setup        *Setup
 	search       search
@@ -126,7 +127,8 @@ func (c *Controller) improve(ctx context.Context, x []float64, t int) ([]float64
 // observe brings the situation up to step t.
 func (c *Controller) observe(ctx context.Context, x []float64, t int) error {
 	s := c.setup
-	if c.now.t, c.now.window = t, s.Horizon; !s.ongoing() {
+	c.now.t, c.now.window = t, s.Horizon
+	if !s.ongoing() {
 		c.now.window = min(s.Horizon, max(s.Steps-t, 1))
 	}
 	c.now.goesOn = s.ongoing() || t+c.now.window < s.Steps
@@ -207,7 +209,8 @@ func (c *Controller) Estimates() map[string]Estimate {
 	return estimates
 }
 
-// Plan searches once, open loop, for Warmup iterations from the task's start. It returns a row of controls for each step of the Horizon.
+// Plan searches once, open loop, for Warmup iterations from the task's start.
+// It returns a row of controls for each step of the Horizon.
 func (s *Setup) Plan(ctx context.Context) ([][]float64, sampling.Health, error) {
 	c, err := s.NewController(ctx, rng.Key(s.Seed, "plan"), false)
 	if err != nil {
@@ -238,8 +241,8 @@ func (s *Setup) Plan(ctx context.Context) ([][]float64, sampling.Health, error) 
 	return plan, c.Health(), nil
 }
 
-// Controller returns the closed loop in the form that system.EvaluateController takes. Each run gets a serial Controller.
-// spent, if not nil, is given each one's Health after its last step, and must be safe for concurrent use.
+// Controller returns the closed loop in the form that system.EvaluateController takes. Each run gets a serial
+// Controller. spent, if not nil, is given each one's Health after its last step, and must be safe for concurrent use.
 func (s *Setup) Controller(spent func(sampling.Health)) system.Controller {
 	begin := func(runs system.Runs) system.Actor {
 		controllers := make([]*Controller, runs.Count)

@@ -24,7 +24,9 @@ type filter struct {
 
 func (s *Setup) newFilter(ctx context.Context, seed uint64) (f *filter, err error) {
 	room := trajectory.NewSet(s.System.States, s.System.Controls, s.Particles, 1)
-	f = &filter{next: room.States(1), u: room.Controls(0), noise: s.observationNoise(), picks: make([]int, s.Method.Rollouts)}
+	f = &filter{
+		next: room.States(1), u: room.Controls(0), noise: s.observationNoise(), picks: make([]int, s.Method.Rollouts),
+	}
 	f.signals = trajectory.NewSet(s.System.Signals(), nil, s.Particles, 0).States(0)
 	f.join(&f.from, room.States(0))
 	f.particles, err = s.predictor.Begin(ctx, f.from, dynamics.Runs{Seed: rng.Key(seed, "particles"), Count: s.Particles})

@@ -11,7 +11,8 @@ import (
 // resides reports whether the samples can stay on a GPU. Otherwise they must be drawn on the CPU and sent there.
 func (s *Setup) resides() bool { return s.Method.CanReside() && s.space.Stride == 1 }
 
-// chooseDevice settles where all the trials' rollouts run. Sending samples costs more than most rollouts, so auto avoids it.
+// chooseDevice settles where all the trials' rollouts run.
+// Sending samples costs more than most rollouts, so auto avoids it.
 func (p *rolloutProgram[T]) chooseDevice(ctx context.Context) {
 	s := p.setup
 	if s.resides() {

@@ -53,7 +53,8 @@ func TestGPUAgreesForEveryMethod(t *testing.T) {
 	require.NoError(t, err)
 	options := map[string]mpc.Options{
 		"double": {Precision: 64}, "spline": {Knots: 8}, "adaptive": {Method: sampling.Method{Covariance: sampling.Natural}},
-		"gmm": {Method: sampling.Method{Family: sampling.Mixture}}, "stein": {Method: sampling.Method{Family: sampling.Stein}},
+		"gmm":   {Method: sampling.Method{Family: sampling.Mixture}},
+		"stein": {Method: sampling.Method{Family: sampling.Stein}},
 	}
 	for _, name := range []string{"vo", "cem", "ss", "tvi", "rs3"} {
 		method, err := sampling.Preset(name)

@@ -87,7 +87,8 @@ next: {x: x + u / %[2]g}
 task:
   start: {x: %[7]f}
   horizon: 6
-  cost: {running: "%[4]g + %[3]g * ((x - %[1]f)^2 + (u / %[2]g)^2)"}`, origin, unit, gain, base, -3*unit, 3*unit, origin+4)
+  cost: {running: "%[4]g + %[3]g * ((x - %[1]f)^2 + (u / %[2]g)^2)"}`,
+		origin, unit, gain, base, -3*unit, 3*unit, origin+4)
 }
 
 func TestCostIsNearRiccatisWhateverTheUnits(t *testing.T) {
@@ -98,7 +99,10 @@ func TestCostIsNearRiccatisWhateverTheUnits(t *testing.T) {
 	for _, c := range []struct {
 		origin, unit, gain, base float64
 		precision                int
-	}{{0, 1, 1, 0, 32}, {0, 1000, 1, 0, 32}, {0, 1, 1e-12, 0, 32}, {0, 1, 1e12, 0, 32}, {5e6, 1, 1, 0, 64}, {0, 1, 1, 1e9, 64}, {0, 1, 1e60, 0, 64}} {
+	}{
+		{0, 1, 1, 0, 32}, {0, 1000, 1, 0, 32}, {0, 1, 1e-12, 0, 32}, {0, 1, 1e12, 0, 32},
+		{5e6, 1, 1, 0, 64}, {0, 1, 1, 1e9, 64}, {0, 1, 1e60, 0, 64},
+	} {
 		r := run(t, open(t, regulator(c.origin, c.unit, c.gain, c.base)), Options{})
 		assert.InEpsilon(t, 16*p, (r.Cost-6*c.base)/c.gain, 0.005, "%+v", c)
 		assert.Equal(t, c.precision, r.Precision, "%+v", c)
@@ -155,7 +159,8 @@ func TestAThinWallAWaypointAndTwoConstraints(t *testing.T) {
 }
 
 func TestALowPenaltyTradesRiskForCost(t *testing.T) {
-	careful, careless := run(t, open(t, field), Options{Trials: 2}), run(t, open(t, field), Options{Trials: 2, Penalty: 1e-3})
+	careful := run(t, open(t, field), Options{Trials: 2})
+	careless := run(t, open(t, field), Options{Trials: 2, Penalty: 1e-3})
 	assert.Less(t, careless.Cost, careful.Cost/2)
 	assert.InDelta(t, 1, careless.Risk, 0)
 }
@@ -213,7 +218,8 @@ func TestControllerFitsEvaluate(t *testing.T) {
 	setup, err := Prepare(ctx, sys, Options{})
 	require.NoError(t, err)
 	var finished atomic.Int64
-	e, err := sys.EvaluateController(ctx, setup.Controller(func(sampling.Health) { finished.Add(1) }), system.EvaluateOptions{Trials: 3})
+	controller := setup.Controller(func(sampling.Health) { finished.Add(1) })
+	e, err := sys.EvaluateController(ctx, controller, system.EvaluateOptions{Trials: 3})
 	require.NoError(t, err)
 	assert.InEpsilon(t, run(t, sys, Options{}).Cost, e.Cost, 0.005)
 	assert.EqualValues(t, 3, finished.Load())
@@ -232,10 +238,12 @@ func TestAGoSimulatorGivesWhatItsEquationsGive(t *testing.T) {
 	equations := open(t, regulator(0, 1, 1, 0))
 	d := equations.Definition
 	d.Next, d.Simulator, d.MPC = nil, integrator{}, Settings{Samples: 100}
-	d.Task = &problem.Problem{Start: d.Task.Start, Horizon: 6, Cost: problem.Cost{RunningFunc: func(x, u []float64, _ int) float64 { return x[0]*x[0] + u[0]*u[0] }}}
+	running := func(x, u []float64, _ int) float64 { return x[0]*x[0] + u[0]*u[0] }
+	d.Task = &problem.Problem{Start: d.Task.Start, Horizon: 6, Cost: problem.Cost{RunningFunc: running}}
 	sys, err := system.New(d)
 	require.NoError(t, err)
-	assert.InEpsilon(t, run(t, equations, Options{Method: sampling.Method{Samples: 100}, Precision: 64}).Cost, run(t, sys, Options{}).Cost, 1e-9)
+	want := run(t, equations, Options{Method: sampling.Method{Samples: 100}, Precision: 64}).Cost
+	assert.InEpsilon(t, want, run(t, sys, Options{}).Cost, 1e-9)
 }
 
 const unknownGain = `
@@ -260,7 +268,8 @@ func TestTheFilterLearnsWhatTheModelGetsWrong(t *testing.T) {
 }
 
 func TestJumpsHitThePlantAtTheirRate(t *testing.T) {
-	sys := open(t, "states: [x]\ncontrols: [u]\nbounds: {u: [-1, 1]}\nnext: {x: u}\ntask: {horizon: 50000, cost: {running: x^2}}")
+	sys := open(t, "states: [x]\ncontrols: [u]\nbounds: {u: [-1, 1]}\nnext: {x: u}\n"+
+		"task: {horizon: 50000, cost: {running: x^2}}")
 	setup, err := Prepare(ctx, sys, Options{Jumps: sampling.Jumps{Probability: 0.1, Std: []float64{3}}})
 	require.NoError(t, err)
 	r, err := setup.RunWith(ctx, func(uint64, bool) (Actor, error) { return idle{}, nil })
@@ -315,7 +324,10 @@ func TestErrors(t *testing.T) {
 	}{
 		{plain, Options{}, "nothing to optimise"},
 		{plain + "task: {cost: {running: x}}", Options{}, "no horizon"},
-		{plain + "task: {horizon: 2, cost: {running: sqrt(-1 - x^2)}}", Options{}, "no rollout from the start has a finite cost"},
+		{
+			plain + "task: {horizon: 2, cost: {running: sqrt(-1 - x^2)}}", Options{},
+			"no rollout from the start has a finite cost",
+		},
 		{tasked + "mpc:\n  horizn: 3", Options{}, "line 6"},
 		{tasked + "mpc:\n  std: {w: 1}", Options{}, "line 6"},
 		{tasked + "mpc:\n  samples: -3", Options{}, "line 6"},

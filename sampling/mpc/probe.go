@@ -30,7 +30,8 @@ func (s *Setup) newScaleProbe(ctx context.Context) (*scaleProbe, error) {
 	return p, err
 }
 
-// scale returns the deviation at which a control first matters, by bisection of its exponent, or 1 if it never or always does.
+// scale returns the deviation at which a control first matters, by bisection of its
+// exponent, or 1 if it never or always does.
 func (p *scaleProbe) scale(ctx context.Context, control int) (float64, error) {
 	const widest = 12.0
 	lo, hi := -widest, widest
@@ -65,9 +66,13 @@ func (p *scaleProbe) matters(ctx context.Context, control int, std float64) (boo
 		}
 	}
 	w, err := p.simulate(ctx, p.plans)
-	cost, violation, calm := w.costs[0], w.violations[0], 0
+	cost := w.costs[0]
+	violation := w.violations[0]
+	calm := 0
 	for i := range n {
-		if (cost == 0 || math.Abs(w.costs[i]-cost) < math.Abs(cost)/10) && math.Abs(w.violations[i]-violation) < max(violation, 1)/10 {
+		sameCost := cost == 0 || math.Abs(w.costs[i]-cost) < math.Abs(cost)/10
+		sameViolation := math.Abs(w.violations[i]-violation) < max(violation, 1)/10
+		if sameCost && sameViolation {
 			calm++
 		}
 	}

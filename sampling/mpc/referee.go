@@ -29,7 +29,11 @@ const (
 
 func (s *Setup) compileReferee() *refereeProgram {
 	g, states := vexpr.NewGraph(), s.System.Variables()
-	r := &refereeProgram{x: g.Inputs(len(states), vexpr.Fixed), u: g.Inputs(len(s.System.Controls), vexpr.Fixed), next: g.Inputs(len(states), vexpr.Fixed)}
+	r := &refereeProgram{
+		x:    g.Inputs(len(states), vexpr.Fixed),
+		u:    g.Inputs(len(s.System.Controls), vexpr.Fixed),
+		next: g.Inputs(len(states), vexpr.Fixed),
+	}
 	before, resumed := s.emitMemory(g)
 	r.setup, r.before = s, before
 	c := s.emitCourse(g, states, r.x, r.u, resumed, func([]node) []node { return r.next })
@@ -37,7 +41,10 @@ func (s *Setup) compileReferee() *refereeProgram {
 	if expr := s.Settings.Success.Expr; expr != "" {
 		success = score.New(g, &problem.Problem{States: states}).Inside(problem.Region{Expr: expr}, c.x, g.Step())
 	}
-	for _, n := range [verdicts]node{runningCost: c.running, terminalCost: c.terminal, strayed: c.strayed, missed: c.missed, succeeding: success} {
+	verdict := [verdicts]node{
+		runningCost: c.running, terminalCost: c.terminal, strayed: c.strayed, missed: c.missed, succeeding: success,
+	}
+	for _, n := range verdict {
 		r.verdict = append(r.verdict, g.Final(n))
 	}
 	for _, n := range c.nearest {
@@ -87,7 +94,8 @@ func (r *referee) watch(ctx context.Context, x, u, next []float64, t int) error 
 	r.program.setup.remember(r.before, x, u)
 	r.running += r.verdict[runningCost]
 	r.strayed = r.strayed || r.verdict[strayed] != 0
-	if r.held++; r.verdict[succeeding] == 0 {
+	r.held++
+	if r.verdict[succeeding] == 0 {
 		r.held = 0
 	}
 	return nil
@@ -95,5 +103,6 @@ func (r *referee) watch(ctx context.Context, x, u, next []float64, t int) error 
 
 // failed reports whether a run that ends here breaks a constraint.
 func (r *referee) failed() bool {
-	return r.strayed || r.verdict[missed] != 0 || slices.ContainsFunc(r.nearest, func(miss float64) bool { return miss != 0 })
+	missedWaypoint := slices.ContainsFunc(r.nearest, func(miss float64) bool { return miss != 0 })
+	return r.strayed || r.verdict[missed] != 0 || missedWaypoint
 }

@@ -97,7 +97,9 @@ type Result struct {
 
 // Repeat plays some trials and sums them up. With enough of them to fill the cores,
 // they run side by side and are told to be serial. It leaves Used and Problem to the caller.
-func Repeat(ctx context.Context, trials int, play func(ctx context.Context, trial int, serial bool) (Trial, error)) (*Result, error) {
+func Repeat(
+	ctx context.Context, trials int, play func(ctx context.Context, trial int, serial bool) (Trial, error),
+) (*Result, error) {
 	if err := within("number of trials", trials, 1, MaxTrials); err != nil {
 		return nil, err
 	}
@@ -154,7 +156,8 @@ func summarise(trials []Trial) (*Result, error) {
 	r.SuccessRate, r.SuccessInterval = rate(successes, r.Trials)
 	r.Risk, r.RiskInterval = rate(failures+r.Diverged, r.Trials)
 	r.EffectiveSamples = r.Health.EffectiveSamples / float64(max(r.Health.Iterations, 1))
-	if r.Cost = stat.Mean(costs, nil); len(costs) > 1 {
+	r.Cost = stat.Mean(costs, nil)
+	if len(costs) > 1 {
 		r.CostStd = stat.StdDev(costs, nil)
 		margin := Margin(r.CostStd, len(costs))
 		r.CostInterval = &[2]float64{r.Cost - margin, r.Cost + margin}
@@ -164,7 +167,8 @@ func summarise(trials []Trial) (*Result, error) {
 	return r, nil
 }
 
-// Margin returns the half-width of Student's interval, at Confidence, for the mean of n ≥ 2 values of the given deviation.
+// Margin returns the half-width of Student's interval, at Confidence, for the mean
+// of n ≥ 2 values of the given deviation.
 func Margin(std float64, n int) float64 {
 	return distuv.StudentsT{Sigma: 1, Nu: float64(n - 1)}.Quantile((1+Confidence)/2) * std / math.Sqrt(float64(n))
 }

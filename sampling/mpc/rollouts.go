@@ -66,7 +66,10 @@ func (s *Setup) emitRollouts(ctx context.Context) *rolloutGraph {
 	arrival := s.arrivalCost(g, c.x)
 	arrival = g.Select(g.And(p.goesOn, g.IsFinite(arrival)), arrival, g.Const(0))
 	cost, violation := g.Add(g.Add(c.running, c.terminal), arrival), c.violation(g)
-	p.waypoints, p.penalty, p.cost, p.violation = c.earlier, g.Input(vexpr.Fixed), g.Final(cost), g.Final(violation)
+	p.waypoints = c.earlier
+	p.penalty = g.Input(vexpr.Fixed)
+	p.cost = g.Final(cost)
+	p.violation = g.Final(violation)
 	for i := range p.scores {
 		p.scores[i] = g.Final(g.FMA(p.penalty, violation, cost))
 	}
@@ -148,7 +151,8 @@ func (r *rollouts[T]) prepare(b sampling.Batch[T]) *rolloutWorker[T] {
 	groups, now := r.setup.Method.Rollouts, r.now
 	if r.workers[b.Worker] == nil {
 		r.workers[b.Worker] = &rolloutWorker[T]{
-			runner: r.NewRunner(), job: r.NewJob(groups, 0, 0), starts: make([]T, len(now.starts)), waypoints: make([]T, len(now.waypoints)),
+			runner: r.NewRunner(), job: r.NewJob(groups, 0, 0),
+			starts: make([]T, len(now.starts)), waypoints: make([]T, len(now.waypoints)),
 			coming: make([]T, len(now.coming)), before: make([]T, len(now.before)),
 		}
 	}
@@ -158,7 +162,10 @@ func (r *rollouts[T]) prepare(b sampling.Batch[T]) *rolloutWorker[T] {
 	simd.Convert(w.coming, now.coming)
 	simd.Convert(w.before, now.before)
 	w.costs, w.violations = resized(w.costs, groups*b.Len), resized(w.violations, groups*b.Len)
-	w.job.Lanes, w.job.Steps, w.job.FirstStep, w.job.Seed = b.Len, now.window, now.t, b.Key
+	w.job.Lanes = b.Len
+	w.job.Steps = now.window
+	w.job.FirstStep = now.t
+	w.job.Seed = b.Key
 	w.job.BindAll(r.starts, vexpr.View[T]{Data: w.starts, GroupStride: len(r.starts)}, 1)
 	w.job.BindAll(r.waypoints, vexpr.View[T]{Data: w.waypoints}, 1)
 	w.job.BindAll(r.coming, vexpr.View[T]{Data: w.coming, StepStride: len(r.coming)}, 1)
@@ -194,7 +201,9 @@ func (r *rollouts[T]) costs(ctx context.Context, costs []float64, b sampling.Bat
 // interpolate fills dst with the rows of a linear spline whose knots are stride rows apart.
 func interpolate[T sampling.Float](dst, knots []T, width, stride int) []T {
 	for t := range len(dst) / width {
-		row, knot, share := dst[t*width:][:width], knots[t/stride*width:], T(t%stride)/T(stride)
+		row := dst[t*width:][:width]
+		knot := knots[t/stride*width:]
+		share := T(t%stride) / T(stride)
 		simd.Scale(row, knot, 1-share)
 		if share > 0 {
 			simd.Axpy(row, share, knot[width:])

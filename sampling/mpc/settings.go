@@ -55,7 +55,9 @@ func SettingsOf(sys *system.System) (s Settings, p *problem.Problem, err error) 
 		p = sys.Task.Clone()
 		p.Horizon = cmp.Or(s.Steps, p.Horizon)
 		if s.Task != nil {
-			p.States, p.Cost, p.Constraints = sys.States, s.Task.Cost, slices.Clone(s.Task.Constraints)
+			p.States = sys.States
+			p.Cost = s.Task.Cost
+			p.Constraints = slices.Clone(s.Task.Constraints)
 		}
 		return cmp.Or(s.checkNumbers(sys), yamlfile.Path{"task"}.Wrap(sys.Complete(p)), s.checkSuccess(sys))
 	})
@@ -64,7 +66,8 @@ func SettingsOf(sys *system.System) (s Settings, p *problem.Problem, err error) 
 
 func (s Settings) checkNumbers(sys *system.System) error {
 	numbers := map[string]float64{
-		"steps": float64(s.Steps), "horizon": float64(s.Horizon), "samples": float64(s.Samples), "rollouts": float64(s.Rollouts),
+		"steps": float64(s.Steps), "horizon": float64(s.Horizon),
+		"samples": float64(s.Samples), "rollouts": float64(s.Rollouts),
 		"iterations": float64(s.Iterations), "warmup": float64(s.Warmup), "knots": float64(s.Knots), "crash": s.Crash,
 	}
 	for _, key := range slices.Sorted(maps.Keys(numbers)) {

@@ -19,9 +19,10 @@ import (
 
 // Options set up a controller. A zero field takes the system's Settings, and then the default stated on it.
 type Options struct {
-	// Method's Samples default to 1024, or 256 where a Simulator or several rollouts make them dear. Its Iterations default
-	// to 1, or 4 of half the StepSize if the window covers the whole task. Its Rollouts are noise paths that all samples
-	// share. A single one is the model's nominal path, and the default unless the model's equations are random and the task has constraints or the Risk is a CVaR.
+	// Method's Samples default to 1024, or 256 where a Simulator or several rollouts make them dear. Its Iterations
+	// default to 1, or 4 of half the StepSize if the window covers the whole task. Its Rollouts are noise paths that all
+	// samples share. A single one is the model's nominal path, and the default unless the model's equations are random and
+	// the task has constraints or the Risk is a CVaR.
 	Method sampling.Method
 	// Problem, if set, is the task, in place of the system's and of all its Settings.
 	Problem *problem.Problem
@@ -147,10 +148,12 @@ func (s *Setup) chooseTask() (err error) {
 		return err
 	}
 	s.Model = cmp.Or(s.Model, sys)
-	if cost := s.Problem.Cost; cost.Running == "" && cost.Terminal == "" && !s.Problem.HasFuncs() && len(s.Problem.Constraints) == 0 {
+	hasCost := s.Problem.Cost.Running != "" || s.Problem.Cost.Terminal != "" || s.Problem.HasFuncs()
+	if !hasCost && len(s.Problem.Constraints) == 0 {
 		return fmt.Errorf("the system %s has nothing to optimise; give its task a cost or a constraint", sys.Name)
 	}
-	if s.Steps = cmp.Or(s.Steps, s.Problem.Horizon, sys.Task.Horizon); s.Steps == 0 {
+	s.Steps = cmp.Or(s.Steps, s.Problem.Horizon, sys.Task.Horizon)
+	if s.Steps == 0 {
 		return errors.New("the task has no horizon; give it one, or give the number of steps")
 	}
 	s.Problem.Horizon = s.Steps
@@ -159,7 +162,8 @@ func (s *Setup) chooseTask() (err error) {
 
 func (s *Setup) checkJumps() error {
 	if s.Jumps.Probability > 0 && len(s.Jumps.Std) != len(s.System.Controls) {
-		return fmt.Errorf("jumps have %d deviations; give one for each of the controls %v", len(s.Jumps.Std), s.System.Controls)
+		return fmt.Errorf("jumps have %d deviations; give one for each of the controls %v",
+			len(s.Jumps.Std), s.System.Controls)
 	}
 	return nil
 }
@@ -192,7 +196,8 @@ func (s *Setup) chooseSizes(ctx context.Context) (err error) {
 	if s.Observation != nil || (tail || len(s.Problem.Constraints) > 0) && random(ctx, s.Model) {
 		rollouts = 16
 	}
-	if m.Rollouts = cmp.Or(m.Rollouts, given.Rollouts, rollouts); m.Rollouts > 1 || s.Model.Simulator != nil {
+	m.Rollouts = cmp.Or(m.Rollouts, given.Rollouts, rollouts)
+	if m.Rollouts > 1 || s.Model.Simulator != nil {
 		samples = 256
 	}
 	s.Horizon = cmp.Or(s.Horizon, given.Horizon, s.defaultHorizon())
@@ -205,7 +210,9 @@ func (s *Setup) chooseSizes(ctx context.Context) (err error) {
 		return err
 	}
 	s.Knots = min(cmp.Or(s.Knots, given.Knots, s.Horizon), s.Horizon)
-	s.Trials, s.Particles, s.StdFactor = cmp.Or(s.Trials, 1), cmp.Or(s.Particles, 2000), cmp.Or(s.StdFactor, 1)
+	s.Trials = cmp.Or(s.Trials, 1)
+	s.Particles = cmp.Or(s.Particles, 2000)
+	s.StdFactor = cmp.Or(s.StdFactor, 1)
 	if s.Precision != 0 && s.Precision != 32 && s.Precision != 64 {
 		return fmt.Errorf("the precision is %d; give 32 or 64", s.Precision)
 	}
@@ -213,7 +220,8 @@ func (s *Setup) chooseSizes(ctx context.Context) (err error) {
 		return fmt.Errorf("the penalty is %v; give a finite value above 0", s.Penalty)
 	}
 	return cmp.Or(
-		within("number of steps", s.Steps, 1, MaxSteps), within("horizon", s.Horizon, 1, sampling.MaxValues/m.Samples/len(s.System.Controls)),
+		within("number of steps", s.Steps, 1, MaxSteps),
+		within("horizon", s.Horizon, 1, sampling.MaxValues/m.Samples/len(s.System.Controls)),
 		within("number of knots", s.Knots, min(2, s.Horizon), s.Horizon),
 		within("number of trials", s.Trials, 1, MaxTrials), within("number of particles", s.Particles, 2, MaxParticles))
 }

@@ -37,7 +37,8 @@ func (s *Setup) chooseSpace(ctx context.Context) (err error) {
 		if lo > hi {
 			return fmt.Errorf("the task's bounds on %q miss the system's or the model's; make them overlap", name)
 		}
-		space.Lo, space.Hi, space.Start = append(space.Lo, lo), append(space.Hi, hi), append(space.Start, s.guess(name, lo, hi))
+		space.Lo, space.Hi = append(space.Lo, lo), append(space.Hi, hi)
+		space.Start = append(space.Start, s.guess(name, lo, hi))
 	}
 	std := map[string]float64{}
 	maps.Copy(std, s.Settings.Std)
@@ -96,7 +97,8 @@ func (s *Setup) startAtFirstPlan() error {
 	for knot := range s.space.Steps {
 		row := s.FirstPlan[min(knot*s.space.Stride, len(s.FirstPlan)-1)]
 		if len(row) != s.space.Width() || slices.ContainsFunc(row, notFinite) {
-			return fmt.Errorf("the first plan has the row %v; give a finite value for each of the controls %v", row, s.System.Controls)
+			return fmt.Errorf("the first plan has the row %v; give a finite value for each of the controls %v",
+				row, s.System.Controls)
 		}
 		s.space.Start = append(s.space.Start, row...)
 	}

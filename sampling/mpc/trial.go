@@ -30,7 +30,8 @@ func (s *Setup) Run(ctx context.Context) (*Result, error) {
 	return s.RunWith(ctx, func(seed uint64, serial bool) (Actor, error) { return s.NewController(ctx, seed, serial) })
 }
 
-// RunWith measures another Actor on the same plant, with the same noise and scoring. A serial actor should keep to one goroutine.
+// RunWith measures another Actor on the same plant, with the same noise and scoring.
+// A serial actor should keep to one goroutine.
 func (s *Setup) RunWith(ctx context.Context, newActor func(seed uint64, serial bool) (Actor, error)) (*Result, error) {
 	ctx = device.With(ctx, device.CPU) // for the plant; Prepare has settled where the rollouts run
 	result, err := Repeat(ctx, s.Trials, func(ctx context.Context, trial int, serial bool) (Trial, error) {
@@ -47,7 +48,8 @@ func (s *Setup) RunWith(ctx context.Context, newActor func(seed uint64, serial b
 	result.Problem, result.Estimate = s.Problem, s.estimate(result)
 	result.Used = Used{
 		System: s.System.Name, Family: m.Family, Weighting: fmt.Sprint(m.Weighting),
-		Samples: m.Samples, Rollouts: m.Rollouts, Horizon: s.Horizon, Iterations: m.Iterations, Warmup: s.Warmup, Steps: s.Steps,
+		Samples: m.Samples, Rollouts: m.Rollouts, Horizon: s.Horizon,
+		Iterations: m.Iterations, Warmup: s.Warmup, Steps: s.Steps,
 		Std: s.Std, Penalty: s.Penalty, Precision: s.Precision, Seed: s.Seed,
 	}
 	if s.Model.Name != s.System.Name {
@@ -79,7 +81,8 @@ type episode struct {
 func (s *Setup) newEpisode(ctx context.Context, actor Actor, trial int) (e *episode, err error) {
 	n, m := s.variables(), len(s.System.Controls)
 	e = &episode{
-		Setup: s, actor: actor, referee: s.referee.newReferee(), random: rng.New(s.Seed, "plant", trial), noise: s.observationNoise(),
+		Setup: s, actor: actor, referee: s.referee.newReferee(),
+		random: rng.New(s.Seed, "plant", trial), noise: s.observationNoise(),
 		x: make([]float64, n), measured: make([]float64, s.inSight()), next: make([]float64, n),
 		u: make([]float64, m), disturbed: make([]float64, m),
 	}

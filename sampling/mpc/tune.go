@@ -13,7 +13,8 @@ import (
 )
 
 // Tune returns the options with the best weighting and sampling deviations among budget settings. Each is
-// scored over the same trials, whose seeds differ from those of a later Run, by its mean cost plus the penalty times its risk.
+// scored over the same trials, whose seeds differ from those of a later Run, by its
+// mean cost plus the penalty times its risk.
 func Tune(ctx context.Context, sys *system.System, o Options, budget, trials int) (Options, error) {
 	base, err := Prepare(ctx, sys, o)
 	if err != nil {
@@ -27,7 +28,9 @@ func Tune(ctx context.Context, sys *system.System, o Options, budget, trials int
 	silent := progress.With(ctx, nil)
 	best, err := sampling.Tune(ctx, base.Method.Weighting, budget, 2, func(setting sampling.Setting) (float64, error) {
 		trial := with(setting)
-		trial.Seed, trial.Trials, trial.Paths = rng.Key(o.Seed, "tune"), trials, 0
+		trial.Seed = rng.Key(o.Seed, "tune")
+		trial.Trials = trials
+		trial.Paths = 0
 		r, err := Run(silent, sys, trial)
 		switch {
 		case errors.Is(err, ErrDiverged) || err == nil && r.Diverged > 0:

@@ -22,7 +22,8 @@ type chooser struct {
 }
 
 func newChooser(gains sampling.Family[float64], share float64) *chooser {
-	c := &chooser{Family: gains, budget: share * Members, chances: slices.Repeat([]float64{min(share, 1-leastChance)}, Members)}
+	chances := slices.Repeat([]float64{min(share, 1-leastChance)}, Members)
+	c := &chooser{Family: gains, budget: share * Members, chances: chances}
 	c.values, c.sums = gains.Size()
 	return c
 }

@@ -42,7 +42,8 @@ func (c *crowd) step(push, shocks []float64) {
 	simd.Min(x, x, ceilings)
 }
 
-// listen sets each centre to the mean opinion of the other members within reach, or to the member's own if there are none.
+// listen sets each centre to the mean opinion of the other members within reach, or
+// to the member's own if there are none.
 func (c *crowd) listen() {
 	x := c.x[:]
 	total := simd.Sum(x)

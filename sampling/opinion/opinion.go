@@ -24,7 +24,8 @@ const (
 	Members = 200
 	// Limit bounds the opinions on both sides.
 	Limit = 3.0
-	// Arrived is the root mean square distance to the target below which a crowd has reached it. The noise alone leaves 0.1.
+	// Arrived is the root mean square distance to the target below which a crowd has reached it.
+	// The noise alone leaves 0.1.
 	Arrived = 0.3
 
 	susceptibility = 0.8 // α
@@ -82,11 +83,14 @@ func System(task Task) (*system.System, error) {
 	for i := range Members {
 		x, u := fmt.Sprintf("x[%d]", i), fmt.Sprintf("u[%d]", i)
 		d.States, d.Controls = append(d.States, x), append(d.Controls, u)
-		d.Start[x], d.Logging.Controls[u], std[u] = task.start(i), "normal(0, 0.3)", defaultStd
+		d.Start[x] = task.start(i)
+		d.Logging.Controls[u] = "normal(0, 0.3)"
+		std[u] = defaultStd
 		misses, pushes = append(misses, fmt.Sprintf("(%s - %v)^2", x, task.Target())), append(pushes, u+"^2")
 	}
 	miss := strings.Join(misses, " + ")
-	d.Task = &problem.Problem{Horizon: 10, Cost: problem.Cost{Running: fmt.Sprintf("%s + %v * (%s)", miss, effort, strings.Join(pushes, " + "))}}
+	running := fmt.Sprintf("%s + %v * (%s)", miss, effort, strings.Join(pushes, " + "))
+	d.Task = &problem.Problem{Horizon: 10, Cost: problem.Cost{Running: running}}
 	d.MPC = mpc.Settings{
 		Steps: 150, Horizon: 10, Samples: 500, Warmup: 1, Std: std,
 		Success: mpc.Success{Expr: fmt.Sprintf("sqrt((%s) / %d) < %v", miss, Members, Arrived), Hold: 10},

@@ -21,7 +21,8 @@ var none = make([]float64, Members)
 func anyCrowd(t *rapid.T) (c crowd) {
 	lo := rapid.Float64Range(-Limit, Limit-0.5).Draw(t, "lo")
 	lattice := rapid.Bool().Draw(t, "lattice")
-	copy(c.x[:], rapid.SliceOfN(rapid.Float64Range(lo, rapid.Float64Range(lo, Limit).Draw(t, "hi")), Members, Members).Draw(t, "x"))
+	hi := rapid.Float64Range(lo, Limit).Draw(t, "hi")
+	copy(c.x[:], rapid.SliceOfN(rapid.Float64Range(lo, hi), Members, Members).Draw(t, "x"))
 	for i, x := range c.x {
 		if c.x[i] = math.Round(x*1e6) / 1e6; lattice {
 			c.x[i] = math.Round(4*x) / 4
@@ -86,7 +87,8 @@ func TestSearchedPoliciesArriveAndTheBaselineDoesNot(t *testing.T) {
 	for _, task := range []Task{Steer, Unify} {
 		var costs []float64
 		for _, policy := range []Policy{Adaptive, Feedback, OpenLoop, Baseline} {
-			r, err := Run(t.Context(), Options{Task: task, Policy: policy, Method: sampling.Method{Samples: 100}, Steps: 45, Paths: 1})
+			o := Options{Task: task, Policy: policy, Method: sampling.Method{Samples: 100}, Steps: 45, Paths: 1}
+			r, err := Run(t.Context(), o)
 			require.NoError(t, err)
 			costs = append(costs, r.Cost)
 			if policy != OpenLoop { // which is still on its way

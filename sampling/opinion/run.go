@@ -36,7 +36,10 @@ func (o Options) activeCount() int { return int(math.Round(o.Active * Members)) 
 
 // Run measures a policy in closed loop. A trial succeeds if the crowd has Arrived at each of its last ten steps.
 func Run(ctx context.Context, o Options) (*mpc.Result, error) {
-	o.Task, o.Policy, o.Active, o.Std = cmp.Or(o.Task, Steer), cmp.Or(o.Policy, Adaptive), cmp.Or(o.Active, 0.25), cmp.Or(o.Std, defaultStd)
+	o.Task = cmp.Or(o.Task, Steer)
+	o.Policy = cmp.Or(o.Policy, Adaptive)
+	o.Active = cmp.Or(o.Active, 0.25)
+	o.Std = cmp.Or(o.Std, defaultStd)
 	if !slices.Contains(Policies, o.Policy) {
 		return nil, fmt.Errorf("there is no policy %q; choose one of %v", o.Policy, Policies)
 	}
@@ -51,7 +54,9 @@ func Run(ctx context.Context, o Options) (*mpc.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	setup, err := mpc.Prepare(ctx, sys, mpc.Options{Method: o.Method, Horizon: o.Horizon, Steps: o.Steps, Trials: o.Trials, Paths: o.Paths, Seed: o.Seed})
+	setup, err := mpc.Prepare(ctx, sys, mpc.Options{
+		Method: o.Method, Horizon: o.Horizon, Steps: o.Steps, Trials: o.Trials, Paths: o.Paths, Seed: o.Seed,
+	})
 	if err != nil {
 		return nil, err
 	}

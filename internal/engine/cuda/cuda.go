@@ -1,4 +1,5 @@
-// Package cuda drives the first NVIDIA GPU. The driver is loaded on first use, so nothing of CUDA is needed to build or to run.
+// Package cuda drives the first NVIDIA GPU.
+// The driver is loaded on first use, so nothing of CUDA is needed to build or to run.
 package cuda
 
 import (
@@ -145,7 +146,9 @@ func (g *GPU) Download(dst []byte, src Address) {
 // Launch queues a kernel whose one parameter is an array of words.
 func (g *GPU) Launch(k Kernel, blocksX, blocksY, threads int, words []uint64) {
 	parameters := []*uint64{&words[0]}
-	g.call("cuLaunchKernel", uintptr(k), uintptr(blocksX), uintptr(blocksY), 1, uintptr(threads), 1, 1, 0, 0, uintptr(unsafe.Pointer(&parameters[0])), 0)
+	const sharedBytes, stream, extra = 0, 0, 0
+	g.call("cuLaunchKernel", uintptr(k), uintptr(blocksX), uintptr(blocksY), 1, uintptr(threads), 1, 1,
+		sharedBytes, stream, uintptr(unsafe.Pointer(&parameters[0])), extra)
 }
 
 // Wait returns when the queue is empty.

@@ -9,7 +9,9 @@ import (
 )
 
 // gradientOf runs a scan whose step is given, and returns each lane's loss and its derivatives by a and b.
-func gradientOf(t *testing.T, step func(g *Graph, x, last, a, b, w Node) Node, a, b float64) (loss, derivatives []float64) {
+func gradientOf(
+	t *testing.T, step func(g *Graph, x, last, a, b, w Node) Node, a, b float64,
+) (loss, derivatives []float64) {
 	const lanes, steps = 70, 19
 	g := NewGraph()
 	by, w := g.Inputs(2, Fixed), g.Input(PerStep|PerLane)

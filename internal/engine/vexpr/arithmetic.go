@@ -13,7 +13,9 @@ func (g *Graph) op(op simd.Op, args ...Node) Node {
 	constant := true
 	for i, arg := range args {
 		v, ok := g.Constant(arg)
-		n.args[i], values[i], constant = arg, v, constant && ok
+		n.args[i] = arg
+		values[i] = v
+		constant = constant && ok
 	}
 	if constant {
 		return g.Const(op.Of(values[0], values[1], values[2]))

@@ -80,8 +80,10 @@ func Compile[T simd.Float](g *Graph) *Program[T] { return CompileWindow[T](g, lo
 // results in less memory, which pays for short jobs and for graphs with many inputs or traces.
 func CompileWindow[T simd.Float](g *Graph, steps int) *Program[T] {
 	c := &compiler{
-		layout: &layout{window: min(max(steps, 1), longestWindow), g: g.simplified(sizeOf[T]() == 4), tile: simd.TileLanes[T]()},
-		kept:   map[Node]simd.Operand{},
+		layout: &layout{
+			window: min(max(steps, 1), longestWindow), g: g.simplified(sizeOf[T]() == 4), tile: simd.TileLanes[T](),
+		},
+		kept: map[Node]simd.Operand{},
 	}
 	c.values = perNode[value](c.g)
 	c.compile()

@@ -208,7 +208,8 @@ func (g *Graph) Next(c, value Node) {
 	g.carries[g.at(c).data].next = value
 }
 
-// Loop makes a carry of each value in start, and sets the next ones by advance. It returns them before and after a step.
+// Loop makes a carry of each value in start, and sets the next ones by advance.
+// It returns them before and after a step.
 func (g *Graph) Loop(start []Node, advance func(x []Node) []Node) (x, next []Node) {
 	for _, first := range start {
 		x = append(x, g.Carry(first))

@@ -111,8 +111,10 @@ func (j *Job[T]) check(l *layout) error {
 			if f.kind != kindInput {
 				continue
 			}
-			if v := &j.inputs[f.data]; len(v.Data) < j.span(v, f.axes, j.lastStep(i)) || min(v.GroupStride, v.StepStride) < 0 {
-				return fmt.Errorf("vexpr: input %d has %d elements and needs %d, with no negative stride", f.data, len(v.Data), j.span(v, f.axes, j.lastStep(i)))
+			v := &j.inputs[f.data]
+			if need := j.span(v, f.axes, j.lastStep(i)); len(v.Data) < need || min(v.GroupStride, v.StepStride) < 0 {
+				return fmt.Errorf("vexpr: input %d has %d elements and needs %d, with no negative stride",
+					f.data, len(v.Data), need)
 			}
 		}
 	}

@@ -29,7 +29,8 @@ const (
 	headerWords
 )
 
-// port is an input or output in the parameter: a fixed input's value, or else an address, a group stride and a step stride.
+// port is an input or output in the parameter:
+// a fixed input's value, or else an address, a group stride and a step stride.
 type port struct {
 	index, word int
 	axes        Axes
@@ -63,7 +64,8 @@ func writeKernel(l *layout, size int) *kernel {
 	warp := w.integer("mad.wide.u32", w.Op(ptx.B32, "mov.u32", "%ctaid.x"), warpsPerBlock, w.integer("shr.u64", thread, 5))
 	warp = w.integer("add.u64", warp, w.word(wordFirstWarp))
 	span := w.integer("div.u64", warp, w.word(wordGroups))
-	thread, w.group = w.integer("and.b64", thread, warpSize-1), w.integer("sub.u64", warp, w.integer("mul.lo.u64", span, w.word(wordGroups)))
+	thread = w.integer("and.b64", thread, warpSize-1)
+	w.group = w.integer("sub.u64", warp, w.integer("mul.lo.u64", span, w.word(wordGroups)))
 	first := w.integer("mul.lo.u64", span, w.word(wordSpanLanes))
 	end := w.If(w.Op(ptx.Pred, "setp.lt.u64", first, w.word(wordLanes)))
 
@@ -193,7 +195,8 @@ var (
 	opcodes     = map[simd.Op]string{
 		simd.OpCopy: "mov.F", simd.OpNeg: "neg.F", simd.OpAbs: "abs.F", simd.OpSqrt: "sqrt.rn.F",
 		simd.OpFloor: "cvt.rmi.F.F", simd.OpRound: "cvt.rni.F.F",
-		simd.OpAdd: "add.rn.F", simd.OpSub: "sub.rn.F", simd.OpMul: "mul.rn.F", simd.OpDiv: "div.rn.F", simd.OpMulAdd: "fma.rn.F",
+		simd.OpAdd: "add.rn.F", simd.OpSub: "sub.rn.F", simd.OpMul: "mul.rn.F", simd.OpDiv: "div.rn.F",
+		simd.OpMulAdd: "fma.rn.F",
 	}
 )
 

@@ -84,9 +84,11 @@ func (w *kernelWriter) noise(v *node) ptx.Value {
 func (w *kernelWriter) port(ports *[]port, index int, axes Axes) int {
 	i := slices.IndexFunc(*ports, func(p port) bool { return p.index == index })
 	if i < 0 {
-		i, *ports = len(*ports), append(*ports, port{index: index, word: w.words, axes: axes})
-		if w.words++; axes != Fixed {
-			w.words += 2
+		i = len(*ports)
+		*ports = append(*ports, port{index: index, word: w.words, axes: axes})
+		w.words++
+		if axes != Fixed {
+			w.words += 2 // the strides
 		}
 	}
 	(*ports)[i].lastPhase = w.phase

@@ -145,7 +145,8 @@ func (l *launch[T]) run(ctx context.Context) {
 	job.writeTotals(floatsOf[float64](out[:sumBytes]), warps/job.Groups)
 }
 
-// divide gives each warp a span of lanes: short enough to fill a large card, and long enough to keep the partial sums few.
+// divide gives each warp a span of lanes:
+// short enough to fill a large card, and long enough to keep the partial sums few.
 func (l *launch[T]) divide() (spanLanes, warps int) {
 	const enoughWarps, leastSummedWork = 1 << 16, 512
 	tiles := ceilDiv(l.job.Groups*ceilDiv(l.job.Lanes, warpSize), enoughWarps)
@@ -160,16 +161,22 @@ func (l *launch[T]) divide() (spanLanes, warps int) {
 func (l *launch[T]) plan(ports []port, views []View[T], offset int) (transfers []transfer[T], end int) {
 	size := sizeOf[T]()
 	for _, p := range ports {
-		view, words, b := &views[p.index], l.words[p.word:], l.job.box(p)
+		view := &views[p.index]
+		words := l.words[p.word:]
+		b := l.job.box(p)
 		switch address := l.mirror.locate(view.Data); {
 		case len(view.Data) == 0:
 		case p.axes == Fixed:
 			*(*T)(unsafe.Pointer(&words[0])) = view.Data[0]
 		case address != 0:
-			words[0], words[1], words[2] = uint64(address), uint64(view.GroupStride*size), uint64(view.StepStride*size)
+			words[0] = uint64(address)
+			words[1] = uint64(view.GroupStride * size)
+			words[2] = uint64(view.StepStride * size)
 		default:
 			offset = aligned(offset)
-			words[0], words[1], words[2] = uint64(offset), uint64(b.lanes*size), uint64(b.groups*b.lanes*size)
+			words[0] = uint64(offset)
+			words[1] = uint64(b.lanes * size)
+			words[2] = uint64(b.groups * b.lanes * size)
 			transfers = append(transfers, transfer[T]{p, b, view, offset})
 			offset += b.size() * size
 		}
@@ -186,7 +193,8 @@ func (l *launch[T]) stage(inBytes, outBytes int) (in, out []byte, pinned bool) {
 		l.wait()
 		l.gpu.Free(staging.card)
 		staging.size = max(bytes, pinnedBytes)
-		if staging.card = l.gpu.Alloc(staging.size); staging.card == 0 {
+		staging.card = l.gpu.Alloc(staging.size)
+		if staging.card == 0 {
 			staging.size = 0
 		}
 	}

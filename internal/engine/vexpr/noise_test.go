@@ -9,7 +9,8 @@ import (
 	"example.com/planner/internal/engine/simd"
 )
 
-// TestNoiseIsUncorrelated pairs each draw with its neighbour along every axis, in another node, and under the next seed.
+// TestNoiseIsUncorrelated pairs each draw with its neighbour along every axis, in
+// another node, and under the next seed.
 func TestNoiseIsUncorrelated(t *testing.T) {
 	const groups, steps, lanes, size = 20, 150, 70, 20 * 150 * 70
 	g := NewGraph()
@@ -22,7 +23,10 @@ func TestNoiseIsUncorrelated(t *testing.T) {
 		require.NoError(t, program.Run(t.Context(), job))
 	}
 	require.InDelta(t, 1, simd.Dot(z[:size], z)/size, 4*math.Sqrt(2.0/size))
-	for _, lag := range []int{1, lanes, lanes + 1, longestWindow * lanes, steps * lanes, (steps - 1) * lanes, size, 2 * size, 3 * size} {
+	lags := []int{
+		1, lanes, lanes + 1, longestWindow * lanes, steps * lanes, (steps - 1) * lanes, size, 2 * size, 3 * size,
+	}
+	for _, lag := range lags {
 		require.InDelta(t, 0, simd.Dot(z[:size], z[lag:])/size, 4/math.Sqrt(size), "lag %d", lag)
 	}
 }

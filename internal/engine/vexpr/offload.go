@@ -13,14 +13,17 @@ import (
 	"example.com/planner/internal/engine/simd"
 )
 
-// What auto assumes, in seconds. The figures are fixed, so that the choice depends on neither timing nor the number of threads.
+// What auto assumes, in seconds.
+// The figures are fixed, so that the choice depends on neither timing nor the number of threads.
 const (
 	driverStart    = 0.7
-	cpuInstruction = 2e-9   // on 256 bytes
+	cpuInstruction = 2e-9   // on instructionBytes
 	transferByte   = 0.5e-9 // packed and copied
 	compileLine    = 100e-6 // of PTX
 	roundTrip      = 100e-6
 	leastCores     = 8
+
+	instructionBytes = 256
 )
 
 // Choose settles auto for a series of jobs like this one, and returns a context that names the CPU or the GPU.
@@ -39,7 +42,8 @@ func (p *Program[T]) Choose(ctx context.Context, job *Job[T], times int) context
 }
 
 func (p *Program[T]) repaysGPU(job *Job[T], times float64) bool {
-	cpu := float64(p.work(job)) * float64(p.tile*sizeOf[T]()/256) * cpuInstruction / float64(max(runtime.NumCPU(), leastCores))
+	instructions := float64(p.work(job)) * float64(p.tile*sizeOf[T]()/instructionBytes)
+	cpu := instructions * cpuInstruction / float64(max(runtime.NumCPU(), leastCores))
 	if times*cpu < driverStart || p.fitsGPU() != nil {
 		return false
 	}
@@ -59,14 +63,16 @@ func (p *Program[T]) traffic(job *Job[T]) (bytes int) {
 }
 
 // ErrNeedsCPU refuses the GPU to code that is not written as expressions.
-var ErrNeedsCPU = errors.New("a Go function or an external simulator cannot run on a GPU; write it as expressions, or use --device cpu")
+var ErrNeedsCPU = errors.New(
+	"a Go function or an external simulator cannot run on a GPU; write it as expressions, or use --device cpu")
 
 func (p *Program[T]) fitsGPU() error {
 	if len(p.sites) > 0 {
 		return ErrNeedsCPU
 	}
 	if words := p.kernel().words; words > ptx.MaxWords {
-		return fmt.Errorf("the computation has too many inputs for a GPU (%d words of at most %d); use --device cpu", words, ptx.MaxWords)
+		return fmt.Errorf("the computation has too many inputs for a GPU (%d words of at most %d); use --device cpu",
+			words, ptx.MaxWords)
 	}
 	return nil
 }
@@ -84,7 +90,8 @@ func (p *Program[T]) Offload(ctx context.Context, job *Job[T]) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(gpu.Use(func() { (&launch[T]{gpu: gpu, program: p, kernel: p.kernel(), job: job}).run(ctx) }), ctx.Err())
+	l := &launch[T]{gpu: gpu, program: p, kernel: p.kernel(), job: job}
+	return errors.Join(gpu.Use(func() { l.run(ctx) }), ctx.Err())
 }
 
 // Mirror keeps a slice's contents on the GPU from job to job. In a job offloaded with its Context, views

@@ -32,7 +32,9 @@ func TestGPUMatchesTheOracle(t *testing.T) {
 func TestGPUFunctionsMatchMath(t *testing.T) { checkFunctions(gputest.Context(t), t) }
 
 // checkAgainstCPU runs a job on both devices, and compares each output relative to max(|value|, 1).
-func checkAgainstCPU[T simd.Float](ctx context.Context, t *testing.T, tolerance float64, program *Program[T], job *Job[T]) {
+func checkAgainstCPU[T simd.Float](
+	ctx context.Context, t *testing.T, tolerance float64, program *Program[T], job *Job[T],
+) {
 	require.NoError(t, program.Run(ctx, job))
 	var want [][]T
 	for _, out := range job.outputs {

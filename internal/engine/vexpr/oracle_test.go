@@ -92,7 +92,8 @@ func (s *randomScan) pick() *formula {
 }
 
 func (s *randomScan) index(axes Axes, p *point) int {
-	return int(axes&PerGroup/PerGroup)*p.group*(s.steps+1)*s.lanes + int(axes&PerStep/PerStep)*p.step*s.lanes + int(axes&PerLane/PerLane)*p.lane
+	along := func(axis Axes, at int) int { return int(axes&axis/axis) * at }
+	return (along(PerGroup, p.group)*(s.steps+1)+along(PerStep, p.step))*s.lanes + along(PerLane, p.lane)
 }
 
 func (s *randomScan) addLeaves() {
@@ -135,18 +136,36 @@ func (s *randomScan) grow(count int) {
 		{func(a, b, _ Node) Node { return small(g.Add(a, b)) }, func(a, b, _ float64) float64 { return clip(a + b) }},
 		{func(a, b, _ Node) Node { return small(g.Sub(a, b)) }, func(a, b, _ float64) float64 { return clip(a - b) }},
 		{func(a, b, c Node) Node { return small(g.FMA(a, b, c)) }, func(a, b, c float64) float64 { return clip(a*b + c) }},
-		{func(a, b, c Node) Node { return small(g.Sub(g.Mul(a, b), c)) }, func(a, b, c float64) float64 { return clip(a*b - c) }},
-		{func(a, b, c Node) Node { return small(g.Sub(c, g.Mul(a, b))) }, func(a, b, c float64) float64 { return clip(c - a*b) }},
+		{
+			func(a, b, c Node) Node { return small(g.Sub(g.Mul(a, b), c)) },
+			func(a, b, c float64) float64 { return clip(a*b - c) },
+		},
+		{
+			func(a, b, c Node) Node { return small(g.Sub(c, g.Mul(a, b))) },
+			func(a, b, c float64) float64 { return clip(c - a*b) },
+		},
 		{func(a, b, _ Node) Node { return g.Min(a, g.Neg(b)) }, func(a, b, _ float64) float64 { return min(a, -b) }},
 		{func(a, b, _ Node) Node { return g.Max(g.Abs(a), b) }, func(a, b, _ float64) float64 { return max(a, -a, b) }},
 		{func(a, b, _ Node) Node { return g.Less(a, b) }, func(a, b, _ float64) float64 { return bit(a < b) }},
 		{func(a, b, _ Node) Node { return g.LessEq(a, b) }, func(a, b, _ float64) float64 { return bit(a <= b) }},
-		{func(a, b, c Node) Node { return g.Or(g.And(a, b), g.Not(c)) }, func(a, b, c float64) float64 { return bit(a*b != 0 || c == 0) }},
+		{
+			func(a, b, c Node) Node { return g.Or(g.And(a, b), g.Not(c)) },
+			func(a, b, c float64) float64 { return bit(a*b != 0 || c == 0) },
+		},
 		{func(a, b, _ Node) Node { return g.Xor(a, b) }, func(a, b, _ float64) float64 { return bit((a != 0) != (b != 0)) }},
 		{g.Select, func(a, b, c float64) float64 { return bit(a != 0)*b + bit(a == 0)*c }},
-		{func(a, _, _ Node) Node { return g.Round(g.Scale(1.1, g.Sin(a))) }, func(a, _, _ float64) float64 { return math.Round(1.1 * math.Sin(a)) }},
-		{func(a, _, _ Node) Node { return g.Less(g.Cos(a), g.Sin(a)) }, func(a, _, _ float64) float64 { return bit(math.Cos(a) < math.Sin(a)) }},
-		{func(a, _, _ Node) Node { return g.Round(small(g.Exp(a))) }, func(a, _, _ float64) float64 { return math.Round(clip(math.Exp(a))) }},
+		{
+			func(a, _, _ Node) Node { return g.Round(g.Scale(1.1, g.Sin(a))) },
+			func(a, _, _ float64) float64 { return math.Round(1.1 * math.Sin(a)) },
+		},
+		{
+			func(a, _, _ Node) Node { return g.Less(g.Cos(a), g.Sin(a)) },
+			func(a, _, _ float64) float64 { return bit(math.Cos(a) < math.Sin(a)) },
+		},
+		{
+			func(a, _, _ Node) Node { return g.Round(small(g.Exp(a))) },
+			func(a, _, _ float64) float64 { return math.Round(clip(math.Exp(a))) },
+		},
 	}
 	guard := rule{
 		func(a, b, c Node) Node { return g.When(g.Less(a, b), func() Node { return c }) },

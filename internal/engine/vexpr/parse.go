@@ -120,7 +120,8 @@ func screen(src string) error {
 		case ")":
 			depth--
 		case "(":
-			if depth++; depth > MaxDepth {
+			depth++
+			if depth > MaxDepth {
 				message = fmt.Sprintf("brackets are nested more than %d deep: split the expression", MaxDepth)
 			}
 		}

@@ -15,7 +15,8 @@ func evaluate(ctx context.Context, src string, x, y []float64) ([]float64, error
 	g := NewGraph()
 	in := g.Inputs(2, PerLane)
 	n, err := g.Parse(src, map[string]Node{
-		"x": in[0], "y": in[1], "observation.state[3]": in[0], "vitesse_é": in[1], "any name (m/s) // at all": in[1], "len": in[0],
+		"x": in[0], "y": in[1], "observation.state[3]": in[0],
+		"vitesse_é": in[1], "any name (m/s) // at all": in[1], "len": in[0],
 	})
 	if err != nil {
 		return nil, err
@@ -31,8 +32,10 @@ func evaluate(ctx context.Context, src string, x, y []float64) ([]float64, error
 
 func TestGrammar(t *testing.T) {
 	for src, want := range map[string]float64{ // at x = 3, y = 2
-		"-x^2": -9, "2^x^2": 512, "y^-1": 0.5, "-y**2*x": -12, "1/2": 0.5, "x - y - 1": 0, "12 / x / y": 2, "1e-1 + .5 + +x": 3.6,
-		"x > y && y > 1 || 0": 1, "!(x < y)": 1, "1 < y < x": 1, "y < x < 3": 0, "x == 3 ? 10 : 20": 10, "0 ? 1 : y != 2 ? 2 : 3": 3,
+		"-x^2": -9, "2^x^2": 512, "y^-1": 0.5, "-y**2*x": -12,
+		"1/2": 0.5, "x - y - 1": 0, "12 / x / y": 2, "1e-1 + .5 + +x": 3.6,
+		"x > y && y > 1 || 0": 1, "!(x < y)": 1, "1 < y < x": 1, "y < x < 3": 0,
+		"x == 3 ? 10 : 20": 10, "0 ? 1 : y != 2 ? 2 : 3": 3,
 		"x > 1 || y > 5 && x > 5": 1, "min(x, y, 5) + max(x, 1)": 5, "clip(x, -1, y)": 2, "cos(pi)": -1, "true": 1,
 		"round(2.5) + floor(-x/2) + sign(-y)": -1, "wrap(x + 4*pi)": 3, "hypot(x, 2*y)": 5, "x\n + y": 5,
 		"observation.state[3] * vitesse_é": 6, "`any name (m/s) // at all` + len": 5,
@@ -62,9 +65,11 @@ func checkFunctions(ctx context.Context, t *testing.T) {
 	for src, f := range map[string]func(x, y float64) float64{
 		"atan2(x, y)": math.Atan2, "atan2(-x, -y)": func(x, y float64) float64 { return math.Atan2(-x, -y) },
 		"x^y": math.Pow, "x^7": power(7), "x^-2": power(-2), "x^1.5": power(1.5), "x^0": power(0), "x^0.3": power(0.3),
-		"exp(x)": one(math.Exp), "log(x)": one(math.Log), "tanh(x)": one(math.Tanh), "sqrt(x)": one(math.Sqrt), "sin(x)": one(math.Sin),
+		"exp(x)": one(math.Exp), "log(x)": one(math.Log), "tanh(x)": one(math.Tanh),
+		"sqrt(x)": one(math.Sqrt), "sin(x)": one(math.Sin),
 		"asin(x)": one(math.Asin), "acos(x)": one(math.Acos), "atan(x)": one(math.Atan), "tan(x)": one(math.Tan),
-		"min(x, y)": func(x, y float64) float64 { return min(x, y) }, "max(0, x)": func(x, _ float64) float64 { return max(0, x) },
+		"min(x, y)": func(x, y float64) float64 { return min(x, y) },
+		"max(0, x)": func(x, _ float64) float64 { return max(0, x) },
 	} {
 		got, err := evaluate(ctx, src, x, y)
 		require.NoError(t, err)
@@ -78,8 +83,9 @@ func checkFunctions(ctx context.Context, t *testing.T) {
 
 func TestSyntaxErrors(t *testing.T) {
 	for src, want := range map[string]string{
-		"vitesse_é + vitese_é":          `column 13: unknown name "vitese_é"; did you mean "vitesse_é"?`,
-		"1 + observation.state[4]":      `column 5: unknown name "observation.state[4]"; did you mean "observation.state[3]"?`,
+		"vitesse_é + vitese_é": `column 13: unknown name "vitese_é"; did you mean "vitesse_é"?`,
+		"1 + observation.state[4]": `column 5: unknown name "observation.state[4]"; ` +
+			`did you mean "observation.state[3]"?`,
 		"sqr(x)":                        `column 1: unknown function "sqr"; did you mean "sqrt"?`,
 		"atan2(x)":                      "atan2 takes 2 argument(s), not 1",
 		"max(x)":                        "max takes two or more arguments",
@@ -123,7 +129,10 @@ func TestDefinedFunctionsDrawAfresh(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, src := range []string{"x > 0 ? -x^2 : atan2(y, 1e3)", "observation.state[3] < `y` <= 2 && !x", "let a = 1; a", "x ?: y", "x | abs()", "map([1], #)"} {
+	for _, src := range []string{
+		"x > 0 ? -x^2 : atan2(y, 1e3)", "observation.state[3] < `y` <= 2 && !x",
+		"let a = 1; a", "x ?: y", "x | abs()", "map([1], #)",
+	} {
 		f.Add(src)
 	}
 	f.Fuzz(func(t *testing.T, src string) {

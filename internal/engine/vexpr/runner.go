@@ -119,10 +119,19 @@ func (r *Runner[T]) runPiece(worker, piece int) {
 			if r.failed.Load() {
 				return
 			}
-			if err := w.scan(r.ctx, group, lane, r.sums[(span*job.Groups+group)*len(r.program.totals):]); err != nil && !r.failed.Swap(true) {
-				r.err = err
+			sums := r.sums[(span*job.Groups+group)*len(r.program.totals):]
+			if err := w.scan(r.ctx, group, lane, sums); err != nil {
+				r.fail(err)
 			}
 		}
+	}
+}
+
+// fail keeps the first error of a run.
+func (r *Runner[T]) fail(err error) {
+	failedBefore := r.failed.Swap(true)
+	if !failedBefore {
+		r.err = err
 	}
 }
 

@@ -27,7 +27,8 @@ func cartPole[T simd.Float](tb testing.TB, lanes, steps int) (*Program[T], *Job[
 	for _, line := range [][2]string{
 		{"u", "clip(plan + 6*noise, -20, 20)"}, {"h", "(u + 0.05*om^2*sin(th)) / 1.1"},
 		{"spin", "(9.8*sin(th) - h*cos(th)) / (2/3 - 0.05/1.1*cos(th)^2)"},
-		{"v", "v + 0.02*(h - 0.05/1.1*spin*cos(th))"}, {"om", "om + 0.02*spin"}, {"x", "x + 0.02*v"}, {"th", "wrap(th + 0.02*om)"},
+		{"v", "v + 0.02*(h - 0.05/1.1*spin*cos(th))"}, {"om", "om + 0.02*spin"},
+		{"x", "x + 0.02*v"}, {"th", "wrap(th + 0.02*om)"},
 		{"cost", "cost + x^2 + 0.1*v^2 + 10*th^2 + 0.1*om^2 + 0.001*u^2"},
 	} {
 		value, err := g.Parse(line[1], scope)

@@ -20,7 +20,10 @@ type scheduler struct {
 }
 
 func (g *Graph) schedule(roots []Node, given func(Node) bool) []task {
-	s := &scheduler{g: g, given: given, height: perNode[int32](g), guard: perNode[Node](g), used: perNode[bool](g), placed: perNode[bool](g)}
+	s := &scheduler{
+		g: g, given: given,
+		height: perNode[int32](g), guard: perNode[Node](g), used: perNode[bool](g), placed: perNode[bool](g),
+	}
 	order, seen := make([]Node, 0, len(g.nodes)), perNode[bool](g)
 	for _, root := range roots {
 		s.used[root.id] = true

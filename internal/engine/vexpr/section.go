@@ -41,7 +41,9 @@ type section struct {
 }
 
 // section returns code that meets the targets. Nodes for which given is true are found by locate.
-func (c *compiler) section(p *phase, targets []target, given func(Node) bool, locate func(Node) simd.Operand) []simd.Instr {
+func (c *compiler) section(
+	p *phase, targets []target, given func(Node) bool, locate func(Node) simd.Operand,
+) []simd.Instr {
 	if len(targets) == 0 {
 		return nil
 	}
@@ -61,7 +63,9 @@ func (c *compiler) section(p *phase, targets []target, given func(Node) bool, lo
 	s.findLifetimes(given, locate)
 	// A value is computed straight into its target, unless the old value there is still to be read.
 	for _, t := range targets {
-		if v := &s.values[t.node.id]; v.place.Kind == simd.None && (t.replaces == Node{} || s.values[t.replaces.id].lastRead <= v.defined) {
+		v := &s.values[t.node.id]
+		oldIsNeeded := t.replaces != Node{} && s.values[t.replaces.id].lastRead > v.defined
+		if v.place.Kind == simd.None && !oldIsNeeded {
 			v.place = t.place
 		}
 	}
@@ -94,7 +98,8 @@ func (s *section) findLifetimes(given func(Node) bool, locate func(Node) simd.Op
 		}
 		for _, n := range s.reads(d) {
 			v := &s.values[n.id]
-			if v.lastRead = int32(i); v.place.Kind == simd.None && n.id != 0 && given(n) {
+			v.lastRead = int32(i)
+			if v.place.Kind == simd.None && n.id != 0 && given(n) {
 				v.place = locate(n)
 			}
 		}
@@ -140,11 +145,14 @@ func (s *section) emit(d draft, result Node) {
 var (
 	swapped = [simd.OpCall]simd.Op{
 		simd.OpAdd: simd.OpAdd, simd.OpMul: simd.OpMul, simd.OpMin: simd.OpMin, simd.OpMax: simd.OpMax,
-		simd.OpEq: simd.OpEq, simd.OpNotEq: simd.OpNotEq, simd.OpAnd: simd.OpAnd, simd.OpOr: simd.OpOr, simd.OpXor: simd.OpXor,
+		simd.OpEq: simd.OpEq, simd.OpNotEq: simd.OpNotEq,
+		simd.OpAnd: simd.OpAnd, simd.OpOr: simd.OpOr, simd.OpXor: simd.OpXor,
 		simd.OpSub: simd.OpSubFrom, simd.OpDiv: simd.OpDivInto, simd.OpLess: simd.OpGreater, simd.OpLessEq: simd.OpGreaterEq,
 		simd.OpMulAdd: simd.OpMulAdd, simd.OpMulSub: simd.OpMulSub, simd.OpNegMulAdd: simd.OpNegMulAdd,
 	}
-	rotated = [simd.OpCall]simd.Op{simd.OpMulAdd: simd.OpAddMul, simd.OpMulSub: simd.OpMulLess, simd.OpNegMulAdd: simd.OpSubMul}
+	rotated = [simd.OpCall]simd.Op{
+		simd.OpMulAdd: simd.OpAddMul, simd.OpMulSub: simd.OpMulLess, simd.OpNegMulAdd: simd.OpSubMul,
+	}
 )
 
 // orient picks the form of an operation that starts from what the accumulator holds, or else from a whole tile.
@@ -189,7 +197,8 @@ func (s *section) allocate(i int32) simd.Instr {
 
 func (s *section) instruction(d *draft) simd.Instr {
 	place := func(n Node) simd.Operand { return s.values[n.id].place }
-	in := simd.Instr{Op: d.op, Dst: place(d.first), A: place(d.reads[0]), B: place(d.reads[1]), C: place(d.reads[2]), Arg: int(d.arg)}
+	in := simd.Instr{Op: d.op, Dst: place(d.first), Arg: int(d.arg)}
+	in.A, in.B, in.C = place(d.reads[0]), place(d.reads[1]), place(d.reads[2])
 	switch d.op {
 	case simd.OpSinCos:
 		in.C = place(d.result(1))

@@ -43,7 +43,8 @@ func chain(f func(*Graph, Node, Node) Node) macro {
 var operators = map[string]macro{
 	"+": binary((*Graph).Add), "-": binary((*Graph).Sub), "*": binary((*Graph).Mul), "/": binary((*Graph).Div),
 	"^": binary((*Graph).Pow), "**": binary((*Graph).Pow), "?:": ternary((*Graph).Select),
-	"<": binary((*Graph).Less), "<=": binary((*Graph).LessEq), ">": binary((*Graph).Greater), ">=": binary((*Graph).GreaterEq),
+	"<": binary((*Graph).Less), "<=": binary((*Graph).LessEq),
+	">": binary((*Graph).Greater), ">=": binary((*Graph).GreaterEq),
 	"==": binary((*Graph).Eq), "!=": binary((*Graph).NotEq),
 	"&&": binary((*Graph).And), "and": binary((*Graph).And), "||": binary((*Graph).Or), "or": binary((*Graph).Or),
 	"unary !": unary((*Graph).Not), "unary not": unary((*Graph).Not),
@@ -52,10 +53,12 @@ var operators = map[string]macro{
 
 var builtins = map[string]macro{
 	"abs": unary((*Graph).Abs), "min": chain((*Graph).Min), "max": chain((*Graph).Max), "clip": ternary((*Graph).Clip),
-	"floor": unary((*Graph).Floor), "round": unary((*Graph).Round), "sign": unary((*Graph).Sign), "wrap": unary((*Graph).Wrap),
+	"floor": unary((*Graph).Floor), "round": unary((*Graph).Round),
+	"sign": unary((*Graph).Sign), "wrap": unary((*Graph).Wrap),
 	"sqrt": unary((*Graph).Sqrt), "exp": unary((*Graph).Exp), "log": unary((*Graph).Log), "hypot": chain((*Graph).Hypot),
 	"sin": unary((*Graph).Sin), "cos": unary((*Graph).Cos), "tan": unary((*Graph).Tan), "tanh": unary((*Graph).Tanh),
-	"asin": unary((*Graph).Asin), "acos": unary((*Graph).Acos), "atan": unary((*Graph).Atan), "atan2": binary((*Graph).Atan2),
+	"asin": unary((*Graph).Asin), "acos": unary((*Graph).Acos),
+	"atan": unary((*Graph).Atan), "atan2": binary((*Graph).Atan2),
 }
 
 // Define lets later calls of Parse use a function, such as normal(). build runs once

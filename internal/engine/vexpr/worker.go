@@ -138,7 +138,8 @@ func (w *worker[T]) copyInput(f *feed, dst []T, first, steps int) {
 		}
 		return
 	}
-	simd.CopyRows(dst, w.tile, simd.Rows[T]{Data: view.Data[at+w.lane:], Count: steps, Length: w.lanes, Stride: view.StepStride})
+	rows := simd.Rows[T]{Data: view.Data[at+w.lane:], Count: steps, Length: w.lanes, Stride: view.StepStride}
+	simd.CopyRows(dst, w.tile, rows)
 	for t := 0; t < steps && w.lanes < w.tile; t++ {
 		// Spare lanes repeat the last, so that they open no guard and take no slow path.
 		row := dst[t*w.tile:][:w.tile]
@@ -187,7 +188,10 @@ func (w *worker[T]) drain(d drain, steps int, sums []float64) {
 
 // show hands the job's watcher the traces where they lie, which the compiler placed one after another.
 func (w *worker[T]) show(traces []drain, steps int) {
-	rows := simd.Rows[T]{Data: w.memory[traces[0].place.At:], Count: len(traces), Length: steps * w.tile, Stride: (w.window | 1) * w.tile}
+	rows := simd.Rows[T]{
+		Data: w.memory[traces[0].place.At:], Count: len(traces),
+		Length: steps * w.tile, Stride: (w.window | 1) * w.tile,
+	}
 	for i := 0; i < rows.Count && w.lanes < w.tile; i++ {
 		for step := range slices.Chunk(rows.Row(i), w.tile) {
 			clear(step[w.lanes:])
@@ -199,7 +203,9 @@ func (w *worker[T]) show(traces []drain, steps int) {
 // Call runs a Go function for the machine.
 func (w *worker[T]) Call(index, pass int) error {
 	s, b := &w.sites[index], &w.blocks[index]
-	b.Step, b.Group, b.FirstLane = w.job.FirstStep+w.step+pass, w.group, w.job.FirstLane+w.lane
+	b.Step = w.job.FirstStep + w.step + pass
+	b.Group = w.group
+	b.FirstLane = w.job.FirstLane + w.lane
 	for i, place := range s.in {
 		b.In[i] = b.In[i][:w.lanes]
 		if src := w.memory[place.At+pass*place.Stride:]; place.Kind == simd.Scalar {

@@ -13,7 +13,9 @@ func noise(name string, shape func(k *kernel, bits op) op) handler {
 		const ways = 4
 		single := k.in(singleSize)
 		batch := ways * single.lanes()
-		dst, key, counter := k.locate(reg.RDX, 1, bankD), k.locate(reg.RAX, 2, bankB), k.locate(reg.RCX, 3, bankC)
+		dst := k.locate(reg.RDX, 1, bankD)
+		key := k.locate(reg.RAX, 2, bankB)
+		counter := k.locate(reg.RCX, 3, bankC)
 		first, batches := reg.RBX, reg.RCX
 		k.atPass(first, counter)
 		k.increase(first, key) // only the low halves count
