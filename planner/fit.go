@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"sync"
 
 	"example.com/planner/planner/internal/check"
 	"example.com/planner/planner/internal/replay"
@@ -115,10 +116,15 @@ func (m *Model) prepare(horizon int) {
 
 // derive computes what follows from a solved model, and so is not saved.
 func (m *Model) derive(ctx context.Context) (err error) {
-	m.region = support.NewRegion(m.runs.Set, m.domain)
-	if m.learned.Traits().WholePaths { // it reads no state on the way, and its error grows by itself away from the logged plans
-		m.region = m.region.AnyState()
-	}
+	var region sync.WaitGroup // it needs no model, and is mostly the work of one core
+	defer region.Wait()
+	region.Go(func() {
+		m.region = support.NewRegion(m.runs.Set, m.domain)
+		// A model of whole paths reads no state on the way, and its error grows by itself away from the logged plans.
+		if m.learned.Traits().WholePaths {
+			m.region = m.region.AnyState()
+		}
+	})
 	m.scenarios, err = replay.Infer(ctx, m.learned, m.runs, m.options.Seed)
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/planner/internal/memory"
 	"example.com/planner/internal/progress"
 )
 
@@ -43,6 +44,7 @@ func NewRoot(name, short, long string) *cobra.Command {
 // Main runs the process's command line and exits. Ctrl-C cancels the command's
 // context; a second one ends the process at once.
 func Main(root *cobra.Command) {
+	memory.Pace()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	os.Exit(Run(ctx, root, os.Args[1:], os.Stdout, os.Stderr))

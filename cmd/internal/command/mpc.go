@@ -2,7 +2,6 @@ package command
 
 import (
 	"cmp"
-	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -20,8 +19,6 @@ const (
 	// A report draws up to mostPaths trials, and as many as have pathSteps steps between them.
 	mostPaths = 100
 	pathSteps = 100_000
-	// One trial makes garbage only while it is set up, and collecting that takes a tenth of a short run.
-	singleTrialGCPercent = 400
 )
 
 func init() {
@@ -62,9 +59,6 @@ func (f *mpcFlags) run(cmd *cobra.Command) error {
 	}
 	if f.report.wanted() {
 		f.given.Paths = min(1+pathSteps/max(f.given.Steps, 1), mostPaths)
-	}
-	if f.given.Trials == 1 {
-		debug.SetGCPercent(singleTrialGCPercent)
 	}
 	measure := runSampler
 	switch f.system.name { // these bring their own controllers

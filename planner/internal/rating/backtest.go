@@ -91,16 +91,16 @@ func NewBacktest(
 	}
 	replays := min(bandReplays, runs.Len()/2)
 	b := &Backtest{Expected: float64(replays-1) / float64(replays+1)}
-	var states []int
+	var probes []replay.Probe
 	for _, k := range score.StatesRead(task.Problem) {
 		for i := 1; i <= min(bandSteps, horizon) && domain.States[k].Deviation > 0; i++ {
 			b.Bands = append(b.Bands, Band{State: runs.StateNames[k], Step: i * horizon / min(bandSteps, horizon)})
-			states = append(states, k)
+			probes = append(probes, replay.Probe{State: k, Step: b.Bands[len(b.Bands)-1].Step})
 		}
 	}
-	err := task.Ensembles(ctx, cases, s, replays, func(e replay.Ensemble) {
+	err := task.Ensembles(ctx, cases, s, replays, probes, func(e replay.Ensemble) {
 		for i := range e.Runs {
-			results[e.First+i] = b.test(e, i, runs, domain, states)
+			results[e.First+i] = b.test(e, i, runs, domain, probes)
 		}
 	})
 	if err != nil {
@@ -115,16 +115,16 @@ func NewBacktest(
 	return b, nil
 }
 
-// test compares the i-th run of an ensemble with its replays. states has the state of each band.
-func (b *Backtest) test(e replay.Ensemble, i int, runs sample.Runs, domain *support.Domain, states []int) *tested {
+// test compares the i-th run of an ensemble with its replays. There is a probe for each band.
+func (b *Backtest) test(
+	e replay.Ensemble, i int, runs sample.Runs, domain *support.Domain, probes []replay.Probe,
+) *tested {
 	result := &tested{ratings: make([][2]float64, len(e.Fails)/e.Replays/e.Runs)}
-	for j, band := range b.Bands {
-		summary, truth := domain.States[states[j]], runs.State(band.Step, states[j])[e.First+i]
+	for j, p := range probes {
+		summary, truth := domain.States[p.State], runs.State(p.Step, p.State)[e.First+i]
 		lo, hi, mean := math.Inf(1), math.Inf(-1), 0.0
 		for replay := range e.Replays {
-			path := e.Paths[replay*len(e.Paths)/e.Replays:]
-			replayed := path[((band.Step-1)*len(domain.States)+states[j])*e.Runs+i]
-			gap := support.Offset(replayed, truth, summary.Period) / summary.Deviation
+			gap := support.Offset(e.Values[(replay*len(probes)+j)*e.Runs+i], truth, summary.Period) / summary.Deviation
 			lo, hi, mean = min(lo, gap), max(hi, gap), mean+gap/float64(e.Replays)
 		}
 		result.missed = append(result.missed, lo > negligibleError || hi < -negligibleError)

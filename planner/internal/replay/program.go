@@ -66,11 +66,13 @@ type program struct {
 	finals, totals []vexpr.Output
 	// path holds x_1..x_N, and controls u_0..u_N−1, if they are traced.
 	path, controls []vexpr.Output
+	// probes hold the states that were asked for at single steps.
+	probes []vexpr.Output
 	// byStep says that the model's parameters vary by step.
 	byStep bool
 }
 
-func (t *Task) compile(l *Law, layout model.Layout, traced bool) *program {
+func (t *Task) compile(l *Law, layout model.Layout, traced bool, probes ...Probe) *program {
 	g := vexpr.NewGraph()
 	c := &program{Loop: t.Emit(g, l, layout), task: t}
 	cost := c.Score.Cost
@@ -84,6 +86,11 @@ func (t *Task) compile(l *Law, layout model.Layout, traced bool) *program {
 		for _, u := range c.U {
 			c.controls = append(c.controls, g.Trace(u))
 		}
+	}
+	for _, p := range probes {
+		held := g.Carry(g.Const(0))
+		g.Next(held, g.Select(g.Eq(g.Step(), g.Const(float64(p.Step-1))), c.Step.Next[p.State], held))
+		c.probes = append(c.probes, g.Final(held))
 	}
 	c.byStep = g.Axes(c.Step.Parameters[0])&vexpr.PerStep != 0
 	const window = 32 // steps: the inputs of a tile stay in cache

@@ -146,22 +146,25 @@ func (s *Scan) Paths(
 type Ensemble struct {
 	// Runs are consecutive, from First on.
 	First, Runs, Replays int
-	// Paths is x_1..x_N, indexed [replay][step][state][run]. Fails is indexed [replay][constraint][run].
-	Paths, Fails []float64
+	// Values is indexed [replay][probe][run], and Fails [replay][constraint][run].
+	Values, Fails []float64
 }
+
+// Probe is a state at one step, from 1 on.
+type Probe struct{ State, Step int }
 
 // Ensembles replays logged runs without their own noise or their fold's share of the fit, and hands visit each batch.
 // cases holds a case for each scenario, or one with no table for a scenario to pass over.
 func (t *Task) Ensembles(
-	ctx context.Context, cases []model.Case, in *model.Scenarios, replays int, visit func(Ensemble),
+	ctx context.Context, cases []model.Case, in *model.Scenarios, replays int, probes []Probe, visit func(Ensemble),
 ) error {
 	const own = vexpr.PerLane
-	c := t.compile(nil, model.Layout{Table: own, Start: own, Situation: own, Noise: bothAxes}, true)
+	c := t.compile(nil, model.Layout{Table: own, Start: own, Situation: own, Noise: bothAxes}, false, probes...)
 	steps, batches := t.Problem.Horizon, batchesOf(cases, min(simd.TileLanes[float64](), in.Count/4+1))
 	return par.Each(ctx, len(batches), func(_, i int) error {
 		e := batches[i]
 		e.Replays = replays
-		e.Paths = make([]float64, replays*steps*len(c.path)*e.Runs)
+		e.Values = make([]float64, replays*len(probes)*e.Runs)
 		e.Fails = make([]float64, replays*len(c.Fails)*e.Runs)
 		job := c.NewJob(replays, e.Runs, steps)
 		c.bindByLane(job, cases[e.First:][:e.Runs])
@@ -175,8 +178,7 @@ func (t *Task) Ensembles(
 			Hidden: in.Gather(in.Hidden, others), Noise: in.Gather(in.Noise, others),
 		}
 		c.BindNoise(job, noise, Placing{Stride: 1})
-		row := len(c.path) * e.Runs
-		job.ReceiveAll(c.path, vexpr.View[float64]{Data: e.Paths, GroupStride: steps * row, StepStride: row}, e.Runs)
+		job.ReceiveAll(c.probes, vexpr.View[float64]{Data: e.Values, GroupStride: len(probes) * e.Runs}, e.Runs)
 		job.ReceiveAll(c.finals[failsAt:], vexpr.View[float64]{Data: e.Fails, GroupStride: len(c.Fails) * e.Runs}, e.Runs)
 		runner := c.NewRunner()
 		defer runner.Release()

@@ -38,6 +38,30 @@ func (s *search) challengeHistory(ctx context.Context) error {
 	return err
 }
 
+// challengeCorrelation chooses the histories anew under white noise, and keeps that fit if it is as likely. A slow
+// correlation stands in for a slow hidden state until that is found. Filters that undo the correlation then
+// keep it alive, and the model has modes that cancel in the log but not in a steady state.
+func (s *search) challengeCorrelation(ctx context.Context) error {
+	const slow = 0.5
+	if s.AR < slow || !slices.ContainsFunc(s.Mean.Terms, s.model.followsPast) || !s.affords() {
+		return nil
+	}
+	white := *s
+	white.Effects, white.Spread, white.AR, white.MA = nil, nil, 0, 0
+	if s.model.Hints.Offset {
+		white.Effects, white.Spread = s.Effects, s.Spread
+	}
+	if _, err := white.growHistory(ctx); err != nil {
+		return err
+	}
+	loss, err := white.lossTo(ctx, &s.Output)
+	spared := len(s.Mean.Terms) - len(white.Mean.Terms)
+	if err == nil && loss*float64(sample.Transitions(s.runs.Set, s.noiseRuns())) <= significance*float64(spared) {
+		*s = white
+	}
+	return err
+}
+
 // challengeEchoes searches anew without the states' past increments, and keeps that fit unless it is clearly less
 // likely. An increment can carry a hidden parameter from step to step, and a moving average of the noise
 // then cancels it. Such a model fits the log, but its errors pile up in a replay.
@@ -50,7 +74,7 @@ func (s *search) challengeEchoes(ctx context.Context) error {
 		return nil
 	}
 	plain := *s
-	plain.deaf, plain.effort = true, new(fullEffort/float64(len(s.model.Outputs)))
+	plain.deaf, plain.effort = true, new(s.budget)
 	plain.Mean = s.Mean.part(func(t Term) bool { return !echoes(t) && s.model.isLinear(t) && !isTransient(t) })
 	plain.LogScale = s.LogScale.part(func(t Term) bool { return t.Degree == 0 })
 	plain.Effects, plain.Spread, plain.AR, plain.MA = nil, nil, 0, 0

@@ -15,7 +15,7 @@ import (
 // all the terms in one input, or the whole mean.
 func (s *search) effectCandidates() []Expansion {
 	candidates := each(s.Mean.Terms, func(t Term) Expansion { return Expansion{[]Term{t}, []float64{1}} })
-	for j := range s.model.Inputs {
+	for _, j := range s.Mean.inputs() {
 		if part := s.Mean.part(func(t Term) bool { return t.uses(j) }); len(part.Terms) > 1 {
 			candidates = append(candidates, part)
 		}

@@ -35,33 +35,30 @@ func (m *Model) testFeedback(ctx context.Context, runs log) (found model.Feedbac
 	if runs.Steps < 2 {
 		return found, nil
 	}
-	n, states := min(runs.Len(), max(noiseSteps/runs.Steps, 8*firstRuns)), len(m.Outputs)
-	innovations, err := m.innovations(ctx, runs, n)
-	if err != nil {
-		return found, err
+	n := min(runs.Len(), max(noiseSteps/runs.Steps, 8*firstRuns))
+	var weights [][][]float64 // by control and test
+	for c := range runs.ControlNames {
+		weights = append(weights, feedbackWeights(runs.Runs, c, n)...)
 	}
-	for _, run := range repeated(runs.Runs, n) {
-		for at := run; at < len(innovations); at += n {
-			innovations[at] = 0
+	ignored := repeated(runs.Runs, n)
+	answers, err := par.Map(ctx, len(m.Outputs), func(state int) ([]answer, error) {
+		innovations, err := m.innovations(ctx, runs, state, n, ignored)
+		if err != nil {
+			return nil, err
 		}
-	}
-	plainest := distuv.UnitNormal.Quantile(1 - chanceOfFeedback/2/float64(tests*states*len(runs.ControlNames)))
-	for c, control := range runs.ControlNames {
-		weights := feedbackWeights(runs.Runs, c, n)
-		answers := make([]answer, tests*states)
-		par.Split(len(answers), n*runs.Steps, func(i int) {
-			innovation := func(t int) []float64 { return innovations[(t*states+i%states)*n:][:n] }
-			answers[i] = tie(weights[i/states], innovation)
-		})
-		for i, a := range answers {
+		return each(weights, func(w [][]float64) answer { return tie(w, innovations) }), nil
+	})
+	plainest := distuv.UnitNormal.Quantile(1 - chanceOfFeedback/2/float64(len(m.Outputs)*len(weights)))
+	for k, state := range runs.StateNames {
+		for i, a := range answers[k] {
 			if a.z > plainest && math.Abs(a.correlation) > leastCorrelation {
 				plainest = a.z
-				state := runs.StateNames[i%states]
+				control := runs.ControlNames[i/tests]
 				found = model.Feedback{Detected: true, State: state, Control: control, Correlation: a.correlation}
 			}
 		}
 	}
-	return found, nil
+	return found, err
 }
 
 // repeated returns those of the first n runs whose controls another one has too. Such controls
@@ -80,17 +77,21 @@ func repeated(runs sample.Runs, n int) (list []int) {
 	return slices.DeleteFunc(sample.Indices(n), func(run int) bool { return counts[prints[run]] == 1 })
 }
 
-// innovations returns those of the first n runs, indexed [step][state][run].
-func (m *Model) innovations(ctx context.Context, runs log, n int) ([]float64, error) {
-	l := m.newRawPass(runs)
-	nodes := make([]vexpr.Node, len(m.Outputs))
-	for k := range m.Outputs {
-		nodes[k] = l.Const(0)
-		if o := &m.Outputs[k]; o.Unit != 0 {
-			nodes[k] = l.newWhitener(o).whiten(l.residual(k, o))
+// innovations returns those of a state in the first n runs, indexed [step][run]. They are 0 in the ignored runs.
+func (m *Model) innovations(ctx context.Context, runs log, state, n int, ignored []int) ([][]float64, error) {
+	l, o := m.newRawPass(runs), &m.Outputs[state]
+	innovation := l.Const(0)
+	if o.Unit != 0 {
+		innovation = l.newWhitener(o).whiten(l.residual(state, o))
+	}
+	values, err := l.trace(ctx, n, []vexpr.Node{innovation})
+	steps := slices.Collect(slices.Chunk(values, n))
+	for _, step := range steps {
+		for _, run := range ignored {
+			step[run] = 0
 		}
 	}
-	return l.trace(ctx, n, nodes, true)
+	return steps, err
 }
 
 // tests counts the ways in which Feedback weighs the innovations.
@@ -98,7 +99,7 @@ const tests = 3
 
 // feedbackWeights returns what each test multiplies the innovations of each step but the last by, over the first n
 // runs.
-func feedbackWeights(runs sample.Runs, control, n int) (weights [tests][][]float64) {
+func feedbackWeights(runs sample.Runs, control, n int) [][][]float64 {
 	steps := runs.Steps - 1
 	recent, moved := make([][]float64, steps+1), make([][]float64, steps)
 	recent[steps] = make([]float64, n)
@@ -113,14 +114,14 @@ func feedbackWeights(runs sample.Runs, control, n int) (weights [tests][][]float
 	for t := steps - 2; t >= 0; t-- {
 		simd.Add(moved[t], moved[t], moved[t+1])
 	}
-	return [tests][][]float64{recent[:steps], recent[1:], moved}
+	return [][][]float64{recent[:steps], recent[1:], moved}
 }
 
 // tie tests whether Σ weight·innovation has mean 0, with each run as one sample.
-func tie(weights [][]float64, innovation func(t int) []float64) answer {
+func tie(weights, innovations [][]float64) answer {
 	byRun, power := make([]float64, len(weights[0])), 0.0
 	for t, weight := range weights {
-		simd.FMA(byRun, weight, innovation(t), byRun)
+		simd.FMA(byRun, weight, innovations[t], byRun)
 		power += sumSquares(weight)
 	}
 	total, n := sum(byRun), float64(len(byRun))

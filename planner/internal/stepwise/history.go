@@ -119,10 +119,18 @@ func (m *Model) probes(state int) []int {
 // growHistory chooses which histories the mean reads, and reports by what share that lowered the sum of squares.
 // Most plants need none, so all are offered only once a probe or a quick screen has found some.
 func (s *search) growHistory(ctx context.Context) (share float64, err error) {
-	const mostOffered, mostLeads = 160, 8
+	const mostOffered, mostTried = 160, 8
 	all := s.model.histories(s.state)
 	if len(all) == 0 || s.exact() {
 		return 0, nil
+	}
+	// An episode's history must explain leastMemory of the variance, which the first runs are enough to show.
+	if first := firstCount(s.runs.Runs); !s.model.Recording && !s.model.remembers(s.Mean) && s.n > first {
+		trial := *s
+		trial.n = first
+		if _, err := trial.growHistory(ctx); err != nil || !s.model.remembers(trial.Mean) {
+			return 0, err
+		}
 	}
 	ranked, leads, err := s.screenHistory(ctx, all)
 	if err != nil {
@@ -130,7 +138,7 @@ func (s *search) growHistory(ctx context.Context) (share float64, err error) {
 	}
 	probes := s.model.probes(s.state)
 	if !s.model.remembers(s.Mean) {
-		gain, err := s.fitMean(ctx, s.historyPool(slices.Concat(probes, ranked[:min(leads, mostLeads)])))
+		gain, err := s.fitMean(ctx, s.historyPool(slices.Concat(probes, ranked[:min(leads, mostTried)])))
 		if err != nil || !s.model.remembers(s.Mean) {
 			return gain.share, err
 		}
@@ -138,8 +146,23 @@ func (s *search) growHistory(ctx context.Context) (share float64, err error) {
 	}
 	p := s.historyPool(slices.Concat(probes, ranked[:min(len(ranked), mostOffered)]))
 	p.add(s.model.transients(s.state, s.Mean)...)
+	s.bundleSlowStates(p)
 	gain, err := s.fitMean(ctx, p)
 	return share + gain.share, err
+}
+
+// bundleSlowStates has each filter of the state tried together with its transients. A hidden state that follows it,
+// as a wall follows a room, is all three at once, and any one of them alone fits worse than some stand-in does.
+func (s *search) bundleSlowStates(p *pool) {
+	for j, in := range s.model.Inputs {
+		source := s.model.source(j)
+		if in.Kind != Filter || in.Amount == 0 || source.Kind != State || source.Variable != s.state {
+			continue
+		}
+		if transients := s.model.transientsOf(s.state, j); transients != nil {
+			p.bundles = append(p.bundles, p.add(append(transients, product(linear(j)))...))
+		}
+	}
 }
 
 func (s *search) historyPool(inputs []int) *pool {
@@ -187,30 +210,34 @@ func addSums[T simd.Float](dst []float64, rows simd.Rows[T]) {
 	}
 }
 
-// transients returns terms for what went on before a run's first step: an offset that lasts as
-// long as a delay in use, or fades as a filter does, and may depend on the first reading.
+// transients returns those of every filter, and of the delays in use.
 func (m *Model) transients(state int, e Expansion) (terms []Term) {
+	for _, j := range m.histories(state) {
+		in := &m.Inputs[j]
+		if in.Kind == Filter && in.Amount > 0 || (in.Kind == Lag || in.Kind == Increment) && e.uses(j) {
+			terms = append(terms, m.transientsOf(state, j)...)
+		}
+	}
+	return terms
+}
+
+// transientsOf returns terms for what went on before a run's first step: an offset that lasts as
+// long as a delay, or fades as a filter does, and may depend on the first reading.
+func (m *Model) transientsOf(state, history int) []Term {
 	clock := slices.IndexFunc(m.Inputs, func(in Input) bool { return in.Kind == Time })
 	if clock < 0 || m.Hints.Offset {
 		return nil
 	}
-	first := slices.IndexFunc(m.Inputs, func(in Input) bool { return in.isFirstReading() && in.Variable == state })
-	for j, in := range m.Inputs {
-		var shape Factor
-		switch {
-		case in.Kind == Filter && in.Amount > 0:
-			shape = m.Inputs[clock].decay(clock, 1/in.Amount)
-		case (in.Kind == Lag || in.Kind == Increment) && e.uses(j):
-			shape = m.Inputs[clock].before(clock, in.Amount)
-		default:
-			continue
-		}
-		terms = append(terms, product(shape))
-		if first >= 0 {
-			terms = append(terms, product(shape, linear(first)))
-		}
+	in := &m.Inputs[history]
+	shape := m.Inputs[clock].before(clock, in.Amount)
+	if in.Kind == Filter {
+		shape = m.Inputs[clock].decay(clock, 1/in.Amount)
 	}
-	return terms
+	first := slices.IndexFunc(m.Inputs, func(in Input) bool { return in.isFirstReading() && in.Variable == state })
+	if first < 0 {
+		return []Term{product(shape)}
+	}
+	return []Term{product(shape), product(shape, linear(first))}
 }
 
 func isTransient(t Term) bool {

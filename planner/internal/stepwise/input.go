@@ -3,6 +3,7 @@ package stepwise
 import (
 	"math"
 	"slices"
+	"sort"
 
 	"example.com/planner/planner/internal/sample"
 	"example.com/planner/planner/internal/support"
@@ -134,12 +135,17 @@ func (in Input) describing(s support.Summary, steps int, column func(t int) []fl
 // In a wide model, a difference stands in for its first state, which spans the same with fewer terms.
 func (m *Model) baseTerms() []Term {
 	terms, present := []Term{{}}, m.Inputs[:m.present()]
+	replaced := make([]bool, len(m.Outputs))
+	for _, in := range present {
+		if in.Kind == Difference {
+			replaced[in.Variable] = len(present) > mostNarrow
+		}
+	}
 	for j, in := range present {
-		standsIn := func(d Input) bool { return d.Kind == Difference && d.Variable == in.Variable }
 		switch waves := in.waves(j); {
 		case in.Period > 0 && waves != nil:
 			terms = append(terms, product(waves[0]), product(waves[1]))
-		case in.Kind != State || !m.wide() || !slices.ContainsFunc(present, standsIn):
+		case in.Kind != State || !replaced[in.Variable]:
 			terms = append(terms, product(linear(j)))
 		}
 	}
@@ -148,11 +154,7 @@ func (m *Model) baseTerms() []Term {
 
 // present returns how many inputs, from the first, are present values.
 func (m *Model) present() int {
-	count := 0
-	for count < len(m.Inputs) && m.Inputs[count].Kind < Time {
-		count++
-	}
-	return count
+	return sort.Search(len(m.Inputs), func(j int) bool { return m.Inputs[j].Kind >= Time })
 }
 
 // mostNarrow is the most present inputs for which the search can afford to try nearly everything.

@@ -193,7 +193,7 @@ func (m *Model) guessCurve(ctx context.Context, state int, over []int, runs spli
 func (m *Model) residuals(ctx context.Context, state int, over []int, runs log) (*mat.Dense, []float64, error) {
 	l, n := m.newRawPass(m.padded(runs)), runs.Len()
 	nodes := append(each(over, l.input), l.Const(1), l.residual(state, &m.Outputs[state]))
-	values, err := l.trace(ctx, n, nodes, false)
+	values, err := l.trace(ctx, n, nodes)
 	var z, residual []float64
 	for t := runs.warmup; t < runs.Steps; t++ {
 		for run := range n {

@@ -41,26 +41,17 @@ func (Learner) Empty() model.Model { return &Model{} }
 func (Learner) Learn(
 	ctx context.Context, from sample.Runs, domain *support.Domain, hints model.Hints,
 ) (model.Model, error) {
+	if fewEpisodes(from) {
+		return learnFromFew(ctx, from, domain, hints)
+	}
 	steps := min(mostSteps, mostValues/(len(domain.States)+len(domain.Controls)))
 	most := min(from.Len(), max(steps/from.Steps, 8*firstRuns))
-	if fewEpisodes(from) { // where even a quick search does worse than none, a long one is a waste
-		m, runs, err := sketch(ctx, from, domain, hints, most, sketchEffort)
-		if err == nil {
-			m, err = m.orPlain(ctx, runs)
-		}
-		if err != nil || m.Plain {
-			return m, err
-		}
-	}
 	m, runs, err := sketch(ctx, from, domain, hints, most, fullEffort)
 	if err != nil {
 		return nil, err
 	}
-	m, runs, err = m.improve(ctx, runs, most)
-	if err != nil {
-		return nil, err
-	}
-	return m.orPlain(ctx, runs)
+	m, _, err = m.improve(ctx, runs, most)
+	return m, err
 }
 
 // DetectFeedback tests whether later controls predict earlier noise, which a quick fit to some of the runs finds.
@@ -95,21 +86,26 @@ func sketch(
 		return nil, runs, err
 	}
 	learned := slices.Clone(m.Outputs)
-	var done atomic.Int64
+	if err := steps.findNeighbours(ctx, learned, most); err != nil {
+		return nil, runs, err
+	}
+	var done, spent atomic.Int64
 	err = par.Each(ctx, len(learned), func(_, k int) error {
 		if learned[k].Unit == 0 {
 			return nil
 		}
-		s := &search{table: steps, state: k, Output: learned[k], effort: new(effort / float64(len(learned)))}
+		budget := effort / float64(len(learned))
+		s := &search{table: steps, state: k, Output: learned[k], effort: new(budget), budget: budget}
 		err := s.run(ctx, most)
 		learned[k] = s.Output
+		spent.Add(int64(btoi(s.ranOut)))
 		progress.Report(ctx, "learning the steps", int(done.Add(1)), len(learned))
 		return err
 	})
 	if err != nil {
 		return nil, runs, err
 	}
-	m.Outputs = learned
+	m.Outputs, m.ranOut = learned, spent.Load() > 0
 	if err := m.learnHidden(ctx, runs); err != nil {
 		return nil, runs, err
 	}

@@ -111,14 +111,10 @@ func (m *Model) newRawPass(runs log) rawPass {
 	return rawPass{pass[float64]{logged: r.logged, steps: runs.Steps, bind: bind}}
 }
 
-// trace returns the nodes' values over the first n runs, indexed [node][step][run] or, byStep, [step][node][run].
-func (p rawPass) trace(ctx context.Context, n int, nodes []vexpr.Node, byStep bool) ([]float64, error) {
+// trace returns the nodes' values over the first n runs, indexed [node][step][run].
+func (p rawPass) trace(ctx context.Context, n int, nodes []vexpr.Node) ([]float64, error) {
 	traces, values := each(nodes, p.Trace), memory.Zeros[float64](p.steps*len(nodes)*n)
-	stepStride, nodeStride := n, p.steps*n
-	if byStep {
-		stepStride, nodeStride = len(nodes)*n, n
-	}
 	return values, p.scan(ctx, p.split(n), func(job *vexpr.Job[float64], _, first int) {
-		job.ReceiveAll(traces, vexpr.View[float64]{Data: values[first:], StepStride: stepStride}, nodeStride)
+		job.ReceiveAll(traces, vexpr.View[float64]{Data: values[first:], StepStride: n}, p.steps*n)
 	})
 }

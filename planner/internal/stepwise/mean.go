@@ -17,11 +17,12 @@ const largeGain, faintGain = 0.03, 0.004
 // growMean adds terms for some rounds. If thorough, it goes on while rounds pay, since the screen misses terms that
 // resemble those in use. Otherwise it follows only leads that stand out, after one round to refine an intricate mean.
 func (s *search) growMean(ctx context.Context, rounds int, thorough bool) error {
-	base, misses := len(s.model.baseTerms()), 0
-	for round := 0; round < rounds && *s.effort > 0 && (!thorough || !s.exact()); round++ {
+	base, misses := s.model.baseCount(&s.Output), 0
+	for round := 0; round < rounds && (!thorough || !s.exact()) && s.affords(); round++ {
 		l := s.pass()
 		w := l.newWhitener(&s.Output)
-		leads, err := l.screen(ctx, s.n, s.Mean, w.whiten(l.residual(s.state, &s.Output)), w.weight)
+		innovation := w.whiten(l.residual(s.state, &s.Output))
+		leads, err := l.screen(ctx, s.n, s.Mean, s.screenedInputs(s.Mean), innovation, w.weight)
 		if err != nil {
 			return err
 		}
@@ -95,7 +96,7 @@ func (s *search) fitMean(ctx context.Context, p *pool) (gain, error) {
 		return gain{}, err
 	}
 	n := float64(sample.Transitions(s.runs.Set, s.n))
-	rule := s.meanRule(s.n, len(s.model.baseTerms()), s.model.weights(p.terms, s.Mean.Terms))
+	rule := s.meanRule(s.n, s.model.baseCount(&s.Output), s.model.weights(p.terms, s.Mean.Terms))
 	present := len(s.Mean.Terms)
 	before := squaresOf(gram, s.Mean.Coefs)
 	best := newRegression(gram).choose(rule, present, p.bundles)

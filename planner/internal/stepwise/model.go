@@ -35,6 +35,9 @@ type Model struct {
 	Steps, Transitions int
 	Hints              model.Hints
 	Feedback           model.Feedback
+
+	// ranOut says that the search would have gone on with more effort.
+	ranOut bool
 }
 
 // Output models the increment of one state, as (increment − Centre) / Unit.
@@ -49,6 +52,9 @@ type Output struct {
 	Empty, Full *float64
 	// Schedule is nil unless the reading is held between renewals.
 	Schedule *Schedule `json:",omitempty"`
+
+	// Neighbours lists the base terms that f starts with. If it is nil, f has them all.
+	Neighbours []int `json:",omitempty"`
 
 	Mean     Expansion   // f
 	LogScale Expansion   // log s; the first term is the constant

@@ -73,24 +73,38 @@ func (s *search) fitNoise(ctx context.Context) (err error) {
 	if err != nil || s.model.Recording {
 		return err
 	}
-	for round := 0; round < mostEffects+3 && !s.negligible() && (round < 2 || *s.effort > 0); round++ {
+	settled := false
+	for round := 0; round < mostEffects+3 && !s.negligible() && (round < 2 || s.affords()); round++ {
 		before := *s
-		added, err := s.try(ctx, before.proposeEffect)
-		if added {
-			err = s.reshapeEffects(ctx)
+		added, err := s.addEffect(ctx)
+		if err != nil {
+			return err
 		}
 		// Either may pass for the other, so both start from the same model, and the likelier wins.
 		decisive := s.Typical < before.Typical/2
-		if err == nil && !decisive && !s.minor() && (s.fit.correlation > suspicious || s.correlated()) {
-			var correlated bool
+		suspect := s.fit.correlation > suspicious || s.correlated()
+		correlated := false
+		if suspect && !decisive && !s.minor() && !settled {
 			correlated, err = s.try(ctx, before.proposeARMA)
-			added = added || correlated
 		}
-		if err != nil || !added {
+		if err != nil || !added && !correlated {
 			return err
+		}
+		settled = correlated && s.lastPair.near(arma{s.AR, s.MA})
+		if correlated {
+			s.lastPair = arma{s.AR, s.MA}
 		}
 	}
 	return nil
+}
+
+// addEffect adds a hidden parameter if that is significantly likelier, and then improves the shapes of all.
+func (s *search) addEffect(ctx context.Context) (bool, error) {
+	added, err := s.try(ctx, s.proposeEffect)
+	if !added {
+		return false, err
+	}
+	return true, s.reshapeEffects(ctx)
 }
 
 // try takes up a proposal, if one is made and it is significantly likelier than the present output.

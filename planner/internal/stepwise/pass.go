@@ -16,7 +16,8 @@ import (
 // pass evaluates one graph over logged runs, in the precision T.
 type pass[T simd.Float] struct {
 	*logged
-	steps int
+	// traces counts the nodes whose values are kept at every step.
+	steps, traces int
 	// bind points a job at one tile of runs, from the given one on.
 	bind func(job *vexpr.Job[T], first int)
 	// effort, if set, is charged for the work.
@@ -24,7 +25,8 @@ type pass[T simd.Float] struct {
 }
 
 // passWindow is few enough steps for the traces of a hundred terms to stay in the second-level cache.
-const passWindow = 8
+// With more terms it shrinks, to hold about mostTraced values for each lane.
+const passWindow, mostTraced = 8, 1600
 
 // span is the runs lo..hi−1.
 type span struct{ lo, hi int }
@@ -52,7 +54,8 @@ func (p pass[T]) split(n int) []span {
 // scan runs the graph over the parts in parallel, and over the tiles of each in order. receive says where a tile's
 // outputs go.
 func (p pass[T]) scan(ctx context.Context, parts []span, receive func(job *vexpr.Job[T], part, first int)) error {
-	program, tile := vexpr.CompileWindow[T](p.Graph, min(p.steps, passWindow)), simd.TileLanes[T]()
+	window := min(p.steps, passWindow, max(mostTraced/(p.traces+1), 2))
+	program, tile := vexpr.CompileWindow[T](p.Graph, window), simd.TileLanes[T]()
 	runners := make([]*vexpr.Runner[T], par.Workers())
 	defer func() {
 		for _, runner := range runners {
@@ -109,11 +112,29 @@ func (p pass[T]) accumulate(
 	ctx context.Context, parts []span, nodes []vexpr.Node, rows, cols int, add func(sum []float64, values simd.Rows[T]),
 ) ([]*mat.Dense, error) {
 	p.charge(parts[len(parts)-1].hi-parts[0].lo, len(nodes))
-	each(nodes, p.Trace)
+	p.traces = len(each(nodes, p.Trace))
 	sums := each(parts, func(span) *mat.Dense { return mat.NewDense(rows, cols, nil) })
 	return sums, p.scan(ctx, parts, func(job *vexpr.Job[T], part, _ int) {
-		job.Watch = func(_ int, values simd.Rows[T]) { add(sums[part].RawMatrix().Data, values) }
+		job.Watch = func(_ int, values simd.Rows[T]) { add(sums[part].RawMatrix().Data, packed(values, job.Lanes)) }
 	})
+}
+
+// packed closes the gaps that a tile's unused lanes leave between its steps, so that no product is spent on them.
+func packed[T simd.Float](values simd.Rows[T], lanes int) simd.Rows[T] {
+	const vector = 16 // lanes
+	tile, width := simd.TileLanes[T](), (lanes+vector-1)/vector*vector
+	if 4*width > 3*tile {
+		return values
+	}
+	steps := values.Length / tile
+	for i := range values.Count {
+		row := values.Row(i)
+		for step := 1; step < steps; step++ {
+			copy(row[step*width:][:width], row[step*tile:])
+		}
+	}
+	values.Length = steps * width
+	return values
 }
 
 // sums returns a row of the nodes' sums over the first n runs, and a row of their sums of squares.

@@ -14,27 +14,64 @@ import (
 
 func fewEpisodes(runs sample.Runs) bool { return runs.Recordings == nil && runs.Len() < firstRuns }
 
-// orPlain returns a linear model in place of one that simulates far worse. In a few episodes the search can fit
-// each step closely with terms that hold only along the logged paths, and that run away under other noise.
-func (m *Model) orPlain(ctx context.Context, runs log) (*Model, error) {
-	// The linear model must leave at most this share of a typical state's squared error.
-	const mostLeft = 0.5
-	if !fewEpisodes(runs.Runs) {
-		return m, nil
+// learnFromFew returns a linear model, that of a quick search, or that of a long one. In a few episodes a search can
+// fit each step closely with terms that hold only along the logged paths, and that run away under other noise.
+func learnFromFew(ctx context.Context, from sample.Runs, domain *support.Domain, hints model.Hints) (*Model, error) {
+	// In fewer transitions, what a quick search leaves to find is mostly chance.
+	const worthLongSearch = 10_000
+	var best contender
+	for effort := sketchEffort; ; effort = fullEffort {
+		m, runs, err := sketch(ctx, from, domain, hints, from.Len(), effort)
+		if err == nil && best.Model == nil {
+			best, err = m.linearContender(ctx, runs)
+		}
+		if err != nil {
+			return nil, err
+		}
+		last := effort == fullEffort || !m.ranOut || m.Transitions < worthLongSearch
+		if last {
+			if m, runs, err = m.improve(ctx, runs, from.Len()); err != nil {
+				return nil, err
+			}
+		}
+		if err := best.yieldTo(ctx, m, runs); err != nil || last || best.Plain {
+			return best.Model, err
+		}
 	}
+}
+
+// contender is a model, and the least replayErrors of it and of the simpler ones before it.
+type contender struct {
+	*Model
+	squares []float64
+}
+
+func (m *Model) linearContender(ctx context.Context, runs log) (contender, error) {
 	plain, err := m.plain(ctx, runs)
 	if err != nil {
-		return nil, err
+		return contender{}, err
 	}
-	own, err := m.clone().replayErrors(ctx, runs)
+	squares, err := plain.clone().replayErrors(ctx, runs)
+	return contender{plain, squares}, err
+}
+
+// yieldTo gives way to a richer model, unless that simulates far worse.
+func (c *contender) yieldTo(ctx context.Context, richer *Model, runs log) error {
+	// The simpler model must leave at most this share of a typical state's squared error.
+	const mostLeft = 0.5
+	squares, err := richer.clone().replayErrors(ctx, runs)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	other, err := plain.clone().replayErrors(ctx, runs)
-	if ratio(other, own) < math.Pow(mostLeft, float64(len(own))) {
-		return plain, err
+	share := ratio(c.squares, squares)
+	if share < math.Pow(mostLeft, float64(len(squares))) {
+		return nil
 	}
-	return m, err
+	c.Model = richer
+	if share > 1 {
+		c.squares = squares
+	}
+	return nil
 }
 
 // plain returns the model with its base terms alone, and noise of one size.

@@ -30,7 +30,7 @@ func (p *pool) add(terms ...Term) []int {
 // follow offers every section of the best few leads, and the plainest ones of some more.
 func (p *pool) follow(m *Model, leads []lead, count, round int) {
 	followed := map[int]int{}
-	for rank, l := range leads[:min(len(leads), 12)] {
+	for rank, l := range leads {
 		in := &m.Inputs[l.input]
 		p.add(l.parent, l.parent.times(linear(l.input)))
 		if waves := in.waves(l.input); waves != nil && rank < 6 {

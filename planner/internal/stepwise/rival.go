@@ -42,7 +42,7 @@ func (m *Model) Rival(ctx context.Context, runs sample.Runs) (model.Model, error
 
 func (m *Model) addSpareCurves(o *Output) {
 	const mostInputs = 6
-	base := m.baseTerms()
+	base := m.baseOf(o)
 	curves := o.Mean.part(func(t Term) bool { return !slices.Contains(base, t) && !m.isLinear(t) })
 	inputs, bend := m.likeliest(o, mostInputs), math.Sqrt(sumSquares(curves.Coefs))
 	if m.fewSteps() || bend > leastBend*o.Typical {
@@ -86,8 +86,8 @@ func widthFor(size float64) float64 { return 1 / (size * math.Sqrt(ridge)) }
 
 // unfinished reports whether the search must have missed terms that matter: for lack of steps, or of room in a mean.
 func (m *Model) unfinished() bool {
-	full := len(m.baseTerms()) + mostMeanTerms*7/8
-	isFull := func(o Output) bool { return len(o.Mean.Terms) >= full && !o.minor() }
+	const full = mostMeanTerms * 7 / 8
+	isFull := func(o Output) bool { return len(o.Mean.Terms) >= m.baseCount(&o)+full && !o.minor() }
 	return m.Plain || m.fewSteps() || slices.ContainsFunc(m.Outputs, isFull)
 }
 

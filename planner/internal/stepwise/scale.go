@@ -19,12 +19,12 @@ func (s *search) growScale(ctx context.Context, rounds int, thorough bool) (chan
 	if s.minor() {
 		return false, nil
 	}
-	for round := 0; round < rounds && *s.effort > 0; round++ {
+	for round := 0; round < rounds && s.affords(); round++ {
 		l := s.pass()
 		w := l.newWhitener(&s.Output)
 		score := w.sizeScore(w.whiten(l.residual(s.state, &s.Output)))
 		centred := w.keep(l.Sub(score, l.Const(s.fit.meanScore)))
-		leads, err := l.screen(ctx, s.scaleRuns(), s.LogScale, centred, l.Const(1))
+		leads, err := l.screen(ctx, s.scaleRuns(), s.LogScale, s.screenedInputs(s.LogScale), centred, l.Const(1))
 		if err != nil {
 			return false, err
 		}

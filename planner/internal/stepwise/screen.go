@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sort"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -21,7 +22,7 @@ type lead struct {
 }
 
 const (
-	screenOrder = 5
+	screenOrder, mostLeads = 5, 12
 	// A screen pairs up to mostParents with every input; fewer where that would pass mostPairs.
 	mostParents, fewestParents, mostPairs = 28, 12, 600
 )
@@ -59,21 +60,24 @@ func (m *Model) parents(e Expansion) []Term {
 }
 
 // screenedInputs returns the inputs whose functions are worth a look: the lagged ones only once they are in use.
-func (m *Model) screenedInputs(e Expansion) []int {
-	var inputs []int
-	for j, in := range m.Inputs {
-		if in.Kind <= Time || e.uses(j) {
-			inputs = append(inputs, j)
-		}
-	}
-	return inputs
+// States that are no neighbours get their look on the first runs alone.
+func (s *search) screenedInputs(e Expansion) []int {
+	used := Expansion{Terms: slices.Concat(e.Terms, s.model.baseOf(&s.Output))}.inputs()
+	everyState := s.Neighbours == nil || s.n <= firstCount(s.runs.Runs)
+	return s.model.inputsWhere(func(j int) bool {
+		kind := s.model.Inputs[j].Kind
+		_, isUsed := slices.BinarySearch(used, j)
+		return isUsed || kind <= Time && (kind != State || everyState)
+	})
 }
 
 // screen scores every pair of a parent and an input by one matrix product: how well
 // weight·parent·T_k(input) predicts the signal, for Chebyshev polynomials T_1..T_screenOrder
-// of the squashed input, which are close to orthogonal. It returns the leads, best first.
-func (l pass[T]) screen(ctx context.Context, n int, e Expansion, signal, weight vexpr.Node) ([]lead, error) {
-	parents, inputs := l.model.parents(e), l.model.screenedInputs(e)
+// of the squashed input, which are close to orthogonal. It returns the best leads, best first.
+func (l pass[T]) screen(
+	ctx context.Context, n int, e Expansion, inputs []int, signal, weight vexpr.Node,
+) ([]lead, error) {
+	parents := l.model.parents(e)
 	if len(inputs) == 0 {
 		return nil, nil
 	}
@@ -97,15 +101,23 @@ func (l pass[T]) screen(ctx context.Context, n int, e Expansion, signal, weight 
 		}
 	})
 	sum := mat.DenseCopyOf(total(sums).T())
-	var leads []lead
+	leads := make([]lead, 0, mostLeads+1)
 	for p, parent := range parents {
 		row := sum.RawRowView(p)
 		for i, input := range inputs {
 			products := row[i*screenOrder : (i+1)*screenOrder]
 			score := 2 * simd.Dot(products, products) / (row[basis] + 1e-300) // E T_k² ≈ ½
-			leads = append(leads, lead{parent, input, score / l.model.weight(parent.times(linear(input)))})
+			if len(leads) < mostLeads || score > leads[mostLeads-1].score { // a weight can only lower a score
+				leads = withLead(leads, lead{parent, input, score / l.model.weight(parent.times(linear(input)))})
+			}
 		}
 	}
-	slices.SortStableFunc(leads, func(a, b lead) int { return cmp.Compare(b.score, a.score) })
 	return leads, err
+}
+
+// withLead puts a lead in its place, and keeps the best mostLeads.
+func withLead(leads []lead, l lead) []lead {
+	at := sort.Search(len(leads), func(i int) bool { return leads[i].score < l.score })
+	leads = slices.Insert(leads, at, l)
+	return leads[:min(len(leads), mostLeads)]
 }

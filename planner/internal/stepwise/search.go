@@ -1,6 +1,9 @@
 package stepwise
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // search is the state of learning one output.
 type search struct {
@@ -11,13 +14,24 @@ type search struct {
 	n, round int
 	// fit describes the innovations at the last fit of the noise.
 	fit diagnosis
-	// effort is what is left to spend.
+	// lastPair is the correlation in time that was last taken up, if any.
+	lastPair arma
+	// effort is what is left to spend, of budget.
 	effort *float64
+	budget float64
+	// ranOut says that something was left undone for lack of it.
+	ranOut bool
 	// deaf keeps the states' increments out of the mean.
 	deaf bool
 }
 
 func (s *search) pass() pass[float32] { return s.newPass(s.effort) }
+
+// affords reports whether any effort is left, and notes if none is.
+func (s *search) affords() bool {
+	s.ranOut = s.ranOut || *s.effort <= 0
+	return *s.effort > 0
+}
 
 func (s *search) run(ctx context.Context, most int) error {
 	s.n = firstCount(s.runs.Runs)
@@ -31,7 +45,7 @@ func (s *search) run(ctx context.Context, most int) error {
 	if err := s.grow(ctx, 8, true); err != nil {
 		return err
 	}
-	for s.n < most && *s.effort > 0 {
+	for s.n < most && s.affords() {
 		s.n *= 10
 		if 3*s.n > most {
 			s.n = most
@@ -52,6 +66,9 @@ func (s *search) run(ctx context.Context, most int) error {
 			return err
 		}
 	}
+	if err := s.challengeCorrelation(ctx); err != nil {
+		return err
+	}
 	if err := s.challengeEchoes(ctx); err != nil {
 		return err
 	}
@@ -63,7 +80,7 @@ func (s *search) run(ctx context.Context, most int) error {
 
 // reset leaves the base terms, unfitted, and white noise.
 func (s *search) reset() {
-	base := s.model.baseTerms()
+	base := s.model.baseOf(&s.Output)
 	s.Mean, s.Correction = Expansion{Terms: base, Coefs: make([]float64, len(base))}, nil
 	s.LogScale, s.Typical, s.Floor = constant(0), 1, leastScale
 	s.Effects, s.Spread, s.AR, s.MA = nil, nil, 0, 0
@@ -82,7 +99,7 @@ func (s *search) refit(ctx context.Context) error {
 func (s *search) fitMemory(ctx context.Context) error {
 	const mostRounds, worthAnother = 3, 0.02
 	for round := 0; ; round++ {
-		if err := s.fitNoise(ctx); err != nil || round == mostRounds {
+		if err := s.fitNoise(ctx); err != nil || round == mostRounds || round > 0 && !s.affords() {
 			return err
 		}
 		share, err := s.growHistory(ctx)
@@ -100,11 +117,13 @@ func (s *search) grow(ctx context.Context, rounds int, first bool) error {
 	}
 	reserve := *s.effort / 2 // for the size of the noise, and for more runs
 	*s.effort -= reserve
+	before := s.Mean.Terms
 	if err := s.growMean(ctx, rounds, first); err != nil {
 		return err
 	}
 	*s.effort += reserve
-	if s.model.remembers(s.Mean) { // histories that stood in for a curve can go, and others may show
+	grown := !slices.Equal(before, s.Mean.Terms)
+	if grown && s.model.remembers(s.Mean) { // histories that stood in for a curve can go, and others may show
 		if err := s.fitMemory(ctx); err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/par"
 	"example.com/planner/internal/rng"
 	"example.com/planner/planner/internal/model"
 	"example.com/planner/planner/internal/sample"
@@ -15,34 +16,34 @@ import (
 
 // Statistics implements model.Model. They are row-major Gram matrices, one for each fold of each
 // regression. An output that varies has two regressions: for its mean, and for the size of its noise.
-func (m *Model) Statistics(ctx context.Context, shard sample.Runs) (statistics model.Statistics, err error) {
+func (m *Model) Statistics(ctx context.Context, shard sample.Runs) (model.Statistics, error) {
 	runs, err := m.logOf(ctx, shard)
 	if err != nil {
 		return nil, err
 	}
-	for k := range m.Outputs {
-		o := &m.Outputs[k]
-		if o.Unit == 0 {
-			continue
-		}
-		l := m.newRawPass(runs)
-		grams, err := l.grams(ctx, folds(shard), l.meanNodes(k, o, o.Mean.Terms))
-		if err != nil {
-			return nil, err
-		}
-		statistics = append(statistics, each(grams, valuesOf)...)
-		if len(o.LogScale.Terms) == 1 { // a constant scale cancels in a replay
-			statistics = append(statistics, make([][]float64, sample.Folds)...)
-			continue
-		}
-		l = m.newRawPass(runs)
-		grams, err = l.grams(ctx, folds(shard), l.scaleNodes(k, o, o.LogScale.Terms))
-		if err != nil {
-			return nil, err
-		}
-		statistics = append(statistics, each(grams, valuesOf)...)
+	parts, err := par.Map(ctx, len(m.Outputs), func(k int) (model.Statistics, error) {
+		return m.statisticsOf(ctx, k, runs)
+	})
+	return slices.Concat(parts...), err
+}
+
+func (m *Model) statisticsOf(ctx context.Context, state int, runs log) (model.Statistics, error) {
+	o := &m.Outputs[state]
+	if o.Unit == 0 {
+		return nil, nil
 	}
-	return statistics, nil
+	l := m.newRawPass(runs)
+	grams, err := l.grams(ctx, folds(runs.Runs), l.meanNodes(state, o, o.Mean.Terms))
+	if err != nil {
+		return nil, err
+	}
+	statistics := each(grams, valuesOf)
+	if len(o.LogScale.Terms) == 1 { // a constant scale cancels in a replay
+		return append(statistics, make([][]float64, sample.Folds)...), nil
+	}
+	l = m.newRawPass(runs)
+	grams, err = l.grams(ctx, folds(runs.Runs), l.scaleNodes(state, o, o.LogScale.Terms))
+	return append(statistics, each(grams, valuesOf)...), err
 }
 
 func valuesOf(m *mat.Dense) []float64 { return m.RawMatrix().Data }
@@ -60,10 +61,10 @@ func (m *Model) Solve(_ context.Context, total model.Statistics) error {
 				total = total[copy(folds[:], total):]
 			}
 			if len(folds[0]) > 0 && !o.minor() {
-				o.Approximate = max(o.Approximate, m.approximation(e, folds, ofScale))
+				o.Approximate = max(o.Approximate, m.approximation(o, folds, ofScale))
 			}
 			if len(folds[0]) > 0 && !o.minor() && !ofScale {
-				o.Bend = m.bend(e, folds) * o.Typical
+				o.Bend = m.bend(o, folds) * o.Typical
 			}
 			refits, deviations := e.solve(folds, ofScale, 2*k+part)
 			if !ofScale && o.Correction != nil {
@@ -81,27 +82,27 @@ func (m *Model) Solve(_ context.Context, total model.Statistics) error {
 }
 
 // approximation compares what the curved and the rough terms explain with the noise.
-func (m *Model) approximation(e *Expansion, folds [sample.Folds][]float64, ofScale bool) float64 {
+func (m *Model) approximation(o *Output, folds [sample.Folds][]float64, ofScale bool) float64 {
 	const seriousInMean, seriousInScale = 0.5, 0.15
 	if ofScale {
-		return min(explained(folds, sample.Indices(len(e.Terms))[1:])/seriousInScale, 1)
+		return min(explained(folds, sample.Indices(len(o.LogScale.Terms))[1:])/seriousInScale, 1)
 	}
-	return min(explained(folds, m.inexact(e, m.isRough))/seriousInMean, 1)
+	return min(explained(folds, m.inexact(o, m.isRough))/seriousInMean, 1)
 }
 
 // bend returns how large a mean's inexact curves are, as a multiple of the noise.
-func (m *Model) bend(e *Expansion, folds [sample.Folds][]float64) float64 {
+func (m *Model) bend(o *Output, folds [sample.Folds][]float64) float64 {
 	isKernel := func(f Factor) bool { return m.source(f.Input).Kind == Kernel }
-	return explained(folds, m.inexact(e, isKernel))
+	return explained(folds, m.inexact(o, isKernel))
 }
 
 // inexact lists the terms of a mean that are curved, or have a rough factor. It lists none if they are
 // one or two without knots, which are taken to be the true shape, as in speed·cos(heading).
-func (m *Model) inexact(e *Expansion, isRough func(Factor) bool) (terms []int) {
+func (m *Model) inexact(o *Output, isRough func(Factor) bool) (terms []int) {
 	const mostExact = 2
 	knots := false
-	for k := len(m.baseTerms()); k < len(e.Terms); k++ {
-		t := e.Terms[k]
+	for k := m.baseCount(o); k < len(o.Mean.Terms); k++ {
+		t := o.Mean.Terms[k]
 		rough := slices.ContainsFunc(t.factors(), isRough)
 		if rough || !m.isLinear(t) {
 			terms = append(terms, k)

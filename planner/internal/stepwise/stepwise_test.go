@@ -194,8 +194,10 @@ func TestALinearModelReplacesOnlyOneThatSimulatesWorse(t *testing.T) {
 	assert.False(t, m.Plain)
 
 	m.Outputs[0].Correction = []float64{0, 5} // the state now runs away from any path but its own
-	m, err := m.orPlain(t.Context(), log{Runs: runs})
+	best, err := m.linearContender(t.Context(), log{Runs: runs})
 	require.NoError(t, err)
+	require.NoError(t, best.yieldTo(t.Context(), m, log{Runs: runs}))
+	m = best.Model
 	assert.True(t, m.Plain)
 	assert.Equal(t, m.baseTerms(), m.Outputs[0].Mean.Terms)
 }

@@ -114,6 +114,17 @@ func (e Expansion) uses(input int) bool {
 	return slices.ContainsFunc(e.Terms, func(t Term) bool { return t.uses(input) })
 }
 
+// inputs returns those that the expansion uses, in rising order.
+func (e Expansion) inputs() (used []int) {
+	for _, t := range e.Terms {
+		for _, f := range t.factors() {
+			used = append(used, f.Input)
+		}
+	}
+	slices.Sort(used)
+	return slices.Compact(used)
+}
+
 // plus returns a copy of the expansion with coef·t added.
 func (e Expansion) plus(t Term, coef float64) Expansion {
 	e.Terms, e.Coefs = slices.Clone(e.Terms), slices.Clone(e.Coefs)

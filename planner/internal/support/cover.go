@@ -29,6 +29,7 @@ type Cover struct {
 func newCover(s steps) Cover {
 	half := make([][]float64, len(s.values))
 	for k, column := range s.values {
+		half[k] = make([]float64, 0, len(column)*2/3)
 		for i, v := range column {
 			if s.runs[i]%2 == s.runs[0]%2 {
 				half[k] = append(half[k], v)

@@ -74,8 +74,12 @@ func (d *Domain) findDifferences(runs *trajectory.Set) {
 	const (
 		closeness = 0.4  // the most that a difference may spread, as a share of its states
 		identical = 1e-6 // and the least
-		probeRuns = 32
 	)
+	if len(d.States) < 2 {
+		return
+	}
+	probes := probesOf(runs)
+	scratch := make([]float64, len(probes[0]))
 	for a, first := range d.States {
 		best, least := Difference{First: a, Second: -1}, closeness
 		for b, second := range d.States[:a] {
@@ -83,8 +87,9 @@ func (d *Domain) findDifferences(runs *trajectory.Set) {
 			if first.Period+second.Period > 0 || max(first.Deviation, second.Deviation) >= (1+closeness)*smaller {
 				continue
 			}
-			gaps := Difference{First: a, Second: b}.Gaps(runs, min(runs.Len(), probeRuns))
-			if spread := Describe(runs.Steps, gaps, 0).Deviation / smaller; spread < least && spread > identical {
+			simd.Sub(scratch, probes[a], probes[b])
+			spread := math.Sqrt(simd.Dot(scratch, scratch)/float64(len(scratch))) / smaller
+			if spread < least && spread > identical {
 				best.Second, least = b, spread
 			}
 		}
@@ -93,6 +98,23 @@ func (d *Domain) findDifferences(runs *trajectory.Set) {
 			d.Differences = append(d.Differences, best)
 		}
 	}
+}
+
+// probesOf returns each state's values over some steps of the first runs, less their mean.
+func probesOf(runs *trajectory.Set) [][]float64 {
+	const probeRuns, probeSteps = 32, 1024
+	probes := make([][]float64, len(runs.StateNames))
+	for k := range probes {
+		for t := 0; t < runs.Steps; t += runs.Steps/probeSteps + 1 {
+			for run, v := range runs.State(t, k)[:min(runs.Len(), probeRuns)] {
+				if t <= runs.Length(run) {
+					probes[k] = append(probes[k], v)
+				}
+			}
+		}
+		simd.Affine(probes[k], probes[k], 1, -simd.Sum(probes[k])/float64(len(probes[k])))
+	}
+	return probes
 }
 
 // Periods returns each state's period, which is 0 unless it is an angle.

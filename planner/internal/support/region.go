@@ -247,18 +247,24 @@ type steps struct {
 func (r *Region) sample(runs *trajectory.Set) steps {
 	const size = 8192
 	every := runs.Len()*runs.Steps/size + 1
-	s, row := steps{values: make([][]float64, r.joint())}, make([]float64, r.joint())
+	var moments []Moment
 	for t := range runs.Steps {
 		for run := t % every; run < runs.Len(); run += every {
-			if t >= runs.Length(run) {
-				continue
+			if t < runs.Length(run) {
+				moments = append(moments, Moment{Run: run, Step: t})
 			}
-			r.Locate(row, runs, run, t)
-			for k, v := range row {
-				s.values[k] = append(s.values[k], v)
-			}
-			s.runs = append(s.runs, run)
 		}
+	}
+	s, row := steps{values: make([][]float64, r.joint()), runs: make([]int, len(moments))}, make([]float64, r.joint())
+	for k := range s.values {
+		s.values[k] = make([]float64, len(moments))
+	}
+	for i, at := range moments {
+		r.Locate(row, runs, at.Run, at.Step)
+		for k, v := range row {
+			s.values[k][i] = v
+		}
+		s.runs[i] = at.Run
 	}
 	return s
 }

@@ -121,10 +121,17 @@ func (r *Region) wallsOf(pair Line, s steps) (walls []Line) {
 	if !(width > 0) {
 		return nil
 	}
+	slabOf := func(x float64) int { return min(int((x-lo)/width), slabs-1) }
+	var sizes [slabs]int
+	for _, x := range s.values[pair.Signal] {
+		sizes[slabOf(x)]++
+	}
 	var parts [slabs][]point
+	for slab, size := range sizes {
+		parts[slab] = make([]point, 0, size)
+	}
 	for i, x := range s.values[pair.Signal] {
-		slab := min(int((x-lo)/width), slabs-1)
-		parts[slab] = append(parts[slab], point{x, s.values[pair.Control][i], s.runs[i]})
+		parts[slabOf(x)] = append(parts[slabOf(x)], point{x, s.values[pair.Control][i], s.runs[i]})
 	}
 	axis := r.Axes[pair.Control]
 	for _, end := range []struct{ side, value float64 }{{1, axis.Hi}, {-1, axis.Lo}} {
