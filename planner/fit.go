@@ -168,6 +168,8 @@ func (n narrowed) steps(first *trajectory.Set) (int, error) {
 		return 0, fmt.Errorf("the horizon is %d but the runs have only %d steps: lower it", horizon, first.Steps)
 	case n.wholeRuns:
 		return cmp.Or(horizon, first.Steps), nil
+	case n.problem.Ongoing: // its late steps show what a law settles to
+		return first.Steps, nil
 	case horizon == 0 || sample.IsRecording(first, max(horizon, shortestStretch)):
 		return first.Steps, nil
 	}

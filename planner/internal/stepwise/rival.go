@@ -71,11 +71,15 @@ func (m *Model) addSpareHistories(state int, o *Output) {
 	if !m.Hints.ExactLaw && !m.remembers(o.Mean) {
 		return
 	}
+	chosen := o.Mean
 	for _, j := range m.probes(state) {
 		in := m.Inputs[j]
 		latest := (in.Kind == Increment || in.Kind == Lag) && in.Amount == 1
 		slow := in.Kind == Filter && in.Amount == spareRate && m.remembers(o.Mean)
-		if (latest || slow) && !o.Mean.uses(j) {
+		// A filter's rate is only the nearest on offer. The next slower one shows how sure the steady state is.
+		slower := in.Kind == Filter && in.Amount > 0 && m.Inputs[j-1].Kind == Filter &&
+			m.Inputs[j-1].Of == in.Of && chosen.uses(j-1)
+		if (latest || slow || slower) && !o.Mean.uses(j) {
 			o.Mean = o.Mean.plus(product(Factor{Input: j, Width: widthFor(leastBend)}), 0)
 		}
 	}
