@@ -3053,7 +3053,7 @@ TEXT ·avx512_Uniform_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL R8, BX
 	ADDL  (CX), BX
 	ADDQ  (AX), BX
-	MOVQ  $0x00000002, CX
+	MOVQ  $0x00000001, CX
 
 batch:
 	VBROADCASTSS 4(AX), Z0
@@ -3062,77 +3062,149 @@ batch:
 	VPADDD       constants<>+2944(SB), Z1, Z2
 	VPADDD       constants<>+3264(SB), Z1, Z3
 	VPADDD       constants<>+3328(SB), Z1, Z4
-	VPADDD       constants<>+3392(SB), Z1, Z7
+	VPADDD       constants<>+3392(SB), Z1, Z5
+	VPADDD       constants<>+3456(SB), Z1, Z6
+	VPADDD       constants<>+3520(SB), Z1, Z7
+	VPADDD       constants<>+3584(SB), Z1, Z8
+	VPADDD       constants<>+3648(SB), Z1, Z15
 	VPSRLD       $0x11, Z2, Z1
-	VPSRLD       $0x11, Z3, Z5
-	VPSRLD       $0x11, Z4, Z6
-	VPSRLD       $0x11, Z7, Z8
+	VPSRLD       $0x11, Z3, Z9
+	VPSRLD       $0x11, Z4, Z10
+	VPSRLD       $0x11, Z5, Z11
+	VPSRLD       $0x11, Z6, Z12
+	VPSRLD       $0x11, Z7, Z13
+	VPSRLD       $0x11, Z8, Z14
+	VPSRLD       $0x11, Z15, Z16
 	VXORPS       Z1, Z2, Z2
-	VXORPS       Z5, Z3, Z3
-	VXORPS       Z6, Z4, Z4
-	VXORPS       Z8, Z7, Z7
+	VXORPS       Z9, Z3, Z3
+	VXORPS       Z10, Z4, Z4
+	VXORPS       Z11, Z5, Z5
+	VXORPS       Z12, Z6, Z6
+	VXORPS       Z13, Z7, Z7
+	VXORPS       Z14, Z8, Z8
+	VXORPS       Z16, Z15, Z15
 	VPMULLD.BCST constants<>+3008(SB), Z2, Z2
 	VPMULLD.BCST constants<>+3008(SB), Z3, Z3
 	VPMULLD.BCST constants<>+3008(SB), Z4, Z4
+	VPMULLD.BCST constants<>+3008(SB), Z5, Z5
+	VPMULLD.BCST constants<>+3008(SB), Z6, Z6
 	VPMULLD.BCST constants<>+3008(SB), Z7, Z7
+	VPMULLD.BCST constants<>+3008(SB), Z8, Z8
+	VPMULLD.BCST constants<>+3008(SB), Z15, Z15
 	VPADDD       Z0, Z2, Z2
 	VPADDD       Z0, Z3, Z3
 	VPADDD       Z0, Z4, Z4
+	VPADDD       Z0, Z5, Z5
+	VPADDD       Z0, Z6, Z6
 	VPADDD       Z0, Z7, Z7
+	VPADDD       Z0, Z8, Z8
+	VPADDD       Z0, Z15, Z15
 	VPSRLD       $0x0b, Z2, Z0
 	VPSRLD       $0x0b, Z3, Z1
-	VPSRLD       $0x0b, Z4, Z5
-	VPSRLD       $0x0b, Z7, Z6
+	VPSRLD       $0x0b, Z4, Z9
+	VPSRLD       $0x0b, Z5, Z10
+	VPSRLD       $0x0b, Z6, Z11
+	VPSRLD       $0x0b, Z7, Z12
+	VPSRLD       $0x0b, Z8, Z13
+	VPSRLD       $0x0b, Z15, Z14
 	VXORPS       Z0, Z2, Z2
 	VXORPS       Z1, Z3, Z3
-	VXORPS       Z5, Z4, Z4
-	VXORPS       Z6, Z7, Z7
+	VXORPS       Z9, Z4, Z4
+	VXORPS       Z10, Z5, Z5
+	VXORPS       Z11, Z6, Z6
+	VXORPS       Z12, Z7, Z7
+	VXORPS       Z13, Z8, Z8
+	VXORPS       Z14, Z15, Z15
 	VPMULLD.BCST constants<>+3072(SB), Z2, Z2
 	VPMULLD.BCST constants<>+3072(SB), Z3, Z3
 	VPMULLD.BCST constants<>+3072(SB), Z4, Z4
+	VPMULLD.BCST constants<>+3072(SB), Z5, Z5
+	VPMULLD.BCST constants<>+3072(SB), Z6, Z6
 	VPMULLD.BCST constants<>+3072(SB), Z7, Z7
+	VPMULLD.BCST constants<>+3072(SB), Z8, Z8
+	VPMULLD.BCST constants<>+3072(SB), Z15, Z15
 	VPSRLD       $0x0f, Z2, Z0
 	VPSRLD       $0x0f, Z3, Z1
-	VPSRLD       $0x0f, Z4, Z5
-	VPSRLD       $0x0f, Z7, Z6
+	VPSRLD       $0x0f, Z4, Z9
+	VPSRLD       $0x0f, Z5, Z10
+	VPSRLD       $0x0f, Z6, Z11
+	VPSRLD       $0x0f, Z7, Z12
+	VPSRLD       $0x0f, Z8, Z13
+	VPSRLD       $0x0f, Z15, Z14
 	VXORPS       Z0, Z2, Z2
 	VXORPS       Z1, Z3, Z3
-	VXORPS       Z5, Z4, Z4
-	VXORPS       Z6, Z7, Z7
+	VXORPS       Z9, Z4, Z4
+	VXORPS       Z10, Z5, Z5
+	VXORPS       Z11, Z6, Z6
+	VXORPS       Z12, Z7, Z7
+	VXORPS       Z13, Z8, Z8
+	VXORPS       Z14, Z15, Z15
 	VPMULLD.BCST constants<>+3136(SB), Z2, Z2
 	VPMULLD.BCST constants<>+3136(SB), Z3, Z3
 	VPMULLD.BCST constants<>+3136(SB), Z4, Z4
+	VPMULLD.BCST constants<>+3136(SB), Z5, Z5
+	VPMULLD.BCST constants<>+3136(SB), Z6, Z6
 	VPMULLD.BCST constants<>+3136(SB), Z7, Z7
+	VPMULLD.BCST constants<>+3136(SB), Z8, Z8
+	VPMULLD.BCST constants<>+3136(SB), Z15, Z15
 	VPSRLD       $0x0e, Z2, Z0
 	VPSRLD       $0x0e, Z3, Z1
-	VPSRLD       $0x0e, Z4, Z5
-	VPSRLD       $0x0e, Z7, Z6
+	VPSRLD       $0x0e, Z4, Z9
+	VPSRLD       $0x0e, Z5, Z10
+	VPSRLD       $0x0e, Z6, Z11
+	VPSRLD       $0x0e, Z7, Z12
+	VPSRLD       $0x0e, Z8, Z13
+	VPSRLD       $0x0e, Z15, Z14
 	VXORPS       Z0, Z2, Z2
 	VXORPS       Z1, Z3, Z3
-	VXORPS       Z5, Z4, Z4
-	VXORPS       Z6, Z7, Z7
+	VXORPS       Z9, Z4, Z4
+	VXORPS       Z10, Z5, Z5
+	VXORPS       Z11, Z6, Z6
+	VXORPS       Z12, Z7, Z7
+	VXORPS       Z13, Z8, Z8
+	VXORPS       Z14, Z15, Z15
 	VPSRLD       $0x09, Z2, Z2
 	VPSRLD       $0x09, Z3, Z3
 	VPSRLD       $0x09, Z4, Z4
+	VPSRLD       $0x09, Z5, Z5
+	VPSRLD       $0x09, Z6, Z6
 	VPSRLD       $0x09, Z7, Z7
+	VPSRLD       $0x09, Z8, Z8
+	VPSRLD       $0x09, Z15, Z15
 	VCVTDQ2PS    Z2, Z2
 	VCVTDQ2PS    Z3, Z3
 	VCVTDQ2PS    Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VCVTDQ2PS    Z6, Z6
 	VCVTDQ2PS    Z7, Z7
+	VCVTDQ2PS    Z8, Z8
+	VCVTDQ2PS    Z15, Z15
 	VADDPS.BCST  constants<>+1024(SB), Z2, Z2
 	VADDPS.BCST  constants<>+1024(SB), Z3, Z3
 	VADDPS.BCST  constants<>+1024(SB), Z4, Z4
+	VADDPS.BCST  constants<>+1024(SB), Z5, Z5
+	VADDPS.BCST  constants<>+1024(SB), Z6, Z6
 	VADDPS.BCST  constants<>+1024(SB), Z7, Z7
+	VADDPS.BCST  constants<>+1024(SB), Z8, Z8
+	VADDPS.BCST  constants<>+1024(SB), Z15, Z15
 	VMULPS.BCST  constants<>+3200(SB), Z2, Z2
 	VMULPS.BCST  constants<>+3200(SB), Z3, Z3
 	VMULPS.BCST  constants<>+3200(SB), Z4, Z4
+	VMULPS.BCST  constants<>+3200(SB), Z5, Z5
+	VMULPS.BCST  constants<>+3200(SB), Z6, Z6
 	VMULPS.BCST  constants<>+3200(SB), Z7, Z7
+	VMULPS.BCST  constants<>+3200(SB), Z8, Z8
+	VMULPS.BCST  constants<>+3200(SB), Z15, Z15
 	VMOVUPS      Z2, (DX)
 	VMOVUPS      Z3, 64(DX)
 	VMOVUPS      Z4, 128(DX)
-	VMOVUPS      Z7, 192(DX)
-	ADDQ         $0x40, BX
-	ADDQ         $0x00000100, DX
+	VMOVUPS      Z5, 192(DX)
+	VMOVUPS      Z6, 256(DX)
+	VMOVUPS      Z7, 320(DX)
+	VMOVUPS      Z8, 384(DX)
+	VMOVUPS      Z15, 448(DX)
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x00000200, DX
 	SUBQ         $0x01, CX
 	CMPQ         CX, $0x00000000
 	JG           batch
@@ -3159,7 +3231,7 @@ TEXT ·avx512_Normal_f32_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL R8, BX
 	ADDL  (CX), BX
 	ADDQ  (AX), BX
-	MOVQ  $0x00000002, CX
+	MOVQ  $0x00000001, CX
 
 batch:
 	VBROADCASTSS     4(AX), Z0
@@ -3168,213 +3240,421 @@ batch:
 	VPADDD           constants<>+2944(SB), Z1, Z2
 	VPADDD           constants<>+3264(SB), Z1, Z3
 	VPADDD           constants<>+3328(SB), Z1, Z4
-	VPADDD           constants<>+3392(SB), Z1, Z7
+	VPADDD           constants<>+3392(SB), Z1, Z5
+	VPADDD           constants<>+3456(SB), Z1, Z6
+	VPADDD           constants<>+3520(SB), Z1, Z7
+	VPADDD           constants<>+3584(SB), Z1, Z8
+	VPADDD           constants<>+3648(SB), Z1, Z15
 	VPSRLD           $0x11, Z2, Z1
-	VPSRLD           $0x11, Z3, Z5
-	VPSRLD           $0x11, Z4, Z6
-	VPSRLD           $0x11, Z7, Z8
+	VPSRLD           $0x11, Z3, Z9
+	VPSRLD           $0x11, Z4, Z10
+	VPSRLD           $0x11, Z5, Z11
+	VPSRLD           $0x11, Z6, Z12
+	VPSRLD           $0x11, Z7, Z13
+	VPSRLD           $0x11, Z8, Z14
+	VPSRLD           $0x11, Z15, Z16
 	VXORPS           Z1, Z2, Z2
-	VXORPS           Z5, Z3, Z3
-	VXORPS           Z6, Z4, Z4
-	VXORPS           Z8, Z7, Z7
+	VXORPS           Z9, Z3, Z3
+	VXORPS           Z10, Z4, Z4
+	VXORPS           Z11, Z5, Z5
+	VXORPS           Z12, Z6, Z6
+	VXORPS           Z13, Z7, Z7
+	VXORPS           Z14, Z8, Z8
+	VXORPS           Z16, Z15, Z15
 	VPMULLD.BCST     constants<>+3008(SB), Z2, Z2
 	VPMULLD.BCST     constants<>+3008(SB), Z3, Z3
 	VPMULLD.BCST     constants<>+3008(SB), Z4, Z4
+	VPMULLD.BCST     constants<>+3008(SB), Z5, Z5
+	VPMULLD.BCST     constants<>+3008(SB), Z6, Z6
 	VPMULLD.BCST     constants<>+3008(SB), Z7, Z7
+	VPMULLD.BCST     constants<>+3008(SB), Z8, Z8
+	VPMULLD.BCST     constants<>+3008(SB), Z15, Z15
 	VPADDD           Z0, Z2, Z2
 	VPADDD           Z0, Z3, Z3
 	VPADDD           Z0, Z4, Z4
+	VPADDD           Z0, Z5, Z5
+	VPADDD           Z0, Z6, Z6
 	VPADDD           Z0, Z7, Z7
+	VPADDD           Z0, Z8, Z8
+	VPADDD           Z0, Z15, Z15
 	VPSRLD           $0x0b, Z2, Z0
 	VPSRLD           $0x0b, Z3, Z1
-	VPSRLD           $0x0b, Z4, Z5
-	VPSRLD           $0x0b, Z7, Z6
+	VPSRLD           $0x0b, Z4, Z9
+	VPSRLD           $0x0b, Z5, Z10
+	VPSRLD           $0x0b, Z6, Z11
+	VPSRLD           $0x0b, Z7, Z12
+	VPSRLD           $0x0b, Z8, Z13
+	VPSRLD           $0x0b, Z15, Z14
 	VXORPS           Z0, Z2, Z2
 	VXORPS           Z1, Z3, Z3
-	VXORPS           Z5, Z4, Z4
-	VXORPS           Z6, Z7, Z7
+	VXORPS           Z9, Z4, Z4
+	VXORPS           Z10, Z5, Z5
+	VXORPS           Z11, Z6, Z6
+	VXORPS           Z12, Z7, Z7
+	VXORPS           Z13, Z8, Z8
+	VXORPS           Z14, Z15, Z15
 	VPMULLD.BCST     constants<>+3072(SB), Z2, Z2
 	VPMULLD.BCST     constants<>+3072(SB), Z3, Z3
 	VPMULLD.BCST     constants<>+3072(SB), Z4, Z4
+	VPMULLD.BCST     constants<>+3072(SB), Z5, Z5
+	VPMULLD.BCST     constants<>+3072(SB), Z6, Z6
 	VPMULLD.BCST     constants<>+3072(SB), Z7, Z7
+	VPMULLD.BCST     constants<>+3072(SB), Z8, Z8
+	VPMULLD.BCST     constants<>+3072(SB), Z15, Z15
 	VPSRLD           $0x0f, Z2, Z0
 	VPSRLD           $0x0f, Z3, Z1
-	VPSRLD           $0x0f, Z4, Z5
-	VPSRLD           $0x0f, Z7, Z6
+	VPSRLD           $0x0f, Z4, Z9
+	VPSRLD           $0x0f, Z5, Z10
+	VPSRLD           $0x0f, Z6, Z11
+	VPSRLD           $0x0f, Z7, Z12
+	VPSRLD           $0x0f, Z8, Z13
+	VPSRLD           $0x0f, Z15, Z14
 	VXORPS           Z0, Z2, Z2
 	VXORPS           Z1, Z3, Z3
-	VXORPS           Z5, Z4, Z4
-	VXORPS           Z6, Z7, Z7
+	VXORPS           Z9, Z4, Z4
+	VXORPS           Z10, Z5, Z5
+	VXORPS           Z11, Z6, Z6
+	VXORPS           Z12, Z7, Z7
+	VXORPS           Z13, Z8, Z8
+	VXORPS           Z14, Z15, Z15
 	VPMULLD.BCST     constants<>+3136(SB), Z2, Z2
 	VPMULLD.BCST     constants<>+3136(SB), Z3, Z3
 	VPMULLD.BCST     constants<>+3136(SB), Z4, Z4
+	VPMULLD.BCST     constants<>+3136(SB), Z5, Z5
+	VPMULLD.BCST     constants<>+3136(SB), Z6, Z6
 	VPMULLD.BCST     constants<>+3136(SB), Z7, Z7
+	VPMULLD.BCST     constants<>+3136(SB), Z8, Z8
+	VPMULLD.BCST     constants<>+3136(SB), Z15, Z15
 	VPSRLD           $0x0e, Z2, Z0
 	VPSRLD           $0x0e, Z3, Z1
-	VPSRLD           $0x0e, Z4, Z5
-	VPSRLD           $0x0e, Z7, Z6
+	VPSRLD           $0x0e, Z4, Z9
+	VPSRLD           $0x0e, Z5, Z10
+	VPSRLD           $0x0e, Z6, Z11
+	VPSRLD           $0x0e, Z7, Z12
+	VPSRLD           $0x0e, Z8, Z13
+	VPSRLD           $0x0e, Z15, Z14
 	VXORPS           Z0, Z2, Z2
 	VXORPS           Z1, Z3, Z3
-	VXORPS           Z5, Z4, Z4
-	VXORPS           Z6, Z7, Z7
+	VXORPS           Z9, Z4, Z4
+	VXORPS           Z10, Z5, Z5
+	VXORPS           Z11, Z6, Z6
+	VXORPS           Z12, Z7, Z7
+	VXORPS           Z13, Z8, Z8
+	VXORPS           Z14, Z15, Z15
 	VANDPS.BCST      constants<>+128(SB), Z2, Z0
-	VANDPS.BCST      constants<>+128(SB), Z3, Z5
-	VANDPS.BCST      constants<>+128(SB), Z4, Z8
-	VANDPS.BCST      constants<>+128(SB), Z7, Z10
+	VANDPS.BCST      constants<>+128(SB), Z3, Z9
+	VANDPS.BCST      constants<>+128(SB), Z4, Z11
+	VANDPS.BCST      constants<>+128(SB), Z5, Z13
+	VANDPS.BCST      constants<>+128(SB), Z6, Z16
+	VANDPS.BCST      constants<>+128(SB), Z7, Z18
+	VANDPS.BCST      constants<>+128(SB), Z8, Z20
+	VANDPS.BCST      constants<>+128(SB), Z15, Z22
 	VCVTDQ2PS        Z0, Z0
-	VCVTDQ2PS        Z5, Z5
-	VCVTDQ2PS        Z8, Z8
-	VCVTDQ2PS        Z10, Z10
+	VCVTDQ2PS        Z9, Z9
+	VCVTDQ2PS        Z11, Z11
+	VCVTDQ2PS        Z13, Z13
+	VCVTDQ2PS        Z16, Z16
+	VCVTDQ2PS        Z18, Z18
+	VCVTDQ2PS        Z20, Z20
+	VCVTDQ2PS        Z22, Z22
 	VADDPS.BCST      constants<>+1024(SB), Z0, Z0
-	VADDPS.BCST      constants<>+1024(SB), Z5, Z5
-	VADDPS.BCST      constants<>+1024(SB), Z8, Z8
-	VADDPS.BCST      constants<>+1024(SB), Z10, Z10
-	VMULPS.BCST      constants<>+3456(SB), Z0, Z0
-	VMULPS.BCST      constants<>+3456(SB), Z5, Z5
-	VMULPS.BCST      constants<>+3456(SB), Z8, Z8
-	VMULPS.BCST      constants<>+3456(SB), Z10, Z10
+	VADDPS.BCST      constants<>+1024(SB), Z9, Z9
+	VADDPS.BCST      constants<>+1024(SB), Z11, Z11
+	VADDPS.BCST      constants<>+1024(SB), Z13, Z13
+	VADDPS.BCST      constants<>+1024(SB), Z16, Z16
+	VADDPS.BCST      constants<>+1024(SB), Z18, Z18
+	VADDPS.BCST      constants<>+1024(SB), Z20, Z20
+	VADDPS.BCST      constants<>+1024(SB), Z22, Z22
+	VMULPS.BCST      constants<>+3712(SB), Z0, Z0
+	VMULPS.BCST      constants<>+3712(SB), Z9, Z9
+	VMULPS.BCST      constants<>+3712(SB), Z11, Z11
+	VMULPS.BCST      constants<>+3712(SB), Z13, Z13
+	VMULPS.BCST      constants<>+3712(SB), Z16, Z16
+	VMULPS.BCST      constants<>+3712(SB), Z18, Z18
+	VMULPS.BCST      constants<>+3712(SB), Z20, Z20
+	VMULPS.BCST      constants<>+3712(SB), Z22, Z22
 	VBROADCASTSD     constants<>+192(SB), Z1
-	VBROADCASTSD     constants<>+192(SB), Z6
-	VBROADCASTSD     constants<>+192(SB), Z9
-	VBROADCASTSD     constants<>+192(SB), Z11
+	VBROADCASTSD     constants<>+192(SB), Z10
+	VBROADCASTSD     constants<>+192(SB), Z12
+	VBROADCASTSD     constants<>+192(SB), Z14
+	VBROADCASTSD     constants<>+192(SB), Z17
+	VBROADCASTSD     constants<>+192(SB), Z19
+	VBROADCASTSD     constants<>+192(SB), Z21
+	VBROADCASTSD     constants<>+192(SB), Z23
 	VSUBPS           Z0, Z1, Z1
-	VSUBPS           Z5, Z6, Z6
-	VSUBPS           Z8, Z9, Z9
-	VSUBPS           Z10, Z11, Z11
+	VSUBPS           Z9, Z10, Z10
+	VSUBPS           Z11, Z12, Z12
+	VSUBPS           Z13, Z14, Z14
+	VSUBPS           Z16, Z17, Z17
+	VSUBPS           Z18, Z19, Z19
+	VSUBPS           Z20, Z21, Z21
+	VSUBPS           Z22, Z23, Z23
 	VFMADD213PS      Z0, Z1, Z0
-	VFMADD213PS      Z5, Z6, Z5
-	VFMADD213PS      Z8, Z9, Z8
-	VFMADD213PS      Z10, Z11, Z10
+	VFMADD213PS      Z9, Z10, Z9
+	VFMADD213PS      Z11, Z12, Z11
+	VFMADD213PS      Z13, Z14, Z13
+	VFMADD213PS      Z16, Z17, Z16
+	VFMADD213PS      Z18, Z19, Z18
+	VFMADD213PS      Z20, Z21, Z20
+	VFMADD213PS      Z22, Z23, Z22
 	VANDPS.BCST      constants<>+64(SB), Z2, Z2
 	VANDPS.BCST      constants<>+64(SB), Z3, Z3
 	VANDPS.BCST      constants<>+64(SB), Z4, Z4
+	VANDPS.BCST      constants<>+64(SB), Z5, Z5
+	VANDPS.BCST      constants<>+64(SB), Z6, Z6
 	VANDPS.BCST      constants<>+64(SB), Z7, Z7
+	VANDPS.BCST      constants<>+64(SB), Z8, Z8
+	VANDPS.BCST      constants<>+64(SB), Z15, Z15
 	VORPS            Z2, Z1, Z1
-	VORPS            Z3, Z6, Z6
-	VORPS            Z4, Z9, Z9
-	VORPS            Z7, Z11, Z11
+	VORPS            Z3, Z10, Z10
+	VORPS            Z4, Z12, Z12
+	VORPS            Z5, Z14, Z14
+	VORPS            Z6, Z17, Z17
+	VORPS            Z7, Z19, Z19
+	VORPS            Z8, Z21, Z21
+	VORPS            Z15, Z23, Z23
 	VANDPS.BCST      constants<>+1408(SB), Z0, Z2
-	VANDPS.BCST      constants<>+1408(SB), Z5, Z4
-	VANDPS.BCST      constants<>+1408(SB), Z8, Z12
-	VANDPS.BCST      constants<>+1408(SB), Z10, Z14
+	VANDPS.BCST      constants<>+1408(SB), Z9, Z4
+	VANDPS.BCST      constants<>+1408(SB), Z11, Z6
+	VANDPS.BCST      constants<>+1408(SB), Z13, Z8
+	VANDPS.BCST      constants<>+1408(SB), Z16, Z24
+	VANDPS.BCST      constants<>+1408(SB), Z18, Z26
+	VANDPS.BCST      constants<>+1408(SB), Z20, Z28
+	VANDPS.BCST      constants<>+1408(SB), Z22, Z30
 	VORPS.BCST       constants<>+192(SB), Z2, Z2
 	VORPS.BCST       constants<>+192(SB), Z4, Z4
-	VORPS.BCST       constants<>+192(SB), Z12, Z12
-	VORPS.BCST       constants<>+192(SB), Z14, Z14
-	VSUBPS.BCST      constants<>+3520(SB), Z2, Z2
-	VSUBPS.BCST      constants<>+3520(SB), Z4, Z4
-	VSUBPS.BCST      constants<>+3520(SB), Z12, Z12
-	VSUBPS.BCST      constants<>+3520(SB), Z14, Z14
+	VORPS.BCST       constants<>+192(SB), Z6, Z6
+	VORPS.BCST       constants<>+192(SB), Z8, Z8
+	VORPS.BCST       constants<>+192(SB), Z24, Z24
+	VORPS.BCST       constants<>+192(SB), Z26, Z26
+	VORPS.BCST       constants<>+192(SB), Z28, Z28
+	VORPS.BCST       constants<>+192(SB), Z30, Z30
+	VSUBPS.BCST      constants<>+3776(SB), Z2, Z2
+	VSUBPS.BCST      constants<>+3776(SB), Z4, Z4
+	VSUBPS.BCST      constants<>+3776(SB), Z6, Z6
+	VSUBPS.BCST      constants<>+3776(SB), Z8, Z8
+	VSUBPS.BCST      constants<>+3776(SB), Z24, Z24
+	VSUBPS.BCST      constants<>+3776(SB), Z26, Z26
+	VSUBPS.BCST      constants<>+3776(SB), Z28, Z28
+	VSUBPS.BCST      constants<>+3776(SB), Z30, Z30
 	VPSRLD           $0x17, Z0, Z0
-	VPSRLD           $0x17, Z5, Z5
-	VPSRLD           $0x17, Z8, Z8
-	VPSRLD           $0x17, Z10, Z10
-	VBROADCASTSD     constants<>+3584(SB), Z3
-	VBROADCASTSD     constants<>+3584(SB), Z7
-	VBROADCASTSD     constants<>+3584(SB), Z13
-	VBROADCASTSD     constants<>+3584(SB), Z15
+	VPSRLD           $0x17, Z9, Z9
+	VPSRLD           $0x17, Z11, Z11
+	VPSRLD           $0x17, Z13, Z13
+	VPSRLD           $0x17, Z16, Z16
+	VPSRLD           $0x17, Z18, Z18
+	VPSRLD           $0x17, Z20, Z20
+	VPSRLD           $0x17, Z22, Z22
+	VBROADCASTSD     constants<>+3840(SB), Z3
+	VBROADCASTSD     constants<>+3840(SB), Z5
+	VBROADCASTSD     constants<>+3840(SB), Z7
+	VBROADCASTSD     constants<>+3840(SB), Z15
+	VBROADCASTSD     constants<>+3840(SB), Z25
+	VBROADCASTSD     constants<>+3840(SB), Z27
+	VBROADCASTSD     constants<>+3840(SB), Z29
+	VBROADCASTSD     constants<>+3840(SB), Z31
 	VPSUBD           Z0, Z3, Z0
-	VPSUBD           Z5, Z7, Z5
-	VPSUBD           Z8, Z13, Z8
-	VPSUBD           Z10, Z15, Z10
+	VPSUBD           Z9, Z5, Z9
+	VPSUBD           Z11, Z7, Z11
+	VPSUBD           Z13, Z15, Z13
+	VPSUBD           Z16, Z25, Z16
+	VPSUBD           Z18, Z27, Z18
+	VPSUBD           Z20, Z29, Z20
+	VPSUBD           Z22, Z31, Z22
 	VCVTDQ2PS        Z0, Z0
-	VCVTDQ2PS        Z5, Z5
-	VCVTDQ2PS        Z8, Z8
-	VCVTDQ2PS        Z10, Z10
-	VBROADCASTSD     constants<>+3648(SB), Z3
-	VBROADCASTSD     constants<>+3648(SB), Z7
-	VBROADCASTSD     constants<>+3648(SB), Z13
-	VBROADCASTSD     constants<>+3648(SB), Z15
-	VFMADD213PS.BCST constants<>+3712(SB), Z2, Z3
-	VFMADD213PS.BCST constants<>+3712(SB), Z4, Z7
-	VFMADD213PS.BCST constants<>+3712(SB), Z12, Z13
-	VFMADD213PS.BCST constants<>+3712(SB), Z14, Z15
-	VFMADD213PS.BCST constants<>+3776(SB), Z2, Z3
-	VFMADD213PS.BCST constants<>+3776(SB), Z4, Z7
-	VFMADD213PS.BCST constants<>+3776(SB), Z12, Z13
-	VFMADD213PS.BCST constants<>+3776(SB), Z14, Z15
-	VFMADD213PS.BCST constants<>+3840(SB), Z2, Z3
-	VFMADD213PS.BCST constants<>+3840(SB), Z4, Z7
-	VFMADD213PS.BCST constants<>+3840(SB), Z12, Z13
-	VFMADD213PS.BCST constants<>+3840(SB), Z14, Z15
-	VFMADD213PS.BCST constants<>+3904(SB), Z2, Z3
-	VFMADD213PS.BCST constants<>+3904(SB), Z4, Z7
-	VFMADD213PS.BCST constants<>+3904(SB), Z12, Z13
-	VFMADD213PS.BCST constants<>+3904(SB), Z14, Z15
+	VCVTDQ2PS        Z9, Z9
+	VCVTDQ2PS        Z11, Z11
+	VCVTDQ2PS        Z13, Z13
+	VCVTDQ2PS        Z16, Z16
+	VCVTDQ2PS        Z18, Z18
+	VCVTDQ2PS        Z20, Z20
+	VCVTDQ2PS        Z22, Z22
+	VBROADCASTSD     constants<>+3904(SB), Z3
+	VBROADCASTSD     constants<>+3904(SB), Z5
+	VBROADCASTSD     constants<>+3904(SB), Z7
+	VBROADCASTSD     constants<>+3904(SB), Z15
+	VBROADCASTSD     constants<>+3904(SB), Z25
+	VBROADCASTSD     constants<>+3904(SB), Z27
+	VBROADCASTSD     constants<>+3904(SB), Z29
+	VBROADCASTSD     constants<>+3904(SB), Z31
 	VFMADD213PS.BCST constants<>+3968(SB), Z2, Z3
-	VFMADD213PS.BCST constants<>+3968(SB), Z4, Z7
-	VFMADD213PS.BCST constants<>+3968(SB), Z12, Z13
-	VFMADD213PS.BCST constants<>+3968(SB), Z14, Z15
+	VFMADD213PS.BCST constants<>+3968(SB), Z4, Z5
+	VFMADD213PS.BCST constants<>+3968(SB), Z6, Z7
+	VFMADD213PS.BCST constants<>+3968(SB), Z8, Z15
+	VFMADD213PS.BCST constants<>+3968(SB), Z24, Z25
+	VFMADD213PS.BCST constants<>+3968(SB), Z26, Z27
+	VFMADD213PS.BCST constants<>+3968(SB), Z28, Z29
+	VFMADD213PS.BCST constants<>+3968(SB), Z30, Z31
 	VFMADD213PS.BCST constants<>+4032(SB), Z2, Z3
-	VFMADD213PS.BCST constants<>+4032(SB), Z4, Z7
-	VFMADD213PS.BCST constants<>+4032(SB), Z12, Z13
-	VFMADD213PS.BCST constants<>+4032(SB), Z14, Z15
+	VFMADD213PS.BCST constants<>+4032(SB), Z4, Z5
+	VFMADD213PS.BCST constants<>+4032(SB), Z6, Z7
+	VFMADD213PS.BCST constants<>+4032(SB), Z8, Z15
+	VFMADD213PS.BCST constants<>+4032(SB), Z24, Z25
+	VFMADD213PS.BCST constants<>+4032(SB), Z26, Z27
+	VFMADD213PS.BCST constants<>+4032(SB), Z28, Z29
+	VFMADD213PS.BCST constants<>+4032(SB), Z30, Z31
+	VFMADD213PS.BCST constants<>+4096(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+4096(SB), Z4, Z5
+	VFMADD213PS.BCST constants<>+4096(SB), Z6, Z7
+	VFMADD213PS.BCST constants<>+4096(SB), Z8, Z15
+	VFMADD213PS.BCST constants<>+4096(SB), Z24, Z25
+	VFMADD213PS.BCST constants<>+4096(SB), Z26, Z27
+	VFMADD213PS.BCST constants<>+4096(SB), Z28, Z29
+	VFMADD213PS.BCST constants<>+4096(SB), Z30, Z31
+	VFMADD213PS.BCST constants<>+4160(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+4160(SB), Z4, Z5
+	VFMADD213PS.BCST constants<>+4160(SB), Z6, Z7
+	VFMADD213PS.BCST constants<>+4160(SB), Z8, Z15
+	VFMADD213PS.BCST constants<>+4160(SB), Z24, Z25
+	VFMADD213PS.BCST constants<>+4160(SB), Z26, Z27
+	VFMADD213PS.BCST constants<>+4160(SB), Z28, Z29
+	VFMADD213PS.BCST constants<>+4160(SB), Z30, Z31
+	VFMADD213PS.BCST constants<>+4224(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+4224(SB), Z4, Z5
+	VFMADD213PS.BCST constants<>+4224(SB), Z6, Z7
+	VFMADD213PS.BCST constants<>+4224(SB), Z8, Z15
+	VFMADD213PS.BCST constants<>+4224(SB), Z24, Z25
+	VFMADD213PS.BCST constants<>+4224(SB), Z26, Z27
+	VFMADD213PS.BCST constants<>+4224(SB), Z28, Z29
+	VFMADD213PS.BCST constants<>+4224(SB), Z30, Z31
+	VFMADD213PS.BCST constants<>+4288(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+4288(SB), Z4, Z5
+	VFMADD213PS.BCST constants<>+4288(SB), Z6, Z7
+	VFMADD213PS.BCST constants<>+4288(SB), Z8, Z15
+	VFMADD213PS.BCST constants<>+4288(SB), Z24, Z25
+	VFMADD213PS.BCST constants<>+4288(SB), Z26, Z27
+	VFMADD213PS.BCST constants<>+4288(SB), Z28, Z29
+	VFMADD213PS.BCST constants<>+4288(SB), Z30, Z31
 	VADDPS           Z0, Z3, Z3
-	VADDPS           Z5, Z7, Z7
-	VADDPS           Z8, Z13, Z13
-	VADDPS           Z10, Z15, Z15
+	VADDPS           Z9, Z5, Z5
+	VADDPS           Z11, Z7, Z7
+	VADDPS           Z13, Z15, Z15
+	VADDPS           Z16, Z25, Z25
+	VADDPS           Z18, Z27, Z27
+	VADDPS           Z20, Z29, Z29
+	VADDPS           Z22, Z31, Z31
 	VSQRTPS          Z3, Z3
+	VSQRTPS          Z5, Z5
 	VSQRTPS          Z7, Z7
-	VSQRTPS          Z13, Z13
 	VSQRTPS          Z15, Z15
-	VSUBPS.BCST      constants<>+4096(SB), Z3, Z3
-	VSUBPS.BCST      constants<>+4096(SB), Z7, Z7
-	VSUBPS.BCST      constants<>+4096(SB), Z13, Z13
-	VSUBPS.BCST      constants<>+4096(SB), Z15, Z15
-	VBROADCASTSD     constants<>+4160(SB), Z0
-	VBROADCASTSD     constants<>+4160(SB), Z2
-	VBROADCASTSD     constants<>+4160(SB), Z4
-	VBROADCASTSD     constants<>+4160(SB), Z5
-	VFMADD213PS.BCST constants<>+4224(SB), Z3, Z0
-	VFMADD213PS.BCST constants<>+4224(SB), Z7, Z2
-	VFMADD213PS.BCST constants<>+4224(SB), Z13, Z4
-	VFMADD213PS.BCST constants<>+4224(SB), Z15, Z5
-	VFMADD213PS.BCST constants<>+4288(SB), Z3, Z0
-	VFMADD213PS.BCST constants<>+4288(SB), Z7, Z2
-	VFMADD213PS.BCST constants<>+4288(SB), Z13, Z4
-	VFMADD213PS.BCST constants<>+4288(SB), Z15, Z5
-	VFMADD213PS.BCST constants<>+4352(SB), Z3, Z0
-	VFMADD213PS.BCST constants<>+4352(SB), Z7, Z2
-	VFMADD213PS.BCST constants<>+4352(SB), Z13, Z4
-	VFMADD213PS.BCST constants<>+4352(SB), Z15, Z5
-	VFMADD213PS.BCST constants<>+4416(SB), Z3, Z0
-	VFMADD213PS.BCST constants<>+4416(SB), Z7, Z2
-	VFMADD213PS.BCST constants<>+4416(SB), Z13, Z4
-	VFMADD213PS.BCST constants<>+4416(SB), Z15, Z5
+	VSQRTPS          Z25, Z25
+	VSQRTPS          Z27, Z27
+	VSQRTPS          Z29, Z29
+	VSQRTPS          Z31, Z31
+	VSUBPS.BCST      constants<>+4352(SB), Z3, Z3
+	VSUBPS.BCST      constants<>+4352(SB), Z5, Z5
+	VSUBPS.BCST      constants<>+4352(SB), Z7, Z7
+	VSUBPS.BCST      constants<>+4352(SB), Z15, Z15
+	VSUBPS.BCST      constants<>+4352(SB), Z25, Z25
+	VSUBPS.BCST      constants<>+4352(SB), Z27, Z27
+	VSUBPS.BCST      constants<>+4352(SB), Z29, Z29
+	VSUBPS.BCST      constants<>+4352(SB), Z31, Z31
+	VBROADCASTSD     constants<>+4416(SB), Z0
+	VBROADCASTSD     constants<>+4416(SB), Z2
+	VBROADCASTSD     constants<>+4416(SB), Z4
+	VBROADCASTSD     constants<>+4416(SB), Z6
+	VBROADCASTSD     constants<>+4416(SB), Z8
+	VBROADCASTSD     constants<>+4416(SB), Z9
+	VBROADCASTSD     constants<>+4416(SB), Z11
+	VBROADCASTSD     constants<>+4416(SB), Z13
 	VFMADD213PS.BCST constants<>+4480(SB), Z3, Z0
-	VFMADD213PS.BCST constants<>+4480(SB), Z7, Z2
-	VFMADD213PS.BCST constants<>+4480(SB), Z13, Z4
-	VFMADD213PS.BCST constants<>+4480(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4480(SB), Z5, Z2
+	VFMADD213PS.BCST constants<>+4480(SB), Z7, Z4
+	VFMADD213PS.BCST constants<>+4480(SB), Z15, Z6
+	VFMADD213PS.BCST constants<>+4480(SB), Z25, Z8
+	VFMADD213PS.BCST constants<>+4480(SB), Z27, Z9
+	VFMADD213PS.BCST constants<>+4480(SB), Z29, Z11
+	VFMADD213PS.BCST constants<>+4480(SB), Z31, Z13
 	VFMADD213PS.BCST constants<>+4544(SB), Z3, Z0
-	VFMADD213PS.BCST constants<>+4544(SB), Z7, Z2
-	VFMADD213PS.BCST constants<>+4544(SB), Z13, Z4
-	VFMADD213PS.BCST constants<>+4544(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4544(SB), Z5, Z2
+	VFMADD213PS.BCST constants<>+4544(SB), Z7, Z4
+	VFMADD213PS.BCST constants<>+4544(SB), Z15, Z6
+	VFMADD213PS.BCST constants<>+4544(SB), Z25, Z8
+	VFMADD213PS.BCST constants<>+4544(SB), Z27, Z9
+	VFMADD213PS.BCST constants<>+4544(SB), Z29, Z11
+	VFMADD213PS.BCST constants<>+4544(SB), Z31, Z13
 	VFMADD213PS.BCST constants<>+4608(SB), Z3, Z0
-	VFMADD213PS.BCST constants<>+4608(SB), Z7, Z2
-	VFMADD213PS.BCST constants<>+4608(SB), Z13, Z4
-	VFMADD213PS.BCST constants<>+4608(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4608(SB), Z5, Z2
+	VFMADD213PS.BCST constants<>+4608(SB), Z7, Z4
+	VFMADD213PS.BCST constants<>+4608(SB), Z15, Z6
+	VFMADD213PS.BCST constants<>+4608(SB), Z25, Z8
+	VFMADD213PS.BCST constants<>+4608(SB), Z27, Z9
+	VFMADD213PS.BCST constants<>+4608(SB), Z29, Z11
+	VFMADD213PS.BCST constants<>+4608(SB), Z31, Z13
 	VFMADD213PS.BCST constants<>+4672(SB), Z3, Z0
-	VFMADD213PS.BCST constants<>+4672(SB), Z7, Z2
-	VFMADD213PS.BCST constants<>+4672(SB), Z13, Z4
-	VFMADD213PS.BCST constants<>+4672(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4672(SB), Z5, Z2
+	VFMADD213PS.BCST constants<>+4672(SB), Z7, Z4
+	VFMADD213PS.BCST constants<>+4672(SB), Z15, Z6
+	VFMADD213PS.BCST constants<>+4672(SB), Z25, Z8
+	VFMADD213PS.BCST constants<>+4672(SB), Z27, Z9
+	VFMADD213PS.BCST constants<>+4672(SB), Z29, Z11
+	VFMADD213PS.BCST constants<>+4672(SB), Z31, Z13
 	VFMADD213PS.BCST constants<>+4736(SB), Z3, Z0
-	VFMADD213PS.BCST constants<>+4736(SB), Z7, Z2
-	VFMADD213PS.BCST constants<>+4736(SB), Z13, Z4
-	VFMADD213PS.BCST constants<>+4736(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4736(SB), Z5, Z2
+	VFMADD213PS.BCST constants<>+4736(SB), Z7, Z4
+	VFMADD213PS.BCST constants<>+4736(SB), Z15, Z6
+	VFMADD213PS.BCST constants<>+4736(SB), Z25, Z8
+	VFMADD213PS.BCST constants<>+4736(SB), Z27, Z9
+	VFMADD213PS.BCST constants<>+4736(SB), Z29, Z11
+	VFMADD213PS.BCST constants<>+4736(SB), Z31, Z13
 	VFMADD213PS.BCST constants<>+4800(SB), Z3, Z0
-	VFMADD213PS.BCST constants<>+4800(SB), Z7, Z2
-	VFMADD213PS.BCST constants<>+4800(SB), Z13, Z4
-	VFMADD213PS.BCST constants<>+4800(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4800(SB), Z5, Z2
+	VFMADD213PS.BCST constants<>+4800(SB), Z7, Z4
+	VFMADD213PS.BCST constants<>+4800(SB), Z15, Z6
+	VFMADD213PS.BCST constants<>+4800(SB), Z25, Z8
+	VFMADD213PS.BCST constants<>+4800(SB), Z27, Z9
+	VFMADD213PS.BCST constants<>+4800(SB), Z29, Z11
+	VFMADD213PS.BCST constants<>+4800(SB), Z31, Z13
+	VFMADD213PS.BCST constants<>+4864(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4864(SB), Z5, Z2
+	VFMADD213PS.BCST constants<>+4864(SB), Z7, Z4
+	VFMADD213PS.BCST constants<>+4864(SB), Z15, Z6
+	VFMADD213PS.BCST constants<>+4864(SB), Z25, Z8
+	VFMADD213PS.BCST constants<>+4864(SB), Z27, Z9
+	VFMADD213PS.BCST constants<>+4864(SB), Z29, Z11
+	VFMADD213PS.BCST constants<>+4864(SB), Z31, Z13
+	VFMADD213PS.BCST constants<>+4928(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4928(SB), Z5, Z2
+	VFMADD213PS.BCST constants<>+4928(SB), Z7, Z4
+	VFMADD213PS.BCST constants<>+4928(SB), Z15, Z6
+	VFMADD213PS.BCST constants<>+4928(SB), Z25, Z8
+	VFMADD213PS.BCST constants<>+4928(SB), Z27, Z9
+	VFMADD213PS.BCST constants<>+4928(SB), Z29, Z11
+	VFMADD213PS.BCST constants<>+4928(SB), Z31, Z13
+	VFMADD213PS.BCST constants<>+4992(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4992(SB), Z5, Z2
+	VFMADD213PS.BCST constants<>+4992(SB), Z7, Z4
+	VFMADD213PS.BCST constants<>+4992(SB), Z15, Z6
+	VFMADD213PS.BCST constants<>+4992(SB), Z25, Z8
+	VFMADD213PS.BCST constants<>+4992(SB), Z27, Z9
+	VFMADD213PS.BCST constants<>+4992(SB), Z29, Z11
+	VFMADD213PS.BCST constants<>+4992(SB), Z31, Z13
+	VFMADD213PS.BCST constants<>+5056(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+5056(SB), Z5, Z2
+	VFMADD213PS.BCST constants<>+5056(SB), Z7, Z4
+	VFMADD213PS.BCST constants<>+5056(SB), Z15, Z6
+	VFMADD213PS.BCST constants<>+5056(SB), Z25, Z8
+	VFMADD213PS.BCST constants<>+5056(SB), Z27, Z9
+	VFMADD213PS.BCST constants<>+5056(SB), Z29, Z11
+	VFMADD213PS.BCST constants<>+5056(SB), Z31, Z13
 	VMULPS           Z0, Z1, Z1
-	VMULPS           Z2, Z6, Z6
-	VMULPS           Z4, Z9, Z9
-	VMULPS           Z5, Z11, Z11
+	VMULPS           Z2, Z10, Z10
+	VMULPS           Z4, Z12, Z12
+	VMULPS           Z6, Z14, Z14
+	VMULPS           Z8, Z17, Z17
+	VMULPS           Z9, Z19, Z19
+	VMULPS           Z11, Z21, Z21
+	VMULPS           Z13, Z23, Z23
 	VMOVUPS          Z1, (DX)
-	VMOVUPS          Z6, 64(DX)
-	VMOVUPS          Z9, 128(DX)
-	VMOVUPS          Z11, 192(DX)
-	ADDQ             $0x40, BX
-	ADDQ             $0x00000100, DX
+	VMOVUPS          Z10, 64(DX)
+	VMOVUPS          Z12, 128(DX)
+	VMOVUPS          Z14, 192(DX)
+	VMOVUPS          Z17, 256(DX)
+	VMOVUPS          Z19, 320(DX)
+	VMOVUPS          Z21, 384(DX)
+	VMOVUPS          Z23, 448(DX)
+	ADDQ             $0x00000080, BX
+	ADDQ             $0x00000200, DX
 	SUBQ             $0x01, CX
 	CMPQ             CX, $0x00000000
 	JG               batch
@@ -4097,7 +4377,7 @@ needed:
 // func avx512_Neg_f64_0<>()
 // Requires: AVX512DQ, AVX512F
 TEXT ·avx512_Neg_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	VBROADCASTSD constants<>+4864(SB), Z8
+	VBROADCASTSD constants<>+5120(SB), Z8
 	VXORPD       Z8, Z0, Z0
 	VXORPD       Z8, Z1, Z1
 	VXORPD       Z8, Z2, Z2
@@ -4113,7 +4393,7 @@ TEXT ·avx512_Neg_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 // func avx512_Abs_f64_0<>()
 // Requires: AVX512DQ, AVX512F
 TEXT ·avx512_Abs_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	VBROADCASTSD constants<>+4928(SB), Z8
+	VBROADCASTSD constants<>+5184(SB), Z8
 	VANDPD       Z8, Z0, Z0
 	VANDPD       Z8, Z1, Z1
 	VANDPD       Z8, Z2, Z2
@@ -4679,7 +4959,7 @@ TEXT ·avx512_Less_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL        R8, AX
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
-	VBROADCASTSD constants<>+4992(SB), Z8
+	VBROADCASTSD constants<>+5248(SB), Z8
 	VCMPPD       $0x11, (AX), Z0, K1
 	VMOVUPD.Z    Z8, K1, Z0
 	VCMPPD       $0x11, 64(AX), Z1, K1
@@ -4708,7 +4988,7 @@ TEXT ·avx512_Less_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Z8
-	VBROADCASTSD constants<>+4992(SB), Z9
+	VBROADCASTSD constants<>+5248(SB), Z9
 	VCMPPD       $0x11, Z8, Z0, K1
 	VMOVUPD.Z    Z9, K1, Z0
 	VCMPPD       $0x11, Z8, Z1, K1
@@ -4736,7 +5016,7 @@ TEXT ·avx512_LessEq_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL        R8, AX
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
-	VBROADCASTSD constants<>+4992(SB), Z8
+	VBROADCASTSD constants<>+5248(SB), Z8
 	VCMPPD       $0x12, (AX), Z0, K1
 	VMOVUPD.Z    Z8, K1, Z0
 	VCMPPD       $0x12, 64(AX), Z1, K1
@@ -4765,7 +5045,7 @@ TEXT ·avx512_LessEq_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Z8
-	VBROADCASTSD constants<>+4992(SB), Z9
+	VBROADCASTSD constants<>+5248(SB), Z9
 	VCMPPD       $0x12, Z8, Z0, K1
 	VMOVUPD.Z    Z9, K1, Z0
 	VCMPPD       $0x12, Z8, Z1, K1
@@ -4793,7 +5073,7 @@ TEXT ·avx512_Greater_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL        R8, AX
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
-	VBROADCASTSD constants<>+4992(SB), Z8
+	VBROADCASTSD constants<>+5248(SB), Z8
 	VCMPPD       $0x1e, (AX), Z0, K1
 	VMOVUPD.Z    Z8, K1, Z0
 	VCMPPD       $0x1e, 64(AX), Z1, K1
@@ -4822,7 +5102,7 @@ TEXT ·avx512_Greater_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Z8
-	VBROADCASTSD constants<>+4992(SB), Z9
+	VBROADCASTSD constants<>+5248(SB), Z9
 	VCMPPD       $0x1e, Z8, Z0, K1
 	VMOVUPD.Z    Z9, K1, Z0
 	VCMPPD       $0x1e, Z8, Z1, K1
@@ -4850,7 +5130,7 @@ TEXT ·avx512_GreaterEq_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL        R8, AX
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
-	VBROADCASTSD constants<>+4992(SB), Z8
+	VBROADCASTSD constants<>+5248(SB), Z8
 	VCMPPD       $0x1d, (AX), Z0, K1
 	VMOVUPD.Z    Z8, K1, Z0
 	VCMPPD       $0x1d, 64(AX), Z1, K1
@@ -4879,7 +5159,7 @@ TEXT ·avx512_GreaterEq_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Z8
-	VBROADCASTSD constants<>+4992(SB), Z9
+	VBROADCASTSD constants<>+5248(SB), Z9
 	VCMPPD       $0x1d, Z8, Z0, K1
 	VMOVUPD.Z    Z9, K1, Z0
 	VCMPPD       $0x1d, Z8, Z1, K1
@@ -4907,7 +5187,7 @@ TEXT ·avx512_Eq_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL        R8, AX
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
-	VBROADCASTSD constants<>+4992(SB), Z8
+	VBROADCASTSD constants<>+5248(SB), Z8
 	VCMPPD       $0x00, (AX), Z0, K1
 	VMOVUPD.Z    Z8, K1, Z0
 	VCMPPD       $0x00, 64(AX), Z1, K1
@@ -4936,7 +5216,7 @@ TEXT ·avx512_Eq_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Z8
-	VBROADCASTSD constants<>+4992(SB), Z9
+	VBROADCASTSD constants<>+5248(SB), Z9
 	VCMPPD       $0x00, Z8, Z0, K1
 	VMOVUPD.Z    Z9, K1, Z0
 	VCMPPD       $0x00, Z8, Z1, K1
@@ -4964,7 +5244,7 @@ TEXT ·avx512_NotEq_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL        R8, AX
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
-	VBROADCASTSD constants<>+4992(SB), Z8
+	VBROADCASTSD constants<>+5248(SB), Z8
 	VCMPPD       $0x04, (AX), Z0, K1
 	VMOVUPD.Z    Z8, K1, Z0
 	VCMPPD       $0x04, 64(AX), Z1, K1
@@ -4993,7 +5273,7 @@ TEXT ·avx512_NotEq_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Z8
-	VBROADCASTSD constants<>+4992(SB), Z9
+	VBROADCASTSD constants<>+5248(SB), Z9
 	VCMPPD       $0x04, Z8, Z0, K1
 	VMOVUPD.Z    Z9, K1, Z0
 	VCMPPD       $0x04, Z8, Z1, K1
@@ -5195,7 +5475,7 @@ TEXT ·avx512_CopySign_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	IMULL        R8, AX
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
-	VBROADCASTSD constants<>+4864(SB), Z8
+	VBROADCASTSD constants<>+5120(SB), Z8
 	VXORPD       (AX), Z0, Z9
 	VANDPD       Z8, Z9, Z9
 	VXORPD       Z9, Z0, Z0
@@ -5232,7 +5512,7 @@ TEXT ·avx512_CopySign_f64_1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDL         8(SI), AX
 	ADDQ         R12, AX
 	VBROADCASTSD (AX), Z8
-	VBROADCASTSD constants<>+4864(SB), Z9
+	VBROADCASTSD constants<>+5120(SB), Z9
 	VXORPD       Z8, Z0, Z10
 	VANDPD       Z9, Z10, Z10
 	VXORPD       Z10, Z0, Z0
@@ -6090,62 +6370,46 @@ TEXT ·avx512_Exp_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ    $0x00000000, CX
 
 vectors:
-	VBROADCASTSD      constants<>+5056(SB), Z0
-	VBROADCASTSD      constants<>+5056(SB), Z3
-	VBROADCASTSD      constants<>+5056(SB), Z2
-	VBROADCASTSD      constants<>+5056(SB), Z1
+	VBROADCASTSD      constants<>+5312(SB), Z0
+	VBROADCASTSD      constants<>+5312(SB), Z3
+	VBROADCASTSD      constants<>+5312(SB), Z2
+	VBROADCASTSD      constants<>+5312(SB), Z1
 	VMINPD            (DX)(CX*1), Z0, Z0
 	VMINPD            64(DX)(CX*1), Z3, Z3
 	VMINPD            128(DX)(CX*1), Z2, Z6
 	VMINPD            192(DX)(CX*1), Z1, Z9
-	VCMPPD.BCST       $0x11, constants<>+5120(SB), Z0, K1
-	VCMPPD.BCST       $0x11, constants<>+5120(SB), Z3, K2
-	VCMPPD.BCST       $0x11, constants<>+5120(SB), Z6, K3
-	VCMPPD.BCST       $0x11, constants<>+5120(SB), Z9, K4
-	VBLENDMPD.BCST    constants<>+5184(SB), Z0, K1, Z0
-	VBLENDMPD.BCST    constants<>+5184(SB), Z3, K2, Z3
-	VBLENDMPD.BCST    constants<>+5184(SB), Z6, K3, Z6
-	VBLENDMPD.BCST    constants<>+5184(SB), Z9, K4, Z9
-	VBROADCASTSD      constants<>+5248(SB), Z1
-	VBROADCASTSD      constants<>+5248(SB), Z4
-	VBROADCASTSD      constants<>+5248(SB), Z7
-	VBROADCASTSD      constants<>+5248(SB), Z10
-	VFMADD231PD.BCST  constants<>+5312(SB), Z0, Z1
-	VFMADD231PD.BCST  constants<>+5312(SB), Z3, Z4
-	VFMADD231PD.BCST  constants<>+5312(SB), Z6, Z7
-	VFMADD231PD.BCST  constants<>+5312(SB), Z9, Z10
-	VSUBPD.BCST       constants<>+5248(SB), Z1, Z2
-	VSUBPD.BCST       constants<>+5248(SB), Z4, Z5
-	VSUBPD.BCST       constants<>+5248(SB), Z7, Z8
-	VSUBPD.BCST       constants<>+5248(SB), Z10, Z11
-	VFNMADD231PD.BCST constants<>+5376(SB), Z2, Z0
-	VFNMADD231PD.BCST constants<>+5376(SB), Z5, Z3
-	VFNMADD231PD.BCST constants<>+5376(SB), Z8, Z6
-	VFNMADD231PD.BCST constants<>+5376(SB), Z11, Z9
-	VFNMADD231PD.BCST constants<>+5440(SB), Z2, Z0
-	VFNMADD231PD.BCST constants<>+5440(SB), Z5, Z3
-	VFNMADD231PD.BCST constants<>+5440(SB), Z8, Z6
-	VFNMADD231PD.BCST constants<>+5440(SB), Z11, Z9
-	VBROADCASTSD      constants<>+5504(SB), Z2
-	VBROADCASTSD      constants<>+5504(SB), Z5
-	VBROADCASTSD      constants<>+5504(SB), Z8
-	VBROADCASTSD      constants<>+5504(SB), Z11
-	VFMADD213PD.BCST  constants<>+5568(SB), Z0, Z2
-	VFMADD213PD.BCST  constants<>+5568(SB), Z3, Z5
-	VFMADD213PD.BCST  constants<>+5568(SB), Z6, Z8
-	VFMADD213PD.BCST  constants<>+5568(SB), Z9, Z11
-	VFMADD213PD.BCST  constants<>+5632(SB), Z0, Z2
-	VFMADD213PD.BCST  constants<>+5632(SB), Z3, Z5
-	VFMADD213PD.BCST  constants<>+5632(SB), Z6, Z8
-	VFMADD213PD.BCST  constants<>+5632(SB), Z9, Z11
-	VFMADD213PD.BCST  constants<>+5696(SB), Z0, Z2
-	VFMADD213PD.BCST  constants<>+5696(SB), Z3, Z5
-	VFMADD213PD.BCST  constants<>+5696(SB), Z6, Z8
-	VFMADD213PD.BCST  constants<>+5696(SB), Z9, Z11
-	VFMADD213PD.BCST  constants<>+5760(SB), Z0, Z2
-	VFMADD213PD.BCST  constants<>+5760(SB), Z3, Z5
-	VFMADD213PD.BCST  constants<>+5760(SB), Z6, Z8
-	VFMADD213PD.BCST  constants<>+5760(SB), Z9, Z11
+	VCMPPD.BCST       $0x11, constants<>+5376(SB), Z0, K1
+	VCMPPD.BCST       $0x11, constants<>+5376(SB), Z3, K2
+	VCMPPD.BCST       $0x11, constants<>+5376(SB), Z6, K3
+	VCMPPD.BCST       $0x11, constants<>+5376(SB), Z9, K4
+	VBLENDMPD.BCST    constants<>+5440(SB), Z0, K1, Z0
+	VBLENDMPD.BCST    constants<>+5440(SB), Z3, K2, Z3
+	VBLENDMPD.BCST    constants<>+5440(SB), Z6, K3, Z6
+	VBLENDMPD.BCST    constants<>+5440(SB), Z9, K4, Z9
+	VBROADCASTSD      constants<>+5504(SB), Z1
+	VBROADCASTSD      constants<>+5504(SB), Z4
+	VBROADCASTSD      constants<>+5504(SB), Z7
+	VBROADCASTSD      constants<>+5504(SB), Z10
+	VFMADD231PD.BCST  constants<>+5568(SB), Z0, Z1
+	VFMADD231PD.BCST  constants<>+5568(SB), Z3, Z4
+	VFMADD231PD.BCST  constants<>+5568(SB), Z6, Z7
+	VFMADD231PD.BCST  constants<>+5568(SB), Z9, Z10
+	VSUBPD.BCST       constants<>+5504(SB), Z1, Z2
+	VSUBPD.BCST       constants<>+5504(SB), Z4, Z5
+	VSUBPD.BCST       constants<>+5504(SB), Z7, Z8
+	VSUBPD.BCST       constants<>+5504(SB), Z10, Z11
+	VFNMADD231PD.BCST constants<>+5632(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+5632(SB), Z5, Z3
+	VFNMADD231PD.BCST constants<>+5632(SB), Z8, Z6
+	VFNMADD231PD.BCST constants<>+5632(SB), Z11, Z9
+	VFNMADD231PD.BCST constants<>+5696(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+5696(SB), Z5, Z3
+	VFNMADD231PD.BCST constants<>+5696(SB), Z8, Z6
+	VFNMADD231PD.BCST constants<>+5696(SB), Z11, Z9
+	VBROADCASTSD      constants<>+5760(SB), Z2
+	VBROADCASTSD      constants<>+5760(SB), Z5
+	VBROADCASTSD      constants<>+5760(SB), Z8
+	VBROADCASTSD      constants<>+5760(SB), Z11
 	VFMADD213PD.BCST  constants<>+5824(SB), Z0, Z2
 	VFMADD213PD.BCST  constants<>+5824(SB), Z3, Z5
 	VFMADD213PD.BCST  constants<>+5824(SB), Z6, Z8
@@ -6174,14 +6438,30 @@ vectors:
 	VFMADD213PD.BCST  constants<>+6208(SB), Z3, Z5
 	VFMADD213PD.BCST  constants<>+6208(SB), Z6, Z8
 	VFMADD213PD.BCST  constants<>+6208(SB), Z9, Z11
-	VFMADD213PD.BCST  constants<>+4992(SB), Z0, Z2
-	VFMADD213PD.BCST  constants<>+4992(SB), Z3, Z5
-	VFMADD213PD.BCST  constants<>+4992(SB), Z6, Z8
-	VFMADD213PD.BCST  constants<>+4992(SB), Z9, Z11
-	VFMADD213PD.BCST  constants<>+4992(SB), Z0, Z2
-	VFMADD213PD.BCST  constants<>+4992(SB), Z3, Z5
-	VFMADD213PD.BCST  constants<>+4992(SB), Z6, Z8
-	VFMADD213PD.BCST  constants<>+4992(SB), Z9, Z11
+	VFMADD213PD.BCST  constants<>+6272(SB), Z0, Z2
+	VFMADD213PD.BCST  constants<>+6272(SB), Z3, Z5
+	VFMADD213PD.BCST  constants<>+6272(SB), Z6, Z8
+	VFMADD213PD.BCST  constants<>+6272(SB), Z9, Z11
+	VFMADD213PD.BCST  constants<>+6336(SB), Z0, Z2
+	VFMADD213PD.BCST  constants<>+6336(SB), Z3, Z5
+	VFMADD213PD.BCST  constants<>+6336(SB), Z6, Z8
+	VFMADD213PD.BCST  constants<>+6336(SB), Z9, Z11
+	VFMADD213PD.BCST  constants<>+6400(SB), Z0, Z2
+	VFMADD213PD.BCST  constants<>+6400(SB), Z3, Z5
+	VFMADD213PD.BCST  constants<>+6400(SB), Z6, Z8
+	VFMADD213PD.BCST  constants<>+6400(SB), Z9, Z11
+	VFMADD213PD.BCST  constants<>+6464(SB), Z0, Z2
+	VFMADD213PD.BCST  constants<>+6464(SB), Z3, Z5
+	VFMADD213PD.BCST  constants<>+6464(SB), Z6, Z8
+	VFMADD213PD.BCST  constants<>+6464(SB), Z9, Z11
+	VFMADD213PD.BCST  constants<>+5248(SB), Z0, Z2
+	VFMADD213PD.BCST  constants<>+5248(SB), Z3, Z5
+	VFMADD213PD.BCST  constants<>+5248(SB), Z6, Z8
+	VFMADD213PD.BCST  constants<>+5248(SB), Z9, Z11
+	VFMADD213PD.BCST  constants<>+5248(SB), Z0, Z2
+	VFMADD213PD.BCST  constants<>+5248(SB), Z3, Z5
+	VFMADD213PD.BCST  constants<>+5248(SB), Z6, Z8
+	VFMADD213PD.BCST  constants<>+5248(SB), Z9, Z11
 	VPSRLQ            $0x01, Z1, Z0
 	VPSRLQ            $0x01, Z4, Z3
 	VPSRLQ            $0x01, Z7, Z6
@@ -6239,58 +6519,58 @@ vectors:
 	VMOVUPS          64(DX)(CX*1), Z2
 	VMOVUPS          128(DX)(CX*1), Z4
 	VMOVUPS          192(DX)(CX*1), Z6
-	VCMPPD.BCST      $0x11, constants<>+6272(SB), Z0, K1
-	VCMPPD.BCST      $0x11, constants<>+6272(SB), Z2, K2
-	VCMPPD.BCST      $0x11, constants<>+6272(SB), Z4, K3
-	VCMPPD.BCST      $0x11, constants<>+6272(SB), Z6, K4
-	VMULPD.BCST      constants<>+6336(SB), Z0, Z1
-	VMULPD.BCST      constants<>+6336(SB), Z2, Z3
-	VMULPD.BCST      constants<>+6336(SB), Z4, Z5
-	VMULPD.BCST      constants<>+6336(SB), Z6, Z7
+	VCMPPD.BCST      $0x11, constants<>+6528(SB), Z0, K1
+	VCMPPD.BCST      $0x11, constants<>+6528(SB), Z2, K2
+	VCMPPD.BCST      $0x11, constants<>+6528(SB), Z4, K3
+	VCMPPD.BCST      $0x11, constants<>+6528(SB), Z6, K4
+	VMULPD.BCST      constants<>+6592(SB), Z0, Z1
+	VMULPD.BCST      constants<>+6592(SB), Z2, Z3
+	VMULPD.BCST      constants<>+6592(SB), Z4, Z5
+	VMULPD.BCST      constants<>+6592(SB), Z6, Z7
 	VBLENDMPD        Z1, Z0, K1, Z0
 	VBLENDMPD        Z3, Z2, K2, Z2
 	VBLENDMPD        Z5, Z4, K3, Z4
 	VBLENDMPD        Z7, Z6, K4, Z6
-	VPADDQ.BCST      constants<>+6400(SB), Z0, Z0
-	VPADDQ.BCST      constants<>+6400(SB), Z2, Z2
-	VPADDQ.BCST      constants<>+6400(SB), Z4, Z4
-	VPADDQ.BCST      constants<>+6400(SB), Z6, Z6
-	VPSRLQ           $0x34, Z0, Z1
-	VPSRLQ           $0x34, Z2, Z5
-	VPSRLQ           $0x34, Z4, Z8
-	VPSRLQ           $0x34, Z6, Z10
-	VORPD.BCST       constants<>+6336(SB), Z1, Z1
-	VORPD.BCST       constants<>+6336(SB), Z5, Z5
-	VORPD.BCST       constants<>+6336(SB), Z8, Z8
-	VORPD.BCST       constants<>+6336(SB), Z10, Z10
-	VSUBPD.BCST      constants<>+6464(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+6464(SB), Z5, Z5
-	VSUBPD.BCST      constants<>+6464(SB), Z8, Z8
-	VSUBPD.BCST      constants<>+6464(SB), Z10, Z10
-	VBROADCASTSD.Z   constants<>+6528(SB), K1, Z3
-	VBROADCASTSD.Z   constants<>+6528(SB), K2, Z7
-	VBROADCASTSD.Z   constants<>+6528(SB), K3, Z9
-	VBROADCASTSD.Z   constants<>+6528(SB), K4, Z11
-	VSUBPD           Z3, Z1, Z1
-	VSUBPD           Z7, Z5, Z5
-	VSUBPD           Z9, Z8, Z8
-	VSUBPD           Z11, Z10, Z10
-	VANDPD.BCST      constants<>+6592(SB), Z0, Z0
-	VANDPD.BCST      constants<>+6592(SB), Z2, Z2
-	VANDPD.BCST      constants<>+6592(SB), Z4, Z4
-	VANDPD.BCST      constants<>+6592(SB), Z6, Z6
 	VPADDQ.BCST      constants<>+6656(SB), Z0, Z0
 	VPADDQ.BCST      constants<>+6656(SB), Z2, Z2
 	VPADDQ.BCST      constants<>+6656(SB), Z4, Z4
 	VPADDQ.BCST      constants<>+6656(SB), Z6, Z6
-	VSUBPD.BCST      constants<>+4992(SB), Z0, Z0
-	VSUBPD.BCST      constants<>+4992(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+4992(SB), Z4, Z4
-	VSUBPD.BCST      constants<>+4992(SB), Z6, Z6
-	VADDPD.BCST      constants<>+6720(SB), Z0, Z3
-	VADDPD.BCST      constants<>+6720(SB), Z2, Z11
-	VADDPD.BCST      constants<>+6720(SB), Z4, Z9
-	VADDPD.BCST      constants<>+6720(SB), Z6, Z7
+	VPSRLQ           $0x34, Z0, Z1
+	VPSRLQ           $0x34, Z2, Z5
+	VPSRLQ           $0x34, Z4, Z8
+	VPSRLQ           $0x34, Z6, Z10
+	VORPD.BCST       constants<>+6592(SB), Z1, Z1
+	VORPD.BCST       constants<>+6592(SB), Z5, Z5
+	VORPD.BCST       constants<>+6592(SB), Z8, Z8
+	VORPD.BCST       constants<>+6592(SB), Z10, Z10
+	VSUBPD.BCST      constants<>+6720(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+6720(SB), Z5, Z5
+	VSUBPD.BCST      constants<>+6720(SB), Z8, Z8
+	VSUBPD.BCST      constants<>+6720(SB), Z10, Z10
+	VBROADCASTSD.Z   constants<>+6784(SB), K1, Z3
+	VBROADCASTSD.Z   constants<>+6784(SB), K2, Z7
+	VBROADCASTSD.Z   constants<>+6784(SB), K3, Z9
+	VBROADCASTSD.Z   constants<>+6784(SB), K4, Z11
+	VSUBPD           Z3, Z1, Z1
+	VSUBPD           Z7, Z5, Z5
+	VSUBPD           Z9, Z8, Z8
+	VSUBPD           Z11, Z10, Z10
+	VANDPD.BCST      constants<>+6848(SB), Z0, Z0
+	VANDPD.BCST      constants<>+6848(SB), Z2, Z2
+	VANDPD.BCST      constants<>+6848(SB), Z4, Z4
+	VANDPD.BCST      constants<>+6848(SB), Z6, Z6
+	VPADDQ.BCST      constants<>+6912(SB), Z0, Z0
+	VPADDQ.BCST      constants<>+6912(SB), Z2, Z2
+	VPADDQ.BCST      constants<>+6912(SB), Z4, Z4
+	VPADDQ.BCST      constants<>+6912(SB), Z6, Z6
+	VSUBPD.BCST      constants<>+5248(SB), Z0, Z0
+	VSUBPD.BCST      constants<>+5248(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+5248(SB), Z4, Z4
+	VSUBPD.BCST      constants<>+5248(SB), Z6, Z6
+	VADDPD.BCST      constants<>+6976(SB), Z0, Z3
+	VADDPD.BCST      constants<>+6976(SB), Z2, Z11
+	VADDPD.BCST      constants<>+6976(SB), Z4, Z9
+	VADDPD.BCST      constants<>+6976(SB), Z6, Z7
 	VDIVPD           Z3, Z0, Z3
 	VDIVPD           Z11, Z2, Z11
 	VDIVPD           Z9, Z4, Z14
@@ -6299,26 +6579,10 @@ vectors:
 	VMULPD           Z11, Z11, Z12
 	VMULPD           Z14, Z14, Z15
 	VMULPD           Z17, Z17, Z18
-	VBROADCASTSD     constants<>+6784(SB), Z9
-	VBROADCASTSD     constants<>+6784(SB), Z13
-	VBROADCASTSD     constants<>+6784(SB), Z16
-	VBROADCASTSD     constants<>+6784(SB), Z19
-	VFMADD213PD.BCST constants<>+6848(SB), Z7, Z9
-	VFMADD213PD.BCST constants<>+6848(SB), Z12, Z13
-	VFMADD213PD.BCST constants<>+6848(SB), Z15, Z16
-	VFMADD213PD.BCST constants<>+6848(SB), Z18, Z19
-	VFMADD213PD.BCST constants<>+6912(SB), Z7, Z9
-	VFMADD213PD.BCST constants<>+6912(SB), Z12, Z13
-	VFMADD213PD.BCST constants<>+6912(SB), Z15, Z16
-	VFMADD213PD.BCST constants<>+6912(SB), Z18, Z19
-	VFMADD213PD.BCST constants<>+6976(SB), Z7, Z9
-	VFMADD213PD.BCST constants<>+6976(SB), Z12, Z13
-	VFMADD213PD.BCST constants<>+6976(SB), Z15, Z16
-	VFMADD213PD.BCST constants<>+6976(SB), Z18, Z19
-	VFMADD213PD.BCST constants<>+7040(SB), Z7, Z9
-	VFMADD213PD.BCST constants<>+7040(SB), Z12, Z13
-	VFMADD213PD.BCST constants<>+7040(SB), Z15, Z16
-	VFMADD213PD.BCST constants<>+7040(SB), Z18, Z19
+	VBROADCASTSD     constants<>+7040(SB), Z9
+	VBROADCASTSD     constants<>+7040(SB), Z13
+	VBROADCASTSD     constants<>+7040(SB), Z16
+	VBROADCASTSD     constants<>+7040(SB), Z19
 	VFMADD213PD.BCST constants<>+7104(SB), Z7, Z9
 	VFMADD213PD.BCST constants<>+7104(SB), Z12, Z13
 	VFMADD213PD.BCST constants<>+7104(SB), Z15, Z16
@@ -6335,6 +6599,22 @@ vectors:
 	VFMADD213PD.BCST constants<>+7296(SB), Z12, Z13
 	VFMADD213PD.BCST constants<>+7296(SB), Z15, Z16
 	VFMADD213PD.BCST constants<>+7296(SB), Z18, Z19
+	VFMADD213PD.BCST constants<>+7360(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+7360(SB), Z12, Z13
+	VFMADD213PD.BCST constants<>+7360(SB), Z15, Z16
+	VFMADD213PD.BCST constants<>+7360(SB), Z18, Z19
+	VFMADD213PD.BCST constants<>+7424(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+7424(SB), Z12, Z13
+	VFMADD213PD.BCST constants<>+7424(SB), Z15, Z16
+	VFMADD213PD.BCST constants<>+7424(SB), Z18, Z19
+	VFMADD213PD.BCST constants<>+7488(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+7488(SB), Z12, Z13
+	VFMADD213PD.BCST constants<>+7488(SB), Z15, Z16
+	VFMADD213PD.BCST constants<>+7488(SB), Z18, Z19
+	VFMADD213PD.BCST constants<>+7552(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+7552(SB), Z12, Z13
+	VFMADD213PD.BCST constants<>+7552(SB), Z15, Z16
+	VFMADD213PD.BCST constants<>+7552(SB), Z18, Z19
 	VFMADD213PD      Z0, Z7, Z9
 	VFMADD213PD      Z2, Z12, Z13
 	VFMADD213PD      Z4, Z15, Z16
@@ -6343,22 +6623,22 @@ vectors:
 	VFNMADD231PD     Z13, Z11, Z2
 	VFNMADD231PD     Z16, Z14, Z4
 	VFNMADD231PD     Z19, Z17, Z6
-	VFMADD231PD.BCST constants<>+5440(SB), Z1, Z0
-	VFMADD231PD.BCST constants<>+5440(SB), Z5, Z2
-	VFMADD231PD.BCST constants<>+5440(SB), Z8, Z4
-	VFMADD231PD.BCST constants<>+5440(SB), Z10, Z6
-	VFMADD231PD.BCST constants<>+5376(SB), Z1, Z0
-	VFMADD231PD.BCST constants<>+5376(SB), Z5, Z2
-	VFMADD231PD.BCST constants<>+5376(SB), Z8, Z4
-	VFMADD231PD.BCST constants<>+5376(SB), Z10, Z6
+	VFMADD231PD.BCST constants<>+5696(SB), Z1, Z0
+	VFMADD231PD.BCST constants<>+5696(SB), Z5, Z2
+	VFMADD231PD.BCST constants<>+5696(SB), Z8, Z4
+	VFMADD231PD.BCST constants<>+5696(SB), Z10, Z6
+	VFMADD231PD.BCST constants<>+5632(SB), Z1, Z0
+	VFMADD231PD.BCST constants<>+5632(SB), Z5, Z2
+	VFMADD231PD.BCST constants<>+5632(SB), Z8, Z4
+	VFMADD231PD.BCST constants<>+5632(SB), Z10, Z6
 	VMOVUPS          (DX)(CX*1), Z1
 	VMOVUPS          64(DX)(CX*1), Z3
 	VMOVUPS          128(DX)(CX*1), Z5
 	VMOVUPS          192(DX)(CX*1), Z7
-	VCMPPD.BCST      $0x11, constants<>+7360(SB), Z1, K1
-	VCMPPD.BCST      $0x11, constants<>+7360(SB), Z3, K2
-	VCMPPD.BCST      $0x11, constants<>+7360(SB), Z5, K3
-	VCMPPD.BCST      $0x11, constants<>+7360(SB), Z7, K4
+	VCMPPD.BCST      $0x11, constants<>+7616(SB), Z1, K1
+	VCMPPD.BCST      $0x11, constants<>+7616(SB), Z3, K2
+	VCMPPD.BCST      $0x11, constants<>+7616(SB), Z5, K3
+	VCMPPD.BCST      $0x11, constants<>+7616(SB), Z7, K4
 	VBLENDMPD        Z0, Z1, K1, Z0
 	VBLENDMPD        Z2, Z3, K2, Z2
 	VBLENDMPD        Z4, Z5, K3, Z4
@@ -6367,18 +6647,18 @@ vectors:
 	VCMPPD.BCST      $0x00, constants<>+0(SB), Z3, K2
 	VCMPPD.BCST      $0x00, constants<>+0(SB), Z5, K3
 	VCMPPD.BCST      $0x00, constants<>+0(SB), Z7, K4
-	VBLENDMPD.BCST   constants<>+7424(SB), Z0, K1, Z0
-	VBLENDMPD.BCST   constants<>+7424(SB), Z2, K2, Z2
-	VBLENDMPD.BCST   constants<>+7424(SB), Z4, K3, Z4
-	VBLENDMPD.BCST   constants<>+7424(SB), Z6, K4, Z6
+	VBLENDMPD.BCST   constants<>+7680(SB), Z0, K1, Z0
+	VBLENDMPD.BCST   constants<>+7680(SB), Z2, K2, Z2
+	VBLENDMPD.BCST   constants<>+7680(SB), Z4, K3, Z4
+	VBLENDMPD.BCST   constants<>+7680(SB), Z6, K4, Z6
 	VCMPPD.BCST      $0x11, constants<>+0(SB), Z1, K1
 	VCMPPD.BCST      $0x11, constants<>+0(SB), Z3, K2
 	VCMPPD.BCST      $0x11, constants<>+0(SB), Z5, K3
 	VCMPPD.BCST      $0x11, constants<>+0(SB), Z7, K4
-	VBLENDMPD.BCST   constants<>+7488(SB), Z0, K1, Z0
-	VBLENDMPD.BCST   constants<>+7488(SB), Z2, K2, Z2
-	VBLENDMPD.BCST   constants<>+7488(SB), Z4, K3, Z4
-	VBLENDMPD.BCST   constants<>+7488(SB), Z6, K4, Z6
+	VBLENDMPD.BCST   constants<>+7744(SB), Z0, K1, Z0
+	VBLENDMPD.BCST   constants<>+7744(SB), Z2, K2, Z2
+	VBLENDMPD.BCST   constants<>+7744(SB), Z4, K3, Z4
+	VBLENDMPD.BCST   constants<>+7744(SB), Z6, K4, Z6
 	VMOVUPS          Z0, (DX)(CX*1)
 	VMOVUPS          Z2, 64(DX)(CX*1)
 	VMOVUPS          Z4, 128(DX)(CX*1)
@@ -6412,66 +6692,50 @@ vectors:
 	VMOVUPS           64(DX)(CX*1), Z2
 	VMOVUPS           128(DX)(CX*1), Z3
 	VMOVUPS           192(DX)(CX*1), Z1
-	VANDPD.BCST       constants<>+4928(SB), Z0, Z0
-	VANDPD.BCST       constants<>+4928(SB), Z2, Z2
-	VANDPD.BCST       constants<>+4928(SB), Z3, Z4
-	VANDPD.BCST       constants<>+4928(SB), Z1, Z6
+	VANDPD.BCST       constants<>+5184(SB), Z0, Z0
+	VANDPD.BCST       constants<>+5184(SB), Z2, Z2
+	VANDPD.BCST       constants<>+5184(SB), Z3, Z4
+	VANDPD.BCST       constants<>+5184(SB), Z1, Z6
 	VADDPD            Z0, Z0, Z0
 	VADDPD            Z2, Z2, Z2
 	VADDPD            Z4, Z4, Z4
 	VADDPD            Z6, Z6, Z6
-	VBROADCASTSD      constants<>+7552(SB), Z1
-	VBROADCASTSD      constants<>+7552(SB), Z3
-	VBROADCASTSD      constants<>+7552(SB), Z5
-	VBROADCASTSD      constants<>+7552(SB), Z7
+	VBROADCASTSD      constants<>+7808(SB), Z1
+	VBROADCASTSD      constants<>+7808(SB), Z3
+	VBROADCASTSD      constants<>+7808(SB), Z5
+	VBROADCASTSD      constants<>+7808(SB), Z7
 	VMINPD            Z0, Z1, Z0
 	VMINPD            Z2, Z3, Z2
 	VMINPD            Z4, Z5, Z4
 	VMINPD            Z6, Z7, Z6
-	VBROADCASTSD      constants<>+7616(SB), Z1
-	VBROADCASTSD      constants<>+7616(SB), Z5
-	VBROADCASTSD      constants<>+7616(SB), Z8
-	VBROADCASTSD      constants<>+7616(SB), Z10
-	VFMADD231PD.BCST  constants<>+5312(SB), Z0, Z1
-	VFMADD231PD.BCST  constants<>+5312(SB), Z2, Z5
-	VFMADD231PD.BCST  constants<>+5312(SB), Z4, Z8
-	VFMADD231PD.BCST  constants<>+5312(SB), Z6, Z10
-	VSUBPD.BCST       constants<>+7616(SB), Z1, Z3
-	VSUBPD.BCST       constants<>+7616(SB), Z5, Z7
-	VSUBPD.BCST       constants<>+7616(SB), Z8, Z9
-	VSUBPD.BCST       constants<>+7616(SB), Z10, Z11
-	VFNMADD231PD.BCST constants<>+5376(SB), Z3, Z0
-	VFNMADD231PD.BCST constants<>+5376(SB), Z7, Z2
-	VFNMADD231PD.BCST constants<>+5376(SB), Z9, Z4
-	VFNMADD231PD.BCST constants<>+5376(SB), Z11, Z6
-	VFNMADD231PD.BCST constants<>+5440(SB), Z3, Z0
-	VFNMADD231PD.BCST constants<>+5440(SB), Z7, Z2
-	VFNMADD231PD.BCST constants<>+5440(SB), Z9, Z4
-	VFNMADD231PD.BCST constants<>+5440(SB), Z11, Z6
+	VBROADCASTSD      constants<>+7872(SB), Z1
+	VBROADCASTSD      constants<>+7872(SB), Z5
+	VBROADCASTSD      constants<>+7872(SB), Z8
+	VBROADCASTSD      constants<>+7872(SB), Z10
+	VFMADD231PD.BCST  constants<>+5568(SB), Z0, Z1
+	VFMADD231PD.BCST  constants<>+5568(SB), Z2, Z5
+	VFMADD231PD.BCST  constants<>+5568(SB), Z4, Z8
+	VFMADD231PD.BCST  constants<>+5568(SB), Z6, Z10
+	VSUBPD.BCST       constants<>+7872(SB), Z1, Z3
+	VSUBPD.BCST       constants<>+7872(SB), Z5, Z7
+	VSUBPD.BCST       constants<>+7872(SB), Z8, Z9
+	VSUBPD.BCST       constants<>+7872(SB), Z10, Z11
+	VFNMADD231PD.BCST constants<>+5632(SB), Z3, Z0
+	VFNMADD231PD.BCST constants<>+5632(SB), Z7, Z2
+	VFNMADD231PD.BCST constants<>+5632(SB), Z9, Z4
+	VFNMADD231PD.BCST constants<>+5632(SB), Z11, Z6
+	VFNMADD231PD.BCST constants<>+5696(SB), Z3, Z0
+	VFNMADD231PD.BCST constants<>+5696(SB), Z7, Z2
+	VFNMADD231PD.BCST constants<>+5696(SB), Z9, Z4
+	VFNMADD231PD.BCST constants<>+5696(SB), Z11, Z6
 	VPSLLQ            $0x34, Z1, Z1
 	VPSLLQ            $0x34, Z5, Z5
 	VPSLLQ            $0x34, Z8, Z8
 	VPSLLQ            $0x34, Z10, Z10
-	VBROADCASTSD      constants<>+5504(SB), Z3
-	VBROADCASTSD      constants<>+5504(SB), Z7
-	VBROADCASTSD      constants<>+5504(SB), Z9
-	VBROADCASTSD      constants<>+5504(SB), Z11
-	VFMADD213PD.BCST  constants<>+5568(SB), Z0, Z3
-	VFMADD213PD.BCST  constants<>+5568(SB), Z2, Z7
-	VFMADD213PD.BCST  constants<>+5568(SB), Z4, Z9
-	VFMADD213PD.BCST  constants<>+5568(SB), Z6, Z11
-	VFMADD213PD.BCST  constants<>+5632(SB), Z0, Z3
-	VFMADD213PD.BCST  constants<>+5632(SB), Z2, Z7
-	VFMADD213PD.BCST  constants<>+5632(SB), Z4, Z9
-	VFMADD213PD.BCST  constants<>+5632(SB), Z6, Z11
-	VFMADD213PD.BCST  constants<>+5696(SB), Z0, Z3
-	VFMADD213PD.BCST  constants<>+5696(SB), Z2, Z7
-	VFMADD213PD.BCST  constants<>+5696(SB), Z4, Z9
-	VFMADD213PD.BCST  constants<>+5696(SB), Z6, Z11
-	VFMADD213PD.BCST  constants<>+5760(SB), Z0, Z3
-	VFMADD213PD.BCST  constants<>+5760(SB), Z2, Z7
-	VFMADD213PD.BCST  constants<>+5760(SB), Z4, Z9
-	VFMADD213PD.BCST  constants<>+5760(SB), Z6, Z11
+	VBROADCASTSD      constants<>+5760(SB), Z3
+	VBROADCASTSD      constants<>+5760(SB), Z7
+	VBROADCASTSD      constants<>+5760(SB), Z9
+	VBROADCASTSD      constants<>+5760(SB), Z11
 	VFMADD213PD.BCST  constants<>+5824(SB), Z0, Z3
 	VFMADD213PD.BCST  constants<>+5824(SB), Z2, Z7
 	VFMADD213PD.BCST  constants<>+5824(SB), Z4, Z9
@@ -6500,34 +6764,50 @@ vectors:
 	VFMADD213PD.BCST  constants<>+6208(SB), Z2, Z7
 	VFMADD213PD.BCST  constants<>+6208(SB), Z4, Z9
 	VFMADD213PD.BCST  constants<>+6208(SB), Z6, Z11
-	VFMADD213PD.BCST  constants<>+4992(SB), Z0, Z3
-	VFMADD213PD.BCST  constants<>+4992(SB), Z2, Z7
-	VFMADD213PD.BCST  constants<>+4992(SB), Z4, Z9
-	VFMADD213PD.BCST  constants<>+4992(SB), Z6, Z11
+	VFMADD213PD.BCST  constants<>+6272(SB), Z0, Z3
+	VFMADD213PD.BCST  constants<>+6272(SB), Z2, Z7
+	VFMADD213PD.BCST  constants<>+6272(SB), Z4, Z9
+	VFMADD213PD.BCST  constants<>+6272(SB), Z6, Z11
+	VFMADD213PD.BCST  constants<>+6336(SB), Z0, Z3
+	VFMADD213PD.BCST  constants<>+6336(SB), Z2, Z7
+	VFMADD213PD.BCST  constants<>+6336(SB), Z4, Z9
+	VFMADD213PD.BCST  constants<>+6336(SB), Z6, Z11
+	VFMADD213PD.BCST  constants<>+6400(SB), Z0, Z3
+	VFMADD213PD.BCST  constants<>+6400(SB), Z2, Z7
+	VFMADD213PD.BCST  constants<>+6400(SB), Z4, Z9
+	VFMADD213PD.BCST  constants<>+6400(SB), Z6, Z11
+	VFMADD213PD.BCST  constants<>+6464(SB), Z0, Z3
+	VFMADD213PD.BCST  constants<>+6464(SB), Z2, Z7
+	VFMADD213PD.BCST  constants<>+6464(SB), Z4, Z9
+	VFMADD213PD.BCST  constants<>+6464(SB), Z6, Z11
+	VFMADD213PD.BCST  constants<>+5248(SB), Z0, Z3
+	VFMADD213PD.BCST  constants<>+5248(SB), Z2, Z7
+	VFMADD213PD.BCST  constants<>+5248(SB), Z4, Z9
+	VFMADD213PD.BCST  constants<>+5248(SB), Z6, Z11
 	VMULPD            Z0, Z3, Z3
 	VMULPD            Z2, Z7, Z7
 	VMULPD            Z4, Z9, Z9
 	VMULPD            Z6, Z11, Z11
-	VSUBPD.BCST       constants<>+4992(SB), Z1, Z0
-	VSUBPD.BCST       constants<>+4992(SB), Z5, Z2
-	VSUBPD.BCST       constants<>+4992(SB), Z8, Z4
-	VSUBPD.BCST       constants<>+4992(SB), Z10, Z6
+	VSUBPD.BCST       constants<>+5248(SB), Z1, Z0
+	VSUBPD.BCST       constants<>+5248(SB), Z5, Z2
+	VSUBPD.BCST       constants<>+5248(SB), Z8, Z4
+	VSUBPD.BCST       constants<>+5248(SB), Z10, Z6
 	VFMADD213PD       Z0, Z1, Z3
 	VFMADD213PD       Z2, Z5, Z7
 	VFMADD213PD       Z4, Z8, Z9
 	VFMADD213PD       Z6, Z10, Z11
-	VADDPD.BCST       constants<>+6720(SB), Z3, Z0
-	VADDPD.BCST       constants<>+6720(SB), Z7, Z1
-	VADDPD.BCST       constants<>+6720(SB), Z9, Z2
-	VADDPD.BCST       constants<>+6720(SB), Z11, Z4
+	VADDPD.BCST       constants<>+6976(SB), Z3, Z0
+	VADDPD.BCST       constants<>+6976(SB), Z7, Z1
+	VADDPD.BCST       constants<>+6976(SB), Z9, Z2
+	VADDPD.BCST       constants<>+6976(SB), Z11, Z4
 	VDIVPD            Z0, Z3, Z3
 	VDIVPD            Z1, Z7, Z7
 	VDIVPD            Z2, Z9, Z9
 	VDIVPD            Z4, Z11, Z11
-	VBROADCASTSD      constants<>+4864(SB), Z0
-	VBROADCASTSD      constants<>+4864(SB), Z1
-	VBROADCASTSD      constants<>+4864(SB), Z2
-	VBROADCASTSD      constants<>+4864(SB), Z4
+	VBROADCASTSD      constants<>+5120(SB), Z0
+	VBROADCASTSD      constants<>+5120(SB), Z1
+	VBROADCASTSD      constants<>+5120(SB), Z2
+	VBROADCASTSD      constants<>+5120(SB), Z4
 	VANDPD            (DX)(CX*1), Z0, Z0
 	VANDPD            64(DX)(CX*1), Z1, Z1
 	VANDPD            128(DX)(CX*1), Z2, Z2
@@ -6563,23 +6843,23 @@ TEXT ·avx512_Sin_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS      Z6, 384(DX)
 	VMOVUPS      Z7, 448(DX)
 	VBROADCASTSD constants<>+0(SB), Z8
-	VANDPD.BCST  constants<>+4928(SB), Z0, Z0
+	VANDPD.BCST  constants<>+5184(SB), Z0, Z0
 	VMAXPD       Z8, Z0, Z8
-	VANDPD.BCST  constants<>+4928(SB), Z1, Z1
+	VANDPD.BCST  constants<>+5184(SB), Z1, Z1
 	VMAXPD       Z8, Z1, Z8
-	VANDPD.BCST  constants<>+4928(SB), Z2, Z2
+	VANDPD.BCST  constants<>+5184(SB), Z2, Z2
 	VMAXPD       Z8, Z2, Z8
-	VANDPD.BCST  constants<>+4928(SB), Z3, Z3
+	VANDPD.BCST  constants<>+5184(SB), Z3, Z3
 	VMAXPD       Z8, Z3, Z8
-	VANDPD.BCST  constants<>+4928(SB), Z4, Z4
+	VANDPD.BCST  constants<>+5184(SB), Z4, Z4
 	VMAXPD       Z8, Z4, Z8
-	VANDPD.BCST  constants<>+4928(SB), Z5, Z5
+	VANDPD.BCST  constants<>+5184(SB), Z5, Z5
 	VMAXPD       Z8, Z5, Z8
-	VANDPD.BCST  constants<>+4928(SB), Z6, Z6
+	VANDPD.BCST  constants<>+5184(SB), Z6, Z6
 	VMAXPD       Z8, Z6, Z8
-	VANDPD.BCST  constants<>+4928(SB), Z7, Z7
+	VANDPD.BCST  constants<>+5184(SB), Z7, Z7
 	VMAXPD       Z8, Z7, Z8
-	VCMPPD.BCST  $0x1e, constants<>+7680(SB), Z8, K1
+	VCMPPD.BCST  $0x1e, constants<>+7936(SB), Z8, K1
 	KORTESTW     K1, K1
 	JNE          huge
 	MOVQ         $0x00000000, CX
@@ -6589,62 +6869,62 @@ vectors:
 	VMOVUPS           64(DX)(CX*1), Z3
 	VMOVUPS           128(DX)(CX*1), Z6
 	VMOVUPS           192(DX)(CX*1), Z13
-	VBROADCASTSD      constants<>+7744(SB), Z1
-	VBROADCASTSD      constants<>+7744(SB), Z4
-	VBROADCASTSD      constants<>+7744(SB), Z7
-	VBROADCASTSD      constants<>+7744(SB), Z14
-	VFMADD231PD.BCST  constants<>+7808(SB), Z0, Z1
-	VFMADD231PD.BCST  constants<>+7808(SB), Z3, Z4
-	VFMADD231PD.BCST  constants<>+7808(SB), Z6, Z7
-	VFMADD231PD.BCST  constants<>+7808(SB), Z13, Z14
-	VSUBPD.BCST       constants<>+7744(SB), Z1, Z2
-	VSUBPD.BCST       constants<>+7744(SB), Z4, Z5
-	VSUBPD.BCST       constants<>+7744(SB), Z7, Z8
-	VSUBPD.BCST       constants<>+7744(SB), Z14, Z15
-	VFNMADD231PD.BCST constants<>+7872(SB), Z2, Z0
-	VFNMADD231PD.BCST constants<>+7872(SB), Z5, Z3
-	VFNMADD231PD.BCST constants<>+7872(SB), Z8, Z6
-	VFNMADD231PD.BCST constants<>+7872(SB), Z15, Z13
-	VFNMADD231PD.BCST constants<>+7936(SB), Z2, Z0
-	VFNMADD231PD.BCST constants<>+7936(SB), Z5, Z3
-	VFNMADD231PD.BCST constants<>+7936(SB), Z8, Z6
-	VFNMADD231PD.BCST constants<>+7936(SB), Z15, Z13
-	VFNMADD231PD.BCST constants<>+8000(SB), Z2, Z0
-	VFNMADD231PD.BCST constants<>+8000(SB), Z5, Z3
-	VFNMADD231PD.BCST constants<>+8000(SB), Z8, Z6
-	VFNMADD231PD.BCST constants<>+8000(SB), Z15, Z13
+	VBROADCASTSD      constants<>+8000(SB), Z1
+	VBROADCASTSD      constants<>+8000(SB), Z4
+	VBROADCASTSD      constants<>+8000(SB), Z7
+	VBROADCASTSD      constants<>+8000(SB), Z14
+	VFMADD231PD.BCST  constants<>+8064(SB), Z0, Z1
+	VFMADD231PD.BCST  constants<>+8064(SB), Z3, Z4
+	VFMADD231PD.BCST  constants<>+8064(SB), Z6, Z7
+	VFMADD231PD.BCST  constants<>+8064(SB), Z13, Z14
+	VSUBPD.BCST       constants<>+8000(SB), Z1, Z2
+	VSUBPD.BCST       constants<>+8000(SB), Z4, Z5
+	VSUBPD.BCST       constants<>+8000(SB), Z7, Z8
+	VSUBPD.BCST       constants<>+8000(SB), Z14, Z15
+	VFNMADD231PD.BCST constants<>+8128(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+8128(SB), Z5, Z3
+	VFNMADD231PD.BCST constants<>+8128(SB), Z8, Z6
+	VFNMADD231PD.BCST constants<>+8128(SB), Z15, Z13
+	VFNMADD231PD.BCST constants<>+8192(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+8192(SB), Z5, Z3
+	VFNMADD231PD.BCST constants<>+8192(SB), Z8, Z6
+	VFNMADD231PD.BCST constants<>+8192(SB), Z15, Z13
+	VFNMADD231PD.BCST constants<>+8256(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+8256(SB), Z5, Z3
+	VFNMADD231PD.BCST constants<>+8256(SB), Z8, Z6
+	VFNMADD231PD.BCST constants<>+8256(SB), Z15, Z13
 	VMULPD            Z0, Z0, Z2
 	VMULPD            Z3, Z3, Z8
 	VMULPD            Z6, Z6, Z16
 	VMULPD            Z13, Z13, Z18
-	VBROADCASTSD      constants<>+8064(SB), Z5
-	VBROADCASTSD      constants<>+8064(SB), Z15
-	VBROADCASTSD      constants<>+8064(SB), Z17
-	VBROADCASTSD      constants<>+8064(SB), Z19
-	VFMADD213PD.BCST  constants<>+5504(SB), Z2, Z5
-	VFMADD213PD.BCST  constants<>+5504(SB), Z8, Z15
-	VFMADD213PD.BCST  constants<>+5504(SB), Z16, Z17
-	VFMADD213PD.BCST  constants<>+5504(SB), Z18, Z19
-	VFMADD213PD.BCST  constants<>+8128(SB), Z2, Z5
-	VFMADD213PD.BCST  constants<>+8128(SB), Z8, Z15
-	VFMADD213PD.BCST  constants<>+8128(SB), Z16, Z17
-	VFMADD213PD.BCST  constants<>+8128(SB), Z18, Z19
+	VBROADCASTSD      constants<>+8320(SB), Z5
+	VBROADCASTSD      constants<>+8320(SB), Z15
+	VBROADCASTSD      constants<>+8320(SB), Z17
+	VBROADCASTSD      constants<>+8320(SB), Z19
 	VFMADD213PD.BCST  constants<>+5760(SB), Z2, Z5
 	VFMADD213PD.BCST  constants<>+5760(SB), Z8, Z15
 	VFMADD213PD.BCST  constants<>+5760(SB), Z16, Z17
 	VFMADD213PD.BCST  constants<>+5760(SB), Z18, Z19
-	VFMADD213PD.BCST  constants<>+8192(SB), Z2, Z5
-	VFMADD213PD.BCST  constants<>+8192(SB), Z8, Z15
-	VFMADD213PD.BCST  constants<>+8192(SB), Z16, Z17
-	VFMADD213PD.BCST  constants<>+8192(SB), Z18, Z19
+	VFMADD213PD.BCST  constants<>+8384(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+8384(SB), Z8, Z15
+	VFMADD213PD.BCST  constants<>+8384(SB), Z16, Z17
+	VFMADD213PD.BCST  constants<>+8384(SB), Z18, Z19
 	VFMADD213PD.BCST  constants<>+6016(SB), Z2, Z5
 	VFMADD213PD.BCST  constants<>+6016(SB), Z8, Z15
 	VFMADD213PD.BCST  constants<>+6016(SB), Z16, Z17
 	VFMADD213PD.BCST  constants<>+6016(SB), Z18, Z19
-	VFMADD213PD.BCST  constants<>+8256(SB), Z2, Z5
-	VFMADD213PD.BCST  constants<>+8256(SB), Z8, Z15
-	VFMADD213PD.BCST  constants<>+8256(SB), Z16, Z17
-	VFMADD213PD.BCST  constants<>+8256(SB), Z18, Z19
+	VFMADD213PD.BCST  constants<>+8448(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+8448(SB), Z8, Z15
+	VFMADD213PD.BCST  constants<>+8448(SB), Z16, Z17
+	VFMADD213PD.BCST  constants<>+8448(SB), Z18, Z19
+	VFMADD213PD.BCST  constants<>+6272(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+6272(SB), Z8, Z15
+	VFMADD213PD.BCST  constants<>+6272(SB), Z16, Z17
+	VFMADD213PD.BCST  constants<>+6272(SB), Z18, Z19
+	VFMADD213PD.BCST  constants<>+8512(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+8512(SB), Z8, Z15
+	VFMADD213PD.BCST  constants<>+8512(SB), Z16, Z17
+	VFMADD213PD.BCST  constants<>+8512(SB), Z18, Z19
 	VMULPD            Z2, Z5, Z5
 	VMULPD            Z8, Z15, Z15
 	VMULPD            Z16, Z17, Z17
@@ -6653,50 +6933,50 @@ vectors:
 	VFMADD213PD       Z3, Z3, Z15
 	VFMADD213PD       Z6, Z6, Z17
 	VFMADD213PD       Z13, Z13, Z19
-	VBROADCASTSD      constants<>+8320(SB), Z0
-	VBROADCASTSD      constants<>+8320(SB), Z3
-	VBROADCASTSD      constants<>+8320(SB), Z6
-	VBROADCASTSD      constants<>+8320(SB), Z13
-	VFMADD213PD.BCST  constants<>+8384(SB), Z2, Z0
-	VFMADD213PD.BCST  constants<>+8384(SB), Z8, Z3
-	VFMADD213PD.BCST  constants<>+8384(SB), Z16, Z6
-	VFMADD213PD.BCST  constants<>+8384(SB), Z18, Z13
-	VFMADD213PD.BCST  constants<>+5568(SB), Z2, Z0
-	VFMADD213PD.BCST  constants<>+5568(SB), Z8, Z3
-	VFMADD213PD.BCST  constants<>+5568(SB), Z16, Z6
-	VFMADD213PD.BCST  constants<>+5568(SB), Z18, Z13
-	VFMADD213PD.BCST  constants<>+8448(SB), Z2, Z0
-	VFMADD213PD.BCST  constants<>+8448(SB), Z8, Z3
-	VFMADD213PD.BCST  constants<>+8448(SB), Z16, Z6
-	VFMADD213PD.BCST  constants<>+8448(SB), Z18, Z13
+	VBROADCASTSD      constants<>+8576(SB), Z0
+	VBROADCASTSD      constants<>+8576(SB), Z3
+	VBROADCASTSD      constants<>+8576(SB), Z6
+	VBROADCASTSD      constants<>+8576(SB), Z13
+	VFMADD213PD.BCST  constants<>+8640(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8640(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8640(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+8640(SB), Z18, Z13
 	VFMADD213PD.BCST  constants<>+5824(SB), Z2, Z0
 	VFMADD213PD.BCST  constants<>+5824(SB), Z8, Z3
 	VFMADD213PD.BCST  constants<>+5824(SB), Z16, Z6
 	VFMADD213PD.BCST  constants<>+5824(SB), Z18, Z13
-	VFMADD213PD.BCST  constants<>+8512(SB), Z2, Z0
-	VFMADD213PD.BCST  constants<>+8512(SB), Z8, Z3
-	VFMADD213PD.BCST  constants<>+8512(SB), Z16, Z6
-	VFMADD213PD.BCST  constants<>+8512(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+8704(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8704(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8704(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+8704(SB), Z18, Z13
 	VFMADD213PD.BCST  constants<>+6080(SB), Z2, Z0
 	VFMADD213PD.BCST  constants<>+6080(SB), Z8, Z3
 	VFMADD213PD.BCST  constants<>+6080(SB), Z16, Z6
 	VFMADD213PD.BCST  constants<>+6080(SB), Z18, Z13
-	VFMADD213PD.BCST  constants<>+8576(SB), Z2, Z0
-	VFMADD213PD.BCST  constants<>+8576(SB), Z8, Z3
-	VFMADD213PD.BCST  constants<>+8576(SB), Z16, Z6
-	VFMADD213PD.BCST  constants<>+8576(SB), Z18, Z13
-	VFMADD213PD.BCST  constants<>+4992(SB), Z2, Z0
-	VFMADD213PD.BCST  constants<>+4992(SB), Z8, Z3
-	VFMADD213PD.BCST  constants<>+4992(SB), Z16, Z6
-	VFMADD213PD.BCST  constants<>+4992(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+8768(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8768(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8768(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+8768(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+6336(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+6336(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+6336(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+6336(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+8832(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8832(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8832(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+8832(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+5248(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+5248(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+5248(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+5248(SB), Z18, Z13
 	VPSLLQ            $0x3e, Z1, Z2
 	VPSLLQ            $0x3e, Z4, Z8
 	VPSLLQ            $0x3e, Z7, Z16
 	VPSLLQ            $0x3e, Z14, Z18
-	VANDPD.BCST       constants<>+4864(SB), Z2, Z2
-	VANDPD.BCST       constants<>+4864(SB), Z8, Z8
-	VANDPD.BCST       constants<>+4864(SB), Z16, Z16
-	VANDPD.BCST       constants<>+4864(SB), Z18, Z18
+	VANDPD.BCST       constants<>+5120(SB), Z2, Z2
+	VANDPD.BCST       constants<>+5120(SB), Z8, Z8
+	VANDPD.BCST       constants<>+5120(SB), Z16, Z16
+	VANDPD.BCST       constants<>+5120(SB), Z18, Z18
 	VXORPD            Z2, Z5, Z5
 	VXORPD            Z8, Z15, Z15
 	VXORPD            Z16, Z17, Z17
@@ -6747,23 +7027,23 @@ TEXT ·avx512_Cos_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS      Z6, 384(DX)
 	VMOVUPS      Z7, 448(DX)
 	VBROADCASTSD constants<>+0(SB), Z8
-	VANDPD.BCST  constants<>+4928(SB), Z0, Z0
+	VANDPD.BCST  constants<>+5184(SB), Z0, Z0
 	VMAXPD       Z8, Z0, Z8
-	VANDPD.BCST  constants<>+4928(SB), Z1, Z1
+	VANDPD.BCST  constants<>+5184(SB), Z1, Z1
 	VMAXPD       Z8, Z1, Z8
-	VANDPD.BCST  constants<>+4928(SB), Z2, Z2
+	VANDPD.BCST  constants<>+5184(SB), Z2, Z2
 	VMAXPD       Z8, Z2, Z8
-	VANDPD.BCST  constants<>+4928(SB), Z3, Z3
+	VANDPD.BCST  constants<>+5184(SB), Z3, Z3
 	VMAXPD       Z8, Z3, Z8
-	VANDPD.BCST  constants<>+4928(SB), Z4, Z4
+	VANDPD.BCST  constants<>+5184(SB), Z4, Z4
 	VMAXPD       Z8, Z4, Z8
-	VANDPD.BCST  constants<>+4928(SB), Z5, Z5
+	VANDPD.BCST  constants<>+5184(SB), Z5, Z5
 	VMAXPD       Z8, Z5, Z8
-	VANDPD.BCST  constants<>+4928(SB), Z6, Z6
+	VANDPD.BCST  constants<>+5184(SB), Z6, Z6
 	VMAXPD       Z8, Z6, Z8
-	VANDPD.BCST  constants<>+4928(SB), Z7, Z7
+	VANDPD.BCST  constants<>+5184(SB), Z7, Z7
 	VMAXPD       Z8, Z7, Z8
-	VCMPPD.BCST  $0x1e, constants<>+7680(SB), Z8, K1
+	VCMPPD.BCST  $0x1e, constants<>+7936(SB), Z8, K1
 	KORTESTW     K1, K1
 	JNE          huge
 	MOVQ         $0x00000000, CX
@@ -6773,62 +7053,62 @@ vectors:
 	VMOVUPS           64(DX)(CX*1), Z3
 	VMOVUPS           128(DX)(CX*1), Z6
 	VMOVUPS           192(DX)(CX*1), Z9
-	VBROADCASTSD      constants<>+7744(SB), Z1
-	VBROADCASTSD      constants<>+7744(SB), Z4
-	VBROADCASTSD      constants<>+7744(SB), Z7
-	VBROADCASTSD      constants<>+7744(SB), Z10
-	VFMADD231PD.BCST  constants<>+7808(SB), Z0, Z1
-	VFMADD231PD.BCST  constants<>+7808(SB), Z3, Z4
-	VFMADD231PD.BCST  constants<>+7808(SB), Z6, Z7
-	VFMADD231PD.BCST  constants<>+7808(SB), Z9, Z10
-	VSUBPD.BCST       constants<>+7744(SB), Z1, Z2
-	VSUBPD.BCST       constants<>+7744(SB), Z4, Z5
-	VSUBPD.BCST       constants<>+7744(SB), Z7, Z8
-	VSUBPD.BCST       constants<>+7744(SB), Z10, Z11
-	VFNMADD231PD.BCST constants<>+7872(SB), Z2, Z0
-	VFNMADD231PD.BCST constants<>+7872(SB), Z5, Z3
-	VFNMADD231PD.BCST constants<>+7872(SB), Z8, Z6
-	VFNMADD231PD.BCST constants<>+7872(SB), Z11, Z9
-	VFNMADD231PD.BCST constants<>+7936(SB), Z2, Z0
-	VFNMADD231PD.BCST constants<>+7936(SB), Z5, Z3
-	VFNMADD231PD.BCST constants<>+7936(SB), Z8, Z6
-	VFNMADD231PD.BCST constants<>+7936(SB), Z11, Z9
-	VFNMADD231PD.BCST constants<>+8000(SB), Z2, Z0
-	VFNMADD231PD.BCST constants<>+8000(SB), Z5, Z3
-	VFNMADD231PD.BCST constants<>+8000(SB), Z8, Z6
-	VFNMADD231PD.BCST constants<>+8000(SB), Z11, Z9
+	VBROADCASTSD      constants<>+8000(SB), Z1
+	VBROADCASTSD      constants<>+8000(SB), Z4
+	VBROADCASTSD      constants<>+8000(SB), Z7
+	VBROADCASTSD      constants<>+8000(SB), Z10
+	VFMADD231PD.BCST  constants<>+8064(SB), Z0, Z1
+	VFMADD231PD.BCST  constants<>+8064(SB), Z3, Z4
+	VFMADD231PD.BCST  constants<>+8064(SB), Z6, Z7
+	VFMADD231PD.BCST  constants<>+8064(SB), Z9, Z10
+	VSUBPD.BCST       constants<>+8000(SB), Z1, Z2
+	VSUBPD.BCST       constants<>+8000(SB), Z4, Z5
+	VSUBPD.BCST       constants<>+8000(SB), Z7, Z8
+	VSUBPD.BCST       constants<>+8000(SB), Z10, Z11
+	VFNMADD231PD.BCST constants<>+8128(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+8128(SB), Z5, Z3
+	VFNMADD231PD.BCST constants<>+8128(SB), Z8, Z6
+	VFNMADD231PD.BCST constants<>+8128(SB), Z11, Z9
+	VFNMADD231PD.BCST constants<>+8192(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+8192(SB), Z5, Z3
+	VFNMADD231PD.BCST constants<>+8192(SB), Z8, Z6
+	VFNMADD231PD.BCST constants<>+8192(SB), Z11, Z9
+	VFNMADD231PD.BCST constants<>+8256(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+8256(SB), Z5, Z3
+	VFNMADD231PD.BCST constants<>+8256(SB), Z8, Z6
+	VFNMADD231PD.BCST constants<>+8256(SB), Z11, Z9
 	VMULPD            Z0, Z0, Z2
 	VMULPD            Z3, Z3, Z8
 	VMULPD            Z6, Z6, Z12
 	VMULPD            Z9, Z9, Z14
-	VBROADCASTSD      constants<>+8064(SB), Z5
-	VBROADCASTSD      constants<>+8064(SB), Z11
-	VBROADCASTSD      constants<>+8064(SB), Z13
-	VBROADCASTSD      constants<>+8064(SB), Z15
-	VFMADD213PD.BCST  constants<>+5504(SB), Z2, Z5
-	VFMADD213PD.BCST  constants<>+5504(SB), Z8, Z11
-	VFMADD213PD.BCST  constants<>+5504(SB), Z12, Z13
-	VFMADD213PD.BCST  constants<>+5504(SB), Z14, Z15
-	VFMADD213PD.BCST  constants<>+8128(SB), Z2, Z5
-	VFMADD213PD.BCST  constants<>+8128(SB), Z8, Z11
-	VFMADD213PD.BCST  constants<>+8128(SB), Z12, Z13
-	VFMADD213PD.BCST  constants<>+8128(SB), Z14, Z15
+	VBROADCASTSD      constants<>+8320(SB), Z5
+	VBROADCASTSD      constants<>+8320(SB), Z11
+	VBROADCASTSD      constants<>+8320(SB), Z13
+	VBROADCASTSD      constants<>+8320(SB), Z15
 	VFMADD213PD.BCST  constants<>+5760(SB), Z2, Z5
 	VFMADD213PD.BCST  constants<>+5760(SB), Z8, Z11
 	VFMADD213PD.BCST  constants<>+5760(SB), Z12, Z13
 	VFMADD213PD.BCST  constants<>+5760(SB), Z14, Z15
-	VFMADD213PD.BCST  constants<>+8192(SB), Z2, Z5
-	VFMADD213PD.BCST  constants<>+8192(SB), Z8, Z11
-	VFMADD213PD.BCST  constants<>+8192(SB), Z12, Z13
-	VFMADD213PD.BCST  constants<>+8192(SB), Z14, Z15
+	VFMADD213PD.BCST  constants<>+8384(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+8384(SB), Z8, Z11
+	VFMADD213PD.BCST  constants<>+8384(SB), Z12, Z13
+	VFMADD213PD.BCST  constants<>+8384(SB), Z14, Z15
 	VFMADD213PD.BCST  constants<>+6016(SB), Z2, Z5
 	VFMADD213PD.BCST  constants<>+6016(SB), Z8, Z11
 	VFMADD213PD.BCST  constants<>+6016(SB), Z12, Z13
 	VFMADD213PD.BCST  constants<>+6016(SB), Z14, Z15
-	VFMADD213PD.BCST  constants<>+8256(SB), Z2, Z5
-	VFMADD213PD.BCST  constants<>+8256(SB), Z8, Z11
-	VFMADD213PD.BCST  constants<>+8256(SB), Z12, Z13
-	VFMADD213PD.BCST  constants<>+8256(SB), Z14, Z15
+	VFMADD213PD.BCST  constants<>+8448(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+8448(SB), Z8, Z11
+	VFMADD213PD.BCST  constants<>+8448(SB), Z12, Z13
+	VFMADD213PD.BCST  constants<>+8448(SB), Z14, Z15
+	VFMADD213PD.BCST  constants<>+6272(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+6272(SB), Z8, Z11
+	VFMADD213PD.BCST  constants<>+6272(SB), Z12, Z13
+	VFMADD213PD.BCST  constants<>+6272(SB), Z14, Z15
+	VFMADD213PD.BCST  constants<>+8512(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+8512(SB), Z8, Z11
+	VFMADD213PD.BCST  constants<>+8512(SB), Z12, Z13
+	VFMADD213PD.BCST  constants<>+8512(SB), Z14, Z15
 	VMULPD            Z2, Z5, Z5
 	VMULPD            Z8, Z11, Z11
 	VMULPD            Z12, Z13, Z13
@@ -6837,50 +7117,50 @@ vectors:
 	VFMADD213PD       Z3, Z3, Z11
 	VFMADD213PD       Z6, Z6, Z13
 	VFMADD213PD       Z9, Z9, Z15
-	VBROADCASTSD      constants<>+8320(SB), Z0
-	VBROADCASTSD      constants<>+8320(SB), Z3
-	VBROADCASTSD      constants<>+8320(SB), Z6
-	VBROADCASTSD      constants<>+8320(SB), Z9
-	VFMADD213PD.BCST  constants<>+8384(SB), Z2, Z0
-	VFMADD213PD.BCST  constants<>+8384(SB), Z8, Z3
-	VFMADD213PD.BCST  constants<>+8384(SB), Z12, Z6
-	VFMADD213PD.BCST  constants<>+8384(SB), Z14, Z9
-	VFMADD213PD.BCST  constants<>+5568(SB), Z2, Z0
-	VFMADD213PD.BCST  constants<>+5568(SB), Z8, Z3
-	VFMADD213PD.BCST  constants<>+5568(SB), Z12, Z6
-	VFMADD213PD.BCST  constants<>+5568(SB), Z14, Z9
-	VFMADD213PD.BCST  constants<>+8448(SB), Z2, Z0
-	VFMADD213PD.BCST  constants<>+8448(SB), Z8, Z3
-	VFMADD213PD.BCST  constants<>+8448(SB), Z12, Z6
-	VFMADD213PD.BCST  constants<>+8448(SB), Z14, Z9
+	VBROADCASTSD      constants<>+8576(SB), Z0
+	VBROADCASTSD      constants<>+8576(SB), Z3
+	VBROADCASTSD      constants<>+8576(SB), Z6
+	VBROADCASTSD      constants<>+8576(SB), Z9
+	VFMADD213PD.BCST  constants<>+8640(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8640(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8640(SB), Z12, Z6
+	VFMADD213PD.BCST  constants<>+8640(SB), Z14, Z9
 	VFMADD213PD.BCST  constants<>+5824(SB), Z2, Z0
 	VFMADD213PD.BCST  constants<>+5824(SB), Z8, Z3
 	VFMADD213PD.BCST  constants<>+5824(SB), Z12, Z6
 	VFMADD213PD.BCST  constants<>+5824(SB), Z14, Z9
-	VFMADD213PD.BCST  constants<>+8512(SB), Z2, Z0
-	VFMADD213PD.BCST  constants<>+8512(SB), Z8, Z3
-	VFMADD213PD.BCST  constants<>+8512(SB), Z12, Z6
-	VFMADD213PD.BCST  constants<>+8512(SB), Z14, Z9
+	VFMADD213PD.BCST  constants<>+8704(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8704(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8704(SB), Z12, Z6
+	VFMADD213PD.BCST  constants<>+8704(SB), Z14, Z9
 	VFMADD213PD.BCST  constants<>+6080(SB), Z2, Z0
 	VFMADD213PD.BCST  constants<>+6080(SB), Z8, Z3
 	VFMADD213PD.BCST  constants<>+6080(SB), Z12, Z6
 	VFMADD213PD.BCST  constants<>+6080(SB), Z14, Z9
-	VFMADD213PD.BCST  constants<>+8576(SB), Z2, Z0
-	VFMADD213PD.BCST  constants<>+8576(SB), Z8, Z3
-	VFMADD213PD.BCST  constants<>+8576(SB), Z12, Z6
-	VFMADD213PD.BCST  constants<>+8576(SB), Z14, Z9
-	VFMADD213PD.BCST  constants<>+4992(SB), Z2, Z0
-	VFMADD213PD.BCST  constants<>+4992(SB), Z8, Z3
-	VFMADD213PD.BCST  constants<>+4992(SB), Z12, Z6
-	VFMADD213PD.BCST  constants<>+4992(SB), Z14, Z9
+	VFMADD213PD.BCST  constants<>+8768(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8768(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8768(SB), Z12, Z6
+	VFMADD213PD.BCST  constants<>+8768(SB), Z14, Z9
+	VFMADD213PD.BCST  constants<>+6336(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+6336(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+6336(SB), Z12, Z6
+	VFMADD213PD.BCST  constants<>+6336(SB), Z14, Z9
+	VFMADD213PD.BCST  constants<>+8832(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8832(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8832(SB), Z12, Z6
+	VFMADD213PD.BCST  constants<>+8832(SB), Z14, Z9
+	VFMADD213PD.BCST  constants<>+5248(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+5248(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+5248(SB), Z12, Z6
+	VFMADD213PD.BCST  constants<>+5248(SB), Z14, Z9
 	VPSLLQ            $0x3e, Z1, Z2
 	VPSLLQ            $0x3e, Z4, Z8
 	VPSLLQ            $0x3e, Z7, Z12
 	VPSLLQ            $0x3e, Z10, Z14
-	VANDPD.BCST       constants<>+4864(SB), Z2, Z2
-	VANDPD.BCST       constants<>+4864(SB), Z8, Z8
-	VANDPD.BCST       constants<>+4864(SB), Z12, Z12
-	VANDPD.BCST       constants<>+4864(SB), Z14, Z14
+	VANDPD.BCST       constants<>+5120(SB), Z2, Z2
+	VANDPD.BCST       constants<>+5120(SB), Z8, Z8
+	VANDPD.BCST       constants<>+5120(SB), Z12, Z12
+	VANDPD.BCST       constants<>+5120(SB), Z14, Z14
 	VXORPD            Z2, Z5, Z5
 	VXORPD            Z8, Z11, Z11
 	VXORPD            Z12, Z13, Z13
@@ -6897,10 +7177,10 @@ vectors:
 	VPMOVQ2M          Z4, K2
 	VPMOVQ2M          Z7, K3
 	VPMOVQ2M          Z10, K4
-	VXORPD.BCST       constants<>+4864(SB), Z5, Z5
-	VXORPD.BCST       constants<>+4864(SB), Z11, Z11
-	VXORPD.BCST       constants<>+4864(SB), Z13, Z13
-	VXORPD.BCST       constants<>+4864(SB), Z15, Z15
+	VXORPD.BCST       constants<>+5120(SB), Z5, Z5
+	VXORPD.BCST       constants<>+5120(SB), Z11, Z11
+	VXORPD.BCST       constants<>+5120(SB), Z13, Z13
+	VXORPD.BCST       constants<>+5120(SB), Z15, Z15
 	VBLENDMPD         Z5, Z0, K1, Z0
 	VBLENDMPD         Z11, Z3, K2, Z3
 	VBLENDMPD         Z13, Z6, K3, Z6
@@ -6935,23 +7215,23 @@ TEXT ·avx512_SinCos_f64_0<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS      Z6, 384(DX)
 	VMOVUPS      Z7, 448(DX)
 	VBROADCASTSD constants<>+0(SB), Z8
-	VANDPD.BCST  constants<>+4928(SB), Z0, Z0
+	VANDPD.BCST  constants<>+5184(SB), Z0, Z0
 	VMAXPD       Z8, Z0, Z8
-	VANDPD.BCST  constants<>+4928(SB), Z1, Z1
+	VANDPD.BCST  constants<>+5184(SB), Z1, Z1
 	VMAXPD       Z8, Z1, Z8
-	VANDPD.BCST  constants<>+4928(SB), Z2, Z2
+	VANDPD.BCST  constants<>+5184(SB), Z2, Z2
 	VMAXPD       Z8, Z2, Z8
-	VANDPD.BCST  constants<>+4928(SB), Z3, Z3
+	VANDPD.BCST  constants<>+5184(SB), Z3, Z3
 	VMAXPD       Z8, Z3, Z8
-	VANDPD.BCST  constants<>+4928(SB), Z4, Z4
+	VANDPD.BCST  constants<>+5184(SB), Z4, Z4
 	VMAXPD       Z8, Z4, Z8
-	VANDPD.BCST  constants<>+4928(SB), Z5, Z5
+	VANDPD.BCST  constants<>+5184(SB), Z5, Z5
 	VMAXPD       Z8, Z5, Z8
-	VANDPD.BCST  constants<>+4928(SB), Z6, Z6
+	VANDPD.BCST  constants<>+5184(SB), Z6, Z6
 	VMAXPD       Z8, Z6, Z8
-	VANDPD.BCST  constants<>+4928(SB), Z7, Z7
+	VANDPD.BCST  constants<>+5184(SB), Z7, Z7
 	VMAXPD       Z8, Z7, Z8
-	VCMPPD.BCST  $0x1e, constants<>+7680(SB), Z8, K1
+	VCMPPD.BCST  $0x1e, constants<>+7936(SB), Z8, K1
 	KORTESTW     K1, K1
 	JNE          huge
 	MOVL         20(SI), AX
@@ -6965,62 +7245,62 @@ vectors:
 	VMOVUPS           64(DX)(CX*1), Z3
 	VMOVUPS           128(DX)(CX*1), Z6
 	VMOVUPS           192(DX)(CX*1), Z13
-	VBROADCASTSD      constants<>+7744(SB), Z1
-	VBROADCASTSD      constants<>+7744(SB), Z4
-	VBROADCASTSD      constants<>+7744(SB), Z7
-	VBROADCASTSD      constants<>+7744(SB), Z14
-	VFMADD231PD.BCST  constants<>+7808(SB), Z0, Z1
-	VFMADD231PD.BCST  constants<>+7808(SB), Z3, Z4
-	VFMADD231PD.BCST  constants<>+7808(SB), Z6, Z7
-	VFMADD231PD.BCST  constants<>+7808(SB), Z13, Z14
-	VSUBPD.BCST       constants<>+7744(SB), Z1, Z2
-	VSUBPD.BCST       constants<>+7744(SB), Z4, Z5
-	VSUBPD.BCST       constants<>+7744(SB), Z7, Z8
-	VSUBPD.BCST       constants<>+7744(SB), Z14, Z15
-	VFNMADD231PD.BCST constants<>+7872(SB), Z2, Z0
-	VFNMADD231PD.BCST constants<>+7872(SB), Z5, Z3
-	VFNMADD231PD.BCST constants<>+7872(SB), Z8, Z6
-	VFNMADD231PD.BCST constants<>+7872(SB), Z15, Z13
-	VFNMADD231PD.BCST constants<>+7936(SB), Z2, Z0
-	VFNMADD231PD.BCST constants<>+7936(SB), Z5, Z3
-	VFNMADD231PD.BCST constants<>+7936(SB), Z8, Z6
-	VFNMADD231PD.BCST constants<>+7936(SB), Z15, Z13
-	VFNMADD231PD.BCST constants<>+8000(SB), Z2, Z0
-	VFNMADD231PD.BCST constants<>+8000(SB), Z5, Z3
-	VFNMADD231PD.BCST constants<>+8000(SB), Z8, Z6
-	VFNMADD231PD.BCST constants<>+8000(SB), Z15, Z13
+	VBROADCASTSD      constants<>+8000(SB), Z1
+	VBROADCASTSD      constants<>+8000(SB), Z4
+	VBROADCASTSD      constants<>+8000(SB), Z7
+	VBROADCASTSD      constants<>+8000(SB), Z14
+	VFMADD231PD.BCST  constants<>+8064(SB), Z0, Z1
+	VFMADD231PD.BCST  constants<>+8064(SB), Z3, Z4
+	VFMADD231PD.BCST  constants<>+8064(SB), Z6, Z7
+	VFMADD231PD.BCST  constants<>+8064(SB), Z13, Z14
+	VSUBPD.BCST       constants<>+8000(SB), Z1, Z2
+	VSUBPD.BCST       constants<>+8000(SB), Z4, Z5
+	VSUBPD.BCST       constants<>+8000(SB), Z7, Z8
+	VSUBPD.BCST       constants<>+8000(SB), Z14, Z15
+	VFNMADD231PD.BCST constants<>+8128(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+8128(SB), Z5, Z3
+	VFNMADD231PD.BCST constants<>+8128(SB), Z8, Z6
+	VFNMADD231PD.BCST constants<>+8128(SB), Z15, Z13
+	VFNMADD231PD.BCST constants<>+8192(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+8192(SB), Z5, Z3
+	VFNMADD231PD.BCST constants<>+8192(SB), Z8, Z6
+	VFNMADD231PD.BCST constants<>+8192(SB), Z15, Z13
+	VFNMADD231PD.BCST constants<>+8256(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+8256(SB), Z5, Z3
+	VFNMADD231PD.BCST constants<>+8256(SB), Z8, Z6
+	VFNMADD231PD.BCST constants<>+8256(SB), Z15, Z13
 	VMULPD            Z0, Z0, Z2
 	VMULPD            Z3, Z3, Z8
 	VMULPD            Z6, Z6, Z16
 	VMULPD            Z13, Z13, Z18
-	VBROADCASTSD      constants<>+8064(SB), Z5
-	VBROADCASTSD      constants<>+8064(SB), Z15
-	VBROADCASTSD      constants<>+8064(SB), Z17
-	VBROADCASTSD      constants<>+8064(SB), Z19
-	VFMADD213PD.BCST  constants<>+5504(SB), Z2, Z5
-	VFMADD213PD.BCST  constants<>+5504(SB), Z8, Z15
-	VFMADD213PD.BCST  constants<>+5504(SB), Z16, Z17
-	VFMADD213PD.BCST  constants<>+5504(SB), Z18, Z19
-	VFMADD213PD.BCST  constants<>+8128(SB), Z2, Z5
-	VFMADD213PD.BCST  constants<>+8128(SB), Z8, Z15
-	VFMADD213PD.BCST  constants<>+8128(SB), Z16, Z17
-	VFMADD213PD.BCST  constants<>+8128(SB), Z18, Z19
+	VBROADCASTSD      constants<>+8320(SB), Z5
+	VBROADCASTSD      constants<>+8320(SB), Z15
+	VBROADCASTSD      constants<>+8320(SB), Z17
+	VBROADCASTSD      constants<>+8320(SB), Z19
 	VFMADD213PD.BCST  constants<>+5760(SB), Z2, Z5
 	VFMADD213PD.BCST  constants<>+5760(SB), Z8, Z15
 	VFMADD213PD.BCST  constants<>+5760(SB), Z16, Z17
 	VFMADD213PD.BCST  constants<>+5760(SB), Z18, Z19
-	VFMADD213PD.BCST  constants<>+8192(SB), Z2, Z5
-	VFMADD213PD.BCST  constants<>+8192(SB), Z8, Z15
-	VFMADD213PD.BCST  constants<>+8192(SB), Z16, Z17
-	VFMADD213PD.BCST  constants<>+8192(SB), Z18, Z19
+	VFMADD213PD.BCST  constants<>+8384(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+8384(SB), Z8, Z15
+	VFMADD213PD.BCST  constants<>+8384(SB), Z16, Z17
+	VFMADD213PD.BCST  constants<>+8384(SB), Z18, Z19
 	VFMADD213PD.BCST  constants<>+6016(SB), Z2, Z5
 	VFMADD213PD.BCST  constants<>+6016(SB), Z8, Z15
 	VFMADD213PD.BCST  constants<>+6016(SB), Z16, Z17
 	VFMADD213PD.BCST  constants<>+6016(SB), Z18, Z19
-	VFMADD213PD.BCST  constants<>+8256(SB), Z2, Z5
-	VFMADD213PD.BCST  constants<>+8256(SB), Z8, Z15
-	VFMADD213PD.BCST  constants<>+8256(SB), Z16, Z17
-	VFMADD213PD.BCST  constants<>+8256(SB), Z18, Z19
+	VFMADD213PD.BCST  constants<>+8448(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+8448(SB), Z8, Z15
+	VFMADD213PD.BCST  constants<>+8448(SB), Z16, Z17
+	VFMADD213PD.BCST  constants<>+8448(SB), Z18, Z19
+	VFMADD213PD.BCST  constants<>+6272(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+6272(SB), Z8, Z15
+	VFMADD213PD.BCST  constants<>+6272(SB), Z16, Z17
+	VFMADD213PD.BCST  constants<>+6272(SB), Z18, Z19
+	VFMADD213PD.BCST  constants<>+8512(SB), Z2, Z5
+	VFMADD213PD.BCST  constants<>+8512(SB), Z8, Z15
+	VFMADD213PD.BCST  constants<>+8512(SB), Z16, Z17
+	VFMADD213PD.BCST  constants<>+8512(SB), Z18, Z19
 	VMULPD            Z2, Z5, Z5
 	VMULPD            Z8, Z15, Z15
 	VMULPD            Z16, Z17, Z17
@@ -7029,50 +7309,50 @@ vectors:
 	VFMADD213PD       Z3, Z3, Z15
 	VFMADD213PD       Z6, Z6, Z17
 	VFMADD213PD       Z13, Z13, Z19
-	VBROADCASTSD      constants<>+8320(SB), Z0
-	VBROADCASTSD      constants<>+8320(SB), Z3
-	VBROADCASTSD      constants<>+8320(SB), Z6
-	VBROADCASTSD      constants<>+8320(SB), Z13
-	VFMADD213PD.BCST  constants<>+8384(SB), Z2, Z0
-	VFMADD213PD.BCST  constants<>+8384(SB), Z8, Z3
-	VFMADD213PD.BCST  constants<>+8384(SB), Z16, Z6
-	VFMADD213PD.BCST  constants<>+8384(SB), Z18, Z13
-	VFMADD213PD.BCST  constants<>+5568(SB), Z2, Z0
-	VFMADD213PD.BCST  constants<>+5568(SB), Z8, Z3
-	VFMADD213PD.BCST  constants<>+5568(SB), Z16, Z6
-	VFMADD213PD.BCST  constants<>+5568(SB), Z18, Z13
-	VFMADD213PD.BCST  constants<>+8448(SB), Z2, Z0
-	VFMADD213PD.BCST  constants<>+8448(SB), Z8, Z3
-	VFMADD213PD.BCST  constants<>+8448(SB), Z16, Z6
-	VFMADD213PD.BCST  constants<>+8448(SB), Z18, Z13
+	VBROADCASTSD      constants<>+8576(SB), Z0
+	VBROADCASTSD      constants<>+8576(SB), Z3
+	VBROADCASTSD      constants<>+8576(SB), Z6
+	VBROADCASTSD      constants<>+8576(SB), Z13
+	VFMADD213PD.BCST  constants<>+8640(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8640(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8640(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+8640(SB), Z18, Z13
 	VFMADD213PD.BCST  constants<>+5824(SB), Z2, Z0
 	VFMADD213PD.BCST  constants<>+5824(SB), Z8, Z3
 	VFMADD213PD.BCST  constants<>+5824(SB), Z16, Z6
 	VFMADD213PD.BCST  constants<>+5824(SB), Z18, Z13
-	VFMADD213PD.BCST  constants<>+8512(SB), Z2, Z0
-	VFMADD213PD.BCST  constants<>+8512(SB), Z8, Z3
-	VFMADD213PD.BCST  constants<>+8512(SB), Z16, Z6
-	VFMADD213PD.BCST  constants<>+8512(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+8704(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8704(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8704(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+8704(SB), Z18, Z13
 	VFMADD213PD.BCST  constants<>+6080(SB), Z2, Z0
 	VFMADD213PD.BCST  constants<>+6080(SB), Z8, Z3
 	VFMADD213PD.BCST  constants<>+6080(SB), Z16, Z6
 	VFMADD213PD.BCST  constants<>+6080(SB), Z18, Z13
-	VFMADD213PD.BCST  constants<>+8576(SB), Z2, Z0
-	VFMADD213PD.BCST  constants<>+8576(SB), Z8, Z3
-	VFMADD213PD.BCST  constants<>+8576(SB), Z16, Z6
-	VFMADD213PD.BCST  constants<>+8576(SB), Z18, Z13
-	VFMADD213PD.BCST  constants<>+4992(SB), Z2, Z0
-	VFMADD213PD.BCST  constants<>+4992(SB), Z8, Z3
-	VFMADD213PD.BCST  constants<>+4992(SB), Z16, Z6
-	VFMADD213PD.BCST  constants<>+4992(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+8768(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8768(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8768(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+8768(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+6336(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+6336(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+6336(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+6336(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+8832(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+8832(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+8832(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+8832(SB), Z18, Z13
+	VFMADD213PD.BCST  constants<>+5248(SB), Z2, Z0
+	VFMADD213PD.BCST  constants<>+5248(SB), Z8, Z3
+	VFMADD213PD.BCST  constants<>+5248(SB), Z16, Z6
+	VFMADD213PD.BCST  constants<>+5248(SB), Z18, Z13
 	VPSLLQ            $0x3e, Z1, Z2
 	VPSLLQ            $0x3e, Z4, Z8
 	VPSLLQ            $0x3e, Z7, Z16
 	VPSLLQ            $0x3e, Z14, Z18
-	VANDPD.BCST       constants<>+4864(SB), Z2, Z2
-	VANDPD.BCST       constants<>+4864(SB), Z8, Z8
-	VANDPD.BCST       constants<>+4864(SB), Z16, Z16
-	VANDPD.BCST       constants<>+4864(SB), Z18, Z18
+	VANDPD.BCST       constants<>+5120(SB), Z2, Z2
+	VANDPD.BCST       constants<>+5120(SB), Z8, Z8
+	VANDPD.BCST       constants<>+5120(SB), Z16, Z16
+	VANDPD.BCST       constants<>+5120(SB), Z18, Z18
 	VXORPD            Z2, Z5, Z5
 	VXORPD            Z8, Z15, Z15
 	VXORPD            Z16, Z17, Z17
@@ -7097,10 +7377,10 @@ vectors:
 	VMOVUPS           Z10, 64(DX)(CX*1)
 	VMOVUPS           Z11, 128(DX)(CX*1)
 	VMOVUPS           Z12, 192(DX)(CX*1)
-	VXORPD.BCST       constants<>+4864(SB), Z5, Z5
-	VXORPD.BCST       constants<>+4864(SB), Z15, Z15
-	VXORPD.BCST       constants<>+4864(SB), Z17, Z17
-	VXORPD.BCST       constants<>+4864(SB), Z19, Z19
+	VXORPD.BCST       constants<>+5120(SB), Z5, Z5
+	VXORPD.BCST       constants<>+5120(SB), Z15, Z15
+	VXORPD.BCST       constants<>+5120(SB), Z17, Z17
+	VXORPD.BCST       constants<>+5120(SB), Z19, Z19
 	VBLENDMPD         Z5, Z0, K1, Z0
 	VBLENDMPD         Z15, Z3, K2, Z3
 	VBLENDMPD         Z17, Z6, K3, Z6
@@ -7330,10 +7610,10 @@ batch:
 	VADDPS.BCST      constants<>+1024(SB), Z5, Z5
 	VADDPS.BCST      constants<>+1024(SB), Z8, Z8
 	VADDPS.BCST      constants<>+1024(SB), Z10, Z10
-	VMULPS.BCST      constants<>+3456(SB), Z0, Z0
-	VMULPS.BCST      constants<>+3456(SB), Z5, Z5
-	VMULPS.BCST      constants<>+3456(SB), Z8, Z8
-	VMULPS.BCST      constants<>+3456(SB), Z10, Z10
+	VMULPS.BCST      constants<>+3712(SB), Z0, Z0
+	VMULPS.BCST      constants<>+3712(SB), Z5, Z5
+	VMULPS.BCST      constants<>+3712(SB), Z8, Z8
+	VMULPS.BCST      constants<>+3712(SB), Z10, Z10
 	VBROADCASTSD     constants<>+192(SB), Z1
 	VBROADCASTSD     constants<>+192(SB), Z6
 	VBROADCASTSD     constants<>+192(SB), Z9
@@ -7362,18 +7642,18 @@ batch:
 	VORPS.BCST       constants<>+192(SB), Z4, Z4
 	VORPS.BCST       constants<>+192(SB), Z12, Z12
 	VORPS.BCST       constants<>+192(SB), Z14, Z14
-	VSUBPS.BCST      constants<>+3520(SB), Z2, Z2
-	VSUBPS.BCST      constants<>+3520(SB), Z4, Z4
-	VSUBPS.BCST      constants<>+3520(SB), Z12, Z12
-	VSUBPS.BCST      constants<>+3520(SB), Z14, Z14
+	VSUBPS.BCST      constants<>+3776(SB), Z2, Z2
+	VSUBPS.BCST      constants<>+3776(SB), Z4, Z4
+	VSUBPS.BCST      constants<>+3776(SB), Z12, Z12
+	VSUBPS.BCST      constants<>+3776(SB), Z14, Z14
 	VPSRLD           $0x17, Z0, Z0
 	VPSRLD           $0x17, Z5, Z5
 	VPSRLD           $0x17, Z8, Z8
 	VPSRLD           $0x17, Z10, Z10
-	VBROADCASTSD     constants<>+3584(SB), Z3
-	VBROADCASTSD     constants<>+3584(SB), Z7
-	VBROADCASTSD     constants<>+3584(SB), Z13
-	VBROADCASTSD     constants<>+3584(SB), Z15
+	VBROADCASTSD     constants<>+3840(SB), Z3
+	VBROADCASTSD     constants<>+3840(SB), Z7
+	VBROADCASTSD     constants<>+3840(SB), Z13
+	VBROADCASTSD     constants<>+3840(SB), Z15
 	VPSUBD           Z0, Z3, Z0
 	VPSUBD           Z5, Z7, Z5
 	VPSUBD           Z8, Z13, Z8
@@ -7382,26 +7662,10 @@ batch:
 	VCVTDQ2PS        Z5, Z5
 	VCVTDQ2PS        Z8, Z8
 	VCVTDQ2PS        Z10, Z10
-	VBROADCASTSD     constants<>+3648(SB), Z3
-	VBROADCASTSD     constants<>+3648(SB), Z7
-	VBROADCASTSD     constants<>+3648(SB), Z13
-	VBROADCASTSD     constants<>+3648(SB), Z15
-	VFMADD213PS.BCST constants<>+3712(SB), Z2, Z3
-	VFMADD213PS.BCST constants<>+3712(SB), Z4, Z7
-	VFMADD213PS.BCST constants<>+3712(SB), Z12, Z13
-	VFMADD213PS.BCST constants<>+3712(SB), Z14, Z15
-	VFMADD213PS.BCST constants<>+3776(SB), Z2, Z3
-	VFMADD213PS.BCST constants<>+3776(SB), Z4, Z7
-	VFMADD213PS.BCST constants<>+3776(SB), Z12, Z13
-	VFMADD213PS.BCST constants<>+3776(SB), Z14, Z15
-	VFMADD213PS.BCST constants<>+3840(SB), Z2, Z3
-	VFMADD213PS.BCST constants<>+3840(SB), Z4, Z7
-	VFMADD213PS.BCST constants<>+3840(SB), Z12, Z13
-	VFMADD213PS.BCST constants<>+3840(SB), Z14, Z15
-	VFMADD213PS.BCST constants<>+3904(SB), Z2, Z3
-	VFMADD213PS.BCST constants<>+3904(SB), Z4, Z7
-	VFMADD213PS.BCST constants<>+3904(SB), Z12, Z13
-	VFMADD213PS.BCST constants<>+3904(SB), Z14, Z15
+	VBROADCASTSD     constants<>+3904(SB), Z3
+	VBROADCASTSD     constants<>+3904(SB), Z7
+	VBROADCASTSD     constants<>+3904(SB), Z13
+	VBROADCASTSD     constants<>+3904(SB), Z15
 	VFMADD213PS.BCST constants<>+3968(SB), Z2, Z3
 	VFMADD213PS.BCST constants<>+3968(SB), Z4, Z7
 	VFMADD213PS.BCST constants<>+3968(SB), Z12, Z13
@@ -7410,6 +7674,22 @@ batch:
 	VFMADD213PS.BCST constants<>+4032(SB), Z4, Z7
 	VFMADD213PS.BCST constants<>+4032(SB), Z12, Z13
 	VFMADD213PS.BCST constants<>+4032(SB), Z14, Z15
+	VFMADD213PS.BCST constants<>+4096(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+4096(SB), Z4, Z7
+	VFMADD213PS.BCST constants<>+4096(SB), Z12, Z13
+	VFMADD213PS.BCST constants<>+4096(SB), Z14, Z15
+	VFMADD213PS.BCST constants<>+4160(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+4160(SB), Z4, Z7
+	VFMADD213PS.BCST constants<>+4160(SB), Z12, Z13
+	VFMADD213PS.BCST constants<>+4160(SB), Z14, Z15
+	VFMADD213PS.BCST constants<>+4224(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+4224(SB), Z4, Z7
+	VFMADD213PS.BCST constants<>+4224(SB), Z12, Z13
+	VFMADD213PS.BCST constants<>+4224(SB), Z14, Z15
+	VFMADD213PS.BCST constants<>+4288(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+4288(SB), Z4, Z7
+	VFMADD213PS.BCST constants<>+4288(SB), Z12, Z13
+	VFMADD213PS.BCST constants<>+4288(SB), Z14, Z15
 	VADDPS           Z0, Z3, Z3
 	VADDPS           Z5, Z7, Z7
 	VADDPS           Z8, Z13, Z13
@@ -7418,30 +7698,14 @@ batch:
 	VSQRTPS          Z7, Z7
 	VSQRTPS          Z13, Z13
 	VSQRTPS          Z15, Z15
-	VSUBPS.BCST      constants<>+4096(SB), Z3, Z3
-	VSUBPS.BCST      constants<>+4096(SB), Z7, Z7
-	VSUBPS.BCST      constants<>+4096(SB), Z13, Z13
-	VSUBPS.BCST      constants<>+4096(SB), Z15, Z15
-	VBROADCASTSD     constants<>+4160(SB), Z0
-	VBROADCASTSD     constants<>+4160(SB), Z2
-	VBROADCASTSD     constants<>+4160(SB), Z4
-	VBROADCASTSD     constants<>+4160(SB), Z5
-	VFMADD213PS.BCST constants<>+4224(SB), Z3, Z0
-	VFMADD213PS.BCST constants<>+4224(SB), Z7, Z2
-	VFMADD213PS.BCST constants<>+4224(SB), Z13, Z4
-	VFMADD213PS.BCST constants<>+4224(SB), Z15, Z5
-	VFMADD213PS.BCST constants<>+4288(SB), Z3, Z0
-	VFMADD213PS.BCST constants<>+4288(SB), Z7, Z2
-	VFMADD213PS.BCST constants<>+4288(SB), Z13, Z4
-	VFMADD213PS.BCST constants<>+4288(SB), Z15, Z5
-	VFMADD213PS.BCST constants<>+4352(SB), Z3, Z0
-	VFMADD213PS.BCST constants<>+4352(SB), Z7, Z2
-	VFMADD213PS.BCST constants<>+4352(SB), Z13, Z4
-	VFMADD213PS.BCST constants<>+4352(SB), Z15, Z5
-	VFMADD213PS.BCST constants<>+4416(SB), Z3, Z0
-	VFMADD213PS.BCST constants<>+4416(SB), Z7, Z2
-	VFMADD213PS.BCST constants<>+4416(SB), Z13, Z4
-	VFMADD213PS.BCST constants<>+4416(SB), Z15, Z5
+	VSUBPS.BCST      constants<>+4352(SB), Z3, Z3
+	VSUBPS.BCST      constants<>+4352(SB), Z7, Z7
+	VSUBPS.BCST      constants<>+4352(SB), Z13, Z13
+	VSUBPS.BCST      constants<>+4352(SB), Z15, Z15
+	VBROADCASTSD     constants<>+4416(SB), Z0
+	VBROADCASTSD     constants<>+4416(SB), Z2
+	VBROADCASTSD     constants<>+4416(SB), Z4
+	VBROADCASTSD     constants<>+4416(SB), Z5
 	VFMADD213PS.BCST constants<>+4480(SB), Z3, Z0
 	VFMADD213PS.BCST constants<>+4480(SB), Z7, Z2
 	VFMADD213PS.BCST constants<>+4480(SB), Z13, Z4
@@ -7466,6 +7730,22 @@ batch:
 	VFMADD213PS.BCST constants<>+4800(SB), Z7, Z2
 	VFMADD213PS.BCST constants<>+4800(SB), Z13, Z4
 	VFMADD213PS.BCST constants<>+4800(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4864(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4864(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4864(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4864(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4928(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4928(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4928(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4928(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+4992(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+4992(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+4992(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+4992(SB), Z15, Z5
+	VFMADD213PS.BCST constants<>+5056(SB), Z3, Z0
+	VFMADD213PS.BCST constants<>+5056(SB), Z7, Z2
+	VFMADD213PS.BCST constants<>+5056(SB), Z13, Z4
+	VFMADD213PS.BCST constants<>+5056(SB), Z15, Z5
 	VMULPS           Z0, Z1, Z1
 	VMULPS           Z2, Z6, Z6
 	VMULPS           Z4, Z9, Z9
@@ -7601,14 +7881,14 @@ done:
 // func avx512_MinMax_f64_0<>()
 // Requires: AVX, AVX512F
 TEXT ·avx512_MinMax_f64_0<>(SB), NOSPLIT|NOFRAME, $0
-	VBROADCASTSD constants<>+7360(SB), Z0
-	VBROADCASTSD constants<>+7360(SB), Z1
-	VBROADCASTSD constants<>+7360(SB), Z2
-	VBROADCASTSD constants<>+7360(SB), Z3
-	VBROADCASTSD constants<>+7424(SB), Z4
-	VBROADCASTSD constants<>+7424(SB), Z5
-	VBROADCASTSD constants<>+7424(SB), Z6
-	VBROADCASTSD constants<>+7424(SB), Z7
+	VBROADCASTSD constants<>+7616(SB), Z0
+	VBROADCASTSD constants<>+7616(SB), Z1
+	VBROADCASTSD constants<>+7616(SB), Z2
+	VBROADCASTSD constants<>+7616(SB), Z3
+	VBROADCASTSD constants<>+7680(SB), Z4
+	VBROADCASTSD constants<>+7680(SB), Z5
+	VBROADCASTSD constants<>+7680(SB), Z6
+	VBROADCASTSD constants<>+7680(SB), Z7
 	MOVQ         $0x00000000, CX
 	MOVQ         R9, AX
 	SUBQ         $0x20, AX
@@ -8528,655 +8808,687 @@ DATA constants<>+3424(SB)/8, $0x0000003900000038
 DATA constants<>+3432(SB)/8, $0x0000003b0000003a
 DATA constants<>+3440(SB)/8, $0x0000003d0000003c
 DATA constants<>+3448(SB)/8, $0x0000003f0000003e
-DATA constants<>+3456(SB)/8, $0x3000000030000000
-DATA constants<>+3464(SB)/8, $0x3000000030000000
-DATA constants<>+3472(SB)/8, $0x3000000030000000
-DATA constants<>+3480(SB)/8, $0x3000000030000000
-DATA constants<>+3488(SB)/8, $0x3000000030000000
-DATA constants<>+3496(SB)/8, $0x3000000030000000
-DATA constants<>+3504(SB)/8, $0x3000000030000000
-DATA constants<>+3512(SB)/8, $0x3000000030000000
-DATA constants<>+3520(SB)/8, $0x3fc000003fc00000
-DATA constants<>+3528(SB)/8, $0x3fc000003fc00000
-DATA constants<>+3536(SB)/8, $0x3fc000003fc00000
-DATA constants<>+3544(SB)/8, $0x3fc000003fc00000
-DATA constants<>+3552(SB)/8, $0x3fc000003fc00000
-DATA constants<>+3560(SB)/8, $0x3fc000003fc00000
-DATA constants<>+3568(SB)/8, $0x3fc000003fc00000
-DATA constants<>+3576(SB)/8, $0x3fc000003fc00000
-DATA constants<>+3584(SB)/8, $0x0000007f0000007f
-DATA constants<>+3592(SB)/8, $0x0000007f0000007f
-DATA constants<>+3600(SB)/8, $0x0000007f0000007f
-DATA constants<>+3608(SB)/8, $0x0000007f0000007f
-DATA constants<>+3616(SB)/8, $0x0000007f0000007f
-DATA constants<>+3624(SB)/8, $0x0000007f0000007f
-DATA constants<>+3632(SB)/8, $0x0000007f0000007f
-DATA constants<>+3640(SB)/8, $0x0000007f0000007f
-DATA constants<>+3648(SB)/8, $0x3cc943f43cc943f4
-DATA constants<>+3656(SB)/8, $0x3cc943f43cc943f4
-DATA constants<>+3664(SB)/8, $0x3cc943f43cc943f4
-DATA constants<>+3672(SB)/8, $0x3cc943f43cc943f4
-DATA constants<>+3680(SB)/8, $0x3cc943f43cc943f4
-DATA constants<>+3688(SB)/8, $0x3cc943f43cc943f4
-DATA constants<>+3696(SB)/8, $0x3cc943f43cc943f4
-DATA constants<>+3704(SB)/8, $0x3cc943f43cc943f4
-DATA constants<>+3712(SB)/8, $0xbd33d854bd33d854
-DATA constants<>+3720(SB)/8, $0xbd33d854bd33d854
-DATA constants<>+3728(SB)/8, $0xbd33d854bd33d854
-DATA constants<>+3736(SB)/8, $0xbd33d854bd33d854
-DATA constants<>+3744(SB)/8, $0xbd33d854bd33d854
-DATA constants<>+3752(SB)/8, $0xbd33d854bd33d854
-DATA constants<>+3760(SB)/8, $0xbd33d854bd33d854
-DATA constants<>+3768(SB)/8, $0xbd33d854bd33d854
-DATA constants<>+3776(SB)/8, $0x3d90fdf23d90fdf2
-DATA constants<>+3784(SB)/8, $0x3d90fdf23d90fdf2
-DATA constants<>+3792(SB)/8, $0x3d90fdf23d90fdf2
-DATA constants<>+3800(SB)/8, $0x3d90fdf23d90fdf2
-DATA constants<>+3808(SB)/8, $0x3d90fdf23d90fdf2
-DATA constants<>+3816(SB)/8, $0x3d90fdf23d90fdf2
-DATA constants<>+3824(SB)/8, $0x3d90fdf23d90fdf2
-DATA constants<>+3832(SB)/8, $0x3d90fdf23d90fdf2
-DATA constants<>+3840(SB)/8, $0xbe11204abe11204a
-DATA constants<>+3848(SB)/8, $0xbe11204abe11204a
-DATA constants<>+3856(SB)/8, $0xbe11204abe11204a
-DATA constants<>+3864(SB)/8, $0xbe11204abe11204a
-DATA constants<>+3872(SB)/8, $0xbe11204abe11204a
-DATA constants<>+3880(SB)/8, $0xbe11204abe11204a
-DATA constants<>+3888(SB)/8, $0xbe11204abe11204a
-DATA constants<>+3896(SB)/8, $0xbe11204abe11204a
-DATA constants<>+3904(SB)/8, $0x3ea427643ea42764
-DATA constants<>+3912(SB)/8, $0x3ea427643ea42764
-DATA constants<>+3920(SB)/8, $0x3ea427643ea42764
-DATA constants<>+3928(SB)/8, $0x3ea427643ea42764
-DATA constants<>+3936(SB)/8, $0x3ea427643ea42764
-DATA constants<>+3944(SB)/8, $0x3ea427643ea42764
-DATA constants<>+3952(SB)/8, $0x3ea427643ea42764
-DATA constants<>+3960(SB)/8, $0x3ea427643ea42764
-DATA constants<>+3968(SB)/8, $0xbf7639e4bf7639e4
-DATA constants<>+3976(SB)/8, $0xbf7639e4bf7639e4
-DATA constants<>+3984(SB)/8, $0xbf7639e4bf7639e4
-DATA constants<>+3992(SB)/8, $0xbf7639e4bf7639e4
-DATA constants<>+4000(SB)/8, $0xbf7639e4bf7639e4
-DATA constants<>+4008(SB)/8, $0xbf7639e4bf7639e4
-DATA constants<>+4016(SB)/8, $0xbf7639e4bf7639e4
-DATA constants<>+4024(SB)/8, $0xbf7639e4bf7639e4
-DATA constants<>+4032(SB)/8, $0x3fb51ff33fb51ff3
-DATA constants<>+4040(SB)/8, $0x3fb51ff33fb51ff3
-DATA constants<>+4048(SB)/8, $0x3fb51ff33fb51ff3
-DATA constants<>+4056(SB)/8, $0x3fb51ff33fb51ff3
-DATA constants<>+4064(SB)/8, $0x3fb51ff33fb51ff3
-DATA constants<>+4072(SB)/8, $0x3fb51ff33fb51ff3
-DATA constants<>+4080(SB)/8, $0x3fb51ff33fb51ff3
-DATA constants<>+4088(SB)/8, $0x3fb51ff33fb51ff3
-DATA constants<>+4096(SB)/8, $0x406514b2406514b2
-DATA constants<>+4104(SB)/8, $0x406514b2406514b2
-DATA constants<>+4112(SB)/8, $0x406514b2406514b2
-DATA constants<>+4120(SB)/8, $0x406514b2406514b2
-DATA constants<>+4128(SB)/8, $0x406514b2406514b2
-DATA constants<>+4136(SB)/8, $0x406514b2406514b2
-DATA constants<>+4144(SB)/8, $0x406514b2406514b2
-DATA constants<>+4152(SB)/8, $0x406514b2406514b2
-DATA constants<>+4160(SB)/8, $0x37e0ac2137e0ac21
-DATA constants<>+4168(SB)/8, $0x37e0ac2137e0ac21
-DATA constants<>+4176(SB)/8, $0x37e0ac2137e0ac21
-DATA constants<>+4184(SB)/8, $0x37e0ac2137e0ac21
-DATA constants<>+4192(SB)/8, $0x37e0ac2137e0ac21
-DATA constants<>+4200(SB)/8, $0x37e0ac2137e0ac21
-DATA constants<>+4208(SB)/8, $0x37e0ac2137e0ac21
-DATA constants<>+4216(SB)/8, $0x37e0ac2137e0ac21
-DATA constants<>+4224(SB)/8, $0xb8375453b8375453
-DATA constants<>+4232(SB)/8, $0xb8375453b8375453
-DATA constants<>+4240(SB)/8, $0xb8375453b8375453
-DATA constants<>+4248(SB)/8, $0xb8375453b8375453
-DATA constants<>+4256(SB)/8, $0xb8375453b8375453
-DATA constants<>+4264(SB)/8, $0xb8375453b8375453
-DATA constants<>+4272(SB)/8, $0xb8375453b8375453
-DATA constants<>+4280(SB)/8, $0xb8375453b8375453
-DATA constants<>+4288(SB)/8, $0xb9c2b0e2b9c2b0e2
-DATA constants<>+4296(SB)/8, $0xb9c2b0e2b9c2b0e2
-DATA constants<>+4304(SB)/8, $0xb9c2b0e2b9c2b0e2
-DATA constants<>+4312(SB)/8, $0xb9c2b0e2b9c2b0e2
-DATA constants<>+4320(SB)/8, $0xb9c2b0e2b9c2b0e2
-DATA constants<>+4328(SB)/8, $0xb9c2b0e2b9c2b0e2
-DATA constants<>+4336(SB)/8, $0xb9c2b0e2b9c2b0e2
-DATA constants<>+4344(SB)/8, $0xb9c2b0e2b9c2b0e2
-DATA constants<>+4352(SB)/8, $0x3a6570043a657004
-DATA constants<>+4360(SB)/8, $0x3a6570043a657004
-DATA constants<>+4368(SB)/8, $0x3a6570043a657004
-DATA constants<>+4376(SB)/8, $0x3a6570043a657004
-DATA constants<>+4384(SB)/8, $0x3a6570043a657004
-DATA constants<>+4392(SB)/8, $0x3a6570043a657004
-DATA constants<>+4400(SB)/8, $0x3a6570043a657004
-DATA constants<>+4408(SB)/8, $0x3a6570043a657004
-DATA constants<>+4416(SB)/8, $0x3a9a7fb43a9a7fb4
-DATA constants<>+4424(SB)/8, $0x3a9a7fb43a9a7fb4
-DATA constants<>+4432(SB)/8, $0x3a9a7fb43a9a7fb4
-DATA constants<>+4440(SB)/8, $0x3a9a7fb43a9a7fb4
-DATA constants<>+4448(SB)/8, $0x3a9a7fb43a9a7fb4
-DATA constants<>+4456(SB)/8, $0x3a9a7fb43a9a7fb4
-DATA constants<>+4464(SB)/8, $0x3a9a7fb43a9a7fb4
-DATA constants<>+4472(SB)/8, $0x3a9a7fb43a9a7fb4
-DATA constants<>+4480(SB)/8, $0xbbcae640bbcae640
-DATA constants<>+4488(SB)/8, $0xbbcae640bbcae640
-DATA constants<>+4496(SB)/8, $0xbbcae640bbcae640
-DATA constants<>+4504(SB)/8, $0xbbcae640bbcae640
-DATA constants<>+4512(SB)/8, $0xbbcae640bbcae640
-DATA constants<>+4520(SB)/8, $0xbbcae640bbcae640
-DATA constants<>+4528(SB)/8, $0xbbcae640bbcae640
-DATA constants<>+4536(SB)/8, $0xbbcae640bbcae640
-DATA constants<>+4544(SB)/8, $0x3c1d214f3c1d214f
-DATA constants<>+4552(SB)/8, $0x3c1d214f3c1d214f
-DATA constants<>+4560(SB)/8, $0x3c1d214f3c1d214f
-DATA constants<>+4568(SB)/8, $0x3c1d214f3c1d214f
-DATA constants<>+4576(SB)/8, $0x3c1d214f3c1d214f
-DATA constants<>+4584(SB)/8, $0x3c1d214f3c1d214f
-DATA constants<>+4592(SB)/8, $0x3c1d214f3c1d214f
-DATA constants<>+4600(SB)/8, $0x3c1d214f3c1d214f
-DATA constants<>+4608(SB)/8, $0xbbea1976bbea1976
-DATA constants<>+4616(SB)/8, $0xbbea1976bbea1976
-DATA constants<>+4624(SB)/8, $0xbbea1976bbea1976
-DATA constants<>+4632(SB)/8, $0xbbea1976bbea1976
-DATA constants<>+4640(SB)/8, $0xbbea1976bbea1976
-DATA constants<>+4648(SB)/8, $0xbbea1976bbea1976
-DATA constants<>+4656(SB)/8, $0xbbea1976bbea1976
-DATA constants<>+4664(SB)/8, $0xbbea1976bbea1976
-DATA constants<>+4672(SB)/8, $0xbc3b9e35bc3b9e35
-DATA constants<>+4680(SB)/8, $0xbc3b9e35bc3b9e35
-DATA constants<>+4688(SB)/8, $0xbc3b9e35bc3b9e35
-DATA constants<>+4696(SB)/8, $0xbc3b9e35bc3b9e35
-DATA constants<>+4704(SB)/8, $0xbc3b9e35bc3b9e35
-DATA constants<>+4712(SB)/8, $0xbc3b9e35bc3b9e35
-DATA constants<>+4720(SB)/8, $0xbc3b9e35bc3b9e35
-DATA constants<>+4728(SB)/8, $0xbc3b9e35bc3b9e35
-DATA constants<>+4736(SB)/8, $0x3fa329473fa32947
-DATA constants<>+4744(SB)/8, $0x3fa329473fa32947
-DATA constants<>+4752(SB)/8, $0x3fa329473fa32947
-DATA constants<>+4760(SB)/8, $0x3fa329473fa32947
-DATA constants<>+4768(SB)/8, $0x3fa329473fa32947
-DATA constants<>+4776(SB)/8, $0x3fa329473fa32947
-DATA constants<>+4784(SB)/8, $0x3fa329473fa32947
-DATA constants<>+4792(SB)/8, $0x3fa329473fa32947
-DATA constants<>+4800(SB)/8, $0x4068b1bf4068b1bf
-DATA constants<>+4808(SB)/8, $0x4068b1bf4068b1bf
-DATA constants<>+4816(SB)/8, $0x4068b1bf4068b1bf
-DATA constants<>+4824(SB)/8, $0x4068b1bf4068b1bf
-DATA constants<>+4832(SB)/8, $0x4068b1bf4068b1bf
-DATA constants<>+4840(SB)/8, $0x4068b1bf4068b1bf
-DATA constants<>+4848(SB)/8, $0x4068b1bf4068b1bf
-DATA constants<>+4856(SB)/8, $0x4068b1bf4068b1bf
-DATA constants<>+4864(SB)/8, $0x8000000000000000
-DATA constants<>+4872(SB)/8, $0x8000000000000000
-DATA constants<>+4880(SB)/8, $0x8000000000000000
-DATA constants<>+4888(SB)/8, $0x8000000000000000
-DATA constants<>+4896(SB)/8, $0x8000000000000000
-DATA constants<>+4904(SB)/8, $0x8000000000000000
-DATA constants<>+4912(SB)/8, $0x8000000000000000
-DATA constants<>+4920(SB)/8, $0x8000000000000000
-DATA constants<>+4928(SB)/8, $0x7fffffffffffffff
-DATA constants<>+4936(SB)/8, $0x7fffffffffffffff
-DATA constants<>+4944(SB)/8, $0x7fffffffffffffff
-DATA constants<>+4952(SB)/8, $0x7fffffffffffffff
-DATA constants<>+4960(SB)/8, $0x7fffffffffffffff
-DATA constants<>+4968(SB)/8, $0x7fffffffffffffff
-DATA constants<>+4976(SB)/8, $0x7fffffffffffffff
-DATA constants<>+4984(SB)/8, $0x7fffffffffffffff
-DATA constants<>+4992(SB)/8, $0x3ff0000000000000
-DATA constants<>+5000(SB)/8, $0x3ff0000000000000
-DATA constants<>+5008(SB)/8, $0x3ff0000000000000
-DATA constants<>+5016(SB)/8, $0x3ff0000000000000
-DATA constants<>+5024(SB)/8, $0x3ff0000000000000
-DATA constants<>+5032(SB)/8, $0x3ff0000000000000
-DATA constants<>+5040(SB)/8, $0x3ff0000000000000
-DATA constants<>+5048(SB)/8, $0x3ff0000000000000
-DATA constants<>+5056(SB)/8, $0x4087500000000000
-DATA constants<>+5064(SB)/8, $0x4087500000000000
-DATA constants<>+5072(SB)/8, $0x4087500000000000
-DATA constants<>+5080(SB)/8, $0x4087500000000000
-DATA constants<>+5088(SB)/8, $0x4087500000000000
-DATA constants<>+5096(SB)/8, $0x4087500000000000
-DATA constants<>+5104(SB)/8, $0x4087500000000000
-DATA constants<>+5112(SB)/8, $0x4087500000000000
-DATA constants<>+5120(SB)/8, $0xc087500000000000
-DATA constants<>+5128(SB)/8, $0xc087500000000000
-DATA constants<>+5136(SB)/8, $0xc087500000000000
-DATA constants<>+5144(SB)/8, $0xc087500000000000
-DATA constants<>+5152(SB)/8, $0xc087500000000000
-DATA constants<>+5160(SB)/8, $0xc087500000000000
-DATA constants<>+5168(SB)/8, $0xc087500000000000
-DATA constants<>+5176(SB)/8, $0xc087500000000000
-DATA constants<>+5184(SB)/8, $0xc09628b76e3a7b61
-DATA constants<>+5192(SB)/8, $0xc09628b76e3a7b61
-DATA constants<>+5200(SB)/8, $0xc09628b76e3a7b61
-DATA constants<>+5208(SB)/8, $0xc09628b76e3a7b61
-DATA constants<>+5216(SB)/8, $0xc09628b76e3a7b61
-DATA constants<>+5224(SB)/8, $0xc09628b76e3a7b61
-DATA constants<>+5232(SB)/8, $0xc09628b76e3a7b61
-DATA constants<>+5240(SB)/8, $0xc09628b76e3a7b61
-DATA constants<>+5248(SB)/8, $0x43380000000007fe
-DATA constants<>+5256(SB)/8, $0x43380000000007fe
-DATA constants<>+5264(SB)/8, $0x43380000000007fe
-DATA constants<>+5272(SB)/8, $0x43380000000007fe
-DATA constants<>+5280(SB)/8, $0x43380000000007fe
-DATA constants<>+5288(SB)/8, $0x43380000000007fe
-DATA constants<>+5296(SB)/8, $0x43380000000007fe
-DATA constants<>+5304(SB)/8, $0x43380000000007fe
-DATA constants<>+5312(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5320(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5328(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5336(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5344(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5352(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5360(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5368(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+5376(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5384(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5392(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5400(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5408(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5416(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5424(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5432(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+5440(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5448(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5456(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5464(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5472(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5480(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5488(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5496(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+5504(SB)/8, $0x3de6124613a86d09
-DATA constants<>+5512(SB)/8, $0x3de6124613a86d09
-DATA constants<>+5520(SB)/8, $0x3de6124613a86d09
-DATA constants<>+5528(SB)/8, $0x3de6124613a86d09
-DATA constants<>+5536(SB)/8, $0x3de6124613a86d09
-DATA constants<>+5544(SB)/8, $0x3de6124613a86d09
-DATA constants<>+5552(SB)/8, $0x3de6124613a86d09
-DATA constants<>+5560(SB)/8, $0x3de6124613a86d09
-DATA constants<>+5568(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+5576(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+5584(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+5592(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+5600(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+5608(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+5616(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+5624(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+5632(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+5640(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+5648(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+5656(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+5664(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+5672(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+5680(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+5688(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+5696(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+5704(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+5712(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+5720(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+5728(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+5736(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+5744(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+5752(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+5760(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+5768(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+5776(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+5784(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+5792(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+5800(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+5808(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+5816(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+5824(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+5832(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+5840(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+5848(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+5856(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+5864(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+5872(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+5880(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+5888(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+5896(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+5904(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+5912(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+5920(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+5928(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+5936(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+5944(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+5952(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+5960(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+5968(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+5976(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+5984(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+5992(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+6000(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+6008(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+6016(SB)/8, $0x3f81111111111111
-DATA constants<>+6024(SB)/8, $0x3f81111111111111
-DATA constants<>+6032(SB)/8, $0x3f81111111111111
-DATA constants<>+6040(SB)/8, $0x3f81111111111111
-DATA constants<>+6048(SB)/8, $0x3f81111111111111
-DATA constants<>+6056(SB)/8, $0x3f81111111111111
-DATA constants<>+6064(SB)/8, $0x3f81111111111111
-DATA constants<>+6072(SB)/8, $0x3f81111111111111
-DATA constants<>+6080(SB)/8, $0x3fa5555555555555
-DATA constants<>+6088(SB)/8, $0x3fa5555555555555
-DATA constants<>+6096(SB)/8, $0x3fa5555555555555
-DATA constants<>+6104(SB)/8, $0x3fa5555555555555
-DATA constants<>+6112(SB)/8, $0x3fa5555555555555
-DATA constants<>+6120(SB)/8, $0x3fa5555555555555
-DATA constants<>+6128(SB)/8, $0x3fa5555555555555
-DATA constants<>+6136(SB)/8, $0x3fa5555555555555
-DATA constants<>+6144(SB)/8, $0x3fc5555555555555
-DATA constants<>+6152(SB)/8, $0x3fc5555555555555
-DATA constants<>+6160(SB)/8, $0x3fc5555555555555
-DATA constants<>+6168(SB)/8, $0x3fc5555555555555
-DATA constants<>+6176(SB)/8, $0x3fc5555555555555
-DATA constants<>+6184(SB)/8, $0x3fc5555555555555
-DATA constants<>+6192(SB)/8, $0x3fc5555555555555
-DATA constants<>+6200(SB)/8, $0x3fc5555555555555
-DATA constants<>+6208(SB)/8, $0x3fe0000000000000
-DATA constants<>+6216(SB)/8, $0x3fe0000000000000
-DATA constants<>+6224(SB)/8, $0x3fe0000000000000
-DATA constants<>+6232(SB)/8, $0x3fe0000000000000
-DATA constants<>+6240(SB)/8, $0x3fe0000000000000
-DATA constants<>+6248(SB)/8, $0x3fe0000000000000
-DATA constants<>+6256(SB)/8, $0x3fe0000000000000
-DATA constants<>+6264(SB)/8, $0x3fe0000000000000
-DATA constants<>+6272(SB)/8, $0x0010000000000000
-DATA constants<>+6280(SB)/8, $0x0010000000000000
-DATA constants<>+6288(SB)/8, $0x0010000000000000
-DATA constants<>+6296(SB)/8, $0x0010000000000000
-DATA constants<>+6304(SB)/8, $0x0010000000000000
-DATA constants<>+6312(SB)/8, $0x0010000000000000
-DATA constants<>+6320(SB)/8, $0x0010000000000000
-DATA constants<>+6328(SB)/8, $0x0010000000000000
-DATA constants<>+6336(SB)/8, $0x4330000000000000
-DATA constants<>+6344(SB)/8, $0x4330000000000000
-DATA constants<>+6352(SB)/8, $0x4330000000000000
-DATA constants<>+6360(SB)/8, $0x4330000000000000
-DATA constants<>+6368(SB)/8, $0x4330000000000000
-DATA constants<>+6376(SB)/8, $0x4330000000000000
-DATA constants<>+6384(SB)/8, $0x4330000000000000
-DATA constants<>+6392(SB)/8, $0x4330000000000000
-DATA constants<>+6400(SB)/8, $0x00095f619980c433
-DATA constants<>+6408(SB)/8, $0x00095f619980c433
-DATA constants<>+6416(SB)/8, $0x00095f619980c433
-DATA constants<>+6424(SB)/8, $0x00095f619980c433
-DATA constants<>+6432(SB)/8, $0x00095f619980c433
-DATA constants<>+6440(SB)/8, $0x00095f619980c433
-DATA constants<>+6448(SB)/8, $0x00095f619980c433
-DATA constants<>+6456(SB)/8, $0x00095f619980c433
-DATA constants<>+6464(SB)/8, $0x43300000000003ff
-DATA constants<>+6472(SB)/8, $0x43300000000003ff
-DATA constants<>+6480(SB)/8, $0x43300000000003ff
-DATA constants<>+6488(SB)/8, $0x43300000000003ff
-DATA constants<>+6496(SB)/8, $0x43300000000003ff
-DATA constants<>+6504(SB)/8, $0x43300000000003ff
-DATA constants<>+6512(SB)/8, $0x43300000000003ff
-DATA constants<>+6520(SB)/8, $0x43300000000003ff
-DATA constants<>+6528(SB)/8, $0x404a000000000000
-DATA constants<>+6536(SB)/8, $0x404a000000000000
-DATA constants<>+6544(SB)/8, $0x404a000000000000
-DATA constants<>+6552(SB)/8, $0x404a000000000000
-DATA constants<>+6560(SB)/8, $0x404a000000000000
-DATA constants<>+6568(SB)/8, $0x404a000000000000
-DATA constants<>+6576(SB)/8, $0x404a000000000000
-DATA constants<>+6584(SB)/8, $0x404a000000000000
-DATA constants<>+6592(SB)/8, $0x000fffffffffffff
-DATA constants<>+6600(SB)/8, $0x000fffffffffffff
-DATA constants<>+6608(SB)/8, $0x000fffffffffffff
-DATA constants<>+6616(SB)/8, $0x000fffffffffffff
-DATA constants<>+6624(SB)/8, $0x000fffffffffffff
-DATA constants<>+6632(SB)/8, $0x000fffffffffffff
-DATA constants<>+6640(SB)/8, $0x000fffffffffffff
-DATA constants<>+6648(SB)/8, $0x000fffffffffffff
-DATA constants<>+6656(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+6664(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+6672(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+6680(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+6688(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+6696(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+6704(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+6712(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+6720(SB)/8, $0x4000000000000000
-DATA constants<>+6728(SB)/8, $0x4000000000000000
-DATA constants<>+6736(SB)/8, $0x4000000000000000
-DATA constants<>+6744(SB)/8, $0x4000000000000000
-DATA constants<>+6752(SB)/8, $0x4000000000000000
-DATA constants<>+6760(SB)/8, $0x4000000000000000
-DATA constants<>+6768(SB)/8, $0x4000000000000000
-DATA constants<>+6776(SB)/8, $0x4000000000000000
-DATA constants<>+6784(SB)/8, $0xbfbaf286bca1af28
-DATA constants<>+6792(SB)/8, $0xbfbaf286bca1af28
-DATA constants<>+6800(SB)/8, $0xbfbaf286bca1af28
-DATA constants<>+6808(SB)/8, $0xbfbaf286bca1af28
-DATA constants<>+6816(SB)/8, $0xbfbaf286bca1af28
-DATA constants<>+6824(SB)/8, $0xbfbaf286bca1af28
-DATA constants<>+6832(SB)/8, $0xbfbaf286bca1af28
-DATA constants<>+6840(SB)/8, $0xbfbaf286bca1af28
-DATA constants<>+6848(SB)/8, $0xbfbe1e1e1e1e1e1e
-DATA constants<>+6856(SB)/8, $0xbfbe1e1e1e1e1e1e
-DATA constants<>+6864(SB)/8, $0xbfbe1e1e1e1e1e1e
-DATA constants<>+6872(SB)/8, $0xbfbe1e1e1e1e1e1e
-DATA constants<>+6880(SB)/8, $0xbfbe1e1e1e1e1e1e
-DATA constants<>+6888(SB)/8, $0xbfbe1e1e1e1e1e1e
-DATA constants<>+6896(SB)/8, $0xbfbe1e1e1e1e1e1e
-DATA constants<>+6904(SB)/8, $0xbfbe1e1e1e1e1e1e
-DATA constants<>+6912(SB)/8, $0xbfc1111111111111
-DATA constants<>+6920(SB)/8, $0xbfc1111111111111
-DATA constants<>+6928(SB)/8, $0xbfc1111111111111
-DATA constants<>+6936(SB)/8, $0xbfc1111111111111
-DATA constants<>+6944(SB)/8, $0xbfc1111111111111
-DATA constants<>+6952(SB)/8, $0xbfc1111111111111
-DATA constants<>+6960(SB)/8, $0xbfc1111111111111
-DATA constants<>+6968(SB)/8, $0xbfc1111111111111
-DATA constants<>+6976(SB)/8, $0xbfc3b13b13b13b14
-DATA constants<>+6984(SB)/8, $0xbfc3b13b13b13b14
-DATA constants<>+6992(SB)/8, $0xbfc3b13b13b13b14
-DATA constants<>+7000(SB)/8, $0xbfc3b13b13b13b14
-DATA constants<>+7008(SB)/8, $0xbfc3b13b13b13b14
-DATA constants<>+7016(SB)/8, $0xbfc3b13b13b13b14
-DATA constants<>+7024(SB)/8, $0xbfc3b13b13b13b14
-DATA constants<>+7032(SB)/8, $0xbfc3b13b13b13b14
-DATA constants<>+7040(SB)/8, $0xbfc745d1745d1746
-DATA constants<>+7048(SB)/8, $0xbfc745d1745d1746
-DATA constants<>+7056(SB)/8, $0xbfc745d1745d1746
-DATA constants<>+7064(SB)/8, $0xbfc745d1745d1746
-DATA constants<>+7072(SB)/8, $0xbfc745d1745d1746
-DATA constants<>+7080(SB)/8, $0xbfc745d1745d1746
-DATA constants<>+7088(SB)/8, $0xbfc745d1745d1746
-DATA constants<>+7096(SB)/8, $0xbfc745d1745d1746
-DATA constants<>+7104(SB)/8, $0xbfcc71c71c71c71c
-DATA constants<>+7112(SB)/8, $0xbfcc71c71c71c71c
-DATA constants<>+7120(SB)/8, $0xbfcc71c71c71c71c
-DATA constants<>+7128(SB)/8, $0xbfcc71c71c71c71c
-DATA constants<>+7136(SB)/8, $0xbfcc71c71c71c71c
-DATA constants<>+7144(SB)/8, $0xbfcc71c71c71c71c
-DATA constants<>+7152(SB)/8, $0xbfcc71c71c71c71c
-DATA constants<>+7160(SB)/8, $0xbfcc71c71c71c71c
-DATA constants<>+7168(SB)/8, $0xbfd2492492492492
-DATA constants<>+7176(SB)/8, $0xbfd2492492492492
-DATA constants<>+7184(SB)/8, $0xbfd2492492492492
-DATA constants<>+7192(SB)/8, $0xbfd2492492492492
-DATA constants<>+7200(SB)/8, $0xbfd2492492492492
-DATA constants<>+7208(SB)/8, $0xbfd2492492492492
-DATA constants<>+7216(SB)/8, $0xbfd2492492492492
-DATA constants<>+7224(SB)/8, $0xbfd2492492492492
-DATA constants<>+7232(SB)/8, $0xbfd999999999999a
-DATA constants<>+7240(SB)/8, $0xbfd999999999999a
-DATA constants<>+7248(SB)/8, $0xbfd999999999999a
-DATA constants<>+7256(SB)/8, $0xbfd999999999999a
-DATA constants<>+7264(SB)/8, $0xbfd999999999999a
-DATA constants<>+7272(SB)/8, $0xbfd999999999999a
-DATA constants<>+7280(SB)/8, $0xbfd999999999999a
-DATA constants<>+7288(SB)/8, $0xbfd999999999999a
-DATA constants<>+7296(SB)/8, $0xbfe5555555555555
-DATA constants<>+7304(SB)/8, $0xbfe5555555555555
-DATA constants<>+7312(SB)/8, $0xbfe5555555555555
-DATA constants<>+7320(SB)/8, $0xbfe5555555555555
-DATA constants<>+7328(SB)/8, $0xbfe5555555555555
-DATA constants<>+7336(SB)/8, $0xbfe5555555555555
-DATA constants<>+7344(SB)/8, $0xbfe5555555555555
-DATA constants<>+7352(SB)/8, $0xbfe5555555555555
-DATA constants<>+7360(SB)/8, $0x7ff0000000000000
-DATA constants<>+7368(SB)/8, $0x7ff0000000000000
-DATA constants<>+7376(SB)/8, $0x7ff0000000000000
-DATA constants<>+7384(SB)/8, $0x7ff0000000000000
-DATA constants<>+7392(SB)/8, $0x7ff0000000000000
-DATA constants<>+7400(SB)/8, $0x7ff0000000000000
-DATA constants<>+7408(SB)/8, $0x7ff0000000000000
-DATA constants<>+7416(SB)/8, $0x7ff0000000000000
-DATA constants<>+7424(SB)/8, $0xfff0000000000000
-DATA constants<>+7432(SB)/8, $0xfff0000000000000
-DATA constants<>+7440(SB)/8, $0xfff0000000000000
-DATA constants<>+7448(SB)/8, $0xfff0000000000000
-DATA constants<>+7456(SB)/8, $0xfff0000000000000
-DATA constants<>+7464(SB)/8, $0xfff0000000000000
-DATA constants<>+7472(SB)/8, $0xfff0000000000000
-DATA constants<>+7480(SB)/8, $0xfff0000000000000
-DATA constants<>+7488(SB)/8, $0x7ff8000000000001
-DATA constants<>+7496(SB)/8, $0x7ff8000000000001
-DATA constants<>+7504(SB)/8, $0x7ff8000000000001
-DATA constants<>+7512(SB)/8, $0x7ff8000000000001
-DATA constants<>+7520(SB)/8, $0x7ff8000000000001
-DATA constants<>+7528(SB)/8, $0x7ff8000000000001
-DATA constants<>+7536(SB)/8, $0x7ff8000000000001
-DATA constants<>+7544(SB)/8, $0x7ff8000000000001
-DATA constants<>+7552(SB)/8, $0x4044000000000000
-DATA constants<>+7560(SB)/8, $0x4044000000000000
-DATA constants<>+7568(SB)/8, $0x4044000000000000
-DATA constants<>+7576(SB)/8, $0x4044000000000000
-DATA constants<>+7584(SB)/8, $0x4044000000000000
-DATA constants<>+7592(SB)/8, $0x4044000000000000
-DATA constants<>+7600(SB)/8, $0x4044000000000000
-DATA constants<>+7608(SB)/8, $0x4044000000000000
-DATA constants<>+7616(SB)/8, $0x43380000000003ff
-DATA constants<>+7624(SB)/8, $0x43380000000003ff
-DATA constants<>+7632(SB)/8, $0x43380000000003ff
-DATA constants<>+7640(SB)/8, $0x43380000000003ff
-DATA constants<>+7648(SB)/8, $0x43380000000003ff
-DATA constants<>+7656(SB)/8, $0x43380000000003ff
-DATA constants<>+7664(SB)/8, $0x43380000000003ff
-DATA constants<>+7672(SB)/8, $0x43380000000003ff
-DATA constants<>+7680(SB)/8, $0x426d1a94a2000000
-DATA constants<>+7688(SB)/8, $0x426d1a94a2000000
-DATA constants<>+7696(SB)/8, $0x426d1a94a2000000
-DATA constants<>+7704(SB)/8, $0x426d1a94a2000000
-DATA constants<>+7712(SB)/8, $0x426d1a94a2000000
-DATA constants<>+7720(SB)/8, $0x426d1a94a2000000
-DATA constants<>+7728(SB)/8, $0x426d1a94a2000000
-DATA constants<>+7736(SB)/8, $0x426d1a94a2000000
-DATA constants<>+7744(SB)/8, $0x4338000000000000
-DATA constants<>+7752(SB)/8, $0x4338000000000000
-DATA constants<>+7760(SB)/8, $0x4338000000000000
-DATA constants<>+7768(SB)/8, $0x4338000000000000
-DATA constants<>+7776(SB)/8, $0x4338000000000000
-DATA constants<>+7784(SB)/8, $0x4338000000000000
-DATA constants<>+7792(SB)/8, $0x4338000000000000
-DATA constants<>+7800(SB)/8, $0x4338000000000000
-DATA constants<>+7808(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7816(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7824(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7832(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7840(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7848(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7856(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7864(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+7872(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7880(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7888(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7896(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7904(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7912(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7920(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7928(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+7936(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7944(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7952(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7960(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7968(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7976(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7984(SB)/8, $0x3c91a62633145c07
-DATA constants<>+7992(SB)/8, $0x3c91a62633145c07
-DATA constants<>+8000(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+8008(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+8016(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+8024(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+8032(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+8040(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+8048(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+8056(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+8064(SB)/8, $0xbd6ae7f3e733b81f
-DATA constants<>+8072(SB)/8, $0xbd6ae7f3e733b81f
-DATA constants<>+8080(SB)/8, $0xbd6ae7f3e733b81f
-DATA constants<>+8088(SB)/8, $0xbd6ae7f3e733b81f
-DATA constants<>+8096(SB)/8, $0xbd6ae7f3e733b81f
-DATA constants<>+8104(SB)/8, $0xbd6ae7f3e733b81f
-DATA constants<>+8112(SB)/8, $0xbd6ae7f3e733b81f
-DATA constants<>+8120(SB)/8, $0xbd6ae7f3e733b81f
-DATA constants<>+8128(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+8136(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+8144(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+8152(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+8160(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+8168(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+8176(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+8184(SB)/8, $0xbe5ae64567f544e4
-DATA constants<>+8192(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+8200(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+8208(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+8216(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+8224(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+8232(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+8240(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+8248(SB)/8, $0xbf2a01a01a01a01a
-DATA constants<>+8256(SB)/8, $0xbfc5555555555555
-DATA constants<>+8264(SB)/8, $0xbfc5555555555555
-DATA constants<>+8272(SB)/8, $0xbfc5555555555555
-DATA constants<>+8280(SB)/8, $0xbfc5555555555555
-DATA constants<>+8288(SB)/8, $0xbfc5555555555555
-DATA constants<>+8296(SB)/8, $0xbfc5555555555555
-DATA constants<>+8304(SB)/8, $0xbfc5555555555555
-DATA constants<>+8312(SB)/8, $0xbfc5555555555555
-DATA constants<>+8320(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+8328(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+8336(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+8344(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+8352(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+8360(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+8368(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+8376(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+8384(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+8392(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+8400(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+8408(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+8416(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+8424(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+8432(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+8440(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+8448(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+8456(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+8464(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+8472(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+8480(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+8488(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+8496(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+8504(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+8512(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+8520(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+8528(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+8536(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+8544(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+8552(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+8560(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+8568(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+8576(SB)/8, $0xbfe0000000000000
-DATA constants<>+8584(SB)/8, $0xbfe0000000000000
-DATA constants<>+8592(SB)/8, $0xbfe0000000000000
-DATA constants<>+8600(SB)/8, $0xbfe0000000000000
-DATA constants<>+8608(SB)/8, $0xbfe0000000000000
-DATA constants<>+8616(SB)/8, $0xbfe0000000000000
-DATA constants<>+8624(SB)/8, $0xbfe0000000000000
-DATA constants<>+8632(SB)/8, $0xbfe0000000000000
-GLOBL constants<>(SB), RODATA|NOPTR, $8640
+DATA constants<>+3456(SB)/8, $0x0000004100000040
+DATA constants<>+3464(SB)/8, $0x0000004300000042
+DATA constants<>+3472(SB)/8, $0x0000004500000044
+DATA constants<>+3480(SB)/8, $0x0000004700000046
+DATA constants<>+3488(SB)/8, $0x0000004900000048
+DATA constants<>+3496(SB)/8, $0x0000004b0000004a
+DATA constants<>+3504(SB)/8, $0x0000004d0000004c
+DATA constants<>+3512(SB)/8, $0x0000004f0000004e
+DATA constants<>+3520(SB)/8, $0x0000005100000050
+DATA constants<>+3528(SB)/8, $0x0000005300000052
+DATA constants<>+3536(SB)/8, $0x0000005500000054
+DATA constants<>+3544(SB)/8, $0x0000005700000056
+DATA constants<>+3552(SB)/8, $0x0000005900000058
+DATA constants<>+3560(SB)/8, $0x0000005b0000005a
+DATA constants<>+3568(SB)/8, $0x0000005d0000005c
+DATA constants<>+3576(SB)/8, $0x0000005f0000005e
+DATA constants<>+3584(SB)/8, $0x0000006100000060
+DATA constants<>+3592(SB)/8, $0x0000006300000062
+DATA constants<>+3600(SB)/8, $0x0000006500000064
+DATA constants<>+3608(SB)/8, $0x0000006700000066
+DATA constants<>+3616(SB)/8, $0x0000006900000068
+DATA constants<>+3624(SB)/8, $0x0000006b0000006a
+DATA constants<>+3632(SB)/8, $0x0000006d0000006c
+DATA constants<>+3640(SB)/8, $0x0000006f0000006e
+DATA constants<>+3648(SB)/8, $0x0000007100000070
+DATA constants<>+3656(SB)/8, $0x0000007300000072
+DATA constants<>+3664(SB)/8, $0x0000007500000074
+DATA constants<>+3672(SB)/8, $0x0000007700000076
+DATA constants<>+3680(SB)/8, $0x0000007900000078
+DATA constants<>+3688(SB)/8, $0x0000007b0000007a
+DATA constants<>+3696(SB)/8, $0x0000007d0000007c
+DATA constants<>+3704(SB)/8, $0x0000007f0000007e
+DATA constants<>+3712(SB)/8, $0x3000000030000000
+DATA constants<>+3720(SB)/8, $0x3000000030000000
+DATA constants<>+3728(SB)/8, $0x3000000030000000
+DATA constants<>+3736(SB)/8, $0x3000000030000000
+DATA constants<>+3744(SB)/8, $0x3000000030000000
+DATA constants<>+3752(SB)/8, $0x3000000030000000
+DATA constants<>+3760(SB)/8, $0x3000000030000000
+DATA constants<>+3768(SB)/8, $0x3000000030000000
+DATA constants<>+3776(SB)/8, $0x3fc000003fc00000
+DATA constants<>+3784(SB)/8, $0x3fc000003fc00000
+DATA constants<>+3792(SB)/8, $0x3fc000003fc00000
+DATA constants<>+3800(SB)/8, $0x3fc000003fc00000
+DATA constants<>+3808(SB)/8, $0x3fc000003fc00000
+DATA constants<>+3816(SB)/8, $0x3fc000003fc00000
+DATA constants<>+3824(SB)/8, $0x3fc000003fc00000
+DATA constants<>+3832(SB)/8, $0x3fc000003fc00000
+DATA constants<>+3840(SB)/8, $0x0000007f0000007f
+DATA constants<>+3848(SB)/8, $0x0000007f0000007f
+DATA constants<>+3856(SB)/8, $0x0000007f0000007f
+DATA constants<>+3864(SB)/8, $0x0000007f0000007f
+DATA constants<>+3872(SB)/8, $0x0000007f0000007f
+DATA constants<>+3880(SB)/8, $0x0000007f0000007f
+DATA constants<>+3888(SB)/8, $0x0000007f0000007f
+DATA constants<>+3896(SB)/8, $0x0000007f0000007f
+DATA constants<>+3904(SB)/8, $0x3cc943f43cc943f4
+DATA constants<>+3912(SB)/8, $0x3cc943f43cc943f4
+DATA constants<>+3920(SB)/8, $0x3cc943f43cc943f4
+DATA constants<>+3928(SB)/8, $0x3cc943f43cc943f4
+DATA constants<>+3936(SB)/8, $0x3cc943f43cc943f4
+DATA constants<>+3944(SB)/8, $0x3cc943f43cc943f4
+DATA constants<>+3952(SB)/8, $0x3cc943f43cc943f4
+DATA constants<>+3960(SB)/8, $0x3cc943f43cc943f4
+DATA constants<>+3968(SB)/8, $0xbd33d854bd33d854
+DATA constants<>+3976(SB)/8, $0xbd33d854bd33d854
+DATA constants<>+3984(SB)/8, $0xbd33d854bd33d854
+DATA constants<>+3992(SB)/8, $0xbd33d854bd33d854
+DATA constants<>+4000(SB)/8, $0xbd33d854bd33d854
+DATA constants<>+4008(SB)/8, $0xbd33d854bd33d854
+DATA constants<>+4016(SB)/8, $0xbd33d854bd33d854
+DATA constants<>+4024(SB)/8, $0xbd33d854bd33d854
+DATA constants<>+4032(SB)/8, $0x3d90fdf23d90fdf2
+DATA constants<>+4040(SB)/8, $0x3d90fdf23d90fdf2
+DATA constants<>+4048(SB)/8, $0x3d90fdf23d90fdf2
+DATA constants<>+4056(SB)/8, $0x3d90fdf23d90fdf2
+DATA constants<>+4064(SB)/8, $0x3d90fdf23d90fdf2
+DATA constants<>+4072(SB)/8, $0x3d90fdf23d90fdf2
+DATA constants<>+4080(SB)/8, $0x3d90fdf23d90fdf2
+DATA constants<>+4088(SB)/8, $0x3d90fdf23d90fdf2
+DATA constants<>+4096(SB)/8, $0xbe11204abe11204a
+DATA constants<>+4104(SB)/8, $0xbe11204abe11204a
+DATA constants<>+4112(SB)/8, $0xbe11204abe11204a
+DATA constants<>+4120(SB)/8, $0xbe11204abe11204a
+DATA constants<>+4128(SB)/8, $0xbe11204abe11204a
+DATA constants<>+4136(SB)/8, $0xbe11204abe11204a
+DATA constants<>+4144(SB)/8, $0xbe11204abe11204a
+DATA constants<>+4152(SB)/8, $0xbe11204abe11204a
+DATA constants<>+4160(SB)/8, $0x3ea427643ea42764
+DATA constants<>+4168(SB)/8, $0x3ea427643ea42764
+DATA constants<>+4176(SB)/8, $0x3ea427643ea42764
+DATA constants<>+4184(SB)/8, $0x3ea427643ea42764
+DATA constants<>+4192(SB)/8, $0x3ea427643ea42764
+DATA constants<>+4200(SB)/8, $0x3ea427643ea42764
+DATA constants<>+4208(SB)/8, $0x3ea427643ea42764
+DATA constants<>+4216(SB)/8, $0x3ea427643ea42764
+DATA constants<>+4224(SB)/8, $0xbf7639e4bf7639e4
+DATA constants<>+4232(SB)/8, $0xbf7639e4bf7639e4
+DATA constants<>+4240(SB)/8, $0xbf7639e4bf7639e4
+DATA constants<>+4248(SB)/8, $0xbf7639e4bf7639e4
+DATA constants<>+4256(SB)/8, $0xbf7639e4bf7639e4
+DATA constants<>+4264(SB)/8, $0xbf7639e4bf7639e4
+DATA constants<>+4272(SB)/8, $0xbf7639e4bf7639e4
+DATA constants<>+4280(SB)/8, $0xbf7639e4bf7639e4
+DATA constants<>+4288(SB)/8, $0x3fb51ff33fb51ff3
+DATA constants<>+4296(SB)/8, $0x3fb51ff33fb51ff3
+DATA constants<>+4304(SB)/8, $0x3fb51ff33fb51ff3
+DATA constants<>+4312(SB)/8, $0x3fb51ff33fb51ff3
+DATA constants<>+4320(SB)/8, $0x3fb51ff33fb51ff3
+DATA constants<>+4328(SB)/8, $0x3fb51ff33fb51ff3
+DATA constants<>+4336(SB)/8, $0x3fb51ff33fb51ff3
+DATA constants<>+4344(SB)/8, $0x3fb51ff33fb51ff3
+DATA constants<>+4352(SB)/8, $0x406514b2406514b2
+DATA constants<>+4360(SB)/8, $0x406514b2406514b2
+DATA constants<>+4368(SB)/8, $0x406514b2406514b2
+DATA constants<>+4376(SB)/8, $0x406514b2406514b2
+DATA constants<>+4384(SB)/8, $0x406514b2406514b2
+DATA constants<>+4392(SB)/8, $0x406514b2406514b2
+DATA constants<>+4400(SB)/8, $0x406514b2406514b2
+DATA constants<>+4408(SB)/8, $0x406514b2406514b2
+DATA constants<>+4416(SB)/8, $0x37e0ac2137e0ac21
+DATA constants<>+4424(SB)/8, $0x37e0ac2137e0ac21
+DATA constants<>+4432(SB)/8, $0x37e0ac2137e0ac21
+DATA constants<>+4440(SB)/8, $0x37e0ac2137e0ac21
+DATA constants<>+4448(SB)/8, $0x37e0ac2137e0ac21
+DATA constants<>+4456(SB)/8, $0x37e0ac2137e0ac21
+DATA constants<>+4464(SB)/8, $0x37e0ac2137e0ac21
+DATA constants<>+4472(SB)/8, $0x37e0ac2137e0ac21
+DATA constants<>+4480(SB)/8, $0xb8375453b8375453
+DATA constants<>+4488(SB)/8, $0xb8375453b8375453
+DATA constants<>+4496(SB)/8, $0xb8375453b8375453
+DATA constants<>+4504(SB)/8, $0xb8375453b8375453
+DATA constants<>+4512(SB)/8, $0xb8375453b8375453
+DATA constants<>+4520(SB)/8, $0xb8375453b8375453
+DATA constants<>+4528(SB)/8, $0xb8375453b8375453
+DATA constants<>+4536(SB)/8, $0xb8375453b8375453
+DATA constants<>+4544(SB)/8, $0xb9c2b0e2b9c2b0e2
+DATA constants<>+4552(SB)/8, $0xb9c2b0e2b9c2b0e2
+DATA constants<>+4560(SB)/8, $0xb9c2b0e2b9c2b0e2
+DATA constants<>+4568(SB)/8, $0xb9c2b0e2b9c2b0e2
+DATA constants<>+4576(SB)/8, $0xb9c2b0e2b9c2b0e2
+DATA constants<>+4584(SB)/8, $0xb9c2b0e2b9c2b0e2
+DATA constants<>+4592(SB)/8, $0xb9c2b0e2b9c2b0e2
+DATA constants<>+4600(SB)/8, $0xb9c2b0e2b9c2b0e2
+DATA constants<>+4608(SB)/8, $0x3a6570043a657004
+DATA constants<>+4616(SB)/8, $0x3a6570043a657004
+DATA constants<>+4624(SB)/8, $0x3a6570043a657004
+DATA constants<>+4632(SB)/8, $0x3a6570043a657004
+DATA constants<>+4640(SB)/8, $0x3a6570043a657004
+DATA constants<>+4648(SB)/8, $0x3a6570043a657004
+DATA constants<>+4656(SB)/8, $0x3a6570043a657004
+DATA constants<>+4664(SB)/8, $0x3a6570043a657004
+DATA constants<>+4672(SB)/8, $0x3a9a7fb43a9a7fb4
+DATA constants<>+4680(SB)/8, $0x3a9a7fb43a9a7fb4
+DATA constants<>+4688(SB)/8, $0x3a9a7fb43a9a7fb4
+DATA constants<>+4696(SB)/8, $0x3a9a7fb43a9a7fb4
+DATA constants<>+4704(SB)/8, $0x3a9a7fb43a9a7fb4
+DATA constants<>+4712(SB)/8, $0x3a9a7fb43a9a7fb4
+DATA constants<>+4720(SB)/8, $0x3a9a7fb43a9a7fb4
+DATA constants<>+4728(SB)/8, $0x3a9a7fb43a9a7fb4
+DATA constants<>+4736(SB)/8, $0xbbcae640bbcae640
+DATA constants<>+4744(SB)/8, $0xbbcae640bbcae640
+DATA constants<>+4752(SB)/8, $0xbbcae640bbcae640
+DATA constants<>+4760(SB)/8, $0xbbcae640bbcae640
+DATA constants<>+4768(SB)/8, $0xbbcae640bbcae640
+DATA constants<>+4776(SB)/8, $0xbbcae640bbcae640
+DATA constants<>+4784(SB)/8, $0xbbcae640bbcae640
+DATA constants<>+4792(SB)/8, $0xbbcae640bbcae640
+DATA constants<>+4800(SB)/8, $0x3c1d214f3c1d214f
+DATA constants<>+4808(SB)/8, $0x3c1d214f3c1d214f
+DATA constants<>+4816(SB)/8, $0x3c1d214f3c1d214f
+DATA constants<>+4824(SB)/8, $0x3c1d214f3c1d214f
+DATA constants<>+4832(SB)/8, $0x3c1d214f3c1d214f
+DATA constants<>+4840(SB)/8, $0x3c1d214f3c1d214f
+DATA constants<>+4848(SB)/8, $0x3c1d214f3c1d214f
+DATA constants<>+4856(SB)/8, $0x3c1d214f3c1d214f
+DATA constants<>+4864(SB)/8, $0xbbea1976bbea1976
+DATA constants<>+4872(SB)/8, $0xbbea1976bbea1976
+DATA constants<>+4880(SB)/8, $0xbbea1976bbea1976
+DATA constants<>+4888(SB)/8, $0xbbea1976bbea1976
+DATA constants<>+4896(SB)/8, $0xbbea1976bbea1976
+DATA constants<>+4904(SB)/8, $0xbbea1976bbea1976
+DATA constants<>+4912(SB)/8, $0xbbea1976bbea1976
+DATA constants<>+4920(SB)/8, $0xbbea1976bbea1976
+DATA constants<>+4928(SB)/8, $0xbc3b9e35bc3b9e35
+DATA constants<>+4936(SB)/8, $0xbc3b9e35bc3b9e35
+DATA constants<>+4944(SB)/8, $0xbc3b9e35bc3b9e35
+DATA constants<>+4952(SB)/8, $0xbc3b9e35bc3b9e35
+DATA constants<>+4960(SB)/8, $0xbc3b9e35bc3b9e35
+DATA constants<>+4968(SB)/8, $0xbc3b9e35bc3b9e35
+DATA constants<>+4976(SB)/8, $0xbc3b9e35bc3b9e35
+DATA constants<>+4984(SB)/8, $0xbc3b9e35bc3b9e35
+DATA constants<>+4992(SB)/8, $0x3fa329473fa32947
+DATA constants<>+5000(SB)/8, $0x3fa329473fa32947
+DATA constants<>+5008(SB)/8, $0x3fa329473fa32947
+DATA constants<>+5016(SB)/8, $0x3fa329473fa32947
+DATA constants<>+5024(SB)/8, $0x3fa329473fa32947
+DATA constants<>+5032(SB)/8, $0x3fa329473fa32947
+DATA constants<>+5040(SB)/8, $0x3fa329473fa32947
+DATA constants<>+5048(SB)/8, $0x3fa329473fa32947
+DATA constants<>+5056(SB)/8, $0x4068b1bf4068b1bf
+DATA constants<>+5064(SB)/8, $0x4068b1bf4068b1bf
+DATA constants<>+5072(SB)/8, $0x4068b1bf4068b1bf
+DATA constants<>+5080(SB)/8, $0x4068b1bf4068b1bf
+DATA constants<>+5088(SB)/8, $0x4068b1bf4068b1bf
+DATA constants<>+5096(SB)/8, $0x4068b1bf4068b1bf
+DATA constants<>+5104(SB)/8, $0x4068b1bf4068b1bf
+DATA constants<>+5112(SB)/8, $0x4068b1bf4068b1bf
+DATA constants<>+5120(SB)/8, $0x8000000000000000
+DATA constants<>+5128(SB)/8, $0x8000000000000000
+DATA constants<>+5136(SB)/8, $0x8000000000000000
+DATA constants<>+5144(SB)/8, $0x8000000000000000
+DATA constants<>+5152(SB)/8, $0x8000000000000000
+DATA constants<>+5160(SB)/8, $0x8000000000000000
+DATA constants<>+5168(SB)/8, $0x8000000000000000
+DATA constants<>+5176(SB)/8, $0x8000000000000000
+DATA constants<>+5184(SB)/8, $0x7fffffffffffffff
+DATA constants<>+5192(SB)/8, $0x7fffffffffffffff
+DATA constants<>+5200(SB)/8, $0x7fffffffffffffff
+DATA constants<>+5208(SB)/8, $0x7fffffffffffffff
+DATA constants<>+5216(SB)/8, $0x7fffffffffffffff
+DATA constants<>+5224(SB)/8, $0x7fffffffffffffff
+DATA constants<>+5232(SB)/8, $0x7fffffffffffffff
+DATA constants<>+5240(SB)/8, $0x7fffffffffffffff
+DATA constants<>+5248(SB)/8, $0x3ff0000000000000
+DATA constants<>+5256(SB)/8, $0x3ff0000000000000
+DATA constants<>+5264(SB)/8, $0x3ff0000000000000
+DATA constants<>+5272(SB)/8, $0x3ff0000000000000
+DATA constants<>+5280(SB)/8, $0x3ff0000000000000
+DATA constants<>+5288(SB)/8, $0x3ff0000000000000
+DATA constants<>+5296(SB)/8, $0x3ff0000000000000
+DATA constants<>+5304(SB)/8, $0x3ff0000000000000
+DATA constants<>+5312(SB)/8, $0x4087500000000000
+DATA constants<>+5320(SB)/8, $0x4087500000000000
+DATA constants<>+5328(SB)/8, $0x4087500000000000
+DATA constants<>+5336(SB)/8, $0x4087500000000000
+DATA constants<>+5344(SB)/8, $0x4087500000000000
+DATA constants<>+5352(SB)/8, $0x4087500000000000
+DATA constants<>+5360(SB)/8, $0x4087500000000000
+DATA constants<>+5368(SB)/8, $0x4087500000000000
+DATA constants<>+5376(SB)/8, $0xc087500000000000
+DATA constants<>+5384(SB)/8, $0xc087500000000000
+DATA constants<>+5392(SB)/8, $0xc087500000000000
+DATA constants<>+5400(SB)/8, $0xc087500000000000
+DATA constants<>+5408(SB)/8, $0xc087500000000000
+DATA constants<>+5416(SB)/8, $0xc087500000000000
+DATA constants<>+5424(SB)/8, $0xc087500000000000
+DATA constants<>+5432(SB)/8, $0xc087500000000000
+DATA constants<>+5440(SB)/8, $0xc09628b76e3a7b61
+DATA constants<>+5448(SB)/8, $0xc09628b76e3a7b61
+DATA constants<>+5456(SB)/8, $0xc09628b76e3a7b61
+DATA constants<>+5464(SB)/8, $0xc09628b76e3a7b61
+DATA constants<>+5472(SB)/8, $0xc09628b76e3a7b61
+DATA constants<>+5480(SB)/8, $0xc09628b76e3a7b61
+DATA constants<>+5488(SB)/8, $0xc09628b76e3a7b61
+DATA constants<>+5496(SB)/8, $0xc09628b76e3a7b61
+DATA constants<>+5504(SB)/8, $0x43380000000007fe
+DATA constants<>+5512(SB)/8, $0x43380000000007fe
+DATA constants<>+5520(SB)/8, $0x43380000000007fe
+DATA constants<>+5528(SB)/8, $0x43380000000007fe
+DATA constants<>+5536(SB)/8, $0x43380000000007fe
+DATA constants<>+5544(SB)/8, $0x43380000000007fe
+DATA constants<>+5552(SB)/8, $0x43380000000007fe
+DATA constants<>+5560(SB)/8, $0x43380000000007fe
+DATA constants<>+5568(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5576(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5584(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5592(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5600(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5608(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5616(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5624(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+5632(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5640(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5648(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5656(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5664(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5672(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5680(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5688(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+5696(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5704(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5712(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5720(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5728(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5736(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5744(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5752(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+5760(SB)/8, $0x3de6124613a86d09
+DATA constants<>+5768(SB)/8, $0x3de6124613a86d09
+DATA constants<>+5776(SB)/8, $0x3de6124613a86d09
+DATA constants<>+5784(SB)/8, $0x3de6124613a86d09
+DATA constants<>+5792(SB)/8, $0x3de6124613a86d09
+DATA constants<>+5800(SB)/8, $0x3de6124613a86d09
+DATA constants<>+5808(SB)/8, $0x3de6124613a86d09
+DATA constants<>+5816(SB)/8, $0x3de6124613a86d09
+DATA constants<>+5824(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+5832(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+5840(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+5848(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+5856(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+5864(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+5872(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+5880(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+5888(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+5896(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+5904(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+5912(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+5920(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+5928(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+5936(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+5944(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+5952(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+5960(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+5968(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+5976(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+5984(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+5992(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+6000(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+6008(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+6016(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+6024(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+6032(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+6040(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+6048(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+6056(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+6064(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+6072(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+6080(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+6088(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+6096(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+6104(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+6112(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+6120(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+6128(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+6136(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+6144(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+6152(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+6160(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+6168(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+6176(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+6184(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+6192(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+6200(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+6208(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+6216(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+6224(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+6232(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+6240(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+6248(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+6256(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+6264(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+6272(SB)/8, $0x3f81111111111111
+DATA constants<>+6280(SB)/8, $0x3f81111111111111
+DATA constants<>+6288(SB)/8, $0x3f81111111111111
+DATA constants<>+6296(SB)/8, $0x3f81111111111111
+DATA constants<>+6304(SB)/8, $0x3f81111111111111
+DATA constants<>+6312(SB)/8, $0x3f81111111111111
+DATA constants<>+6320(SB)/8, $0x3f81111111111111
+DATA constants<>+6328(SB)/8, $0x3f81111111111111
+DATA constants<>+6336(SB)/8, $0x3fa5555555555555
+DATA constants<>+6344(SB)/8, $0x3fa5555555555555
+DATA constants<>+6352(SB)/8, $0x3fa5555555555555
+DATA constants<>+6360(SB)/8, $0x3fa5555555555555
+DATA constants<>+6368(SB)/8, $0x3fa5555555555555
+DATA constants<>+6376(SB)/8, $0x3fa5555555555555
+DATA constants<>+6384(SB)/8, $0x3fa5555555555555
+DATA constants<>+6392(SB)/8, $0x3fa5555555555555
+DATA constants<>+6400(SB)/8, $0x3fc5555555555555
+DATA constants<>+6408(SB)/8, $0x3fc5555555555555
+DATA constants<>+6416(SB)/8, $0x3fc5555555555555
+DATA constants<>+6424(SB)/8, $0x3fc5555555555555
+DATA constants<>+6432(SB)/8, $0x3fc5555555555555
+DATA constants<>+6440(SB)/8, $0x3fc5555555555555
+DATA constants<>+6448(SB)/8, $0x3fc5555555555555
+DATA constants<>+6456(SB)/8, $0x3fc5555555555555
+DATA constants<>+6464(SB)/8, $0x3fe0000000000000
+DATA constants<>+6472(SB)/8, $0x3fe0000000000000
+DATA constants<>+6480(SB)/8, $0x3fe0000000000000
+DATA constants<>+6488(SB)/8, $0x3fe0000000000000
+DATA constants<>+6496(SB)/8, $0x3fe0000000000000
+DATA constants<>+6504(SB)/8, $0x3fe0000000000000
+DATA constants<>+6512(SB)/8, $0x3fe0000000000000
+DATA constants<>+6520(SB)/8, $0x3fe0000000000000
+DATA constants<>+6528(SB)/8, $0x0010000000000000
+DATA constants<>+6536(SB)/8, $0x0010000000000000
+DATA constants<>+6544(SB)/8, $0x0010000000000000
+DATA constants<>+6552(SB)/8, $0x0010000000000000
+DATA constants<>+6560(SB)/8, $0x0010000000000000
+DATA constants<>+6568(SB)/8, $0x0010000000000000
+DATA constants<>+6576(SB)/8, $0x0010000000000000
+DATA constants<>+6584(SB)/8, $0x0010000000000000
+DATA constants<>+6592(SB)/8, $0x4330000000000000
+DATA constants<>+6600(SB)/8, $0x4330000000000000
+DATA constants<>+6608(SB)/8, $0x4330000000000000
+DATA constants<>+6616(SB)/8, $0x4330000000000000
+DATA constants<>+6624(SB)/8, $0x4330000000000000
+DATA constants<>+6632(SB)/8, $0x4330000000000000
+DATA constants<>+6640(SB)/8, $0x4330000000000000
+DATA constants<>+6648(SB)/8, $0x4330000000000000
+DATA constants<>+6656(SB)/8, $0x00095f619980c433
+DATA constants<>+6664(SB)/8, $0x00095f619980c433
+DATA constants<>+6672(SB)/8, $0x00095f619980c433
+DATA constants<>+6680(SB)/8, $0x00095f619980c433
+DATA constants<>+6688(SB)/8, $0x00095f619980c433
+DATA constants<>+6696(SB)/8, $0x00095f619980c433
+DATA constants<>+6704(SB)/8, $0x00095f619980c433
+DATA constants<>+6712(SB)/8, $0x00095f619980c433
+DATA constants<>+6720(SB)/8, $0x43300000000003ff
+DATA constants<>+6728(SB)/8, $0x43300000000003ff
+DATA constants<>+6736(SB)/8, $0x43300000000003ff
+DATA constants<>+6744(SB)/8, $0x43300000000003ff
+DATA constants<>+6752(SB)/8, $0x43300000000003ff
+DATA constants<>+6760(SB)/8, $0x43300000000003ff
+DATA constants<>+6768(SB)/8, $0x43300000000003ff
+DATA constants<>+6776(SB)/8, $0x43300000000003ff
+DATA constants<>+6784(SB)/8, $0x404a000000000000
+DATA constants<>+6792(SB)/8, $0x404a000000000000
+DATA constants<>+6800(SB)/8, $0x404a000000000000
+DATA constants<>+6808(SB)/8, $0x404a000000000000
+DATA constants<>+6816(SB)/8, $0x404a000000000000
+DATA constants<>+6824(SB)/8, $0x404a000000000000
+DATA constants<>+6832(SB)/8, $0x404a000000000000
+DATA constants<>+6840(SB)/8, $0x404a000000000000
+DATA constants<>+6848(SB)/8, $0x000fffffffffffff
+DATA constants<>+6856(SB)/8, $0x000fffffffffffff
+DATA constants<>+6864(SB)/8, $0x000fffffffffffff
+DATA constants<>+6872(SB)/8, $0x000fffffffffffff
+DATA constants<>+6880(SB)/8, $0x000fffffffffffff
+DATA constants<>+6888(SB)/8, $0x000fffffffffffff
+DATA constants<>+6896(SB)/8, $0x000fffffffffffff
+DATA constants<>+6904(SB)/8, $0x000fffffffffffff
+DATA constants<>+6912(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+6920(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+6928(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+6936(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+6944(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+6952(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+6960(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+6968(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+6976(SB)/8, $0x4000000000000000
+DATA constants<>+6984(SB)/8, $0x4000000000000000
+DATA constants<>+6992(SB)/8, $0x4000000000000000
+DATA constants<>+7000(SB)/8, $0x4000000000000000
+DATA constants<>+7008(SB)/8, $0x4000000000000000
+DATA constants<>+7016(SB)/8, $0x4000000000000000
+DATA constants<>+7024(SB)/8, $0x4000000000000000
+DATA constants<>+7032(SB)/8, $0x4000000000000000
+DATA constants<>+7040(SB)/8, $0xbfbaf286bca1af28
+DATA constants<>+7048(SB)/8, $0xbfbaf286bca1af28
+DATA constants<>+7056(SB)/8, $0xbfbaf286bca1af28
+DATA constants<>+7064(SB)/8, $0xbfbaf286bca1af28
+DATA constants<>+7072(SB)/8, $0xbfbaf286bca1af28
+DATA constants<>+7080(SB)/8, $0xbfbaf286bca1af28
+DATA constants<>+7088(SB)/8, $0xbfbaf286bca1af28
+DATA constants<>+7096(SB)/8, $0xbfbaf286bca1af28
+DATA constants<>+7104(SB)/8, $0xbfbe1e1e1e1e1e1e
+DATA constants<>+7112(SB)/8, $0xbfbe1e1e1e1e1e1e
+DATA constants<>+7120(SB)/8, $0xbfbe1e1e1e1e1e1e
+DATA constants<>+7128(SB)/8, $0xbfbe1e1e1e1e1e1e
+DATA constants<>+7136(SB)/8, $0xbfbe1e1e1e1e1e1e
+DATA constants<>+7144(SB)/8, $0xbfbe1e1e1e1e1e1e
+DATA constants<>+7152(SB)/8, $0xbfbe1e1e1e1e1e1e
+DATA constants<>+7160(SB)/8, $0xbfbe1e1e1e1e1e1e
+DATA constants<>+7168(SB)/8, $0xbfc1111111111111
+DATA constants<>+7176(SB)/8, $0xbfc1111111111111
+DATA constants<>+7184(SB)/8, $0xbfc1111111111111
+DATA constants<>+7192(SB)/8, $0xbfc1111111111111
+DATA constants<>+7200(SB)/8, $0xbfc1111111111111
+DATA constants<>+7208(SB)/8, $0xbfc1111111111111
+DATA constants<>+7216(SB)/8, $0xbfc1111111111111
+DATA constants<>+7224(SB)/8, $0xbfc1111111111111
+DATA constants<>+7232(SB)/8, $0xbfc3b13b13b13b14
+DATA constants<>+7240(SB)/8, $0xbfc3b13b13b13b14
+DATA constants<>+7248(SB)/8, $0xbfc3b13b13b13b14
+DATA constants<>+7256(SB)/8, $0xbfc3b13b13b13b14
+DATA constants<>+7264(SB)/8, $0xbfc3b13b13b13b14
+DATA constants<>+7272(SB)/8, $0xbfc3b13b13b13b14
+DATA constants<>+7280(SB)/8, $0xbfc3b13b13b13b14
+DATA constants<>+7288(SB)/8, $0xbfc3b13b13b13b14
+DATA constants<>+7296(SB)/8, $0xbfc745d1745d1746
+DATA constants<>+7304(SB)/8, $0xbfc745d1745d1746
+DATA constants<>+7312(SB)/8, $0xbfc745d1745d1746
+DATA constants<>+7320(SB)/8, $0xbfc745d1745d1746
+DATA constants<>+7328(SB)/8, $0xbfc745d1745d1746
+DATA constants<>+7336(SB)/8, $0xbfc745d1745d1746
+DATA constants<>+7344(SB)/8, $0xbfc745d1745d1746
+DATA constants<>+7352(SB)/8, $0xbfc745d1745d1746
+DATA constants<>+7360(SB)/8, $0xbfcc71c71c71c71c
+DATA constants<>+7368(SB)/8, $0xbfcc71c71c71c71c
+DATA constants<>+7376(SB)/8, $0xbfcc71c71c71c71c
+DATA constants<>+7384(SB)/8, $0xbfcc71c71c71c71c
+DATA constants<>+7392(SB)/8, $0xbfcc71c71c71c71c
+DATA constants<>+7400(SB)/8, $0xbfcc71c71c71c71c
+DATA constants<>+7408(SB)/8, $0xbfcc71c71c71c71c
+DATA constants<>+7416(SB)/8, $0xbfcc71c71c71c71c
+DATA constants<>+7424(SB)/8, $0xbfd2492492492492
+DATA constants<>+7432(SB)/8, $0xbfd2492492492492
+DATA constants<>+7440(SB)/8, $0xbfd2492492492492
+DATA constants<>+7448(SB)/8, $0xbfd2492492492492
+DATA constants<>+7456(SB)/8, $0xbfd2492492492492
+DATA constants<>+7464(SB)/8, $0xbfd2492492492492
+DATA constants<>+7472(SB)/8, $0xbfd2492492492492
+DATA constants<>+7480(SB)/8, $0xbfd2492492492492
+DATA constants<>+7488(SB)/8, $0xbfd999999999999a
+DATA constants<>+7496(SB)/8, $0xbfd999999999999a
+DATA constants<>+7504(SB)/8, $0xbfd999999999999a
+DATA constants<>+7512(SB)/8, $0xbfd999999999999a
+DATA constants<>+7520(SB)/8, $0xbfd999999999999a
+DATA constants<>+7528(SB)/8, $0xbfd999999999999a
+DATA constants<>+7536(SB)/8, $0xbfd999999999999a
+DATA constants<>+7544(SB)/8, $0xbfd999999999999a
+DATA constants<>+7552(SB)/8, $0xbfe5555555555555
+DATA constants<>+7560(SB)/8, $0xbfe5555555555555
+DATA constants<>+7568(SB)/8, $0xbfe5555555555555
+DATA constants<>+7576(SB)/8, $0xbfe5555555555555
+DATA constants<>+7584(SB)/8, $0xbfe5555555555555
+DATA constants<>+7592(SB)/8, $0xbfe5555555555555
+DATA constants<>+7600(SB)/8, $0xbfe5555555555555
+DATA constants<>+7608(SB)/8, $0xbfe5555555555555
+DATA constants<>+7616(SB)/8, $0x7ff0000000000000
+DATA constants<>+7624(SB)/8, $0x7ff0000000000000
+DATA constants<>+7632(SB)/8, $0x7ff0000000000000
+DATA constants<>+7640(SB)/8, $0x7ff0000000000000
+DATA constants<>+7648(SB)/8, $0x7ff0000000000000
+DATA constants<>+7656(SB)/8, $0x7ff0000000000000
+DATA constants<>+7664(SB)/8, $0x7ff0000000000000
+DATA constants<>+7672(SB)/8, $0x7ff0000000000000
+DATA constants<>+7680(SB)/8, $0xfff0000000000000
+DATA constants<>+7688(SB)/8, $0xfff0000000000000
+DATA constants<>+7696(SB)/8, $0xfff0000000000000
+DATA constants<>+7704(SB)/8, $0xfff0000000000000
+DATA constants<>+7712(SB)/8, $0xfff0000000000000
+DATA constants<>+7720(SB)/8, $0xfff0000000000000
+DATA constants<>+7728(SB)/8, $0xfff0000000000000
+DATA constants<>+7736(SB)/8, $0xfff0000000000000
+DATA constants<>+7744(SB)/8, $0x7ff8000000000001
+DATA constants<>+7752(SB)/8, $0x7ff8000000000001
+DATA constants<>+7760(SB)/8, $0x7ff8000000000001
+DATA constants<>+7768(SB)/8, $0x7ff8000000000001
+DATA constants<>+7776(SB)/8, $0x7ff8000000000001
+DATA constants<>+7784(SB)/8, $0x7ff8000000000001
+DATA constants<>+7792(SB)/8, $0x7ff8000000000001
+DATA constants<>+7800(SB)/8, $0x7ff8000000000001
+DATA constants<>+7808(SB)/8, $0x4044000000000000
+DATA constants<>+7816(SB)/8, $0x4044000000000000
+DATA constants<>+7824(SB)/8, $0x4044000000000000
+DATA constants<>+7832(SB)/8, $0x4044000000000000
+DATA constants<>+7840(SB)/8, $0x4044000000000000
+DATA constants<>+7848(SB)/8, $0x4044000000000000
+DATA constants<>+7856(SB)/8, $0x4044000000000000
+DATA constants<>+7864(SB)/8, $0x4044000000000000
+DATA constants<>+7872(SB)/8, $0x43380000000003ff
+DATA constants<>+7880(SB)/8, $0x43380000000003ff
+DATA constants<>+7888(SB)/8, $0x43380000000003ff
+DATA constants<>+7896(SB)/8, $0x43380000000003ff
+DATA constants<>+7904(SB)/8, $0x43380000000003ff
+DATA constants<>+7912(SB)/8, $0x43380000000003ff
+DATA constants<>+7920(SB)/8, $0x43380000000003ff
+DATA constants<>+7928(SB)/8, $0x43380000000003ff
+DATA constants<>+7936(SB)/8, $0x426d1a94a2000000
+DATA constants<>+7944(SB)/8, $0x426d1a94a2000000
+DATA constants<>+7952(SB)/8, $0x426d1a94a2000000
+DATA constants<>+7960(SB)/8, $0x426d1a94a2000000
+DATA constants<>+7968(SB)/8, $0x426d1a94a2000000
+DATA constants<>+7976(SB)/8, $0x426d1a94a2000000
+DATA constants<>+7984(SB)/8, $0x426d1a94a2000000
+DATA constants<>+7992(SB)/8, $0x426d1a94a2000000
+DATA constants<>+8000(SB)/8, $0x4338000000000000
+DATA constants<>+8008(SB)/8, $0x4338000000000000
+DATA constants<>+8016(SB)/8, $0x4338000000000000
+DATA constants<>+8024(SB)/8, $0x4338000000000000
+DATA constants<>+8032(SB)/8, $0x4338000000000000
+DATA constants<>+8040(SB)/8, $0x4338000000000000
+DATA constants<>+8048(SB)/8, $0x4338000000000000
+DATA constants<>+8056(SB)/8, $0x4338000000000000
+DATA constants<>+8064(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+8072(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+8080(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+8088(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+8096(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+8104(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+8112(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+8120(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+8128(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+8136(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+8144(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+8152(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+8160(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+8168(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+8176(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+8184(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+8192(SB)/8, $0x3c91a62633145c07
+DATA constants<>+8200(SB)/8, $0x3c91a62633145c07
+DATA constants<>+8208(SB)/8, $0x3c91a62633145c07
+DATA constants<>+8216(SB)/8, $0x3c91a62633145c07
+DATA constants<>+8224(SB)/8, $0x3c91a62633145c07
+DATA constants<>+8232(SB)/8, $0x3c91a62633145c07
+DATA constants<>+8240(SB)/8, $0x3c91a62633145c07
+DATA constants<>+8248(SB)/8, $0x3c91a62633145c07
+DATA constants<>+8256(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+8264(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+8272(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+8280(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+8288(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+8296(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+8304(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+8312(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+8320(SB)/8, $0xbd6ae7f3e733b81f
+DATA constants<>+8328(SB)/8, $0xbd6ae7f3e733b81f
+DATA constants<>+8336(SB)/8, $0xbd6ae7f3e733b81f
+DATA constants<>+8344(SB)/8, $0xbd6ae7f3e733b81f
+DATA constants<>+8352(SB)/8, $0xbd6ae7f3e733b81f
+DATA constants<>+8360(SB)/8, $0xbd6ae7f3e733b81f
+DATA constants<>+8368(SB)/8, $0xbd6ae7f3e733b81f
+DATA constants<>+8376(SB)/8, $0xbd6ae7f3e733b81f
+DATA constants<>+8384(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+8392(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+8400(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+8408(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+8416(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+8424(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+8432(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+8440(SB)/8, $0xbe5ae64567f544e4
+DATA constants<>+8448(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+8456(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+8464(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+8472(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+8480(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+8488(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+8496(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+8504(SB)/8, $0xbf2a01a01a01a01a
+DATA constants<>+8512(SB)/8, $0xbfc5555555555555
+DATA constants<>+8520(SB)/8, $0xbfc5555555555555
+DATA constants<>+8528(SB)/8, $0xbfc5555555555555
+DATA constants<>+8536(SB)/8, $0xbfc5555555555555
+DATA constants<>+8544(SB)/8, $0xbfc5555555555555
+DATA constants<>+8552(SB)/8, $0xbfc5555555555555
+DATA constants<>+8560(SB)/8, $0xbfc5555555555555
+DATA constants<>+8568(SB)/8, $0xbfc5555555555555
+DATA constants<>+8576(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+8584(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+8592(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+8600(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+8608(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+8616(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+8624(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+8632(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+8640(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+8648(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+8656(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+8664(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+8672(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+8680(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+8688(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+8696(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+8704(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+8712(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+8720(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+8728(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+8736(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+8744(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+8752(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+8760(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+8768(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+8776(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+8784(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+8792(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+8800(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+8808(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+8816(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+8824(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+8832(SB)/8, $0xbfe0000000000000
+DATA constants<>+8840(SB)/8, $0xbfe0000000000000
+DATA constants<>+8848(SB)/8, $0xbfe0000000000000
+DATA constants<>+8856(SB)/8, $0xbfe0000000000000
+DATA constants<>+8864(SB)/8, $0xbfe0000000000000
+DATA constants<>+8872(SB)/8, $0xbfe0000000000000
+DATA constants<>+8880(SB)/8, $0xbfe0000000000000
+DATA constants<>+8888(SB)/8, $0xbfe0000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $8896
 
 DATA ·avx512Handlers+0(SB)/8, $·avx512_Load_f32_0<>(SB)
 DATA ·avx512Handlers+8(SB)/8, $·avx512_Load_f32_1<>(SB)

@@ -64,7 +64,7 @@ func (w *kernelWriter) number(axis Axes) ptx.Value {
 	return "0"
 }
 
-// noise follows noiseKey. The seed arrives mixed.
+// noise follows groupKey and stepKey. The seed arrives mixed.
 func (w *kernelWriter) noise(v *node) ptx.Value {
 	key := w.integer("xor.b64", w.word(wordSeed), int64(v.data))
 	keyed, indexed := PerStep, PerLane

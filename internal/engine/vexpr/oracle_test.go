@@ -117,7 +117,7 @@ func (s *randomScan) addLeaves() {
 			if axes&PerLane == 0 {
 				step, index = 0, step
 			}
-			key := noiseKey(77, stream, p.group*int(bit(axes&PerGroup != 0)), step)
+			key := stepKey(groupKey(77, stream, p.group*int(bit(axes&PerGroup != 0))), step)
 			return math.Floor(4 * float64(simd.Draw(simd.OpUniform, key, uint32(index))))
 		})
 	}

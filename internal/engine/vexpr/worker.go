@@ -147,11 +147,13 @@ func (w *worker[T]) copyInput(f *feed, dst []T, first, steps int) {
 	}
 }
 
-// noiseKey is the key of a noise stream at one step of one group, either of which may be 0 throughout.
-// The lanes index its elements. Noise that does not vary by lane has one key, and the steps index them.
-func noiseKey(seed, stream uint64, group, step int) uint64 {
-	return rng.Mix(rng.Mix(rng.Mix(seed)^stream+uint64(group)) + uint64(step))
+// groupKey and then stepKey give the key of a noise stream at one step of one group, either of which may be 0
+// throughout. The lanes index its elements. Noise that does not vary by lane has one key, and the steps index them.
+func groupKey(seed, stream uint64, group int) uint64 {
+	return rng.Mix(rng.Mix(seed) ^ stream + uint64(group))
 }
+
+func stepKey(groupKey uint64, step int) uint64 { return rng.Mix(groupKey + uint64(step)) }
 
 func (w *worker[T]) fillNoise(f *feed, dst []T, steps int) {
 	group, first := 0, 0
@@ -161,14 +163,14 @@ func (w *worker[T]) fillNoise(f *feed, dst []T, steps int) {
 	if f.axes&PerStep != 0 {
 		first = w.job.FirstStep + w.step
 	}
-	switch key := noiseKey(w.job.Seed, f.data, group, 0); {
+	switch key := groupKey(w.job.Seed, f.data, group); {
 	case f.axes&PerLane == 0 && f.op == simd.OpNormal:
-		simd.Normal(dst[:steps], key, first)
+		simd.Normal(dst[:steps], stepKey(key, 0), first)
 	case f.axes&PerLane == 0:
-		simd.Uniform(dst[:steps], key, first)
+		simd.Uniform(dst[:steps], stepKey(key, 0), first)
 	case (f.axes&^PerLane|newJob)&w.stale != 0: // all lanes share their keys
 		for t := range steps {
-			simd.PutKey(dst[t*simd.KeyLen:], noiseKey(w.job.Seed, f.data, group, first+t))
+			simd.PutKey(dst[t*simd.KeyLen:], stepKey(key, first+t))
 		}
 	}
 }

@@ -9,12 +9,18 @@ import (
 
 // Heavy operations need every register, so they put the accumulator in their destination and work on it there.
 
-// overTile runs body on each vector of a tile, given its offset. body keeps the given number of registers busy.
-func (k *kernel) overTile(busy int, body func(vector func(tile operand.Mem) op)) {
-	ways := 4
-	for ways*busy > k.registers {
+// ways returns how many vectors can be worked on at once, if each keeps the given number of registers busy.
+func (k *kernel) ways(busy int) int {
+	ways := k.tileVectors
+	for ways*(busy+k.constantRegisters) > k.registers {
 		ways /= 2
 	}
+	return ways
+}
+
+// overTile runs body on each vector of a tile, given its offset. body keeps the given number of registers busy.
+func (k *kernel) overTile(busy int, body func(vector func(tile operand.Mem) op)) {
+	ways := min(k.ways(busy), 4) // each may hold a mask, of which AVX-512 has only seven
 	offset := reg.RCX
 	k.set(offset, integer(0))
 	k.Label("vectors")

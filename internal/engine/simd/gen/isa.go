@@ -15,6 +15,8 @@ type target struct {
 	width       int // bytes in a vector register
 	registers   int // how many of those there are
 	tileVectors int // how many of them hold the accumulator
+	// constantRegisters is 1 if a constant must be loaded before an instruction can use it.
+	constantRegisters int
 	// hasEntry says that this file has the function by which Go enters the machine: one file of each architecture.
 	hasEntry bool
 	newISA   func(*assembler) isa
@@ -32,7 +34,7 @@ var targets = []target{
 		newISA: newX86, finish: broadcastConstants,
 	},
 	{
-		name: "neon", arch: "arm64", width: 16, registers: 32, tileVectors: 16, hasEntry: true,
+		name: "neon", arch: "arm64", width: 16, registers: 32, tileVectors: 16, constantRegisters: 1, hasEntry: true,
 		newISA: newNEON, finish: spellARM64,
 	},
 }

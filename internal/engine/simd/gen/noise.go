@@ -10,8 +10,8 @@ import (
 // noise hashes each lane's number as simd's scramble does, and shapes the bits in single precision.
 func noise(name string, shape func(k *kernel, bits op) op) handler {
 	return handler{name, 0, func(k *kernel, _ []bool) {
-		const ways = 4
 		single := k.in(singleSize)
+		ways := min(k.ways(4), k.tileVectors*k.lanes()/single.lanes())
 		batch := ways * single.lanes()
 		dst := k.locate(reg.RDX, 1, bankD)
 		key := k.locate(reg.RAX, 2, bankB)
