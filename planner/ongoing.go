@@ -3,7 +3,9 @@ package planner
 import (
 	"cmp"
 	"math"
+	"slices"
 
+	"example.com/planner/planner/internal/rating"
 	"example.com/planner/problem"
 )
 
@@ -16,6 +18,14 @@ func (m *Model) periods(p *problem.Problem) int {
 	const fewest, most, timeConstants = 3, 24, 3
 	settling := timeConstants * m.learned.Traits().Slowest / float64(p.Horizon)
 	return min(max(int(math.Ceil(settling))+1, fewest), most)
+}
+
+// soleLaw returns the one finalist for an ongoing problem, with its worst horizon's bounds in all. An entry
+// that was drawn from a mixture would stay for ever, and with it a risk above delta in every horizon.
+func (s *setting) soleLaw(finalists []*rating.Rating) []*rating.Rating {
+	sole, periods := *rating.Sole(finalists, rating.Deltas(s.task.Problem)), s.periods(s.result.Problem)
+	sole.Bound = slices.Repeat(worstPeriod(sole.Bound, periods), periods)
+	return []*rating.Rating{&sole}
 }
 
 // unrolled returns an ongoing problem as one that ends: its constraints follow each other for some horizons.

@@ -61,27 +61,17 @@ func (m *Model) planByReplay(ctx context.Context, r *Result, plans []rating.Cand
 	if err := s.appoint(ctx); err != nil {
 		return err
 	}
-	candidates, err := s.propose(ctx, plans, cheapest)
+	finalists, err := s.finalists(ctx, plans, cheapest)
 	if err != nil {
 		return err
 	}
-	verdict, err := s.judge.Race(ctx, candidates)
-	if err != nil {
-		return err
-	}
-	s.record(verdict)
-	finalists := rating.Finalists(verdict.Ratings)
 	solution, why, err := mix(ctx, finalists, rating.Deltas(s.task.Problem))
 	// The safest candidates decide, so that a delta that they can meet is never declined.
 	if why != nil && len(finalists) > 0 {
-		candidates, err = s.propose(ctx, plans, safest)
-		if err == nil {
-			verdict, err = s.judge.Safest(ctx, candidates)
-		}
+		finalists, err = s.finalists(ctx, plans, safest)
 		if err != nil {
 			return err
 		}
-		finalists = rating.Finalists(verdict.Ratings)
 		solution, why, err = mix(ctx, finalists, rating.Deltas(s.task.Problem))
 	}
 	if err != nil {
@@ -91,6 +81,33 @@ func (m *Model) planByReplay(ctx context.Context, r *Result, plans []rating.Cand
 		return s.explain(ctx, why, finalists)
 	}
 	return s.adopt(ctx, finalists, solution)
+}
+
+// finalists has candidates proposed and rated, and returns those that a policy may be mixed from.
+func (s *setting) finalists(ctx context.Context, plans []rating.Candidate, aim aim) ([]*rating.Rating, error) {
+	candidates, err := s.propose(ctx, plans, aim)
+	if err != nil {
+		return nil, err
+	}
+	rate := s.judge.Race
+	switch {
+	case s.result.Problem.Ongoing:
+		rate = s.judge.Singly
+	case aim == safest:
+		rate = s.judge.Safest
+	}
+	verdict, err := rate(ctx, candidates)
+	if err != nil {
+		return nil, err
+	}
+	if aim == cheapest {
+		s.record(verdict)
+	}
+	finalists := rating.Finalists(verdict.Ratings)
+	if s.result.Problem.Ongoing && len(finalists) > 0 {
+		return s.soleLaw(finalists), nil
+	}
+	return finalists, nil
 }
 
 // mix solves the linear program, or says why it has no solution. With no finalists, that is an empty error.

@@ -141,6 +141,7 @@ func TestAnOngoingLawHoldsDeltaLongAfterItsHorizon(t *testing.T) {
 	task := strings.Replace(stayWarm, "price * heat", "heat", 1) + "ongoing: true"
 	law := roomPolicy(t, task, closedLoop)
 	require.True(t, law.Ongoing)
+	assert.Len(t, law.Mixture, 1, "a riskier entry would stay for ever")
 	truth := live(t, law, usualRoom, 10, 5)
 	assert.LessOrEqual(t, truth.risk, 0.1)
 	assert.Less(t, stat.Mean(truth.heat[day:], nil), 0.56, "holding 20 degrees takes 0.5")

@@ -230,10 +230,12 @@ func (r *race) mostExamined() int {
 	return min(max(budget/each, enoughFinalists), mostFinalists)
 }
 
+// mostSearched is the most that all the candidates of one search count toward the multiplicity.
+const mostSearched = 2
+
 // contending counts the candidates that chance could have put in the mixture. Its entries together count 1.
 // What a search made are steps on one way, which fail in much the same scenarios, and so count as few.
 func (r *race) contending(p prices) int {
-	const mostSearched = 2
 	var logged, searched float64
 	for _, c := range r.field {
 		if c.Replays < r.scenarios() {
