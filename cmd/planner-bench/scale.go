@@ -21,21 +21,22 @@ func init() {
 	var f scaleFlags
 	cmd := &cobra.Command{
 		Use:   "scale",
-		Short: "Time and memory of solve as the log and the candidates grow, of a saved model, and of one shard",
-		Long: `Collect quadrotor logs in a temporary folder, 1 kB a run, and solve each with the planner program.
-Every size of log is solved with the first number of candidates, and the first size with the others.`,
+		Short: "Time and memory as the states, steps, runs and candidates grow, of a saved model, and of one shard",
+		Long: `Collect logs in a temporary folder, and solve each with the planner program. --runs sizes the quadrotor's, of
+1 kB a run. Every size is solved with the first number of candidates, and the first size with the others.`,
 		Example: "  planner-bench scale --runs 25000,250000,1000000 --rare",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if len(f.runs) == 0 || len(f.candidates) == 0 {
 				return cli.Usagef("give at least one number each for --runs and --candidates")
 			}
-			return f.report(cmd, f.solves, f.replans, f.shardCosts)
+			return f.report(cmd, f.growth, f.solves, f.replans, f.shardCosts)
 		},
 	}
 	f.flags(cmd)
 	cmd.Flags().IntSliceVar(&f.runs, "runs", []int{25_000, 250_000}, "the sizes of the logs")
 	cmd.Flags().IntSliceVar(&f.candidates, "candidates", []int{10_000, 100_000}, "the numbers of candidates")
-	cmd.Flags().BoolVar(&f.rare, "rare", false, "also solve the last log at delta 0.001, for a wider goal, and measure that on ten million trials")
+	cmd.Flags().BoolVar(&f.rare, "rare", false,
+		"also solve the last log at delta 0.001, for a wider goal, and measure that on ten million trials")
 	root.AddCommand(cmd)
 }
 
@@ -45,7 +46,8 @@ func (f *scaleFlags) log(ctx context.Context, runs, seed int) (string, error) {
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}
-	_, err := f.call(ctx, nil, "collect", "--system", "quadrotor", "--runs", fmt.Sprint(runs), "--seed", fmt.Sprint(seed), "--out", path)
+	_, err := f.call(ctx, nil, "collect", "--system", "quadrotor", "--runs", fmt.Sprint(runs),
+		"--seed", fmt.Sprint(seed), "--out", path)
 	return path, err
 }
 
@@ -67,9 +69,10 @@ func (f *scaleFlags) solves(ctx context.Context) ([][]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		cases = append(cases, solveCase{f.runs[len(f.runs)-1], f.candidates[0], 10_000_000, []string{"--problem", path, "--delta", "0.001"}})
+		flags := []string{"--problem", path, "--delta", "0.001"}
+		cases = append(cases, solveCase{f.runs[len(f.runs)-1], f.candidates[0], 10_000_000, flags})
 	}
-	table := [][]string{{"runs", "candidates", "delta", "seconds", "processor seconds", "MiB", "cost", "rated risk", "true risk (95%)"}}
+	table := [][]string{{"runs", "candidates", "delta", "seconds", "MiB", "cost", "rated risk", "true risk (95%)"}}
 	for _, c := range cases {
 		row, err := f.solve(ctx, c)
 		if err != nil {
@@ -87,12 +90,7 @@ func (f *scaleFlags) wideGoal() (string, error) {
 		return "", err
 	}
 	s.Task.Constraints[0].Reach[0].Ball.Radius = 3.2
-	text, err := s.Task.YAML()
-	if err != nil {
-		return "", err
-	}
-	path := f.path("wide.yaml")
-	return path, os.WriteFile(path, []byte(text), 0o600)
+	return f.writeProblem("wide.yaml", s.Task)
 }
 
 func (f *scaleFlags) solve(ctx context.Context, c solveCase) ([]string, error) {
@@ -109,12 +107,17 @@ func (f *scaleFlags) solve(ctx context.Context, c solveCase) ([]string, error) {
 		Constraints [1]system.ConstraintRisk
 	}
 	policy := f.path("policy.json")
-	spent, err := f.call(ctx, &rated, append([]string{"solve", "--data", data, "--candidates", plans, "--out", policy}, c.flags...)...)
-	if err == nil {
-		_, err = f.call(ctx, &truth, "evaluate", "--system", "quadrotor", "--policy", policy, "--trials", fmt.Sprint(c.trials))
+	args := append([]string{"solve", "--data", data, "--candidates", plans, "--out", policy}, c.flags...)
+	spent, err := f.call(ctx, &rated, args...)
+	if err != nil {
+		return nil, err
 	}
+	_, err = f.call(ctx, &truth, "evaluate", "--system", "quadrotor", "--policy", policy, "--trials", fmt.Sprint(c.trials))
 	risk := truth.Constraints[0]
-	return []string{fmt.Sprint(c.runs), fmt.Sprint(c.candidates), fmt.Sprint(risk.Delta),
-		fmt.Sprintf("%.2f", spent.wall.Seconds()), fmt.Sprintf("%.2f", spent.processor.Seconds()), fmt.Sprint(spent.mebibytes), fmt.Sprintf("%.3f", rated.Cost),
-		fmt.Sprintf("%.3g", rated.Constraints[0].Risk), fmt.Sprintf("%.3g (%.3g to %.3g)", risk.Risk, risk.Interval[0], risk.Interval[1])}, err
+	return []string{
+		fmt.Sprint(c.runs), fmt.Sprint(c.candidates), fmt.Sprint(risk.Delta),
+		fmt.Sprintf("%.2f", spent.wall.Seconds()), fmt.Sprint(spent.mebibytes), fmt.Sprintf("%.3f", rated.Cost),
+		fmt.Sprintf("%.3g", rated.Constraints[0].Risk),
+		fmt.Sprintf("%.3g (%.3g to %.3g)", risk.Risk, risk.Interval[0], risk.Interval[1]),
+	}, err
 }

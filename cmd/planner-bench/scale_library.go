@@ -46,7 +46,8 @@ func (f *scaleFlags) replans(ctx context.Context) ([][]string, error) {
 		slices.Sort(times)
 		return []string{name, millisecondsOf(times[repeats/2]), millisecondsOf(times[repeats-1])}
 	}
-	return [][]string{{"saved model of 2,500 runs", "median ms", "slowest ms"}, row("Load", loads), row("Plan", plans)}, nil
+	header := []string{"saved model of 2,500 runs", "median ms", "slowest ms"}
+	return [][]string{header, row("Load", loads), row("Plan", plans)}, nil
 }
 
 // stopwatch is a planner.Mapper that does what a cluster does, on one core and without Temporal, and times it.
@@ -125,5 +126,6 @@ func (f *scaleFlags) shardCosts(ctx context.Context) ([][]string, error) {
 		return nil, err
 	}
 	header := []string{fmt.Sprintf("a shard of 30,000 runs, %d MB", watch.size/1e6), "ms on one core"}
-	return append([][]string{header, watch.row("the coordinator reads, samples, hashes and writes it", watch.stored)}, watch.passes...), nil
+	first := watch.row("the coordinator reads, samples, hashes and writes it", watch.stored)
+	return append([][]string{header, first}, watch.passes...), nil
 }

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -39,18 +41,22 @@ type race struct {
 func init() {
 	var s speedStudy
 	var chosen []string
-	// The library comes last, because Linux counts this program's peak memory as that of each program it starts later.
-	sections := []string{"solve", "start", "files", "simulate", "search", "feedback", "samplers", "library"}
+	var plants string
+	// The library comes last, because Linux counts this program's peak memory as that of each that it starts later.
+	sections := []string{"solve", "search", "feedback", "files", "simulate", "library"}
 	tables := map[string][]measurement{
-		"solve": {s.table(s.solves), s.agreement}, "start": {s.table(s.starts)}, "files": {s.table(s.files)},
-		"simulate": {s.table(s.simulations)}, "search": {s.table(s.searches)}, "feedback": {s.table(s.feedback)},
-		"samplers": {s.table(s.samplers)}, "library": {s.table(s.calls)},
+		"solve":    {s.table(s.solves), s.agreement},
+		"search":   {s.table(s.searches)},
+		"feedback": {s.table(s.feedback)},
+		"files":    {s.table(s.files)},
+		"simulate": {s.table(s.simulations)},
+		"library":  {s.table(s.calls)},
 	}
 	cmd := &cobra.Command{
 		Use:   "speed",
 		Short: "Time every command and main library call beside a peer or a baseline",
 		Long: `A command's time is its whole process. A baseline in Python is timed without starting Python or importing.
-The two take turns, and each time is the best: of --repeats turns, or of up to ten while they add up to under 1.5 s.`,
+The two take turns, and each time is the best: of --repeats turns, or of up to ten while they add up to under 2 s.`,
 		Example: "  planner-bench speed --peers PEERS --sections files,simulate",
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			var measurements []measurement
@@ -60,14 +66,18 @@ The two take turns, and each time is the best: of --repeats turns, or of up to t
 				}
 				measurements = append(measurements, tables[name]...)
 			}
-			if s.baselines, err = startBaselines(cmd.Context(), s.python, s.peers); err != nil {
+			plants = cmp.Or(plants, filepath.Join(s.peers, "..", "plants"))
+			s.baselines, err = startBaselines(cmd.Context(), s.python, s.peers, plants)
+			if err != nil {
 				return err
 			}
 			return errors.Join(s.report(cmd, measurements...), s.baselines.close())
 		},
 	}
 	s.flags(cmd)
-	s.peerFlags(cmd, "solve_numpy.py and mppi_cartpole.py", "numpy, scipy, pyarrow, pyyaml, polars, jax and numba")
+	s.peerFlags(cmd, "solve_numpy.py, arx.py and mppi_cartpole.py",
+		"numpy, scipy, pyarrow, pyyaml, polars, jax, numba and do-mpc")
+	cmd.Flags().StringVar(&plants, "plants", "", "the folder of least_squares.py (default: plants, beside --peers)")
 	cmd.Flags().IntVar(&s.repeats, "repeats", 2, "the fewest turns of each job and its baseline")
 	cmd.Flags().StringSliceVar(&chosen, "sections", sections, "the tables to make")
 	cli.Require(cmd, "peers")
@@ -92,8 +102,10 @@ func (s *speedStudy) table(section func(context.Context) ([]race, error)) measur
 			if ours.mebibytes > 0 {
 				memory = fmt.Sprint(ours.mebibytes)
 			}
-			table = append(table, []string{r.name, millisecondsOf(ours.wall), memory, r.baseline.name, millisecondsOf(theirs.wall),
-				fmt.Sprintf("%.2f", theirs.wall.Seconds()/ours.wall.Seconds())})
+			speedUp := theirs.wall.Seconds() / ours.wall.Seconds()
+			table = append(table, []string{
+				r.name, millisecondsOf(ours.wall), memory, r.baseline.name, millisecondsOf(theirs.wall), ratioText(speedUp),
+			})
 		}
 		return table, nil
 	}
@@ -101,7 +113,7 @@ func (s *speedStudy) table(section func(context.Context) ([]race, error)) measur
 
 // run returns the best turn of each side. Taking turns exposes both to the same drift of the machine.
 func (r race) run(ctx context.Context, repeats int) (ours, theirs usage, err error) {
-	const mostTurns, patience = 10, 1500 * time.Millisecond
+	const mostTurns, patience = 10, 2 * time.Second
 	var best [2]usage
 	var total time.Duration
 	for turn := 0; turn < repeats || turn < mostTurns && total < patience; turn++ {
@@ -110,10 +122,19 @@ func (r race) run(ctx context.Context, repeats int) (ours, theirs usage, err err
 			if err != nil {
 				return ours, theirs, err
 			}
-			if total += spent.wall; turn == 0 || spent.wall < best[side].wall {
+			total += spent.wall
+			if turn == 0 || spent.wall < best[side].wall {
 				best[side] = spent
 			}
 		}
 	}
 	return best[0], best[1], nil
+}
+
+// ratioText gives three digits, or a whole number.
+func ratioText(ratio float64) string {
+	if ratio >= 100 {
+		return fmt.Sprintf("%.0f", ratio)
+	}
+	return fmt.Sprintf("%.3g", ratio)
 }

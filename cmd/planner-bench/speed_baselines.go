@@ -22,8 +22,8 @@ type baselines struct {
 	answers  *json.Decoder
 }
 
-func startBaselines(ctx context.Context, python, peers string) (*baselines, error) {
-	process := exec.CommandContext(ctx, python, "-B", "-c", baselineScript, peers)
+func startBaselines(ctx context.Context, python, peers, plants string) (*baselines, error) {
+	process := exec.CommandContext(ctx, python, "-B", "-c", baselineScript, peers, plants)
 	process.Stderr = os.Stderr
 	requests, inErr := process.StdinPipe()
 	answers, outErr := process.StdoutPipe()

@@ -1,13 +1,17 @@
-"""The baselines of planner-bench speed. The one argument is the folder of solve_numpy.py.
+"""The baselines of planner-bench speed. The arguments are the folders of the peers' scripts.
 
 Each line of input is a JSON list: the name of a job below, and its arguments. A job prepares, and
 returns the work to time. The answer is a line with the seconds that the work took.
 """
+import contextlib
 import functools
+import io
 import json
 import sys
 import time
+import warnings
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -15,7 +19,9 @@ import pyarrow as pa
 import yaml
 from scipy import linalg, optimize, stats
 
-sys.path.append(sys.argv[1])
+sys.path += sys.argv[1:]
+import arx
+import least_squares
 import solve_numpy as peer
 
 random = np.random.default_rng(0)
@@ -205,6 +211,50 @@ def dp(delta, log):
 
 def reach(points, log):
     return lambda: recursion(log)[1](read_table(points).to_numpy(), None)
+
+
+def linear_mpc(log):
+    """Fits a linear model, and finds the gain of unconstrained MPC for the cost of regulate.yaml."""
+    plant = SimpleNamespace(preview=0, horizon=12)
+    plant.score = lambda x, u, _: (None, (x[:, :-1] ** 2).sum((1, 2)) + (u ** 2).sum((1, 2)))
+
+    def work():
+        x, u = runs_of(log, embedded_problem(log))
+        least_squares.controller(plant, (x, u, x[..., :0]), np.full(len(x), u.shape[1]), 1)
+    return work
+
+
+def control_steps(steps):
+    """Times 120 steps of do-mpc on the integrator's task, without noise or risk, and scales that to so many."""
+    with warnings.catch_warnings(action="ignore"):  # of optional parts that are not installed
+        import do_mpc
+    model = do_mpc.model.Model("discrete")
+    x1, x2, u = (model.set_variable(*kind_and_name) for kind_and_name in [("_x", "x1"), ("_x", "x2"), ("_u", "u")])
+    model.set_rhs("x1", x1 + .25 * x2 + .25 ** 2 / 2 * u)
+    model.set_rhs("x2", x2 + .25 * u)
+    model.setup()
+    mpc = do_mpc.controller.MPC(model)
+    mpc.set_param(n_horizon=12, t_step=.25, store_full_solution=False)
+    mpc.settings.supress_ipopt_output()
+    mpc.set_objective(lterm=u ** 2, mterm=x1 ** 2 + x2 ** 2)
+    mpc.set_rterm(u=0.)
+    for kind, name in [("_x", "x1"), ("_x", "x2"), ("_u", "u")]:
+        mpc.bounds["lower", kind, name], mpc.bounds["upper", kind, name] = -1, 1
+    mpc.setup()
+    mpc.set_initial_guess()
+
+    def work():
+        for step in range(120):
+            mpc.make_step(np.array([[-.6 + .03 * (step % 12)], [.1]]))
+    work.scale = steps / 120
+    return work
+
+
+def predict(train, test):
+    def work():
+        with contextlib.redirect_stdout(io.StringIO()):
+            arx.main(train, test, "y", "u")
+    return work
 
 
 # Library calls

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -29,114 +30,122 @@ func (s *speedStudy) versus(line string, b baseline) race {
 	return race{"`" + strings.ReplaceAll(line, "@", "") + "`", s.command(line), b}
 }
 
-func (s *speedStudy) starts(context.Context) ([]race, error) {
-	bare := baseline{"starting `true`", func(ctx context.Context) (usage, error) { return (&workbench{program: "true"}).call(ctx, nil) }}
+// beside races a line of the planner against a job of the baselines' script.
+func (s *speedStudy) beside(line, name, job string) race {
+	return s.versus(line, s.inPython(name, job))
+}
+
+func (s *speedStudy) files(context.Context) ([]race, error) {
+	version := func(ctx context.Context) (usage, error) { return s.call(ctx, nil, "--version") }
+	nothing := func(ctx context.Context) (usage, error) { return (&workbench{program: "true"}).call(ctx, nil) }
 	return []race{
-		{"`--version`", func(ctx context.Context) (usage, error) { return s.call(ctx, nil, "--version") }, bare},
-		s.versus("systems", bare),
-		s.versus("schema problem", bare),
-		s.versus("draw --policy @policy.json", bare),
-		s.versus("certify --policy @policy.json", bare),
+		{"`--version`", version, baseline{"`true`", nothing}},
+		s.beside("inspect --data @runs.arrow", "polars", "describe @runs.arrow"),
+		s.beside("inspect --data @large.csv", "polars", "describe @large.csv"),
+		s.beside("init --data @long.parquet", "polars", "describe @long.parquet"),
+		s.beside("convert --data @large.csv --out @out.parquet", "polars", "convert @large.csv @out.parquet"),
+		s.beside("certify --policy @policy.json --data @many.arrow", "NumPy",
+			"certify @policy.json @many.arrow @printed.json"),
 	}, nil
 }
 
-func (s *speedStudy) files(context.Context) (races []race, _ error) {
-	for _, command := range []string{"inspect", "init"} {
-		for _, log := range []string{"@runs.arrow", "@long.parquet", "@large.csv"} {
-			races = append(races, s.versus(command+" --data "+log, s.inPython("polars describes it", "describe "+log)))
+func (s *speedStudy) simulations(ctx context.Context) ([]race, error) {
+	collect := func(system string, runs int, out string) race {
+		line := fmt.Sprintf("collect --system %s --runs %d --out %s", system, runs, out)
+		r := s.beside(line, "NumPy, polars", fmt.Sprintln("collect", system, runs, out))
+		return r.named("`collect`, %d %s runs", runs, system)
+	}
+	evaluate := func(trials int) race {
+		line := fmt.Sprint("evaluate --policy @policy.json --system quadrotor --trials ", trials)
+		r := s.beside(line, "NumPy", fmt.Sprintln("evaluate @policy.json", trials, "@printed.json"))
+		return r.named("`evaluate`, %d trials", trials)
+	}
+	few, fewErr := s.sampler(ctx, 256)
+	many, manyErr := s.sampler(ctx, 4096)
+	return []race{
+		collect("quadrotor", 2500, "@out.arrow"), collect("crane", 20_000, "@out.parquet"),
+		evaluate(10_000), evaluate(1_000_000),
+		s.beside("compare --system quadrotor --runs 500 --methods planner,oracle", "NumPy",
+			"simulate_as_many @policy.json @printed.json").named("`compare`, planner and oracle"),
+		few, many,
+	}, errors.Join(fewErr, manyErr)
+}
+
+func (r race) named(format string, args ...any) race {
+	r.name = fmt.Sprintf(format, args...)
+	return r
+}
+
+// sampler holds MPPI against the faster of the peer's two. The peer takes
+// seconds to compile and reports a mean over its steps, so it runs once.
+func (s *speedStudy) sampler(ctx context.Context, samples int) (race, error) {
+	const horizon, steps = 50, 250
+	least, faster := math.Inf(1), ""
+	for _, name := range []string{"JAX", "Numba"} {
+		args := strings.Fields(fmt.Sprintln(strings.ToLower(name), samples, horizon, steps))
+		nanoseconds, err := s.peer(ctx, "mppi_cartpole.py", args...)
+		if err != nil {
+			return race{}, err
+		}
+		if nanoseconds < least {
+			least, faster = nanoseconds, name
 		}
 	}
-	for _, pair := range [][2]string{{"@runs.arrow", "@out.csv"}, {"@long.parquet", "@out.arrow"}, {"@large.csv", "@out.parquet"}} {
-		races = append(races, s.versus("convert --data "+pair[0]+" --out "+pair[1], s.inPython("polars converts it", "convert "+pair[0]+" "+pair[1])))
-	}
-	for _, log := range []string{"@fresh.arrow", "@many.arrow"} {
-		command := "certify --policy @policy.json --delta 0.1 --data " + log // a delta that so few runs can certify
-		races = append(races, s.versus(command, s.inPython("NumPy counts failures", "certify @policy.json "+log+" @printed.json")))
-	}
-	return races, nil
-}
-
-func (s *speedStudy) simulations(context.Context) ([]race, error) {
-	collect := func(system string, runs int, out string) race {
-		return s.versus(fmt.Sprintf("collect --system %s --runs %d --out %s", system, runs, out),
-			s.inPython("NumPy and polars", fmt.Sprintln("collect", system, runs, out)))
-	}
-	evaluate := func(trials string) race {
-		return s.versus("evaluate --policy @policy.json --system quadrotor --trials "+trials, s.inPython("NumPy", "evaluate @policy.json "+trials+" @printed.json"))
-	}
-	simulated := s.inPython("NumPy simulates as many runs", "simulate_as_many @policy.json @printed.json")
-	return []race{
-		collect("quadrotor", 2500, "@out.arrow"), collect("quadrotor", 100_000, "@out.arrow"), collect("crane", 20_000, "@out.parquet"),
-		evaluate("10000"), evaluate("1000000"),
-		s.versus("compare --system quadrotor --runs 500 --methods planner,oracle", simulated),
-		s.versus("compare --system quadrotor --methods planner,oracle,boole,mppi --loop open", simulated),
-	}, nil
+	peer := baseline{faster, func(context.Context) (usage, error) {
+		return secondsSpent(least * float64(samples) * horizon * steps / 1e9), nil
+	}}
+	line := fmt.Sprintf("mpc --system cartpole --method mppi --horizon %d --steps %d --samples %d",
+		horizon, steps, samples)
+	return s.versus(line, peer).named("`mpc`, %d samples", samples), nil
 }
 
 // searches holds the commands that build on solve against a plain solve of the same log.
-func (s *speedStudy) searches(ctx context.Context) (races []race, _ error) {
-	for _, log := range []string{"small", "5000"} {
-		data := " --data @" + log + ".arrow"
-		if _, err := s.command("solve --save-model @" + log + ".model" + data)(ctx); err != nil {
-			return nil, err
-		}
-		plain := baseline{"plain `solve`", s.command("solve" + data)}
-		for _, line := range []string{
-			"solve --model @" + log + ".model", "solve --report @report.html" + data, "solve --refine" + data,
-			"suggest --count 20 --out @out.csv" + data, "explore --system quadrotor --rounds 1 --out @out.arrow" + data,
-		} {
-			races = append(races, s.versus(line, plain))
-		}
-	}
-	return races, nil
+func (s *speedStudy) searches(ctx context.Context) ([]race, error) {
+	const data = " --data @runs.arrow"
+	_, err := s.command("solve --save-model @runs.model" + data)(ctx)
+	plain := baseline{"`solve`", s.command("solve" + data)}
+	return []race{
+		s.versus("solve --model @runs.model", plain).named("`solve --model`"),
+		s.versus("solve --report @report.html"+data, plain).named("`solve --report`"),
+		s.versus("solve --refine"+data, plain).named("`solve --refine`"),
+		s.versus("suggest --count 20 --out @out.csv"+data, plain).named("`suggest`"),
+		s.versus("explore --system quadrotor --rounds 1 --out @out.arrow"+data, plain).named("`explore`, one round"),
+	}, err
 }
 
-func (s *speedStudy) feedback(context.Context) (races []race, _ error) {
-	for _, size := range []struct {
-		log  string
-		side int
-	}{{"@steps.arrow", 5}, {"@more-steps.arrow", 50}} {
-		points, text := fmt.Sprintf("%d-starts.csv", size.side*size.side), []byte("x1,x2\n")
-		for i := range size.side * size.side {
-			at := func(k int) float64 { return 2*float64(k)/float64(size.side-1) - 1 }
-			text = fmt.Appendf(text, "%g,%g\n", at(i/size.side), at(i%size.side))
-		}
-		if err := os.WriteFile(s.path(points), text, 0o600); err != nil {
-			return nil, err
-		}
-		races = append(races,
-			s.versus("dp --delta 0.2 --data "+size.log, s.inPython("12 kernel recursions in NumPy", "dp 0.2 "+size.log)),
-			s.versus("reach --points @"+points+" --data "+size.log, s.inPython("a kernel recursion in NumPy", "reach @"+points+" "+size.log)))
-	}
-	return races, nil
+func (s *speedStudy) feedback(context.Context) ([]race, error) {
+	const recursion = "kernel recursion"
+	return []race{
+		s.beside("predict --data @train.csv --problem @y.yaml --on @test.csv --warmup 50", "ARX",
+			"predict @train.csv @test.csv").named("`predict`"),
+		s.beside("solve --loop closed --problem @regulate.yaml --data @more-steps.arrow", "linear MPC",
+			"linear_mpc @more-steps.arrow").named("`solve --loop closed`"),
+		s.controlSteps(),
+		s.beside("dp --delta 0.2 --data @steps.arrow", recursion, "dp 0.2 @steps.arrow").named("`dp`, 300 runs"),
+		s.beside("dp --delta 0.2 --data @more-steps.arrow", recursion, "dp 0.2 @more-steps.arrow").named("`dp`"),
+		s.beside("reach --points @25-starts.csv --data @steps.arrow", recursion,
+			"reach @25-starts.csv @steps.arrow").named("`reach`, 300 runs, 25 starts"),
+		s.beside("reach --points @2500-starts.csv --data @more-steps.arrow", recursion,
+			"reach @2500-starts.csv @more-steps.arrow").named("`reach`, 2500 starts"),
+	}, nil
 }
 
-// samplers holds each method and family against the faster of the peer's two MPPIs. The peer takes
-// seconds to compile and reports a mean over its steps, so each size runs it once.
-func (s *speedStudy) samplers(ctx context.Context) (races []race, _ error) {
-	const horizon, steps = 50, 250
-	for _, samples := range []int{256, 4096} {
-		least, faster := math.Inf(1), ""
-		for _, name := range []string{"JAX", "Numba"} {
-			nanoseconds, err := s.peer(ctx, "mppi_cartpole.py", strings.Fields(fmt.Sprintln(strings.ToLower(name), samples, horizon, steps))...)
-			if err != nil {
-				return nil, err
-			}
-			if nanoseconds < least {
-				least, faster = nanoseconds, name
-			}
-		}
-		peer := baseline{"MPPI in " + faster, func(context.Context) (usage, error) {
-			return secondsSpent(least * float64(samples) * horizon * steps / 1e9), nil
-		}}
-		for _, variant := range []string{"mppi", "cem", "ss", "vo", "tvi", "rs3 --rollouts 8 --iterations 1", "jump --jump-probability 0.005 --jump-std 10", "mppi --family gmm", "mppi --family stein"} {
-			plans := samples
-			if strings.HasPrefix(variant, "rs3") {
-				plans /= 8 // as many rollouts as the peer
-			}
-			flags := fmt.Sprintf("--samples %d --method %s", plans, variant)
-			races = append(races, race{"`mpc " + flags + "`", s.command(fmt.Sprintf("mpc --system cartpole --horizon %d --steps %d %s", horizon, steps, flags)), peer})
-		}
+// controlSteps times act on the double integrator, with one run and one step to a line.
+func (s *speedStudy) controlSteps() race {
+	const steps, horizon = 24_000, 12
+	var lines []byte
+	for i := range steps {
+		step := i % horizon
+		lines = fmt.Appendf(lines, `{"reset": %t, "states": [[%.2f, 0.1]]}`+"\n", step == 0, 0.03*float64(step)-0.6)
 	}
-	return races, nil
+	act := func(ctx context.Context) (usage, error) {
+		args, err := s.expand(ctx, "act --policy @law.json")
+		if err != nil {
+			return usage{}, err
+		}
+		bench := s.workbench
+		bench.input = lines
+		return bench.call(ctx, nil, args...)
+	}
+	return race{fmt.Sprintf("`act`, %d steps", steps), act, s.inPython("do-mpc", fmt.Sprint("control_steps ", steps))}
 }

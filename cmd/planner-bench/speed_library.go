@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
@@ -22,13 +21,9 @@ import (
 
 // calls lists the library calls that no command times by itself.
 func (s *speedStudy) calls(ctx context.Context) ([]race, error) {
-	small, smallErr := s.plannerCalls(ctx, "@small.arrow")
-	large, largeErr := s.plannerCalls(ctx, "@5000.arrow")
-	races := append(small, large...)
-	for _, samples := range []int{500, 5000} {
-		races = append(races, s.embedCalls(samples)...)
-	}
-	return append(races, s.nystromCall(30_000), s.lpCall(2500), s.lpCall(100_000), s.optimizeCall(256), s.optimizeCall(8192)), errors.Join(smallErr, largeErr)
+	races, err := s.plannerCalls(ctx, "@runs.arrow")
+	races = append(races, s.embedCalls(5000)...)
+	return append(races, s.nystromCall(30_000), s.lpCall(100_000), s.optimizeCall(8192)), err
 }
 
 // timed makes a timer of a call, and keeps its result unless into is nil.
@@ -56,7 +51,8 @@ func (s *speedStudy) plannerCalls(ctx context.Context, log string) ([]race, erro
 		if err != nil {
 			return nil, err
 		}
-		if task, err = problem.Parse(file.Problem()); err != nil {
+		task, err = problem.Parse(file.Problem())
+		if err != nil {
 			return nil, err
 		}
 		runs, _, err := file.Runs(ctx, dataset.SchemaOf(task))
@@ -67,13 +63,12 @@ func (s *speedStudy) plannerCalls(ctx context.Context, log string) ([]race, erro
 		return nil, err
 	}
 	var model *planner.Model
-	size := fmt.Sprintf(", %d runs", runs.Len())
+	fit := func(ctx context.Context) (*planner.Model, error) { return planner.Fit(ctx, runs, planner.Options{}) }
+	plan := func(ctx context.Context) (*planner.Result, error) { return model.Plan(ctx, task) }
 	return []race{
-		{"`dataset.Open` and `Runs`" + size, timed(nil, read), s.inPython("the peer's reader", "read_runs "+log)},
-		{"`planner.Fit`" + size, timed(&model, func(ctx context.Context) (*planner.Model, error) { return planner.Fit(ctx, runs, planner.Options{}) }),
-			s.inPython("SciPy factors `direct`", "fit_direct "+log)},
-		{"`Model.Plan`" + size, timed(nil, func(ctx context.Context) (*planner.Result, error) { return model.Plan(ctx, task) }),
-			s.inPython("SciPy rates and mixes by `direct`", "plan_direct "+log)},
+		{"`Log.Runs`", timed(nil, read), s.inPython("pyarrow", "read_runs "+log)},
+		{"`planner.Fit`", timed(&model, fit), s.inPython("SciPy", "fit_direct "+log)},
+		{"`Model.Plan`", timed(nil, plan), s.inPython("SciPy", "plan_direct "+log)},
 	}, nil
 }
 
@@ -89,44 +84,52 @@ func uniformMatrix(rows, columns int) *mat.Dense {
 }
 
 func (s *speedStudy) embedCalls(samples int) []race {
-	x, y, other := uniformMatrix(samples, regressionInputs), uniformMatrix(samples, regressionOutputs), uniformMatrix(samples+1, regressionInputs)
-	size, shape := fmt.Sprintf(", %d samples", samples), fmt.Sprintln("", samples, regressionInputs, regressionOutputs)
+	x, y := uniformMatrix(samples, regressionInputs), uniformMatrix(samples, regressionOutputs)
+	other := uniformMatrix(samples+1, regressionInputs)
 	var embedding embed.Embedding
+	fit := func(ctx context.Context) (embed.Embedding, error) { return embed.Fit(ctx, x, embed.Options{}) }
+	evaluate := func(ctx context.Context) (*mat.Dense, error) {
+		mean, err := embedding.Mean(ctx, y)
+		if err != nil {
+			return nil, err
+		}
+		return mean.At(ctx, x)
+	}
+	ridge := func(ctx context.Context) (*embed.Ridge, error) {
+		return embed.FitRidge(ctx, x, y, embed.RidgeOptions{})
+	}
+	mmd := func(ctx context.Context) (float64, error) { return embed.MMD(ctx, embed.Gaussian{Sigma: 2}, x, other) }
+	shape := fmt.Sprintln("", samples, regressionInputs, regressionOutputs)
 	return []race{
-		{"`embed.Fit`" + size, timed(&embedding, func(ctx context.Context) (embed.Embedding, error) { return embed.Fit(ctx, x, embed.Options{}) }),
-			s.inPython("SciPy's Cholesky", "embed_fit"+shape)},
-		{"`Embedding.Mean` and `At`" + size, timed(nil, func(ctx context.Context) (*mat.Dense, error) {
-			mean, err := embedding.Mean(ctx, y)
-			if err != nil {
-				return nil, err
-			}
-			return mean.At(ctx, x)
-		}), s.inPython("SciPy", "embed_mean"+shape)},
-		{"`embed.FitRidge`" + size, timed(nil, func(ctx context.Context) (*embed.Ridge, error) {
-			return embed.FitRidge(ctx, x, y, embed.RidgeOptions{})
-		}),
-			s.inPython("the peer's ridge", "embed_ridge"+shape)},
-		{"`embed.MMD`" + size, timed(nil, func(ctx context.Context) (float64, error) { return embed.MMD(ctx, embed.Gaussian{Sigma: 2}, x, other) }),
-			s.inPython("NumPy", "embed_mmd"+shape)},
+		{"`embed.Fit`", timed(&embedding, fit), s.inPython("SciPy", "embed_fit"+shape)},
+		{"`Mean.At`", timed(nil, evaluate), s.inPython("SciPy", "embed_mean"+shape)},
+		{"`embed.FitRidge`", timed(nil, ridge), s.inPython("SciPy", "embed_ridge"+shape)},
+		{"`embed.MMD`", timed(nil, mmd), s.inPython("NumPy", "embed_mmd"+shape)},
 	}
 }
 
 func (s *speedStudy) nystromCall(samples int) race {
 	x, y := uniformMatrix(samples, regressionInputs), uniformMatrix(samples, regressionOutputs)
-	return race{fmt.Sprintf("`embed.Fit` and `Mean`, %d samples (Nyström)", samples), timed(nil, func(ctx context.Context) (*embed.Mean, error) {
+	fit := func(ctx context.Context) (*embed.Mean, error) {
 		embedding, err := embed.Fit(ctx, x, embed.Options{})
 		if err != nil {
 			return nil, err
 		}
 		return embedding.Mean(ctx, y)
-	}), s.inPython("SciPy", fmt.Sprintln("embed_nystrom", samples, regressionInputs, regressionOutputs, embed.DefaultCentres))}
+	}
+	job := fmt.Sprintln("embed_nystrom", samples, regressionInputs, regressionOutputs, embed.DefaultCentres)
+	return race{fmt.Sprintf("Nyström, %d samples", samples), timed(nil, fit), s.inPython("SciPy", job)}
 }
 
 func (s *speedStudy) lpCall(columns int) race {
 	random := uniformMatrix(3, columns)
-	program := lp.Problem{Cost: random.RawRowView(0), Rows: [][]float64{random.RawRowView(1), random.RawRowView(2)}, Limits: []float64{0.05, 0.05}}
-	return race{fmt.Sprintf("`lp.Solve`, %d columns", columns), timed(nil, func(ctx context.Context) (lp.Solution, error) { return lp.Solve(ctx, program) }),
-		s.inPython("HiGHS", fmt.Sprintln("mixture", columns))}
+	program := lp.Problem{
+		Cost:   random.RawRowView(0),
+		Rows:   [][]float64{random.RawRowView(1), random.RawRowView(2)},
+		Limits: []float64{0.05, 0.05},
+	}
+	solve := func(ctx context.Context) (lp.Solution, error) { return lp.Solve(ctx, program) }
+	return race{"`lp.Solve`", timed(nil, solve), s.inPython("HiGHS", fmt.Sprintln("mixture", columns))}
 }
 
 func (s *speedStudy) optimizeCall(samples int) race {
@@ -136,7 +139,9 @@ func (s *speedStudy) optimizeCall(samples int) race {
 		return 100*miss*miss + floats.Dot(u, u)
 	})
 	method := sampling.Method{Weighting: sampling.Elite{Fraction: 0.1}, Samples: samples, Iterations: iterations}
-	return race{fmt.Sprintf("`sampling.Optimize`, %d samples", samples), timed(nil, func(ctx context.Context) (sampling.Result, error) {
+	optimize := func(ctx context.Context) (sampling.Result, error) {
 		return sampling.Optimize(ctx, sampling.Space{Steps: steps, Std: []float64{1}}, cost, method, sampling.Options{})
-	}), s.inPython("CEM in NumPy", fmt.Sprintln("cem", samples, steps, iterations))}
+	}
+	job := fmt.Sprintln("cem", samples, steps, iterations)
+	return race{"`sampling.Optimize`", timed(nil, optimize), s.inPython("NumPy", job)}
 }

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"os"
 	"slices"
-	"strings"
 
 	"example.com/planner/policy"
 	"example.com/planner/problem"
@@ -34,71 +34,54 @@ func (s *speedStudy) solveTasks() []solveTask {
 		return t
 	}
 	return []solveTask{
-		quadrotor(solveTask{name: "quadrotor, `auto`"}),
+		quadrotor(solveTask{name: "quadrotor"}),
 		quadrotor(solveTask{name: "`residual`", flags: []string{"--estimator", "residual"}}),
 		quadrotor(solveTask{name: "`direct`", flags: []string{"--estimator", "direct"}}),
 		quadrotor(solveTask{name: "feedback log", feedback: true}),
 		quadrotor(solveTask{name: "AVX2 alone", env: []string{"PLANNER_SIMD=avx2"}}),
 		quadrotor(solveTask{name: "CSV input", csv: true}),
-		quadrotor(solveTask{name: "small log", runs: 300, flags: []string{"--delta", "0.1"}}),
-		quadrotor(solveTask{name: "large log", runs: 10_000}),
-		quadrotor(solveTask{name: "200-sided polygon, between steps", edit: manySided, peerReads: true}),
-		quadrotor(solveTask{name: "expression regions, between steps", edit: byExpressions, peerReads: true}),
+		quadrotor(solveTask{name: "300 runs", runs: 300, flags: []string{"--delta", "0.1"}}),
+		quadrotor(solveTask{name: "10,000 runs", runs: 10_000}),
+		quadrotor(solveTask{name: "200-sided polygon", edit: manySided, peerReads: true}),
+		quadrotor(solveTask{name: "expression regions", edit: byExpressions, peerReads: true}),
 		quadrotor(solveTask{name: "five constraints", edit: fiveConstraints, peerReads: true}),
-		quadrotor(solveTask{name: "state cost", edit: func(p *problem.Problem) { p.Cost.Running += " + 0.02*hypot(px - 10, py - 10)" }}),
-		{name: "crane, 120 steps", system: "crane", runs: 2500, peerReads: true, edit: func(p *problem.Problem) {
-			p.Constraints[0].Stay, p.Constraints[0].Reach = nil, []problem.Region{{Expr: "abs(position - 8) < 0.6 && abs(swing) < 0.05"}}
-		}},
-		{name: "rover, sharply varying noise", system: "rover", runs: 2500, peerReads: true, edit: func(p *problem.Problem) { p.Constraints[0].Avoid = nil }},
-		{name: "fermenter, strongly nonlinear", system: "fermenter", runs: 2500},
+		quadrotor(solveTask{name: "state cost", edit: stateCost}),
+		{name: "crane, 120 steps", system: "crane", runs: 2500, edit: settledCrane, peerReads: true},
+		{name: "rover, varying noise", system: "rover", runs: 2500, edit: noObstacles, peerReads: true},
+		{name: "fermenter, nonlinear", system: "fermenter", runs: 2500},
 		{name: "chain, 26 states", system: s.path("chain.yaml"), runs: 2500},
 	}
 }
 
 func manySided(p *problem.Problem) {
-	round := &problem.Polygon{Axes: [2]string{"px", "py"}, Vertices: make([][2]float64, 200)}
-	for i := range round.Vertices {
-		sin, cos := math.Sincos(2 * math.Pi * float64(i) / 200)
-		round.Vertices[i] = [2]float64{6 + 1.5*cos, 4 + 1.5*sin}
-	}
-	p.Constraints[0].Avoid, p.Constraints[0].BetweenSteps = []problem.Region{{Polygon: round}}, nil
+	c := &p.Constraints[0]
+	c.Avoid, c.BetweenSteps = []problem.Region{flower([2]float64{6, 4}, 1.5, 0, 200)}, nil
 }
 
 func byExpressions(p *problem.Problem) {
 	c := &p.Constraints[0]
-	c.Avoid, c.BetweenSteps = []problem.Region{{Expr: "(px - 6)^2 + 2*(py - 4)^2 < 3"}, {Expr: "abs(px - 2) < 0.5 && py > 6"}}, nil
-	c.Stay = []problem.Region{{Expr: "hypot(vx, vy) < 3.5"}}
+	c.Avoid = []problem.Region{{Expr: "(px - 6)^2 + 2*(py - 4)^2 < 3"}, {Expr: "abs(px - 2) < 0.5 && py > 6"}}
+	c.Stay, c.BetweenSteps = []problem.Region{{Expr: "hypot(vx, vy) < 3.5"}}, nil
 }
 
 func fiveConstraints(p *problem.Problem) {
 	for i, limit := range []string{"abs(vx) < 2.8", "abs(vy) < 2.8", "px < 12.5", "py < 12.5"} {
-		p.Constraints = append(p.Constraints, problem.Constraint{Name: fmt.Sprint("limit ", i), Delta: 0.1, Stay: []problem.Region{{Expr: limit}}})
+		c := problem.Constraint{Name: fmt.Sprint("limit ", i), Delta: 0.1, Stay: []problem.Region{{Expr: limit}}}
+		p.Constraints = append(p.Constraints, c)
 	}
 }
 
-// chain returns a system of 13 carts joined by springs, with an unknown load, pulled from the front.
-func chain() string {
-	const carts = 13
-	var states, start, next []string
-	for i := range carts {
-		pull := "u"
-		if i > 0 {
-			pull = fmt.Sprintf("4*(p%d - p%d) + v%[1]d - v%[2]d", i-1, i)
-		}
-		if i < carts-1 {
-			pull += fmt.Sprintf(" + 4*(p%d - p%d) + v%[1]d - v%[2]d", i+1, i)
-		}
-		states, start = append(states, fmt.Sprintf("p%d, v%[1]d", i)), append(start, fmt.Sprintf("p%d: 'normal(0, 0.05)'", i))
-		next = append(next, fmt.Sprintf("p%d: p%[1]d + 0.15*v%[1]d, v%[1]d: 'v%[1]d + 0.15*(%s)/load + normal(0, 0.01)'", i, pull))
-	}
-	return fmt.Sprintf(`{states: [%s], controls: [u], parameters: {load: "uniform(0.95, 1.05)"}, start: {%s}, next: {%s},
-logging: {draws: {level: "uniform(0.5, 2)"}, controls: {u: "level + normal(0, 0.3)"}},
-task: {horizon: 30, cost: {running: u^2}, constraints: [{name: far, delta: 0.05, reach: [expr: p0 > 2.2]}]}}`,
-		strings.Join(states, ", "), strings.Join(start, ", "), strings.Join(next, ", "))
+func stateCost(p *problem.Problem) { p.Cost.Running += " + 0.02*hypot(px - 10, py - 10)" }
+
+func settledCrane(p *problem.Problem) {
+	c := &p.Constraints[0]
+	c.Stay, c.Reach = nil, []problem.Region{{Expr: "abs(position - 8) < 0.6 && abs(swing) < 0.05"}}
 }
+
+func noObstacles(p *problem.Problem) { p.Constraints[0].Avoid = nil }
 
 func (s *speedStudy) solves(ctx context.Context) (races []race, _ error) {
-	if err := os.WriteFile(s.path("chain.yaml"), []byte(chain()), 0o600); err != nil {
+	if _, err := s.write("chain.yaml", chain(26, 30)); err != nil {
 		return nil, err
 	}
 	for i, t := range s.solveTasks() {
@@ -108,16 +91,17 @@ func (s *speedStudy) solves(ctx context.Context) (races []race, _ error) {
 		}
 		bench := s.workbench
 		bench.env = t.env
-		races = append(races, race{fmt.Sprintf("%s, %d runs", t.name, t.runs), func(ctx context.Context) (usage, error) { return bench.call(ctx, nil, ours...) },
-			baseline{"SciPy `direct`", func(ctx context.Context) (usage, error) {
-				seconds, err := s.peer(ctx, "solve_numpy.py", theirs...)
-				return secondsSpent(seconds), err
-			}}})
+		solve := func(ctx context.Context) (usage, error) { return bench.call(ctx, nil, ours...) }
+		peer := func(ctx context.Context) (usage, error) {
+			seconds, err := s.peer(ctx, "solve_numpy.py", theirs...)
+			return secondsSpent(seconds), err
+		}
+		races = append(races, race{t.name, solve, baseline{"SciPy", peer}})
 	}
 	return races, nil
 }
 
-// prepare writes a task's log and problems to files that start with stem, and returns the planner's arguments and the peer's.
+// prepare writes a task's files, whose names start with stem, and returns the planner's arguments and the peer's.
 func (s *speedStudy) prepare(ctx context.Context, t solveTask, stem string) (ours, theirs []string, err error) {
 	sys, err := system.Open(t.system)
 	if err != nil {
@@ -128,7 +112,9 @@ func (s *speedStudy) prepare(ctx context.Context, t solveTask, stem string) (our
 		ourData = s.path(stem + ".csv")
 	}
 	for _, out := range slices.Compact([]string{data, ourData}) {
-		if _, err := s.call(ctx, nil, "collect", "--system", t.system, "--runs", fmt.Sprint(t.runs), fmt.Sprint("--feedback=", t.feedback), "--out", out); err != nil {
+		_, err := s.call(ctx, nil, "collect", "--system", t.system, "--runs", fmt.Sprint(t.runs),
+			fmt.Sprint("--feedback=", t.feedback), "--out", out)
+		if err != nil {
 			return nil, nil, err
 		}
 	}
@@ -139,17 +125,11 @@ func (s *speedStudy) prepare(ctx context.Context, t solveTask, stem string) (our
 	if t.peerReads {
 		peers = edited
 	}
-	for name, p := range map[string]*problem.Problem{"-ours.yaml": edited, "-theirs.yaml": peers} {
-		text, err := p.YAML()
-		if err == nil {
-			err = os.WriteFile(s.path(stem+name), []byte(text), 0o600)
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-	}
-	return append([]string{"solve", "--data", ourData, "--problem", s.path(stem + "-ours.yaml")}, t.flags...),
-		[]string{"--data", data, "--problem", s.path(stem + "-theirs.yaml"), "--estimator", "direct", "--out", s.path("theirs.json")}, nil
+	ourTask, ourErr := s.writeProblem(stem+"-ours.yaml", edited)
+	theirTask, theirErr := s.writeProblem(stem+"-theirs.yaml", peers)
+	ours = append([]string{"solve", "--data", ourData, "--problem", ourTask}, t.flags...)
+	theirs = []string{"--data", data, "--problem", theirTask, "--estimator", "direct", "--out", s.path("theirs.json")}
+	return ours, theirs, errors.Join(ourErr, theirErr)
 }
 
 // agreement sets the cost of direct beside the peer's, for the same kernel.
@@ -159,9 +139,10 @@ func (s *speedStudy) agreement(ctx context.Context) ([][]string, error) {
 		return nil, err
 	}
 	table := [][]string{{"`--sigma`", "`--lambda`", "cost of `direct`", "difference from SciPy"}}
-	for _, kernel := range [][]string{{"--sigma", "1.5", "--lambda", "1e-7"}, {"--sigma", "0.5", "--lambda", "1e-4"}} {
+	for _, pair := range [][2]string{{"1.5", "1e-7"}, {"0.5", "1e-4"}} {
+		kernel := []string{"--estimator", "direct", "--sigma", pair[0], "--lambda", pair[1]}
 		var own, other policy.Mixed
-		if _, err := s.call(ctx, &own, slices.Concat(ours, kernel, []string{"--estimator", "direct"})...); err != nil {
+		if _, err := s.call(ctx, &own, slices.Concat(ours, kernel)...); err != nil {
 			return nil, err
 		}
 		if _, err := s.peer(ctx, "solve_numpy.py", slices.Concat(theirs, kernel)...); err != nil {
@@ -174,7 +155,8 @@ func (s *speedStudy) agreement(ctx context.Context) ([][]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		table = append(table, []string{kernel[1], kernel[3], fmt.Sprintf("%.6f", own.Cost), fmt.Sprintf("%.1e", math.Abs(own.Cost-other.Cost))})
+		gap := math.Abs(own.Cost - other.Cost)
+		table = append(table, []string{pair[0], pair[1], fmt.Sprintf("%.6f", own.Cost), fmt.Sprintf("%.1e", gap)})
 	}
 	return table, nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/planner/cmd/internal/cli"
+	"example.com/planner/problem"
 )
 
 // workbench runs the planner program, and its peers, in a temporary folder.
@@ -23,6 +24,8 @@ type workbench struct {
 	program, python, peers, folder string
 	// env is added to the program's environment.
 	env []string
+	// input is its standard input.
+	input []byte
 }
 
 func (w *workbench) flags(cmd *cobra.Command) {
@@ -39,13 +42,15 @@ type measurement func(context.Context) ([][]string, error)
 
 // report makes the folder, and prints the tables of the measurements.
 func (w *workbench) report(cmd *cobra.Command, measurements ...measurement) (err error) {
-	if w.folder, err = os.MkdirTemp("", "planner-bench"); err != nil {
+	w.folder, err = os.MkdirTemp("", "planner-bench")
+	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(w.folder) }() // the figures do not depend on it
 	tables := make([][][]string, len(measurements))
 	for i, measure := range measurements {
-		if tables[i], err = measure(cmd.Context()); err != nil {
+		tables[i], err = measure(cmd.Context())
+		if err != nil {
 			return err
 		}
 	}
@@ -59,6 +64,20 @@ func (w *workbench) report(cmd *cobra.Command, measurements ...measurement) (err
 
 func (w *workbench) path(name string) string { return filepath.Join(w.folder, name) }
 
+// write makes a file in the folder, and returns its path.
+func (w *workbench) write(name, text string) (string, error) {
+	return w.path(name), os.WriteFile(w.path(name), []byte(text), 0o600)
+}
+
+// writeProblem is write for a problem.
+func (w *workbench) writeProblem(name string, p *problem.Problem) (string, error) {
+	text, err := p.YAML()
+	if err != nil {
+		return "", err
+	}
+	return w.write(name, text)
+}
+
 // usage is what a run of the program took.
 type usage struct {
 	wall, processor time.Duration
@@ -71,14 +90,17 @@ func millisecondsOf(d time.Duration) string { return fmt.Sprintf("%.1f", 1e3*d.S
 func (w *workbench) call(ctx context.Context, into any, args ...string) (usage, error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, w.program, append(args, "--json", "--quiet")...)
-	cmd.Stderr, cmd.Env = &stderr, append(os.Environ(), w.env...)
+	cmd.Stdin, cmd.Stderr, cmd.Env = bytes.NewReader(w.input), &stderr, append(os.Environ(), w.env...)
 	began := time.Now()
 	out, err := cmd.Output()
 	if err != nil {
 		return usage{}, fmt.Errorf("%v: %w: %s", cmd, err, &stderr)
 	}
 	state := cmd.ProcessState
-	spent := usage{time.Since(began), state.UserTime() + state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss >> 10}
+	spent := usage{
+		wall: time.Since(began), processor: state.UserTime() + state.SystemTime(),
+		mebibytes: state.SysUsage().(*syscall.Rusage).Maxrss >> 10,
+	}
 	if into == nil {
 		return spent, nil
 	}
