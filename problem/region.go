@@ -99,8 +99,7 @@ func (p *Problem) validatePolygon(shape *Polygon, at yamlfile.Path) error {
 			return at.To("vertices", i).Errorf("a vertex must be finite; use a box or an expr for a region without end")
 		}
 	}
-	_, err := polygon.ConvexParts(shape.Vertices)
-	return at.To("vertices").Wrap(err)
+	return at.To("vertices").Wrap(polygon.Check(shape.Vertices))
 }
 
 func (p *Problem) validateBall(ball *Ball, at yamlfile.Path) error {

@@ -1,9 +1,9 @@
-// Package polygon cuts a simple polygon into convex parts, which can be tested by half-planes.
+// Package polygon cuts a simple polygon into convex parts, which can be tested by half-planes,
+// or indexes its sides.
 package polygon
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 )
 
@@ -19,7 +19,7 @@ func ConvexParts(vertices []Point) ([][]Point, error) {
 	}
 	ring := withoutFlatCorners(slices.Clone(vertices))
 	if len(ring) < 3 {
-		return nil, errors.New("the polygon has no area; use a box for a wall of no thickness")
+		return nil, errNoArea
 	}
 	if area(ring) < 0 {
 		slices.Reverse(ring)
@@ -68,19 +68,6 @@ func withoutFlatCorners(ring []Point) []Point {
 		}
 	}
 	return ring
-}
-
-func checkSimple(ring []Point) error {
-	for i := range ring {
-		_, a, b := corner(ring, i)
-		for j := i + 2; j < len(ring); j++ {
-			c, d := ring[j], ring[(j+1)%len(ring)]
-			if turn(a, b, c)*turn(a, b, d) < 0 && turn(c, d, a)*turn(c, d, b) < 0 {
-				return fmt.Errorf("the side from %v to %v crosses the side from %v to %v; list the vertices in order around the polygon", a, b, c, d)
-			}
-		}
-	}
-	return nil
 }
 
 func clipEars(ring []Point) ([][]Point, error) {

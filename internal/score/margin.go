@@ -157,9 +157,8 @@ func (s *Scorer) excesses(r problem.Region, row []node, t node) (excesses []node
 // polygonExcess is the least, over a polygon's convex parts, of the greatest distance beyond an edge's line.
 func (s *Scorer) polygonExcess(shape *problem.Polygon, axes []axis, point []node) node {
 	g := s.g
-	parts, _ := polygon.ConvexParts(shape.Vertices) // the problem is valid
 	least := g.Const(math.Inf(1))
-	for _, part := range parts {
+	for _, part := range polygon.RoughParts(shape.Vertices) {
 		var beyond []node
 		for i, a := range part {
 			b := part[(i+1)%len(part)]

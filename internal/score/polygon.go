@@ -21,6 +21,9 @@ type union struct {
 }
 
 func newPolygon(s *Scorer, p *problem.Polygon, axes []axis) shape {
+	if len(p.Vertices) > polygon.MostCut {
+		return newOutline(s, p.Vertices, axes)
+	}
 	rings, err := polygon.ConvexParts(p.Vertices)
 	if err != nil {
 		panic(fmt.Sprintf("score: the problem was not validated: %v", err))
