@@ -27,7 +27,7 @@ func (c *Cluster) Collect(s Simulator, o system.CollectOptions) (trajectory.Sour
 	err := system.Use(s.Name, s.Set, func(opened *system.System) error {
 		log, err := opened.Log(o)
 		if err == nil {
-			values := (log.Problem.Horizon + 1) * (len(opened.States) + len(opened.Controls))
+			values := (log.Steps + 1) * (len(opened.States) + len(opened.Controls))
 			task.Runs, task.ShardRuns = log.Runs, max(min(max(log.Runs/wantedShards, fewestRuns), mostValues/values), 1)
 		}
 		return err

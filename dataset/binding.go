@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"example.com/planner/dataset/internal/naming"
-	"example.com/planner/dataset/internal/phrase"
 	"example.com/planner/dataset/internal/table"
+	"example.com/planner/internal/phrase"
 )
 
 // The canonical table's columns for Set.Groups, Set.Order and Set.Cut.

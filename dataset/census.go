@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"example.com/planner/dataset/internal/phrase"
+	"example.com/planner/internal/phrase"
 	"example.com/planner/trajectory"
 )
 

@@ -5,8 +5,8 @@ import (
 	"io"
 	"math"
 
-	"example.com/planner/dataset/internal/phrase"
 	"example.com/planner/dataset/internal/table"
+	"example.com/planner/internal/phrase"
 	"example.com/planner/internal/progress"
 	"example.com/planner/trajectory"
 )

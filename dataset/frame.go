@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
-	"example.com/planner/dataset/internal/phrase"
 	"example.com/planner/dataset/internal/table"
 	"example.com/planner/internal/par"
+	"example.com/planner/internal/phrase"
 	"example.com/planner/trajectory"
 )
 

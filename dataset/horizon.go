@@ -3,7 +3,7 @@ package dataset
 import (
 	"fmt"
 
-	"example.com/planner/dataset/internal/phrase"
+	"example.com/planner/internal/phrase"
 	"example.com/planner/problem"
 )
 

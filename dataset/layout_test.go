@@ -129,3 +129,10 @@ func TestPublicLogs(t *testing.T) {
 		assert.Equal(t, want, [4]int{runs.Len(), len(runs.StateNames), len(runs.ControlNames), p.Horizon()})
 	}
 }
+
+func TestControlsThatAreARowLateAreLeftOutWithTheirCure(t *testing.T) {
+	log := opened(t, saved(t, "log.csv", head+"0,0,1,2,\n0,1,4,7,3\n1,0,2,3,\n1,1,1,5,8\n"))
+	leftOut := must(log.Inspect(t.Context(), Schema{})).Roles().LeftOut
+	require.Len(t, leftOut, 1)
+	assert.Contains(t, leftOut[0].Reason, "controls: previous")
+}

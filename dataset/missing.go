@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"example.com/planner/dataset/internal/table"
+	"example.com/planner/problem"
 )
 
 // What a row lacks.
@@ -97,14 +100,31 @@ func (f *frame) missingIn(row int) (variable int) {
 
 func (r *reader) missingError(f *frame, c *census, own run, row int) error {
 	variable := f.missingIn(row)
-	what, cure := "empty or NaN", "fill it in, or end the run before it"
+	values := f.columns[variable]
+	what, cure := "empty or NaN", "fill it in, or "+r.omitting()
+	isLate := r.readings > 0 && variable >= r.readings && row == own.Lo && isFinite(values[own.Hi-1])
 	switch {
-	case !math.IsNaN(f.columns[variable][row]):
+	case !math.IsNaN(values[row]):
 		what = "infinite"
+	case r.order == table.None && !r.series:
+		cure = "no column orders the rows, so name one with `columns: {step: NAME}` if they are out of order; " +
+			"otherwise " + cure
+	case isLate && r.schema.Columns.Controls != problem.PreviousControls:
+		cure = lateControlsCure + "; otherwise fill it in"
 	case r.schema.Resample.Size > 0:
 		cure = fmt.Sprintf("`resample` fills only gaps of up to %d steps between two values, so %s", maxGap, cure)
-	case c.order.interval > 0:
-		cure = fmt.Sprintf("fill it in, end the run before it, or set `resample: %.6g` to interpolate", c.order.interval)
+	case c.order.interval > 0 && row > own.Lo:
+		cure = fmt.Sprintf("fill it in, %s, or set `resample: %.6g` to interpolate", r.omitting(), c.order.interval)
 	}
 	return r.fault(f, row, variable, "is %s in run %s at step %d; %s", what, own.name(), row-own.Lo, cure)
+}
+
+const lateControlsCure = "if a row holds the controls that led to it, set `columns: {controls: previous}`"
+
+// omitting says how to do without a row.
+func (r *reader) omitting() string {
+	if r.purpose == resuming {
+		return "begin the history after it"
+	}
+	return "end the run before it"
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"example.com/planner/dataset/internal/naming"
-	"example.com/planner/dataset/internal/phrase"
 	"example.com/planner/dataset/internal/table"
+	"example.com/planner/internal/phrase"
 )
 
 // A vector is numbered columns without names of their own: a file without a header, or a list column.

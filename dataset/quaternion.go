@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"example.com/planner/dataset/internal/phrase"
+	"example.com/planner/internal/phrase"
 )
 
 // A quaternion is four neighbouring columns of unit length. q and −q are one attitude, and loggers use both.

@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"example.com/planner/dataset/internal/files"
-	"example.com/planner/dataset/internal/phrase"
 	"example.com/planner/dataset/internal/seq"
 	"example.com/planner/dataset/internal/table"
+	"example.com/planner/internal/phrase"
 	"example.com/planner/trajectory"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"example.com/planner/dataset/internal/naming"
-	"example.com/planner/dataset/internal/phrase"
+	"example.com/planner/internal/phrase"
 )
 
 // Roles is a guess at what each column is for.
@@ -102,6 +102,8 @@ func (p *Profile) unusable(c Column) string {
 		return "a counter or a clock"
 	case naming.HasWord(c.Name, outcomeWords) && !naming.LooksLikeControl(c.Name) && c.MissingAtEnd < p.Runs:
 		return "bookkeeping"
+	case c.missingAtStart == p.Runs && c.MissingAtEnd == 0 && !p.Asynchronous:
+		return "empty in each run's first row; " + lateControlsCure
 	case c.missingAtStart > 0 && !p.Asynchronous || c.Missing > 0 && p.Step == nil && p.Time == nil:
 		return c.incomplete()
 	}

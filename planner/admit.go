@@ -7,11 +7,15 @@ import (
 	"slices"
 
 	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/phrase"
 	"example.com/planner/internal/score"
 	"example.com/planner/planner/internal/sample"
 	"example.com/planner/problem"
 	"example.com/planner/trajectory"
 )
+
+// Learned reports whether the log gave a model of the dynamics. One that has too few runs or a fatal fault does not.
+func (m *Model) Learned() bool { return m.learned != nil }
 
 // admit declines a problem that the fit cannot speak to at all. It returns nil otherwise.
 func (m *Model) admit(ctx context.Context, r *Result) *InfeasibleError {
@@ -20,8 +24,8 @@ func (m *Model) admit(ctx context.Context, r *Result) *InfeasibleError {
 		return r.decline(fatal.Kind, "").blaming(fatal)
 	}
 	if m.learned == nil {
-		e := r.decline(TooFewRuns, "%d usable runs are too few to learn from; more runs are needed: at least %d",
-			m.usableRuns(), sample.Folds)
+		e := r.decline(TooFewRuns, "the log has %s, too few to learn from; more runs are needed: at least %d",
+			phrase.Count(m.usableRuns(), "usable run"), sample.Folds)
 		e.RunsNeeded = sample.Folds
 		return cmp.Or(m.tooFew(e), e)
 	}

@@ -115,7 +115,7 @@ func TestNothingFarFromTheDataIsRatedSafe(t *testing.T) {
 		o.Candidates = steady(30, 1.2)
 		result := solve(t, runs, parse(t, strings.Replace(passFour, "u^2", "-u", 1)), o)
 		assert.Equal(t, int64(1), result.Policy.Mixture[0].Candidate)
-		assert.Equal(t, []string{"1 use a control, or move one, as no logged run did"}, result.SetAside.Reasons())
+		assert.Equal(t, []string{"1 would use a control, or move one, as no logged run did"}, result.SetAside.Reasons())
 	}
 }
 

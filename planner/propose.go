@@ -20,7 +20,7 @@ import (
 func (m *Model) plans(r *Result) ([]rating.Candidate, error) {
 	p, offered := r.Problem, m.options.Candidates
 	if offered == nil {
-		offered = m.runs.Set
+		offered = m.runs.Named()
 		if m.stream != nil {
 			r.note("the candidates are the controls of %d runs drawn at random from the log", offered.Len())
 		}

@@ -104,7 +104,7 @@ type SetAside struct {
 // Total returns the number set aside.
 func (s SetAside) Total() int { return s.OutsideData + s.OutsideBounds + s.UndefinedCost }
 
-// Reasons returns a phrase for each cause, such as "3 pass a limit that the logger always kept", the most usual first.
+// Reasons returns a phrase for each cause, such as "3 would have an undefined cost", the most usual first.
 func (s SetAside) Reasons() (reasons []string) {
 	type reason struct {
 		count int
@@ -120,7 +120,7 @@ func (s SetAside) Reasons() (reasons []string) {
 	slices.SortFunc(all, func(a, b reason) int { return cmp.Or(b.count-a.count, cmp.Compare(a.words, b.words)) })
 	for _, r := range all {
 		if r.count > 0 {
-			reasons = append(reasons, fmt.Sprint(r.count, " ", r.words))
+			reasons = append(reasons, fmt.Sprint(r.count, " would ", r.words))
 		}
 	}
 	return reasons

@@ -36,9 +36,10 @@ type CollectOptions struct {
 
 // Log is a trajectory.Source that simulates its runs a block at a time, the same ones each time.
 type Log struct {
-	// Problem is the task that belongs with the runs, and Problem.Horizon their length.
+	// Problem is the task that belongs with the runs. It keeps its horizon, unless they are shorter.
 	Problem *problem.Problem
 	Runs    int
+	Steps   int
 
 	system   *System
 	given    Controller // if set, it takes the place of the logging controller
@@ -71,7 +72,7 @@ func (l *Log) All(ctx context.Context) (*trajectory.Set, error) {
 
 // Log is like Collect, for runs that need not fit in memory.
 func (s *System) Log(o CollectOptions) (*Log, error) {
-	log := &Log{Problem: s.Task.Clone(), Runs: o.Runs, system: s, seed: o.Seed, replayed: !o.Feedback}
+	log := &Log{Problem: s.Task.Clone(), Runs: o.Runs, Steps: o.Steps, system: s, seed: o.Seed, replayed: !o.Feedback}
 	switch {
 	case o.Policy != nil && o.Plans != nil, o.Feedback && (o.Policy != nil || o.Plans != nil):
 		return nil, errors.New("choose only one of feedback, given controls and a policy")
@@ -90,19 +91,20 @@ func (s *System) Log(o CollectOptions) (*Log, error) {
 			return nil, errors.New("there are no plans to run")
 		}
 		log.Runs = cmp.Or(o.Runs, o.Plans.Len())
-		log.Problem.Horizon = o.Plans.Steps
+		log.Steps = cmp.Or(o.Steps, o.Plans.Steps)
 		// These runs may be added to a log of the same seed, so they must not repeat its noise.
 		log.seed = rng.Key(o.Seed^o.Plans.Plans().Fingerprints()[0], "plans")
 	}
-	log.Problem.Horizon = cmp.Or(o.Steps, log.Problem.Horizon)
+	log.Steps = cmp.Or(log.Steps, log.Problem.Horizon)
+	log.Problem.Horizon = min(cmp.Or(log.Problem.Horizon, log.Steps), log.Steps)
 	err := log.check()
 	switch {
 	case err != nil:
 	case o.Policy != nil:
-		log.given, err = s.Follow(o.Policy, log.Problem.Horizon)
+		log.given, err = s.Follow(o.Policy, log.Steps)
 	case o.Plans != nil:
 		var plans *trajectory.Set
-		plans, err = s.arrange(o.Plans, log.Problem.Horizon)
+		plans, err = s.arrange(o.Plans, log.Steps)
 		inTurn := func(runs Runs, i int) int { return (runs.First + i) % o.Plans.Len() }
 		log.given, log.replayed = replay(plans, inTurn), false
 	}
@@ -113,9 +115,12 @@ func (l *Log) check() error {
 	if l.Runs < 1 || l.Runs > MaxRuns {
 		return fmt.Errorf("the number of runs must be from 1 to %d, not %d", MaxRuns, l.Runs)
 	}
-	if l.Problem.Horizon == 0 {
+	if l.Steps == 0 {
 		return fmt.Errorf("the system %s does not say how long a run is; "+
 			"give its task a horizon, or ask for a number of steps", l.system.Name)
+	}
+	if l.Steps < 0 || l.Steps > problem.MaxHorizon {
+		return fmt.Errorf("the number of steps must be from 1 to %d, not %d", problem.MaxHorizon, l.Steps)
 	}
 	return l.Problem.Validate()
 }
@@ -132,7 +137,7 @@ func (l *Log) Part(first, count int) *Log {
 func (l *Log) Blocks(ctx context.Context) iter.Seq2[*trajectory.Set, error] {
 	return func(yield func(*trajectory.Set, error) bool) {
 		done, all := 0, Runs{l.seed, l.first, l.Runs}
-		for block, err := range inBatches(ctx, all, l.system.valuesPerRun(l.Problem.Horizon), l.recorder(ctx)) {
+		for block, err := range inBatches(ctx, all, l.system.valuesPerRun(l.Steps), l.recorder(ctx)) {
 			if err == nil {
 				done += block.Len()
 				progress.Report(ctx, "simulating runs", done, l.Runs)

@@ -47,7 +47,7 @@ func (l *Log) inScans(ctx context.Context) recorder {
 		record = s.model.NewRecorder(ctx, s.law(), states, signals)
 	}
 	return func(ctx context.Context, runs Runs) (_ *trajectory.Set, err error) {
-		set := runs.newSet(states, s.Controls, l.Problem.Horizon)
+		set := runs.newSet(states, s.Controls, l.Steps)
 		set.AddExogenous(signals)
 		if l.given != nil {
 			act := l.given(runs)
@@ -66,7 +66,7 @@ func (l *Log) inScans(ctx context.Context) recorder {
 }
 
 func (l *Log) stepByStep(ctx context.Context) recorder {
-	s, steps := l.system, l.Problem.Horizon
+	s, steps := l.system, l.Steps
 	stepper := s.model.NewStepper(ctx)
 	controller := l.given
 	if controller == nil {

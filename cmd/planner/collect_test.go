@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"testing"
 
@@ -8,7 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"example.com/planner/dataset"
 	"example.com/planner/planner"
+	"example.com/planner/problem"
 	"example.com/planner/system"
 )
 
@@ -61,4 +64,20 @@ func TestCollectWritesTheSameBytesOnAnyNumberOfThreads(t *testing.T) {
 		require.NoError(t, err)
 	}
 	assert.True(t, string(files[0]) == string(files[1]))
+}
+
+func TestCollectKeepsTheHorizonThatItsRunsOutlast(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for steps, horizon := range map[int]int{4: 4, 500: 10} {
+		out := execute(t, fmt.Sprint("collect --system rover --runs 1 --out runs.arrow --steps ", steps))
+		assert.Equal(t, fmt.Sprintf("Wrote 1 run of rover (open loop, %d steps) to runs.arrow.\n", steps), out.stdout)
+		log, err := dataset.Open(t.Context(), "runs.arrow")
+		require.NoError(t, err)
+		task, err := problem.Parse(log.Problem())
+		require.NoError(t, err)
+		assert.Equal(t, horizon, task.Horizon)
+		runs, _, err := log.Runs(t.Context(), dataset.SchemaOf(task))
+		require.NoError(t, err)
+		assert.Equal(t, steps, runs.Steps)
+	}
 }

@@ -64,3 +64,15 @@ func TestPredictFindsACurveBetweenTwoFilters(t *testing.T) {
 		assert.NoFileExists(t, "none.csv")
 	}
 }
+
+func TestPredictLearnsFromOneRecordingWhateverTheHorizon(t *testing.T) {
+	inRoomFolder(t)
+	const line = "predict --data room.csv --problem p.yaml --on room.csv"
+	for _, horizon := range []int{600, 1800, 5000} {
+		task := fmt.Sprintf("{states: [temp], controls: [heat], exogenous: [outside], horizon: %d}", horizon)
+		writeFiles(t, map[string]string{"p.yaml": task})
+		// Noise of 0.1 that fades by a tenth each step adds up to 0.1/√(1 − 0.9²).
+		assert.InDelta(t, 0.23, succeed[predicted](t, line).States[0].RMSE, 0.04, horizon)
+	}
+	assert.Contains(t, execute(t, line+" --report page.html").stdout, "Wrote page.html.")
+}

@@ -84,6 +84,17 @@ func TestSolvePlansFromAHistoryForAForecast(t *testing.T) {
 	assert.Greater(t, succeed[policy.Mixed](t, again+"--history latest.csv").Cost, 1.1*mixed.Cost)
 }
 
+func TestAStretchIsNamedByItsPlaceInTheRecording(t *testing.T) {
+	inRoomFolder(t)
+	entry := succeed[policy.Mixed](t, "solve --history latest.csv"+room).Mixture[0]
+	var step int
+	_, err := fmt.Sscanf(fmt.Sprint(entry.Candidate), "run 0 from step %d", &step)
+	require.NoError(t, err)
+	log, err := os.ReadFile("room.csv")
+	require.NoError(t, err)
+	assert.Regexp(t, fmt.Sprintf(`\n%d,[^,]+,%.4f,`, step, entry.U[0][0]), string(log))
+}
+
 func TestLawsAndReachComeFromASavedModelAsFromTheLog(t *testing.T) {
 	inRoomFolder(t)
 	writeFiles(t, map[string]string{"points.csv": "temp\n22\n18.2\n"})

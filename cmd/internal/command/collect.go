@@ -9,6 +9,7 @@ import (
 
 	"example.com/planner/cmd/internal/cli"
 	"example.com/planner/dataset"
+	"example.com/planner/internal/phrase"
 	"example.com/planner/policy/migrate"
 	"example.com/planner/problem"
 	"example.com/planner/system"
@@ -96,13 +97,13 @@ func (f *collectFlags) collect(cmd *cobra.Command, s *system.System) error {
 	if !format.EmbedsProblem() {
 		cli.Warnf(cmd, "%s has no room for the task; to embed it, write an .arrow or .parquet file", f.out)
 	}
-	steps := log.Problem.Horizon
-	document := map[string]any{"system": s.Name, "runs": log.Runs, "steps": steps, "kind": kind, "out": f.out}
+	document := map[string]any{"system": s.Name, "runs": log.Runs, "steps": log.Steps, "kind": kind, "out": f.out}
 	if f.policy != "" {
 		document["start"] = startWords(log.Problem, asSimulated)
 	}
 	return cli.Print(cmd, document, func(w *strings.Builder) {
-		fmt.Fprintf(w, "Wrote %d runs of %s (%s, %d steps each) to %s.\n", log.Runs, s.Name, kind, steps, f.out)
+		fmt.Fprintf(w, "Wrote %s of %s (%s, %s) to %s.\n",
+			phrase.Count(log.Runs, "run"), s.Name, kind, phrase.Count(log.Steps, "step"), f.out)
 		if start, ok := document["start"]; ok {
 			fmt.Fprintf(w, "Start: %s.\n", start)
 		}

@@ -120,7 +120,7 @@ func (f *compareFlags) compare(cmd *cobra.Command, s *system.System, chosen []co
 	if err := f.report.write(cmd, page, cli.File{Path: f.csv, Write: r.WriteCSV}); err != nil {
 		return err
 	}
-	return cli.Print(cmd, r, func(w *strings.Builder) { summariseComparison(w, r) })
+	return f.report.print(cmd, r, func(w *strings.Builder) { summariseComparison(w, r) })
 }
 
 func summariseComparison(w *strings.Builder, r *compare.Result) {

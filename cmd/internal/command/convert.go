@@ -9,6 +9,7 @@ import (
 
 	"example.com/planner/cmd/internal/cli"
 	"example.com/planner/dataset"
+	"example.com/planner/internal/phrase"
 	"example.com/planner/problem"
 )
 
@@ -62,6 +63,7 @@ func runConvert(cmd *cobra.Command, in *inputs, out string) error {
 	}
 	t.warn(done.Notes)
 	return cli.Print(cmd, done, func(w *strings.Builder) {
-		fmt.Fprintf(w, "Wrote %s: %d runs, %d rows, %d columns.\n", out, done.Runs, done.Rows, len(done.Columns))
+		fmt.Fprintf(w, "Wrote %s: %s, %d rows, %d columns.\n",
+			out, phrase.Count(done.Runs, "run"), done.Rows, len(done.Columns))
 	})
 }

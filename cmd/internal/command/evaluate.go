@@ -117,9 +117,9 @@ func (f *evaluateFlags) evaluate(cmd *cobra.Command, s *system.System, m *policy
 	}{e, startWords(f.options.Problem, asSimulated)}
 	if e.Estimate != nil {
 		document.Start = startWords(f.options.Problem, "as in the log")
-		return cli.Print(cmd, document, func(w *strings.Builder) { summariseEstimate(w, e, document.Start) })
+		return f.report.print(cmd, document, func(w *strings.Builder) { summariseEstimate(w, e, document.Start) })
 	}
-	return cli.Print(cmd, document, func(w *strings.Builder) {
+	return f.report.print(cmd, document, func(w *strings.Builder) {
 		fmt.Fprintf(w, "Measured on %d simulated runs of %s, with %.6g%% intervals:\n",
 			e.Trials, s.Name, 100*e.Confidence)
 		fmt.Fprintf(w, "  cost %.5g (%.5g to %.5g)\n", e.Cost, e.CostInterval[0], e.CostInterval[1])

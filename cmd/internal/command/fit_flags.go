@@ -18,7 +18,7 @@ type fitFlags struct {
 	situation situationFlags
 	options   planner.Options
 	risk      riskFlags
-	// anyLength lets runs differ in length though the problem has no horizon.
+	// anyLength is for a command that needs no horizon: runs may differ in length, or hold too few horizons.
 	anyLength bool
 }
 
@@ -99,5 +99,11 @@ func (f *fitFlags) fit(cmd *cobra.Command) (*planner.Model, *problem.Problem, er
 		f.options.Mapper = remote.NewMapper()
 	}
 	m, err := planner.FitFor(cmd.Context(), runs, p, f.options)
+	if err == nil && f.anyLength && !m.Learned() { // the fit then cuts a recording into stretches that suit it
+		unbounded := &problem.Problem{
+			States: p.States, Controls: p.Controls, Exogenous: p.Exogenous, Angles: p.Angles, Degrees: p.Degrees,
+		}
+		m, err = planner.FitFor(cmd.Context(), runs, unbounded, f.options)
+	}
 	return m, p, err
 }

@@ -76,7 +76,7 @@ func (f *mpcFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	f.warnOfIdleFlags(cmd, result)
-	return printMPC(cmd, f.method, result)
+	return printMPC(cmd, f, result)
 }
 
 func runSampler(cmd *cobra.Command, f *mpcFlags) (result *mpc.Result, err error) {

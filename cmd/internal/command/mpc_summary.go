@@ -13,14 +13,14 @@ import (
 	"example.com/planner/sampling/mpc"
 )
 
-func printMPC(cmd *cobra.Command, method string, r *mpc.Result) error {
+func printMPC(cmd *cobra.Command, f *mpcFlags, r *mpc.Result) error {
 	warnOfTrials(cmd, r)
 	document := struct {
 		Method string `json:"method"`
 		*mpc.Result
-	}{method, r}
-	return cli.Print(cmd, document, func(w *strings.Builder) {
-		fmt.Fprintf(w, "%s on %s: %d steps, %d trial(s)\n", method, r.System, r.Steps, r.Trials)
+	}{f.method, r}
+	return f.report.print(cmd, document, func(w *strings.Builder) {
+		fmt.Fprintf(w, "%s on %s: %d steps, %d trial(s)\n", f.method, r.System, r.Steps, r.Trials)
 		summariseTrials(w, r)
 		summariseSearch(w, r, cmd.Flags().Changed("tune"))
 	})

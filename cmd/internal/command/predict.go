@@ -80,7 +80,8 @@ func (f *predictFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	states := accuracies(prediction, linear)
-	return cli.Print(cmd, map[string]any{"states": states, "linear_order": baseline.Order}, func(w *strings.Builder) {
+	document := map[string]any{"states": states, "linear_order": baseline.Order}
+	return f.report.print(cmd, document, func(w *strings.Builder) {
 		summarisePrediction(w, states)
 		if f.out != "" {
 			summariseOutput(w, f.out)

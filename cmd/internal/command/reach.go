@@ -110,7 +110,7 @@ func (f *reachFlags) probabilities(cmd *cobra.Command, m *planner.Model, p *prob
 		cli.Warnf(cmd, "%d of the points, such as %v, lie where no run has been; "+
 			"their probability is not known, and errs toward 0", n, points[result.Uncovered[0]])
 	}
-	return cli.Print(cmd, result, func(w *strings.Builder) {
+	return f.report.print(cmd, result, func(w *strings.Builder) {
 		solved := reach.Problem()
 		fmt.Fprintf(w, "Probability of meeting %q over %d steps, estimated from logs:\n",
 			solved.Constraints[0].Name, solved.Horizon)
@@ -131,7 +131,7 @@ func (f *reachFlags) reachable(cmd *cobra.Command, m *planner.Model, p *problem.
 	if err := f.report.write(cmd, page); err != nil {
 		return err
 	}
-	return cli.Print(cmd, map[string][]bool{"reachable": inside}, func(w *strings.Builder) {
+	return f.report.print(cmd, map[string][]bool{"reachable": inside}, func(w *strings.Builder) {
 		pointTable(w, p, points, "reachable", func(i int) string { return fmt.Sprint(inside[i]) })
 	})
 }

@@ -56,6 +56,19 @@ func (f *reportFlags) write(cmd *cobra.Command, build func() (*report.Page, erro
 	return err
 }
 
+// print is cli.Print, with a summary that ends by naming what was written of the report.
+func (f *reportFlags) print(cmd *cobra.Command, document any, summary func(w *strings.Builder)) error {
+	return cli.Print(cmd, document, func(w *strings.Builder) {
+		summary(w)
+		if f.page != "" {
+			summariseOutput(w, f.page)
+		}
+		if f.figures != "" {
+			summariseOutput(w, "the figures to "+f.figures)
+		}
+	})
+}
+
 func (f *reportFlags) figureFiles(page *report.Page) (files []cli.File) {
 	if f.figures == "" {
 		return nil

@@ -96,5 +96,5 @@ func (f *solveFlags) plan(cmd *cobra.Command, m *planner.Model, p *problem.Probl
 		document.Mixture[i].Law, document.Mixture[i].Envelope = nil, nil
 		document.Weights = append(document.Weights, entry.Weight)
 	}
-	return cli.Print(cmd, document, func(w *strings.Builder) { summariseSolve(w, result, f.out) })
+	return f.report.print(cmd, document, func(w *strings.Builder) { summariseSolve(w, result, f.out) })
 }

@@ -11,9 +11,9 @@ import (
 
 	"example.com/planner/dataset/internal/blob"
 	"example.com/planner/dataset/internal/notation"
-	"example.com/planner/dataset/internal/phrase"
 	"example.com/planner/dataset/internal/seq"
 	"example.com/planner/dataset/internal/table"
+	"example.com/planner/internal/phrase"
 )
 
 // csvTable reads delimited text.

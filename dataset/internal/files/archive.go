@@ -10,9 +10,9 @@ import (
 	"example.com/planner/dataset/internal/csvfile"
 	"example.com/planner/dataset/internal/damage"
 	"example.com/planner/dataset/internal/numpyfile"
-	"example.com/planner/dataset/internal/phrase"
 	"example.com/planner/dataset/internal/table"
 	"example.com/planner/dataset/internal/workbook"
+	"example.com/planner/internal/phrase"
 )
 
 // openArchive opens the formats that are zip files.

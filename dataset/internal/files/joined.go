@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"example.com/planner/dataset/internal/naming"
-	"example.com/planner/dataset/internal/phrase"
 	"example.com/planner/dataset/internal/table"
+	"example.com/planner/internal/phrase"
 )
 
 // joined is files that hold different columns of the same runs. Where each has a clock or steps of its own, as a

@@ -15,8 +15,8 @@ import (
 	"example.com/planner/dataset/internal/notation"
 	"example.com/planner/dataset/internal/numpyfile"
 	"example.com/planner/dataset/internal/parquetfile"
-	"example.com/planner/dataset/internal/phrase"
 	"example.com/planner/dataset/internal/table"
+	"example.com/planner/internal/phrase"
 )
 
 // Open reads the headers of a file, glob or folder, or of standard input for "-".

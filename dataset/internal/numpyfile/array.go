@@ -14,8 +14,8 @@ import (
 
 	"example.com/planner/dataset/internal/damage"
 	"example.com/planner/dataset/internal/notation"
-	"example.com/planner/dataset/internal/phrase"
 	"example.com/planner/dataset/internal/table"
+	"example.com/planner/internal/phrase"
 )
 
 // Magic begins an array.

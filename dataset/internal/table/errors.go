@@ -3,7 +3,7 @@ package table
 import (
 	"fmt"
 
-	"example.com/planner/dataset/internal/phrase"
+	"example.com/planner/internal/phrase"
 )
 
 // ColumnError reports a column that is absent, or holds something unusable.

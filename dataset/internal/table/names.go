@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"example.com/planner/dataset/internal/naming"
-	"example.com/planner/dataset/internal/phrase"
+	"example.com/planner/internal/phrase"
 	"example.com/planner/internal/spell"
 )
 

@@ -2,6 +2,7 @@ package sample
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"math/bits"
 	"slices"
@@ -57,6 +58,19 @@ func Stretches(recordings Runs, steps int, seed uint64) Runs {
 		CopyStretch(set, i, recordings.Set, origins[place])
 	}
 	return out
+}
+
+// Named returns the runs as a user knows them: a stretch is named by its place in its recording.
+func (r Runs) Named() *trajectory.Set {
+	if r.Recordings == nil {
+		return r.Set
+	}
+	named := *r.Set
+	named.IDs = make([]trajectory.ID, r.Len())
+	for run, origin := range r.Origins {
+		named.IDs[run] = trajectory.TextID(fmt.Sprintf("run %s from step %d", r.Recordings.IDs[origin.Run], origin.Step))
+	}
+	return &named
 }
 
 // keyInFold returns a key that falls in the given fold, and rises with the index.
