@@ -28,7 +28,7 @@ func init() {
 	root.AddCommand(cmd)
 }
 
-// methodTable gives nanoseconds per rollout and time step, at about 4,096 rollouts an iteration.
+// methodTable gives the nanoseconds of one core per rollout and time step, at about 4,096 rollouts an iteration.
 func (s *mpcStudy) methodTable(ctx context.Context) ([][]string, error) {
 	systems := []string{"pendulum", "cartpole", "pointmass", "planar", "quadcopter"}
 	var variants []string
@@ -38,7 +38,7 @@ func (s *mpcStudy) methodTable(ctx context.Context) ([][]string, error) {
 	rows := [][]string{append([]string{"flags"}, systems...)}
 	for _, variant := range append(variants, "--family=gmm", "--family=stein", "--covariance=natural") {
 		row := []string{"`" + variant + "`"}
-		args := []string{"mpc", variant, "--samples=4096", "--horizon=50", "--steps=100"}
+		args := []string{"mpc", variant, "--samples=4096", "--horizon=50", "--steps=100", "--threads=1"}
 		switch variant {
 		case "--method=rs3":
 			args = append(args, "--samples=384", "--steps=30")
@@ -53,7 +53,7 @@ func (s *mpcStudy) methodTable(ctx context.Context) ([][]string, error) {
 			if err != nil {
 				return nil, err
 			}
-			row = append(row, fmt.Sprintf("%.1f", float64(spent.wall)/float64(result.Health.Rollouts*50)))
+			row = append(row, fmt.Sprintf("%.1f", float64(spent.processor)/float64(result.Health.Rollouts*50)))
 		}
 		rows = append(rows, row)
 	}

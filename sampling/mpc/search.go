@@ -3,6 +3,7 @@ package mpc
 import (
 	"context"
 
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/sampling"
 )
 
@@ -27,14 +28,14 @@ func newTypedSearch[T sampling.Float](
 	if err != nil {
 		return typedSearch[T]{}, err
 	}
-	o := sampling.Options{Seed: seed, Serial: serial, Tile: s.tile()}
+	o := sampling.Options{Seed: seed, Serial: serial, Tile: s.tile(simd.TileLanes[T]())}
 	loop, err := sampling.NewSearch(family, costs, s.Method, o)
 	return typedSearch[T]{loop, family}, err
 }
 
 func (p *rolloutProgram[T]) newSearch(seed uint64, serial bool, now *situation) (search, error) {
 	s, objective := p.setup, p.newRollouts(now)
-	objective.shared = !serial && s.Model.Simulator == nil && s.Method.Samples <= s.tile()
+	objective.shared = !serial && s.Model.Simulator == nil && s.Method.Samples <= s.tile(simd.TileLanes[T]())
 	loop, err := newTypedSearch(s, objective.costs, seed, serial)
 	if err == nil && s.onGPU && s.resides() {
 		err = loop.Reside(objective.residentScores)
@@ -47,7 +48,8 @@ func (s *Setup) newPlainSearch(seed uint64, serial bool, now *situation) (search
 }
 
 // tile returns a number of samples that leaves work for several cores and repays a scan's set-up.
-func (s *Setup) tile() int {
+// A scan works on so many lanes at once, and takes as long for fewer.
+func (s *Setup) tile(lanes int) int {
 	switch work := s.Method.Samples; {
 	case s.Model.Process != nil || s.onGPU:
 		return work // they answer one request at a time
@@ -56,7 +58,7 @@ func (s *Setup) tile() int {
 	case s.Model.Simulator != nil:
 		return 64
 	case work <= 128 || s.Method.Rollouts > 1:
-		return 64
+		return max(64, lanes)
 	case work < 2048:
 		return 128
 	}
