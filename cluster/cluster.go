@@ -64,7 +64,8 @@ func Dial(ctx context.Context, o Options) (*Cluster, error) {
 	}
 	temporal, err := client.DialContext(ctx, o.Temporal)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach Temporal at %s (%w); start it with `temporal server start-dev`, or correct the address and the TLS settings", o.Temporal.HostPort, err)
+		return nil, fmt.Errorf("cannot reach Temporal at %s (%w); start it with `temporal server start-dev`, "+
+			"or correct the address and the TLS settings", o.Temporal.HostPort, err)
 	}
 	c := &Cluster{o, temporal, shared}
 	if _, err := c.Workers(ctx); err != nil {
@@ -81,7 +82,8 @@ func (c *Cluster) Close() { c.temporal.Close() }
 func (c *Cluster) Workers(ctx context.Context) (int, error) {
 	queue, err := c.temporal.DescribeTaskQueue(ctx, c.options.Queue, enums.TASK_QUEUE_TYPE_WORKFLOW)
 	if err != nil {
-		return 0, fmt.Errorf("asking Temporal at %s about the task queue %q: %w", c.options.Temporal.HostPort, c.options.Queue, err)
+		address := c.options.Temporal.HostPort
+		return 0, fmt.Errorf("asking Temporal at %s about the task queue %q: %w", address, c.options.Queue, err)
 	}
 	return len(queue.Pollers), nil
 }

@@ -77,7 +77,9 @@ func collectShard(ctx context.Context, data []byte, index int, _ []byte) (result
 	if err := json.Unmarshal(data, &task); err != nil {
 		return nil, err
 	}
-	o := system.CollectOptions{Runs: task.Runs, Steps: task.Steps, Seed: task.Seed, Feedback: task.Feedback, Policy: task.Policy}
+	o := system.CollectOptions{
+		Runs: task.Runs, Steps: task.Steps, Seed: task.Seed, Feedback: task.Feedback, Policy: task.Policy,
+	}
 	if task.Plans != nil {
 		o.Plans = new(trajectory.Set)
 		if err := o.Plans.UnmarshalBinary(task.Plans); err != nil {

@@ -36,7 +36,9 @@ func labelOf(m compare.Method) string {
 }
 
 // Compare is compare.Run for built-in methods, each prepared and put through its trials by one worker.
-func (c *Cluster) Compare(ctx context.Context, s Simulator, chosen []compare.Method, o compare.Options) (*compare.Result, error) {
+func (c *Cluster) Compare(
+	ctx context.Context, s Simulator, chosen []compare.Method, o compare.Options,
+) (*compare.Result, error) {
 	if len(chosen) == 0 {
 		return nil, errors.New("there are no methods to compare")
 	}

@@ -60,7 +60,8 @@ func (j job) redo(ctx context.Context, a assignment) ([]byte, error) {
 	}
 	data, err := j.folder.result(a.result())
 	if err != nil {
-		return nil, fmt.Errorf("%s: its result cannot be read, though it was made twice: %w; check the shared folder's disk", a, err)
+		return nil, fmt.Errorf("%s: its result cannot be read, though it was made twice: %w; "+
+			"check the shared folder's disk", a, err)
 	}
 	return data, nil
 }
@@ -111,7 +112,8 @@ func (j job) drive(ctx context.Context, batch []assignment) error {
 		}
 		if ctx.Err() != nil {
 			parting, done := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
-			_ = j.temporal.TerminateWorkflow(parting, options.ID, "", "the job was stopped") // if it lives on, the next run joins it
+			// If it lives on, the next run joins it.
+			_ = j.temporal.TerminateWorkflow(parting, options.ID, "", "the job was stopped")
 			done()
 			return nil
 		}

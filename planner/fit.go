@@ -45,12 +45,21 @@ func fit(ctx context.Context, runs trajectory.Source, o Options, horizon int) (*
 	return m, m.learn(ctx, horizon)
 }
 
+// MaxLearnedVariables is the most states, controls and exogenous signals together that Stepwise takes.
+// Finding which of them act on which takes a time that grows as their square.
+const MaxLearnedVariables = 512
+
 // learn fits a model whose runs have been surveyed.
 func (m *Model) learn(ctx context.Context, horizon int) (err error) {
 	o := m.options
 	m.estimator = o.Estimator
 	if m.estimator == Auto {
 		m.estimator = Stepwise
+	}
+	variables := len(m.held.StateNames) + len(m.held.ControlNames) + len(m.held.ExogenousNames)
+	if m.estimator == Stepwise && o.Sigma+o.Lambda == 0 && variables > MaxLearnedVariables {
+		return fmt.Errorf("the runs have %d states, controls and exogenous signals, but a step is learned from at most %d: "+
+			"list only those that matter in the problem", variables, MaxLearnedVariables)
 	}
 	m.prepare(horizon)
 	if m.estimator == Direct {

@@ -2,7 +2,6 @@ package planner
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -25,7 +24,8 @@ import (
 type ForwardSet struct {
 	*follower
 	problem *problem.Problem
-	// ends describes each of the model's states at the horizon. whitener gives their offsets from the mean unit covariance.
+	// ends describes each of the model's states at the horizon.
+	// whitener gives their offsets from the mean unit covariance.
 	ends     []support.Summary
 	whitener *mat.Dense
 	support  *embed.Support
@@ -49,9 +49,10 @@ func (m *Model) ForwardSet(ctx context.Context, p *problem.Problem, o ReachOptio
 		return nil, err
 	}
 	if len(ends) < replays/16 {
-		return nil, f.result.decline(OutsideData, "nearly all replays leave the states that the log covers; record runs that go further, or lower the horizon")
+		return nil, f.result.decline(OutsideData, "nearly all replays leave the states that the log covers; "+
+			"record runs that go further, or lower the horizon")
 	}
-	s := &ForwardSet{follower: f, problem: p.Resolved(f.inOrderOf(p, m.centralStart(f.task.Problem)), f.task.Problem.Horizon)}
+	s := &ForwardSet{follower: f, problem: f.resolved(p)}
 	if err := s.whiten(ctx, ends); err != nil {
 		return nil, err
 	}
@@ -117,7 +118,8 @@ func (s *ForwardSet) whiten(ctx context.Context, ends [][]float64) error {
 	var covariance mat.SymDense
 	stat.CovarianceMatrix(&covariance, s.whitened(ends), nil)
 	for k := range s.ends {
-		covariance.SetSym(k, k, covariance.At(k, k)*(1+thinnest)+math.Pow(grain*s.Region.Axes[k].Unit, 2))
+		least := grain * s.Region.Axes[k].Unit
+		covariance.SetSym(k, k, covariance.At(k, k)*(1+thinnest)+least*least)
 	}
 	factor, err := linalg.Factor(ctx, mat.DenseCopyOf(&covariance), 0)
 	if err == nil {

@@ -106,7 +106,8 @@ type Reach struct {
 // logged states and for the given starts, each in the order of the problem's states.
 func (m *Model) Reach(ctx context.Context, p *problem.Problem, starts [][]float64, o ReachOptions) (*Reach, error) {
 	if len(p.Constraints) == 0 {
-		return nil, errors.New("the problem has no constraint whose probability could be given; add one with avoid, stay or reach regions")
+		return nil, errors.New("the problem has no constraint whose probability could be given; " +
+			"add one with avoid, stay or reach regions")
 	}
 	if o.FirstHit && len(p.Constraints[0].Reach) == 0 {
 		return nil, errors.New("first hitting needs a target: give the first constraint a reach region")
@@ -118,7 +119,7 @@ func (m *Model) Reach(ctx context.Context, p *problem.Problem, starts [][]float6
 		return nil, err
 	}
 	f.task.StopAtGoal = f.task.StopAtGoal || o.FirstHit
-	r := &Reach{follower: f, problem: free.Resolved(f.inOrderOf(p, m.centralStart(f.task.Problem)), f.task.Problem.Horizon)}
+	r := &Reach{follower: f, problem: f.resolved(free)}
 	r.problem.NameConstraints()
 	for name, value := range p.Start {
 		r.problem.Start[name] = value
@@ -131,6 +132,11 @@ func (m *Model) Reach(ctx context.Context, p *problem.Problem, starts [][]float6
 		r.scans = append(r.scans, f.task.NewScan(c.Law))
 	}
 	return r, err
+}
+
+// resolved returns a problem with the log's central start and the task's horizon filled in.
+func (f *follower) resolved(p *problem.Problem) *problem.Problem {
+	return p.Resolved(f.inOrderOf(p, f.centralStart(f.task.Problem)), f.task.Problem.Horizon)
 }
 
 // inOrderOf returns a value for each of the model's states in the order of a problem's.
@@ -217,7 +223,9 @@ func (r *Reach) At(ctx context.Context, starts [][]float64) ([]float64, error) {
 
 // tallies replays an entry from each start. A start gets a quarter of the scenarios at a time,
 // until its standard error is no more than that of a risk of one half with all of them.
-func (r *Reach) tallies(ctx context.Context, entry int, starts [][]float64, in *model.Scenarios) ([]replay.Tally, error) {
+func (r *Reach) tallies(
+	ctx context.Context, entry int, starts [][]float64, in *model.Scenarios,
+) ([]replay.Tally, error) {
 	const parts = 4
 	tallies, size := make([]replay.Tally, len(starts)), in.Count/parts
 	for part := range parts {
@@ -228,7 +236,8 @@ func (r *Reach) tallies(ctx context.Context, entry int, starts [][]float64, in *
 				open, values = append(open, i), append(values, starts[i]...)
 			}
 		}
-		more, err := r.scans[entry].FromStarts(ctx, model.Case{Table: r.candidates[entry].Table}, values, in, part*size, (part+1)*size)
+		one := model.Case{Table: r.candidates[entry].Table}
+		more, err := r.scans[entry].FromStarts(ctx, one, values, in, part*size, (part+1)*size)
 		if err != nil {
 			return nil, err
 		}

@@ -166,27 +166,18 @@ func (s *setting) suspect(f *Finding) {
 	}
 }
 
-// useRest lets the judge replay plans over the whole of a streamed log, where each shard can be read by itself.
+// useRest lets the judge replay finalists over the whole of a streamed log, where each shard can be read by itself.
 func (s *setting) useRest() {
 	if s.stream == nil {
 		return
 	}
-	if len(s.judge.Readings) > 1 || s.options.ClosedLoop || len(s.Region.Hazards) > 0 {
+	if len(s.judge.Readings) > 1 || s.result.Problem.Ongoing || len(s.Region.Hazards) > 0 {
 		s.judge.Runs = s.judge.Runs * s.runs.Len() / s.census.Distinct
 		s.result.Runs.Independent = s.judge.Runs
 		s.result.note("the risks rest on the %d runs held in memory, not on the whole log", s.runs.Len())
 		return
 	}
-	s.judge.Rest = func(ctx context.Context, cases []model.Case) ([]replay.Tally, error) {
-		task := &Task{
-			Estimator: s.estimator, learned: s.learned, problem: s.task.Problem, cases: cases, conditions: s.conditions,
-		}
-		total, err := s.overShards(ctx, task)
-		if err != nil {
-			return nil, err
-		}
-		return total.Tallies, nil
-	}
+	s.judge.Rest = s.tallyShards
 }
 
 // strictest returns the least delta of a problem, or 1 if it has none.

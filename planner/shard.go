@@ -10,6 +10,7 @@ import (
 	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/sample"
 	"example.com/planner/planner/internal/wholerun"
+	"example.com/planner/policy"
 	"example.com/planner/problem"
 	"example.com/planner/trajectory"
 )
@@ -22,7 +23,7 @@ type Mapper interface {
 	Map(ctx context.Context, task *Task) (*Partial, error)
 }
 
-// Task is one pass over the shards: it sums a model's sufficient statistics, or replays plans.
+// Task is one pass over the shards: it sums a model's sufficient statistics, or replays plans or laws.
 type Task struct {
 	Estimator Estimator
 
@@ -30,8 +31,9 @@ type Task struct {
 	direct  *wholerun.Direct
 	// problem is nil for the statistics of a learned model.
 	problem *problem.Problem
-	// cases, if set, are replayed under the conditions.
+	// cases or laws, if set, are replayed under the conditions.
 	cases      []model.Case
+	laws       []*policy.Law
 	conditions conditions
 }
 
@@ -65,7 +67,7 @@ func (t *Task) run(ctx context.Context, runs sample.Runs) (p *Partial, err error
 	switch {
 	case t.direct != nil:
 		p.Statistics, err = t.direct.Statistics(ctx, runs.Set, t.problem)
-	case t.cases != nil:
+	case t.cases != nil || t.laws != nil:
 		p.Tallies, err = t.replay(ctx, runs)
 	default:
 		p.Statistics, err = t.learned.Statistics(ctx, runs)
@@ -87,7 +89,21 @@ func (t *Task) replay(ctx context.Context, runs sample.Runs) ([]replay.Tally, er
 	if err != nil {
 		return nil, err
 	}
-	return task.NewScan(nil).Tally(ctx, t.cases, scenarios, 0, scenarios.Count)
+	if t.laws == nil {
+		return task.NewScan(nil).Tally(ctx, t.cases, scenarios, 0, scenarios.Count)
+	}
+	p := t.problem
+	names := &policy.Mixed{States: p.States, Controls: p.Controls, Exogenous: p.Exogenous, Preview: p.Preview}
+	var tallies []replay.Tally
+	for _, stored := range t.laws {
+		c := lawCandidate(names, stored, p)
+		one, err := task.NewScan(c.Law).Tally(ctx, []model.Case{{Table: c.Table}}, scenarios, 0, scenarios.Count)
+		if err != nil {
+			return nil, err
+		}
+		tallies = append(tallies, one...)
+	}
+	return tallies, nil
 }
 
 // Add takes in the result for the next shards, which must not be used afterwards.
@@ -110,12 +126,13 @@ type sentTask struct {
 	Direct     *wholerun.Direct
 	Problem    string
 	Cases      []model.Case
+	Laws       []*policy.Law
 	Conditions conditions
 }
 
 // MarshalBinary encodes the task for a worker of the same version. A problem with Go functions cannot travel.
 func (t *Task) MarshalBinary() (data []byte, err error) {
-	sent := sentTask{Estimator: t.Estimator, Direct: t.direct, Cases: t.cases, Conditions: t.conditions}
+	sent := sentTask{Estimator: t.Estimator, Direct: t.direct, Cases: t.cases, Laws: t.laws, Conditions: t.conditions}
 	if t.learned != nil {
 		sent.Learned, err = json.Marshal(t.learned)
 	}
@@ -134,7 +151,9 @@ func (t *Task) UnmarshalBinary(data []byte) (err error) {
 	if err := decode(data, &sent); err != nil {
 		return err
 	}
-	*t = Task{Estimator: sent.Estimator, direct: sent.Direct, cases: sent.Cases, conditions: sent.Conditions}
+	*t = Task{
+		Estimator: sent.Estimator, direct: sent.Direct, cases: sent.Cases, laws: sent.Laws, conditions: sent.Conditions,
+	}
 	if sent.Learned != nil {
 		t.learned = learner(t.Estimator, Options{}).Empty()
 		err = json.Unmarshal(sent.Learned, t.learned)

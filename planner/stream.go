@@ -5,8 +5,12 @@ import (
 	"errors"
 	"math"
 
+	"example.com/planner/internal/law"
 	"example.com/planner/internal/par"
 	"example.com/planner/internal/progress"
+	"example.com/planner/planner/internal/model"
+	"example.com/planner/planner/internal/rating"
+	"example.com/planner/planner/internal/replay"
 	"example.com/planner/planner/internal/sample"
 	"example.com/planner/trajectory"
 )
@@ -81,7 +85,8 @@ func (m *Model) overShards(ctx context.Context, t *Task) (total *Partial, err er
 	return total, m.stream.check(total.sums)
 }
 
-var errLogChanged = errors.New("the log gave other runs when it was read again: one this large is read several times, so it must stay as it is")
+var errLogChanged = errors.New("the log gave other runs when it was read again: " +
+	"one this large is read several times, so it must stay as it is")
 
 // check makes sure that a pass met the runs that were surveyed.
 func (s *stream) check(pass sums) error {
@@ -119,4 +124,27 @@ func (m *Model) WithMapper(ctx context.Context, remote Mapper) (*Model, error) {
 	other, s := *m, *m.stream
 	s.remote, other.stream = remote, &s
 	return &other, nil
+}
+
+// tallyShards replays finalists with the luck of every run. They are all plans, or all laws.
+func (s *setting) tallyShards(ctx context.Context, finalists []*rating.Rating) ([]replay.Tally, error) {
+	p := s.task.Problem
+	task := &Task{Estimator: s.estimator, learned: s.learned, problem: p, conditions: s.conditions}
+	for _, c := range finalists {
+		if c.Law == nil {
+			task.cases = append(task.cases, model.Case{Table: c.Table})
+			continue
+		}
+		shape := law.Shape{States: len(p.States), Exogenous: len(p.Exogenous), Preview: p.Preview, Row: c.Law.Row}
+		compiled, err := law.Compile(c.Law.Body, shape, c.Table)
+		if err != nil {
+			return nil, err
+		}
+		task.laws = append(task.laws, compiled)
+	}
+	total, err := s.overShards(ctx, task)
+	if err != nil {
+		return nil, err
+	}
+	return total.Tallies, nil
 }

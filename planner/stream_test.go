@@ -278,3 +278,17 @@ func TestDirectAboveItsExactLimitSaysSoAndIgnoresOrder(t *testing.T) {
 	requireSameUpToRounding(t, want.Policy, solved(t, log.Select(shuffled(runs)), s.Task, o).Policy)
 	require.InDelta(t, 0.415, want.Policy.Cost, 0.06)
 }
+
+func TestLawsAreRatedOnEveryShard(t *testing.T) {
+	s, err := system.Open("integrator")
+	require.NoError(t, err)
+	log, err := s.Collect(t.Context(), system.CollectOptions{Runs: 4000, Seed: 1})
+	require.NoError(t, err)
+	p := s.Task.WithDelta(0.016) // 256 runs without a failure show only 0.018
+	r := solved(t, log, p, Options{SampleRuns: MinSampleRuns, ClosedLoop: true, Mapper: &courier{}})
+	assert.Equal(t, 4000, r.Runs.Independent)
+	truth, err := s.Evaluate(t.Context(), r.Policy, system.EvaluateOptions{Trials: 50_000})
+	require.NoError(t, err)
+	assert.Less(t, truth.Risk, 0.016)
+	assert.InEpsilon(t, truth.Cost, r.Policy.Cost, 0.05)
+}

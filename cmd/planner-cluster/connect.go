@@ -41,7 +41,8 @@ func (c *connection) dial(cmd *cobra.Command) (*cluster.Cluster, error) {
 		c.options.Temporal, err = profile.ToClientOptions(envconfig.ToClientOptionsRequest{})
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the settings for Temporal are faulty: %w; correct the --tls flags, the TEMPORAL_* variables or temporal.toml", err)
+		return nil, fmt.Errorf("the settings for Temporal are faulty: %w; "+
+			"correct the --tls flags, the TEMPORAL_* variables or temporal.toml", err)
 	}
 	return cluster.Dial(cmd.Context(), c.options)
 }
@@ -53,7 +54,8 @@ func (c *connection) overTLS(profile *envconfig.ClientConfigTLS, switched bool) 
 	}
 	t := cmp.Or(profile, &envconfig.ClientConfigTLS{})
 	t.Disabled, t.ServerName = switched && !c.secure, cmp.Or(c.tls.ServerName, t.ServerName)
-	t.ClientCertPath, t.ClientKeyPath = cmp.Or(c.tls.ClientCertPath, t.ClientCertPath), cmp.Or(c.tls.ClientKeyPath, t.ClientKeyPath)
+	t.ClientCertPath = cmp.Or(c.tls.ClientCertPath, t.ClientCertPath)
+	t.ClientKeyPath = cmp.Or(c.tls.ClientKeyPath, t.ClientKeyPath)
 	t.ServerCACertPath = cmp.Or(c.tls.ServerCACertPath, t.ServerCACertPath)
 	return t
 }

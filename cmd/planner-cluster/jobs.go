@@ -30,8 +30,10 @@ func init() {
 func spread(cmd *cobra.Command) *cobra.Command {
 	var to connection
 	to.flags(cmd)
-	cmd.Flags().DurationVar(&to.options.Patience, "patience", cluster.DefaultPatience, "how long to wait while the server or all workers are away")
-	cmd.Flags().DurationVar(&to.options.WorkerTimeout, "worker-timeout", cluster.DefaultWorkerTimeout, "how long a worker may be silent before its shard goes to another")
+	cmd.Flags().DurationVar(&to.options.Patience, "patience", cluster.DefaultPatience,
+		"how long to wait while the server or all workers are away")
+	cmd.Flags().DurationVar(&to.options.WorkerTimeout, "worker-timeout", cluster.DefaultWorkerTimeout,
+		"how long a worker may be silent before its shard goes to another")
 	cmd.Example = strings.ReplaceAll(cmd.Example, "planner "+cmd.Name(), "planner-cluster "+cmd.Name()+" --shared work")
 	run := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -71,6 +73,8 @@ func (r *remote) Collect(name string, set map[string]float64, o system.CollectOp
 	return r.cluster.Collect(cluster.Simulator{Name: name, Set: set}, o)
 }
 
-func (r *remote) Compare(ctx context.Context, name string, set map[string]float64, chosen []compare.Method, o compare.Options) (*compare.Result, error) {
+func (r *remote) Compare(
+	ctx context.Context, name string, set map[string]float64, chosen []compare.Method, o compare.Options,
+) (*compare.Result, error) {
 	return r.cluster.Compare(ctx, cluster.Simulator{Name: name, Set: set}, chosen, o)
 }

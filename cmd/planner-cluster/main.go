@@ -1,10 +1,12 @@
-// Command planner-cluster is planner's solve, collect and compare, with the work spread over the workers of a Temporal service.
+// Command planner-cluster is planner's solve, collect and compare, with the work spread over
+// the workers of a Temporal service.
 package main
 
 import "example.com/planner/cmd/internal/cli"
 
 // root is the command that each file adds its subcommands to, from init.
-var root = cli.NewRoot("planner-cluster", "Solve, collect and compare on many machines", `Planner-cluster spreads planner's work over workers, and gives the same results.
+var root = cli.NewRoot("planner-cluster", "Solve, collect and compare on many machines",
+	`Planner-cluster spreads planner's work over workers, and gives the same results.
 It needs a Temporal service, and a folder that every machine can read and write.
 
 Try it on one machine:

@@ -106,7 +106,8 @@ func newFactoring(old *Cholesky, n int, ridge float64, fill Blocks) *factoring {
 		top := max(col, kept)
 		squares, parts := (n-top+panelWidth-1)/panelWidth, (n-top+taskRows-1)/taskRows
 		for i := range parts { // of like size, since each waits for the first to finish the diagonal
-			f.tasks = append(f.tasks, panelTask{panel: k, lo: top + i*squares/parts*panelWidth, hi: min(top+(i+1)*squares/parts*panelWidth, n)})
+			lo, hi := top+i*squares/parts*panelWidth, top+(i+1)*squares/parts*panelWidth
+			f.tasks = append(f.tasks, panelTask{panel: k, lo: lo, hi: min(hi, n)})
 		}
 		f.remaining = append(f.remaining, len(f.tasks)-first)
 	}

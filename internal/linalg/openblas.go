@@ -44,7 +44,8 @@ static void leave(void) {
 	pthread_mutex_unlock(&lock);
 }
 
-static void gemm(int ta, int tb, int m, int n, int k, double alpha, double *a, int lda, double *b, int ldb, double beta, double *c, int ldc) {
+static void gemm(int ta, int tb, int m, int n, int k,
+		double alpha, double *a, int lda, double *b, int ldb, double beta, double *c, int ldc) {
 	enter();
 	cblas_dgemm(CblasRowMajor, ta, tb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
 	leave();
@@ -56,7 +57,8 @@ static void gemm_single(int m, int n, int k, float *a, float *b, float *c) {
 	leave();
 }
 
-static void gemv(int ta, int m, int n, double alpha, double *a, int lda, double *x, int incx, double beta, double *y, int incy) {
+static void gemv(int ta, int m, int n,
+		double alpha, double *a, int lda, double *x, int incx, double beta, double *y, int incy) {
 	enter();
 	cblas_dgemv(CblasRowMajor, ta, m, n, alpha, a, lda, x, incx, beta, y, incy);
 	leave();
@@ -181,13 +183,16 @@ func gemm(c view, alpha float64, a, b view, beta float64) {
 		if b.transposed {
 			step = 1
 		}
-		C.gemv(a.op(), C.int(a.Rows), C.int(a.Cols), C.double(alpha), a.ptr(), a.ld(), b.ptr(), step, C.double(beta), c.ptr(), c.ld())
+		C.gemv(a.op(), C.int(a.Rows), C.int(a.Cols),
+			C.double(alpha), a.ptr(), a.ld(), b.ptr(), step, C.double(beta), c.ptr(), c.ld())
 	default:
-		C.gemm(a.op(), b.op(), C.int(m), C.int(n), C.int(k), C.double(alpha), a.ptr(), a.ld(), b.ptr(), b.ld(), C.double(beta), c.ptr(), c.ld())
+		C.gemm(a.op(), b.op(), C.int(m), C.int(n), C.int(k),
+			C.double(alpha), a.ptr(), a.ld(), b.ptr(), b.ld(), C.double(beta), c.ptr(), c.ld())
 	}
 }
 
-// MulSingle sets dst = a·b in single precision. All are row-major without gaps, and dst and b have the given number of columns.
+// MulSingle sets dst = a·b in single precision. All are row-major without gaps,
+// and dst and b have the given number of columns.
 func MulSingle(dst, a, b []float32, columns int) {
 	m, k := len(dst)/columns, len(b)/columns
 	if len(a) != m*k {
@@ -242,5 +247,6 @@ func potrf(a view) bool { return C.potrf(C.int(a.Rows), a.ptr(), a.ld()) == 0 }
 func syevd(a view, values []float64) bool {
 	n := a.Rows
 	work, iwork := make([]C.double, 1+70*n+2*n*n), make([]C.int, 3+5*n)
-	return C.syevd(C.int(n), a.ptr(), a.ld(), (*C.double)(&values[0]), &work[0], C.int(len(work)), &iwork[0], C.int(len(iwork))) == 0
+	return C.syevd(C.int(n), a.ptr(), a.ld(), (*C.double)(&values[0]),
+		&work[0], C.int(len(work)), &iwork[0], C.int(len(iwork))) == 0
 }

@@ -10,7 +10,8 @@ import (
 )
 
 // ErrResidual says that a solution does not satisfy its equations.
-var ErrResidual = errors.New("a linear solve failed its residual check: the values are too large, or OpenBLAS misjudges this processor (update it, or set OPENBLAS_CORETYPE)")
+var ErrResidual = errors.New("a linear solve failed its residual check: the values are too large, " +
+	"or OpenBLAS misjudges this processor (update it, or set OPENBLAS_CORETYPE)")
 
 // Solve returns x = A⁻¹·b. It checks the residual along one fixed direction p,
 // (A·p)ᵀx = pᵀb, which costs O(n) and covers the factorisation too.

@@ -9,7 +9,9 @@ import (
 // Ordered yields do of each element of in, in order, and ends at the first error. It reads in
 // on a goroutine of its own, and works on up to ahead elements beyond the one that is awaited.
 // Nothing is left running when the loop over it ends.
-func Ordered[T, R any](ctx context.Context, in func(context.Context) iter.Seq2[T, error], ahead int, do func(context.Context, T) (R, error)) iter.Seq2[R, error] {
+func Ordered[T, R any](
+	ctx context.Context, in func(context.Context) iter.Seq2[T, error], ahead int, do func(context.Context, T) (R, error),
+) iter.Seq2[R, error] {
 	type outcome struct {
 		value R
 		err   error

@@ -51,7 +51,8 @@ func (s *Scorer) origin(state int) float64 {
 // states returns the states of a row, as a Go function sees them.
 func (s *Scorer) states(row []node) []node { return s.absolute(row[:len(s.p.States)]) }
 
-// absolute returns states as expressions and functions see them: with the origin added back, and angles within half a turn of 0.
+// absolute returns states as expressions and functions see them:
+// with the origin added back, and angles within half a turn of 0.
 func (s *Scorer) absolute(x []node) []node {
 	out := make([]node, len(x))
 	for k := range x {

@@ -59,7 +59,8 @@ func (u union) contains(point []node) node {
 
 func (u union) meets(from, to []node) node {
 	g := u.bounds.s.g
-	return g.When(u.bounds.overlaps(from, to), func() node { return g.Or(u.halves[0].meets(from, to), u.halves[1].meets(from, to)) })
+	either := func() node { return g.Or(u.halves[0].meets(from, to), u.halves[1].meets(from, to)) }
+	return g.When(u.bounds.overlaps(from, to), either)
 }
 
 func extent(vertices []polygon.Point, axis int) problem.Interval {
@@ -123,7 +124,8 @@ func (c convex) contains(point []node) node {
 		return edge
 	}
 	inside := func() node {
-		inside := g.And(g.LessEq(envelope(c.floors, g.Max, math.Inf(-1)), y), g.LessEq(y, envelope(c.roofs, g.Min, math.Inf(1))))
+		floor, roof := envelope(c.floors, g.Max, math.Inf(-1)), envelope(c.roofs, g.Min, math.Inf(1))
+		inside := g.And(g.LessEq(floor, y), g.LessEq(y, roof))
 		if math.IsInf(c.walls[0], 0) && math.IsInf(c.walls[1], 0) {
 			return inside
 		}

@@ -21,7 +21,8 @@ type Scores struct {
 }
 
 // Runs scores recorded runs, over the problem's horizon or, without one, all their steps. Columns are found by name.
-// A run that ends early is scored up to there if it ends at its goal. Otherwise it fails every constraint, at a cost of NaN.
+// A run that ends early is scored up to there if it ends at its goal.
+// Otherwise it fails every constraint, at a cost of NaN.
 func Runs(ctx context.Context, p *problem.Problem, set *trajectory.Set) (*Scores, error) {
 	r, err := NewRecorded(p, set.StateNames, set.ControlNames, set.Steps)
 	if err != nil {
@@ -48,7 +49,8 @@ type recordedScan struct {
 // NewRecorded prepares to score sets with the given names and Steps.
 func NewRecorded(p *problem.Problem, stateNames, controlNames []string, steps int) (*Recorded, error) {
 	if p.Horizon > steps {
-		return nil, fmt.Errorf("the runs have at most %d steps, but the horizon is %d; shorten it or record longer runs", steps, p.Horizon)
+		return nil, fmt.Errorf("the runs have at most %d steps, but the horizon is %d; "+
+			"shorten it or record longer runs", steps, p.Horizon)
 	}
 	_, stateErr := Columns("state", p.States, stateNames)
 	_, controlErr := Columns("control", p.Controls, controlNames)
@@ -106,7 +108,8 @@ func (r *Recorded) Score(ctx context.Context, set *trajectory.Set) (*Scores, err
 	return scores, nil
 }
 
-// UntilGoal scores each run up to the step at which it has met every reach region. stopped is 1 where it has, or else 0.
+// UntilGoal scores each run up to the step at which it has met every reach region.
+// stopped is 1 where it has, or else 0.
 func (r *Recorded) UntilGoal(ctx context.Context, set *trajectory.Set) (scores *Scores, stopped []float64, err error) {
 	return r.run(ctx, r.stopping(), set)
 }

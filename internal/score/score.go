@@ -85,7 +85,8 @@ func (s *Scorer) Emit(steps int, x, u, next []node) Result {
 		missed := g.And(going, goals.missed(i, s.lastRow(x, to), t, goals.visited))
 		result.Fails = append(result.Fails, g.Any(s.accumulate(g.Max, leaves), undefined, missed))
 
-		misses := g.When(g.And(last, g.Not(goals.stops)), func() node { return goals.missed(i, to, s.after(t), goals.visits) })
+		goalMissed := func() node { return goals.missed(i, to, s.after(t), goals.visits) }
+		misses := g.When(g.And(last, g.Not(goals.stops)), goalMissed)
 		result.Stage.Fails = append(result.Stage.Fails, g.Any(leaves, g.Not(g.IsFinite(probe)), misses))
 	}
 	return result

@@ -18,7 +18,8 @@ import (
 type point = [3]float64
 
 func task(t testing.TB, constraint string) *problem.Problem {
-	p, err := problem.Parse([]byte("states: [x, y, a]\ncontrols: [u]\nangles: [a]\nconstraints: [{delta: 0.1, " + constraint + "}]"))
+	const variables = "states: [x, y, a]\ncontrols: [u]\nangles: [a]\n"
+	p, err := problem.Parse([]byte(variables + "constraints: [{delta: 0.1, " + constraint + "}]"))
 	require.NoError(t, err)
 	return p
 }
@@ -115,16 +116,32 @@ func star(sides int, inner float64) (vertices [][2]float64, yaml string) {
 
 func TestSegmentsAgreeWithDenseSampling(t *testing.T) {
 	regions := map[string]func(x, y, a float64) bool{
-		"ball: {axes: [x, y], center: [0.5, 0], radius: 1}": func(x, y, _ float64) bool { return math.Hypot(x-0.5, y) <= 1 },
-		"ball: {axes: [x, a], center: [0, 3], radius: 2.5}": func(x, _, a float64) bool { return math.Hypot(x, math.Remainder(a-3, 2*math.Pi)) <= 2.5 },
-		"box: {x: [0, 1], y: [-.inf, 0.5], a: [2, 4]}":      func(x, y, a float64) bool { return x >= 0 && x <= 1 && y <= 0.5 && math.Cos(a-3) >= math.Cos(1) },
-		"expr: abs(x) + abs(y) < 1":                         func(x, y, _ float64) bool { return math.Abs(x)+math.Abs(y) < 1 },
-		`expr: "abs(hypot(x, y) - 1) < 0.1 && !(x > 0)"`:    func(x, y, _ float64) bool { return math.Abs(math.Hypot(x, y)-1) < 0.1 && x <= 0 },
-		`expr: "x * y > 1 || max(x, y) < -1"`:               func(x, y, _ float64) bool { return x*y > 1 || max(x, y) < -1 },
-		`expr: "(x > 0 ? y : -y) > 1 && min(x, 2) > y"`:     func(x, y, _ float64) bool { return math.Copysign(1, x)*y > 1 && min(x, 2) > y },
-		"expr: y < sin(x) - 1 && x^3 < 1":                   func(x, y, _ float64) bool { return y < math.Sin(x)-1 && x < 1 },
+		"ball: {axes: [x, y], center: [0.5, 0], radius: 1}": func(x, y, _ float64) bool {
+			return math.Hypot(x-0.5, y) <= 1
+		},
+		"ball: {axes: [x, a], center: [0, 3], radius: 2.5}": func(x, _, a float64) bool {
+			return math.Hypot(x, math.Remainder(a-3, 2*math.Pi)) <= 2.5
+		},
+		"box: {x: [0, 1], y: [-.inf, 0.5], a: [2, 4]}": func(x, y, a float64) bool {
+			return x >= 0 && x <= 1 && y <= 0.5 && math.Cos(a-3) >= math.Cos(1)
+		},
+		"expr: abs(x) + abs(y) < 1": func(x, y, _ float64) bool {
+			return math.Abs(x)+math.Abs(y) < 1
+		},
+		`expr: "abs(hypot(x, y) - 1) < 0.1 && !(x > 0)"`: func(x, y, _ float64) bool {
+			return math.Abs(math.Hypot(x, y)-1) < 0.1 && x <= 0
+		},
+		`expr: "x * y > 1 || max(x, y) < -1"`: func(x, y, _ float64) bool {
+			return x*y > 1 || max(x, y) < -1
+		},
+		`expr: "(x > 0 ? y : -y) > 1 && min(x, 2) > y"`: func(x, y, _ float64) bool {
+			return math.Copysign(1, x)*y > 1 && min(x, 2) > y
+		},
+		"expr: y < sin(x) - 1 && x^3 < 1": func(x, y, _ float64) bool {
+			return y < math.Sin(x)-1 && x < 1
+		},
 	}
-	for _, size := range [][2]float64{{3, 1.5}, {40, 1.5}, {200, 1.5}, {6, 0.5}, {30, 0.6}} {
+	for _, size := range [][2]float64{{3, 1.5}, {40, 1.5}, {200, 1.5}, {6, 0.5}, {30, 0.6}, {600, 1.49}} {
 		vertices, yaml := star(int(size[0]), size[1])
 		regions[yaml] = func(x, y, _ float64) bool { return evenOdd(vertices, x, y) }
 	}

@@ -7,7 +7,8 @@ import (
 	"example.com/planner/internal/polygon"
 )
 
-// shell is a convex polygon of many sides, between two of few. Its own sides are tested only for what passes between those.
+// shell is a convex polygon of many sides, between two of few.
+// Its own sides are tested only for what passes between those.
 type shell struct {
 	g                   *vexpr.Graph
 	inner, outer, exact convex

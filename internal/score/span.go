@@ -39,7 +39,8 @@ func (w *sweeper) bridge(all spans) spans {
 	for ; len(all) > 1; all = all[2:] {
 		p, q := all[0], all[1]
 		pick := func(both, ofP, ofQ node) node { return g.Select(p.some, g.Select(q.some, both, ofP), ofQ) }
-		fewer = append(fewer, span{g.Or(p.some, q.some), pick(g.Min(p.low, q.low), p.low, q.low), pick(g.Max(p.high, q.high), p.high, q.high)})
+		low, high := pick(g.Min(p.low, q.low), p.low, q.low), pick(g.Max(p.high, q.high), p.high, q.high)
+		fewer = append(fewer, span{g.Or(p.some, q.some), low, high})
 	}
 	return append(fewer, all...)
 }
@@ -57,7 +58,8 @@ func (w *sweeper) solve(f node, strict bool, start, end float64) spans {
 	// monotone is the span of a stretch that passes 0 once at most, at root. Its shares are of [start, end].
 	monotone := func(first, last, low, root, high node) span {
 		share := func(v node) node { return g.FMA(v, g.Const(end-start), g.Const(start)) }
-		return span{g.Or(holds(first), holds(last)), share(g.Select(holds(first), low, root)), share(g.Select(holds(last), high, root))}
+		begins, ends := g.Select(holds(first), low, root), g.Select(holds(last), high, root)
+		return span{g.Or(holds(first), holds(last)), share(begins), share(ends)}
 	}
 	first, last := w.at(f, start), w.at(f, end)
 	if w.degree(f) < 2 {

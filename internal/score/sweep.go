@@ -18,7 +18,10 @@ import (
 func (s *Scorer) sweep(src string, from, to []node) node {
 	g := s.g
 	variables := g.Inputs(len(from), vexpr.PerLane)
-	w := &sweeper{g: g, variables: variables, from: from, to: to, degrees: map[node]int{}, answers: map[query]spans{}, points: map[float64]map[node]node{}}
+	w := &sweeper{
+		g: g, variables: variables, from: from, to: to,
+		degrees: map[node]int{}, answers: map[query]spans{}, points: map[float64]map[node]node{},
+	}
 	for _, v := range variables {
 		w.degrees[v] = 1
 	}

@@ -27,8 +27,8 @@ type Judge struct {
 	Confidence  float64
 	// Repeats is how often the log holds each of its steps. Folds that share steps agree more than they should.
 	Repeats float64
-	// Rest, if set, tallies plans over a whole log of which the one reading is only a sample.
-	Rest func(ctx context.Context, cases []model.Case) ([]replay.Tally, error)
+	// Rest, if set, tallies finalists over a whole log of which the one reading is only a sample.
+	Rest func(ctx context.Context, finalists []*Rating) ([]replay.Tally, error)
 
 	scans map[scanKey]*replay.Scan
 	// doubted and doubtedRival are the tasks for the fit's errors.

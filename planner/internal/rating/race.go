@@ -282,16 +282,15 @@ func (r *race) finish(ctx context.Context, ratings []*Rating, limits []float64) 
 	return nil
 }
 
-// tallyRest replaces the plans' tallies over the sample by those over the whole log.
+// tallyRest replaces the tallies over the sample by those over the whole log.
 func (r *race) tallyRest(ctx context.Context, ratings []*Rating) error {
-	plans := slices.DeleteFunc(ratings, func(c *Rating) bool { return c.Law != nil })
-	if r.Rest == nil || len(plans) == 0 {
+	if r.Rest == nil || len(ratings) == 0 {
 		return nil
 	}
-	tallies, err := r.Rest(ctx, casesOf(plans))
+	tallies, err := r.Rest(ctx, ratings)
 	for i, tally := range tallies {
-		plans[i].tallies[0] = tally
-		plans[i].summarise()
+		ratings[i].tallies[0] = tally
+		ratings[i].summarise()
 	}
 	return err
 }

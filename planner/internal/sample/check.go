@@ -22,26 +22,39 @@ func (valueError) InData() {}
 // Check refuses runs that are misshapen, or hold values that no estimate can use.
 func Check(block *trajectory.Set) error {
 	n, states, controls := block.Len(), len(block.StateNames), len(block.ControlNames)
-	if block.Steps < 1 || states == 0 || controls == 0 || len(block.X) != (block.Steps+1)*states*n || len(block.U) != block.Steps*controls*n {
+	shaped := len(block.X) == (block.Steps+1)*states*n && len(block.U) == block.Steps*controls*n
+	if block.Steps < 1 || states == 0 || controls == 0 || !shaped {
 		return errors.New("runs need at least one step, one state and one control: make them with trajectory.NewSet")
 	}
-	if block.Lengths == nil && simd.Dot(block.X, block.X)+simd.Dot(block.U, block.U)+simd.Dot(block.W, block.W) < hugeValue*hugeValue {
+	squares := simd.Dot(block.X, block.X) + simd.Dot(block.U, block.U) + simd.Dot(block.W, block.W)
+	if block.Lengths == nil && squares < hugeValue*hugeValue {
 		return nil
 	}
 	for t := range block.Steps + 1 {
-		names, columns := block.StateNames, block.States(t).Cols
-		for k, name := range block.ExogenousNames {
-			names, columns = slices.Concat(names, []string{name}), append(columns, block.Exogenous(t, k))
+		if err := checkStep(block, t); err != nil {
+			return err
 		}
-		readings := len(columns)
-		if t < block.Steps {
-			names, columns = slices.Concat(names, block.ControlNames), append(columns, block.Controls(t).Cols...)
-		}
-		for k, column := range columns {
-			for run, v := range column {
-				if !(math.Abs(v) < hugeValue) && (t < block.Length(run) || t == block.Length(run) && k < readings) {
-					return valueError{fmt.Errorf("run %s has %g for %s at step %d: correct that value, or remove the run", block.IDs[run], v, names[k], t)}
-				}
+	}
+	return nil
+}
+
+func checkStep(block *trajectory.Set, t int) error {
+	names, columns := slices.Concat(block.StateNames, block.ExogenousNames), block.States(t).Cols
+	for k := range block.ExogenousNames {
+		columns = append(columns, block.Exogenous(t, k))
+	}
+	readings := len(columns)
+	if t < block.Steps {
+		names, columns = append(names, block.ControlNames...), append(columns, block.Controls(t).Cols...)
+	}
+	for k, column := range columns {
+		for run, v := range column {
+			if math.Abs(v) < hugeValue {
+				continue
+			}
+			if length := block.Length(run); t < length || t == length && k < readings {
+				return valueError{fmt.Errorf("run %s has %g for %s at step %d: correct that value, or remove the run",
+					block.IDs[run], v, names[k], t)}
 			}
 		}
 	}

@@ -75,8 +75,8 @@ func group(runs *trajectory.Set, domain *support.Domain) (kept, sizes []int) {
 	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(projection[a], projection[b]), a-b) })
 	window := 3 * sameWithin * math.Sqrt(float64(len(columns)))
 	same := func(a, b int) bool {
-		return runs.Length(a) == runs.Length(b) &&
-			!slices.ContainsFunc(columns, func(c column) bool { return math.Abs(c.values[a]-c.values[b]) > sameWithin*c.Deviation })
+		differs := func(c column) bool { return math.Abs(c.values[a]-c.values[b]) > sameWithin*c.Deviation }
+		return runs.Length(a) == runs.Length(b) && !slices.ContainsFunc(columns, differs)
 	}
 	first := 0
 	for _, run := range order {

@@ -16,7 +16,8 @@ func ColumnsOf(set *trajectory.Set) Columns {
 	return Columns{set.StateNames, set.ControlNames, set.ExogenousNames}
 }
 
-// Narrow returns the named columns of a set. Exogenous signals that it lacks are left out. what names the set in errors.
+// Narrow returns the named columns of a set. Exogenous signals that it lacks are left out.
+// what names the set in errors.
 func Narrow(set *trajectory.Set, what string, wanted Columns) (*trajectory.Set, error) {
 	lacks := func(name string) bool { return !slices.Contains(set.ExogenousNames, name) }
 	wanted.Exogenous = slices.DeleteFunc(slices.Clone(wanted.Exogenous), lacks)

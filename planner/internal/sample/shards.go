@@ -29,7 +29,8 @@ func (l *Log) Len() int { return (l.Distinct + l.shardRuns - 1) / l.shardRuns }
 // Blocks reads the log again, and yields its distinct runs as shards: all but the last are
 // of one size, however the source cuts its blocks, and each is in order of its runs' keys.
 func (l *Log) Blocks(ctx context.Context) iter.Seq2[*trajectory.Set, error] {
-	return par.Ordered(ctx, l.cuts, 0, func(_ context.Context, shard pieces) (*trajectory.Set, error) { return shard.join(), nil })
+	join := func(_ context.Context, shard pieces) (*trajectory.Set, error) { return shard.join(), nil }
+	return par.Ordered(ctx, l.cuts, 0, join)
 }
 
 func (l *Log) cuts(ctx context.Context) iter.Seq2[pieces, error] {

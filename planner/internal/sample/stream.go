@@ -22,7 +22,9 @@ type Census struct {
 // Survey reads a log once. It returns all its runs if they are at most capacity, or a number that suits their size if
 // that is 0. Otherwise it returns a sample of the distinct ones, chosen by their values so that their order does not
 // matter. The Log can then go through all of them again, and keep, unless nil, is given each of its shards.
-func Survey(ctx context.Context, source trajectory.Source, capacity int, keep func(*trajectory.Set) error) (*trajectory.Set, *Log, error) {
+func Survey(
+	ctx context.Context, source trajectory.Source, capacity int, keep func(*trajectory.Set) error,
+) (*trajectory.Set, *Log, error) {
 	s := &survey{Log: &Log{source: source, repeated: map[uint64]bool{}}, seen: copyFilter{}, keep: keep}
 	var waiting []*trajectory.Set
 	for block, err := range par.Ordered(ctx, source.Blocks, 0, checked) {
@@ -56,7 +58,8 @@ func Survey(ctx context.Context, source trajectory.Source, capacity int, keep fu
 	return trajectory.Concat(waiting...), s.Log, nil
 }
 
-// ordered returns a block that knows its runs' places in the log, even once they are shuffled. before runs came earlier.
+// ordered returns a block that knows its runs' places in the log, even once they are shuffled.
+// before runs came earlier.
 func ordered(block *trajectory.Set, before int) *trajectory.Set {
 	if block.Order != nil {
 		return block
@@ -79,7 +82,8 @@ type survey struct {
 
 // size sets the sample to about 100 MB and shards to a third of that, within limits on their runs.
 func (s *survey) size(block *trajectory.Set, capacity int) {
-	const sampleValues, shardValues, fewest, most = 12 << 20, 4 << 20, 1000, 30000 // columns a power of two apart would fight for the cache
+	const sampleValues, shardValues = 12 << 20, 4 << 20
+	const fewest, most = 1000, 30000 // columns a power of two apart would fight for the cache
 	values := (block.Steps + 1) * (len(block.StateNames) + len(block.ControlNames))
 	s.sample = reservoir{capacity: cmp.Or(capacity, min(max(sampleValues/values, fewest), most)), bar: math.MaxUint64}
 	s.shardRuns = min(max(shardValues/values, fewest/4), s.sample.capacity)
@@ -98,7 +102,8 @@ func (s *survey) add(block *trajectory.Set) error {
 			s.Short++
 		}
 	}
-	if s.sample.offer(fresh); s.keep == nil {
+	s.sample.offer(fresh)
+	if s.keep == nil {
 		return nil
 	}
 	return s.hand(s.cutter.cut(fresh))
@@ -151,7 +156,8 @@ func (r *reservoir) shrink() *trajectory.Set {
 	var kept pieces
 	for _, set := range r.held {
 		ranks := r.ranks[:set.Len()]
-		kept = append(kept, piece{set, ranks, slices.DeleteFunc(Indices(set.Len()), func(run int) bool { return ranks[run] > r.bar })})
+		low := slices.DeleteFunc(Indices(set.Len()), func(run int) bool { return ranks[run] > r.bar })
+		kept = append(kept, piece{set, ranks, low})
 		r.ranks = r.ranks[set.Len():]
 	}
 	r.held, r.ranks = []*trajectory.Set{kept.join()}, sorted

@@ -37,7 +37,8 @@ func (s *search) effectCandidates() []Expansion {
 }
 
 // widthEffects returns, for each play or sticking in use, its difference from that of the next width either way. An
-// actuator's width varies. That matters only to plans whose moves are about as large, and must not pass for common noise.
+// actuator's width varies. That matters only to plans whose moves are about as large, and must not pass for
+// common noise.
 func (m *Model) widthEffects(mean Expansion) (candidates []Expansion) {
 	for j := 1; j < len(m.Inputs); j++ {
 		narrow, wide := m.Inputs[j-1], m.Inputs[j]

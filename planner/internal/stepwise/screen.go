@@ -107,7 +107,7 @@ func (l pass[T]) screen(
 		for i, input := range inputs {
 			products := row[i*screenOrder : (i+1)*screenOrder]
 			score := 2 * simd.Dot(products, products) / (row[basis] + 1e-300) // E T_k² ≈ ½
-			if len(leads) < mostLeads || score > leads[mostLeads-1].score { // a weight can only lower a score
+			if len(leads) < mostLeads || score > leads[mostLeads-1].score {   // a weight can only lower a score
 				leads = withLead(leads, lead{parent, input, score / l.model.weight(parent.times(linear(input)))})
 			}
 		}

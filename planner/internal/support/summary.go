@@ -44,7 +44,10 @@ func Describe(steps int, column func(t int) []float64, period float64) Summary {
 			gaps[i] = Offset(gaps[i], 0, period)
 		}
 		lo, hi := simd.MinMax(gaps)
-		count, sum, squares, s.Lo, s.Hi = count+float64(len(gaps)), sum+simd.Sum(gaps), squares+simd.Dot(gaps, gaps), min(s.Lo, lo), max(s.Hi, hi)
+		s.Lo, s.Hi = min(s.Lo, lo), max(s.Hi, hi)
+		count += float64(len(gaps))
+		sum += simd.Sum(gaps)
+		squares += simd.Dot(gaps, gaps)
 	}
 	s.Mean, s.Lo, s.Hi = origin+sum/count, origin+s.Lo, origin+s.Hi
 	if s.Hi-s.Lo > 1e-14*math.Abs(s.Mean) {

@@ -13,7 +13,8 @@ import (
 )
 
 // An edge of the data is measured by its tail: the distance from the outermost step to the pileRuns-th closest run.
-// A step may pass it by leastSlack plus tailWidths tails. So an edge where steps pile up is a wall, and a thin tail is not.
+// A step may pass it by leastSlack plus tailWidths tails.
+// So an edge where steps pile up is a wall, and a thin tail is not.
 const (
 	pileRuns   = 20
 	tailWidths = 30
