@@ -139,6 +139,9 @@ func (s *setting) needsFeedback(e *InfeasibleError, risk float64) *InfeasibleErr
 	if s.options.ClosedLoop || ownPlansUnrated || !r.Feedback.Detected || r.Logger == nil || e.Constraint == "" {
 		return nil
 	}
+	if !s.options.Refine && s.Forecast != nil { // the logged plans were made for other weather
+		return nil
+	}
 	blamed := func(c problem.Constraint) bool { return c.Name == e.Constraint }
 	logged := r.Logger.Risk[slices.IndexFunc(r.Problem.Constraints, blamed)]
 	if logged > risk/2 || r.SetAside.OutsideBounds == r.Candidates {

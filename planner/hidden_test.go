@@ -64,3 +64,56 @@ func TestAnOngoingLawDoesNotLiveOffASlowState(t *testing.T) {
 	truth := must(s.Evaluate(t.Context(), result.Policy, system.EvaluateOptions{Problem: late, Trials: 4000}))
 	assert.LessOrEqual(t, truth.Constraints[0].Risk, 0.05)
 }
+
+// slowValve travels by at most 0.15 a step, and its position is not logged.
+const slowValve = `
+states: [x, valve]
+hidden: [valve]
+controls: [u]
+bounds: {u: [0, 1]}
+start: {x: "normal(30, 2)"}
+let: {moved: "valve + clip(u - valve, -0.15, 0.15)"}
+next: {valve: moved, x: "x + 10 * moved - 0.1 * (x - 20) + normal(0, 0.4)"}
+logging:
+  draws: {aim: "uniform(66, 88)", kp: "uniform(0.01, 0.04)"}
+  controls: {u: "(aim - 20) / 100 + kp * (aim - x) + normal(0, 0.05)"}
+task:
+  horizon: 24
+  cost: {running: u}
+  constraints: [{delta: 0.05, stay: [{expr: x > 70, steps: [18, 24]}]}]`
+
+func TestALawAllowsForAValveOfLimitedSpeed(t *testing.T) {
+	s := plant(slowValve)
+	result := solve(t, record(t, s, 1000, 0), s.Task, planner.Options{ClosedLoop: true})
+	assert.Contains(t, result.Model, "an actuator of limited speed")
+	truth := truthOf(t, s, result.Policy)
+	assert.LessOrEqual(t, truth.Risk, 0.05)
+	assert.InEpsilon(t, truth.Cost, result.Policy.Cost, 0.03)
+}
+
+// heavyValve sticks until it is asked to move by more than a width, which varies from run to run.
+const heavyValve = `
+states: [x, valve]
+hidden: [valve]
+controls: [u]
+bounds: {u: [0, 1]}
+parameters: {width: "uniform(0.08, 0.16)"}
+start: {x: "normal(30, 2)"}
+let: {moved: "abs(u - valve) > width ? u : valve"}
+next: {valve: moved, x: "x + 10 * moved - 0.1 * (x - 20) + normal(0, 0.4)"}
+logging:
+  draws: {aim: "uniform(66, 88)", kp: "uniform(0.01, 0.04)"}
+  controls: {u: "(aim - 20) / 100 + kp * (aim - x) + normal(0, 0.03)"}
+task:
+  horizon: 24
+  cost: {running: u}
+  constraints: [{delta: 0.05, stay: [expr: x < 84, {expr: x > 70, steps: [18, 24]}]}]`
+
+func TestPlansHoldDeltaOnAValveThatSticks(t *testing.T) {
+	s := plant(heavyValve)
+	for seed := range uint64(4) {
+		result := solve(t, record(t, s, 1000, seed), s.Task, planner.Options{})
+		assert.Contains(t, result.Model, "a sticking actuator")
+		assert.LessOrEqual(t, truthOf(t, s, result.Policy).Risk, 0.05)
+	}
+}

@@ -36,13 +36,12 @@ func (s *search) effectCandidates() []Expansion {
 	return append(candidates, whole)
 }
 
-// widthEffects returns, for each play or sticking in use, its difference from that of the next width either way. An
-// actuator's width varies. That matters only to plans whose moves are about as large, and must not pass for
-// common noise.
+// widthEffects returns, for each actuator in use, its difference from that of the next width either way. That width
+// varies. It matters only to plans whose moves are about as large, and must not pass for common noise.
 func (m *Model) widthEffects(mean Expansion) (candidates []Expansion) {
 	for j := 1; j < len(m.Inputs); j++ {
 		narrow, wide := m.Inputs[j-1], m.Inputs[j]
-		neighbours := wide.Kind == narrow.Kind && wide.Of == narrow.Of && (wide.Kind == Play || wide.Kind == Stick)
+		neighbours := wide.Kind == narrow.Kind && wide.Of == narrow.Of && wide.Kind.isActuator()
 		if neighbours && (mean.uses(j-1) || mean.uses(j)) {
 			terms := []Term{product(linear(j - 1)), product(linear(j))}
 			candidates = append(candidates, Expansion{terms, []float64{1, -1}})

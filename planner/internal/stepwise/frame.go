@@ -54,7 +54,7 @@ func (f *frame) emitInput(j int) vexpr.Node {
 	}
 	next := f.advance(in, held)
 	f.Next(held, next)
-	if in.Kind == Play || in.Kind == Stick || in.Kind == Kernel { // they answer the present control
+	if in.Kind.isActuator() || in.Kind == Kernel { // they answer the present control
 		return next
 	}
 	return held
@@ -74,6 +74,8 @@ func (f *frame) advance(in *Input, held vexpr.Node) vexpr.Node {
 		return f.FMA(amount, f.Sub(z, held), held)
 	case Play:
 		return f.Clip(held, f.Sub(z, amount), f.Add(z, amount))
+	case Slew:
+		return f.Clip(z, f.Sub(held, amount), f.Add(held, amount))
 	case Stick:
 		// No valve gives way at one exact gap. It moves by its chance to, which is r/(1 + r) for r = (gap/width)⁸.
 		ratio := f.Min(f.Abs(f.Div(f.Sub(z, held), amount)), f.Const(farthest))

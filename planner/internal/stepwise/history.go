@@ -16,8 +16,8 @@ const (
 	longestDelay, longestEcho = 40, 6
 	// Filters have time constants from shortestFilter to longestFilter steps, each twice the last.
 	shortestFilter, longestFilter = 2, 64
-	// Play and sticking have widths from narrowestPlay to widestPlay deviations of the control, each playRatio
-	// times the last.
+	// Play, sticking and slewing have widths from narrowestPlay to widestPlay deviations of the control, each
+	// playRatio times the last.
 	narrowestPlay, widestPlay, playRatio = 0.06, 1.6, 1.3
 	// mostSlack is the most controls that are each tried for them.
 	mostSlack = 4
@@ -78,7 +78,7 @@ func (m *Model) addFilters(j int) {
 }
 
 func (m *Model) addSlack(j int) {
-	for _, kind := range []Kind{Play, Stick} {
+	for _, kind := range []Kind{Play, Stick, Slew} {
 		for width := narrowestPlay; width <= widestPlay; width *= playRatio {
 			m.derive(j, kind, width)
 		}

@@ -24,8 +24,12 @@ const (
 	Filter    // follows the input Of by the share Amount at each step; with 0, it keeps the first value
 	Play      // follows the input Of once that is Amount away, and stays that far behind
 	Stick     // jumps to the input Of once that is Amount away
+	Slew      // follows the input Of by at most Amount at each step
 	Kernel    // the value of Curve
 )
+
+// isActuator reports whether a history stands for what an actuator made of a control.
+func (k Kind) isActuator() bool { return k == Play || k == Stick || k == Slew }
 
 // Input is one variable that terms are built on: z = (value − Centre) / Scale. A history shares the scale of its
 // source.

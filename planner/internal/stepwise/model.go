@@ -155,6 +155,7 @@ func (m *Model) summary() string {
 		}
 		note(in.Kind == Filter, "slow hidden states")
 		note(in.Kind == Play, "play in an actuator")
+		note(in.Kind == Slew, "an actuator of limited speed")
 		note(in.Kind == Stick, "a sticking actuator")
 		note(m.source(f.Input).Kind == Kernel, "a kernel part on projections of the history")
 		note(f.Shape != Linear, "curves")

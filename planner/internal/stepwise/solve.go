@@ -131,7 +131,8 @@ func explained(folds [sample.Folds][]float64, terms []int) float64 {
 // isRough reports whether a factor reads a history that can only come near the true one.
 func (m *Model) isRough(f Factor) bool {
 	in := &m.Inputs[f.Input]
-	return in.Kind == Stick || in.Kind == Filter && !in.isFirstReading() || m.source(f.Input).Kind == Kernel
+	onAGrid := in.Kind == Stick || in.Kind == Slew || in.Kind == Filter && !in.isFirstReading()
+	return onAGrid || m.source(f.Input).Kind == Kernel
 }
 
 func squareMatrices(folds [sample.Folds][]float64) []*mat.Dense {
