@@ -7,6 +7,7 @@ import (
 
 	"example.com/planner/dataset/internal/naming"
 	"example.com/planner/dataset/internal/table"
+	"example.com/planner/internal/phrase"
 	"example.com/planner/problem"
 	"example.com/planner/trajectory"
 )
@@ -36,11 +37,7 @@ func (l *Log) Plans(ctx context.Context, s Schema) (plans *trajectory.Set, notes
 
 // Forecast reads those of a problem's exogenous signals that the table has. A run of R rows is a scenario of R-1 steps.
 func (l *Log) Forecast(ctx context.Context, p *problem.Problem) (*trajectory.Set, []string, error) {
-	if len(p.Exogenous) == 0 {
-		return nil, nil, fmt.Errorf("%s: the problem has no signals to forecast; list them under `exogenous`", l.Name())
-	}
-	s := l.companion(Schema{Exogenous: p.Exogenous, Columns: p.Columns, Resample: p.Resample})
-	r, err := l.readWhole(ctx, s, learning)
+	r, err := l.readForecast(ctx, p)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -48,20 +45,34 @@ func (l *Log) Forecast(ctx context.Context, p *problem.Problem) (*trajectory.Set
 		return nil, nil, r.errorf("its scenarios differ in length (%s, %s); give all the same rows",
 			r.example(c.shortest()), r.example(c.longest()))
 	}
-	return r.asLogged()
+	forecast, notes, err := r.asLogged()
+	isForeseen := func(name string) bool { return slices.Contains(r.schema.Exogenous, name) }
+	if lacking := slices.DeleteFunc(slices.Clone(p.Exogenous), isForeseen); len(lacking) > 0 {
+		notes = append(notes, fmt.Sprintf("%s has no column %s; a signal that is not foreseen varies as in the log",
+			l.Name(), phrase.List(lacking)))
+	}
+	return forecast, notes, err
+}
+
+// scenarioNames are the further usual names of a forecast's runs.
+var scenarioNames = []string{"scenario", "member"}
+
+func (l *Log) readForecast(ctx context.Context, p *problem.Problem) (*reader, error) {
+	if len(p.Exogenous) == 0 {
+		return nil, fmt.Errorf("%s: the problem has no signals to forecast; list them under `exogenous`", l.Name())
+	}
+	h := l.table.Describe()
+	s := l.companion(Schema{Exogenous: p.Exogenous, Columns: p.Columns, Resample: p.Resample})
+	at := slices.IndexFunc(scenarioNames, func(name string) bool { return len(h.Find(name)) > 0 })
+	if at >= 0 && s.Columns.Run == "" && h.Guess(naming.Run, p.Exogenous) == "" {
+		s.Columns.Run = scenarioNames[at]
+	}
+	return l.readWhole(ctx, s, learning)
 }
 
 // History reads the latest rows of a plant as one run, which may have one row. The last row's controls may be empty.
 func (l *Log) History(ctx context.Context, p *problem.Problem) (*trajectory.Set, []string, error) {
-	s := l.companion(SchemaOf(p))
-	r, err := l.readWhole(ctx, s, resuming)
-	if err != nil {
-		// A single row has no use for controls, and may leave their columns out.
-		s.Controls = nil
-		if alone, fault := l.readWhole(ctx, s, resuming); fault == nil && alone.census.rows == 1 {
-			r, err = alone, nil
-		}
-	}
+	r, err := l.readHistory(ctx, p)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -73,6 +84,20 @@ func (l *Log) History(ctx context.Context, p *problem.Problem) (*trajectory.Set,
 		history.ControlNames = p.Controls
 	}
 	return history, notes, err
+}
+
+func (l *Log) readHistory(ctx context.Context, p *problem.Problem) (*reader, error) {
+	s := l.companion(SchemaOf(p))
+	r, err := l.readWhole(ctx, s, resuming)
+	if err == nil {
+		return r, nil
+	}
+	// A single row has no use for controls, and may leave their columns out.
+	s.Controls = nil
+	if alone, fault := l.readWhole(ctx, s, resuming); fault == nil && alone.census.rows == 1 {
+		return alone, nil
+	}
+	return nil, err
 }
 
 // asLogged returns runs of one length, whatever the horizon. Such a table may lack bookkeeping without a note.

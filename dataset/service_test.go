@@ -126,6 +126,7 @@ func TestForecastsAndHistories(t *testing.T) {
 	for text, want := range map[string]string{
 		"price\n1\n2\n3\n": "2 [price] [] [1 2 3] []",
 		"run,step,price\n0,0,1\n0,1,2\n1,1,4\n1,0,3\n": "1 [price] [] [1 3 2 4] []",
+		"Scenario,price\na,1\na,2\nb,3\nb,4\n":         "1 [price] [] [1 3 2 4] []",
 		"run,price\n0,1\n0,2\n1,4\n":                   "scenarios differ in length",
 		"cost\n1\n2\n":                                 `column "price" is missing`,
 	} {
@@ -134,7 +135,7 @@ func TestForecastsAndHistories(t *testing.T) {
 	for text, want := range map[string]string{
 		"room\n20\n":                                "0 [] [20] [] []",
 		"room,heat,outside\n20,1,4\n21,,5\n":        "1 [outside] [20 21] [4 5] [1]",
-		"step,room,heat\n0,20,1\n1,21,1\n2,,\n":     `column "room" is empty`,
+		"step,room,heat\n0,20,1\n1,21,1\n2,,\n":     "begin the history after it",
 		"run,room,heat\n0,20,1\n0,21,\n1,3,1\n":     "it holds 2 runs",
 		"step,room,outside\n0,20,1\n1,21,1\n2,2,\n": `column "heat" is missing`,
 	} {
@@ -146,4 +147,39 @@ func TestForecastsAndHistories(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []float64{1, 3}, history.X, "it ends at the latest row")
 	assert.False(t, math.IsNaN(history.U[0]))
+}
+
+func TestASignalThatAForecastLacksIsNoted(t *testing.T) {
+	_, notes, err := opened(t, saved(t, "f.csv", "price,outdoor\n1,5\n2,6\n")).Forecast(t.Context(), heating())
+	require.NoError(t, err)
+	assert.Contains(t, fmt.Sprint(notes), `f.csv has no column "outside";`)
+}
+
+func TestClocksOfAHistoryAndAForecastMustFitTheLog(t *testing.T) {
+	dated := func(name, times string) *Log {
+		if times == "" {
+			return nil
+		}
+		text := "time,room,heat,price,outside\n"
+		for time := range strings.FieldsSeq(times) {
+			text += "2024-01-13 " + time + ":00,20,1,1,5\n"
+		}
+		return opened(t, saved(t, name, text))
+	}
+	const hourly = "01:00 02:00 03:00"
+	for _, c := range []struct{ log, history, forecast, want string }{
+		{hourly, "08:00 09:00", "09:00 10:00", `^\[\] <nil>$`},
+		{hourly, "09:10", "09:00 10:00", `^\[\] <nil>$`},
+		{hourly, "", "09:00 09:15", "forecast: its rows lie 900s apart, .*log 3600s; .*`resample: 3600s`"},
+		{hourly, "08:45 09:00", "", "history: its rows lie 900s apart"},
+		{"", "08:00 09:00", "09:00 09:15", "forecast: its rows lie 900s apart"},
+		{"", "08:00 09:00", "10:00 11:00", "begins at 2024-01-13 10:00:00 and .* ends at 2024-01-13 09:00:00.* <nil>"},
+	} {
+		log, history, forecast := dated("log", c.log), dated("history", c.history), dated("forecast", c.forecast)
+		assert.Regexp(t, c.want, fmt.Sprint(CheckTiming(t.Context(), heating(), log, history, forecast)))
+	}
+	p, quarters := heating(), dated("forecast", "09:00 09:15 09:30 09:45 10:00")
+	p.Resample = problem.TimeStep{Size: 3600, Unit: "s"}
+	_, err := CheckTiming(t.Context(), p, dated("log", hourly), nil, quarters)
+	assert.NoError(t, err, "the cure works")
 }

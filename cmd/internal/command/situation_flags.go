@@ -48,12 +48,16 @@ func (f *situationFlags) check(cmd *cobra.Command) error {
 func (f *situationFlags) apply(t *task, p *problem.Problem, o *planner.Options) (*problem.Problem, error) {
 	p = p.Clone()
 	p.Horizon = cmp.Or(f.horizon, p.Horizon)
+	var history, forecast *dataset.Log
 	err := f.fixStart(p)
 	if err == nil {
-		o.History, err = t.table(f.history, p, (*dataset.Log).History)
+		history, o.History, err = t.table(f.history, p, (*dataset.Log).History)
 	}
 	if err == nil {
-		o.Forecast, err = t.table(f.forecast, p, (*dataset.Log).Forecast)
+		forecast, o.Forecast, err = t.table(f.forecast, p, (*dataset.Log).Forecast)
+	}
+	if err == nil {
+		err = t.report(dataset.CheckTiming(t.cmd.Context(), p, t.log, history, forecast))
 	}
 	return p, err
 }
@@ -79,15 +83,15 @@ func (f *situationFlags) fixStart(p *problem.Problem) error {
 // tableReader reads a small table that goes with a problem.
 type tableReader func(*dataset.Log, context.Context, *problem.Problem) (*trajectory.Set, []string, error)
 
-// table returns nil for an empty path.
-func (t *task) table(path string, p *problem.Problem, read tableReader) (*trajectory.Set, error) {
+// table opens and reads one. It returns nil for an empty path.
+func (t *task) table(path string, p *problem.Problem, read tableReader) (*dataset.Log, *trajectory.Set, error) {
 	if path == "" {
-		return nil, nil
+		return nil, nil, nil
 	}
 	log, err := dataset.Open(t.cmd.Context(), path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	set, notes, err := read(log, t.cmd.Context(), p)
-	return set, t.report(notes, err)
+	return log, set, t.report(notes, err)
 }
