@@ -91,15 +91,14 @@ func TestALawAllowsForAValveOfLimitedSpeed(t *testing.T) {
 	assert.InEpsilon(t, truth.Cost, result.Policy.Cost, 0.03)
 }
 
-// heavyValve sticks until it is asked to move by more than a width, which varies from run to run.
+// heavyValve sticks until it is asked to move by more than a width, which varies from step to step.
 const heavyValve = `
 states: [x, valve]
 hidden: [valve]
 controls: [u]
 bounds: {u: [0, 1]}
-parameters: {width: "uniform(0.08, 0.16)"}
 start: {x: "normal(30, 2)"}
-let: {moved: "abs(u - valve) > width ? u : valve"}
+let: {moved: "abs(u - valve) > 0.1 * lognormal(0, 0.15) ? u : valve"}
 next: {valve: moved, x: "x + 10 * moved - 0.1 * (x - 20) + normal(0, 0.4)"}
 logging:
   draws: {aim: "uniform(66, 88)", kp: "uniform(0.01, 0.04)"}
@@ -109,10 +108,10 @@ task:
   cost: {running: u}
   constraints: [{delta: 0.05, stay: [expr: x < 84, {expr: x > 70, steps: [18, 24]}]}]`
 
-func TestPlansHoldDeltaOnAValveThatSticks(t *testing.T) {
+func TestRefinedPlansHoldDeltaOnAValveThatSticks(t *testing.T) {
 	s := plant(heavyValve)
 	for seed := range uint64(4) {
-		result := solve(t, record(t, s, 1000, seed), s.Task, planner.Options{})
+		result := solve(t, record(t, s, 1000, seed), s.Task, planner.Options{Refine: true})
 		assert.Contains(t, result.Model, "a sticking actuator")
 		assert.LessOrEqual(t, truthOf(t, s, result.Policy).Risk, 0.05)
 	}

@@ -18,6 +18,8 @@ type frame struct {
 	now, first func(j int) vexpr.Node
 	// past, if set, gives the memory of each history at step 0. Otherwise nothing came before.
 	past func(j int) vexpr.Node
+	// widening, if set, multiplies the width of every actuator.
+	widening *vexpr.Node
 	// tuned replaces the parameters of the curves that it holds.
 	tuned map[*Curve][]vexpr.Node
 
@@ -69,6 +71,9 @@ func (f *frame) advance(in *Input, held vexpr.Node) vexpr.Node {
 		return f.curve(in.Curve, f.input)
 	}
 	z, amount := f.input(in.Of), f.Const(in.Amount)
+	if in.Kind.isActuator() && f.widening != nil {
+		amount = f.Mul(amount, *f.widening)
+	}
 	switch in.Kind {
 	case Filter:
 		return f.FMA(amount, f.Sub(z, held), held)

@@ -1,6 +1,9 @@
 package stepwise
 
 import (
+	"math"
+	"slices"
+
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/planner/internal/engine/simd"
@@ -9,7 +12,7 @@ import (
 	"example.com/planner/planner/internal/support"
 )
 
-// Emit implements model.Model. The parameters are the coefficients.
+// Emit implements model.Model. The parameters are the coefficients, and then any factor on the actuators' widths.
 func (m *Model) Emit(g *vexpr.Graph, in model.Inputs) *model.Step {
 	step := &model.Step{
 		Parameters: g.Inputs(len(m.coefficients()), in.Layout.Parameters),
@@ -21,6 +24,10 @@ func (m *Model) Emit(g *vexpr.Graph, in model.Inputs) *model.Step {
 		step.Memory = f.recalling(in.Layout.Situation)
 	}
 	coefs, hidden := step.Parameters, step.Hidden
+	if m.hasThreshold() {
+		f.widening = new(g.Input(in.Layout.Parameters))
+		step.Parameters = append(step.Parameters, *f.widening)
+	}
 	increments := make([]vexpr.Node, len(m.Outputs))
 	for k := range m.Outputs {
 		o := &m.Outputs[k]
@@ -74,17 +81,31 @@ func (f *frame) move(states, increments []vexpr.Node) (next []vexpr.Node) {
 	return next
 }
 
+// hasThreshold reports whether the model has an actuator that sticks or slews. A move just under its width
+// then does something quite different from one just over it.
+func (m *Model) hasThreshold() bool {
+	return slices.ContainsFunc(m.factors(), func(f Factor) bool {
+		kind := m.Inputs[f.Input].Kind
+		return kind == Stick || kind == Slew
+	})
+}
+
+// widthError is the standard error of the logarithm of an actuator's width, which is only
+// the nearest on offer: that of a value spread evenly between two of them, log(playRatio)/√12.
+var widthError = math.Log(playRatio) / math.Sqrt(12)
+
 // Parameters implements model.Model.
 func (m *Model) Parameters(dst *mat.Dense, cases []model.Case) {
 	fitted := m.coefficients()
 	for i, c := range cases {
+		coefs, widening := dst.RawRowView(i)[:len(fitted)], dst.RawRowView(i)[len(fitted):]
+		copy(coefs, fitted)
 		if c.HeldOut {
-			dst.SetRow(i, m.Refits[c.Fold])
-			continue
+			copy(coefs, m.Refits[c.Fold])
 		}
-		dst.SetRow(i, fitted)
 		if c.Error != 0 {
-			simd.Axpy(dst.RawRowView(i), c.Error, m.Deviations[c.Fold])
+			simd.Axpy(coefs, c.Error, m.Deviations[c.Fold])
 		}
+		simd.Fill(widening, math.Exp(c.Error*widthError))
 	}
 }
