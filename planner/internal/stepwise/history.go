@@ -80,7 +80,11 @@ func (m *Model) addFilters(j int) {
 func (m *Model) addSlack(j int) {
 	for _, kind := range []Kind{Play, Stick, Slew} {
 		for width := narrowestPlay; width <= widestPlay; width *= playRatio {
-			m.derive(j, kind, width)
+			// A slew that cannot cross the control's range and come back within a run is only a ramp in time.
+			const thereAndBack = 8 // deviations
+			if kind != Slew || width*float64(m.pastSteps()) >= thereAndBack {
+				m.derive(j, kind, width)
+			}
 		}
 	}
 }
