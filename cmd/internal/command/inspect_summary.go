@@ -81,7 +81,7 @@ func describeDrift(r drift.Result) string {
 	case drift.NoDifference:
 		return fmt.Sprintf("no sign of a different system (p = %.3g, from %d pairs of runs)", r.PValue, r.Pairs)
 	}
-	return "undecided: too few runs of the two logs pass through like states and controls"
+	return "undecided: the two logs share too few states and controls to tell"
 }
 
 func (r *inspection) writeColumns(w *strings.Builder) {

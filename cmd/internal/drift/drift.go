@@ -5,7 +5,6 @@ package drift
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -24,7 +23,7 @@ type Verdict string
 const (
 	Different    Verdict = "different"
 	NoDifference Verdict = "no difference found"
-	// Undecided means too few runs of the two logs pass through like states and controls.
+	// Undecided means that the two logs share too few states and controls to tell.
 	Undecided Verdict = "undecided"
 )
 
@@ -36,8 +35,6 @@ const (
 	fewestRuns    = fewestPairs * trainingOneIn / (trainingOneIn - 1)
 	// ridge is per step, on inputs of unit deviation.
 	ridge = 1e-6
-	// leastError is the smallest unit of a model's errors, on changes of unit deviation.
-	leastError = 1e-3
 	// rankBandwidth is that of the test's kernel, on ranks in [0, 1).
 	rankBandwidth = 0.5
 )
@@ -53,53 +50,50 @@ type Result struct {
 
 // Compare tests two sets of runs with the same states and controls.
 //
-// A third of each log's runs fit a linear model of the change in state. The others
-// are paired, a run from each log, at steps where their states and controls nearly
-// agree. Each run then gives one sample, since its steps are not independent: how far
-// its errors lean towards the first log's model, and how large they are. Those go to
-// the MMD permutation test.
+// Each step's change is first adjusted to its error under a model of both logs. A third
+// of each log's runs then fit a linear model of those errors. The others are paired, a
+// run from each log, at steps where their states and controls nearly agree. Each run
+// gives one sample, since its steps are not independent: how far its errors lean towards
+// the first log's model, and how large they are. Those go to the MMD permutation test.
 func Compare(ctx context.Context, a, b *trajectory.Set, seed uint64) (Result, error) {
 	logs := [2][]run{sample(a, seed, 0), sample(b, seed, 1)}
 	if min(len(logs[0]), len(logs[1])) < fewestRuns {
 		return Result{Undecided, 1, 0}, nil
 	}
 	standardise(logs)
+	separation, err := adjust(ctx, logs, seed)
+	if err != nil {
+		return Result{}, err
+	}
 	var models [2]*mat.Dense
-	var training [2][]run
 	for i, runs := range logs {
 		cut := len(runs) / trainingOneIn
-		training[i], logs[i] = runs[:cut], runs[cut:]
-		models[i] = fit(training[i])
+		models[i], logs[i] = fit(runs[:cut]), runs[cut:]
 	}
 	pairs, err := match(ctx, logs)
 	if err != nil || len(pairs) < fewestPairs {
 		return Result{Undecided, 1, len(pairs)}, err
 	}
-	scale := errorScale(models, training)
 	x, y := mat.NewDense(len(pairs), 2, nil), mat.NewDense(len(pairs), 2, nil)
 	for i, pair := range pairs {
-		x.SetRow(i, summarise(pair[0], models, scale))
-		y.SetRow(i, summarise(pair[1], models, scale))
+		x.SetRow(i, summarise(pair[0], models))
+		y.SetRow(i, summarise(pair[1], models))
 	}
 	toRanks(x, y)
 	test, err := embed.TwoSampleTest(ctx, embed.Gaussian{Sigma: rankBandwidth}, x, y, embed.TestOptions{Seed: seed})
-	result := Result{NoDifference, test.PValue, len(pairs)}
-	if test.PValue <= Level {
-		result.Verdict = Different
+	switch {
+	case err != nil || test.PValue > Level:
+		return Result{NoDifference, test.PValue, len(pairs)}, err
+	case separation > apart && !exceedsLasting(pairs, logs):
+		return Result{Undecided, 1, len(pairs)}, nil
 	}
-	return result, err
+	return Result{Different, test.PValue, len(pairs)}, nil
 }
 
 // fit returns the ridge regression of change on input.
 func fit(runs []run) *mat.Dense {
-	var inputs, changes []float64
 	steps := slices.Concat(runs...)
-	for _, s := range steps {
-		inputs = append(inputs, s.input...)
-		changes = append(changes, s.change...)
-	}
-	z := mat.NewDense(len(steps), len(steps[0].input), inputs)
-	y := mat.NewDense(len(steps), len(steps[0].change), changes)
+	z, y := tabulate(steps)
 	var gram mat.SymDense
 	gram.SymOuterK(1, z.T())
 	for k := range gram.SymmetricDim() {
@@ -111,37 +105,20 @@ func fit(runs []run) *mat.Dense {
 	return &weights
 }
 
-func predict(model *mat.Dense, s step) []float64 {
+func predict(model *mat.Dense, s *step) []float64 {
 	var change mat.VecDense
 	change.MulVec(model.T(), mat.NewVecDense(len(s.input), s.input))
 	return change.RawVector().Data
 }
 
-// errorScale is each state's root-mean-square error, with each log under its own model.
-func errorScale(models [2]*mat.Dense, logs [2][]run) []float64 {
-	scale, n := make([]float64, len(logs[0][0][0].change)), 0.0
-	for i, runs := range logs {
-		for _, s := range slices.Concat(runs...) {
-			for k, predicted := range predict(models[i], s) {
-				scale[k] += (s.change[k] - predicted) * (s.change[k] - predicted)
-			}
-			n++
-		}
-	}
-	for k := range scale {
-		scale[k] = max(math.Sqrt(scale[k]/n), leastError)
-	}
-	return scale
-}
-
 // summarise returns a run's log-likelihood ratio between the two models, and its squared error about their mean.
-func summarise(steps run, models [2]*mat.Dense, scale []float64) []float64 {
+func summarise(steps run, models [2]*mat.Dense) []float64 {
 	var lean, size float64
 	for _, s := range steps {
 		first, second := predict(models[0], s), predict(models[1], s)
 		for k, change := range s.change {
-			residual := (change - (first[k]+second[k])/2) / scale[k]
-			lean += residual * (first[k] - second[k]) / scale[k]
+			residual := change - (first[k]+second[k])/2
+			lean += residual * (first[k] - second[k])
 			size += residual * residual
 		}
 	}

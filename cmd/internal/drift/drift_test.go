@@ -2,10 +2,12 @@ package drift
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/stat"
 
 	"example.com/planner/internal/rng"
 	"example.com/planner/trajectory"
@@ -60,4 +62,72 @@ func TestCopiesOfFewRunsDecideNothing(t *testing.T) {
 	result, err := Compare(t.Context(), copies(pendulum{gain: 1}), copies(pendulum{gain: 2}), 0)
 	require.NoError(t, err)
 	assert.Equal(t, Undecided, result.Verdict)
+}
+
+// A tank is held at a level by a controller with some dither. Its outflow has ripples, and each run its own leak.
+type tank struct{ level, dither, ripple, leaks, pump float64 }
+
+func (p tank) log(seed uint64) *trajectory.Set {
+	const runs = 200
+	set, r := trajectory.NewSet([]string{"level"}, []string{"feed"}, runs, 10), rng.New(seed, "tank")
+	for i := range runs {
+		level, leak := p.level+0.1*r.NormFloat64(), p.leaks*r.NormFloat64()
+		for t := range set.Steps {
+			feed := 0.5*(p.level-level) + p.dither*r.NormFloat64()
+			set.State(t, 0)[i], set.Control(t, 0)[i] = level, feed
+			level += feed + p.pump + p.ripple*math.Sin(6*level+3*feed) - leak + 0.03*r.NormFloat64()
+		}
+		set.State(set.Steps, 0)[i] = level
+	}
+	return set
+}
+
+func TestAnotherControllerIsNotAnotherSystem(t *testing.T) {
+	for name, c := range map[string]struct {
+		first, second tank
+		verdict       Verdict
+	}{
+		"curves":        {tank{dither: 0.3, ripple: 0.2}, tank{level: 0.6, dither: 0.02, ripple: 0.2}, NoDifference},
+		"a hidden leak": {tank{dither: 0.05, leaks: 0.05}, tank{level: 0.2, dither: 0.05, leaks: 0.05}, Undecided},
+		"another pump": {
+			tank{dither: 0.05, leaks: 0.01}, tank{level: 0.1, dither: 0.05, leaks: 0.01, pump: 0.08}, Different,
+		},
+	} {
+		for trial := range uint64(3) {
+			result, err := Compare(t.Context(), c.first.log(2*trial), c.second.log(2*trial+1), trial)
+			require.NoError(t, err)
+			assert.Equal(t, c.verdict, result.Verdict, "%s: %+v", name, result)
+		}
+	}
+}
+
+func TestAdjustingLeavesTheNoise(t *testing.T) {
+	plant := tank{dither: 0.2, ripple: 0.2}
+	logs := [2][]run{sample(plant.log(0), 0, 0), sample(plant.log(1), 0, 1)}
+	var noise, adjusted []float64
+	for _, s := range slices.Concat(logs[0]...) {
+		level, feed := s.input[0], s.input[1]
+		noise = append(noise, s.change[0]-feed-plant.ripple*math.Sin(6*level+3*feed))
+	}
+	standardise(logs)
+	separation, err := adjust(t.Context(), logs, 0)
+	require.NoError(t, err)
+	for _, s := range slices.Concat(logs[0]...) {
+		adjusted = append(adjusted, s.change[0])
+	}
+	assert.Greater(t, stat.Correlation(noise, adjusted, nil), 0.9)
+	assert.InDelta(t, 0, separation, 0.02)
+}
+
+func TestTinyLogsWithoutNoiseOrMovementAreCompared(t *testing.T) {
+	log := func() *trajectory.Set {
+		set := trajectory.NewSet([]string{"x", "still"}, []string{"u"}, fewestRuns, 1)
+		for i := range fewestRuns {
+			set.Control(0, 0)[i], set.State(1, 0)[i] = float64(i), float64(i)
+		}
+		return set
+	}
+	result, err := Compare(t.Context(), log(), log(), 0)
+	require.NoError(t, err)
+	assert.NotEqual(t, Different, result.Verdict)
 }

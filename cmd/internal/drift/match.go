@@ -21,12 +21,19 @@ const (
 	mostPairs = 150
 	// caliper is the furthest that matched steps lie apart, in deviations per coordinate.
 	caliper = 0.5
+	// propensityCaliper keeps a match from crossing the border between one log's inputs and the other's, where
+	// all matches would be off in one direction (Rosenbaum and Rubin, 1985).
+	propensityCaliper = 0.1
 )
 
 // A step holds (x, u, 1) and the change in x.
-type step struct{ input, change []float64 }
+type step struct {
+	input, change []float64
+	// propensity is the chance that a step with this input is of the first log.
+	propensity float64
+}
 
-type run []step
+type run []*step
 
 // sample draws distinct runs in random order, and evenly spaced steps of each.
 func sample(set *trajectory.Set, seed uint64, side int) (runs []run) {
@@ -47,7 +54,8 @@ func sample(set *trajectory.Set, seed uint64, side int) (runs []run) {
 	return runs
 }
 
-func stepOf(set *trajectory.Set, run, t int) (s step) {
+func stepOf(set *trajectory.Set, run, t int) *step {
+	s := &step{}
 	for k := range set.StateNames {
 		x, next := set.State(t, k)[run], set.State(t+1, k)[run]
 		s.input = append(s.input, x)
@@ -87,7 +95,10 @@ func standardiseColumns(rows [][]float64) {
 	}
 }
 
-func distance(a, b step) float64 {
+func distance(a, b *step) float64 {
+	if math.Abs(a.propensity-b.propensity) > propensityCaliper {
+		return math.Inf(1)
+	}
 	var sum float64
 	for k, v := range a.input {
 		sum += (v - b.input[k]) * (v - b.input[k])
