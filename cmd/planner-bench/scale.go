@@ -29,7 +29,8 @@ func init() {
 			if len(f.runs) == 0 || len(f.candidates) == 0 {
 				return cli.Usagef("give at least one number each for --runs and --candidates")
 			}
-			return f.report(cmd, f.growth, f.solves, f.replans, f.shardCosts)
+			// Linux counts this program's peak memory as that of each that it starts later, and the later ones raise it.
+			return f.report(cmd, f.solves, f.growth, f.replans, f.shardCosts)
 		},
 	}
 	f.flags(cmd)
