@@ -81,7 +81,11 @@ func describeDrift(r drift.Result) string {
 	case drift.NoDifference:
 		return fmt.Sprintf("no sign of a different system (p = %.3g, from %d pairs of runs)", r.PValue, r.Pairs)
 	}
-	return "undecided: the two logs share too few states and controls to tell"
+	if r.PValue <= drift.Level {
+		return fmt.Sprintf("undecided: they differ (p = %.3g), but no more than one system might under two controllers",
+			r.PValue)
+	}
+	return "undecided: too few runs of the two logs pass through like states and controls"
 }
 
 func (r *inspection) writeColumns(w *strings.Builder) {

@@ -23,7 +23,8 @@ type Verdict string
 const (
 	Different    Verdict = "different"
 	NoDifference Verdict = "no difference found"
-	// Undecided means that the two logs share too few states and controls to tell.
+	// Undecided means that the two logs share too few states and controls, or that a hidden parameter
+	// could explain their difference.
 	Undecided Verdict = "undecided"
 )
 
@@ -42,7 +43,7 @@ const (
 // Result is the outcome of Compare.
 type Result struct {
 	Verdict Verdict `json:"verdict"`
-	// PValue is 1 when the verdict is Undecided.
+	// PValue is 1 when there were too few pairs to test.
 	PValue float64 `json:"p_value"`
 	// Pairs is the number of matched runs that were tested.
 	Pairs int `json:"matched_runs"`
@@ -85,7 +86,7 @@ func Compare(ctx context.Context, a, b *trajectory.Set, seed uint64) (Result, er
 	case err != nil || test.PValue > Level:
 		return Result{NoDifference, test.PValue, len(pairs)}, err
 	case separation > apart && !exceedsLasting(pairs, logs):
-		return Result{Undecided, 1, len(pairs)}, nil
+		return Result{Undecided, test.PValue, len(pairs)}, nil
 	}
 	return Result{Different, test.PValue, len(pairs)}, nil
 }

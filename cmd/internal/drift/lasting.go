@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// apart is the separation from which two logs mostly keep to states and controls of their own.
-	apart = 0.5
+	// apart is the separation from which two logs clearly differ in the states and controls that they visit.
+	apart = 0.05
 	// chanceShift/√n is about the distance between two samples of n errors from one law. Their deviation is near 2,
 	// since a usual error is a geometric mean.
 	chanceShift = 4
@@ -17,7 +17,7 @@ const (
 
 // exceedsLasting reports whether some state's matched errors differ by more than a hidden parameter could explain.
 //
-// Logs that lie apart may meet only in runs whose hidden parameters differ, such as a light one under a gentle
+// Logs that lie apart may meet in runs whose hidden parameters differ, such as a light one under a gentle
 // controller and a heavy one under a firm one. If the errors that last through a run have deviation σ, two such
 // selections lie about 2σ apart at most, in the Wasserstein distance.
 func exceedsLasting(pairs [][2]run, logs [2][]run) bool {
