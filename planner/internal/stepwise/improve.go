@@ -43,7 +43,15 @@ func (m *Model) improve(ctx context.Context, runs log, n int) (*Model, log, erro
 	if !m.improvable() {
 		return m, runs, nil
 	}
-	c := &contest{effort: tuningEffort, free: !m.Feedback.Detected && !m.Hints.ExactLaw}
+	if !m.Recording { // a few impacts would make up most of the squared misses, and the tuning would follow them
+		leaps, err := m.leaps(ctx, runs)
+		if err != nil || len(leaps) > 0 {
+			return m, runs, err
+		}
+	}
+	// Feedback can escape detection where the noise is small. Only a recording, whose
+	// model has no correlated noise to stand for that of its sensors, gains enough to risk it.
+	c := &contest{effort: tuningEffort, free: m.Recording && !m.Feedback.Detected && !m.Hints.ExactLaw}
 	for rotation := range max(rotations*btoi(m.Transitions < quickSteps), 1) {
 		s := runs.split(rotation, quickSteps)
 		if min(s.fitted.counted(), s.heldOut.counted()) < stepsPerWeight {
