@@ -1,6 +1,7 @@
 package planner_test
 
 import (
+	"math"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -114,5 +115,35 @@ func TestRefinedPlansHoldDeltaOnAValveThatSticks(t *testing.T) {
 		result := solve(t, record(t, s, 1000, seed), s.Task, planner.Options{Refine: true})
 		assert.Contains(t, result.Model, "a sticking actuator")
 		assert.LessOrEqual(t, truthOf(t, s, result.Policy).Risk, 0.05, "seed %d", seed)
+	}
+}
+
+// valley is a car that is rocked out of a valley, and stops dead against a wall on one side.
+const valley = `
+states: [x, v]
+controls: [u]
+bounds: {u: [-1, 1]}
+start: {x: "uniform(-0.6, -0.4)"}
+let:
+  free: v + 0.0015 * clip(u + normal(0, 0.1), -1, 1) - 0.0025 * cos(3 * x)
+  walled: "x + free < -1.2"
+next: {x: "walled ? -1.2 : x + free", v: "walled ? 0 : free"}
+logging:
+  draws: {k: "uniform(0.45, 1)"}
+  controls: {u: "(v > 0 ? k : -k) + normal(0, 0.4)"}
+task: {horizon: 80, cost: {terminal: v}}`
+
+func TestImpactsDoNotBiasTheOrdinarySteps(t *testing.T) {
+	s, step := plant(valley), plant(valley).Task.Clone()
+	step.Horizon = 1
+	for _, seed := range []uint64{0, 4, 7} {
+		model := must(fit(t, record(t, s, 500, seed), s.Task).With(func(o *planner.Options) {
+			o.Candidates = held(1, 2, 0.3, 0.3)
+		}))
+		for _, x := range []float64{-0.9, -0.7, -0.5, -0.3} {
+			step.Start = map[string]float64{"x": x, "v": 0.01}
+			next := must(model.Plan(t.Context(), step)).Policy.Cost
+			assert.InDelta(t, 0.01+0.0015*0.3-0.0025*math.Cos(3*x), next, 5e-5, "seed %d at %g", seed, x)
+		}
 	}
 }

@@ -51,12 +51,6 @@ static void gemm(int ta, int tb, int m, int n, int k,
 	leave();
 }
 
-static void gemm_single(int m, int n, int k, float *a, float *b, float *c) {
-	enter();
-	cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, k, 1, a, k, b, n, 0, c, n);
-	leave();
-}
-
 static void gemv(int ta, int m, int n,
 		double alpha, double *a, int lda, double *x, int incx, double beta, double *y, int incy) {
 	enter();
@@ -189,16 +183,6 @@ func gemm(c view, alpha float64, a, b view, beta float64) {
 		C.gemm(a.op(), b.op(), C.int(m), C.int(n), C.int(k),
 			C.double(alpha), a.ptr(), a.ld(), b.ptr(), b.ld(), C.double(beta), c.ptr(), c.ld())
 	}
-}
-
-// MulSingle sets dst = a·b in single precision. All are row-major without gaps,
-// and dst and b have the given number of columns.
-func MulSingle(dst, a, b []float32, columns int) {
-	m, k := len(dst)/columns, len(b)/columns
-	if len(a) != m*k {
-		panic(mat.ErrShape)
-	}
-	C.gemm_single(C.int(m), C.int(columns), C.int(k), (*C.float)(&a[0]), (*C.float)(&b[0]), (*C.float)(&dst[0]))
 }
 
 // syrk sets the lower triangle of c to that of alpha·a·aᵀ + beta·c.

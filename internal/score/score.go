@@ -59,11 +59,6 @@ type Stage struct {
 	Stops node
 }
 
-// Emit is New(g, p).Emit.
-func Emit(g *vexpr.Graph, p *problem.Problem, steps int, x, u, next []node) Result {
-	return New(g, p).Emit(steps, x, u, next)
-}
-
 // Emit scores runs that end at the given step. Within the loop, x, u and next are
 // x_t, u_t and x_t+1. After it x must be x_N, as a carry or an input of N+1 steps is.
 func (s *Scorer) Emit(steps int, x, u, next []node) Result {

@@ -5,20 +5,12 @@ import (
 	"strings"
 
 	"example.com/planner/planner"
+	"example.com/planner/policy"
 )
 
 func summariseSolve(w *strings.Builder, r *planner.Result, out string) {
 	p := r.Policy
-	fmt.Fprintf(w, "Policy with expected cost %.5g. Before each run, draw one of:\n", p.Cost)
-	for _, entry := range p.Mixture {
-		name := fmt.Sprintf("candidate %#v", entry.Candidate)
-		if entry.Law != nil {
-			name = "a feedback law"
-		} else if entry.Candidate == nil {
-			name = "a refined plan"
-		}
-		fmt.Fprintf(w, "  %5.1f%%  %s\n", 100*entry.Weight, name)
-	}
+	summariseMixture(w, p)
 	summariseRisks(w, p.Constraints, p.Confidence)
 	fmt.Fprintf(w, "Start: %s.\n", p.From)
 	summariseLogger(w, r)
@@ -88,5 +80,22 @@ func summariseBacktest(w *strings.Builder, test *planner.Backtest) {
 			happened += bin.Failed
 		}
 		fmt.Fprintf(w, "  %q: %.1f failures expected, %d happened\n", failures.Constraint, expected, happened)
+	}
+}
+
+func summariseMixture(w *strings.Builder, p *policy.Mixed) {
+	if p.Ongoing {
+		fmt.Fprintf(w, "Policy with expected cost %.5g for each horizon: one feedback law, without end.\n", p.Cost)
+		return
+	}
+	fmt.Fprintf(w, "Policy with expected cost %.5g. Before each run, draw one of:\n", p.Cost)
+	for _, entry := range p.Mixture {
+		name := fmt.Sprintf("candidate %#v", entry.Candidate)
+		if entry.Law != nil {
+			name = "a feedback law"
+		} else if entry.Candidate == nil {
+			name = "a refined plan"
+		}
+		fmt.Fprintf(w, "  %5.1f%%  %s\n", 100*entry.Weight, name)
 	}
 }

@@ -139,8 +139,9 @@ func (s *solver) startsAsLogged() bool {
 	for k, row := range s.Pool.Rows(s.Pool.Start) {
 		const near = 0.1
 		slack := near * s.Task.Region.Axes[k].Unit
-		if slices.Min(row) < slices.Min(logged[k])-slack || slices.Max(row) > slices.Max(logged[k])+slack {
-			return s.Task.Region.Axes[k].Period > 0
+		beyond := slices.Min(row) < slices.Min(logged[k])-slack || slices.Max(row) > slices.Max(logged[k])+slack
+		if beyond && s.Task.Region.Axes[k].Period == 0 { // an angle has no ends
+			return false
 		}
 	}
 	return true
