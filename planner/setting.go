@@ -47,13 +47,19 @@ func (m *Model) newSetting(ctx context.Context, r *Result) (*setting, error) {
 	if err := s.readEndings(ctx); err != nil {
 		return nil, err
 	}
-	learned := m.learned
-	if m.options.Refine || m.options.ClosedLoop {
-		learned = model.Extrapolating(learned, func() *support.Core { return m.region.NewCore(m.runs.Set) })
-	}
-	s.task = s.conditions.task(learned, unrolled(p, m.periods(p)), m.runs)
+	s.task = s.conditions.task(m.doubted(), unrolled(p, m.periods(p)), m.runs)
 	s.logged = s.task.Signalled(replay.Extended(s.own, m.runs, s.task.Problem.Horizon, replay.Fresh), s.unlogged())
 	return s, nil
+}
+
+// doubted returns the model to rate on. Its error grows away from the dense data wherever replays go as no
+// logged run did: those of a search, and those of any plan when feedback held the logged runs to other paths.
+func (m *Model) doubted() model.Model {
+	traits := m.learned.Traits()
+	if !m.options.Refine && !m.options.ClosedLoop && !traits.Feedback.Detected {
+		return m.learned
+	}
+	return model.Extrapolating(m.learned, func() *support.Core { return m.region.NewCore(m.runs.Set, !traits.Markov) })
 }
 
 // unlogged returns the part of the forecast that the log has nothing to set against.

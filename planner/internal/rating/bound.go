@@ -14,13 +14,16 @@ import (
 const (
 	// plainShape is allowed of any model, and up to approximateShape more as its terms only approximate the truth.
 	// That part grows as 1/√steps below amplySteps, since fewer steps let larger terms escape the search.
-	plainShape, approximateShape, amplySteps = 0.15, 0.2, 20_000
+	plainShape, approximateShape, amplySteps = 0.15, 0.35, 20_000
 	// uncheckedShape is added where no logged run went as the replay does: for a law, for a plan that
 	// a search made, and for any plan when feedback held the logged runs to other paths.
 	uncheckedShape = 0.18
 	// Spare terms about double the error of a model that is right, so rivalShare of the rival's error
 	// counts. Where the search for terms is unfinished, those that it missed may be as large, and unfinishedShare does.
 	rivalShare, unfinishedShare = 0.5, 1.5
+	// A search finds where the model is most wrong in its favour. Past trustedError, the model
+	// error of what it made grows as the square, so that no mixture can dilute a wild guess.
+	trustedError = 0.1
 	// unknownRisk is a model error so large that the log says nothing about a candidate.
 	unknownRisk = 0.6
 	// A candidate that is d standard errors short of the mixture counts erfc(d/contention) toward the multiplicity:
@@ -42,6 +45,8 @@ type Evidence struct {
 	Shape float64
 	// Offset is the share of the sampling error that the other entries of a mixture cancel.
 	Offset float64
+	// Searched says that a search made the candidate.
+	Searched bool
 }
 
 // Bound returns risk + √(sampling² + model² + shape²). The three errors are close to independent.
@@ -54,7 +59,11 @@ func Bound(e Evidence) float64 {
 
 func (e Evidence) with(sampling float64) float64 {
 	shape := e.Shape * min(e.Risk, 1-e.Risk)
-	return min(e.Risk+math.Sqrt(sampling*sampling+e.ModelError*e.ModelError+shape*shape), 1)
+	unsure := e.ModelError
+	if e.Searched {
+		unsure *= max(unsure/trustedError, 1)
+	}
+	return min(e.Risk+math.Sqrt(sampling*sampling+unsure*unsure+shape*shape), 1)
 }
 
 // Shape returns Evidence.Shape for a model that was learned from so many steps.

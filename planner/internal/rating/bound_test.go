@@ -86,3 +86,12 @@ func TestTheShapeAllowanceGrowsWithDoubt(t *testing.T) {
 	assert.Greater(t, Shape(exact, 1e6, true), Shape(exact, 1e6, false))
 	assert.Equal(t, Shape(exact, 1e6, true), Shape(model.Traits{Feedback: model.Feedback{Detected: true}}, 1e6, false))
 }
+
+func TestASearchsLargeModelErrorCannotBeDiluted(t *testing.T) {
+	e := Evidence{Runs: 1 << 20, Confidence: 0.99, Multiplicity: 1, ModelError: 0.3}
+	assert.InDelta(t, 0.3, Bound(e), 1e-6)
+	e.Searched = true
+	assert.InDelta(t, 0.9, Bound(e), 1e-6)
+	e.ModelError = 0.03
+	assert.InDelta(t, 0.03, Bound(e), 1e-6)
+}

@@ -60,7 +60,7 @@ func (j *Judge) scenarios() int { return j.Readings[0].Count }
 func (j *Judge) Evidence(searched bool) Evidence {
 	return Evidence{
 		Runs: min(j.Runs, j.scenarios()), Confidence: j.Confidence, Multiplicity: 1,
-		Shape: Shape(j.Task.Model.Traits(), j.Steps, searched),
+		Shape: Shape(j.Task.Model.Traits(), j.Steps, searched), Searched: searched,
 	}
 }
 
