@@ -120,7 +120,9 @@ func (p *Partial) Add(next *Partial) {
 }
 
 // sentTask holds the problem as YAML, because gob cannot tell an option set to false from one left out.
+// The start's fixed states are JSON, because gob writes a map in random order, and equal tasks must have equal bytes.
 type sentTask struct {
+	Fixed      json.RawMessage
 	Estimator  Estimator
 	Learned    json.RawMessage
 	Direct     *wholerun.Direct
@@ -133,7 +135,9 @@ type sentTask struct {
 // MarshalBinary encodes the task for a worker of the same version. A problem with Go functions cannot travel.
 func (t *Task) MarshalBinary() (data []byte, err error) {
 	sent := sentTask{Estimator: t.Estimator, Direct: t.direct, Cases: t.cases, Laws: t.laws, Conditions: t.conditions}
-	if t.learned != nil {
+	sent.Conditions.Start.Fixed = nil
+	sent.Fixed, err = json.Marshal(t.conditions.Start.Fixed)
+	if err == nil && t.learned != nil {
 		sent.Learned, err = json.Marshal(t.learned)
 	}
 	if err == nil && t.problem != nil {
@@ -154,7 +158,8 @@ func (t *Task) UnmarshalBinary(data []byte) (err error) {
 	*t = Task{
 		Estimator: sent.Estimator, direct: sent.Direct, cases: sent.Cases, laws: sent.Laws, conditions: sent.Conditions,
 	}
-	if sent.Learned != nil {
+	err = json.Unmarshal(sent.Fixed, &t.conditions.Start.Fixed)
+	if err == nil && sent.Learned != nil {
 		t.learned = learner(t.Estimator, Options{}).Empty()
 		err = json.Unmarshal(sent.Learned, t.learned)
 	}

@@ -1,7 +1,9 @@
 package planner
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"iter"
 	"math"
 	"math/rand/v2"
@@ -233,6 +235,13 @@ func (c *courier) Map(ctx context.Context, sent *Task) (*Partial, error) {
 	total, task := &Partial{}, &Task{}
 	if err := carry(task, sent); err != nil {
 		return nil, err
+	}
+	// A cluster finds the results of an earlier job by the task's bytes.
+	first, _ := sent.MarshalBinary()
+	for range 8 {
+		if again, _ := sent.MarshalBinary(); !bytes.Equal(first, again) {
+			return nil, errors.New("the task's bytes vary")
+		}
 	}
 	for _, data := range c.shards {
 		shard, received := &trajectory.Set{}, &Partial{}
