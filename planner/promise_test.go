@@ -5,6 +5,7 @@ import (
 	"math"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -215,4 +216,18 @@ func TestARefusalNamesAGlitch(t *testing.T) {
 	refusal := declined(t, runs, p, planner.Options{})
 	assert.Equal(t, planner.BadLog, refusal.Kind)
 	assert.Contains(t, refusal.Cause, "it has 3 such values")
+}
+
+func TestACallerCanFollowProgress(t *testing.T) {
+	var stages sync.Map
+	ctx := planner.WithProgress(t.Context(), func(stage string, done, total int) {
+		assert.LessOrEqual(t, done, total)
+		stages.Store(stage, true)
+	})
+	_, err := planner.Solve(ctx, walks(500, 0, 1), parse(t, passFour), planner.Options{Refine: true})
+	require.NoError(t, err)
+	for _, stage := range []string{"learning the steps", "searching"} {
+		_, seen := stages.Load(stage)
+		assert.True(t, seen, stage)
+	}
 }
