@@ -29,6 +29,9 @@ type extrapolating struct {
 // core. A parabola is that far from its best line, in root mean squares over the data, two deviations from their mean.
 const bendPerUnit = 2
 
+// unfinishedBend multiplies that where the search for terms was unfinished, as the error of spare terms is multiplied.
+const unfinishedBend = 3
+
 // farthestDoubt is a distance past which the error grows no more: the support has ended there.
 const farthestDoubt = 3
 
@@ -38,10 +41,14 @@ func Extrapolating(m Model, core func() *support.Core) Model {
 	if !slices.ContainsFunc(bends, func(bend float64) bool { return bend > 0 }) {
 		return m
 	}
+	perUnit := float64(bendPerUnit)
+	if m.Traits().Unfinished {
+		perUnit *= unfinishedBend
+	}
 	e, signs := &extrapolating{Model: m, core: core()}, rng.New(0, "extrapolation")
 	for fold := range e.slopes {
 		for _, bend := range bends {
-			e.slopes[fold] = append(e.slopes[fold], math.Copysign(bendPerUnit*bend, signs.NormFloat64()))
+			e.slopes[fold] = append(e.slopes[fold], math.Copysign(perUnit*bend, signs.NormFloat64()))
 		}
 	}
 	return e
