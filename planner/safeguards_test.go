@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"example.com/planner/internal/rng"
 	"example.com/planner/planner"
 	"example.com/planner/system"
 )
@@ -120,4 +121,12 @@ func TestAnAmountIsNotBelievedBelowZeroEvenAtTheLastStep(t *testing.T) {
 	task.Start["x"] = 4.5
 	result := solve(t, record(t, s, 1000, 0), task, planner.Options{Candidates: held(5, 12, 0, 1.1)})
 	assert.Greater(t, result.Policy.Cost, -0.1, "the strongest plan would end at −1")
+}
+
+// The model of this log runs out of terms, and a law that swings the flow looks safe on it and always fails.
+func TestALawDoesNotLiveOffAnUnfinishedModel(t *testing.T) {
+	s := must(system.Open("../cmd/planner-bench/plants/pipe.yaml"))
+	runs, plans := record(t, s, 1000, rng.Key(300, "pipe", 1000)), record(t, s, 1000, rng.Key(0, "candidates")).Plans()
+	result := solve(t, runs, s.Task, planner.Options{ClosedLoop: true, Candidates: plans, Seed: 300})
+	assert.LessOrEqual(t, truthOf(t, s, result.Policy).Risk, 0.05)
 }

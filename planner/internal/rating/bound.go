@@ -13,8 +13,9 @@ import (
 // remains on simulated systems: no refit can show that a model has the wrong shape.
 const (
 	// plainShape is allowed of any model, and up to approximateShape more as its terms only approximate the truth.
-	// That part grows as 1/√steps below amplySteps, since fewer steps let larger terms escape the search.
-	plainShape, approximateShape, amplySteps = 0.15, 0.35, 20_000
+	plainShape, approximateShape = 0.15, 0.35
+	// Below amplySteps that part grows as 1/√steps, since fewer steps let larger terms escape the search.
+	amplySteps = 6500
 	// uncheckedShape is added where no logged run went as the replay does: for a law, for a plan that
 	// a search made, and for any plan when feedback held the logged runs to other paths.
 	uncheckedShape = 0.18
