@@ -66,7 +66,12 @@ func (j *Judge) Evidence(searched bool) Evidence {
 
 // Rate bounds every candidate that can be rated, however dear or risky, each as if it were the only one.
 func (j *Judge) Rate(ctx context.Context, candidates []Candidate) ([]*Rating, error) {
+	return j.rateAll(ctx, candidates, 1)
+}
+
+func (j *Judge) rateAll(ctx context.Context, candidates []Candidate, multiplicity int) ([]*Rating, error) {
 	r := j.newRace(candidates)
+	r.multiplicity = multiplicity
 	if err := j.replay(ctx, r.all, 0, j.scenarios()); err != nil {
 		return nil, err
 	}

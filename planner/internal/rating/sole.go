@@ -8,12 +8,8 @@ import (
 
 // Singly bounds every candidate for use by itself, where a policy may not be a mixture.
 func (j *Judge) Singly(ctx context.Context, candidates []Candidate) (Verdict, error) {
-	r := j.newRace(candidates)
-	r.multiplicity = mostSearched
-	if err := j.replay(ctx, r.all, 0, j.scenarios()); err != nil {
-		return Verdict{}, err
-	}
-	return Verdict{r.all, r.multiplicity}, r.finish(ctx, standing(r.all), Deltas(j.Task.Problem))
+	ratings, err := j.rateAll(ctx, candidates, mostSearched)
+	return Verdict{ratings, mostSearched}, err
 }
 
 // Sole returns the one finalist that is cheapest among those within the limits, or else nearest to them.

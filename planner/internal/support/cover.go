@@ -50,10 +50,7 @@ func Centres(columns [][]float64, count int) (centres [][]float64, radius float6
 	nearest, owner := slices.Repeat([]float64{math.Inf(1)}, n), make([]int, n)
 	squares, scratch := make([]float64, n), make([]float64, n)
 	for next := 0; len(centres) < count && nearest[next] > apart; next = floats.MaxIdx(nearest) {
-		centre := make([]float64, len(columns))
-		for k, column := range columns {
-			centre[k] = column[next]
-		}
+		centre := pointOf(columns, next)
 		squaredDistances(squares, scratch, columns, centre)
 		for i, square := range squares {
 			if square < nearest[i] {
@@ -99,11 +96,7 @@ func (c Cover) order(columns [][]float64) {
 	const probes = 256
 	var points [][]float64
 	for i := 0; i < len(columns[0]); i += len(columns[0])/probes + 1 {
-		point := make([]float64, len(columns))
-		for k, column := range columns {
-			point[k] = column[i]
-		}
-		points = append(points, point)
+		points = append(points, pointOf(columns, i))
 	}
 	for rest := c.Centres; len(rest) > 0 && len(points) > 0; rest = rest[1:] {
 		best, left := 0, points
