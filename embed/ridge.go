@@ -26,6 +26,7 @@ type Ridge struct {
 
 // Design is a tuned choice of features and penalties. For data that comes in
 // blocks: TuneRidge on a sample, add up the Statistics of all blocks, and Solve.
+// It can be saved with encoding/gob.
 type Design struct {
 	Features
 	// Whitener is upper triangular and turns the kernel features into an orthonormal basis of functions.

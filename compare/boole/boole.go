@@ -7,7 +7,8 @@
 //
 // The nominal model keeps the system's noise, and fixes its hidden parameters at their central values.
 // The step risks come from Monte Carlo, so the system need not be linear or Gaussian; it is the upper
-// bound on their sum, at the task's confidence, that is held to delta.
+// bound on their sum, at the task's confidence, that is held to delta. The minimum is local: a search finds it,
+// from the best logged plans.
 package boole
 
 import (

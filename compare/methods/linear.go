@@ -25,6 +25,8 @@ const (
 )
 
 // linearModel returns what a control engineer would identify from the logs, with a hidden state for each earlier value.
+// Held-out runs choose the number of lags. Signals are expected to hold beyond their preview. Without constraints
+// the controller solves for the mean path, which for a quadratic cost gives the LQR.
 func linearModel(ctx context.Context, logs *trajectory.Set, p *problem.Problem) (*system.System, error) {
 	fit, err := arx.FitFromRest(ctx, logs, min(mostLags, logs.Steps))
 	if err != nil {

@@ -1,6 +1,14 @@
 // Package admm controls a fleet of like vehicles by consensus ADMM around the loop of package sampling. Each vehicle
 // searches the plans of itself and its nearest neighbours, so the work per vehicle does not grow with the fleet.
 // Centralised is the single search over all vehicles that it replaces.
+//
+// In one control step:
+//
+//  1. Each vehicle picks as neighbours those whose last plans come closest to its own.
+//  2. All vehicles, in parallel, search their own controls and their neighbours'. Each pays its own cost, plus ρ/2
+//     times the squared distance of controls and positions from the consensus, shifted by the duals.
+//  3. The consensus becomes the mean of all copies, and the duals take up the disagreement. Steps 2 and 3 are a round.
+//  4. Each vehicle applies the first control of its own copy.
 package admm
 
 import (

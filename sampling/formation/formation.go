@@ -1,5 +1,9 @@
 // Package formation moves a grid of wheeled vehicles to the same grid, turned by a right angle and
 // shifted, without collisions. It is the test of package admm at any size.
+//
+// The vehicles start at rest, 2 apart, and the goal lies 10 along x. Each controls its acceleration and its rate of
+// turn, within ±2, at steps of 0.1 s. It pays |p − goal|² + 0.5·v² + 0.1·|u|², and 1000·(1 − d)² for each vehicle
+// at a distance d below 1.
 package formation
 
 import (

@@ -36,17 +36,20 @@ type Options struct {
 	Knots   int // of a linear spline over the horizon; default: one at every step
 
 	// Std holds fixed sampling deviations. Any other control's adapts to the search, from a sixth of its range
-	// or, if it is unbounded, from what changes the score by a tenth. All are multiplied by StdFactor.
+	// or, if it is unbounded, from what changes the score by a tenth. It stays between 0.01 and 1.5 times that.
+	// All are multiplied by StdFactor.
 	Std       map[string]float64
 	StdFactor float64
 	// FirstPlan is where the search starts: a row of controls for each step. The default is Settings.Guess at every
 	// step or, for a task with constraints that the window covers, what a pilot search makes of that.
 	FirstPlan [][]float64
 	// Penalty is what a rollout pays for each way in which it fails, and more the further it misses.
-	// The default is Settings.Crash; or 5 times what the pilot paid to meet the constraints;
-	// or else high enough to put them first.
+	// The default is Settings.Crash. Failing that, if the window covers a task of equations, a pilot search solves it
+	// on the nominal path with and without the constraints, and the penalty is 5 times what they cost.
+	// Otherwise it is 200 times the interquartile range of the first costs, which puts the constraints first.
 	Penalty float64
-	// Precision is that of the rollouts, 32 or 64. The default is 32 where a trial batch shows no loss.
+	// Precision is that of the rollouts, 32 or 64. The default is 32 where a trial batch shows no loss
+	// and the start is within 1000 of the origin.
 	Precision int
 
 	// Jumps disturb the plant's controls. The sampler expects them if Method.Jumps says so too.

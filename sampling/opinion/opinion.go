@@ -3,6 +3,7 @@
 //
 //	xᵢ ← clip((1-α)xᵢ + αcᵢ + uᵢ + σzᵢ, ±3)
 //
+// Here cᵢ is that mean, uᵢ the push and zᵢ standard normal noise. A step costs Σ(x − target)² + 0.1·Σu².
 // The model and the policies are those of Wang, "Sampling-based dynamic optimization".
 package opinion
 
