@@ -24,6 +24,14 @@ func TestReachMatchesGridProgramming(t *testing.T) {
 	}
 }
 
+// A pendulum falls on after it has hit its target, to places from which no other run could reach it.
+func TestFirstHittingIgnoresWhereRunsGoAfterTheHit(t *testing.T) {
+	task := solved.Reaches()[3]
+	s, points, o := must(task.System()), task.Points(), planner.ReachOptions{FirstHit: true}
+	reach := must(fit(t, logOf(t, s, 10_000, 1), s.Task).Reach(t.Context(), s.Task, points, o))
+	assert.InDeltaSlice(t, task.Exact(points, true), must(reach.At(t.Context(), points)), 0.08)
+}
+
 func TestReachOfAGivenPlanInAMovingTube(t *testing.T) {
 	s := must(solved.Reaches()[0].System()) // x' = 1.15x + 0.15u + N(0, 0.1²)
 	p := parse(t, "{states: [x], controls: [u], constraints: [{delta: 0.5, stay: [expr: x < 5.2 - 5 * (t - 1)]}]}")

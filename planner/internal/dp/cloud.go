@@ -18,13 +18,15 @@ type cloud struct {
 	carries, hidden, exogenous, features, controls [][]float64
 }
 
-// cloudOf gathers some moments of a trace.
+// cloudOf gathers some moments of a trace. A replay that has stopped at its goal begins again: wherever it
+// drifted afterwards, it would have no cost or risk to come, and the fit would take that place for a safe one.
 func (s *solver) cloudOf(from trace, moments []support.Moment) (c cloud) {
 	lanes := len(from.failed)
 	c.rows = slices.Collect(slices.Chunk(make([]float64, from.rows*len(moments)), len(moments)))
 	for i, row := range c.rows {
 		for j, at := range moments {
-			row[j] = from.values[(at.Step*from.rows+i)*lanes+at.Run]
+			step := at.Step % int(from.lengths[at.Run])
+			row[j] = from.values[(step*from.rows+i)*lanes+at.Run]
 		}
 	}
 	rest := c.rows

@@ -20,7 +20,7 @@ type explorer struct {
 	replaced       node
 	others, pushes []node
 	traces         []vexpr.Output
-	failed         vexpr.Output
+	failed, length vexpr.Output
 	// counts are those of a cloud's fields.
 	counts []int
 }
@@ -50,6 +50,9 @@ func (s *solver) newExplorer() *explorer {
 		e.counts = append(e.counts, len(part))
 	}
 	e.failed = g.Final(g.Any(append(e.loop.Fails, e.loop.Outside)...))
+	length := g.Carry(g.Const(0))
+	g.Next(length, g.Add(length, g.Not(e.loop.Score.Stopped)))
+	e.length = g.Final(length)
 	const window = 4
 	e.Program = vexpr.CompileWindow[float64](g, window)
 	return e
@@ -57,8 +60,10 @@ func (s *solver) newExplorer() *explorer {
 
 // trace is the explorer's output, indexed [step][row][lane].
 type trace struct {
-	values, failed []float64
-	rows           int
+	values []float64
+	rows   int
+	// lengths counts each lane's steps until it stopped at its goal.
+	failed, lengths []float64
 }
 
 // disturbance gives a lane's pushes at a step, or the controls that replace the law's.
@@ -88,7 +93,11 @@ func (s *solver) trace(
 	job.BindAll(e.loop.Row, vexpr.View[float64]{Data: table, StepStride: len(e.loop.Row)}, 1)
 	s.bindFit(job, e.loop)
 	e.loop.Bind(job, in, replay.Placing{})
-	out := trace{make([]float64, steps*len(e.traces)*lanes), make([]float64, lanes), len(e.traces)}
+	out := trace{
+		values: make([]float64, steps*len(e.traces)*lanes), rows: len(e.traces),
+		failed: make([]float64, lanes), lengths: make([]float64, lanes),
+	}
+	job.Receive(e.length, vexpr.View[float64]{Data: out.lengths})
 	job.ReceiveAll(e.traces, vexpr.View[float64]{Data: out.values, StepStride: out.rows * lanes}, lanes)
 	job.Receive(e.failed, vexpr.View[float64]{Data: out.failed})
 	return out, e.Run(ctx, job)
