@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/planner/internal/memory"
+	"example.com/planner/cmd/internal/heap"
 	"example.com/planner/internal/progress"
 )
 
@@ -44,7 +44,6 @@ func NewRoot(name, short, long string) *cobra.Command {
 // Main runs the process's command line and exits. Ctrl-C cancels the command's
 // context; a second one ends the process at once.
 func Main(root *cobra.Command) {
-	memory.Pace()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	os.Exit(Run(ctx, root, os.Args[1:], os.Stdout, os.Stderr))
@@ -100,6 +99,9 @@ func prepare(cmd *cobra.Command, started *bool) {
 		}
 		if err := CheckOutputs(cmd); err != nil {
 			return err
+		}
+		if cmd.Flags().Changed("data") {
+			heap.Reserve()
 		}
 		if quiet, _ := cmd.Flags().GetBool("quiet"); !quiet {
 			meter := newMeter(cmd.ErrOrStderr())

@@ -2,7 +2,9 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
+	"sync"
 
 	"example.com/planner/planner/internal/model"
 	"example.com/planner/planner/internal/sample"
@@ -49,36 +51,40 @@ type Report struct {
 
 // Log runs the checks that need no model. Runs must be in random order.
 func Log(runs sample.Runs, domain *support.Domain) Report {
-	r := Report{}
-	found := func(f *Finding) bool {
+	var r Report
+	var overlap, spike, reset, recipe, shift, loop, offset *Finding
+	var all sync.WaitGroup
+	all.Go(func() { overlap, r.Distinct = overlaps(runs.Set) })
+	all.Go(func() { spike, reset = spikes(runs.Set, domain), resets(runs.Set, domain) })
+	lawful := -1
+	if p := newPanel(runs, domain); p != nil {
+		all.Go(func() { shift = p.shiftedRows() })
+		all.Go(func() { loop = p.fastLoop() })
+		all.Go(func() { offset = p.offset() })
+		lawful = p.exactLaw()
+		if lawful >= 0 {
+			recipe = p.oneRecipe(lawful)
+		}
+	}
+	all.Wait()
+
+	r.add(overlap, spike, reset)
+	if r.Fatal() != nil { // such values mislead the rest
+		return r
+	}
+	// Each of these is sound only if those before it found nothing.
+	first := cmp.Or(recipe, shift, loop, offset)
+	r.add(first)
+	r.Hints = model.Hints{ExactLaw: lawful >= 0, Offset: offset != nil && first == offset}
+	return r
+}
+
+func (r *Report) add(findings ...*Finding) {
+	for _, f := range findings {
 		if f != nil {
 			r.Findings = append(r.Findings, *f)
 		}
-		return f != nil
 	}
-	var overlap *Finding
-	overlap, r.Distinct = overlaps(runs.Set)
-	found(overlap)
-	found(spikes(runs.Set, domain))
-	found(resets(runs.Set, domain))
-	if r.Fatal() != nil { // such values would mislead the rest
-		return r
-	}
-	p := newPanel(runs, domain)
-	if p == nil {
-		return r
-	}
-	if control := p.exactLaw(); control >= 0 {
-		r.Hints.ExactLaw = true
-		if found(p.oneRecipe(control)) { // the rest need to know what the controls do
-			return r
-		}
-	}
-	if found(p.shiftedRows()) || found(p.fastLoop()) {
-		return r
-	}
-	r.Hints.Offset = found(p.offset())
-	return r
 }
 
 // Fatal returns the first finding that nothing corrects, or nil.

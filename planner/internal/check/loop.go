@@ -22,9 +22,10 @@ func (p *panel) loopGain(shift int) (gain float64) {
 	// Smooth controls follow the states that they have moved, which is no feedback.
 	earlier := p.twoWay(append(p.at(p.controls, shift-1), p.at(p.controls, shift-2)...))
 	signals := p.twoWay(p.at(p.exogenous, 0))
-	k, b := regress(u, x, earlier, signals), regress(next, u, x, earlier, signals)
-	surprises := regress(next, x, earlier, signals).residuals
-	for control, unexplained := range k.residuals {
+	k := regress(slices.Concat(u, next), x, earlier, signals)
+	unexplainedControls, surprises := k.residuals[:len(u)], k.residuals[len(u):]
+	b := regress(surprises, unexplainedControls) // the slopes that a regression on u and the rest would give u
+	for control, unexplained := range unexplainedControls {
 		own, answer := 0.0, make([]float64, len(unexplained))
 		for state := range x {
 			own += k.slopes[control][state] * b.slopes[state][control]

@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -17,23 +18,25 @@ func (p *panel) offset() *Finding {
 	if p.runs < fewestRuns+len(p.states)+len(p.exogenous) {
 		return nil
 	}
-	regressors := func() []column {
-		return append(append(p.at(p.controls, 0), p.at(p.states, 0)...), p.at(p.exogenous, 0)...)
+	regressors := slices.Concat(p.at(p.controls, 0), p.at(p.states, 0), p.at(p.exogenous, 0))
+	steps := regress(p.within(p.at(p.states, 1)), p.within(regressors))
+	var levels []column
+	for _, regressor := range regressors {
+		levels = append(levels, p.runMeans(regressor))
 	}
-	steps := regress(p.within(p.at(p.states, 1)), p.within(regressors()))
 	var start []column
 	for _, v := range append(p.at(p.states, -2), p.at(p.exogenous, -2)...) {
 		start = append(start, v[:p.runs])
 	}
 	for k, next := range p.at(p.states, 1) {
-		push := make([]float64, p.runs)
-		for j, regressor := range regressors() {
-			simd.Axpy(next, -steps.slopes[k][j], regressor)
+		push, steady := make([]float64, p.runs), p.runMeans(next)
+		for j, level := range levels {
+			simd.Axpy(steady, -steps.slopes[k][j], level)
 		}
 		for j, u := range p.controls {
 			simd.Axpy(push, steps.slopes[k][j], u)
 		}
-		left := regress([]column{push, p.runMeans(next), p.states[k][p.runs:][:p.runs]}, start).residuals
+		left := regress([]column{push, steady, p.states[k][p.runs:][:p.runs]}, start).residuals
 		_, slope := stat.LinearRegression(left[0], left[1], nil, true)
 		// A curved plant can do the same on average. But its first step then shows what the first control did.
 		_, firstEffect := stat.LinearRegression(left[0], left[2], nil, true)

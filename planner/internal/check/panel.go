@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/linalg"
 	"example.com/planner/planner/internal/sample"
 	"example.com/planner/planner/internal/support"
 )
@@ -87,23 +88,24 @@ func (p *panel) secondHalf() *panel {
 	return &half
 }
 
-// at returns variables at step t+shift, for each step t that has two before it and one after.
+// at returns variables at step t+shift, for each step t that has two before it and one after. They are read-only.
 func (p *panel) at(variables [][]float64, shift int) (columns []column) {
 	for _, v := range variables {
-		columns = append(columns, slices.Clone(v[(2+shift)*p.runs:(p.steps-1+shift)*p.runs]))
+		columns = append(columns, v[(2+shift)*p.runs:(p.steps-1+shift)*p.runs])
 	}
 	return columns
 }
 
-// within takes each run's mean from the columns, and returns them.
-func (p *panel) within(columns []column) []column {
+// within returns the columns less each run's mean.
+func (p *panel) within(columns []column) (centred []column) {
 	for _, c := range columns {
-		means := p.runMeans(c)
-		for step := range slices.Chunk(c, p.runs) {
+		means, copied := p.runMeans(c), slices.Clone(c)
+		for step := range slices.Chunk(copied, p.runs) {
 			simd.Sub(step, step, means)
 		}
+		centred = append(centred, copied)
 	}
-	return columns
+	return centred
 }
 
 func (p *panel) runMeans(c column) []float64 {
@@ -114,9 +116,10 @@ func (p *panel) runMeans(c column) []float64 {
 	return means
 }
 
-// twoWay takes each run's mean and each step's mean from the columns, and returns them.
+// twoWay returns the columns less each run's mean and each step's mean.
 func (p *panel) twoWay(columns []column) []column {
-	for _, c := range p.within(columns) {
+	columns = p.within(columns)
+	for _, c := range columns {
 		for step := range slices.Chunk(c, p.runs) {
 			simd.Affine(step, step, 1, -simd.Sum(step)/float64(p.runs))
 		}
@@ -131,31 +134,37 @@ type fit struct {
 	residuals []column
 }
 
-func regress(targets []column, regressors ...[]column) (f fit) {
-	x := slices.Concat(slices.Concat(regressors...), []column{slices.Repeat([]float64{1}, len(targets[0]))})
-	gram := mat.NewSymDense(len(x), nil)
-	for a := range x {
+func regress(targets []column, regressors ...[]column) fit {
+	const ridge = 1e-9
+	rows := len(targets[0])
+	x := stacked(append(slices.Concat(regressors...), slices.Repeat([]float64{1}, rows)))
+	y := stacked(targets)
+	gram, moments := mat.NewSymDense(x.Count, nil), mat.NewDense(x.Count, y.Count, nil)
+	lower := make([]float64, x.Count*x.Count)
+	simd.AddGram(lower, x)
+	for a := range x.Count {
+		lower[a*x.Count+a] += ridge * float64(rows)
 		for b := range a + 1 {
-			gram.SetSym(b, a, simd.Dot(x[a], x[b]))
+			gram.SetSym(b, a, lower[a*x.Count+b])
 		}
-		const ridge = 1e-9
-		gram.SetSym(a, a, gram.At(a, a)+ridge*float64(len(x[a])))
 	}
+	simd.AddProducts(moments.RawMatrix().Data, x, y)
+
 	var factor mat.Cholesky
 	factor.Factorize(gram)
-	for _, y := range targets {
-		moments, slopes := mat.NewVecDense(len(x), nil), mat.NewVecDense(len(x), nil)
-		for a := range x {
-			moments.SetVec(a, simd.Dot(x[a], y))
-		}
-		_ = factor.SolveVecTo(slopes, moments) // a poor condition only leaves the slopes vague
-		residual := slices.Clone(y)
-		for a := range x {
-			simd.Axpy(residual, -slopes.AtVec(a), x[a])
-		}
-		f.slopes, f.residuals = append(f.slopes, slopes.RawVector().Data), append(f.residuals, residual)
+	slopes := mat.NewDense(x.Count, y.Count, nil)
+	_ = factor.SolveTo(slopes, moments) // a poor condition only leaves the slopes vague
+	linalg.MulAdd(mat.NewDense(y.Count, rows, y.Data), -1, slopes.T(), mat.NewDense(x.Count, rows, x.Data), 1)
+	return fit{
+		slopes:    slices.Collect(slices.Chunk(mat.DenseCopyOf(slopes.T()).RawMatrix().Data, x.Count)),
+		residuals: slices.Collect(slices.Chunk(y.Data, rows)),
 	}
-	return f
+}
+
+// stacked copies columns into one block.
+func stacked(columns []column) simd.Rows[float64] {
+	length := len(columns[0])
+	return simd.Rows[float64]{Data: slices.Concat(columns...), Count: len(columns), Length: length, Stride: length}
 }
 
 // left returns the mean square that a fit leaves of a target, or a little more than 0.

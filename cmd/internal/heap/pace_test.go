@@ -1,4 +1,4 @@
-package memory
+package heap
 
 import (
 	"runtime"
@@ -10,7 +10,6 @@ import (
 )
 
 func TestPaceFollowsTheLiveHeap(t *testing.T) {
-	t.Setenv("GOGC", "")
 	settlesAt := func(percent uint64) {
 		target := []metrics.Sample{{Name: "/gc/gogc:percent"}}
 		assert.Eventually(t, func() bool {
@@ -19,9 +18,9 @@ func TestPaceFollowsTheLiveHeap(t *testing.T) {
 			return target[0].Value.Uint64() == percent
 		}, 10*time.Second, time.Millisecond)
 	}
-	Pace()
+	pace(struct{}{})
 	large := make([]byte, 200<<20)
 	settlesAt(20)
 	runtime.KeepAlive(large)
-	settlesAt(400)
+	settlesAt(800)
 }
