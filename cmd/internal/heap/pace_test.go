@@ -9,18 +9,20 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestPaceFollowsTheLiveHeap(t *testing.T) {
-	settlesAt := func(percent uint64) {
-		target := []metrics.Sample{{Name: "/gc/gogc:percent"}}
-		assert.Eventually(t, func() bool {
-			runtime.GC()
-			metrics.Read(target)
-			return target[0].Value.Uint64() == percent
-		}, 10*time.Second, time.Millisecond)
+func TestGarbageIsAllowedFarLessThanALargeLiveHeap(t *testing.T) {
+	if pacedByUser {
+		t.Skip("the environment sets the pace")
 	}
-	pace(struct{}{})
-	large := make([]byte, 200<<20)
-	settlesAt(20)
-	runtime.KeepAlive(large)
-	settlesAt(800)
+	const mebibyte = 1 << 20
+	garbageBeside := func(size int) uint64 {
+		live := make([]byte, size)
+		runtime.GC()
+		samples := []metrics.Sample{{Name: "/gc/heap/goal:bytes"}, {Name: "/gc/heap/live:bytes"}}
+		metrics.Read(samples)
+		runtime.KeepAlive(live)
+		return samples[0].Value.Uint64() - samples[1].Value.Uint64()
+	}
+	paced := func() bool { return garbageBeside(400*mebibyte) < 120*mebibyte }
+	assert.Eventually(t, paced, 10*time.Second, time.Millisecond)
+	assert.InDelta(t, 25*mebibyte, garbageBeside(0), 3*mebibyte)
 }

@@ -72,7 +72,7 @@ func Some(s *model.Scenarios, runs sample.Runs, list []int, steps int, how Conti
 			for k := range signals {
 				out.Exogenous[((t+1)*signals+k)*n+i] = s.Exogenous[((at.Step+1)*signals+k)*s.Count+at.Run]
 			}
-			cursors[i] = support.Moment{Run: at.Run, Step: at.Step + 1}
+			cursors[i] = at.Later(1)
 		}
 	}
 	return out
@@ -80,10 +80,7 @@ func Some(s *model.Scenarios, runs sample.Runs, list []int, steps int, how Conti
 
 // followers returns a function that says where to go on at step t, once a run has ended. draw is a random number.
 func followers(runs sample.Runs) func(run, t int, draw uint64) support.Moment {
-	stretches := map[support.Moment]int{}
-	for run, origin := range runs.Origins {
-		stretches[origin] = run
-	}
+	stretches := runs.ByOrigin()
 	longest := sample.Indices(runs.Len())
 	slices.SortStableFunc(longest, func(a, b int) int { return runs.Length(b) - runs.Length(a) })
 	having := func(step int) int {
@@ -91,8 +88,7 @@ func followers(runs sample.Runs) func(run, t int, draw uint64) support.Moment {
 	}
 	return func(run, t int, draw uint64) support.Moment {
 		if runs.Origins != nil {
-			origin := runs.Origins[run]
-			if next, there := stretches[support.Moment{Run: origin.Run, Step: origin.Step + runs.Steps}]; there {
+			if next, there := stretches[runs.Origins[run].Later(runs.Steps)]; there {
 				return support.Moment{Run: next}
 			}
 		}

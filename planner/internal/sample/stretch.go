@@ -60,6 +60,15 @@ func Stretches(recordings Runs, steps int, seed uint64) Runs {
 	return out
 }
 
+// ByOrigin returns the stretch that starts at each moment of the recordings.
+func (r Runs) ByOrigin() map[support.Moment]int {
+	stretches := make(map[support.Moment]int, len(r.Origins))
+	for run, origin := range r.Origins {
+		stretches[origin] = run
+	}
+	return stretches
+}
+
 // Named returns the runs as a user knows them: a stretch is named by its place in its recording.
 func (r Runs) Named() *trajectory.Set {
 	if r.Recordings == nil {

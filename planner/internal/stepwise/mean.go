@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 
+	"gonum.org/v1/gonum/mat"
+
 	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/planner/internal/sample"
 )
@@ -60,6 +62,9 @@ func (s *search) offer(e Expansion, leads []lead, count int) *pool {
 	return p
 }
 
+// A round matters if it saves worthwhile times the price of a term.
+const worthwhile = 1.5
+
 // gain is what a round did to the sum of squares.
 type gain struct {
 	share   float64
@@ -85,24 +90,24 @@ func (s *search) meanRule(runs, forced int, weights []float64) subsetRule {
 
 // fitMean chooses the mean from a pool that starts with its present terms.
 func (s *search) fitMean(ctx context.Context, p *pool) (gain, error) {
-	l := s.pass()
-	product := l.gram // or in single precision, where the noise is large enough to hide its error
 	sumOfSquares := float64(s.n*s.runs.Steps) / (s.Typical * s.Typical)
-	if s.Floor > leastScale && len(s.LogScale.Terms) == 1 && roughness*sumOfSquares < significance/4 {
-		product = l.roughGram
+	c := &choice{
+		present: s.Mean, runs: s.n,
+		nodes: func(l *logged, terms []Term) []vexpr.Node { return l.meanNodes(s.state, &s.Output, terms) },
+		rule: func(terms []Term, _ *mat.Dense) subsetRule {
+			return s.meanRule(s.n, s.model.baseCount(&s.Output), s.model.weights(terms, s.Mean.Terms))
+		},
+		// The noise must be large enough to hide the error.
+		rough: s.Floor > leastScale && len(s.LogScale.Terms) == 1 && roughness*sumOfSquares < significance/4,
 	}
-	gram, err := product(ctx, s.n, l.meanNodes(s.state, &s.Output, p.terms))
+	best, err := s.choose(ctx, c, p)
 	if err != nil {
 		return gain{}, err
 	}
-	n := float64(sample.Transitions(s.runs.Set, s.n))
-	rule := s.meanRule(s.n, s.model.baseCount(&s.Output), s.model.weights(p.terms, s.Mean.Terms))
-	present := len(s.Mean.Terms)
-	before := squaresOf(gram, s.Mean.Coefs)
-	best := newRegression(gram).choose(rule, present, p.bundles)
-	s.Mean = best.expansion(p.terms)
-	saved := before - best.squares()
-	return gain{share: saved / max(before, n), matters: saved > 1.5*rule.price(best.squares())}, nil
+	before := squaresOf(best.gram, s.Mean.Coefs)
+	s.Mean = best.Expansion
+	saved, n := before-best.squares, float64(sample.Transitions(s.runs.Set, s.n))
+	return gain{share: saved / max(before, n), matters: saved > worthwhile*best.price}, nil
 }
 
 // prune drops the terms that an exact mean surely lacks. A state that only sums another up, as a position

@@ -27,6 +27,22 @@ func (p *pool) add(terms ...Term) []int {
 	})
 }
 
+// keeping returns a pool of some terms, by their places, and of the bundles that hold one.
+func (p *pool) keeping(keep func(k int) bool) *pool {
+	kept := newPool(nil)
+	for k, t := range p.terms {
+		if keep(k) {
+			kept.add(t)
+		}
+	}
+	for _, bundle := range p.bundles {
+		if slices.ContainsFunc(bundle, keep) {
+			kept.bundles = append(kept.bundles, kept.add(each(bundle, func(k int) Term { return p.terms[k] })...))
+		}
+	}
+	return kept
+}
+
 // follow offers every section of the best few leads, and the plainest ones of some more.
 func (p *pool) follow(m *Model, leads []lead, count, round int) {
 	followed := map[int]int{}

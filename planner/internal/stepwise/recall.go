@@ -2,6 +2,10 @@ package stepwise
 
 import (
 	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/engine/vexpr"
@@ -43,31 +47,59 @@ func (r recall) run(ctx context.Context, memory []float64, set *trajectory.Set, 
 }
 
 // logOf returns runs with the memory at the start of each, if they are stretches of recordings.
+//
+// One recording would fill one lane. So it is cut into blocks, which are recalled side by side, each from the memory
+// with which the one before it last ended. That is exact after as many rounds as a recording has blocks.
+// But histories forget, and so two rounds are mostly enough.
 func (m *Model) logOf(ctx context.Context, runs sample.Runs) (log, error) {
-	source, count := runs.Recordings, m.remembered()
-	if source == nil || count == 0 {
+	const wantedBlocks = 64
+	if runs.Recordings == nil || m.remembered() == 0 {
 		return log{Runs: runs}, nil
 	}
-	memory := make([]float64, count*source.Len())
-	if err := m.newRecall(source, eachTransition, true).run(ctx, memory, source, 0, 0); err != nil {
+	length := runs.Steps * ((runs.Len() + wantedBlocks - 1) / wantedBlocks)
+	blocks := sample.Stretches(sample.Runs{Set: runs.Recordings}, length, 0)
+	starts := make([]float64, m.remembered()*blocks.Len())
+	if err := m.newRecall(blocks.Set, eachTransition, true).run(ctx, starts, blocks.Set, 0, 0); err != nil {
 		return log{}, err
 	}
-	starting := map[int][]int{} // the stretches that start at each step
-	for run, origin := range runs.Origins {
-		starting[origin.Step] = append(starting[origin.Step], run)
-	}
-	out, onward := log{Runs: runs, past: make([]float64, count*runs.Len())}, m.newRecall(source, eachTransition, false)
-	for t := 0; t < source.Steps; t += runs.Steps {
-		for _, run := range starting[t] {
-			for j := range count {
-				out.past[j*runs.Len()+run] = memory[j*source.Len()+runs.Origins[run].Run]
+	out := log{Runs: runs, past: make([]float64, m.remembered()*runs.Len())}
+	onward, stretchAt := m.newRecall(blocks.Set, eachTransition, false), runs.ByOrigin()
+	for {
+		memory := slices.Clone(starts)
+		for t := 0; t < length; t += runs.Steps {
+			for block, origin := range blocks.Origins {
+				if run, there := stretchAt[origin.Later(t)]; there {
+					copyLane(out.past, run, memory, block, m.remembered())
+				}
+			}
+			if err := onward.run(ctx, memory, blocks.Set, t, runs.Steps); err != nil {
+				return log{}, err
 			}
 		}
-		if err := onward.run(ctx, memory, source, t, min(runs.Steps, source.Steps-t)); err != nil {
-			return log{}, err
+		if settled := handOn(starts, memory, blocks); settled {
+			return out, nil
 		}
 	}
-	return out, nil
+}
+
+// handOn starts each block with the memory at the end of the one before it, and reports whether that changed nothing.
+func handOn(starts, ends []float64, blocks sample.Runs) (settled bool) {
+	const unfelt = 1e-9 // deviations of an input
+	before, blockAt := slices.Clone(starts), blocks.ByOrigin()
+	for block, origin := range blocks.Origins {
+		if next, there := blockAt[origin.Later(blocks.Steps)]; there {
+			copyLane(starts, next, ends, block, len(starts)/blocks.Len())
+		}
+	}
+	return !(floats.Distance(starts, before, math.Inf(1)) > unfelt)
+}
+
+// copyLane copies a column between row-major matrices that have so many rows.
+func copyLane(dst []float64, to int, src []float64, from, rows int) {
+	dstLanes, srcLanes := len(dst)/rows, len(src)/rows
+	for j := range rows {
+		dst[j*dstLanes+to] = src[j*srcLanes+from]
+	}
 }
 
 // recallHistory returns the memory of count scenarios after one run that leads up to their

@@ -3,6 +3,8 @@ package stepwise
 import (
 	"context"
 
+	"gonum.org/v1/gonum/mat"
+
 	"example.com/planner/internal/engine/vexpr"
 )
 
@@ -56,25 +58,29 @@ func (l *logged) scaleNodes(k int, o *Output, terms []Term) []vexpr.Node {
 
 // fitScale takes one scoring step for log s, choosing from a pool that starts with its present terms.
 func (s *search) fitScale(ctx context.Context, p *pool) (gain, error) {
-	l := s.pass()
-	gram, err := l.roughGram(ctx, s.scaleRuns(), l.scaleNodes(s.state, &s.Output, p.terms))
+	const stepsPerTerm = 100
+	c := &choice{
+		present: s.LogScale, runs: s.scaleRuns(), rough: true,
+		nodes: func(l *logged, terms []Term) []vexpr.Node { return l.scaleNodes(s.state, &s.Output, terms) },
+		rule: func(terms []Term, gram *mat.Dense) subsetRule {
+			n := gram.At(0, 0)
+			return subsetRule{
+				weights: each(terms, s.model.weight),
+				forced:  1,
+				most:    1 + min(mostScaleTerms, int(n)/stepsPerTerm),
+				price:   func(squares float64) float64 { return significance * squares / n },
+			}
+		},
+	}
+	best, err := s.choose(ctx, c, p)
 	if err != nil {
 		return gain{}, err
 	}
-	n := gram.At(0, 0)
-	const stepsPerTerm = 100
-	rule := subsetRule{
-		weights: each(p.terms, s.model.weight),
-		forced:  1,
-		most:    1 + min(mostScaleTerms, int(n)/stepsPerTerm),
-		price:   func(squares float64) float64 { return significance * squares / n },
-	}
 	// The response's offset depends on the noise's distribution, and is no gain.
-	offset := meanResidual(gram, s.LogScale.Coefs)
-	before := squaresOf(gram, s.LogScale.Coefs) - n*offset*offset
-	best := newRegression(gram).choose(rule, len(s.LogScale.Terms), p.bundles)
-	s.LogScale = best.expansion(p.terms)
+	offset := meanResidual(best.gram, s.LogScale.Coefs)
+	before := squaresOf(best.gram, s.LogScale.Coefs) - best.gram.At(0, 0)*offset*offset
+	s.LogScale = best.Expansion
 	s.LogScale.Coefs[0] -= offset
-	saved := before - best.squares()
-	return gain{share: saved / before, matters: saved > 1.5*rule.price(best.squares())}, nil
+	saved := before - best.squares
+	return gain{share: saved / before, matters: saved > worthwhile*best.price}, nil
 }

@@ -11,6 +11,9 @@ import (
 // Moment is one step of one run.
 type Moment struct{ Run, Step int }
 
+// Later returns the moment so many steps on.
+func (m Moment) Later(steps int) Moment { return Moment{m.Run, m.Step + steps} }
+
 // Place is a box over a few axes, in standard units.
 type Place []Side
 
