@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"example.com/planner/dataset/internal/naming"
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/par"
 	"example.com/planner/problem"
 	"example.com/planner/trajectory"
 )
@@ -116,11 +118,13 @@ func meanStart(f *frame, variable int, period float64) float64 {
 // see other values than were logged.
 func DeclareAngles(p *problem.Problem, runs *trajectory.Set) (declared bool, notes []string) {
 	const centredParts = 16 // a range is centred if its middle is within one of so many parts of a turn from 0
+	tallies := make([]tally, len(runs.StateNames))
+	par.Split(len(tallies), runs.Len()*runs.Steps, func(k int) { tallies[k] = tallyOfState(runs, k) })
 	for k, name := range runs.StateNames {
 		if p.IsAngle(name) {
 			continue
 		}
-		t := tallyOfState(runs, k)
+		t := tallies[k]
 		period := t.period()
 		list, key := &p.Angles, "angles"
 		if period == turnDegrees {
@@ -140,16 +144,20 @@ func DeclareAngles(p *problem.Problem, runs *trajectory.Set) (declared bool, not
 	return declared, notes
 }
 
-// tallyOfState gathers the range and the differences of a state.
+// tallyOfState gathers the range of a state and, if that is a turn, its differences.
 func tallyOfState(runs *trajectory.Set, state int) tally {
 	t := tally{least: math.Inf(1), most: math.Inf(-1)}
+	for step := range runs.Steps + 1 {
+		least, most := simd.MinMax(runs.State(step, state))
+		t.least, t.most = min(t.least, least), max(t.most, most)
+	}
+	if !slices.ContainsFunc(periods[:], t.spans) {
+		return t
+	}
 	for step := range runs.Steps {
 		next := runs.State(step+1, state)
 		for run, v := range runs.State(step, state) {
-			if !math.IsNaN(next[run]) {
-				t.least, t.most = min(t.least, v, next[run]), max(t.most, v, next[run])
-				t.addDifference(next[run] - v)
-			}
+			t.addDifference(next[run] - v)
 		}
 	}
 	return t

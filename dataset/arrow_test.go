@@ -108,3 +108,11 @@ func TestEachMemberOfAStructIsAField(t *testing.T) {
 		}
 	}
 }
+
+func TestAFieldThatIsWantedTwiceIsHeldTwice(t *testing.T) {
+	b := array.NewFloat64Builder(memory.DefaultAllocator)
+	b.Append(1)
+	first := must(table.First(t.Context(), streamOf(t, []arrow.Array{b.NewArray()}), table.Request{Numbers: []int{1, 1}}))
+	first.Numbers[0].Values[0] = 2
+	assert.Equal(t, []float64{1}, first.Numbers[1].Values)
+}

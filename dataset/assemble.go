@@ -54,6 +54,9 @@ func (r *reader) describeRuns(set *trajectory.Set, f *frame, before int) {
 
 // pieces cuts runs, but not candidates, of more than r.steps steps. Each piece begins where the one before ends.
 func (r *reader) pieces(runs []run) []run {
+	if r.census.longest() <= r.steps+1 {
+		return runs
+	}
 	pieces := make([]run, 0, len(runs))
 	for _, own := range runs {
 		for r.finalRows() > 0 && own.Len() > r.steps+1 {
@@ -94,10 +97,18 @@ func (l lanes) fill(values []float64, runs []run) {
 	var starts, ends [tile]int
 	for first := 0; first < len(runs); first += tile {
 		n := min(tile, len(runs)-first)
+		shortest := l.steps
 		for i := range n {
 			starts[i], ends[i] = runs[first+i].Lo, runs[first+i].Hi-l.unused
+			shortest = min(shortest, ends[i]-starts[i])
 		}
-		for t := range l.steps {
+		for t := range shortest {
+			lane, later := l.data[t*l.stride+first:][:n], values[t:]
+			for i, start := range starts[:n] {
+				lane[i] = later[start]
+			}
+		}
+		for t := shortest; t < l.steps; t++ {
 			lane := l.data[t*l.stride+first:][:n]
 			for i, start := range starts[:n] {
 				if start+t < ends[i] {

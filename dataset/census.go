@@ -46,20 +46,28 @@ func newCensus() *census {
 
 func (c *census) count(f *frame) {
 	c.runs += len(f.runs)
+	var alike int // runs in a row of one length and kind of end, of which the first has the least ID
 	for i, own := range f.runs {
-		rows := own.Len()
-		if example, ok := c.examples[rows]; !ok || own.id.Compare(example) < 0 {
-			c.examples[rows] = own.id
-		}
-		c.rows += rows
-		c.lengths[rows]++
-		if !own.cut {
-			c.ended[rows]++
+		alike++
+		if rows := own.Len(); i+1 == len(f.runs) || f.runs[i+1].Len() != rows || f.runs[i+1].cut != own.cut {
+			c.offerExample(rows, f.runs[i+1-alike].id)
+			c.rows += alike * rows
+			c.lengths[rows] += alike
+			if !own.cut {
+				c.ended[rows] += alike
+			}
+			alike = 0
 		}
 		c.hasCuts = c.hasCuts || own.cut
 		isLaterPiece := i > 0 && own.id == f.runs[i-1].id // which namePieces gives a text
 		c.hasText = c.hasText || own.id.IsText() || isLaterPiece
 		c.earliest, c.latest = min(c.earliest, own.began), max(c.latest, own.began)
+	}
+}
+
+func (c *census) offerExample(rows int, id trajectory.ID) {
+	if example, ok := c.examples[rows]; !ok || id.Compare(example) < 0 {
+		c.examples[rows] = id
 	}
 }
 

@@ -53,6 +53,9 @@ func (r *reader) checkOrder(f *frame, c *census) error {
 		return nil
 	}
 	order := f.columns[r.order]
+	if c.order.repeats == 0 && areFinite(order) {
+		return r.checkStarts(f)
+	}
 	for _, own := range f.runs {
 		for row := own.Lo; row < own.Hi; row++ {
 			if !isFinite(order[row]) {
@@ -77,7 +80,12 @@ func (r *reader) checkStarts(f *frame) error {
 	for _, own := range f.runs {
 		usual = min(usual, order[own.Lo])
 	}
-	late := slices.DeleteFunc(slices.Clone(f.runs), func(own run) bool { return order[own.Lo] == usual })
+	var late []run
+	for _, own := range f.runs {
+		if order[own.Lo] != usual {
+			late = append(late, own)
+		}
+	}
 	if len(late) == 0 || 2*len(late) >= len(f.runs) {
 		return nil
 	}

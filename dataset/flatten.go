@@ -13,15 +13,20 @@ import (
 func (b *binding) flatten(in *table.Batch, slots map[int]int, lenient bool) (_ *table.Batch, err error) {
 	out := *in
 	out.Numbers = make([]table.Array, len(b.variables))
+	taken := make([]bool, len(in.Numbers))
 	for i, v := range b.variables {
-		out.Numbers[i] = in.Numbers[slots[v.fields[0]]]
+		slot := slots[v.fields[0]]
+		out.Numbers[i] = in.Numbers[slot]
 		if len(v.fields) > 1 {
 			out.Numbers[i] = interleave(in, v.fields, slots)
 		} else if v.item != table.None {
 			if out.Numbers[i], err = items(out.Numbers[i], v, in, lenient); err != nil {
 				return nil, err
 			}
+		} else if taken[slot] { // a column with two roles, which a batch must not hold twice
+			out.Numbers[i].Values = slices.Clone(out.Numbers[i].Values)
 		}
+		taken[slot] = true
 	}
 	if b.series {
 		return b.explode(&out)

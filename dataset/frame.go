@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/planner/dataset/internal/table"
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/par"
 	"example.com/planner/internal/phrase"
 	"example.com/planner/trajectory"
@@ -134,3 +135,6 @@ func isBlank(columns [][]float64, row int) bool {
 }
 
 func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+// areFinite reports whether values are certainly finite: it may say no of huge ones.
+func areFinite(values []float64) bool { return isFinite(simd.Sum(values)) }

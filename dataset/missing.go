@@ -22,6 +22,9 @@ func (r *reader) splitAtMissing(f *frame, c *census) error {
 		return nil
 	}
 	lacks := r.findMissing(f)
+	if lacks == nil {
+		return nil
+	}
 	pieces := make([]run, 0, len(f.runs))
 	for _, whole := range f.runs {
 		at := slices.IndexFunc(lacks[whole.Lo:whole.Hi], func(lack byte) bool { return lack != 0 })
@@ -52,10 +55,13 @@ func (r *reader) splitAtMissing(f *frame, c *census) error {
 	return nil
 }
 
-// findMissing returns what each row lacks. A run's last row needs no controls, and may repeat the exogenous signals.
-func (r *reader) findMissing(f *frame) []byte {
-	lacks := make([]byte, len(f.columns[0]))
+// findMissing returns what each row lacks, or nil if none lacks anything.
+// A run's last row needs no controls, and may repeat the exogenous signals.
+func (r *reader) findMissing(f *frame) (lacks []byte) {
 	for variable, values := range f.columns[:r.width] {
+		if areFinite(values) {
+			continue
+		}
 		lack, unused := byte(lacksReading), 0
 		if variable >= r.readings {
 			lack, unused = lacksControl, r.finalRows()
@@ -65,10 +71,14 @@ func (r *reader) findMissing(f *frame) []byte {
 			if last := own.Hi - 1; isExogenous && last > own.Lo && math.IsNaN(values[last]) {
 				values[last] = values[last-1]
 			}
-			for row := own.Lo; row < own.Hi-unused; row++ {
-				if !isFinite(values[row]) {
-					lacks[row] |= lack
+			for i, v := range values[own.Lo : own.Hi-unused] {
+				if isFinite(v) {
+					continue
 				}
+				if lacks == nil {
+					lacks = make([]byte, len(values))
+				}
+				lacks[own.Lo+i] |= lack
 			}
 		}
 	}

@@ -38,6 +38,9 @@ func (r *reader) hasAbsoluteClock() bool {
 
 // loggedOrder returns Set.Order for the runs of a frame, which has some runs before it.
 func (r *reader) loggedOrder(f *frame, before int) []float64 {
+	if !r.hasAbsoluteClock() && !r.census.hasText {
+		return nil
+	}
 	keys, ranked := make([]float64, len(f.runs)), table.Span(0, len(f.runs))
 	switch {
 	case r.hasAbsoluteClock():
@@ -45,8 +48,6 @@ func (r *reader) loggedOrder(f *frame, before int) []float64 {
 			keys[i] = own.began
 		}
 		return keys
-	case !r.census.hasText:
-		return nil
 	case areNumbered(f.runs):
 		slices.SortStableFunc(ranked, func(a, b int) int {
 			return naming.Compare(f.runs[a].id.String(), f.runs[b].id.String())

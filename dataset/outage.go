@@ -29,6 +29,9 @@ func (r *reader) splitAtGaps(f *frame, c *census) error {
 	if err := r.settleGrid(f, c); err != nil {
 		return err
 	}
+	if c.order.gaps == 0 && r.schema.Resample.Size == 0 && !r.hasSideClock() {
+		return nil
+	}
 	pieces := make([]run, 0, len(f.runs))
 	for _, whole := range f.runs {
 		gaps, steps, err := r.findGaps(f, c, whole)

@@ -125,7 +125,7 @@ func (r *reader) withoutEmptyRows(b *table.Batch) (*table.Batch, error) {
 	for _, a := range b.Numbers {
 		columns = append(columns, a.Values)
 	}
-	lacksOrder := r.order != table.None && slices.ContainsFunc(columns[r.order], math.IsNaN)
+	lacksOrder := r.order != table.None && !areFinite(columns[r.order])
 	lacksName := func(l table.Labels) bool { return slices.Contains(l.IDs, table.NoLabel) }
 	if !lacksOrder && !slices.ContainsFunc(b.Labels, lacksName) {
 		return b, nil

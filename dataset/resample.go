@@ -85,6 +85,9 @@ func (r *reader) detectAsynchrony(f *frame, c *census) error {
 	}
 	incomplete := 0
 	for _, values := range f.columns[:r.width] {
+		if areFinite(values) {
+			continue
+		}
 		missing := 0
 		for _, own := range f.runs {
 			for _, v := range values[own.Lo : own.Hi-1] {

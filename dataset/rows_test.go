@@ -173,3 +173,10 @@ func TestAQuaternionKeepsOneSign(t *testing.T) {
 	assert.Equal(t, clean, values)
 	assert.Contains(t, notes, `"w", "i", "j", "k" are a quaternion`)
 }
+
+func TestAColumnWithTwoRolesIsShiftedInOnlyOne(t *testing.T) {
+	s := Schema{States: []string{"ux"}, Controls: []string{"ux"}}
+	s.Columns.Controls = problem.PreviousControls
+	values, _ := readText(t, s, "step,ux|0,1|1,2|2,3")
+	assert.Equal(t, "[1 2 3] [2 3]", values)
+}

@@ -109,21 +109,19 @@ func (r *reader) survey(ctx context.Context, watch watcher) (scattered string, e
 
 // loadWhole makes one frame of the log, unless it has more than limit values.
 func (r *reader) loadWhole(ctx context.Context, limit int, tooLarge error) error {
-	var batches []*table.Batch
-	rows := 0
+	all := table.Joiner{Most: limit / r.rowCost()}
 	for b, err := range r.batches(ctx) {
 		if err != nil {
 			return err
 		}
-		batches = append(batches, b)
-		rows += b.Rows
-		if rows*r.rowCost() > limit {
+		all.Add(b)
+		if all.Rows*r.rowCost() > limit {
 			return tooLarge
 		}
 	}
 	r.census = newCensus()
-	if rows > 0 {
-		r.whole = frameOf(table.Concat(batches))
+	if all.Rows > 0 {
+		r.whole = frameOf(all.Batch())
 		if err := r.regular(r.whole, r.census); err != nil {
 			return err
 		}
@@ -156,36 +154,34 @@ func (r *reader) frames(ctx context.Context) iter.Seq2[*frame, error] {
 	})
 }
 
-// rawFrames cuts the table between runs, into frames of about blockValues.
+// rawFrames cuts the table between runs, into frames of about blockValues. Each lasts until the next is asked for.
 func (r *reader) rawFrames(ctx context.Context) iter.Seq2[*frame, error] {
 	return seq.Produce(func(emit func(*frame) bool) error {
-		var batches []*table.Batch
+		open := table.Joiner{Most: r.blockValues / r.rowCost()}
 		var last trajectory.ID
-		rows := 0
 		for b, err := range r.batches(ctx) {
 			if err != nil {
 				return err
 			}
 			runs := b.Labels[0]
-			if rows*r.rowCost() >= r.blockValues && (runs.IDs[0] != last || len(runs.IDs) > 1) {
+			if open.Rows*r.rowCost() >= r.blockValues && (runs.IDs[0] != last || len(runs.IDs) > 1) {
 				if runs.IDs[0] == last {
-					batches = append(batches, b.Take(table.Span(0, runs.Ends[0])))
-					b = b.Take(table.Span(runs.Ends[0], b.Rows))
+					var rest *table.Batch
+					rest, b = b.Cut(runs.Ends[0])
+					open.Add(rest)
 				}
-				if !emit(frameOf(table.Concat(batches))) {
+				if !emit(frameOf(open.Batch())) {
 					return nil
 				}
-				batches, rows = nil, 0
 			}
-			batches = append(batches, b)
-			rows += b.Rows
 			last = runs.IDs[len(runs.IDs)-1]
-			if rows*r.rowCost() > 2*MaxValues {
+			if (open.Rows+b.Rows)*r.rowCost() > 2*MaxValues {
 				return fmt.Errorf("%s: one run or batch has more than %d values; split it", b.Place(b.Rows-1), MaxValues)
 			}
+			open.Add(b)
 		}
-		if rows > 0 {
-			emit(frameOf(table.Concat(batches)))
+		if open.Rows > 0 {
+			emit(frameOf(open.Batch()))
 		}
 		return nil
 	})

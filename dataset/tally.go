@@ -112,11 +112,16 @@ func (t *tally) addDifference(d float64) {
 // period returns the turn that the values span and jump across, or 0.
 func (t *tally) period() float64 {
 	for i, period := range periods {
-		if turns := (t.most - t.least) / period; t.jumps[i] > 0 && turns > leastSpan && turns < mostSpan {
+		if t.jumps[i] > 0 && t.spans(period) {
 			return period
 		}
 	}
 	return 0
+}
+
+func (t *tally) spans(period float64) bool {
+	turns := (t.most - t.least) / period
+	return turns > leastSpan && turns < mostSpan
 }
 
 func (t *tally) isCounter() bool { return t.differences > 0 && t.counted == t.differences }

@@ -2,20 +2,21 @@ package arrowfile
 
 import (
 	"encoding/binary"
-	"io"
 
+	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 	flatbuffers "github.com/google/flatbuffers/go"
 
 	"example.com/planner/dataset/internal/blob"
 	"example.com/planner/dataset/internal/damage"
+	"example.com/planner/dataset/internal/table"
 )
 
 // Slots of Message, RecordBatch and DictionaryBatch, in Arrow's Message.fbs.
 const (
 	messageVersion, messageKind, messageContent, messageBodyLength = 0, 1, 2, 3
-	batchVariadicCounts, dictionaryData                            = 4, 1
+	batchRows, batchVariadicCounts, dictionaryData                 = 0, 4, 1
 )
 
 // readMessage returns the metadata at an offset, or nil for a stream's end marker, and the range of its body.
@@ -49,14 +50,14 @@ func schemaMessage(schema flat) *ipc.Message {
 	return ipc.NewMessage(memory.NewBufferBytes(b.FinishedBytes()), memory.NewBufferBytes(nil))
 }
 
-// A feed gives the module's reader a schema, then the messages of a file, and the memory to decode them in.
+// A feed gives the module's reader a schema, then some messages of a file, and the memory to decode them in.
 type feed struct {
 	memory.Allocator
 	file   *blob.Blob
 	schema *ipc.Message
-	// blocks holds the offsets of a file's remaining messages. A stream's follow one another from next on.
-	blocks []int64
-	next   int64
+	// queue holds the offsets of the next messages. body is that of the last, which the reader copies from.
+	queue []int64
+	body  []byte
 	// fault is why the feed stopped the reader, which would tell it only as text.
 	fault error
 }
@@ -71,22 +72,9 @@ func (f *feed) Message() (m *ipc.Message, err error) {
 		m, f.schema = f.schema, nil
 		return m, nil
 	}
-	at := f.next
-	if len(f.blocks) > 0 {
-		at, f.blocks = f.blocks[0], f.blocks[1:]
-	} else if at == 0 {
-		return nil, io.EOF
-	}
-	metadata, body, end := readMessage(f.file, at)
-	if metadata == nil && end != f.file.Size {
-		damage.Malformed("there are bytes after an end marker")
-	} else if metadata == nil {
-		return nil, io.EOF
-	}
-	if f.next != 0 {
-		f.next = end
-	}
-	m = ipc.NewMessage(memory.NewBufferBytes(metadata), memory.NewBufferBytes(f.file.BytesAt(body, end-body)))
+	metadata, body, end := readMessage(f.file, f.queue[0])
+	f.queue, f.body = f.queue[1:], f.file.BytesAt(body, end-body)
+	m = ipc.NewMessage(memory.NewBufferBytes(metadata), memory.NewBufferBytes(f.body))
 	batch := flatRoot(metadata).table(messageContent)
 	if m.Type() == ipc.MessageDictionaryBatch {
 		batch = batch.table(dictionaryData)
@@ -105,5 +93,8 @@ func (f *feed) Allocate(size int) []byte {
 		f.fault = f.file.TooLargeError(int64(size))
 		panic(f.fault)
 	}
-	return f.Allocator.Allocate(size)
+	const numberBytes = 8
+	numbers := table.Spare.Get((size + numberBytes - 1) / numberBytes)
+	clear(numbers)
+	return arrow.GetBytes(numbers)[:size]
 }

@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"iter"
 	"slices"
 
@@ -33,27 +32,37 @@ const footerSchema, footerDictionaries, footerBatches, blockBytes = 1, 2, 3, 24
 
 type ipcTable struct {
 	*table.Header
+	file   *blob.Blob
 	schema *Schema
-	// start is the feed at the first message after the schema.
-	start feed
+	// dictionaries and records list the messages after the schema.
+	dictionaries []int64
+	records      []record
+	rows         int
 }
 
-// Open reads the schema of a file or stream.
+// A record is a record batch: where its message lies, and how many dictionaries and rows come before it.
+type record struct {
+	at                  int64
+	dictionaries, first int
+}
+
+// Open reads the schema of a file or stream, and finds its messages.
 func Open(file *blob.Blob) (_ table.Table, err error) {
 	defer damage.Catch(file.Path, &err)
-	t := &ipcTable{Header: &table.Header{Path: file.Path, Bytes: file.Size}}
-	t.start = feed{Allocator: memory.DefaultAllocator, file: file}
+	t := &ipcTable{Header: &table.Header{Path: file.Path, Bytes: file.Size}, file: file}
 	if file.StartsWith(Magic) {
 		footer := flatRoot(file.Footer(Magic))
+		t.Format, t.schema = "Arrow file", parseSchema(footer.table(footerSchema))
 		blocks := slices.Concat(footer.vector(footerDictionaries, blockBytes), footer.vector(footerBatches, blockBytes))
 		for _, block := range blocks {
-			t.start.blocks = append(t.start.blocks, footer.GetInt64(block))
+			t.list(footer.GetInt64(block))
 		}
-		t.Format, t.schema = "Arrow file", parseSchema(footer.table(footerSchema))
 	} else {
-		metadata, _, end := readMessage(file, 0)
+		metadata, _, next := readMessage(file, 0)
 		t.Format, t.schema = "Arrow stream", parseSchema(flatRoot(metadata).table(messageContent))
-		t.start.next = end
+		for next != 0 {
+			next = t.list(next)
+		}
 	}
 	t.Problem = t.schema.Problem
 	for _, leaf := range t.schema.Leaves {
@@ -62,46 +71,118 @@ func Open(file *blob.Blob) (_ table.Table, err error) {
 	return t, nil
 }
 
-// A part is some rows of a record, which has first rows before it.
-type part struct {
+// list notes the message at an offset. It returns that of the next, or 0 at the end of a stream.
+func (t *ipcTable) list(at int64) (next int64) {
+	metadata, body, end := readMessage(t.file, at)
+	switch {
+	case metadata == nil && end != t.file.Size:
+		damage.Malformed("there are bytes after an end marker")
+	case metadata == nil:
+		return 0
+	case end < body:
+		damage.Malformed("a batch has a negative size")
+	}
+	if message := flatRoot(metadata); message.GetByteSlot(slot(messageKind), 0) == byte(ipc.MessageDictionaryBatch) {
+		t.dictionaries = append(t.dictionaries, at)
+	} else {
+		t.records = append(t.records, record{at, len(t.dictionaries), t.rows})
+		t.rows += int(message.table(messageContent).GetInt64Slot(slot(batchRows), 0))
+	}
+	return end
+}
+
+// A span is some rows of a record, which has first rows before it.
+type span struct {
 	arrow.Record
 	first, lo, hi int
 }
 
 func (t *ipcTable) Batches(ctx context.Context, want table.Request) iter.Seq2[*table.Batch, error] {
-	return seq.Map(ctx, t.parts(), func(p part) (_ *table.Batch, err error) {
-		defer p.Release()
+	uses := map[int]int{}
+	for _, field := range want.Fields() {
+		uses[field]++
+	}
+	return seq.Map(ctx, t.spans(ctx), func(s span) (b *table.Batch, err error) {
 		defer damage.Catch(t.Path, &err)
-		place := table.RowsFrom(t.Path, p.first+p.lo)
-		return table.Decode(t.Header, want, p.hi-p.lo, place, func(field int, c *table.Column) {
+		place := table.RowsFrom(t.Path, s.first+s.lo)
+		b, err = table.Decode(t.Header, want, s.hi-s.lo, place, func(field int, c *table.Column) {
 			leaf := &t.schema.Leaves[field]
-			leaf.read(c, p.Column(leaf.path[0]), table.Span(p.lo, p.hi), leaf.path[1:], 0)
+			a := s.Column(leaf.path[0])
+			if a.DataType().ID() == arrow.FLOAT64 && uses[field] == 1 && !c.IsNames() { // its buffer is the column
+				c.Values = valuesOf[float64](a)[s.lo:s.hi:s.hi]
+				markNulls(c.Values, a, s.lo)
+			} else {
+				leaf.readSpan(c, a, s.lo, s.hi, leaf.path[1:], 0)
+			}
 		})
+		if err == nil {
+			b.Expected = t.rows
+		}
+		return b, err
 	})
 }
 
-func (t *ipcTable) parts() iter.Seq2[part, error] {
-	return seq.Produce(func(emit func(part) bool) error {
-		f := t.start
-		f.schema = schemaMessage(t.schema.encoded)
-		reader, err := ipc.NewReaderFromMessageReader(&f, ipc.WithAllocator(&f), ipc.WithEnsureNativeEndian(true))
-		if err != nil {
-			return err
+// spans unpacks the records on all cores, and cuts the large ones.
+func (t *ipcTable) spans(ctx context.Context) iter.Seq2[span, error] {
+	idle := make(chan *decoder, len(t.records))
+	// A decoder cannot go back to an earlier dictionary, so they are handed out in the order of the records.
+	decoders := seq.Produce(func(emit func(*decoder) bool) error {
+		for _, r := range t.records {
+			d := &decoder{}
+			select {
+			case d = <-idle:
+			default:
+			}
+			d.queue = append(slices.Clip(t.dictionaries[d.dictionaries:r.dictionaries]), r.at)
+			d.record = r
+			if !emit(d) {
+				break
+			}
 		}
-		for first := 0; reader.Next(); {
-			record := reader.Record()
-			rows := int(record.NumRows())
-			for lo := 0; lo < rows; lo += table.BatchRows {
-				record.Retain()
-				if !emit(part{record, first, lo, min(lo+table.BatchRows, rows)}) {
+		return nil
+	})
+	records := seq.Map(ctx, decoders, func(d *decoder) (span, error) {
+		s, err := d.decode(t)
+		if err == nil {
+			idle <- d
+		}
+		return s, err
+	})
+	return seq.Produce(func(emit func(span) bool) error {
+		for all, err := range records {
+			if err != nil {
+				return err
+			}
+			for lo := 0; lo < all.hi; lo += table.BatchRows {
+				if !emit(span{all.Record, all.first, lo, min(lo+table.BatchRows, all.hi)}) {
 					return nil
 				}
 			}
-			first += rows
 		}
-		if errors.Is(f.fault, io.EOF) {
-			return nil
-		}
-		return cmp.Or[error](f.fault, &damage.Error{Path: t.Path, Cause: errors.New("a batch does not decode")})
+		return nil
 	})
+}
+
+// A decoder is one of the module's readers, which is fed the dictionaries that it lacks and then a record.
+type decoder struct {
+	feed
+	record
+	reader *ipc.Reader
+}
+
+func (d *decoder) decode(t *ipcTable) (_ span, err error) {
+	defer damage.Catch(t.Path, &err)
+	if d.reader == nil {
+		d.Allocator, d.file, d.schema = memory.DefaultAllocator, t.file, schemaMessage(t.schema.encoded)
+		options := []ipc.Option{ipc.WithAllocator(&d.feed), ipc.WithEnsureNativeEndian(true)}
+		d.reader = damage.Must(ipc.NewReaderFromMessageReader(&d.feed, options...))
+	}
+	if !d.reader.Next() {
+		return span{}, cmp.Or[error](d.fault, &damage.Error{Path: t.Path, Cause: errors.New("a batch does not decode")})
+	}
+	blob.Spare.Put(d.body)
+	d.body = nil
+	rows := d.reader.Record()
+	rows.Retain()
+	return span{rows, d.first, 0, int(rows.NumRows())}, nil
 }

@@ -1,6 +1,8 @@
 package arrowfile
 
 import (
+	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -9,6 +11,50 @@ import (
 	"example.com/planner/dataset/internal/damage"
 	"example.com/planner/dataset/internal/table"
 )
+
+// readSpan is read for consecutive elements, which need no list of them while they are plain numbers.
+func (leaf *Leaf) readSpan(c *table.Column, a arrow.Array, lo, hi int, path []int, depth int) {
+	switch a := a.(type) {
+	case *array.Struct:
+		if a.NullN() == 0 {
+			leaf.readSpan(c, a.Field(path[0]), lo, hi, path[1:], depth)
+			return
+		}
+	case *array.List, *array.LargeList, *array.FixedSizeList:
+		if lists := a.(array.ListLike); a.NullN() == 0 && lo < hi {
+			first, end := itemsOf(lists, lo).Lo, 0
+			for i := lo; i < hi; i++ {
+				end = itemsOf(lists, i).Hi
+				c.Offsets[depth] = append(c.Offsets[depth], end-first)
+			}
+			table.RequireBatch(end - first)
+			leaf.readSpan(c, lists.ListValues(), first, end, path, depth+1)
+			return
+		}
+	}
+	if add := leaf.bulkAdder(c, a); add != nil && (a.NullN() == 0 || !c.IsNames()) {
+		add(lo, hi)
+		markNulls(c.Values, a, lo)
+		return
+	}
+	leaf.read(c, a, table.Span(lo, hi), path, depth)
+}
+
+// markNulls makes the values missing that are null in an array, from its element lo on.
+func markNulls(values []float64, a arrow.Array, lo int) {
+	if a.NullN() == 0 {
+		return
+	}
+	const perByte = 8
+	valid, first := slices.Clip(a.NullBitmapBytes()), a.Data().Offset()+lo
+	for at := first / perByte; at*perByte < first+len(values); at++ {
+		for nulls := ^valid[at]; nulls != 0; nulls &= nulls - 1 {
+			if i := at*perByte + bits.TrailingZeros8(nulls) - first; i >= 0 && i < len(values) {
+				values[i] = math.NaN()
+			}
+		}
+	}
+}
 
 // read adds some elements of an array to a column. at lists them, with table.None for a null, and is used up.
 // path leads to the leaf through the remaining structs, and depth counts the lists passed.
@@ -63,24 +109,25 @@ func appendItems(items []int, lists array.ListLike, i int) []int {
 	if i == table.None {
 		return items
 	}
+	own := itemsOf(lists, i)
+	table.RequireBatch(len(items) + own.Len())
+	for item := own.Lo; item < own.Hi; item++ {
+		items = append(items, item)
+	}
+	return items
+}
+
+func itemsOf(lists array.ListLike, i int) table.Range {
 	lo, hi := lists.ValueOffsets(i)
 	if lo < 0 || hi < lo || hi > int64(lists.ListValues().Len()) {
 		damage.Malformed("a list lies outside its column")
 	}
-	table.RequireBatch(len(items) + int(hi-lo))
-	for item := lo; item < hi; item++ {
-		items = append(items, int(item))
-	}
-	return items
+	return table.Range{Lo: int(lo), Hi: int(hi)}
 }
 
 // adder returns a function that adds one element of an array of scalars to a column.
 func (leaf *Leaf) adder(c *table.Column, a arrow.Array) func(i int) {
 	switch a := a.(type) {
-	case *array.Float64:
-		return func(i int) { c.AddNumber(a.Value(i)) }
-	case *array.Float32:
-		return func(i int) { c.AddNumber(float64(a.Value(i))) }
 	case *array.Float16:
 		return func(i int) { c.AddHalf(a.Value(i).Uint16()) }
 	case *array.Decimal128:
@@ -105,33 +152,44 @@ func (leaf *Leaf) adder(c *table.Column, a arrow.Array) func(i int) {
 			c.AddDecimal(table.Signed(digits), leaf.scale)
 		}
 	}
-	value := integers(a)
-	return func(i int) { c.AddInteger(value(i), leaf.Unit) }
+	add := leaf.bulkAdder(c, a)
+	return func(i int) { add(i, i+1) }
 }
 
-// integers reads an array of integers or times, all of which are stored as integers of their width.
-func integers(a arrow.Array) func(i int) int64 {
+// bulkAdder returns a function that adds a range of an array of numbers or times to a column, or nil for other types.
+func (leaf *Leaf) bulkAdder(c *table.Column, a arrow.Array) func(lo, hi int) {
+	switch a.DataType().ID() {
+	case arrow.FLOAT64:
+		return adderOf[float64](c, a, table.One)
+	case arrow.FLOAT32:
+		return adderOf[float32](c, a, table.One)
+	case arrow.UINT8:
+		return adderOf[uint8](c, a, leaf.Unit)
+	case arrow.UINT16:
+		return adderOf[uint16](c, a, leaf.Unit)
+	case arrow.UINT32:
+		return adderOf[uint32](c, a, leaf.Unit)
+	case arrow.INT8:
+		return adderOf[int8](c, a, leaf.Unit)
+	case arrow.INT16:
+		return adderOf[int16](c, a, leaf.Unit)
+	case arrow.INT32, arrow.DATE32, arrow.TIME32:
+		return adderOf[int32](c, a, leaf.Unit)
+	case arrow.INT64, arrow.DATE64, arrow.TIME64, arrow.TIMESTAMP, arrow.DURATION:
+		return adderOf[int64](c, a, leaf.Unit)
+	}
+	return nil
+}
+
+func adderOf[T table.Number](c *table.Column, a arrow.Array, unit table.Unit) func(lo, hi int) {
+	values := valuesOf[T](a)
+	return func(lo, hi int) { table.AddNumbers(c, values[lo:hi], unit) }
+}
+
+// valuesOf returns a view of an array's numbers, which ends where its buffer does.
+func valuesOf[T table.Number](a arrow.Array) []T {
 	if a.Len() == 0 {
 		return nil
 	}
-	data, first := slices.Clip(a.Data().Buffers()[1].Bytes()), a.Data().Offset()
-	switch a.DataType().ID() {
-	case arrow.UINT8:
-		return widened(arrow.Uint8Traits.CastFromBytes(data)[first:])
-	case arrow.UINT16:
-		return widened(arrow.Uint16Traits.CastFromBytes(data)[first:])
-	case arrow.UINT32:
-		return widened(arrow.Uint32Traits.CastFromBytes(data)[first:])
-	case arrow.INT8:
-		return widened(arrow.Int8Traits.CastFromBytes(data)[first:])
-	case arrow.INT16:
-		return widened(arrow.Int16Traits.CastFromBytes(data)[first:])
-	case arrow.INT32, arrow.DATE32, arrow.TIME32:
-		return widened(arrow.Int32Traits.CastFromBytes(data)[first:])
-	}
-	return widened(arrow.Int64Traits.CastFromBytes(data)[first:])
-}
-
-func widened[T uint8 | uint16 | uint32 | int8 | int16 | int32 | int64](values []T) func(i int) int64 {
-	return func(i int) int64 { return int64(values[i]) }
+	return arrow.GetData[T](slices.Clip(a.Data().Buffers()[1].Bytes()))[a.Data().Offset():]
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"example.com/planner/dataset/internal/damage"
+	"example.com/planner/internal/memory"
 )
 
 // A Blob is the bytes of one file, to be read at any offset, any number of times.
@@ -144,12 +145,15 @@ func (b *Blob) Head(n int) []byte {
 
 func (b *Blob) StartsWith(magic string) bool { return bytes.Equal(b.Head(len(magic)), []byte(magic)) }
 
+// Spare holds the buffers of BytesAt that their users have finished with.
+var Spare memory.Pool[byte]
+
 // BytesAt and Footer are for decoders that run under damage.Catch.
 func (b *Blob) BytesAt(offset, n int64) []byte {
 	if offset < 0 || n < 0 || n > b.Size || offset > b.Size-n {
 		damage.Malformed("it has %d bytes, and refers to %d more at byte %d", b.Size, n, offset)
 	}
-	p := make([]byte, n)
+	p := Spare.Get(int(n))
 	if n > 0 {
 		damage.Must(b.ReadAt(p, offset))
 	}

@@ -35,7 +35,7 @@ func (t *csvTable) parse(c chunk, want table.Request) (*table.Batch, error) {
 		names: make([]string, len(want.Labels)), ids: slices.Repeat([]trajectory.ID{table.NoLabel}, len(want.Labels)),
 	}
 	for slot := range p.batch.Numbers {
-		p.batch.Numbers[slot].Values = make([]float64, 0, rows)
+		p.batch.Numbers[slot].Values = table.Spare.Get(rows)[:0]
 	}
 	lines := make([]int32, 0, rows) // after the chunk's first
 	for r := range records(c.text, t.delimiter) {
@@ -48,6 +48,7 @@ func (t *csvTable) parse(c chunk, want table.Request) (*table.Batch, error) {
 		lines = append(lines, int32(r.line-1))
 	}
 	p.batch.Rows = len(lines)
+	p.batch.Expected = int(float64(len(lines)) * float64(t.file.Size) / float64(len(c.text)+1))
 	p.batch.Place = func(row int) string { return t.place(first + int(lines[row])) }
 	return p.batch, nil
 }

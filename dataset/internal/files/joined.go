@@ -158,7 +158,10 @@ func (j *joined) shareOf(ctx context.Context, part int, want table.Request) (s s
 
 // canMerge reports whether several shares each have a clock and all labels, and hold no lists.
 func (j *joined) canMerge(shares []share, want table.Request, clock int) bool {
-	lacks := func(s share) bool { return s.numbers[clock].Values == nil || len(s.labels) < len(want.Labels) }
+	lacks := func(s share) bool {
+		_, hasClock := s.numbers[clock]
+		return !hasClock || len(s.labels) < len(want.Labels)
+	}
 	isList := func(field int) bool { return j.Fields[field].Depth > 0 }
 	return len(shares) > 1 && !slices.ContainsFunc(shares, lacks) && !slices.ContainsFunc(want.Numbers, isList)
 }

@@ -17,7 +17,11 @@ import (
 type leaf struct {
 	// lists holds, for each level of lists, the definition level from which a value is in an item of it.
 	lists []int
-	add   func(*table.Column, parquet.Value)
+	// defined is the definition level of a value that is not null.
+	defined int
+	add     func(*table.Column, parquet.Value)
+	// unit is set for plain numbers and times, which can be added in bulk.
+	unit table.Unit
 }
 
 // addFields adds the leaves under a node. The wrappers inside a list, "list" and
@@ -30,7 +34,9 @@ func (t *parquetTable) addFields(node *parquet.Column, name string, lists []int,
 	switch {
 	case node.Leaf():
 		f := table.Field{Name: name, Depth: len(lists)}
-		t.leaves = append(t.leaves, leaf{lists, describe(&f, node)})
+		l := leaf{lists: lists, defined: node.MaxDefinitionLevel()}
+		l.add = l.describe(&f, node)
+		t.leaves = append(t.leaves, l)
 		t.Fields = append(t.Fields, f)
 		return
 	case isList:
@@ -57,7 +63,7 @@ func annotation(node *parquet.Column) format.LogicalTypeValue {
 }
 
 // describe sets a field's type, and returns how to add its values to a column.
-func describe(f *table.Field, node *parquet.Column) func(*table.Column, parquet.Value) {
+func (l *leaf) describe(f *table.Field, node *parquet.Column) func(*table.Column, parquet.Value) {
 	f.Kind, f.TypeName = table.Numeric, strings.ToLower(node.Type().Kind().String())
 	switch logical := annotation(node).(type) {
 	case *format.StringType, *format.EnumType:
@@ -72,11 +78,11 @@ func describe(f *table.Field, node *parquet.Column) func(*table.Column, parquet.
 		f.TypeName = "decimal"
 		return func(c *table.Column, v parquet.Value) { c.AddDecimal(digits(v), int(logical.Scale)) }
 	case *format.DateType:
-		return clock(f, table.Day)
+		return l.clock(f, table.Day)
 	case *format.TimeType:
-		return clock(f, unitOf(logical.Unit))
+		return l.clock(f, unitOf(logical.Unit))
 	case *format.TimestampType:
-		return clock(f, unitOf(logical.Unit))
+		return l.clock(f, unitOf(logical.Unit))
 	case *format.IntType:
 		if mask := ^uint64(0) >> (64 - logical.BitWidth); !logical.IsSigned {
 			return func(c *table.Column, v parquet.Value) { c.AddUnsigned(v.Uint64() & mask) }
@@ -86,12 +92,13 @@ func describe(f *table.Field, node *parquet.Column) func(*table.Column, parquet.
 	case parquet.Boolean:
 		return func(c *table.Column, v parquet.Value) { c.AddFlag(v.Boolean()) }
 	case parquet.Float:
-		f.TypeName = "float32"
+		f.TypeName, l.unit = "float32", table.One
 		return func(c *table.Column, v parquet.Value) { c.AddNumber(float64(v.Float())) }
 	case parquet.Double:
-		f.TypeName = "float64"
+		f.TypeName, l.unit = "float64", table.One
 		return func(c *table.Column, v parquet.Value) { c.AddNumber(v.Double()) }
 	case parquet.Int32, parquet.Int64:
+		l.unit = table.One
 		return func(c *table.Column, v parquet.Value) { c.AddInteger(integer(v), table.One) }
 	case parquet.Int96: // nanoseconds of the day, and the Julian day
 		const epoch = 2440588
@@ -105,8 +112,8 @@ func describe(f *table.Field, node *parquet.Column) func(*table.Column, parquet.
 	return func(c *table.Column, v parquet.Value) { c.AddBytes(v.ByteArray()) }
 }
 
-func clock(f *table.Field, unit table.Unit) func(*table.Column, parquet.Value) {
-	f.Kind, f.TypeName = table.Clock, "time"
+func (l *leaf) clock(f *table.Field, unit table.Unit) func(*table.Column, parquet.Value) {
+	f.Kind, f.TypeName, l.unit = table.Clock, "time", unit
 	return func(c *table.Column, v parquet.Value) { c.AddInteger(integer(v), unit) }
 }
 

@@ -70,22 +70,27 @@ func (t *parquetTable) takeFromArrow(s *arrowfile.Schema) {
 		}
 		isStored := func(own table.Field) bool { return own.Name == f.Name && own.TypeName == "int64" }
 		if at := slices.IndexFunc(t.Fields, isStored); at >= 0 {
-			t.leaves[at].add = clock(&t.Fields[at], f.Unit)
+			t.leaves[at].add = t.leaves[at].clock(&t.Fields[at], f.Unit)
 		}
 	}
 }
 
 func (t *parquetTable) Batches(ctx context.Context, want table.Request) iter.Seq2[*table.Batch, error] {
-	return seq.Map(ctx, seq.Of(table.Span(0, len(t.firsts)-1)), func(group int) (_ *table.Batch, err error) {
+	return seq.Map(ctx, seq.Of(table.Span(0, len(t.firsts)-1)), func(group int) (b *table.Batch, err error) {
 		defer damage.Catch(t.Path, &err)
 		rows := t.firsts[group+1] - t.firsts[group]
 		place := table.RowsFrom(t.Path, t.firsts[group])
-		return table.Decode(t.Header, want, rows, place, func(field int, c *table.Column) {
+		b, err = table.Decode(t.Header, want, rows, place, func(field int, c *table.Column) {
 			if rows > 0 {
 				stored := vetPages(t.source, &t.file.Metadata().RowGroups[group].Columns[field].MetaData)
 				chunk := t.file.RowGroups()[group].ColumnChunks()[field].(*parquet.FileColumnChunk)
 				t.leaves[field].read(c, chunk.PagesFrom(stored), rows)
+				blob.Spare.Put(stored.data)
 			}
 		})
+		if err == nil {
+			b.Expected = t.firsts[len(t.firsts)-1]
+		}
+		return b, err
 	})
 }

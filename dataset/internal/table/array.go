@@ -63,6 +63,9 @@ func Take(column []float64, rows []int) []float64 {
 
 // Padded returns the array with missing rows added, up to n.
 func (a Array) Padded(n int) Array {
+	if len(a.Offsets) == 0 && len(a.Values) == n {
+		return a
+	}
 	if len(a.Offsets) == 0 {
 		return Array{Values: append(slices.Clip(a.Values), Missing(n-len(a.Values))...)}
 	}

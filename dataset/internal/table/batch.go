@@ -3,20 +3,18 @@ package table
 import (
 	"context"
 	"fmt"
-	"slices"
-
-	"example.com/planner/internal/memory"
-	"example.com/planner/internal/par"
 )
 
 // BatchRows is the size of the batches that are written, and that large ones are cut into.
 const BatchRows = 1 << 16
 
-// A Batch is consecutive rows of the fields of a Request.
+// A Batch is consecutive rows of the fields of a Request. It belongs to its receiver, and its columns share no memory.
 type Batch struct {
 	Rows    int
 	Numbers []Array
 	Labels  []Labels
+	// Expected is about how many rows the whole table has, or 0 if that is not known.
+	Expected int
 	// Member names the file or folder that the rows come from, in a log that has several.
 	Member string
 	// Place names a row for an error message, starting with its file.
@@ -51,6 +49,26 @@ func (b *Batch) Take(rows []int) *Batch {
 	return out
 }
 
+// Cut returns views of the rows before one and from it on, in a batch without lists.
+func (b *Batch) Cut(at int) (head, tail *Batch) {
+	place := b.Place
+	head, tail = &Batch{Rows: at, Place: place}, &Batch{Rows: b.Rows - at}
+	tail.Place = func(row int) string { return place(at + row) }
+	for _, a := range b.Numbers {
+		head.Numbers = append(head.Numbers, Array{Values: a.Values[:at:at]})
+		tail.Numbers = append(tail.Numbers, Array{Values: a.Values[at:]})
+	}
+	head.Labels, tail.Labels = make([]Labels, len(b.Labels)), make([]Labels, len(b.Labels))
+	for i, l := range b.Labels {
+		for id, rows := range l.Stretches() {
+			before := max(min(rows.Hi, at)-rows.Lo, 0)
+			head.Labels[i].Add(id, before)
+			tail.Labels[i].Add(id, rows.Len()-before)
+		}
+	}
+	return head, tail
+}
+
 // Span lists the rows from lo up to hi.
 func Span(lo, hi int) []int {
 	rows := make([]int, hi-lo)
@@ -60,49 +78,21 @@ func Span(lo, hi int) []int {
 	return rows
 }
 
-// Concat returns the rows of one or more batches, which it empties so that nothing is held twice.
-func Concat(batches []*Batch) *Batch {
-	out := &Batch{Numbers: make([]Array, len(batches[0].Numbers)), Labels: make([]Labels, len(batches[0].Labels))}
-	var firsts []int
-	for _, b := range batches {
-		firsts = append(firsts, out.Rows)
-		out.Rows += b.Rows
-		for i, l := range b.Labels {
-			for id, rows := range l.Stretches() {
-				out.Labels[i].Add(id, rows.Len())
-			}
-		}
-		b.Labels = nil
-	}
-	par.Split(len(out.Numbers), out.Rows, func(i int) {
-		out.Numbers[i].Values = memory.Zeros[float64](out.Rows)[:0]
-		for _, b := range batches {
-			out.Numbers[i].extend(b.Numbers[i])
-			b.Numbers[i] = Array{}
-		}
-	})
-	out.Place = func(row int) string {
-		next, _ := slices.BinarySearch(firsts, row+1)
-		return batches[next-1].Place(row - firsts[next-1])
-	}
-	return out
-}
-
 // Gather reads a table that fits in memory into one batch.
 func Gather(ctx context.Context, t Table, want Request) (*Batch, error) {
-	batches, rows := []*Batch{NewBatch(t.Describe(), want)}, 0
+	var all Joiner
+	all.Add(NewBatch(t.Describe(), want))
 	for b, err := range t.Batches(ctx, want) {
 		if err != nil {
 			return nil, err
 		}
-		batches = append(batches, b)
-		rows += b.Rows
-		if rows*len(want.Numbers) > MaxValues {
+		all.Add(b)
+		if all.Rows*len(want.Numbers) > MaxValues {
 			return nil, fmt.Errorf("%s: it has more than %d values, the limit for its layout; split it",
 				t.Describe().Path, MaxValues)
 		}
 	}
-	return Concat(batches), nil
+	return all.Batch(), nil
 }
 
 // First returns a table's first batch that has rows, or one without rows.

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,17 +12,22 @@ import (
 	"example.com/planner/trajectory"
 )
 
-// A Column is one field of a typed format, as it is being read: a value at a time, and each list's end.
+// A Column is one field of a typed format, as it is being read: its values, and each list's end.
 type Column struct {
 	Array
 	// labels is set where the field is wanted as names. Otherwise strict says that text must be a number.
 	labels *Labels
 	strict bool
+	// rows is how many values get room at once.
+	rows int
 	// fault is the first text that was none, and faultAt its index.
 	fault   error
 	text    string
 	faultAt int
 }
+
+// IsNames reports whether the field is wanted as names.
+func (c *Column) IsNames() bool { return c.labels != nil }
 
 // AddMissing adds a null.
 func (c *Column) AddMissing() { c.AddNumber(math.NaN()) }
@@ -29,21 +35,20 @@ func (c *Column) AddMissing() { c.AddNumber(math.NaN()) }
 // AddNumber adds a float. As a name, a whole one is an integer, since pandas turns integers into floats.
 func (c *Column) AddNumber(v float64) {
 	if c.labels == nil {
-		c.Values = append(c.Values, v)
+		c.add(v)
 	} else {
-		c.addNumberAsName(v)
+		c.labels.Add(nameOf(v), 1)
 	}
 }
 
-func (c *Column) addNumberAsName(v float64) {
+func nameOf(v float64) trajectory.ID {
 	switch {
 	case math.IsNaN(v):
-		c.labels.Add(NoLabel, 1)
+		return NoLabel
 	case notation.IsWhole(v):
-		c.labels.Add(trajectory.IntID(int64(v)), 1)
-	default:
-		c.labels.Add(trajectory.TextID(strconv.FormatFloat(v, 'g', -1, 64)), 1)
+		return trajectory.IntID(int64(v))
 	}
+	return trajectory.TextID(strconv.FormatFloat(v, 'g', -1, 64))
 }
 
 // AddInteger adds a count of units, such as nanoseconds. As a name it keeps every digit.
@@ -52,7 +57,61 @@ func (c *Column) AddInteger(n int64, unit Unit) {
 		c.labels.Add(trajectory.IntID(n), 1)
 		return
 	}
-	c.Values = append(c.Values, float64(n)*unit.Times/unit.Over)
+	c.add(float64(n) * unit.Times / unit.Over)
+}
+
+// Number is a type whose values can be added in bulk.
+type Number interface {
+	float64 | float32 | int64 | int32 | int16 | int8 | uint32 | uint16 | uint8
+}
+
+// AddNumbers is AddNumber or AddInteger for many values.
+func AddNumbers[T Number](c *Column, values []T, unit Unit) {
+	if c.labels != nil {
+		addNames(c, values)
+		return
+	}
+	added := c.Extend(len(values))
+	if floats, ok := any(values).([]float64); ok {
+		copy(added, floats)
+		return
+	}
+	for i, v := range values {
+		added[i] = float64(v)
+	}
+	for i := 0; unit != One && i < len(added); i++ {
+		added[i] = added[i] * unit.Times / unit.Over
+	}
+}
+
+func addNames[T Number](c *Column, values []T) {
+	isInteger := T(1)/2 == 0
+	for lo, hi := 0, 1; lo < len(values); lo, hi = hi, hi+1 {
+		for hi < len(values) && values[hi] == values[lo] {
+			hi++
+		}
+		if isInteger {
+			c.labels.Add(trajectory.IntID(int64(values[lo])), hi-lo)
+		} else {
+			c.labels.Add(nameOf(float64(values[lo])), hi-lo)
+		}
+	}
+}
+
+func (c *Column) add(v float64) {
+	if c.Values == nil {
+		c.Extend(0)
+	}
+	c.Values = append(c.Values, v)
+}
+
+// Extend adds n arbitrary numbers, and returns them.
+func (c *Column) Extend(n int) []float64 {
+	if c.Values == nil {
+		c.Values = Spare.Get(max(n, c.rows))[:0]
+	}
+	c.Values = slices.Grow(c.Values, n)[:len(c.Values)+n]
+	return c.Values[len(c.Values)-n:]
 }
 
 // A Unit is Times/Over: both are whole, so that a time rounds as its decimal digits would.
@@ -76,7 +135,7 @@ func (c *Column) AddUnsigned(n uint64) {
 		c.labels.Add(trajectory.IntID(int64(n)), 1)
 		return
 	}
-	c.Values = append(c.Values, float64(n))
+	c.add(float64(n))
 }
 
 // AddHalf adds a float16. The Arrow module reads subnormal ones wrongly.
@@ -123,7 +182,7 @@ func (c *Column) AddText(text string) {
 		c.fault, c.faultAt = err, len(c.Values)
 		c.text = strings.Clone(text)
 	}
-	c.Values = append(c.Values, v)
+	c.add(v)
 }
 
 // AddBytes adds a name such as a UUID, in hexadecimal unless it is printable text.
@@ -146,8 +205,7 @@ func Decode(
 	b := NewBatch(h, want)
 	b.Rows, b.Place = rows, place
 	for slot, field := range want.Numbers {
-		c := &Column{Array: b.Numbers[slot], strict: slot < want.Strict}
-		c.Values = make([]float64, 0, min(rows, trustedRows))
+		c := &Column{Array: b.Numbers[slot], strict: slot < want.Strict, rows: min(rows, trustedRows)}
 		read(field, c)
 		if c.fault != nil {
 			return nil, BadCellError(b.Place(c.rowOf(c.faultAt)), h.Fields[field].Name, c.text, c.fault)

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 
+	"example.com/planner/internal/memory"
 	"example.com/planner/internal/par"
 	"example.com/planner/trajectory"
 )
@@ -73,20 +74,53 @@ type pieces []piece
 
 // join copies the runs into one set, in order of their keys.
 func (all pieces) join() *trajectory.Set {
-	var sets []*trajectory.Set
-	var keys []uint64
+	type entry struct {
+		key   uint64
+		index int
+	}
+	var outlines []*trajectory.Set // without values, which are copied only once
+	var entries []entry
 	for _, p := range all {
-		sets = append(sets, p.block.Select(p.runs))
+		b := p.block
+		outline := trajectory.Set{
+			IDs: b.IDs, Steps: b.Steps, Lengths: b.Lengths, Groups: b.Groups, Order: b.Order, Cut: b.Cut,
+		}
+		outlines = append(outlines, outline.Select(p.runs))
 		for _, run := range p.runs {
-			keys = append(keys, p.keys[run])
+			entries = append(entries, entry{p.keys[run], len(entries)})
 		}
 	}
-	order := Indices(len(keys))
-	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
-	if len(sets) == 1 {
-		return sets[0].Select(order)
+	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.key, b.key) })
+	order, places := make([]int, len(entries)), make([]int, len(entries))
+	for place, e := range entries {
+		order[place], places[e.index] = e.index, place
 	}
-	return trajectory.Concat(sets...).Select(order)
+	out, first := trajectory.Concat(outlines...).Select(order), all[0].block
+	out.StateNames, out.ControlNames, out.ExogenousNames = first.StateNames, first.ControlNames, first.ExogenousNames
+	out.X = all.scatter(places, func(s *trajectory.Set) []float64 { return s.X })
+	out.U = all.scatter(places, func(s *trajectory.Set) []float64 { return s.U })
+	out.W = all.scatter(places, func(s *trajectory.Set) []float64 { return s.W })
+	return out
+}
+
+// scatter copies some values of each run to its place.
+func (all pieces) scatter(places []int, valuesOf func(*trajectory.Set) []float64) []float64 {
+	columns := len(valuesOf(all[0].block)) / max(all[0].block.Len(), 1)
+	if columns == 0 {
+		return nil
+	}
+	values := memory.Zeros[float64](columns * len(places))
+	par.Split(columns, len(places), func(c int) {
+		to, rest := values[c*len(places):], places
+		for _, p := range all {
+			from := valuesOf(p.block)[c*p.block.Len():]
+			for i, run := range p.runs {
+				to[rest[i]] = from[run]
+			}
+			rest = rest[len(p.runs):]
+		}
+	})
+	return values
 }
 
 // cutter deals runs into shards of one size.

@@ -102,7 +102,8 @@ func (s *survey) add(block *trajectory.Set) error {
 			s.Short++
 		}
 	}
-	s.sample.offer(fresh)
+	s.sample.rank(fresh.keys, fresh.runs)
+	s.sample.hold(fresh)
 	if s.keep == nil {
 		return nil
 	}
@@ -121,55 +122,68 @@ func (s *survey) hand(shards []pieces) error {
 // reservoir holds the runs of lowest rank among those offered. A rank is a hash of a run's key.
 type reservoir struct {
 	capacity int
-	held     []*trajectory.Set
-	ranks    []uint64
-	// bar is a rank that no run of the final sample exceeds.
-	bar uint64
+	// bar is a rank that no run of the final sample exceeds, and ranks holds those seen that do not exceed it.
+	bar   uint64
+	ranks []uint64
+	// held has a rank in the place of each key.
+	held  pieces
+	count int
 }
 
-func (r *reservoir) offer(p piece) {
-	entering := func() []int {
-		return slices.DeleteFunc(slices.Clone(p.runs), func(run int) bool { return rng.Mix(p.keys[run]) > r.bar })
+// rank lowers the bar for some runs' keys.
+func (r *reservoir) rank(keys []uint64, runs []int) {
+	for _, run := range runs {
+		if rank := rng.Mix(keys[run]); rank <= r.bar {
+			r.ranks = append(r.ranks, rank)
+		}
 	}
-	runs := entering()
+	if len(r.ranks) > 5*r.capacity/4 {
+		r.settle()
+	}
+}
+
+// settle puts the bar where it admits exactly the capacity.
+func (r *reservoir) settle() {
+	if len(r.ranks) >= r.capacity {
+		slices.Sort(r.ranks)
+		r.ranks = r.ranks[:r.capacity]
+		r.bar = r.ranks[r.capacity-1]
+	}
+}
+
+// hold copies the runs that are under the bar.
+func (r *reservoir) hold(p piece) {
+	var runs []int
+	var ranks []uint64
+	for _, run := range p.runs {
+		if rank := rng.Mix(p.keys[run]); rank <= r.bar {
+			runs, ranks = append(runs, run), append(ranks, rank)
+		}
+	}
 	if len(runs) == 0 {
 		return
 	}
-	if len(runs) > r.capacity { // a large block sets the bar by itself, and is not copied whole
-		ranks := ranksOf(p.keys, runs)
-		slices.Sort(ranks)
-		r.bar = ranks[r.capacity-1]
-		runs = entering()
-	}
-	r.held, r.ranks = append(r.held, p.block.Select(runs)), append(r.ranks, ranksOf(p.keys, runs)...)
-	if len(r.ranks) > 3*r.capacity/2 {
+	r.held = append(r.held, piece{p.block.Select(runs), ranks, Indices(len(runs))})
+	r.count += len(runs)
+	if r.count > 2*r.capacity {
 		r.shrink()
 	}
 }
 
 // shrink keeps no more than the capacity, and returns those runs in order of rank.
 func (r *reservoir) shrink() *trajectory.Set {
-	sorted := slices.Sorted(slices.Values(r.ranks))
-	if sorted = sorted[:min(len(sorted), r.capacity)]; len(sorted) == r.capacity {
-		r.bar = sorted[r.capacity-1]
+	r.settle()
+	var ranks []uint64
+	for i, p := range r.held {
+		r.held[i].runs = slices.DeleteFunc(p.runs, func(run int) bool { return p.keys[run] > r.bar })
+		for _, run := range r.held[i].runs {
+			ranks = append(ranks, p.keys[run])
+		}
 	}
-	var kept pieces
-	for _, set := range r.held {
-		ranks := r.ranks[:set.Len()]
-		low := slices.DeleteFunc(Indices(set.Len()), func(run int) bool { return ranks[run] > r.bar })
-		kept = append(kept, piece{set, ranks, low})
-		r.ranks = r.ranks[set.Len():]
-	}
-	r.held, r.ranks = []*trajectory.Set{kept.join()}, sorted
-	return r.held[0]
-}
-
-func ranksOf(keys []uint64, runs []int) []uint64 {
-	ranks := make([]uint64, len(runs))
-	for i, run := range runs {
-		ranks[i] = rng.Mix(keys[run])
-	}
-	return ranks
+	slices.Sort(ranks)
+	sample := r.held.join()
+	r.held, r.count = pieces{{sample, ranks, Indices(len(ranks))}}, len(ranks)
+	return sample
 }
 
 // copyFilter remembers the fingerprints of the runs seen so far.
