@@ -16,6 +16,23 @@ func TestMMDOfShiftedNormals(t *testing.T) {
 	require.InDelta(t, (math.Exp(-0.25)-math.Exp(-1))/math.Sqrt2, witness.At(0, 0), 0.03)
 }
 
+func TestMMDIsItsSumOverPairs(t *testing.T) {
+	x, y := normal(1, 2*tileRows+5, 3), plus(normal(2, tileRows-9, 3), 0.5)
+	mean := func(a, b *mat.Dense) float64 {
+		sum, pairs := 0.0, 0.0
+		for i := range height(a) {
+			for j := range height(b) {
+				if a != b || i != j {
+					sum += math.Exp(-squaredDistance(a.RawRowView(i), b.RawRowView(j)) / 2)
+					pairs++
+				}
+			}
+		}
+		return sum / pairs
+	}
+	require.InDelta(t, mean(x, x)+mean(y, y)-2*mean(x, y), must(MMD(t.Context(), Gaussian{1}, x, y)), 1e-13)
+}
+
 func TestPermutationTestHasItsLevelAndPower(t *testing.T) {
 	rejections := func(shift float64) (count int) {
 		for seed := range uint64(200) {

@@ -86,11 +86,16 @@ func (m *Mean) At(ctx context.Context, query *mat.Dense) (*mat.Dense, error) {
 // Into is At for a few hundred checked queries, on the calling goroutine.
 func (m *Mean) Into(dst, query *mat.Dense) {
 	dst.Zero()
-	for lo, n := 0, height(m.Centres); lo < n; lo += tileRows {
-		hi := min(lo+tileRows, n)
+	m.addTerms(dst, query, 0, height(m.Centres), 1)
+}
+
+// addTerms adds to dst a multiple of the terms of the centres [first, end).
+func (m *Mean) addTerms(dst, query *mat.Dense, first, end int, multiple float64) {
+	for lo := first; lo < end; lo += tileRows {
+		hi := min(lo+tileRows, end)
 		block := borrow(height(query), hi-lo)
 		m.Kernel.Block(&block.Dense, query, rowsOf(m.Centres, lo, hi))
-		linalg.MulAdd(dst, 1, &block.Dense, rowsOf(m.Coef, lo, hi), 1)
+		linalg.MulAdd(dst, multiple, &block.Dense, rowsOf(m.Coef, lo, hi), 1)
 		block.release()
 	}
 }

@@ -90,7 +90,13 @@ func shuffledMMD(ctx context.Context, k Kernel, x, y *mat.Dense, shuffles int, s
 		sums.Coef.SetCol(s, inX)
 		r.Shuffle(total, func(i, j int) { inX[i], inX[j] = inX[j], inX[i] })
 	}
-	toX, err := sums.At(ctx, sums.Centres)
+	// Each statistic is a symmetric sum over pairs, so a tile below the diagonal stands for its mirror image too.
+	toX := mat.NewDense(total, splits+1, nil)
+	err = eachTile(ctx, total, func(lo, hi int) {
+		dst, query := rowsOf(toX, lo, hi), rowsOf(sums.Centres, lo, hi)
+		sums.addTerms(dst, query, 0, lo, 2)
+		sums.addTerms(dst, query, lo, hi, 1)
+	})
 	if err != nil {
 		return nil, err
 	}
