@@ -122,3 +122,12 @@ func BenchmarkExact(b *testing.B) {
 		predict(b, must(Fit(b.Context(), x, Options{})), f, x)
 	}
 }
+
+func TestManyFunctionsAreSolvedAsEachAlone(t *testing.T) {
+	x, f := normal(1, 100, 3), normal(2, 100, 2*solvedTogether+5)
+	exact := must(FitExact(t.Context(), Gaussian{1}, x, 1e-3))
+	together := must(exact.Mean(t.Context(), f)).Coef
+	for j := range width(f) {
+		requireClose(t, must(exact.Mean(t.Context(), colsOf(f, j, j+1))).Coef, colsOf(together, j, j+1), 1e-10)
+	}
+}

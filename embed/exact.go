@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/planner/internal/linalg"
+	"example.com/planner/internal/par"
 )
 
 // Exact estimates E[f | q] as k(q)ᵀ(G + λM·I)⁻¹f from M samples, where G is their
@@ -57,12 +58,22 @@ func (e *Exact) Len() int { return height(e.basis.Centres) }
 // Lambda returns the regulariser λ.
 func (e *Exact) Lambda() float64 { return e.ridge / float64(e.Len()) }
 
+// solvedTogether is how many functions share a pass over the factor, on one core.
+const solvedTogether = 32
+
 // Mean implements Embedding.
 func (e *Exact) Mean(ctx context.Context, f *mat.Dense) (*Mean, error) {
 	if err := errors.Join(ctx.Err(), checkOutputs(f, e.Len())); err != nil {
 		return nil, err
 	}
-	coef, err := e.factor.Solve(f)
+	coef := mat.NewDense(e.Len(), width(f), nil)
+	err := par.Chunks(ctx, width(f), solvedTogether, func(_, lo, hi int) error {
+		solved, err := e.factor.Solve(colsOf(f, lo, hi))
+		if err == nil {
+			colsOf(coef, lo, hi).Copy(solved)
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
