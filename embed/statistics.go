@@ -36,9 +36,10 @@ func newStatistics(features, outputs int) Statistics {
 	return Statistics{Gram: mat.NewDense(features, features, nil), Moment: mat.NewDense(features, outputs, nil)}
 }
 
+// observe adds to the lower triangle of Gram only.
 func (s *Statistics) observe(features, outputs *mat.Dense) {
 	s.Count += height(features)
-	linalg.AddGram(s.Gram, features)
+	linalg.AddLowerGram(s.Gram, features)
 	linalg.MulAdd(s.Moment, 1, features.T(), outputs, 1)
 }
 
@@ -65,6 +66,7 @@ func gather(
 	for _, s := range shards[1:] {
 		shards[0].Add(*s)
 	}
+	linalg.Mirror(shards[0].Gram)
 	return *shards[0], nil
 }
 

@@ -47,9 +47,12 @@ func Product(ctx context.Context, a, b mat.Matrix) (*mat.Dense, error) {
 
 // AddGram adds aᵀ·a to the symmetric matrix dst, in half the time of a product.
 func AddGram(dst *mat.Dense, a mat.Matrix) {
-	syrk(viewOf(dst), 1, viewOf(a).t(), 1)
+	AddLowerGram(dst, a)
 	Mirror(dst)
 }
+
+// AddLowerGram is AddGram for the lower triangle alone, for a sum of many terms that ends in one Mirror.
+func AddLowerGram(dst *mat.Dense, a mat.Matrix) { syrk(viewOf(dst), 1, viewOf(a).t(), 1) }
 
 // Gram returns aᵀ·a, computed on all cores.
 func Gram(ctx context.Context, a mat.Matrix) (*mat.Dense, error) {
