@@ -29,6 +29,9 @@ func Load(path string) (*Problem, error) {
 // Parse reads and validates a problem. An unknown key or name is an *Error that
 // gives the line and the nearest known name.
 func Parse(data []byte) (*Problem, error) {
+	if p := parseAbridged(data); p != nil {
+		return p, nil
+	}
 	p := new(Problem)
 	doc, err := yamlfile.Decode(data, p)
 	if err != nil {
@@ -58,6 +61,7 @@ func (p *Problem) YAML() (string, error) {
 	var text strings.Builder
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(p), encoder.Close())
-	return text.String(), err
+	lists := newCloakroom()
+	err := errors.Join(encoder.Encode(lists.abridge(p)), encoder.Close())
+	return lists.restoreText(text.String()), err
 }
