@@ -26,7 +26,7 @@ func NewOutline(vertices []Point) *Outline {
 }
 
 func outlineOf(chain []Point) Outline {
-	const fewSides = 4
+	const fewSides = 8
 	o := Outline{chain: chain, lo: chain[0], hi: chain[0]}
 	for _, p := range chain {
 		o.lo, o.hi = Point{min(o.lo[0], p[0]), min(o.lo[1], p[1])}, Point{max(o.hi[0], p[0]), max(o.hi[1], p[1])}
@@ -37,12 +37,28 @@ func outlineOf(chain []Point) Outline {
 	return o
 }
 
-// anySide reports whether a test holds for any side near the box with the corners a and b.
-func (o *Outline) anySide(a, b Point, test func(c, d Point) bool) bool {
+// isNear reports whether the segment from a to b meets the bounds.
+func (o *Outline) isNear(a, b Point) bool {
 	for k := range a {
-		if !(min(a[k], b[k]) <= o.hi[k] && o.lo[k] <= max(a[k], b[k])) {
+		if !(a[k] <= o.hi[k] && o.lo[k] <= b[k] || b[k] <= o.hi[k] && o.lo[k] <= a[k]) {
 			return false
 		}
+	}
+	// These corners are the farthest to each side of the segment's line.
+	left, right := Point{o.lo[0], o.hi[1]}, Point{o.hi[0], o.lo[1]}
+	if b[0] < a[0] {
+		left[1], right[1] = right[1], left[1]
+	}
+	if b[1] < a[1] {
+		left[0], right[0] = right[0], left[0]
+	}
+	return !(turn(a, b, left) < 0 || turn(a, b, right) > 0)
+}
+
+// anySide reports whether a test holds for any side near the segment from a to b.
+func (o *Outline) anySide(a, b Point, test func(c, d Point) bool) bool {
+	if !o.isNear(a, b) {
+		return false
 	}
 	if o.halves != nil {
 		return o.halves[0].anySide(a, b, test) || o.halves[1].anySide(a, b, test)
