@@ -15,22 +15,17 @@ import (
 	"example.com/planner/internal/par"
 )
 
-const (
-	// maxCost is the size beyond which a cost counts as no number.
-	maxCost = 1e100
-	// A value is believed up to trusted gaps from a centre. A gap farther, it is the worst that was seen.
-	trusted = 0.9
-	// handicap is added to an action's Q, in units of its misfit.
-	handicap = 0.8
-)
+// handicap is added to an action's Q, in units of its misfit.
+const handicap = 0.8
 
 // recurse returns the table of the law that is best under the prices of the risks. round keys its draws.
 func (s *solver) recurse(
 	ctx context.Context, clouds []cloud, prices []float64, pull float64, round int,
 ) ([]float64, error) {
-	const stepsAtOnce = 16 // drafts do not depend on each other, but are large
+	const mostAtOnce = 16 // drafts do not depend on each other, but are large
+	stepsAtOnce := min(par.Workers(), mostAtOnce)
 	table := make([]float64, len(clouds)*s.law.Row)
-	var later *value
+	later := s.noValue()
 	for end := len(clouds); end > 0; end -= stepsAtOnce {
 		first := max(end-stepsAtOnce, 0)
 		drafts, err := par.Map(ctx, end-first, func(i int) (*draft, error) {
@@ -49,84 +44,66 @@ func (s *solver) recurse(
 				return nil, err
 			}
 			if s.Greedy {
-				later = nil
+				later = s.noValue()
 			}
 		}
 	}
 	return table, nil
 }
 
-// tryAll returns the mean cost and then each risk to come, each with a row for each action and a column for each state.
-func (s *solver) tryAll(ctx context.Context, d *draft, later *value, pull float64, round, t int) ([]*mat.Dense, error) {
-	states := len(d.cloud.features[0])
-	unknown := make([]float64, s.actions*states)
-	outcomes := make([]*mat.Dense, 1+len(s.Targets))
-	for i := range outcomes {
-		outcomes[i] = mat.NewDense(s.actions, states, nil)
-	}
-	costs := outcomes[0].RawMatrix().Data
-	for _, sign := range []float64{1, -1} { // opposite draws remove the first-order noise from Q
-		step, err := s.advance(ctx, d, sign, pull, round, t)
-		if err != nil {
-			return nil, err
-		}
-		ahead, err := later.at(ctx, s.basisMap, step.features, len(outcomes))
-		if err != nil {
-			return nil, err
-		}
-		for at, going := range step.going {
-			total := step.cost[at] + going*ahead[0][at]
-			if !(math.Abs(total) < maxCost) {
-				total, step.outside[at] = 0, 1
-			}
-			costs[at] += total / 2
-			unknown[at] += step.outside[at] / 2
-			for k, fails := range step.fails {
-				outcomes[1+k].RawMatrix().Data[at] += max(fails[at], step.outside[at], going*ahead[1+k][at]) / 2
-			}
-		}
-	}
-	highest := floats.Max(costs) // a step that leaves the data, or has no finite cost, costs as much as any
-	for at, share := range unknown {
-		costs[at] += share * (highest - costs[at])
-	}
-	return outcomes, nil
-}
-
 // finish fits the rule's Q to the outcomes, and returns the value of following it.
-func (d *draft) finish(ctx context.Context, outcomes []*mat.Dense, prices []float64) (*value, error) {
+func (d *draft) finish(ctx context.Context, outcomes []*mat.Dense, prices []float64) (value[float64], error) {
 	actions, states := outcomes[0].Dims()
 	q := mat.DenseCopyOf(outcomes[0])
 	for k, price := range prices {
 		simd.Axpy(q.RawMatrix().Data, price, outcomes[1+k].RawMatrix().Data)
 	}
-	observed := mat.DenseCopyOf(q.T())
-	coefficients, err := d.fit(ctx, observed)
+	coefficients, err := d.fit(ctx, q)
 	if err != nil {
-		return nil, err
+		return value[float64]{}, err
 	}
-	fitted := mat.NewDense(states, actions, nil)
-	linalg.Mul(fitted, d.basis.T(), coefficients)
-	handicaps := misfit(observed, fitted)
+	fitted := mat.NewDense(actions, states, nil)
+	linalg.Mul(fitted, coefficients.T(), d.basis)
+	q.Sub(q, fitted)
+	handicaps := misfit(q, leastRows(fitted))
 	floats.Add(coefficients.RawRowView(0), handicaps)
 	d.setQ(coefficients)
-	chosen := mat.NewDense(states, len(outcomes), nil)
-	for i := range states {
-		floats.Add(fitted.RawRowView(i), handicaps)
-		best := floats.MinIdx(fitted.RawRowView(i))
-		for k, outcome := range outcomes {
-			chosen.Set(i, k, outcome.At(best, i))
-		}
+	for a, handicap := range handicaps {
+		floats.AddConst(handicap, fitted.RawRowView(a))
+	}
+	best, chosen := leastRows(fitted), mat.NewDense(len(outcomes), states, nil)
+	for k, outcome := range outcomes {
+		chosen.SetRow(k, pick(outcome, best))
 	}
 	weights, err := d.fit(ctx, chosen)
 	if err != nil {
-		return nil, err
+		return value[float64]{}, err
 	}
-	costs := mat.Col(nil, 0, chosen)
-	return &value{
-		row: d.row, weights: mat.DenseCopyOf(weights.T()).RawMatrix().Data,
-		leastCost: floats.Min(costs), mostCost: floats.Max(costs),
-	}, nil
+	least, most := simd.MinMax(chosen.RawRowView(0))
+	return value[float64]{d.row, mat.DenseCopyOf(weights.T()).RawMatrix().Data, []float64{least, most}}, nil
+}
+
+// leastRows returns the first row that has the least value, for each column.
+func leastRows(m *mat.Dense) []int {
+	rows, columns := m.Dims()
+	least, best := slices.Clone(m.RawRowView(0)), make([]int, columns)
+	for row := 1; row < rows; row++ {
+		for i, v := range m.RawRowView(row) {
+			if v < least[i] {
+				least[i], best[i] = v, row
+			}
+		}
+	}
+	return best
+}
+
+// pick returns each column's value in the row given for it.
+func pick(m *mat.Dense, rows []int) []float64 {
+	values := make([]float64, len(rows))
+	for i, row := range rows {
+		values[i] = m.At(row, i)
+	}
+	return values
 }
 
 // setQ takes a column for each action.
@@ -147,21 +124,14 @@ func (d *draft) setQ(coefficients *mat.Dense) {
 
 // misfit returns a handicap for each action, from how far its fitted Q is off beside that of the action
 // chosen. Without it the least fitted Q would often belong to the action whose Q is hardest to fit.
-func misfit(observed, fitted *mat.Dense) []float64 {
-	states, actions := observed.Dims()
-	squares := make([]float64, actions)
-	for i := range states {
-		seen, fit := observed.RawRowView(i), fitted.RawRowView(i)
-		best := floats.MinIdx(fit)
-		for a := range squares {
-			residual := seen[a] - fit[a] - (seen[best] - fit[best])
-			squares[a] += residual * residual
-		}
+func misfit(residuals *mat.Dense, best []int) []float64 {
+	actions, states := residuals.Dims()
+	handicaps, chosen, gaps := make([]float64, actions), pick(residuals, best), make([]float64, states)
+	for a := range handicaps {
+		floats.SubTo(gaps, residuals.RawRowView(a), chosen)
+		handicaps[a] = handicap * math.Sqrt(simd.Dot(gaps, gaps)/float64(states))
 	}
-	for a, sum := range squares {
-		squares[a] = handicap * math.Sqrt(sum/float64(states))
-	}
-	return squares
+	return handicaps
 }
 
 // costScale returns about how much the cost of a run varies with the states and actions, or 1 if it does not.
@@ -172,7 +142,7 @@ func (s *solver) costScale(ctx context.Context, clouds []cloud) (scale float64, 
 		if err != nil {
 			return 0, err
 		}
-		outcomes, err := s.tryAll(ctx, d, nil, 0, 0, step.at)
+		outcomes, err := s.tryAll(ctx, d, s.noValue(), 0, 0, step.at)
 		if err != nil {
 			return 0, err
 		}

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"example.com/planner/internal/engine/simd"
+	"example.com/planner/internal/par"
 	"example.com/planner/internal/rng"
 	"example.com/planner/planner/internal/sample"
 	"example.com/planner/planner/internal/support"
@@ -18,55 +20,92 @@ type cloud struct {
 	carries, hidden, exogenous, features, controls [][]float64
 }
 
-// cloudOf gathers some moments of a trace. A replay that has stopped at its goal begins again: wherever it
-// drifted afterwards, it would have no cost or risk to come, and the fit would take that place for a safe one.
-func (s *solver) cloudOf(from trace, moments []support.Moment) (c cloud) {
-	lanes := len(from.failed)
-	c.rows = slices.Collect(slices.Chunk(make([]float64, from.rows*len(moments)), len(moments)))
-	for i, row := range c.rows {
-		for j, at := range moments {
-			step := at.Step % int(from.lengths[at.Run])
-			row[j] = from.values[(step*from.rows+i)*lanes+at.Run]
+// newClouds returns an empty cloud for each step.
+func (s *solver) newClouds() []cloud {
+	clouds, states := make([]cloud, s.Task.Problem.Horizon), min(s.states, s.Pool.Count)
+	for t := range clouds {
+		c := &clouds[t]
+		c.rows = slices.Collect(slices.Chunk(make([]float64, len(s.explorer.traces)*states), states))
+		rest := c.rows
+		for i, field := range []*[][]float64{&c.carries, &c.hidden, &c.exogenous, &c.features, &c.controls} {
+			count := s.explorer.counts[i]
+			*field, rest = rest[:count], rest[count:]
 		}
 	}
-	rest := c.rows
-	for i, field := range []*[][]float64{&c.carries, &c.hidden, &c.exogenous, &c.features, &c.controls} {
-		count := s.explorer.counts[i]
-		*field, rest = rest[:count], rest[count:]
-	}
-	return c
+	return clouds
 }
 
-func atStep(lanes []int, t int) (moments []support.Moment) {
-	for _, lane := range lanes {
-		moments = append(moments, support.Moment{Run: lane, Step: t})
+// gather sets the first states of each cloud to its list of moments of a walk. It traces a tile of lanes at a time.
+// A replay that has stopped at its goal begins again: wherever it drifted afterwards, it would have no cost or risk
+// to come, and the fit would take that place for a safe one.
+func (s *solver) gather(ctx context.Context, clouds []cloud, w walk, moments [][]support.Moment) error {
+	type use struct{ step, cloud, state int }
+	uses := make([][]use, w.lanes)
+	var lanes []int
+	for t, list := range moments {
+		for i, at := range list {
+			if uses[at.Run] == nil {
+				lanes = append(lanes, at.Run)
+			}
+			uses[at.Run] = append(uses[at.Run], use{at.Step, t, i})
+		}
+	}
+	rows, tile := len(s.explorer.traces), simd.TileLanes[float64]()
+	scratch := make([][]float64, par.Workers())
+	return par.Chunks(ctx, len(lanes), tile, func(worker, lo, hi int) error {
+		if scratch[worker] == nil {
+			scratch[worker] = make([]float64, s.Task.Problem.Horizon*rows*tile)
+		}
+		lengths, err := s.trace(ctx, scratch[worker], w.only(lanes[lo:hi]))
+		if err != nil {
+			return err
+		}
+		for j, lane := range lanes[lo:hi] {
+			for _, u := range uses[lane] {
+				from := scratch[worker][u.step%int(lengths[j])*rows*len(lengths)+j:]
+				for i, row := range clouds[u.cloud].rows {
+					row[u.state] = from[i*len(lengths)]
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// alongLanes returns the moments of some lanes at each of so many steps.
+func alongLanes(lanes []int, steps int) [][]support.Moment {
+	moments := make([][]support.Moment, steps)
+	for t := range moments {
+		moments[t] = make([]support.Moment, len(lanes))
+		for i, lane := range lanes {
+			moments[t][i] = support.Moment{Run: lane, Step: t}
+		}
 	}
 	return moments
 }
 
-// explore returns clouds from disturbed replays of a law, most of them replays that succeed.
-func (s *solver) explore(ctx context.Context, table []float64, size float64, round int) ([]cloud, error) {
+// explore replaces a share of each cloud by states of disturbed replays of a law, most of them replays that succeed.
+func (s *solver) explore(
+	ctx context.Context, clouds []cloud, share float64, table []float64, size float64, round int,
+) error {
 	const (
 		failingShare = 8    // one replay in so many is taken from those that fail
 		gentlest     = 0.25 // the lanes' disturbances rise from this share of the size to all of it
 	)
 	random := rng.New(s.Seed, "explore", round)
 	lanes := min(2*s.states, s.Pool.Count)
-	from, err := s.trace(ctx, table, s.Pool, lanes, func(lane, _ int, dst []float64) bool {
+	w := s.newWalk(table, s.Pool, lanes, func(lane, _ int, dst []float64) bool {
 		return s.disturb(dst, size*(gentlest+(1-gentlest)*float64(lane)/float64(lanes)), random)
 	})
+	failed, err := s.failures(ctx, w)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	order, count := random.Perm(lanes), min(s.states, lanes)
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(from.failed[a], from.failed[b]) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(failed[a], failed[b]) })
 	kept := slices.Concat(order[:count-count/failingShare], order[lanes-count/failingShare:])
 	random.Shuffle(count, func(a, b int) { kept[a], kept[b] = kept[b], kept[a] })
-	clouds := make([]cloud, s.Task.Problem.Horizon)
-	for t := range clouds {
-		clouds[t] = s.cloudOf(from, atStep(kept, t))
-	}
-	return clouds, nil
+	return s.gather(ctx, clouds, w, alongLanes(kept[:int(share*float64(count))], len(clouds)))
 }
 
 // disturb pushes each control by about size units, or with that chance replaces a listed action by another.
@@ -102,12 +141,9 @@ func (s *solver) survey(ctx context.Context) ([]cloud, error) {
 		}
 		return true
 	}
-	logged, err := s.trace(ctx, table, s.Logged, lanes, asLogged)
-	if err != nil {
-		return nil, err
-	}
-	started, err := s.trace(ctx, table, s.Pool, min(s.states, s.Pool.Count), asLogged)
-	if err != nil {
+	clouds, states := s.newClouds(), min(s.states, s.Pool.Count)
+	started := s.newWalk(table, s.Pool, states, asLogged)
+	if err := s.gather(ctx, clouds, started, alongLanes(sample.Indices(states), 1)); err != nil {
 		return nil, err
 	}
 	var pooled []support.Moment
@@ -119,20 +155,19 @@ func (s *solver) survey(ctx context.Context) ([]cloud, error) {
 			byStep[t] = append(byStep[t], moment)
 		}
 	}
-	clouds := []cloud{s.cloudOf(started, atStep(sample.Indices(len(started.failed)), 0))}
+	moments := make([][]support.Moment, steps)
 	attempts := s.startsAsLogged()
 	for t := 1; t < steps; t++ {
 		source := pooled
 		if attempts && len(byStep[t]) > min(lanes/2, statesPerPolynomial*s.polynomials()) {
 			source = byStep[t]
 		}
-		moments := make([]support.Moment, len(started.failed))
-		for i := range moments {
-			moments[i] = source[random.IntN(len(source))]
+		moments[t] = make([]support.Moment, states)
+		for i := range moments[t] {
+			moments[t][i] = source[random.IntN(len(source))]
 		}
-		clouds = append(clouds, s.cloudOf(logged, moments))
 	}
-	return clouds, nil
+	return clouds, s.gather(ctx, clouds, s.newWalk(table, s.Logged, lanes, asLogged), moments)
 }
 
 // startsAsLogged reports whether the pool's starts lie among the logged ones.

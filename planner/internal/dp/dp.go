@@ -142,25 +142,19 @@ func (s *solver) body(want func(g *vexpr.Graph, in law.Inputs, features []node) 
 func Safest(ctx context.Context, setup *search.Setup, o Options) (rating.Candidate, error) {
 	const rounds, effort = 3, 2
 	s := newSolver(setup, o, effort)
-	logged, err := s.survey(ctx)
+	clouds, err := s.survey(ctx)
 	if err != nil {
 		return rating.Candidate{}, err
 	}
-	clouds := logged
 	for round := 0; ; round++ {
 		progress.Report(ctx, "dynamic programming", round, rounds)
 		table, err := s.recurse(ctx, clouds, []float64{1}, 0, round)
 		if err != nil || round == rounds-1 {
 			return rating.Candidate{Law: s.law, Table: table}, err
 		}
-		clouds, err = s.explore(ctx, table, firstDisturbance, round)
-		if err != nil {
+		const share = 0.5 // the rest of each cloud stays where the log has been
+		if err := s.explore(ctx, clouds, share, table, firstDisturbance, round); err != nil {
 			return rating.Candidate{}, err
-		}
-		for t, c := range clouds { // half of each cloud stays where the log has been
-			for i, row := range c.rows {
-				copy(row[len(row)/2:], logged[t].rows[i])
-			}
 		}
 	}
 }

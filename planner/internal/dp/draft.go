@@ -51,10 +51,13 @@ func (s *solver) newDraft(ctx context.Context, c cloud, row []float64, round, t 
 		return nil, err
 	}
 	centres, gap := support.Centres(z, s.centres)
+	sharpness := 0.5 / math.Pow(bandwidth*max(gap, leastGap), 2)
+	d.sharpness[0] = sharpness
 	for i := range s.centres { // a small cloud repeats its centres
-		copy(d.centres[i*s.features:], centres[i%len(centres)])
+		centre := centres[i%len(centres)]
+		d.heights[i] = -sharpness * simd.Dot(centre, centre)
+		simd.Scale(d.slopes[i*s.features:][:s.features], centre, 2*sharpness)
 	}
-	d.sharpness[0] = 0.5 / math.Pow(bandwidth*max(gap, leastGap), 2)
 	s.fillActions(d, z, rng.New(s.Seed, "actions", round, t))
 	for i, v := range d.row { // half as long in a file
 		d.row[i] = float64(float32(v))
@@ -160,9 +163,9 @@ func (s *solver) fillActions(d *draft, z [][]float64, random *rand.Rand) {
 	}
 }
 
-// fit returns the coefficients of each column of values, which has a row for each state.
+// fit returns a column of coefficients for each row of values, which has a column for each state.
 func (d *draft) fit(ctx context.Context, values *mat.Dense) (*mat.Dense, error) {
-	moments, err := linalg.Product(ctx, d.basis, values)
+	moments, err := linalg.Product(ctx, d.basis, values.T())
 	if err != nil {
 		return nil, err
 	}

@@ -58,49 +58,66 @@ func (s *solver) newExplorer() *explorer {
 	return e
 }
 
-// trace is the explorer's output, indexed [step][row][lane].
-type trace struct {
-	values []float64
-	rows   int
-	// lengths counts each lane's steps until it stopped at its goal.
-	failed, lengths []float64
+// walk is some replays of a law, in the first scenarios of a set.
+type walk struct {
+	table []float64
+	in    *model.Scenarios
+	lanes int
+	// replaced is indexed [step][lane], and disturbances [step][control][lane].
+	replaced, disturbances []float64
 }
 
 // disturbance gives a lane's pushes at a step, or the controls that replace the law's.
 type disturbance func(lane, t int, dst []float64) (replace bool)
 
-func (s *solver) trace(
-	ctx context.Context, table []float64, in *model.Scenarios, lanes int, disturb disturbance,
-) (trace, error) {
-	e, steps := s.explorer, s.Task.Problem.Horizon
-	replaced := make([]float64, steps*lanes)
-	values := make([]float64, steps*s.controls*lanes)
-	own := make([]float64, s.controls)
+func (s *solver) newWalk(table []float64, in *model.Scenarios, lanes int, disturb disturbance) walk {
+	steps, own := s.Task.Problem.Horizon, make([]float64, s.controls)
+	w := walk{table, in, lanes, make([]float64, steps*lanes), make([]float64, steps*s.controls*lanes)}
 	for t := range steps {
 		for lane := range lanes {
 			if disturb(lane, t, own) {
-				replaced[t*lanes+lane] = 1
+				w.replaced[t*lanes+lane] = 1
 			}
 			for k, v := range own {
-				values[(t*s.controls+k)*lanes+lane] = v
+				w.disturbances[(t*s.controls+k)*lanes+lane] = v
 			}
 		}
 	}
-	job := e.NewJob(1, lanes, steps)
-	job.Bind(e.replaced, vexpr.View[float64]{Data: replaced, StepStride: lanes})
-	job.BindAll(e.others, vexpr.View[float64]{Data: values, StepStride: s.controls * lanes}, lanes)
-	job.BindAll(e.pushes, vexpr.View[float64]{Data: values, StepStride: s.controls * lanes}, lanes)
-	job.BindAll(e.loop.Row, vexpr.View[float64]{Data: table, StepStride: len(e.loop.Row)}, 1)
+	return w
+}
+
+// only returns the listed lanes of a walk.
+func (w walk) only(lanes []int) walk {
+	own := model.Scenarios{Count: w.lanes}
+	return walk{w.table, w.in.Select(lanes), len(lanes), own.Gather(w.replaced, lanes), own.Gather(w.disturbances, lanes)}
+}
+
+func (s *solver) newExploration(w walk) *vexpr.Job[float64] {
+	e := s.explorer
+	job := e.NewJob(1, w.lanes, s.Task.Problem.Horizon)
+	disturbances := vexpr.View[float64]{Data: w.disturbances, StepStride: s.controls * w.lanes}
+	job.Bind(e.replaced, vexpr.View[float64]{Data: w.replaced, StepStride: w.lanes})
+	job.BindAll(e.others, disturbances, w.lanes)
+	job.BindAll(e.pushes, disturbances, w.lanes)
+	job.BindAll(e.loop.Row, vexpr.View[float64]{Data: w.table, StepStride: len(e.loop.Row)}, 1)
 	s.bindFit(job, e.loop)
-	e.loop.Bind(job, in, replay.Placing{})
-	out := trace{
-		values: make([]float64, steps*len(e.traces)*lanes), rows: len(e.traces),
-		failed: make([]float64, lanes), lengths: make([]float64, lanes),
-	}
-	job.Receive(e.length, vexpr.View[float64]{Data: out.lengths})
-	job.ReceiveAll(e.traces, vexpr.View[float64]{Data: out.values, StepStride: out.rows * lanes}, lanes)
-	job.Receive(e.failed, vexpr.View[float64]{Data: out.failed})
-	return out, e.Run(ctx, job)
+	e.loop.Bind(job, w.in, replay.Placing{})
+	return job
+}
+
+// failures returns 1 for each lane that fails, and 0 for the others.
+func (s *solver) failures(ctx context.Context, w walk) ([]float64, error) {
+	job, failed := s.newExploration(w), make([]float64, w.lanes)
+	job.Receive(s.explorer.failed, vexpr.View[float64]{Data: failed})
+	return failed, s.explorer.Run(ctx, job)
+}
+
+// trace writes a walk's traces, indexed [step][row][lane]. It returns each lane's steps until it stopped at its goal.
+func (s *solver) trace(ctx context.Context, dst []float64, w walk) ([]float64, error) {
+	e, job, lengths := s.explorer, s.newExploration(w), make([]float64, w.lanes)
+	job.Receive(e.length, vexpr.View[float64]{Data: lengths})
+	job.ReceiveAll(e.traces, vexpr.View[float64]{Data: dst, StepStride: len(e.traces) * w.lanes}, w.lanes)
+	return lengths, e.Run(ctx, job)
 }
 
 // bindFit gives a job the model as it was fitted.

@@ -67,8 +67,8 @@ func (r *rounds) run(ctx context.Context) error {
 	for round := range r.Rounds {
 		progress.Report(ctx, "dynamic programming", round, r.Rounds)
 		if round > 0 {
-			clouds, err = r.explore(ctx, r.adapt(round).table, r.disturbance, round)
-			if err != nil {
+			best := r.adapt(round)
+			if err := r.explore(ctx, clouds, 1, best.table, r.disturbance, round); err != nil {
 				return err
 			}
 		}

@@ -30,8 +30,9 @@ func (s sizes) basis() int { return s.polynomials() + s.centres }
 type rule[T any] struct {
 	// The coordinates are z = (features − origin)·whitener, which is upper triangular and packed by column.
 	origin, whitener []T
-	// radius is the greatest |z| that the rule was fitted to. The kernels are exp(−sharpness·|z − centre|²).
-	radius, sharpness, centres []T
+	// radius is the greatest |z| that the rule was fitted to. A kernel is exp(−sharpness·|z − centre|²), which is
+	// exp(height + slope·z − sharpness·|z|²) for its own height and slope.
+	radius, sharpness, heights, slopes []T
 	// Action a sets the controls to offsets[a] + follows[a] ⊙ (gain·z).
 	gain, offsets, follows []T
 	// q has each action's coefficients, on 1, z, the products of two coordinates, and the kernels.
@@ -45,7 +46,7 @@ func ruleOf[T any](row []T, s sizes) (r rule[T], length int) {
 		size int
 	}{
 		{&r.origin, s.features}, {&r.whitener, s.features * (s.features + 1) / 2},
-		{&r.radius, 1}, {&r.sharpness, 1}, {&r.centres, s.centres * s.features},
+		{&r.radius, 1}, {&r.sharpness, 1}, {&r.heights, s.centres}, {&r.slopes, s.centres * s.features},
 		{&r.gain, s.controls * s.features}, {&r.offsets, s.actions * s.controls}, {&r.follows, s.actions * s.controls},
 		{&r.q, s.actions * s.basis()},
 	} {
@@ -90,30 +91,21 @@ func basisAt(g *vexpr.Graph, r rule[node], z []node) (basis []node, nearest node
 			basis = append(basis, g.Mul(z[a], z[b]))
 		}
 	}
-	nearest = g.Const(math.Inf(1))
+	greatest := g.Const(math.Inf(-1))
 	length := g.Mul(r.sharpness[0], dot(g, z, z))
-	for at := 0; at < len(r.centres); at += len(z) {
-		centre := r.centres[at:][:len(z)]
-		exponent := g.Add(length, g.Mul(r.sharpness[0], dot(g, centre, centre)))
+	for i, height := range r.heights {
+		exponent := g.Sub(height, length)
 		for k := range z {
-			exponent = g.FMA(z[k], g.Mul(g.Scale(-2, r.sharpness[0]), centre[k]), exponent)
+			exponent = g.FMA(z[k], r.slopes[i*len(z)+k], exponent)
 		}
-		basis = append(basis, g.Exp(g.Neg(g.Min(exponent, g.Const(farthest)))))
-		nearest = g.Min(nearest, exponent)
+		basis = append(basis, g.Exp(g.Max(exponent, g.Const(-farthest))))
+		greatest = g.Max(greatest, exponent)
 	}
-	return basis, nearest
-}
-
-// act returns the controls of one action.
-func act(g *vexpr.Graph, r rule[node], z, offsets, follows []node) (u []node) {
-	for k := range offsets {
-		u = append(u, g.FMA(follows[k], dot(g, r.gain[k*len(z):], z), offsets[k]))
-	}
-	return u
+	return basis, g.Neg(greatest)
 }
 
 // choose returns the controls of the best action. Features beyond the radius take the action of the nearest edge.
-func choose(g *vexpr.Graph, r rule[node], s sizes, features []node) []node {
+func choose(g *vexpr.Graph, r rule[node], s sizes, features []node) (u []node) {
 	z := locate(g, r, features)
 	length := g.Sqrt(dot(g, z, z))
 	shrink := g.Select(g.Greater(length, r.radius[0]), g.Div(r.radius[0], length), g.Const(1))
@@ -133,5 +125,8 @@ func choose(g *vexpr.Graph, r rule[node], s sizes, features []node) []node {
 			follows[k] = g.Select(better, r.follows[a*s.controls+k], follows[k])
 		}
 	}
-	return act(g, r, z, offsets, follows)
+	for k := range offsets {
+		u = append(u, g.FMA(follows[k], dot(g, r.gain[k*len(z):], z), offsets[k]))
+	}
+	return u
 }

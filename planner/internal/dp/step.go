@@ -4,45 +4,61 @@ import (
 	"context"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
+	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/law"
+	"example.com/planner/internal/linalg"
 	"example.com/planner/internal/rng"
 	"example.com/planner/planner/internal/model"
 	"example.com/planner/planner/internal/replay"
 )
 
-// stepper goes on from a cloud under each action.
-// It takes two steps: the first is the one that counts, and the second observes.
+// stepper takes one step from a cloud under each action, and adds the value of where it ends.
 type stepper struct {
 	*vexpr.Program[float64]
-	loop                           *replay.Loop
-	carries, row, offsets, follows []node
-	pull                           node
-	// outputs are the fields of a stepped, in their order.
+	loop *replay.Loop
+	// An action's controls are offsets + follows ⊙ steers.
+	carries, offsets, follows, steers []node
+	pull                              node
+	later                             value[node]
+	// Each output is one of sums, plus half of an outcome: whether it is unknown, its cost, and then each risk.
+	sums    []node
 	outputs []vexpr.Output
-}
-
-// stepped is what one step brings, indexed [action][state]. going is 0 where the run has stopped at its goal.
-type stepped struct {
-	cost, outside, going []float64
-	fails, features      [][]float64
 }
 
 func (s *solver) newStepper() *stepper {
 	g := vexpr.NewGraph()
 	p := &stepper{
-		row: g.Inputs(s.law.Row, vexpr.Fixed), pull: g.Input(vexpr.Fixed),
 		offsets: g.Inputs(s.controls, vexpr.PerGroup), follows: g.Inputs(s.controls, vexpr.PerGroup),
+		steers: g.Inputs(s.controls, vexpr.PerLane), pull: g.Input(vexpr.Fixed), later: s.valueInputs(g),
 	}
 	var seen []node
-	body := s.body(func(g *vexpr.Graph, _ law.Inputs, features []node) []node {
+	body := s.body(func(g *vexpr.Graph, _ law.Inputs, features []node) (u []node) {
 		seen = features
-		r, _ := ruleOf(p.row, s.sizes)
-		return act(g, r, locate(g, r, features), p.offsets, p.follows)
+		for k, steer := range p.steers {
+			u = append(u, g.FMA(p.follows[k], steer, p.offsets[k]))
+		}
+		return u
 	})
 	p.loop = s.Task.Emit(g, &replay.Law{Body: body}, model.Layout{Situation: vexpr.PerLane, Noise: vexpr.PerLane})
 	p.carries = g.Resume(g.Carries(), vexpr.PerLane)
+	for _, outcome := range s.outcomes(g, p, seen) {
+		sum := g.Input(vexpr.PerGroup | vexpr.PerLane)
+		p.sums, p.outputs = append(p.sums, sum), append(p.outputs, g.Final(g.FMA(g.Const(0.5), outcome, sum)))
+	}
+	p.Program = vexpr.CompileWindow[float64](g, 1)
+	return p
+}
 
+// outcomes returns a stepper's, as final values. So the features are those that the next step would see.
+func (s *solver) outcomes(g *vexpr.Graph, p *stepper, features []node) []node {
+	kept := func(n node) node {
+		carry := g.Carry(g.Const(0))
+		g.Next(carry, n)
+		return carry
+	}
 	stage, scorer, next := p.loop.Score.Stage, p.loop.Scorer, p.loop.Step.Next
 	arrival := g.Add(g.Step(), g.Const(1))
 	if s.Greedy {
@@ -50,12 +66,17 @@ func (s *solver) newStepper() *stepper {
 	}
 	isLast := g.Eq(arrival, g.Const(float64(s.Task.Problem.Horizon)))
 	distance := g.When(isLast, func() node { return s.squaredMiss(g, p.loop, arrival) })
-	results := []node{g.FMA(p.pull, distance, stage.Cost), g.Any(p.loop.Breaks[:]...), g.Not(stage.Stops)}
-	for _, n := range slices.Concat(results, stage.Fails, seen) {
-		p.outputs = append(p.outputs, g.Trace(n))
+
+	costAhead, risksAhead, defined := s.valueAt(g, p.later, features)
+	going := kept(g.Not(stage.Stops))
+	cost := g.FMA(going, costAhead, kept(g.FMA(p.pull, distance, stage.Cost)))
+	defined = g.And(defined, isNumber(g, cost))
+	unknown := g.Or(g.Not(defined), kept(g.Any(p.loop.Breaks[:]...)))
+	outcomes := []node{unknown, g.Select(defined, cost, g.Const(0))}
+	for k, ahead := range risksAhead {
+		outcomes = append(outcomes, g.Select(g.Or(unknown, kept(stage.Fails[k])), g.Const(1), g.Mul(going, ahead)))
 	}
-	p.Program = vexpr.CompileWindow[float64](g, 2)
-	return p
+	return outcomes
 }
 
 // squaredMiss returns how far a step ends from the regions that must be reached at the horizon.
@@ -72,10 +93,39 @@ func (s *solver) squaredMiss(g *vexpr.Graph, loop *replay.Loop, arrival node) no
 	return squares
 }
 
-// advance takes step t from a draft's cloud under each of its actions, with random logged noise times the sign.
-func (s *solver) advance(ctx context.Context, d *draft, sign, pull float64, round, t int) (stepped, error) {
+// tryAll takes step t from a draft's cloud under each of its actions. It returns the mean cost
+// and then each risk to come, each with a row for each action and a column for each state.
+func (s *solver) tryAll(
+	ctx context.Context, d *draft, later value[float64], pull float64, round, t int,
+) (outcomes []*mat.Dense, err error) {
+	p, job := s.stepper, s.newStep(d, later, pull, t)
+	size := job.Groups * job.Lanes
+	sums := vexpr.View[float64]{Data: make([]float64, len(p.sums)*size), GroupStride: job.Lanes}
+	job.BindAll(p.sums, sums, size)
+	job.ReceiveAll(p.outputs, sums, size)
+	noise := s.drawNoise(job.Lanes, round, t)
+	job.BindAll(p.loop.Step.Noise, vexpr.View[float64]{Data: noise}, job.Lanes)
+	for range 2 { // opposite draws remove the first-order noise from Q
+		if err := p.Run(ctx, job); err != nil {
+			return nil, err
+		}
+		simd.Scale(noise, noise, -1)
+	}
+	for values := range slices.Chunk(sums.Data[size:], size) {
+		outcomes = append(outcomes, mat.NewDense(job.Groups, job.Lanes, values))
+	}
+	unknown, costs := sums.Data[:size], outcomes[0].RawMatrix().Data
+	_, highest := simd.MinMax(costs) // a step that leaves the data, or has no finite cost, costs as much as any
+	for at, share := range unknown {
+		costs[at] += share * (highest - costs[at])
+	}
+	return outcomes, nil
+}
+
+// newStep returns a job of the stepper that lacks only its noise and its sums.
+func (s *solver) newStep(d *draft, later value[float64], pull float64, t int) *vexpr.Job[float64] {
 	p, states := s.stepper, len(d.cloud.features[0])
-	job := p.NewJob(s.actions, states, 2)
+	job := p.NewJob(s.actions, states, 1)
 	job.FirstStep = t
 	for i, input := range slices.Concat(p.carries, p.loop.Step.Hidden) {
 		job.Bind(input, vexpr.View[float64]{Data: d.cloud.rows[i]})
@@ -84,32 +134,23 @@ func (s *solver) advance(ctx context.Context, d *draft, sign, pull float64, roun
 		ahead := vexpr.View[float64]{Data: slices.Concat(d.cloud.exogenous...), StepStride: signals * states}
 		job.BindAll(slices.Concat(p.loop.Exogenous...), ahead, states)
 	}
-	job.BindAll(p.loop.Step.Noise, vexpr.View[float64]{Data: s.drawNoise(states, sign, round, t)}, states)
-	job.BindAll(p.row, vexpr.View[float64]{Data: d.row}, 1)
+	steers, z := mat.NewDense(s.controls, states, nil), d.basis.Slice(1, 1+s.features, 0, states)
+	linalg.Mul(steers, mat.NewDense(s.controls, s.features, d.gain), z)
+	job.BindAll(p.steers, vexpr.View[float64]{Data: steers.RawMatrix().Data}, states)
 	job.BindAll(p.offsets, vexpr.View[float64]{Data: d.offsets, GroupStride: s.controls}, 1)
 	job.BindAll(p.follows, vexpr.View[float64]{Data: d.follows, GroupStride: s.controls}, 1)
 	job.Bind(p.pull, vexpr.View[float64]{Data: []float64{pull}})
 	s.bindFit(job, p.loop)
-
-	size := s.actions * states
-	values := make([]float64, 2*len(p.outputs)*size)
-	view := vexpr.View[float64]{Data: values, GroupStride: states, StepStride: len(p.outputs) * size}
-	job.ReceiveAll(p.outputs, view, size)
-	rows := slices.Collect(slices.Chunk(values, size))
-	result := stepped{
-		cost: rows[0], outside: rows[1], going: rows[2], fails: rows[3:][:len(s.Targets)],
-		features: rows[len(rows)-s.features:], // as the second step sees them
-	}
-	return result, p.Run(ctx, job)
+	bindValue(job, p.later, later)
+	return job
 }
 
-// drawNoise returns a row of so many draws for each state.
-func (s *solver) drawNoise(count int, sign float64, round, t int) (noise []float64) {
-	first := rng.New(s.Seed, "noise", round, t).IntN(s.Pool.Count)
-	for _, row := range s.Pool.Rows(s.Pool.Noise)[t*s.Pool.States():][:s.Pool.States()] {
-		for i := range count {
-			noise = append(noise, sign*row[(first+i)%len(row)])
-		}
+// drawNoise returns a row of so many draws of the pool's noise for each state.
+func (s *solver) drawNoise(count, round, t int) []float64 {
+	first, states := rng.New(s.Seed, "noise", round, t).IntN(s.Pool.Count), s.Pool.States()
+	lanes := make([]int, count)
+	for i := range lanes {
+		lanes[i] = (first + i) % s.Pool.Count
 	}
-	return noise
+	return s.Pool.Gather(s.Pool.Noise[t*states*s.Pool.Count:][:states*s.Pool.Count], lanes)
 }

@@ -1,46 +1,55 @@
 package dp
 
 import (
-	"context"
-	"math"
 	"slices"
 
 	"example.com/planner/internal/engine/vexpr"
 )
 
+// A value is believed up to trusted gaps from a centre. A gap farther, it is the worst that was seen.
+const trusted = 0.9
+
 // value is the cost, and then each constraint's risk, still to come from the states of one step.
-type value struct {
-	// weights has the coefficients of each, on the basis of the rule in row.
-	row, weights        []float64
-	leastCost, mostCost float64
+// Its fields are numbers or nodes.
+type value[T any] struct {
+	// weights has the coefficients of each, on the basis of the rule in row. costs are the least and greatest seen.
+	row, weights, costs []T
 }
 
-// at returns a row for each of count values at some features; those of nil are 0. Away from
-// the cloud, where the regression is a guess, they go over to the worst that it saw.
-func (v *value) at(ctx context.Context, m *basisMap, features [][]float64, count int) ([][]float64, error) {
-	lanes := len(features[0])
-	values := make([]float64, (count+1)*lanes)
-	rows := slices.Collect(slices.Chunk(values, lanes))
-	if v == nil {
-		return rows, nil
-	}
-	job := m.newJob(m.combinations, v.row, features)
-	job.BindAll(m.weights, vexpr.View[float64]{Data: v.weights}, 1)
-	job.ReceiveAll(append(slices.Clone(m.values), m.nearest), vexpr.View[float64]{Data: values}, lanes)
-	if err := m.combinations.Run(ctx, job); err != nil {
-		return nil, err
-	}
-	for i, exponent := range rows[count] {
-		novelty := min(max(bandwidth*math.Sqrt(2*max(exponent, 0))-trusted, 0), 1)
-		cost := max(rows[0][i], v.leastCost)
-		rows[0][i] = cost + novelty*max(v.mostCost-cost, 0)
-		for _, risks := range rows[1:count] {
-			risk := min(max(risks[i], 0), 1)
-			risks[i] = risk + novelty*(1-risk)
-			if math.IsNaN(risks[i]) {
-				risks[i] = 1
-			}
-		}
-	}
-	return rows, nil
+// noValue returns the value that is 0 everywhere.
+func (s *solver) noValue() value[float64] {
+	return value[float64]{make([]float64, s.law.Row), make([]float64, (1+len(s.Targets))*s.basis()), []float64{0, 0}}
 }
+
+func (s *solver) valueInputs(g *vexpr.Graph) value[node] {
+	like := s.noValue()
+	inputs := func(values []float64) []node { return g.Inputs(len(values), vexpr.Fixed) }
+	return value[node]{inputs(like.row), inputs(like.weights), inputs(like.costs)}
+}
+
+func bindValue(job *vexpr.Job[float64], inputs value[node], v value[float64]) {
+	job.BindAll(inputs.row, vexpr.View[float64]{Data: v.row}, 1)
+	job.BindAll(inputs.weights, vexpr.View[float64]{Data: v.weights}, 1)
+	job.BindAll(inputs.costs, vexpr.View[float64]{Data: v.costs}, 1)
+}
+
+// valueAt returns the cost and the risks at some features, and whether they are numbers. Away from
+// the cloud, where the regression is a guess, they go over to the worst that it saw.
+func (s *solver) valueAt(g *vexpr.Graph, v value[node], features []node) (cost node, risks []node, defined node) {
+	zero, one := g.Const(0), g.Const(1)
+	r, _ := ruleOf(v.row, s.sizes)
+	basis, nearest := basisAt(g, r, locate(g, r, features))
+	gaps := g.Scale(bandwidth, g.Sqrt(g.Scale(2, g.Max(nearest, zero))))
+	novelty := g.Clip(g.Sub(gaps, g.Const(trusted)), zero, one)
+	toward := func(worst, fitted node) node { return g.FMA(novelty, g.Max(g.Sub(worst, fitted), zero), fitted) }
+	for weights := range slices.Chunk(v.weights[len(basis):], len(basis)) {
+		risks = append(risks, toward(one, g.Clip(dot(g, weights, basis), zero, one)))
+	}
+	fitted := dot(g, v.weights, basis)
+	return toward(v.costs[1], g.Max(fitted, v.costs[0])), risks, isNumber(g, fitted)
+}
+
+// maxCost is the size beyond which a cost counts as no number.
+const maxCost = 1e100
+
+func isNumber(g *vexpr.Graph, cost node) node { return g.Less(g.Abs(cost), g.Const(maxCost)) }
