@@ -201,15 +201,19 @@ func (r *Reach) At(ctx context.Context, starts [][]float64) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	scenarios, err := r.many(ctx, min(max(budget/(len(starts)*r.problem.Horizon*len(starts[0]))/tile*tile, fewest), most))
-	if err != nil {
-		return nil, err
+	replays := min(max(budget/(len(starts)*r.problem.Horizon*len(starts[0]))/tile*tile, fewest), most)
+	scenarios := r.scenarios
+	// More scenarios than runs differ only where a run ends early, or in their forecast.
+	if r.runs.Lengths != nil || r.runs.Steps < r.problem.Horizon || r.Forecast != nil {
+		if scenarios, err = r.many(ctx, replays); err != nil {
+			return nil, err
+		}
 	}
 	probability := make([]float64, len(starts))
 	for entry, weight := range r.weights {
 		for lo := 0; lo < len(starts); lo += batch {
 			progress.Report(ctx, "replaying from the starts", entry*len(starts)+lo, len(r.weights)*len(starts))
-			tallies, err := r.tallies(ctx, entry, starts[lo:min(lo+batch, len(starts))], scenarios)
+			tallies, err := r.tallies(ctx, entry, starts[lo:min(lo+batch, len(starts))], scenarios, replays)
 			if err != nil {
 				return nil, err
 			}
@@ -221,14 +225,14 @@ func (r *Reach) At(ctx context.Context, starts [][]float64) ([]float64, error) {
 	return probability, nil
 }
 
-// tallies replays an entry from each start. A start gets a quarter of the scenarios at a time,
-// until its standard error is no more than that of a risk of one half with all of them.
+// tallies replays an entry from each start. A start gets a quarter of so many replays at a time, until
+// its standard error is no more than that of a risk of one half with all of them, or the scenarios run out.
 func (r *Reach) tallies(
-	ctx context.Context, entry int, starts [][]float64, in *model.Scenarios,
+	ctx context.Context, entry int, starts [][]float64, in *model.Scenarios, replays int,
 ) ([]replay.Tally, error) {
 	const parts = 4
-	tallies, size := make([]replay.Tally, len(starts)), in.Count/parts
-	for part := range parts {
+	tallies, size := make([]replay.Tally, len(starts)), replays/parts
+	for part := 0; part < parts && part*size < in.Count; part++ {
 		var open []int
 		var values []float64
 		for i, tally := range tallies {
@@ -237,7 +241,7 @@ func (r *Reach) tallies(
 			}
 		}
 		one := model.Case{Table: r.candidates[entry].Table}
-		more, err := r.scans[entry].FromStarts(ctx, one, values, in, part*size, (part+1)*size)
+		more, err := r.scans[entry].FromStarts(ctx, one, values, in, part*size, min((part+1)*size, in.Count))
 		if err != nil {
 			return nil, err
 		}
