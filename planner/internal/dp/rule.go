@@ -30,8 +30,8 @@ func (s sizes) basis() int { return s.polynomials() + s.centres }
 type rule[T any] struct {
 	// The coordinates are z = (features − origin)·whitener, which is upper triangular and packed by column.
 	origin, whitener []T
-	// radius is the greatest |z| that the rule was fitted to. A kernel is exp(−sharpness·|z − centre|²), which is
-	// exp(height + slope·z − sharpness·|z|²) for its own height and slope.
+	// radius is the greatest |z| that the rule was fitted to. A kernel is decay(−sharpness·|z − centre|²), which is
+	// decay(height + slope·z − sharpness·|z|²) for its own height and slope.
 	radius, sharpness, heights, slopes []T
 	// Action a sets the controls to offsets[a] + follows[a] ⊙ (gain·z).
 	gain, offsets, follows []T
@@ -84,7 +84,6 @@ func locate(g *vexpr.Graph, r rule[node], features []node) (z []node) {
 // basisAt returns the basis functions at some coordinates,
 // and the squared distance to the nearest centre times the sharpness.
 func basisAt(g *vexpr.Graph, r rule[node], z []node) (basis []node, nearest node) {
-	const farthest = 40 // keeps the kernels from becoming subnormal, which is slow
 	basis = append([]node{g.Const(1)}, z...)
 	for a := range z {
 		for b := a; b < len(z) && (b == a || len(z) <= mostCrossed); b++ {
@@ -98,10 +97,20 @@ func basisAt(g *vexpr.Graph, r rule[node], z []node) (basis []node, nearest node
 		for k := range z {
 			exponent = g.FMA(z[k], r.slopes[i*len(z)+k], exponent)
 		}
-		basis = append(basis, g.Exp(g.Max(exponent, g.Const(-farthest))))
+		basis = append(basis, decay(g, exponent))
 		greatest = g.Max(greatest, exponent)
 	}
 	return basis, g.Neg(greatest)
+}
+
+// decay is max(1 + x/16, 0)¹⁶. For x ≤ 0 that is within 0.02 of exp(x), at a third of the cost.
+func decay(g *vexpr.Graph, x node) node {
+	const squarings = 4
+	y := g.Max(g.FMA(x, g.Const(1.0/(1<<squarings)), g.Const(1)), g.Const(0))
+	for range squarings {
+		y = g.Mul(y, y)
+	}
+	return y
 }
 
 // choose returns the controls of the best action. Features beyond the radius take the action of the nearest edge.
