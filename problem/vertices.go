@@ -69,11 +69,12 @@ func isLong(vertices [][2]float64) bool {
 
 // restoreText puts the lists in the places of their tickets.
 func (c *cloakroom) restoreText(text string) string {
-	var swaps []string
-	for i, vertices := range c.lists {
-		swaps = append(swaps, flowList(c.ticket(i)), flowList(vertices))
+	var parts []string
+	for i, vertices := range c.lists { // they were deposited in the order in which they are written
+		before, after, _ := strings.Cut(text, flowList(c.ticket(i)))
+		parts, text = append(parts, before, flowList(vertices)), after
 	}
-	return strings.NewReplacer(swaps...).Replace(text)
+	return strings.Join(append(parts, text), "")
 }
 
 // nestedList matches the start of a list of lists.
@@ -103,6 +104,7 @@ func pairsOf(text []byte) (pairs [][2]float64) {
 	if json.Unmarshal(text, &lists) != nil {
 		return nil
 	}
+	pairs = make([][2]float64, 0, len(lists))
 	for _, list := range lists {
 		if len(list) != 2 {
 			return nil
