@@ -12,21 +12,22 @@ const MostCut = 512
 
 // Outline is a polygon's sides in a tree of bounding boxes, so that a test takes about O(log n) time.
 type Outline struct {
-	// chain holds the ends of consecutive sides, and lo and hi their bounds.
+	// chain holds the ends of consecutive sides, unless halves do, and lo and hi their bounds.
 	chain  []Point
 	lo, hi Point
 	// halves is nil for a few sides.
 	halves *[2]Outline
 }
 
-// NewOutline indexes a polygon's sides.
+// NewOutline indexes a polygon's sides. It keeps the vertices, and does not copy them.
 func NewOutline(vertices []Point) *Outline {
-	o := outlineOf(slices.Concat(vertices, vertices[:1]))
-	return &o
+	open := outlineOf(vertices)
+	closing := outlineOf([]Point{vertices[len(vertices)-1], vertices[0]})
+	return &Outline{lo: open.lo, hi: open.hi, halves: &[2]Outline{open, closing}}
 }
 
 func outlineOf(chain []Point) Outline {
-	const fewSides = 8
+	const fewSides = 16
 	o := Outline{chain: chain, lo: chain[0], hi: chain[0]}
 	for _, p := range chain {
 		o.lo, o.hi = Point{min(o.lo[0], p[0]), min(o.lo[1], p[1])}, Point{max(o.hi[0], p[0]), max(o.hi[1], p[1])}

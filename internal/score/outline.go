@@ -12,9 +12,12 @@ type outline struct {
 }
 
 func newOutline(s *Scorer, vertices []polygon.Point, axes []axis) outline {
-	local := make([]polygon.Point, len(vertices))
-	for i, v := range vertices {
-		local[i] = polygon.Point{v[0] - axes[0].offset, v[1] - axes[1].offset}
+	local := vertices
+	if axes[0].offset != 0 || axes[1].offset != 0 {
+		local = make([]polygon.Point, len(vertices))
+		for i, v := range vertices {
+			local[i] = polygon.Point{v[0] - axes[0].offset, v[1] - axes[1].offset}
+		}
 	}
 	return outline{boundsOf(s, vertices, axes), polygon.NewOutline(local), polygon.Point{axes[0].slack, axes[1].slack}}
 }
