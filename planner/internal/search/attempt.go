@@ -37,7 +37,7 @@ func (f *form) try(ctx context.Context, number, replays int, members ...[]float6
 		cases[i] = version(number, usualDoubt)
 		cases[i].Table = table
 	}
-	first := number * replays % PoolSize
+	first := number * replays % f.Pool.Count
 	tallies, err := f.scan().Tally(ctx, cases, f.Pool, first, first+replays)
 	attempts := make([]attempt, len(tallies))
 	for i, tally := range tallies {

@@ -27,10 +27,14 @@ type form struct {
 	gates    func(g *vexpr.Graph, seen Seen) []node
 	// weights is laid out [control][basis function], in each control's unit.
 	weights []float64
+	*programs
+}
 
-	// These are compiled when they are first needed.
+// programs are compiled when they are first needed. Forms that differ only in their base share them.
+type programs struct {
 	members *replay.Scan
 	gauge   *gauge
+	slopes  *slopes
 }
 
 // mostKnots is for all controls together, and mostKnotsEach for one.
@@ -38,7 +42,8 @@ const mostKnots, mostKnotsEach = 192, 64
 
 // newPlanForm returns the open-loop plans around one.
 func (s *Setup) newPlanForm(base []float64) *form {
-	f := &form{Setup: s, base: base, knots: min(s.horizon(), mostKnotsEach, max(mostKnots/len(s.Allowed), 4))}
+	f := &form{Setup: s, base: base, programs: new(programs)}
+	f.knots = min(s.horizon(), mostKnotsEach, max(mostKnots/len(s.Allowed), 4))
 	f.weights = make([]float64, len(s.Allowed)*f.knots)
 	return f
 }

@@ -86,7 +86,7 @@ func (s *Setup) roughPlan(ctx context.Context) ([]float64, error) {
 
 // newLawForm returns a form with no gains yet, and how many gates it has room for, up to most.
 func (s *Setup) newLawForm(observer Observer, base []float64, most int) (*form, int) {
-	f := &form{Setup: s, base: base, observer: observer}
+	f := &form{Setup: s, base: base, observer: observer, programs: new(programs)}
 	if !s.Ongoing {
 		f.knots = min(s.horizon(), max(mostLawKnots/len(s.Allowed), 2))
 	}

@@ -32,6 +32,15 @@ const (
 // objective is a form's cost plus a price times a smooth penalty for each margin, with its derivatives by the weights.
 type objective struct {
 	*form
+	*slopes
+	// widths are those of the margins' steps, as last measured.
+	widths []float64
+	// doubt is the multiple of the fit's error.
+	doubt float64
+}
+
+// slopes is an objective's program, and the room for its results.
+type slopes struct {
 	gradient *vexpr.Gradient
 	loop     *replay.Loop
 	// inputs are the weights, and then for each margin its inverse width and its price.
@@ -40,12 +49,8 @@ type objective struct {
 	outputs []vexpr.Output
 	// owners has the constraint of each margin, or −1 for one that fails them all.
 	owners []int
-	// widths are those of the margins' steps, as last measured.
-	widths []float64
 	// remote is the margin to the edge of the data's cover, whose step is at least coverWidth wide.
 	remote int
-	// doubt is the multiple of the fit's error.
-	doubt float64
 
 	results     []float64
 	derivatives *mat.Dense
@@ -59,9 +64,16 @@ var batchLayout = model.Layout{
 }
 
 func newObjective(f *form) *objective {
+	if f.slopes == nil {
+		f.slopes = newSlopes(f)
+	}
+	return &objective{f, f.slopes, slices.Repeat([]float64{1}, len(f.slopes.owners)), usualDoubt}
+}
+
+func newSlopes(f *form) *slopes {
 	g := vexpr.NewGraph()
 	weights := g.Inputs(len(f.weights), vexpr.Fixed)
-	o := &objective{form: f, inputs: weights, doubt: usualDoubt}
+	o := &slopes{inputs: weights}
 	o.loop = f.Task.Emit(g, f.law(func(*vexpr.Graph) []node { return weights }, nil), batchLayout)
 	margins := o.loop.Scorer.Margins(o.loop.X, o.loop.U, o.loop.Step.Next, o.loop.Score)
 	for rule, excess := range f.Task.Region.Excesses(g, o.loop.Here) {
@@ -88,7 +100,6 @@ func newObjective(f *form) *objective {
 		o.outputs = append(o.outputs, g.Final(n))
 	}
 	o.gradient = vexpr.Differentiate(g, loss, weights, f.horizon())
-	o.widths = slices.Repeat([]float64{1}, len(margins))
 	o.results = make([]float64, len(o.outputs)*batchSize)
 	o.derivatives = mat.NewDense(len(weights), batchSize, nil)
 	return o

@@ -20,8 +20,11 @@ func Refine(ctx context.Context, s *Setup) ([]rating.Candidate, error) {
 		return nil, err
 	}
 	var forms []*form
+	shared := new(programs)
 	for _, seed := range seeds {
-		forms = append(forms, s.newPlanForm(seed))
+		f := s.newPlanForm(seed)
+		f.programs = shared
+		forms = append(forms, f)
 	}
 	found, scale, err := s.followSlopes(ctx, forms, scale)
 	if err != nil {

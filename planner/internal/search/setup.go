@@ -43,8 +43,15 @@ type Setup struct {
 	Seed    uint64
 }
 
-// PoolSize is the number of scenarios that a search draws on.
-const PoolSize = 2048
+// A search draws on mostScenarios, or on half as many if their noise would have over mostNoise values.
+const mostScenarios, mostNoise = 2048, 1 << 22
+
+func poolSize(like *model.Scenarios) int {
+	if len(like.Noise)/like.Count*mostScenarios > mostNoise {
+		return mostScenarios / 2
+	}
+	return mostScenarios
+}
 
 // Blend returns scenarios that are like those of each reading in turn, but new. Each has the noise a·cos φ + b·sin φ of
 // two others, which keeps its covariance, and a start and hidden parameters that lean a little toward another's.
@@ -55,10 +62,10 @@ func Blend(readings []*model.Scenarios, periods []float64, seed uint64) *model.S
 		parts = append(parts, blended(reading, periods, random))
 	}
 	pool := parts[0]
-	for i := range PoolSize {
+	for i := range pool.Count {
 		from := parts[i%len(parts)]
 		for _, field := range [][2][]float64{{pool.Hidden, from.Hidden}, {pool.Noise, from.Noise}} {
-			for at := i; at < len(field[0]) && from != pool; at += PoolSize {
+			for at := i; at < len(field[0]) && from != pool; at += pool.Count {
 				field[0][at] = field[1][at]
 			}
 		}
@@ -68,8 +75,9 @@ func Blend(readings []*model.Scenarios, periods []float64, seed uint64) *model.S
 
 func blended(s *model.Scenarios, periods []float64, random *rand.Rand) *model.Scenarios {
 	const lean = 0.3
-	own, first, second := make([]int, PoolSize), make([]int, PoolSize), make([]int, PoolSize)
-	cos, sin := make([]float64, PoolSize), make([]float64, PoolSize)
+	size := poolSize(s)
+	own, first, second := make([]int, size), make([]int, size), make([]int, size)
+	cos, sin := make([]float64, size), make([]float64, size)
 	for i := range own {
 		own[i], first[i], second[i] = i%s.Count, random.IntN(s.Count), random.IntN(s.Count)
 		sin[i], cos[i] = math.Sincos(2 * math.Pi * random.Float64())
@@ -78,8 +86,8 @@ func blended(s *model.Scenarios, periods []float64, random *rand.Rand) *model.Sc
 	clear(pool.Lost)
 	for i, row := range s.Rows(s.Noise) {
 		mean := simd.Sum(row) / float64(s.Count)
-		for lane := range PoolSize {
-			pool.Noise[i*PoolSize+lane] = mean + cos[lane]*(row[first[lane]]-mean) + sin[lane]*(row[second[lane]]-mean)
+		for lane := range size {
+			pool.Noise[i*size+lane] = mean + cos[lane]*(row[first[lane]]-mean) + sin[lane]*(row[second[lane]]-mean)
 		}
 	}
 	rows := slices.Concat(s.Rows(s.Start), s.Rows(s.Memory), s.Rows(s.Hidden))

@@ -11,7 +11,7 @@ import (
 )
 
 func TestBlendsKeepTheCovarianceAndHideTheScenarios(t *testing.T) {
-	const n = PoolSize
+	const n = mostScenarios
 	r := rand.New(rand.NewPCG(1, 1))
 	logged := &model.Scenarios{
 		Count: n, Steps: 2, Start: make([]float64, n), Lost: make([]float64, n), Noise: make([]float64, 2*n),
