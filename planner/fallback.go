@@ -23,7 +23,7 @@ func (m *Model) mayUseWholePaths(r *Result) bool {
 func (m *Model) wholePaths(ctx context.Context, horizon int) (*Model, error) {
 	o := m.options
 	o.Estimator, o.Mapper = Residual, nil
-	return fit(ctx, m.held.Head(horizon), o, horizon)
+	return fit(ctx, m.held.Runs().Head(horizon), o, horizon)
 }
 
 // planByWholePaths is the second try, after the steps have given a refusal. Errors of single steps add up along a

@@ -51,12 +51,12 @@ const MaxLearnedVariables = 512
 
 // learn fits a model whose runs have been surveyed.
 func (m *Model) learn(ctx context.Context, horizon int) (err error) {
-	o := m.options
+	o, held := m.options, m.held.Runs()
 	m.estimator = o.Estimator
 	if m.estimator == Auto {
 		m.estimator = Stepwise
 	}
-	variables := len(m.held.StateNames) + len(m.held.ControlNames) + len(m.held.ExogenousNames)
+	variables := len(held.StateNames) + len(held.ControlNames) + len(held.ExogenousNames)
 	if m.estimator == Stepwise && o.Sigma+o.Lambda == 0 && variables > MaxLearnedVariables {
 		return fmt.Errorf("the runs have %d states, controls and exogenous signals, but a step is learned from at most %d: "+
 			"list only those that matter in the problem", variables, MaxLearnedVariables)
@@ -102,19 +102,21 @@ const shortestStretch = 8
 
 // prepare turns the held runs into those that the model sees, and checks them.
 func (m *Model) prepare(horizon int) {
+	held := m.held.Runs()
 	if m.estimator == Direct { // as published, it removes no copies and checks nothing
-		m.runs = sample.Runs{Set: m.held, Keys: make([]uint64, m.held.Len())}
-		m.domain = support.NewDomain(m.held, make([]float64, len(m.held.StateNames)))
-		m.weigh()
+		m.runs = sample.Runs{Set: held, Keys: make([]uint64, held.Len())}
+		m.domain = support.NewDomain(held, make([]float64, len(held.StateNames)))
+		m.weigh(held)
 		return
 	}
-	m.runs, m.domain = sample.Prepare(m.held, m.options.periods(), m.options.Seed)
-	stretch := max(cmp.Or(horizon, sample.StretchFor(m.held)), shortestStretch)
+	m.runs, m.domain = sample.Prepare(held, m.options.periods(), m.options.Seed)
+	m.held = m.held.Within(m.runs.Set)
+	stretch := max(cmp.Or(horizon, sample.StretchFor(held)), shortestStretch)
 	recording := sample.IsRecording(m.runs.Set, stretch)
 	if recording { // a stretch needs its past, which a shard lacks
 		m.stream = nil
 	}
-	m.weigh()
+	m.weigh(held)
 	if recording {
 		m.runs = sample.Stretches(m.runs, stretch, m.options.Seed)
 		m.domain = support.NewDomain(m.runs.Set, m.domain.Periods())

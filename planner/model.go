@@ -21,7 +21,7 @@ type Model struct {
 
 	// held is the runs in memory as they were logged, and runs the same as the model sees them:
 	// distinct, in a random order, and cut into stretches if they are long recordings.
-	held   *trajectory.Set
+	held   sample.Held
 	runs   sample.Runs
 	domain *support.Domain
 	census sample.Census

@@ -213,7 +213,7 @@ func (m *Model) estimating(ctx context.Context, p *problem.Problem) (*setting, e
 func (m *Model) Paths(
 	ctx context.Context, p *problem.Problem, mixed *policy.Mixed, count int,
 ) (paths []*trajectory.Set, err error) {
-	if m.estimator == Stepwise && mixed.Estimator == string(Residual) && mixed.Horizon() <= m.held.Steps {
+	if m.estimator == Stepwise && mixed.Estimator == string(Residual) && mixed.Horizon() <= m.held.Steps() {
 		m, err = m.wholePaths(ctx, mixed.Horizon())
 		if err != nil {
 			return nil, err

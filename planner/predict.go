@@ -66,7 +66,7 @@ func (m *Model) Predict(ctx context.Context, on *trajectory.Set, warmup int) (*P
 	}
 	p := &Prediction{
 		Runs: runs, Warmup: warmup, Median: copied(), Low: copied(), High: copied(),
-		Log: m.held, periods: m.domain.Periods(),
+		Log: m.held.Runs(), periods: m.domain.Periods(),
 	}
 	scenarios := m.predictionScenarios(runs.Steps)
 	simulator := replay.NewSimulator(m.learned, runs, warmup > 1 || scenarios.Memory != nil)

@@ -23,7 +23,7 @@ func (m *Model) Save(ctx context.Context, w io.Writer, p *problem.Problem) error
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(saved.WriteHeader(w), saved.WritePart(w, d), saved.WritePart(w, m.held)); err != nil {
+	if err := cmp.Or(saved.WriteHeader(w), saved.WritePart(w, d), saved.WritePart(w, m.held.Runs())); err != nil {
 		return err
 	}
 	if d.Candidates {
@@ -98,7 +98,8 @@ func Load(ctx context.Context, path string) (m *Model, p *problem.Problem, err e
 		}
 	}
 	if r.Format == 1 { // its runs are shuffled, and its coefficients are for a model that is no more
-		m.held.Order = saved.OrderOf(m.held.IDs)
+		held := m.held.Runs()
+		held.Order = saved.OrderOf(held.IDs)
 		if p != nil {
 			d.Fit.Stretch, m.options.Degrees = p.Horizon, p.Degrees
 		}
@@ -125,11 +126,12 @@ func (m *Model) restore(ctx context.Context, fit saved.Fit) error {
 
 // read fills in the description, returns a model with its runs and options, and checks the rest of the file.
 func read(ctx context.Context, path string, r *saved.Reader, d *saved.Model) (m *Model, err error) {
-	m = &Model{held: new(trajectory.Set)}
+	held := new(trajectory.Set)
+	m = &Model{held: sample.Hold(held)}
 	if err := r.Next(d); err != nil {
 		return nil, err
 	}
-	if err := r.Next(m.held); err != nil {
+	if err := r.Next(held); err != nil {
 		return nil, err
 	}
 	o := d.Options

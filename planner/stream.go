@@ -41,7 +41,7 @@ func (m *Model) survey(ctx context.Context, runs trajectory.Source) error {
 	if err != nil {
 		return err
 	}
-	m.held, m.census = held, log.Census
+	m.held, m.census = sample.Hold(held), log.Census
 	if log.Distinct > held.Len() {
 		m.stream = &stream{runs: log.Distinct, digest: log.Digest, shards: log, remote: m.options.Mapper}
 	}
@@ -52,12 +52,12 @@ func (m *Model) survey(ctx context.Context, runs trajectory.Source) error {
 //
 // A stream drops exact copies only. Rounded ones show in the sample: if N runs fall in groups of
 // sizes m, they are worth N²/Σm² independent ones. If the sample alone is worth as much, the rest is not used.
-func (m *Model) weigh() {
+func (m *Model) weigh(held *trajectory.Set) {
 	if m.stream != nil {
-		all, n := float64(m.stream.runs), float64(m.held.Len())
+		all, n := float64(m.stream.runs), float64(held.Len())
 		squares := all
-		if m.runs.Len() < m.held.Len() {
-			squares += 2 * float64(sample.CopyPairs(m.held, m.domain)) * all * (all - 1) / (n * (n - 1))
+		if m.runs.Len() < held.Len() {
+			squares += 2 * float64(sample.CopyPairs(held, m.domain)) * all * (all - 1) / (n * (n - 1))
 		}
 		m.census.Distinct = int(math.Round(all * all / squares))
 		if m.census.Distinct <= m.runs.Len() || m.runs.Len() < sample.Folds {

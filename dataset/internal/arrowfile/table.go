@@ -115,9 +115,7 @@ func (t *ipcTable) Batches(ctx context.Context, want table.Request) iter.Seq2[*t
 				leaf.readSpan(c, a, s.lo, s.hi, leaf.path[1:], 0)
 			}
 		})
-		if err == nil {
-			b.Expected = t.rows
-		}
+		b.Expected = t.rows
 		return b, err
 	})
 }

@@ -88,9 +88,7 @@ func (t *parquetTable) Batches(ctx context.Context, want table.Request) iter.Seq
 				blob.Spare.Put(stored.data)
 			}
 		})
-		if err == nil {
-			b.Expected = t.firsts[len(t.firsts)-1]
-		}
+		b.Expected = t.firsts[len(t.firsts)-1]
 		return b, err
 	})
 }

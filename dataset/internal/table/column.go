@@ -1,6 +1,7 @@
 package table
 
 import (
+	"context"
 	"encoding/hex"
 	"math"
 	"math/big"
@@ -8,7 +9,9 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/planner/dataset/internal/damage"
 	"example.com/planner/dataset/internal/notation"
+	"example.com/planner/internal/par"
 	"example.com/planner/trajectory"
 )
 
@@ -204,17 +207,26 @@ func Decode(
 ) (*Batch, error) {
 	b := NewBatch(h, want)
 	b.Rows, b.Place = rows, place
-	for slot, field := range want.Numbers {
-		c := &Column{Array: b.Numbers[slot], strict: slot < want.Strict, rows: min(rows, trustedRows)}
-		read(field, c)
-		if c.fault != nil {
-			return nil, BadCellError(b.Place(c.rowOf(c.faultAt)), h.Fields[field].Name, c.text, c.fault)
+	fields := want.Fields()
+	together := max(len(fields), 1)
+	if rows > BatchRows { // it may be the only batch, so its fields are spread over the cores
+		together = 1
+	}
+	return b, par.Chunks(context.Background(), len(fields), together, func(_, lo, hi int) (err error) {
+		defer damage.Catch(h.Path, &err)
+		for slot := lo; slot < hi; slot++ {
+			if label := slot - len(want.Numbers); label >= 0 {
+				read(fields[slot], &Column{labels: &b.Labels[label]})
+				b.Labels[label].Add(NoLabel, rows-b.Labels[label].Rows())
+				continue
+			}
+			c := &Column{Array: b.Numbers[slot], strict: slot < want.Strict, rows: min(rows, trustedRows)}
+			read(fields[slot], c)
+			if c.fault != nil {
+				return BadCellError(b.Place(c.rowOf(c.faultAt)), h.Fields[fields[slot]].Name, c.text, c.fault)
+			}
+			b.Numbers[slot] = c.Padded(rows)
 		}
-		b.Numbers[slot] = c.Padded(rows)
-	}
-	for slot, field := range want.Labels {
-		read(field, &Column{labels: &b.Labels[slot]})
-		b.Labels[slot].Add(NoLabel, rows-b.Labels[slot].Rows())
-	}
-	return b, nil
+		return nil
+	})
 }
