@@ -17,9 +17,9 @@ import (
 )
 
 // A kind of job turns a task and the index of a shard, with its bytes if it has any, into a result.
-type kind func(ctx context.Context, task []byte, index int, shard []byte) ([]byte, error)
+type kind func(ctx context.Context, shared folder, task []byte, index int, shard []byte) ([]byte, error)
 
-var kinds = map[string]kind{"solve": solveShard, "collect": collectShard, "compare": compareShard}
+var kinds = map[string]kind{"read": readPart, "solve": solveShard, "collect": collectShard, "compare": compareShard}
 
 // record is what became of a shard's earlier attempts. Heartbeats carry it, and Temporal hands it to the next attempt.
 type record struct {
@@ -131,7 +131,7 @@ func (w shardWorker) do(ctx context.Context, a assignment) error {
 	} else if err != nil {
 		return fmt.Errorf("%w; run the job again, which rewrites that file and keeps the finished shards", err)
 	}
-	result, err := kinds[a.Kind](ctx, task, a.Number-1, shard)
+	result, err := kinds[a.Kind](ctx, w.folder, task, a.Number-1, shard)
 	if err != nil {
 		return err
 	}

@@ -72,7 +72,7 @@ func (c collected) Blocks(ctx context.Context) iter.Seq2[*trajectory.Set, error]
 	}
 }
 
-func collectShard(ctx context.Context, data []byte, index int, _ []byte) (result []byte, err error) {
+func collectShard(ctx context.Context, _ folder, data []byte, index int, _ []byte) (result []byte, err error) {
 	var task collection
 	if err := json.Unmarshal(data, &task); err != nil {
 		return nil, err

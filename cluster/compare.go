@@ -74,7 +74,7 @@ func (c *Cluster) Compare(
 	return whole.Result, err
 }
 
-func compareShard(ctx context.Context, data []byte, index int, _ []byte) ([]byte, error) {
+func compareShard(ctx context.Context, _ folder, data []byte, index int, _ []byte) ([]byte, error) {
 	var task comparison
 	err := json.Unmarshal(data, &task)
 	if err == nil && task.Problem != "" {

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
+
+	"example.com/planner/trajectory"
 )
 
 // folder is the shared one. A task or a shard is named by the hash of its bytes. A result
@@ -55,6 +57,37 @@ func (f folder) put(section string, data []byte) (string, error) {
 		return name, nil
 	}
 	return name, f.write(section, name, data)
+}
+
+// putShard stores a shard, and adds its name to a list.
+func (f folder) putShard(shard *trajectory.Set, names *[]string) error {
+	data, err := shard.MarshalBinary()
+	if err != nil {
+		return err
+	}
+	name, err := f.put(shards, data)
+	*names = append(*names, name)
+	return err
+}
+
+// nameOf returns a regular file's path within the folder, or "" if it is not in there.
+func (f folder) nameOf(path string) string {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	name, err := filepath.Rel(resolved(string(f)), resolved(path))
+	if err != nil || !filepath.IsLocal(name) {
+		return ""
+	}
+	return filepath.ToSlash(name)
+}
+
+// resolved returns an absolute path without links, or "" if there is none.
+func resolved(path string) string {
+	path, _ = filepath.Abs(path)
+	path, _ = filepath.EvalSymlinks(path)
+	return path
 }
 
 func (f folder) get(section, name string) ([]byte, error) {

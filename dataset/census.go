@@ -44,6 +44,26 @@ func newCensus() *census {
 	}
 }
 
+// fields lists what the stages of later frames, and the assembly of any, depend on.
+func (c *census) fields() []any {
+	all := []any{
+		&c.runs, &c.rows, &c.lengths, &c.hasText, &c.hasCuts, &c.timeOfDay, &c.asynchronous, &c.earliest, &c.latest,
+		&c.references, &c.grid.step, &c.grid.intervals, &c.grid.sampling,
+	}
+	for _, s := range []*spacing{&c.order, &c.time} {
+		all = append(all, &s.interval, &s.differences, &s.repeats, &s.gaps, &s.falls)
+	}
+	return all
+}
+
+// resumed returns a census that goes on from this one, which may be zero, and leaves it as it is.
+func (c census) resumed() *census {
+	fresh := newCensus()
+	maps.Copy(fresh.references, c.references)
+	c.lengths, c.ended, c.examples, c.references = fresh.lengths, fresh.ended, fresh.examples, fresh.references
+	return &c
+}
+
 func (c *census) count(f *frame) {
 	c.runs += len(f.runs)
 	var alike int // runs in a row of one length and kind of end, of which the first has the least ID

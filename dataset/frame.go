@@ -18,6 +18,8 @@ type frame struct {
 	runs    []run
 	columns [][]float64
 	place   func(row int) string
+	// start is set in a frame of a stream.
+	start cursor
 }
 
 // A run is a range of a frame's rows, and what is known of it besides.

@@ -45,6 +45,9 @@ type reader struct {
 	steps int
 	// blockValues is the size of a streamed frame.
 	blockValues int
+	// marks has one for each streamed frame. Passes begin at start, which is zero but for an excerpt.
+	marks []mark
+	start mark
 }
 
 func (l *Log) newReader(ctx context.Context, s Schema, p purpose) (*reader, error) {
@@ -87,14 +90,20 @@ func (l *Log) readerOf(ctx context.Context, t table.Table, s Schema, p purpose) 
 // batches yields the table with a row per step and numbers for each variable. Its first labels name the runs.
 func (r *reader) batches(ctx context.Context) iter.Seq2[*table.Batch, error] {
 	want, slots := r.request(r.purpose == describing)
+	want.Skip = r.start.batch
 	return seq.Produce(func(emit func(*table.Batch) bool) error {
-		numbers := numberer{binding: r.binding}
+		numbers, index := numberer{binding: r.binding}, want.Skip
 		for b, err := range r.table.Batches(ctx, want) {
 			if err == nil && b.Rows > 0 {
 				b, err = r.labelled(b, slots, &numbers)
 			}
-			if err != nil || b.Rows > 0 && !emit(b) {
+			if err != nil {
 				return err
+			}
+			b.Index = index
+			index++
+			if b.Rows > 0 && !emit(b) {
+				return nil
 			}
 		}
 		return ctx.Err()

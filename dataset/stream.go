@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 
@@ -34,7 +35,7 @@ func (s *Stream) Steps() int { return s.r.steps }
 // Blocks yields the runs in the order of the log, sorted by ID within each block.
 func (s *Stream) Blocks(ctx context.Context) iter.Seq2[*trajectory.Set, error] {
 	return seq.Produce(func(emit func(*trajectory.Set) bool) error {
-		runs := 0
+		runs := s.r.start.before.runs
 		for f, err := range s.r.frames(ctx) {
 			if err != nil {
 				return err
@@ -51,6 +52,17 @@ func (s *Stream) Blocks(ctx context.Context) iter.Seq2[*trajectory.Set, error] {
 		return nil
 	})
 }
+
+// A cursor is a row of one of a table's batches, as a reader yields them.
+type cursor struct{ batch, row int }
+
+// A mark is where a frame begins, and the census of those before it.
+type mark struct {
+	cursor
+	before census
+}
+
+var errChanged = errors.New("it changed while it was being read; try again once it is complete")
 
 // A watcher sees each frame while a log's census is taken. first says that any earlier ones are void.
 type watcher func(f *frame, first bool)
@@ -94,6 +106,7 @@ func (r *reader) survey(ctx context.Context, watch watcher) (scattered string, e
 			r.whole = f
 		}
 		if fault == nil {
+			r.marks = append(r.marks, mark{f.start, *r.census})
 			fault = r.regular(f, r.census)
 		}
 		if fault == nil {
@@ -138,7 +151,7 @@ func (r *reader) frames(ctx context.Context) iter.Seq2[*frame, error] {
 		return seq.Of([]*frame{r.whole})
 	}
 	return seq.Produce(func(emit func(*frame) bool) error {
-		again := newCensus()
+		again := r.start.before.resumed()
 		for f, err := range r.rawFrames(ctx) {
 			if err == nil {
 				err = r.regular(f, again)
@@ -148,7 +161,7 @@ func (r *reader) frames(ctx context.Context) iter.Seq2[*frame, error] {
 			}
 		}
 		if again.rows != r.census.rows {
-			return r.errorf("it changed while it was being read; try again once it is complete")
+			return r.errorf("%v", errChanged)
 		}
 		return nil
 	})
@@ -157,34 +170,70 @@ func (r *reader) frames(ctx context.Context) iter.Seq2[*frame, error] {
 // rawFrames cuts the table between runs, into frames of about blockValues. Each lasts until the next is asked for.
 func (r *reader) rawFrames(ctx context.Context) iter.Seq2[*frame, error] {
 	return seq.Produce(func(emit func(*frame) bool) error {
-		open := table.Joiner{Most: r.blockValues / r.rowCost()}
-		var last trajectory.ID
+		open := framer{Joiner: table.Joiner{Most: r.blockValues / r.rowCost()}, start: r.start.cursor}
 		for b, err := range r.batches(ctx) {
 			if err != nil {
 				return err
 			}
-			runs := b.Labels[0]
-			if open.Rows*r.rowCost() >= r.blockValues && (runs.IDs[0] != last || len(runs.IDs) > 1) {
-				if runs.IDs[0] == last {
-					var rest *table.Batch
-					rest, b = b.Cut(runs.Ends[0])
-					open.Add(rest)
-				}
-				if !emit(frameOf(open.Batch())) {
+			switch row := open.runStart(b); {
+			case b.Index == r.start.batch && r.start.row > 0:
+				_, b = b.Cut(min(r.start.row, b.Rows-1))
+			case open.Rows*r.rowCost() >= r.blockValues && row < b.Rows:
+				f, rest := open.close(b, row)
+				if !emit(f) {
 					return nil
 				}
+				b = rest
 			}
-			last = runs.IDs[len(runs.IDs)-1]
 			if (open.Rows+b.Rows)*r.rowCost() > 2*MaxValues {
 				return fmt.Errorf("%s: one run or batch has more than %d values; split it", b.Place(b.Rows-1), MaxValues)
 			}
-			open.Add(b)
+			open.add(b)
 		}
 		if open.Rows > 0 {
-			emit(frameOf(open.Batch()))
+			emit(open.frame())
 		}
 		return nil
 	})
+}
+
+// A framer gathers the rows of a frame that begins at start, the latest of which belong to the run last.
+type framer struct {
+	table.Joiner
+	start cursor
+	last  trajectory.ID
+}
+
+func (o *framer) add(b *table.Batch) {
+	o.last = b.Labels[0].At(b.Rows - 1)
+	o.Add(b)
+}
+
+// runStart returns the first row of the next batch that is not of the last run.
+func (o *framer) runStart(b *table.Batch) int {
+	if runs := b.Labels[0]; runs.IDs[0] == o.last {
+		return runs.Ends[0]
+	}
+	return 0
+}
+
+// close ends the frame before a row of the next batch, and returns it and the rest of that batch.
+func (o *framer) close(b *table.Batch, row int) (*frame, *table.Batch) {
+	next := cursor{b.Index, row}
+	if row > 0 {
+		var head *table.Batch
+		head, b = b.Cut(row)
+		o.Add(head)
+	}
+	f := o.frame()
+	o.start = next
+	return f, b
+}
+
+func (o *framer) frame() *frame {
+	f := frameOf(o.Batch())
+	f.start = o.start
+	return f
 }
 
 func (r *reader) source() (trajectory.Source, error) {

@@ -33,11 +33,7 @@ type shards interface {
 
 // survey reads a log once, and holds its runs in memory, or a sample of them.
 func (m *Model) survey(ctx context.Context, runs trajectory.Source) error {
-	var keep func(*trajectory.Set) error
-	if mapper := m.options.Mapper; mapper != nil {
-		keep = func(shard *trajectory.Set) error { return mapper.Keep(ctx, shard) }
-	}
-	held, log, err := sample.Survey(ctx, runs, m.options.SampleRuns, keep)
+	held, log, err := surveyLog(ctx, runs, m.options)
 	if err != nil {
 		return err
 	}

@@ -33,6 +33,7 @@ func TestOnARealServer(t *testing.T) {
 	}{
 		{"two-workers", twoWorkers}, {"killed-worker", killedWorker}, {"damaged-files", damagedFiles},
 		{"collect-and-compare", collectAndCompare}, {"tls", throughTLS}, {"restart", serverRestart},
+		{"log-in-the-folder", logInTheFolder}, {"curved-model", curvedModel}, {"closed-loop", closedLoop},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(t, s.newTeam(t), want) })
 	}
@@ -51,6 +52,49 @@ func twoWorkers(t *testing.T, w *team, want string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	require.Len(t, busy, 2)
+}
+
+// requireSameAsAlone runs a command line with and without a worker, and returns the cluster's warnings.
+func (w *team) requireSameAsAlone(line string) string {
+	out := w.execute(line + " --quiet=false")
+	require.Zero(w.t, out.status, out.stderr)
+	require.Equal(w.t, w.alone(w.t, line), out.stdout)
+	require.Positive(w.t, w.count("started"))
+	return out.stderr
+}
+
+func logInTheFolder(t *testing.T, w *team, _ string) {
+	const solve, madeHere = "solve --candidates plans.arrow --delta 0.1 --json --data ", "made on this machine"
+	inside := filepath.Join(w.name, "large.parquet")
+	require.NoError(t, os.Mkdir(filepath.Join(w.folder, w.name), 0o700))
+	w.alone(t, "collect --system quadrotor --runs 140000 --out "+inside)
+	w.hire("")
+	w.hire("")
+	require.NotContains(t, w.requireSameAsAlone(solve+inside), madeHere)
+	w.mu.Lock()
+	require.Contains(t, w.events[0].Shard, "of 2 of read task")
+	w.mu.Unlock()
+
+	require.NoError(t, os.Rename(filepath.Join(w.folder, inside), filepath.Join(w.folder, "outside.parquet")))
+	require.Contains(t, w.requireSameAsAlone(solve+"outside.parquet"), madeHere)
+	shards, err := os.ReadDir(filepath.Join(w.folder, w.name, "shards"))
+	require.NoError(t, err)
+	require.Len(t, shards, 5, "they have the same bytes, whoever makes them")
+}
+
+func curvedModel(t *testing.T, w *team, _ string) {
+	w.hire("")
+	for _, name := range []string{"fermenter", "rover"} {
+		w.alone(t, "collect --runs 1200 --out curved.arrow --system "+name)
+		w.requireSameAsAlone("solve --data curved.arrow --delta 0.3 --sample-runs 400 --json")
+	}
+}
+
+func closedLoop(t *testing.T, w *team, _ string) {
+	w.hire("")
+	w.alone(t, "collect --system integrator --runs 4000 --seed 1 --out steps.arrow")
+	// 256 runs without a failure show only 0.018, so the policy rests on the workers' replays.
+	w.requireSameAsAlone("solve --data steps.arrow --loop closed --delta 0.016 --sample-runs 256 --json")
 }
 
 func killedWorker(t *testing.T, w *team, want string) {

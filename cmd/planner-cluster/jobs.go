@@ -50,8 +50,14 @@ func spread(cmd *cobra.Command) *cobra.Command {
 		}
 		r := &remote{cluster: c}
 		cmd.SetContext(command.WithRemote(cmd.Context(), r))
-		if err = run(cmd, args); err == nil && r.mapper != nil && r.mapper.Shards() == 0 {
+		err = run(cmd, args)
+		switch {
+		case err != nil || r.mapper == nil:
+		case r.mapper.Shards() == 0:
 			cli.Warnf(cmd, "the log fits in memory, so no worker was needed; --sample-runs sets that limit")
+		case r.mapper.ReadHere():
+			cli.Warnf(cmd, "the shards were made on this machine; workers make them only of a large Arrow or Parquet "+
+				"file in the shared folder, with a run column and no copies of runs")
 		}
 		return err
 	}

@@ -37,19 +37,20 @@ type ipcTable struct {
 	// dictionaries and records list the messages after the schema.
 	dictionaries []int64
 	records      []record
-	rows         int
+	// rows and spans count those of all records.
+	rows, spans int
 }
 
-// A record is a record batch: where its message lies, and how many dictionaries and rows come before it.
+// A record is a record batch: where its message lies, and how many dictionaries, rows and spans come before it.
 type record struct {
-	at                  int64
-	dictionaries, first int
+	at                         int64
+	dictionaries, first, spans int
 }
 
 // Open reads the schema of a file or stream, and finds its messages.
 func Open(file *blob.Blob) (_ table.Table, err error) {
 	defer damage.Catch(file.Path, &err)
-	t := &ipcTable{Header: &table.Header{Path: file.Path, Bytes: file.Size}, file: file}
+	t := &ipcTable{Header: &table.Header{Path: file.Path, Bytes: file.Size, CanSkip: true}, file: file}
 	if file.StartsWith(Magic) {
 		footer := flatRoot(file.Footer(Magic))
 		t.Format, t.schema = "Arrow file", parseSchema(footer.table(footerSchema))
@@ -85,8 +86,10 @@ func (t *ipcTable) list(at int64) (next int64) {
 	if message := flatRoot(metadata); message.GetByteSlot(slot(messageKind), 0) == byte(ipc.MessageDictionaryBatch) {
 		t.dictionaries = append(t.dictionaries, at)
 	} else {
-		t.records = append(t.records, record{at, len(t.dictionaries), t.rows})
-		t.rows += int(message.table(messageContent).GetInt64Slot(slot(batchRows), 0))
+		t.records = append(t.records, record{at, len(t.dictionaries), t.rows, t.spans})
+		rows := int(message.table(messageContent).GetInt64Slot(slot(batchRows), 0))
+		t.rows += rows
+		t.spans += (rows + table.BatchRows - 1) / table.BatchRows
 	}
 	return end
 }
@@ -102,7 +105,7 @@ func (t *ipcTable) Batches(ctx context.Context, want table.Request) iter.Seq2[*t
 	for _, field := range want.Fields() {
 		uses[field]++
 	}
-	return seq.Map(ctx, t.spans(ctx), func(s span) (b *table.Batch, err error) {
+	return seq.Map(ctx, t.spansFrom(ctx, want.Skip), func(s span) (b *table.Batch, err error) {
 		defer damage.Catch(t.Path, &err)
 		place := table.RowsFrom(t.Path, s.first+s.lo)
 		b, err = table.Decode(t.Header, want, s.hi-s.lo, place, func(field int, c *table.Column) {
@@ -120,12 +123,16 @@ func (t *ipcTable) Batches(ctx context.Context, want table.Request) iter.Seq2[*t
 	})
 }
 
-// spans unpacks the records on all cores, and cuts the large ones.
-func (t *ipcTable) spans(ctx context.Context) iter.Seq2[span, error] {
+// spansFrom unpacks the records on all cores, cuts the large ones, and leaves out the first spans.
+func (t *ipcTable) spansFrom(ctx context.Context, skip int) iter.Seq2[span, error] {
+	wanted := t.records
+	for skip > 0 && len(wanted) > 1 && wanted[1].spans <= skip {
+		wanted = wanted[1:]
+	}
 	idle := make(chan *decoder, len(t.records))
 	// A decoder cannot go back to an earlier dictionary, so they are handed out in the order of the records.
 	decoders := seq.Produce(func(emit func(*decoder) bool) error {
-		for _, r := range t.records {
+		for _, r := range wanted {
 			d := &decoder{}
 			select {
 			case d = <-idle:
@@ -141,6 +148,7 @@ func (t *ipcTable) spans(ctx context.Context) iter.Seq2[span, error] {
 	})
 	records := seq.Map(ctx, decoders, func(d *decoder) (span, error) {
 		s, err := d.decode(t)
+		s.lo = max(skip-d.spans, 0) * table.BatchRows
 		if err == nil {
 			idle <- d
 		}
@@ -151,7 +159,7 @@ func (t *ipcTable) spans(ctx context.Context) iter.Seq2[span, error] {
 			if err != nil {
 				return err
 			}
-			for lo := 0; lo < all.hi; lo += table.BatchRows {
+			for lo := all.lo; lo < all.hi; lo += table.BatchRows {
 				if !emit(span{all.Record, all.first, lo, min(lo+table.BatchRows, all.hi)}) {
 					return nil
 				}

@@ -33,7 +33,7 @@ type parquetTable struct {
 func Open(source *blob.Blob) (_ table.Table, err error) {
 	const bufferBytes = 1 << 16
 	defer damage.Catch(source.Path, &err)
-	h := &table.Header{Path: source.Path, Format: "Parquet", Bytes: source.Size}
+	h := &table.Header{Path: source.Path, Format: "Parquet", Bytes: source.Size, CanSkip: true}
 	t := &parquetTable{Header: h, source: source, firsts: []int{0}}
 	t.file = damage.Must(parquet.OpenFile(source, source.Size,
 		parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(bufferBytes)))
@@ -76,7 +76,8 @@ func (t *parquetTable) takeFromArrow(s *arrowfile.Schema) {
 }
 
 func (t *parquetTable) Batches(ctx context.Context, want table.Request) iter.Seq2[*table.Batch, error] {
-	return seq.Map(ctx, seq.Of(table.Span(0, len(t.firsts)-1)), func(group int) (b *table.Batch, err error) {
+	groups := table.Span(min(want.Skip, len(t.firsts)-1), len(t.firsts)-1)
+	return seq.Map(ctx, seq.Of(groups), func(group int) (b *table.Batch, err error) {
 		defer damage.Catch(t.Path, &err)
 		rows := t.firsts[group+1] - t.firsts[group]
 		place := table.RowsFrom(t.Path, t.firsts[group])

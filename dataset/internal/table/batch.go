@@ -15,6 +15,8 @@ type Batch struct {
 	Labels  []Labels
 	// Expected is about how many rows the whole table has, or 0 if that is not known.
 	Expected int
+	// Index counts the batches of the table before it, once a reader has numbered it.
+	Index int
 	// Member names the file or folder that the rows come from, in a log that has several.
 	Member string
 	// Place names a row for an error message, starting with its file.

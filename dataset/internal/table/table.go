@@ -27,6 +27,8 @@ type Header struct {
 	Notes   []string         // what was skipped or assumed on opening
 	// HasMembers says that batches name their Member, each of which is a run unless a column names runs.
 	HasMembers bool
+	// CanSkip says that the table heeds a Request's Skip.
+	CanSkip bool
 }
 
 func (h *Header) Describe() *Header { return h }
@@ -62,6 +64,8 @@ type Request struct {
 	Numbers, Labels []int
 	// Strict is how many of the first Numbers must be readable. In the others, text that is no number is missing.
 	Strict int
+	// Skip is how many of the first batches to leave out unread.
+	Skip int
 }
 
 // None stands for no index.

@@ -25,7 +25,7 @@ type Census struct {
 func Survey(
 	ctx context.Context, source trajectory.Source, capacity int, keep func(*trajectory.Set) error,
 ) (*trajectory.Set, *Log, error) {
-	s := &survey{Log: &Log{source: source, repeated: map[uint64]bool{}}, seen: copyFilter{}, keep: keep}
+	s := newSurvey(source, keep)
 	var waiting []*trajectory.Set
 	for block, err := range par.Ordered(ctx, source.Blocks, 0, checked) {
 		if err != nil {
@@ -80,6 +80,10 @@ type survey struct {
 	keep   func(*trajectory.Set) error
 }
 
+func newSurvey(source trajectory.Source, keep func(*trajectory.Set) error) *survey {
+	return &survey{Log: &Log{source: source, repeated: map[uint64]bool{}}, seen: copyFilter{}, keep: keep}
+}
+
 // size sets the sample to about 100 MB and shards to a third of that, within limits on their runs.
 func (s *survey) size(block *trajectory.Set, capacity int) {
 	const sampleValues, shardValues = 12 << 20, 4 << 20
@@ -93,21 +97,30 @@ func (s *survey) size(block *trajectory.Set, capacity int) {
 func (s *survey) add(block *trajectory.Set) error {
 	fresh := piece{block, block.Fingerprints(), make([]int, 0, block.Len())}
 	for run, key := range fresh.keys {
-		if !s.seen.add(key) {
-			s.repeated[key] = true
+		if !s.count(key) {
 			continue
 		}
-		fresh.runs, s.Distinct, s.Digest = append(fresh.runs, run), s.Distinct+1, s.Digest+key
+		fresh.runs = append(fresh.runs, run)
 		if block.Length(run) < block.Steps {
 			s.Short++
 		}
 	}
-	s.sample.rank(fresh.keys, fresh.runs)
-	s.sample.hold(fresh)
+	s.sample.offer(fresh)
 	if s.keep == nil {
 		return nil
 	}
 	return s.hand(s.cutter.cut(fresh))
+}
+
+// count takes in a run's key, and reports whether it is new.
+func (s *survey) count(key uint64) bool {
+	if !s.seen.add(key) {
+		s.repeated[key] = true
+		return false
+	}
+	s.Distinct++
+	s.Digest += key
+	return true
 }
 
 func (s *survey) hand(shards []pieces) error {
@@ -130,16 +143,17 @@ type reservoir struct {
 	count int
 }
 
-// rank lowers the bar for some runs' keys.
-func (r *reservoir) rank(keys []uint64, runs []int) {
-	for _, run := range runs {
-		if rank := rng.Mix(keys[run]); rank <= r.bar {
+// offer lowers the bar before it holds any run, so that a large block is not copied whole.
+func (r *reservoir) offer(p piece) {
+	for _, run := range p.runs {
+		if rank := rng.Mix(p.keys[run]); rank <= r.bar {
 			r.ranks = append(r.ranks, rank)
 		}
 	}
 	if len(r.ranks) > 5*r.capacity/4 {
 		r.settle()
 	}
+	r.hold(p)
 }
 
 // settle puts the bar where it admits exactly the capacity.
