@@ -73,7 +73,8 @@ func (w *Writer) writeFrame(r *reader, f *frame, before int) error {
 		set.Order = nil
 	}
 	rows := func(i int) int { return f.runs[i].Len() }
-	return w.write(set, rows, func(variable int, runs []run, first int) (values []float64) {
+	return w.write(set, rows, func(variable int, runs []run, first int) []float64 {
+		values := make([]float64, 0, runs[len(runs)-1].Hi)
 		for _, own := range f.runs[first:][:len(runs)] {
 			values = append(values, f.of(variable, own)...)
 			if variable >= r.readings {

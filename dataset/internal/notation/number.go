@@ -45,6 +45,9 @@ var Plain = Notation{Mark: '.'}
 
 // Parse reads a number as people write it, or a time as seconds. Missing and unreadable cells are NaN.
 func (n Notation) Parse(text string) (float64, error) {
+	if v, ok := parsePlain(text, n.Mark); ok {
+		return v, nil
+	}
 	if v, ok := parseDecimal(text, n.Mark); ok {
 		return v, nil
 	}

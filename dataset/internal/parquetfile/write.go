@@ -1,6 +1,7 @@
 package parquetfile
 
 import (
+	"context"
 	"io"
 	"math"
 	"slices"
@@ -9,11 +10,13 @@ import (
 
 	"example.com/planner/dataset/internal/canonical"
 	"example.com/planner/dataset/internal/table"
+	"example.com/planner/internal/par"
 )
 
 type encoder struct {
 	*parquet.Writer
-	values []parquet.Value
+	// values is scratch for each worker.
+	values [][]parquet.Value
 }
 
 // ordered is a group whose columns keep their order, where a parquet.Group sorts them by name.
@@ -37,33 +40,42 @@ func NewEncoder(w io.Writer, first []canonical.Column, problem string) canonical
 		root.Group[c.Name] = node
 		root.fields = append(root.fields, parquet.Group{c.Name: node}.Fields()...)
 	}
-	e := &encoder{Writer: parquet.NewWriter(w, parquet.NewSchema("schema", root), parquet.Compression(&parquet.Snappy))}
+	file := parquet.NewWriter(w, parquet.NewSchema("schema", root), parquet.Compression(&parquet.Snappy))
+	e := &encoder{file, make([][]parquet.Value, par.Workers())}
 	if problem != "" {
 		e.SetKeyValueMetadata(table.ProblemKey, problem)
 	}
 	return e
 }
 
-// Encode writes a row group.
+// Encode writes a row group, with its columns on all cores.
 func (e *encoder) Encode(columns []canonical.Column) error {
-	for i, c := range columns {
-		e.values = e.values[:0]
-		for _, text := range c.Texts {
-			e.values = append(e.values, parquet.ByteArrayValue([]byte(text)).Level(0, 0, i))
-		}
-		for _, n := range c.Integers {
-			e.values = append(e.values, parquet.Int64Value(n).Level(0, 0, i))
-		}
-		for _, v := range c.Numbers {
-			value := parquet.DoubleValue(v).Level(0, 1, i)
-			if math.IsNaN(v) {
-				value = parquet.NullValue().Level(0, 0, i)
-			}
-			e.values = append(e.values, value)
-		}
-		if _, err := e.ColumnWriters()[i].WriteRowValues(e.values); err != nil {
+	err := par.Each(context.Background(), len(columns), func(worker, i int) error {
+		e.values[worker] = appendValues(e.values[worker][:0], columns[i], i)
+		if _, err := e.ColumnWriters()[i].WriteRowValues(e.values[worker]); err != nil {
 			return err
 		}
+		return e.ColumnWriters()[i].Close()
+	})
+	if err != nil {
+		return err
 	}
 	return e.Flush()
+}
+
+func appendValues(values []parquet.Value, c canonical.Column, index int) []parquet.Value {
+	for _, text := range c.Texts {
+		values = append(values, parquet.ByteArrayValue([]byte(text)).Level(0, 0, index))
+	}
+	for _, n := range c.Integers {
+		values = append(values, parquet.Int64Value(n).Level(0, 0, index))
+	}
+	for _, v := range c.Numbers {
+		if math.IsNaN(v) {
+			values = append(values, parquet.NullValue().Level(0, 0, index))
+		} else {
+			values = append(values, parquet.DoubleValue(v).Level(0, 1, index))
+		}
+	}
+	return values
 }
