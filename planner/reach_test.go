@@ -2,6 +2,7 @@ package planner_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -42,6 +43,21 @@ func TestReachOfAGivenPlanInAMovingTube(t *testing.T) {
 	reach := must(fit(t, logOf(t, s, 3000, 1), p).Reach(t.Context(), p, starts, planner.ReachOptions{Policy: plans}))
 	idle := distuv.Normal{Mu: 1.15 * 1.15 * 0.1, Sigma: 0.1 * math.Hypot(1, 1.15)}
 	require.InDelta(t, 0.25*idle.CDF(0.2-1.15*0.15)+0.75*idle.CDF(0.2), must(reach.At(t.Context(), starts))[0], 0.03)
+}
+
+func TestReachGivesEveryWholeRunTheSameWeight(t *testing.T) {
+	const runs = 301
+	s := must(system.Open("integrator"))
+	starts := [][]float64{{-0.6, 0}, {0, 0}}
+	idle := &policy.Mixed{Format: policy.Format, Controls: []string{"u"}, Mixture: []policy.Entry{
+		{Weight: 1, U: slices.Repeat(policy.Sequence{{0}}, s.Task.Horizon)},
+	}}
+	m := fit(t, logOf(t, s, runs, 0), s.Task)
+	reach := must(m.Reach(t.Context(), s.Task, starts, planner.ReachOptions{Policy: idle}))
+	for _, probability := range must(reach.At(t.Context(), starts)) {
+		assert.Positive(t, probability)
+		assert.InDelta(t, 0, math.Remainder(probability*runs, 1), 1e-9)
+	}
 }
 
 func TestReachOfAFeedbackPolicyIsItsTrueSuccessRate(t *testing.T) {

@@ -103,7 +103,7 @@ func basisAt(g *vexpr.Graph, r rule[node], z []node) (basis []node, nearest node
 	return basis, g.Neg(greatest)
 }
 
-// decay is max(1 + x/16, 0)¹⁶. For x ≤ 0 that is within 0.02 of exp(x), at a third of the cost.
+// decay is max(1 + x/16, 0)¹⁶. For x ≤ 0 that is within 0.02 of exp(x), and far cheaper.
 func decay(g *vexpr.Graph, x node) node {
 	const squarings = 4
 	y := g.Max(g.FMA(x, g.Const(1.0/(1<<squarings)), g.Const(1)), g.Const(0))

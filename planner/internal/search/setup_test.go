@@ -25,3 +25,14 @@ func TestBlendsKeepTheCovarianceAndHideTheScenarios(t *testing.T) {
 	assert.InDelta(t, 0.6, stat.Covariance(blends[:n], blends[n:], nil), 0.12)
 	assert.InDelta(t, 0, stat.Correlation(blends, logged.Noise, nil), 0.05)
 }
+
+func TestALongTaskHasASmallerPool(t *testing.T) {
+	const runs = 10
+	for steps, want := range map[int]int{2048: 2048, 2049: 1024} {
+		logged := &model.Scenarios{Count: runs, Steps: steps, Start: make([]float64, runs)}
+		logged.Noise = make([]float64, steps*runs)
+		pool := Blend([]*model.Scenarios{logged, logged}, []float64{0}, 0)
+		assert.Equal(t, want, pool.Count)
+		assert.Len(t, pool.Noise, steps*want)
+	}
+}
