@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -91,6 +92,7 @@ func (f *fitFlags) fit(cmd *cobra.Command) (*planner.Model, *problem.Problem, er
 	if err != nil {
 		return nil, nil, err
 	}
+	runtime.GC() // the fit then takes the reader's buffers, which are twice the log, in place of new pages
 	p, err := f.settle(t, runs)
 	if err != nil {
 		return nil, nil, err
@@ -98,8 +100,12 @@ func (f *fitFlags) fit(cmd *cobra.Command) (*planner.Model, *problem.Problem, er
 	if remote := remoteOf(cmd); remote != nil {
 		f.options.Mapper = remote.NewMapper()
 	}
+	if !f.anyLength { // this fit is the only one, and may free the runs once it has shuffled them
+		m, err := planner.FitFor(cmd.Context(), runs, p, f.options)
+		return m, p, err
+	}
 	m, err := planner.FitFor(cmd.Context(), runs, p, f.options)
-	if err == nil && f.anyLength && !m.Learned() { // the fit then cuts a recording into stretches that suit it
+	if err == nil && !m.Learned() { // the fit then cuts a recording into stretches that suit it
 		unbounded := &problem.Problem{
 			States: p.States, Controls: p.Controls, Exogenous: p.Exogenous, Angles: p.Angles, Degrees: p.Degrees,
 		}
