@@ -55,13 +55,12 @@ func (r *Region) NewCore(runs *trajectory.Set, remembers bool) *Core {
 		c.centres = append(c.centres, pointOf(columns, i*n/count))
 	}
 	for range rounds {
-		owners, _ := assign(columns, c.centres)
-		c.centres = meansOf(columns, owners, len(c.centres))
+		c.centres = partitionBy(columns, c.centres).means()
 	}
-	owners, squares := assign(columns, c.centres)
+	cells := partitionBy(columns, c.centres)
 	members := make([][]float64, len(c.centres))
-	for i, owner := range owners {
-		members[owner] = append(members[owner], squares[i])
+	for i, owner := range cells.owners {
+		members[owner] = append(members[owner], cells.nearest[i])
 	}
 	for _, own := range members {
 		own = append(own, 0) // so that none is empty
@@ -113,49 +112,6 @@ func (c *Core) standard(g *vexpr.Graph, s Step) []node {
 		z = append(z, gap)
 	}
 	return z
-}
-
-func pointOf(columns [][]float64, i int) []float64 {
-	point := make([]float64, len(columns))
-	for k, column := range columns {
-		point[k] = column[i]
-	}
-	return point
-}
-
-// assign returns the nearest centre to each point, and the squared distance to it.
-func assign(columns, centres [][]float64) (owners []int, nearest []float64) {
-	n := len(columns[0])
-	owners, nearest = make([]int, n), slices.Repeat([]float64{math.Inf(1)}, n)
-	squares, scratch := make([]float64, n), make([]float64, n)
-	for j, centre := range centres {
-		squaredDistances(squares, scratch, columns, centre)
-		for i, square := range squares {
-			if square < nearest[i] {
-				nearest[i], owners[i] = square, j
-			}
-		}
-	}
-	return owners, nearest
-}
-
-// meansOf returns the mean point of each of some owners that has any.
-func meansOf(columns [][]float64, owners []int, count int) (means [][]float64) {
-	sums, members := make([]float64, count*len(columns)), make([]float64, count)
-	for i, owner := range owners {
-		members[owner]++
-		for k, column := range columns {
-			sums[owner*len(columns)+k] += column[i]
-		}
-	}
-	for owner, n := range members {
-		if n > 0 {
-			mean := sums[owner*len(columns):][:len(columns)]
-			floats.Scale(1/n, mean)
-			means = append(means, mean)
-		}
-	}
-	return means
 }
 
 // Distance returns about how far a step lies outside the core, in standard units. It is 0 inside. One

@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/engine/vexpr"
 )
 
@@ -40,55 +39,6 @@ func newCover(s steps) Cover {
 	c := Cover{Centres: centres, Radius: farthest(s.values, centres) + coverSlack}
 	c.order(s.values)
 	return c
-}
-
-// Centres returns at most count centres for some points, given by column, and the greatest distance from a point to
-// its nearest centre. Each next centre is the point farthest from those before it; all then move to their points' mean.
-func Centres(columns [][]float64, count int) (centres [][]float64, radius float64) {
-	const apart = 1e-12
-	n := len(columns[0])
-	nearest, owner := slices.Repeat([]float64{math.Inf(1)}, n), make([]int, n)
-	squares, scratch := make([]float64, n), make([]float64, n)
-	for next := 0; len(centres) < count && nearest[next] > apart; next = floats.MaxIdx(nearest) {
-		centre := pointOf(columns, next)
-		squaredDistances(squares, scratch, columns, centre)
-		for i, square := range squares {
-			if square < nearest[i] {
-				nearest[i], owner[i] = square, len(centres)
-			}
-		}
-		clear(centre)
-		centres = append(centres, centre)
-	}
-	members := make([]float64, len(centres))
-	for _, centre := range owner {
-		members[centre]++
-	}
-	for k, column := range columns {
-		for i, centre := range owner {
-			centres[centre][k] += column[i] / members[centre]
-		}
-	}
-	return centres, farthest(columns, centres)
-}
-
-// farthest returns the greatest distance from a point to its nearest centre.
-func farthest(columns, centres [][]float64) float64 {
-	n := len(columns[0])
-	nearest, squares, scratch := slices.Repeat([]float64{math.Inf(1)}, n), make([]float64, n), make([]float64, n)
-	for _, centre := range centres {
-		squaredDistances(squares, scratch, columns, centre)
-		simd.Min(nearest, nearest, squares)
-	}
-	return math.Sqrt(floats.Max(nearest))
-}
-
-func squaredDistances(dst, scratch []float64, columns [][]float64, centre []float64) {
-	clear(dst)
-	for k, c := range centre {
-		simd.Affine(scratch, columns[k], 1, -c)
-		simd.FMA(dst, scratch, scratch, dst)
-	}
 }
 
 // order puts next, each time, the ball that holds most of the points that are not yet held.
