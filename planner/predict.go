@@ -3,10 +3,8 @@ package planner
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
-	"example.com/planner/internal/par"
 	"example.com/planner/internal/progress"
 	"example.com/planner/planner/internal/model"
 	"example.com/planner/planner/internal/replay"
@@ -113,20 +111,6 @@ func (m *Model) predictRun(
 	if err != nil {
 		return err
 	}
-	n, states := scenarios.Count, len(m.domain.States)
-	// Of n replays, the k-th from either end leave out 2k/(n+1) of what happens.
-	outer := max(int(math.Round((1-BandLevel)/2*float64(n+1))), 1)
-	const sortWork = 8 // for each value, about log₂ n
-	par.Split(len(paths)/n, sortWork*n, func(at int) {
-		t, k := p.Warmup+at/states, at%states
-		values := paths[at*n:][:n]
-		origin := values[0]
-		for i := 0; i < n && m.domain.States[k].Wraps; i++ {
-			values[i] = origin + support.Offset(values[i], origin, m.domain.States[k].Period)
-		}
-		slices.Sort(values)
-		p.Median.State(t, k)[run] = (values[n/2-1] + values[n/2]) / 2
-		p.Low.State(t, k)[run], p.High.State(t, k)[run] = values[outer-1], values[n-outer]
-	})
+	p.setBands(run, paths, scenarios.Count, m.domain.States)
 	return nil
 }

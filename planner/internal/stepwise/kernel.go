@@ -49,12 +49,28 @@ func (f *frame) curve(c *Curve, input func(j int) vexpr.Node) vexpr.Node {
 	}
 	p := f.dot(parameters, append(each(c.Over, input), f.Const(1)))
 	coefs := parameters[len(c.Over)+1:]
-	at, sigma := centres(len(coefs) - 2)
-	features := []vexpr.Node{p, f.Sqrt(f.FMA(p, p, f.Const(1)))}
-	for _, centre := range at {
-		features = append(features, Factor{Shape: Bump, Knot: centre, Width: math.Sqrt2 * sigma}.emit(f.Graph, p))
+	slopes := []vexpr.Node{p, f.Sqrt(f.FMA(p, p, f.Const(1)))}
+	return f.dot(coefs, append(slopes, kernels(f.Graph, p, len(coefs)-len(slopes))...))
+}
+
+// kernels returns k(p, c) for each of so many centres. They are one σ apart, so each kernel follows from its
+// neighbour's: for p at v σ from the middle centre, that j further on is the one before it times exp(v + ½ − j).
+func kernels(g *vexpr.Graph, p vexpr.Node, count int) []vexpr.Node {
+	const far = 30 // σ: every kernel is 0 there, and exp(v) is still finite
+	at, sigma := centres(count)
+	middle, values := count/2, make([]vexpr.Node, count)
+	v := g.Clip(g.FMA(p, g.Const(1/sigma), g.Const(-at[middle]/sigma)), g.Const(-far), g.Const(far))
+	values[middle] = g.Exp(g.Scale(-0.5, g.Mul(v, v)))
+	up := g.Exp(v)
+	down := g.Div(g.Const(1), up)
+	for j := 1; j <= middle; j++ {
+		fall := math.Exp(0.5 - float64(j))
+		values[middle-j] = g.Mul(g.Scale(fall, values[middle-j+1]), down)
+		if middle+j < count {
+			values[middle+j] = g.Mul(g.Scale(fall, values[middle+j-1]), up)
+		}
 	}
-	return f.dot(coefs, features)
+	return values
 }
 
 func (m *Model) curves() (all []*Curve) {
