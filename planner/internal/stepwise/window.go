@@ -22,7 +22,7 @@ type split struct{ fitted, heldOut log }
 // split holds out the folds of a rotation. Each side has about so many transitions at most.
 func (l log) split(rotation, transitions int) split {
 	var fitted, heldOut []int
-	for run := range l.Len() {
+	for _, run := range l.InLoggedOrder() { // so that the windows are spread evenly over time
 		if l.Fold(run)%rotations == rotation {
 			heldOut = append(heldOut, run)
 		} else {
@@ -49,7 +49,7 @@ func (l log) windows(list []int, transitions int) log {
 	out.Set = trajectory.NewSet(l.StateNames, l.ControlNames, len(chosen), steps)
 	out.AddExogenous(l.ExogenousNames)
 	for i := range chosen {
-		chosen[i] = list[i*len(list)/len(chosen)]
+		chosen[i] = list[(2*i+1)*len(list)/(2*len(chosen))] // the middle of each share: the first stretch has no past
 		start := origin(chosen[i])
 		sample.CopyStretch(out.Set, i, source, start)
 		end := start
