@@ -2,6 +2,7 @@ package planner_test
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -55,15 +56,17 @@ task:
   constraints: [{delta: 0.05, stay: [expr: room > 19.5]}]`
 
 func TestAnOngoingLawDoesNotLiveOffASlowState(t *testing.T) {
-	s := plant(warmWalls)
-	short, late := s.Task.Clone(), s.Task.Clone()
-	short.Horizon, short.Ongoing = 8, true
-	result := solve(t, record(t, s, 400, 0), short, planner.Options{ClosedLoop: true})
+	logged := strings.Replace(warmWalls, "hidden: [wall]", "", 1)
+	for name, s := range map[string]*system.System{"hidden": plant(warmWalls), "logged": plant(logged)} {
+		short, late := s.Task.Clone(), s.Task.Clone()
+		short.Horizon, short.Ongoing = 8, true
+		result := solve(t, record(t, s, 400, 0), short, planner.Options{ClosedLoop: true})
 
-	late.Horizon = 208
-	late.Constraints[0].Stay = []problem.Region{{Expr: "room > 19.5", Steps: &problem.Window{201, 208}}}
-	truth := must(s.Evaluate(t.Context(), result.Policy, system.EvaluateOptions{Problem: late, Trials: 4000}))
-	assert.LessOrEqual(t, truth.Constraints[0].Risk, 0.05)
+		late.Horizon = 808
+		late.Constraints[0].Stay = []problem.Region{{Expr: "room > 19.5", Steps: &problem.Window{801, 808}}}
+		truth := must(s.Evaluate(t.Context(), result.Policy, system.EvaluateOptions{Problem: late, Trials: 4000}))
+		assert.LessOrEqual(t, truth.Constraints[0].Risk, 0.05, name)
+	}
 }
 
 // slowValve travels by at most 0.15 a step, and its position is not logged.

@@ -2,6 +2,7 @@ package planner
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -18,6 +19,21 @@ func (m *Model) periods(p *problem.Problem) int {
 	const fewest, most, timeConstants = 3, 24, 3
 	settling := timeConstants * m.learned.Traits().Slowest / float64(p.Horizon)
 	return min(max(int(math.Ceil(settling))+1, fewest), most)
+}
+
+// rateOngoing rates laws in each period, and the best again in a horizon that is far later than their search saw.
+func (s *setting) rateOngoing(ctx context.Context, laws []rating.Candidate) (rating.Verdict, error) {
+	const timesAsLong = 4
+	p := s.result.Problem
+	task, periods := *s.task, timesAsLong*s.periods(p)
+	task.Problem, task.Unwatched = unrolled(p, periods), (periods-1)*p.Horizon
+	task.Problem.Constraints = task.Problem.Constraints[(periods-1)*len(p.Constraints):]
+	late, _, err := s.newJudge(ctx, &task)
+	if err != nil {
+		return rating.Verdict{}, err
+	}
+	late.Runs = s.judge.Runs
+	return s.judge.Singly(ctx, laws, late)
 }
 
 // soleLaw returns the one finalist for an ongoing problem, with its worst horizon's bounds in all. An entry

@@ -92,7 +92,7 @@ func (s *setting) finalists(ctx context.Context, plans []rating.Candidate, aim a
 	rate := s.judge.Race
 	switch {
 	case s.result.Problem.Ongoing:
-		rate = s.judge.Singly
+		rate = s.rateOngoing
 	case aim == safest:
 		rate = s.judge.Safest
 	}

@@ -130,46 +130,55 @@ func (s *setting) backtest(ctx context.Context) error {
 	return nil
 }
 
-// appoint prepares the judge, with a reading for each way in which the future may differ from the log.
-func (s *setting) appoint(ctx context.Context) (err error) {
+// appoint tests the model, and prepares the judge.
+func (s *setting) appoint(ctx context.Context) error {
 	if err := s.backtest(ctx); err != nil {
 		return err
 	}
-	s.scenarios, err = s.situate(ctx, s.task, s.own, s.runs, replay.Fresh)
+	judge, doubts, err := s.newJudge(ctx, s.task)
 	if err != nil {
 		return err
 	}
-	readings := []*model.Scenarios{s.scenarios}
-	finding, shifts := check.Dependence(s.runs, s.own, s.options.Confidence, strictest(s.result.Problem))
-	for _, shift := range shifts {
-		readings = append(readings, shift.Apply(s.scenarios))
-	}
-	s.suspect(finding)
-	if finding := check.Brevity(s.runs, s.result.Problem); finding != nil {
-		lasting, err := s.situate(ctx, s.task, s.own, s.runs, replay.Lasting)
-		if err != nil {
-			return err
+	s.judge, s.scenarios = judge, judge.Readings[0]
+	for _, f := range doubts {
+		if f != nil {
+			s.doubt = f
+			s.result.Findings = append(s.result.Findings, *f)
 		}
-		readings = append(readings, lasting)
-		s.suspect(finding)
-	}
-	steps := s.checks.Distinct * float64(sample.Transitions(s.runs.Set, s.runs.Len()))
-	s.judge = &rating.Judge{
-		Task: s.task, Readings: readings, Confidence: s.options.Confidence,
-		Runs: s.result.Runs.Independent, Steps: int(steps), Repeats: 1 / s.checks.Distinct,
-	}
-	if s.rival != nil {
-		s.judge.Rival = s.conditions.task(s.rival, s.task.Problem, s.runs)
 	}
 	s.useRest()
 	return nil
 }
 
-func (s *setting) suspect(f *Finding) {
-	if f != nil {
-		s.doubt = f
-		s.result.Findings = append(s.result.Findings, *f)
+// newJudge returns one with a reading for each way in which the future may differ from the log, and the
+// findings behind them, or nil for a check that found nothing.
+func (s *setting) newJudge(ctx context.Context, task *replay.Task) (*rating.Judge, []*Finding, error) {
+	fresh, err := s.situate(ctx, task, s.own, s.runs, replay.Fresh)
+	if err != nil {
+		return nil, nil, err
 	}
+	steps := s.checks.Distinct * float64(sample.Transitions(s.runs.Set, s.runs.Len()))
+	judge := &rating.Judge{
+		Task: task, Readings: []*model.Scenarios{fresh}, Confidence: s.options.Confidence,
+		Runs: s.result.Runs.Independent, Steps: int(steps), Repeats: 1 / s.checks.Distinct,
+	}
+	if s.rival != nil {
+		judge.Rival = new(*task)
+		judge.Rival.Model = s.rival
+	}
+	dependence, shifts := check.Dependence(s.runs, s.own, s.options.Confidence, strictest(s.result.Problem))
+	for _, shift := range shifts {
+		judge.Readings = append(judge.Readings, shift.Apply(fresh))
+	}
+	brevity := check.Brevity(s.runs, s.result.Problem)
+	if brevity != nil {
+		lasting, err := s.situate(ctx, task, s.own, s.runs, replay.Lasting)
+		if err != nil {
+			return nil, nil, err
+		}
+		judge.Readings = append(judge.Readings, lasting)
+	}
+	return judge, []*Finding{dependence, brevity}, nil
 }
 
 // useRest lets the judge replay finalists over the whole of a streamed log, where each shard can be read by itself.

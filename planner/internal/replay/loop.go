@@ -22,6 +22,8 @@ type Task struct {
 	Model   model.Model
 	// Region is where the model is believed. If it is nil, no replay counts as outside the data.
 	Region *support.Region
+	// Unwatched counts the first steps, in which a replay may leave the Region.
+	Unwatched int
 	// Logged names the exogenous signals that the model knows.
 	Logged []string
 	// Before and StopAtGoal are as in score.Scorer.
@@ -104,8 +106,12 @@ func (t *Task) Emit(g *vexpr.Graph, l *Law, layout model.Layout) *Loop {
 		States: loop.X, Exogenous: logged, Controls: loop.U, Previous: past.Or(loop.U), Next: loop.Step.Next,
 	}
 	if t.Region != nil {
+		watched := g.Not(loop.Score.Stopped)
+		if t.Unwatched > 0 {
+			watched = g.And(watched, g.GreaterEq(g.Step(), g.Const(float64(t.Unwatched))))
+		}
 		for rule, broken := range t.Region.Broken(g, loop.Here) {
-			loop.Breaks[rule] = g.And(broken, g.Not(loop.Score.Stopped))
+			loop.Breaks[rule] = g.And(broken, watched)
 			g.Next(loop.Broke[rule], g.Max(loop.Broke[rule], loop.Breaks[rule]))
 		}
 	}

@@ -46,7 +46,7 @@ func (f *frame) emitInput(j int) vexpr.Node {
 	case in.Kind < Time:
 		return f.now(j)
 	case in.Kind == Time && f.past == nil:
-		return f.Min(f.FMA(f.Step(), f.Const(1/in.Scale), f.Const(in.Lo)), f.Const(in.Hi))
+		return f.FMA(f.Step(), f.Const(1/in.Scale), f.Const(in.Lo))
 	}
 	held := f.Carry(f.initial(j))
 	f.memory[j] = held
@@ -66,7 +66,7 @@ func (f *frame) emitInput(j int) vexpr.Node {
 func (f *frame) advance(in *Input, held vexpr.Node) vexpr.Node {
 	switch in.Kind {
 	case Time:
-		return f.Min(f.Add(held, f.Const(1/in.Scale)), f.Const(in.Hi))
+		return f.Add(held, f.Const(1/in.Scale))
 	case Kernel:
 		return f.curve(in.Curve, f.input)
 	}
@@ -175,7 +175,12 @@ func (f *frame) delay(v vexpr.Node) vexpr.Node {
 func (f *frame) term(t Term) vexpr.Node {
 	node := f.Const(1)
 	for _, factor := range t.factors() {
-		node = f.Mul(node, factor.emit(f.Graph, f.input(factor.Input)))
+		z := f.input(factor.Input)
+		// Past the last logged step a transient goes on fading, and any other function of the time stays as it was.
+		if in := &f.model.Inputs[factor.Input]; in.Kind == Time && !factor.fades() {
+			z = f.Min(z, f.Const(in.Hi))
+		}
+		node = f.Mul(node, factor.emit(f.Graph, z))
 	}
 	return node
 }

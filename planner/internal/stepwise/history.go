@@ -244,6 +244,4 @@ func (m *Model) transientsOf(state, history int) []Term {
 	return []Term{product(shape), product(shape, linear(first))}
 }
 
-func isTransient(t Term) bool {
-	return slices.ContainsFunc(t.factors(), func(f Factor) bool { return f.Shape == Before || f.Shape == Decay })
-}
+func isTransient(t Term) bool { return slices.ContainsFunc(t.factors(), Factor.fades) }

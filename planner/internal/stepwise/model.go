@@ -126,7 +126,7 @@ func (m *Model) Traits() model.Traits {
 	for _, f := range m.factors() {
 		in := m.Inputs[f.Input]
 		traits.Markov = traits.Markov && in.Kind < Time
-		if in.Kind == Time && f.Shape != Before && f.Shape != Decay {
+		if in.Kind == Time && !f.fades() {
 			traits.Steps = m.Steps
 		}
 		if in.Kind == Filter && in.Amount > 0 {

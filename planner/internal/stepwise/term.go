@@ -33,6 +33,8 @@ type Factor struct {
 
 func linear(input int) Factor { return Factor{Input: input, Width: 1} }
 
+func (f Factor) fades() bool { return f.Shape == Before || f.Shape == Decay }
+
 func (f Factor) emit(g *vexpr.Graph, z vexpr.Node) vexpr.Node {
 	d := g.FMA(z, g.Const(1/f.Width), g.Const(-f.Knot/f.Width))
 	switch f.Shape {
