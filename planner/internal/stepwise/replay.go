@@ -90,9 +90,9 @@ func (m *Model) hasThreshold() bool {
 	})
 }
 
-// widthError is the standard error of the logarithm of an actuator's width, which is only
-// the nearest on offer: that of a value spread evenly between two of them, log(playRatio)/√12.
-var widthError = math.Log(playRatio) / math.Sqrt(12)
+// widthError is the standard error of the logarithm of an actuator's width. That is only the nearest on offer, and
+// a real one varies from move to move, so it is taken at the worst: half way between two of them.
+var widthError = math.Log(playRatio) / 2
 
 // Parameters implements model.Model.
 func (m *Model) Parameters(dst *mat.Dense, cases []model.Case) {
