@@ -24,12 +24,12 @@ func init() {
 }
 
 // ballast counts as live but is never touched, so it takes no memory. It spares a small heap most collections.
-var ballast = sync.OnceValue(func() []byte { return make([]byte, 128<<20) })
+var ballast = sync.OnceValue(func() []byte { return make([]byte, 256<<20) })
 
-// pace lets garbage grow to a fifth of the live heap and the ballast, where Go's default is the whole live heap.
+// pace lets garbage grow to a tenth of the live heap and the ballast, where Go's default is the whole live heap.
 // A large heap here is mostly numbers, which the collector need not scan, so collecting often costs little.
 func pace() {
-	const garbagePercent = 20
+	const garbagePercent = 10
 	ballast()
 	debug.SetGCPercent(garbagePercent)
 }

@@ -22,7 +22,7 @@ func TestGarbageIsAllowedFarLessThanALargeLiveHeap(t *testing.T) {
 		runtime.KeepAlive(live)
 		return samples[0].Value.Uint64() - samples[1].Value.Uint64()
 	}
-	paced := func() bool { return garbageBeside(400*mebibyte) < 120*mebibyte }
+	paced := func() bool { return garbageBeside(400*mebibyte) < 80*mebibyte }
 	assert.Eventually(t, paced, 10*time.Second, time.Millisecond)
 	assert.InDelta(t, 25*mebibyte, garbageBeside(0), 3*mebibyte)
 }
