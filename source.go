@@ -15,7 +15,7 @@ import (
 
 // tree holds every folder that a cluster's worker runs code from.
 //
-//go:embed go.mod cluster compare device embed internal lp planner policy problem sampling system trajectory
+//go:embed go.mod cluster compare dataset device embed internal lp planner policy problem sampling system trajectory
 var tree embed.FS
 
 // Digest returns a hash of that code. It is the same in every program built from it, whatever version the Go

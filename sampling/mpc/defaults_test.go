@@ -153,7 +153,7 @@ task: {horizon: 5, cost: {running: x^2}}`), Options{Trials: 20})
 
 func TestTheGuardedSteinRuleIsTheSteadier(t *testing.T) {
 	o := Options{Method: sampling.Method{Family: sampling.Stein, Samples: 256}, Trials: 4}
-	guarded := run(t, open(t, "pendulum"), o)
+	guarded := run(t, open(t, "planar"), o)
 	o.Method.Unchecked = true
-	assert.Less(t, guarded.Cost, 0.95*run(t, open(t, "pendulum"), o).Cost)
+	assert.Less(t, guarded.Cost, 0.95*run(t, open(t, "planar"), o).Cost)
 }
