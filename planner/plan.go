@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"example.com/planner/internal/binomial"
 	"example.com/planner/lp"
 	"example.com/planner/planner/internal/rating"
 	"example.com/planner/problem"
@@ -61,13 +62,13 @@ func (m *Model) planByReplay(ctx context.Context, r *Result, plans []rating.Cand
 	if err := s.appoint(ctx); err != nil {
 		return err
 	}
-	finalists, err := s.finalists(ctx, plans, cheapest)
+	finalists, err := s.finalists(ctx, plans, s.firstAim())
 	if err != nil {
 		return err
 	}
 	solution, why, err := mix(ctx, finalists, rating.Deltas(s.task.Problem))
 	// The safest candidates decide, so that a delta that they can meet is never declined.
-	if why != nil && len(finalists) > 0 {
+	if why != nil && len(finalists) > 0 && s.firstAim() == cheapest {
 		finalists, err = s.finalists(ctx, plans, safest)
 		if err != nil {
 			return err
@@ -81,6 +82,16 @@ func (m *Model) planByReplay(ctx context.Context, r *Result, plans []rating.Cand
 		return s.explain(ctx, why, finalists)
 	}
 	return s.adopt(ctx, finalists, solution)
+}
+
+// firstAim skips the search for the cheapest where the runs are too few for any bound to meet a delta.
+// That search would go on to its limit, and a refusal only needs the safest.
+func (s *setting) firstAim() aim {
+	delta := strictest(s.result.Problem)
+	if delta < 1 && s.result.Runs.Independent < binomial.RunsNeeded(delta, s.options.Confidence) {
+		return safest
+	}
+	return cheapest
 }
 
 // finalists has candidates proposed and rated, and returns those that a policy may be mixed from.
@@ -100,7 +111,7 @@ func (s *setting) finalists(ctx context.Context, plans []rating.Candidate, aim a
 	if err != nil {
 		return nil, err
 	}
-	if aim == cheapest {
+	if aim == s.firstAim() {
 		s.record(verdict)
 	}
 	finalists := rating.Finalists(verdict.Ratings)

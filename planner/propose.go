@@ -131,7 +131,7 @@ func (s *setting) propose(ctx context.Context, plans []rating.Candidate, aim aim
 		})
 	}
 	proposed, err := proposer(ctx, setup)
-	if aim == cheapest {
+	if aim == s.firstAim() {
 		s.result.Proposed = len(proposed)
 		s.result.Candidates += len(proposed)
 	}
