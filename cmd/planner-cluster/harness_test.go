@@ -77,10 +77,15 @@ func kill(cmd *exec.Cmd) {
 	_ = cmd.Wait()
 }
 
+// environment is that of every process: it has no TEMPORAL_* settings, and OpenBLAS picks the same kernels in each.
+func (s *site) environment() []string {
+	return []string{"PLANNER_TEST_AS_COMMAND=1", "HOME=" + s.folder, "PATH=" + os.Getenv("PATH")}
+}
+
 // alone runs a command line of planner, and returns its output.
 func (s *site) alone(t *testing.T, line string) string {
 	cmd := exec.Command(s.single, strings.Fields(line+" --quiet")...)
-	cmd.Dir = s.folder
+	cmd.Dir, cmd.Env = s.folder, s.environment()
 	out, err := cmd.Output()
 	require.NoError(t, err)
 	return string(out)
@@ -109,7 +114,7 @@ func (w *team) command(line string) *exec.Cmd {
 	name, flags, _ := strings.Cut(line, " ")
 	cmd := exec.Command(self, strings.Fields(fmt.Sprintf("%s --quiet --address %s --shared %s --task-queue %[3]s %s",
 		name, w.address(), w.name, flags))...)
-	cmd.Dir, cmd.Env = w.folder, []string{"PLANNER_TEST_AS_COMMAND=1", "HOME=" + w.folder, "PATH=" + os.Getenv("PATH")}
+	cmd.Dir, cmd.Env = w.folder, w.environment()
 	return cmd
 }
 
