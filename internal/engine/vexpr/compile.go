@@ -134,6 +134,7 @@ func (c *compiler) compile() {
 		}
 	}
 	c.compilePhase(phaseStart, append(targets[phaseStart], inits...), uniform)
+	c.reserve(simd.Tile, 0, c.tile) // so that a tile read from the last feed lies within memory
 }
 
 func (c *compiler) compilePhase(index int, lanes, uniform []target) {
@@ -199,9 +200,14 @@ func (c *compiler) acrossSteps(place simd.Operand, n Node) simd.Operand {
 
 func (c *compiler) feed(p *phase, v *node) simd.Operand {
 	var place simd.Operand
-	if v.axes&(PerStep|PerLane) == 0 {
+	switch v.axes & (PerStep | PerLane) {
+	case 0:
 		place = c.reserve(simd.Scalar, 0, 1)
-	} else {
+	case PerStep:
+		// A law's table may have thousands of these. The uniform code reads a whole tile of steps, but what
+		// it makes of those past the window is never used, so they may be the values of the next feeds.
+		place = c.reserve(simd.Scalar, 1, p.rows)
+	default:
 		place = c.room(p, v.axes)
 	}
 	if v.kind == kindConst {

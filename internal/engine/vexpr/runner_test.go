@@ -185,3 +185,14 @@ func TestAWatcherSeesEveryTraceAndNoSpareLane(t *testing.T) {
 	require.NoError(t, program.NewRunner().RunSerial(t.Context(), job))
 	assert.Equal(t, [2]float32{steps * lanes * (lanes + 1) / 2, lanes * steps * (steps - 1) / 2}, sums)
 }
+
+func TestAWideTableTakesLittleMoreMemoryThanItsWindow(t *testing.T) {
+	const columns, window = 1000, 4
+	g := NewGraph()
+	sum := g.Input(PerLane)
+	for _, column := range g.Inputs(columns, PerStep) {
+		sum = g.FMA(sum, column, column)
+	}
+	g.Trace(sum)
+	assert.Less(t, CompileWindow[float64](g, window).size, 2*columns*window)
+}
