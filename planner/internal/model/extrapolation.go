@@ -14,10 +14,11 @@ import (
 
 // extrapolating is a model whose error also grows with the distance d from the core of its log:
 //
-//	x' = step(x, u) + Error·(±bendPerUnit·bend)·d.
+//	x' = step(x, u) + Error·(±bendPerUnit·bend)·max(d, d²).
 //
 // Curves that only approximate the truth are right where the steps were, and their refits agree
-// elsewhere too, however wrong they are. A search would go to just those places.
+// elsewhere too, however wrong they are. A search would go to just those places. Far out, the error of a
+// curve grows as a parabola does.
 type extrapolating struct {
 	Model
 	core *support.Core
@@ -60,7 +61,8 @@ func (e *extrapolating) Emit(g *vexpr.Graph, in Inputs) *Step {
 	step.Parameters = append(step.Parameters, slopes...)
 	here := support.Step{States: in.States, Exogenous: in.Exogenous, Controls: in.Controls}
 	distance := g.When(g.Any(slopes...), func() vexpr.Node {
-		return g.Min(e.core.Distance(g, here), g.Const(farthestDoubt))
+		d := g.Min(e.core.Distance(g, here), g.Const(farthestDoubt))
+		return g.Mul(d, g.Max(d, g.Const(1)))
 	})
 	for k, slope := range slopes {
 		if e.slopes[0][k] != 0 {

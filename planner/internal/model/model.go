@@ -68,7 +68,7 @@ type Traits struct {
 	Approximate float64
 	// Bends has, for each state, how much of a typical step comes from such curves. It may be nil if none does.
 	Bends []float64
-	// Unfinished says that terms which matter must have been missed, for lack of steps or of room.
+	// Unfinished says that terms which matter must have been missed, for lack of steps, of room or of the right kind.
 	Unfinished bool
 	// Size is about the number of operations in a step.
 	Size int

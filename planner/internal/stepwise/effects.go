@@ -40,7 +40,7 @@ func (s *search) effectCandidates() []Expansion {
 // varies. It matters only to plans whose moves are about as large, and must not pass for common noise.
 func (m *Model) widthEffects(mean Expansion) (candidates []Expansion) {
 	for j := 1; j < len(m.Inputs); j++ {
-		narrow, wide := m.Inputs[j-1], m.Inputs[j]
+		narrow, wide := m.undelayed(j-1), m.undelayed(j)
 		neighbours := wide.Kind == narrow.Kind && wide.Of == narrow.Of && wide.Kind.isActuator()
 		if neighbours && (mean.uses(j-1) || mean.uses(j)) {
 			terms := []Term{product(linear(j - 1)), product(linear(j))}

@@ -43,6 +43,8 @@ func (f *frame) input(j int) vexpr.Node {
 func (f *frame) emitInput(j int) vexpr.Node {
 	in := &f.model.Inputs[j]
 	switch {
+	case in.Saturation != nil:
+		return in.Saturation.centred(f, f.input)
 	case in.Kind < Time:
 		return f.now(j)
 	case in.Kind == Time && f.past == nil:
@@ -109,6 +111,8 @@ func (f *frame) atRest(j int) vexpr.Node {
 		return f.Const(in.Lo)
 	case in.Kind == Kernel:
 		return f.curve(in.Curve, f.atRest)
+	case in.Saturation != nil:
+		return in.Saturation.centred(f, f.atRest)
 	case in.Kind > Increment:
 		return f.atRest(in.Of)
 	case in.Kind == Increment, in.Kind == Control && !f.model.Recording:

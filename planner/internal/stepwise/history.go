@@ -77,7 +77,9 @@ func (m *Model) addFilters(j int) {
 	}
 }
 
+// addSlack adds what an actuator may make of a control. Each comes a step late too, as when it is a state of the plant.
 func (m *Model) addSlack(j int) {
+	first := len(m.Inputs)
 	for _, kind := range []Kind{Play, Stick, Slew} {
 		for width := narrowestPlay; width <= widestPlay; width *= playRatio {
 			// A slew that cannot cross the control's range and come back within a run is only a ramp in time.
@@ -87,6 +89,17 @@ func (m *Model) addSlack(j int) {
 			}
 		}
 	}
+	for actuator, end := first, len(m.Inputs); actuator < end; actuator++ {
+		m.derive(actuator, Lag, 1)
+	}
+}
+
+// undelayed returns the actuator that an input is a step behind, or else the input itself.
+func (m *Model) undelayed(j int) *Input {
+	if in := &m.Inputs[j]; in.Kind == Lag && m.Inputs[in.Of].Kind.isActuator() {
+		j = in.Of
+	}
+	return &m.Inputs[j]
 }
 
 // histories returns those that may act on a state. In a wide model, other states' histories do not.
@@ -106,7 +119,7 @@ func (m *Model) histories(state int) (inputs []int) {
 // probes returns a few histories that between them resemble any smooth memory of a state.
 func (m *Model) probes(state int) []int {
 	return slices.DeleteFunc(m.histories(state), func(j int) bool {
-		in, source := m.Inputs[j], m.source(j)
+		in, source := m.undelayed(j), m.source(j)
 		own := source.Variable == state && (source.Kind == State || source.Kind == Increment)
 		switch {
 		case in.Kind == Increment:

@@ -43,6 +43,8 @@ type Input struct {
 	// Mean, Lo and Hi describe the logged z.
 	Mean, Lo, Hi float64
 	Curve        *Curve `json:",omitempty"`
+	// Saturation, if set, takes the place of a Control's own value: it is what an actuator makes of it.
+	Saturation *Saturation `json:",omitempty"`
 
 	sorted []float64 // a sample of z
 }
@@ -147,6 +149,7 @@ func (m *Model) baseTerms() []Term {
 	}
 	for j, in := range present {
 		switch waves := in.waves(j); {
+		case in.Saturation != nil: // it may only stand in for a curve, and so must earn its place
 		case in.Period > 0 && waves != nil:
 			terms = append(terms, product(waves[0]), product(waves[1]))
 		case in.Kind != State || !replaced[in.Variable]:

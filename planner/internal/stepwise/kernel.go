@@ -111,7 +111,7 @@ func (m *Model) placements(state int) []placement {
 // drivers returns the controls and the exogenous signals, with their histories of one kind.
 func (m *Model) drivers(history Kind) []int {
 	return m.inputsWhere(func(j int) bool {
-		source, kind := m.source(j).Kind, m.Inputs[j].Kind
+		source, kind := m.source(j).Kind, m.undelayed(j).Kind
 		return (source == Control || source == Exogenous) && (kind == source || kind == history)
 	})
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"gonum.org/v1/gonum/mat"
+
 	"example.com/planner/internal/par"
 	"example.com/planner/internal/progress"
 	"example.com/planner/planner/internal/model"
@@ -81,34 +83,69 @@ func sketch(
 	if err != nil {
 		return nil, runs, err
 	}
-	steps, err := m.newTable(ctx, runs, most)
-	if err != nil {
+	if err := m.learnOutputs(ctx, runs, most, effort); err != nil {
 		return nil, runs, err
 	}
-	learned := slices.Clone(m.Outputs)
-	if err := steps.findNeighbours(ctx, learned, most); err != nil {
-		return nil, runs, err
-	}
-	var done, spent atomic.Int64
-	err = par.Each(ctx, len(learned), func(_, k int) error {
-		if learned[k].Unit == 0 {
-			return nil
-		}
-		budget := effort / float64(len(learned))
-		s := &search{table: steps, state: k, Output: learned[k], effort: new(budget), budget: budget}
-		err := s.run(ctx, most)
-		learned[k] = s.Output
-		spent.Add(int64(btoi(s.ranOut)))
-		progress.Report(ctx, "learning the steps", int(done.Add(1)), len(learned))
-		return err
-	})
-	if err != nil {
-		return nil, runs, err
-	}
-	m.Outputs, m.ranOut = learned, spent.Load() > 0
 	if err := m.learnHidden(ctx, runs); err != nil {
 		return nil, runs, err
 	}
 	m.Feedback, err = m.testFeedback(ctx, runs)
 	return m, runs, err
+}
+
+// learnOutputs chooses the terms of every output from the first n runs.
+func (m *Model) learnOutputs(ctx context.Context, runs log, n int, effort float64) error {
+	steps, linear, err := m.tabulate(ctx, runs, n)
+	if err != nil {
+		return err
+	}
+	saturations, err := steps.findSaturations(ctx, linear, n)
+	if err != nil {
+		return err
+	}
+	for _, s := range saturations {
+		m.addSaturation(s)
+	}
+	steps.findNeighbours(m.Outputs, linear, n)
+	learned, err := steps.searchAll(ctx, n, effort)
+	if err != nil {
+		return err
+	}
+	retuned, err := steps.retuneSaturations(ctx, learned, n)
+	if retuned {
+		learned, err = steps.searchAll(ctx, n, effort)
+	}
+	m.Outputs = learned
+	return err
+}
+
+// searchAll searches for the terms of each output afresh, and notes in the model whether the effort ran out.
+func (t *table) searchAll(ctx context.Context, n int, effort float64) ([]Output, error) {
+	learned := slices.Clone(t.model.Outputs)
+	var done, spent atomic.Int64
+	err := par.Each(ctx, len(learned), func(_, k int) error {
+		if learned[k].Unit == 0 {
+			return nil
+		}
+		budget := effort / float64(len(learned))
+		s := &search{table: t, state: k, Output: learned[k], effort: new(budget), budget: budget}
+		err := s.run(ctx, n)
+		learned[k] = s.Output
+		spent.Add(int64(btoi(s.ranOut)))
+		progress.Report(ctx, "learning the steps", int(done.Add(1)), len(learned))
+		return err
+	})
+	t.model.ranOut = spent.Load() > 0
+	return learned, err
+}
+
+// tabulate returns the table of the first n runs, and the Gram matrix of the base terms and the targets over them.
+func (m *Model) tabulate(ctx context.Context, runs log, n int) (*table, *mat.Dense, error) {
+	steps, err := m.newTable(ctx, runs, n)
+	if err != nil {
+		return nil, nil, err
+	}
+	l := steps.newPass(nil)
+	gram, err := l.gram(ctx, n, append(each(l.terms(m.baseTerms()), l.keep), l.targets...))
+	return steps, gram, err
 }

@@ -149,13 +149,15 @@ func (m *Model) summary() string {
 	}
 	delay := 0.0
 	for _, f := range m.factors() {
-		in := m.Inputs[f.Input]
+		in := &m.Inputs[f.Input]
 		if in.Kind == Lag || in.Kind == Increment {
 			delay = max(delay, in.Amount)
 		}
+		in = m.undelayed(f.Input)
 		note(in.Kind == Filter, "slow hidden states")
 		note(in.Kind == Play, "play in an actuator")
 		note(in.Kind == Slew, "an actuator of limited speed")
+		note(in.Saturation != nil, "an actuator that saturates")
 		note(in.Kind == Stick, "a sticking actuator")
 		note(m.source(f.Input).Kind == Kernel, "a kernel part on projections of the history")
 		note(f.Shape != Linear, "curves")

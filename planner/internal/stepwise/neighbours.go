@@ -1,7 +1,6 @@
 package stepwise
 
 import (
-	"context"
 	"math"
 	"slices"
 
@@ -22,15 +21,10 @@ const (
 
 // findNeighbours sets the outputs' Neighbours, by one regression of all targets on all base terms over n runs. A state
 // goes only where the log shows that it does next to nothing: one that moves with others, or with a control, stays.
-func (t *table) findNeighbours(ctx context.Context, outputs []Output, n int) error {
+func (t *table) findNeighbours(outputs []Output, gram *mat.Dense, n int) {
 	base := t.model.baseTerms()
 	if len(base) <= mostDense {
-		return nil
-	}
-	l := t.newPass(nil)
-	gram, err := l.gram(ctx, n, append(each(l.terms(base), l.keep), l.targets...))
-	if err != nil {
-		return err
+		return
 	}
 	all := newRegression(gram)
 	for j := range base {
@@ -51,7 +45,6 @@ func (t *table) findNeighbours(ctx context.Context, outputs []Output, n int) err
 			outputs[k].Neighbours = kept
 		}
 	}
-	return nil
 }
 
 // isOtherState reports whether a base term reads only states other than the given one.

@@ -132,9 +132,12 @@ func (s *search) withEffects(p *pool) *pool {
 	return p
 }
 
-// firstPool offers the terms in use and all products of two base terms, if they are few.
+// firstPool offers the terms in use, the saturations, and all products of two base terms, if they are few.
 func (s *search) firstPool() *pool {
 	p := newPool(s.Mean.Terms)
+	for _, j := range s.model.saturations() {
+		p.add(product(linear(j)))
+	}
 	if base := s.model.baseTerms()[1:]; len(base) <= 10 {
 		for i, a := range base {
 			for _, b := range base[:i+1] {

@@ -85,7 +85,7 @@ func (f *frame) move(states, increments []vexpr.Node) (next []vexpr.Node) {
 // then does something quite different from one just over it.
 func (m *Model) hasThreshold() bool {
 	return slices.ContainsFunc(m.factors(), func(f Factor) bool {
-		kind := m.Inputs[f.Input].Kind
+		kind := m.undelayed(f.Input).Kind
 		return kind == Stick || kind == Slew
 	})
 }

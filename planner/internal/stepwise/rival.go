@@ -1,7 +1,6 @@
 package stepwise
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -88,11 +87,23 @@ func (m *Model) addSpareHistories(state int, o *Output) {
 // widthFor returns the width of a linear factor to which the prior gives a slope of about size.
 func widthFor(size float64) float64 { return 1 / (size * math.Sqrt(ridge)) }
 
-// unfinished reports whether the search must have missed terms that matter: for lack of steps, or of room in a mean.
+// unfinished reports whether the search must have missed terms that matter: for lack of steps, of room in a mean,
+// or of the right kind of history.
 func (m *Model) unfinished() bool {
 	const full = mostMeanTerms * 7 / 8
 	isFull := func(o Output) bool { return len(o.Mean.Terms) >= m.baseCount(&o)+full && !o.minor() }
-	return m.Plain || m.fewSteps() || slices.ContainsFunc(m.Outputs, isFull)
+	return m.Plain || m.fewSteps() || slices.ContainsFunc(m.Outputs, isFull) ||
+		slices.ContainsFunc(m.Outputs, m.isPatchwork)
+}
+
+// isPatchwork reports whether a mean gives one control both a limit on speed and friction. They then stand in for
+// an unlogged state that no history on offer matches, such as a heater that warms faster than it cools.
+func (m *Model) isPatchwork(o Output) bool {
+	used := each(o.Mean.inputs(), m.undelayed)
+	return slices.ContainsFunc(used, func(slew *Input) bool {
+		rubs := func(in *Input) bool { return in.Of == slew.Of && (in.Kind == Play || in.Kind == Stick) }
+		return slew.Kind == Slew && slices.ContainsFunc(used, rubs)
+	})
 }
 
 // fewSteps reports whether a log has too few transitions for the search to find more than the largest terms.
@@ -118,10 +129,9 @@ func (m *Model) withPowers(e Expansion, inputs []int, size float64, power int) E
 
 // likeliest returns up to count present inputs: those with the largest coefficients in an output's mean.
 func (m *Model) likeliest(o *Output, count int) []int {
-	inputs, sizes := sample.Indices(m.present()), make([]float64, m.present())
-	for j := range inputs {
+	sizes := make([]float64, m.present())
+	for j := range sizes {
 		sizes[j] = sumSquares(o.Mean.part(func(t Term) bool { return t.uses(j) }).Coefs)
 	}
-	slices.SortStableFunc(inputs, func(a, b int) int { return cmp.Compare(sizes[b], sizes[a]) })
-	return inputs[:min(count, len(inputs))]
+	return largest(sizes, count)
 }

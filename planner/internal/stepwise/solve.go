@@ -90,10 +90,14 @@ func (m *Model) approximation(o *Output, folds [sample.Folds][]float64, ofScale 
 	return min(explained(folds, m.inexact(o, m.isRough))/seriousInMean, 1)
 }
 
-// bend returns how large a mean's inexact curves are, as a multiple of the noise.
+// bend returns how large a mean's inexact curves are, as a multiple of the noise. A slew is the search's stand-in for
+// anything unlogged that fast moves set off, and the other actuators then patch it up. So they count as such curves.
 func (m *Model) bend(o *Output, folds [sample.Folds][]float64) float64 {
-	isKernel := func(f Factor) bool { return m.source(f.Input).Kind == Kernel }
-	return explained(folds, m.inexact(o, isKernel))
+	slews := slices.ContainsFunc(o.Mean.inputs(), func(j int) bool { return m.undelayed(j).Kind == Slew })
+	standsIn := func(f Factor) bool {
+		return m.source(f.Input).Kind == Kernel || slews && m.undelayed(f.Input).Kind.isActuator()
+	}
+	return explained(folds, m.inexact(o, standsIn))
 }
 
 // inexact lists the terms of a mean that are curved, or have a rough factor. It lists none if they are

@@ -15,7 +15,7 @@ type table struct {
 	model *Model
 	runs  log
 	// values is indexed [tile of runs][column][step][lane]. The columns are the present inputs, the targets, and
-	// presence.
+	// presence. A saturation is computed from them, and may be added later.
 	values  []float32
 	columns int
 	// past is that of the runs.
@@ -58,7 +58,7 @@ func (t *table) newPass(effort *float64) pass[float32] {
 	columns := g.Inputs(t.columns, eachTransition)
 	l := &logged{
 		frame:   t.model.newFrame(g, func(j int) vexpr.Node { return columns[j] }),
-		targets: columns[t.model.present() : t.columns-1],
+		targets: columns[t.columns-1-len(t.model.Outputs) : t.columns-1],
 		present: g.Const(1),
 	}
 	if t.runs.Lengths != nil {
