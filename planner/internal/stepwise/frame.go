@@ -138,7 +138,19 @@ func (f *frame) rememberIncrement(j int) {
 	in := &f.model.Inputs[j]
 	o := &f.model.Outputs[in.Variable]
 	z := f.FMA(f.increments[in.Variable], f.Const(o.Unit/in.Scale), f.Const((o.Centre-in.Centre)/in.Scale))
-	f.Next(f.memory[j], in.withinReach(f.Graph, z))
+	longest := f.model.longestStep(in.Variable) / in.Scale
+	f.Next(f.memory[j], f.Clip(z, f.Const(in.Lo-longest), f.Const(in.Hi+longest)))
+}
+
+// longestStep returns the most that a state can move and stay within the data. Only that may bound an increment:
+// a nearer bound would be a brake that the plant does not have, and no check would see it act.
+func (m *Model) longestStep(state int) float64 {
+	for j := range m.Inputs {
+		if in := &m.Inputs[j]; in.Kind == State && in.Variable == state {
+			return (1 + 2*support.StateMargin) * (in.Hi - in.Lo) * in.Scale
+		}
+	}
+	return 0
 }
 
 // signals are the values of one step.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/planner/internal/engine/vexpr"
@@ -14,9 +15,9 @@ import (
 const (
 	// hingingSteps are enough to show a limit that one step in ten thousand meets.
 	hingingSteps = 50_000
-	// A saturation must explain leastLimited of what a quadratic leaves. Its first guess must explain
-	// leastGuessed of what a line leaves, which spares most plants the search.
-	leastLimited, leastGuessed = 0.1, 0.025
+	// A saturation must explain leastLimited of what the search left. Its first guess must explain
+	// leastGuessed of what a line leaves, which spares most plants the tuning.
+	leastLimited, leastGuessed = 0.005, 0.025
 )
 
 // hinging fits an increment as some terms plus a Saturation, by the method of hinging hyperplanes
@@ -36,6 +37,9 @@ func (t *table) newHinging(o Output, over []int, n int) *hinging {
 	return &hinging{table: t, output: o, over: over, runs: min(n, hingingSteps/t.runs.Steps+1)}
 }
 
+// chance returns the share of the squares that a parameter explains by chance alone.
+func (h *hinging) chance() float64 { return 1 / float64(sample.Transitions(h.table.runs.Set, h.runs)) }
+
 // regress returns the Gram matrix of the output's terms, some more columns, and what s leaves of the target.
 func (h *hinging) regress(ctx context.Context, s *Saturation, more func(f *frame) []vexpr.Node) (*mat.Dense, error) {
 	l := h.newPass(nil)
@@ -45,46 +49,54 @@ func (h *hinging) regress(ctx context.Context, s *Saturation, more func(f *frame
 }
 
 // find returns the saturation in an output that has no terms yet, or nil if the steps show none.
-// Its first guess is the linear fit, with limits in the tails.
-func (h *hinging) find(ctx context.Context) (*Saturation, error) {
-	const deviations = 1.5
+// It must improve on what the search learned without it.
+func (h *hinging) find(ctx context.Context, learned *Output) (*Saturation, error) {
 	gram, err := h.regress(ctx, &Saturation{}, func(*frame) []vexpr.Node { return nil })
 	if err != nil {
 		return nil, err
 	}
-	line, count := solveAll(gram), gram.At(0, 0)
-	if line.squares() <= leastScale*leastScale*count {
+	line := solveAll(gram)
+	s, unexplained := h.guess(gram, line), line.squares()/gram.At(0, 0)
+	if unexplained <= leastScale*leastScale || h.model.commandOf(s.Over, s.Weights) < 0 {
 		return nil, nil
 	}
-	s := &Saturation{State: h.output.State, Over: h.over}
-	for i := range h.over {
-		s.Weights = append(s.Weights, line.coefficient(1+i))
-	}
-	// The target has a mean of 0 and a variance of 1.
-	mean, spread := -line.coefficient(0), math.Sqrt(max(1-line.squares()/count, 0))
-	s.Lo, s.Hi = mean-deviations*spread, mean+deviations*spread
 	if s, err = h.tune(ctx, s, (1-leastGuessed)*line.squares()); s == nil || err != nil {
 		return nil, err
 	}
-	sharp, err := h.isSharp(ctx, s)
-	if err != nil || !sharp || h.model.commandOf(s.Over, s.Weights) < 0 {
+	better, err := h.improves(ctx, s, learned)
+	if err != nil || !better || h.model.commandOf(s.Over, s.Weights) < 0 {
 		return nil, err
 	}
 	return s, nil
 }
 
+// guess returns the linear fit, with limits in its tails.
+func (h *hinging) guess(gram *mat.Dense, line *regression) *Saturation {
+	const deviations = 1.5
+	s := &Saturation{State: h.output.State, Over: h.over}
+	for i, j := range h.over {
+		coasts := h.model.Inputs[j].Kind == Increment // the limit is then on the change of speed
+		s.Weights = append(s.Weights, line.coefficient(1+i)-float64(btoi(coasts)))
+	}
+	count, end := gram.At(0, 0), 1+len(h.over)
+	weights := mat.NewVecDense(len(h.over), s.Weights)
+	mean := floats.Dot(s.Weights, gram.RawRowView(0)[1:end]) / count
+	square := mat.Inner(weights, gram.Slice(1, end, 1, end), weights) / count
+	spread := math.Sqrt(max(square-mean*mean, 0))
+	s.Lo, s.Hi = mean-deviations*spread, mean+deviations*spread
+	return s
+}
+
 // tune improves a saturation until the sum of squares stops falling. It returns nil if no step gets under hopeless.
 func (h *hinging) tune(ctx context.Context, s *Saturation, hopeless float64) (*Saturation, error) {
 	const mostRounds = 30
-	// Chance alone gives a parameter this share of the squares.
-	chance := 1 / float64(sample.Transitions(h.table.runs.Set, h.runs))
 	best, least := s, math.Inf(1)
 	for range mostRounds {
 		step, err := h.step(ctx, s)
 		if err != nil || step.promised > hopeless {
 			return nil, err
 		}
-		if step.squares > (1-chance)*least {
+		if step.squares > (1-h.chance())*least {
 			break
 		}
 		best, least, s = s, step.squares, step.next
@@ -124,21 +136,17 @@ func (h *hinging) step(ctx context.Context, s *Saturation) (hingeStep, error) {
 	return hingeStep{next: next, squares: unmoved.squares(), promised: moved.squares()}, nil
 }
 
-// isSharp reports whether a saturation explains what no smooth curve in its inputs does.
-func (h *hinging) isSharp(ctx context.Context, s *Saturation) (bool, error) {
-	gram, err := h.regress(ctx, &Saturation{}, func(f *frame) (columns []vexpr.Node) {
-		for i, a := range h.over {
-			for _, b := range h.over[:i+1] {
-				columns = append(columns, f.Mul(f.input(a), f.input(b)))
-			}
-		}
-		return append(columns, s.emit(f, f.input))
+// improves reports whether a saturation explains what a learned output does not.
+func (h *hinging) improves(ctx context.Context, s *Saturation, learned *Output) (bool, error) {
+	rival := *h
+	rival.output = *learned
+	gram, err := rival.regress(ctx, &Saturation{}, func(f *frame) []vexpr.Node {
+		return []vexpr.Node{s.emit(f, f.input)}
 	})
 	if err != nil {
 		return false, err
 	}
 	fit, parameters := solveAll(gram), float64(len(h.over)+2)
-	worth := fit.worth(len(fit.in) - 1)
-	significant := worth > significance*parameters*fit.squares()/gram.At(0, 0)
-	return significant && worth > leastLimited*(worth+fit.squares()), nil
+	share := fit.worth(len(fit.in)-1) / fit.squares()
+	return share > max(leastLimited, significance*parameters*h.chance()), nil
 }

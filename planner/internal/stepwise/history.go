@@ -96,10 +96,21 @@ func (m *Model) addSlack(j int) {
 
 // undelayed returns the actuator that an input is a step behind, or else the input itself.
 func (m *Model) undelayed(j int) *Input {
-	if in := &m.Inputs[j]; in.Kind == Lag && m.Inputs[in.Of].Kind.isActuator() {
-		j = in.Of
+	if m.isLateActuator(j) {
+		j = m.Inputs[j].Of
 	}
 	return &m.Inputs[j]
+}
+
+func (m *Model) isLateActuator(j int) bool {
+	return m.Inputs[j].Kind == Lag && m.Inputs[m.Inputs[j].Of].Kind.isActuator()
+}
+
+// actsLate reports whether a mean reads the history of a control. Until it does, no actuator is tried a step late.
+func (m *Model) actsLate(mean Expansion) bool {
+	return slices.ContainsFunc(mean.inputs(), func(j int) bool {
+		return m.Inputs[j].Kind > Time && m.source(j).Kind == Control
+	})
 }
 
 // histories returns those that may act on a state. In a wide model, other states' histories do not.
@@ -138,6 +149,9 @@ func (m *Model) probes(state int) []int {
 func (s *search) growHistory(ctx context.Context) (share float64, err error) {
 	const mostOffered, mostTried = 160, 8
 	all := s.model.histories(s.state)
+	if !s.model.actsLate(s.Mean) {
+		all = slices.DeleteFunc(all, s.model.isLateActuator)
+	}
 	if len(all) == 0 || s.exact() {
 		return 0, nil
 	}

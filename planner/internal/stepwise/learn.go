@@ -99,24 +99,31 @@ func (m *Model) learnOutputs(ctx context.Context, runs log, n int, effort float6
 	if err != nil {
 		return err
 	}
-	saturations, err := steps.findSaturations(ctx, linear, n)
-	if err != nil {
-		return err
-	}
-	for _, s := range saturations {
-		m.addSaturation(s)
-	}
 	steps.findNeighbours(m.Outputs, linear, n)
 	learned, err := steps.searchAll(ctx, n, effort)
 	if err != nil {
 		return err
 	}
-	retuned, err := steps.retuneSaturations(ctx, learned, n)
-	if retuned {
-		learned, err = steps.searchAll(ctx, n, effort)
+	saturations, err := steps.findSaturations(ctx, learned, linear, n)
+	if len(saturations) > 0 && err == nil {
+		m.addSaturations(saturations)
+		learned, err = steps.searchWithSaturations(ctx, n, effort)
 	}
 	m.Outputs = learned
 	return err
+}
+
+// searchWithSaturations searches afresh, and once more if the noise that this finds moves a saturation.
+func (t *table) searchWithSaturations(ctx context.Context, n int, effort float64) ([]Output, error) {
+	learned, err := t.searchAll(ctx, n, effort)
+	if err != nil {
+		return nil, err
+	}
+	retuned, err := t.retuneSaturations(ctx, learned, n)
+	if !retuned {
+		return learned, err
+	}
+	return t.searchAll(ctx, n, effort)
 }
 
 // searchAll searches for the terms of each output afresh, and notes in the model whether the effort ran out.

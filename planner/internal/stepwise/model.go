@@ -85,7 +85,8 @@ func (m *Model) coefficients() (all []float64) {
 	return all
 }
 
-// factors returns those of every term in the outputs' means, and the inputs that the kernel part reads.
+// factors returns those of every term in the outputs' means, and the inputs that the kernel part and the
+// saturations read.
 func (m *Model) factors() (all []Factor) {
 	for _, o := range m.Outputs {
 		for _, t := range o.Mean.Terms {
@@ -95,6 +96,9 @@ func (m *Model) factors() (all []Factor) {
 	for _, f := range all {
 		if in := &m.Inputs[f.Input]; in.Kind == Kernel {
 			all = append(all, each(in.Curve.Over, linear)...)
+		}
+		if s := m.Inputs[f.Input].Saturation; s != nil {
+			all = append(all, each(s.Over, linear)...)
 		}
 	}
 	return all

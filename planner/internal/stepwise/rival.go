@@ -26,6 +26,7 @@ func (m *Model) Rival(ctx context.Context, runs sample.Runs) (model.Model, error
 		}
 		terms := len(o.Mean.Terms)
 		m.addSpareCurves(o)
+		m.addSpareLimits(o)
 		m.addSpareHistories(k, o)
 		widened = widened || len(o.Mean.Terms) > terms
 	}
@@ -55,6 +56,21 @@ func (m *Model) addSpareCurves(o *Output) {
 	}
 	if m.fewSteps() {
 		o.LogScale = m.withPowers(o.LogScale, inputs, scaleBend, 1)
+	}
+}
+
+// addSpareLimits lets each limit of a saturation move by itself. Few logged steps may have met one, and a law
+// that rides it has no feedback left to make up for the error.
+func (m *Model) addSpareLimits(o *Output) {
+	const rim = 0.02 // the share of the way to a limit over which its term rises
+	for _, j := range m.saturations() {
+		if !o.Mean.uses(j) {
+			continue
+		}
+		for _, side := range []float64{-1, 1} {
+			knot, width := side*(1-rim)*m.Inputs[j].Hi, side*widthFor(leastBend/rim)
+			o.Mean = o.Mean.plus(product(Factor{Input: j, Shape: Hinge, Knot: knot, Width: width}), 0)
+		}
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 	"example.com/planner/planner/internal/sample"
 )
 
-// Saturation is a limit on a weighted sum of present inputs, such as the speed of a rudder that follows its
+// Saturation is a limit on a weighted sum of inputs, such as the speed of a rudder that follows its
 // command, or the torque of a joint's own position loop:
 //
 //	clip(Σ Weights[i]·input[Over[i]], Lo, Hi).
@@ -64,15 +64,21 @@ func (m *Model) saturations() []int {
 	return m.inputsWhere(func(j int) bool { return m.Inputs[j].Saturation != nil })
 }
 
-// addSaturation makes a saturation the last present input of a model that has no terms yet.
-func (m *Model) addSaturation(s *Saturation) {
-	at, command := m.present(), m.commandOf(s.Over, s.Weights)
+// addSaturations makes them the last present inputs of a model that has no terms yet.
+func (m *Model) addSaturations(saturations []*Saturation) {
+	at := m.present()
+	moved := func(j int) int { return j + len(saturations)*btoi(j >= at) }
+	var added []Input
+	for _, s := range saturations {
+		added = append(added, s.asInput(m.Inputs[m.commandOf(s.Over, s.Weights)].Variable))
+		s.Over = each(s.Over, moved)
+	}
 	for j := range m.Inputs {
-		if in := &m.Inputs[j]; in.Kind >= Lag && in.Of >= at {
-			in.Of++
+		if in := &m.Inputs[j]; in.Kind >= Lag {
+			in.Of = moved(in.Of)
 		}
 	}
-	m.Inputs = slices.Insert(m.Inputs, at, s.asInput(m.Inputs[command].Variable))
+	m.Inputs = slices.Insert(m.Inputs, at, added...)
 }
 
 // commandOf returns a control that counts in a weighted sum beside another input, or -1.
@@ -82,7 +88,7 @@ func (m *Model) commandOf(over []int, weights []float64) int {
 	for i, j := range over {
 		if sizes[i] > leastWeight*slices.Max(sizes) {
 			counted++
-			if m.Inputs[j].Kind == Control {
+			if m.source(j).Kind == Control {
 				command = j
 			}
 		}
@@ -93,29 +99,51 @@ func (m *Model) commandOf(over []int, weights []float64) int {
 	return command
 }
 
-// findSaturations returns the limits through which controls act on the states. linear is the Gram matrix
+// findSaturations returns the limits that the curves of the learned outputs stand in for. linear is the Gram matrix
 // of the base terms and the targets over n runs.
-func (t *table) findSaturations(ctx context.Context, linear *mat.Dense, n int) ([]*Saturation, error) {
+func (t *table) findSaturations(
+	ctx context.Context, learned []Output, linear *mat.Dense, n int,
+) ([]*Saturation, error) {
 	base, line := t.model.baseTerms(), newRegression(linear)
 	for j := range base {
 		line.toggle(j)
 	}
-	found := make([]*Saturation, len(t.model.Outputs))
-	err := par.Each(ctx, len(found), func(_, k int) (err error) {
-		slopes := make([]float64, t.model.present())
+	found, err := par.Map(ctx, len(learned), func(k int) (*Saturation, error) {
+		if len(t.model.inexact(&learned[k], t.model.isRough)) == 0 {
+			return nil, nil
+		}
+		target, slopes := len(base)+k, make([]float64, t.model.present())
 		for j, term := range base {
 			if t.model.isLinear(term) {
-				slopes[term.Factors[0].Input] = line.a[j*line.n+len(base)+k]
+				slopes[term.Factors[0].Input] = line.a[j*line.n+target]
 			}
 		}
-		over := largest(slopes, mostSummed)
-		commanded := t.model.commandOf(over, each(over, func(j int) float64 { return slopes[j] })) >= 0
-		if o := t.model.Outputs[k]; commanded && o.Unit != 0 {
-			found[k], err = t.newHinging(o, over, n).find(ctx)
+		for _, over := range t.model.sumsToTry(k, slopes) {
+			s, err := t.newHinging(t.model.Outputs[k], over, n).find(ctx, &learned[k])
+			if s != nil || err != nil {
+				return s, err
+			}
 		}
-		return err
+		return nil, nil
 	})
 	return slices.DeleteFunc(found, func(s *Saturation) bool { return s == nil }), err
+}
+
+// sumsToTry returns the sets of inputs whose sum may saturate in a state's increment, given its slope in each
+// present input. The first has the steepest. The second is for a position whose speed is not logged: it has the
+// last increment, and the steepest control as it is and as it was.
+func (m *Model) sumsToTry(state int, slopes []float64) [][]int {
+	steepest := largest(slopes, mostSummed)
+	place := slices.IndexFunc(steepest, func(j int) bool { return m.Inputs[j].Kind == Control })
+	if place < 0 {
+		return nil
+	}
+	command := steepest[place]
+	lastStep := m.inputsWhere(func(j int) bool {
+		in := &m.Inputs[j]
+		return j == command || in.Kind == Lag && in.Of == command || in.Kind == Increment && in.Variable == state
+	})
+	return [][]int{steepest, lastStep}
 }
 
 // largest returns the places of up to count values, from the largest in size down.

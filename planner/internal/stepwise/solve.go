@@ -92,10 +92,13 @@ func (m *Model) approximation(o *Output, folds [sample.Folds][]float64, ofScale 
 
 // bend returns how large a mean's inexact curves are, as a multiple of the noise. A slew is the search's stand-in for
 // anything unlogged that fast moves set off, and the other actuators then patch it up. So they count as such curves.
+// So does a saturation that needs curves of its own, as a soft one does: its limits may then lie past the log.
 func (m *Model) bend(o *Output, folds [sample.Folds][]float64) float64 {
 	slews := slices.ContainsFunc(o.Mean.inputs(), func(j int) bool { return m.undelayed(j).Kind == Slew })
+	curves := o.Mean.part(Term.hasKnot)
 	standsIn := func(f Factor) bool {
-		return m.source(f.Input).Kind == Kernel || slews && m.undelayed(f.Input).Kind.isActuator()
+		soft := m.Inputs[f.Input].Saturation != nil && curves.uses(f.Input)
+		return soft || m.source(f.Input).Kind == Kernel || slews && m.undelayed(f.Input).Kind.isActuator()
 	}
 	return explained(folds, m.inexact(o, standsIn))
 }
@@ -134,7 +137,7 @@ func explained(folds [sample.Folds][]float64, terms []int) float64 {
 
 // isRough reports whether a factor reads a history that can only come near the true one.
 func (m *Model) isRough(f Factor) bool {
-	in := &m.Inputs[f.Input]
+	in := m.undelayed(f.Input)
 	onAGrid := in.Kind == Stick || in.Kind == Slew || in.Kind == Filter && !in.isFirstReading()
 	return onAGrid || m.source(f.Input).Kind == Kernel
 }
