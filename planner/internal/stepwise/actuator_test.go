@@ -51,6 +51,12 @@ func TestASaturationHoldsForCommandsHarderThanAnyLogged(t *testing.T) {
 	}
 }
 
+func TestFeedbackOnAHiddenLoadDoesNotBiasTheLimit(t *testing.T) {
+	m, _ := fit(t, simulate(servo(0.05), 1000, testSteps, nudging))
+	require.Len(t, m.saturations(), 1)
+	assert.InEpsilon(t, 0.3, m.Inputs[m.saturations()[0]].Hi*m.Outputs[0].Unit, 0.015)
+}
+
 func TestTheRivalRefitsEachLimit(t *testing.T) {
 	m, runs := fit(t, simulate(servo(0), 1000, testSteps, nudging))
 	rival, err := m.Rival(t.Context(), runs)
