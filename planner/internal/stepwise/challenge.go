@@ -13,15 +13,27 @@ const leastMemory, plainMemory = 0.04, 1
 
 // challengeHistory fits an episode's state anew with curves and hidden parameters alone, and keeps that fit unless it
 // is clearly less likely. A history can stand in for either, and then misleads every replay under other controls.
+// Where some history is needed, a dead time may be all of it, so the rest is challenged again beside the delays.
 func (s *search) challengeHistory(ctx context.Context) error {
+	if err := s.challengeTerms(ctx, s.model.followsPast); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(s.Mean.Terms, s.model.isDelay) {
+		return nil
+	}
+	return s.challengeTerms(ctx, func(t Term) bool { return s.model.followsPast(t) && !s.model.isDelay(t) })
+}
+
+// challengeTerms drops the suspect terms, if curves and hidden parameters do about as well.
+func (s *search) challengeTerms(ctx context.Context, suspect func(Term) bool) error {
 	const rounds = 4
-	if s.model.Recording || !slices.ContainsFunc(s.Mean.Terms, s.model.followsPast) {
+	if s.model.Recording || !slices.ContainsFunc(s.Mean.Terms, suspect) {
 		return nil
 	}
 	plain := *s
 	plain.effort = new(max(*s.effort, sketchEffort/float64(len(s.model.Outputs))))
-	memoryless := func(t Term) bool { return !s.model.followsPast(t) }
-	plain.Mean, plain.LogScale = s.Mean.part(memoryless), s.LogScale.part(memoryless)
+	trusted := func(t Term) bool { return !suspect(t) }
+	plain.Mean, plain.LogScale = s.Mean.part(trusted), s.LogScale.part(trusted)
 	plain.Effects, plain.Spread = nil, nil
 	loss, err := plain.lossTo(ctx, &s.Output)
 	if err != nil || loss > plainMemory {
@@ -111,6 +123,12 @@ func (m *Model) followsPast(t Term) bool {
 		in := &m.Inputs[f.Input]
 		return in.Kind > Time && !in.isFirstReading()
 	})
+}
+
+// isDelay reports whether a term is an earlier control or exogenous signal by itself.
+func (m *Model) isDelay(t Term) bool {
+	j := t.Factors[0].Input
+	return t.Degree == 1 && m.undelayed(j).Kind == Lag && m.source(j).Kind != Increment && m.source(j).Kind != Kernel
 }
 
 func (in *Input) isFirstReading() bool { return in.Kind == Filter && in.Amount == 0 }

@@ -147,6 +147,22 @@ func TestAFaintHistoryIsDropped(t *testing.T) {
 	}
 }
 
+func TestAFaintHistoryBesideADeadTimeIsDropped(t *testing.T) {
+	const delay = 3
+	for share, remembered := range map[float64]bool{0.08: false, 0.6: true} {
+		late := func(r *rand.Rand) func(x, u float64) float64 {
+			pipe, slow := make([]float64, delay), 0.0
+			return func(x, u float64) float64 {
+				pipe, slow = append(pipe, u), slow+(u-slow)/8
+				return 0.5*x + pipe[len(pipe)-1-delay] + share*slow + 0.1*r.NormFloat64()
+			}
+		}
+		m, _ := fit(t, simulate(late, 1000, 3*testSteps, whiteNoise))
+		assert.GreaterOrEqual(t, m.Traits().Delay, delay)
+		assert.Equal(t, remembered, m.Traits().Slowest > 0, share)
+	}
+}
+
 func TestRepeatedControlsAreNotFeedback(t *testing.T) {
 	const plans = 4
 	log := simulate(plants["coloured noise"], 400, testSteps, steering)
