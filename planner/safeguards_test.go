@@ -123,10 +123,14 @@ func TestAnAmountIsNotBelievedBelowZeroEvenAtTheLastStep(t *testing.T) {
 	assert.Greater(t, result.Policy.Cost, -0.1, "the strongest plan would end at −1")
 }
 
-// The model of this log runs out of terms, and a law that swings the flow looks safe on it and always fails.
+// The model of these logs runs out of terms, and a law that swings the flow looks safe on it and always fails.
+// In the second, hidden parameters take up most of the misfit.
 func TestALawDoesNotLiveOffAnUnfinishedModel(t *testing.T) {
 	s := must(system.Open("../cmd/planner-bench/plants/pipe.yaml"))
-	runs, plans := record(t, s, 1000, rng.Key(300, "pipe", 1000)), record(t, s, 1000, rng.Key(0, "candidates")).Plans()
-	result := solve(t, runs, s.Task, planner.Options{ClosedLoop: true, Candidates: plans, Seed: 300})
-	assert.LessOrEqual(t, truthOf(t, s, result.Policy).Risk, 0.05)
+	plans := record(t, s, 1000, rng.Key(0, "candidates")).Plans()
+	for _, seed := range []uint64{300, 301} {
+		runs := record(t, s, 1000, rng.Key(seed, "pipe", 1000))
+		result := solve(t, runs, s.Task, planner.Options{ClosedLoop: true, Candidates: plans, Seed: seed})
+		assert.LessOrEqual(t, truthOf(t, s, result.Policy).Risk, 0.05, "seed %d", seed)
+	}
 }

@@ -107,7 +107,7 @@ func widthFor(size float64) float64 { return 1 / (size * math.Sqrt(ridge)) }
 // or of the right kind of history.
 func (m *Model) unfinished() bool {
 	const full = mostMeanTerms * 7 / 8
-	isFull := func(o Output) bool { return len(o.Mean.Terms) >= m.baseCount(&o)+full && !o.minor() }
+	isFull := func(o Output) bool { return len(o.Mean.Terms) >= m.baseCount(&o)+full && !o.negligible() }
 	return m.Plain || m.fewSteps() || slices.ContainsFunc(m.Outputs, isFull) ||
 		slices.ContainsFunc(m.Outputs, m.isPatchwork)
 }

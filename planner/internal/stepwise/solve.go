@@ -63,7 +63,8 @@ func (m *Model) Solve(_ context.Context, total model.Statistics) error {
 			if len(folds[0]) > 0 && !o.minor() {
 				o.Approximate = max(o.Approximate, m.approximation(o, folds, ofScale))
 			}
-			if len(folds[0]) > 0 && !o.minor() && !ofScale {
+			// Hidden parameters can take up a mean's misfit and so make its noise minor, but its curves still err.
+			if len(folds[0]) > 0 && !o.negligible() && !ofScale {
 				o.Bend = m.bend(o, folds) * o.Typical
 			}
 			refits, deviations := e.solve(folds, ofScale, 2*k+part)
