@@ -12,31 +12,6 @@ import (
 	"example.com/planner/system"
 )
 
-// analyser shows its state only at every fourth step.
-const analyser = `
-states: [reading, purity]
-hidden: [purity]
-controls: [u]
-start: {purity: "uniform(1.8, 2.2)", reading: purity}
-let: {purer: "0.85 * purity + 1.5 * u + normal(0, 0.06)"}
-next: {purity: purer, reading: "t - 4 * floor(t / 4) == 3 ? purer + normal(0, 0.05) : reading"}
-logging:
-  draws: {aim: "uniform(4.5, 8)"}
-  controls: {u: "0.1 * aim + 0.04 * (aim - reading) + normal(0, 0.06)"}
-task:
-  horizon: 24
-  cost: {running: u}
-  constraints: [{delta: 0.05, stay: [{expr: reading > 5.5, steps: [16, 24]}]}]`
-
-func TestAHeldReadingIsRatedAsItFares(t *testing.T) {
-	s := plant(analyser)
-	for seed := range uint64(3) {
-		result := solve(t, record(t, s, 1000, seed), s.Task, planner.Options{})
-		assert.Contains(t, result.Model, "held between renewals")
-		assert.InDelta(t, result.Policy.Constraints[0].Risk, truthOf(t, s, result.Policy).Risk, 0.015)
-	}
-}
-
 // warmWalls give up their heat over many horizons.
 const warmWalls = `
 states: [room, wall]

@@ -120,11 +120,12 @@ func TestASoftSaturationIsDoubtedAsAWhole(t *testing.T) {
 }
 
 func TestAPatchworkOfActuatorsIsUnfinished(t *testing.T) {
-	lopsided := behind(func(at, u float64) float64 { return at + 0.15*(u-at) + 0.45*max(u-at, 0) })
+	const gain = 0.25 // so weak beside the noise that the last increment does not tell where the actuator is
+	lopsided := behind(func(at, u float64) float64 { return at + 0.15*(gain*u-at) + 0.45*max(gain*u-at, 0) })
 	m, _ := fit(t, simulate(lopsided, 1000, 2*testSteps, steering))
 	assert.True(t, m.Traits().Unfinished)
 
-	even := behind(func(at, u float64) float64 { return at + 0.5*(u-at) })
+	even := behind(func(at, u float64) float64 { return at + 0.5*(gain*u-at) })
 	m, _ = fit(t, simulate(even, 1000, 2*testSteps, steering))
 	assert.False(t, m.Traits().Unfinished)
 }

@@ -11,7 +11,6 @@ import (
 	"example.com/planner/internal/engine/simd"
 	"example.com/planner/internal/engine/vexpr"
 	"example.com/planner/internal/linalg"
-	"example.com/planner/planner/internal/sample"
 )
 
 // arma is a correlation in time.
@@ -123,7 +122,7 @@ func (s *search) deviances(ctx context.Context, grid []arma, directions []Expans
 		return nil, err
 	}
 	var deviances []float64
-	count := float64(sample.Transitions(s.runs.Set, n))
+	count := s.readings(n)
 	for sums := range slices.Chunk(each(perRun, sum), len(nodes)/len(grid)) {
 		gram, products := mat.NewDense(len(columns), len(columns), nil), sums[1:]
 		for a := range columns {

@@ -3,8 +3,6 @@ package stepwise
 import (
 	"context"
 	"slices"
-
-	"example.com/planner/planner/internal/sample"
 )
 
 // A history stays if it lowers the deviance of a step by leastMemory, which is about the share of the
@@ -13,19 +11,21 @@ const leastMemory, plainMemory = 0.04, 1
 
 // challengeHistory fits an episode's state anew with curves and hidden parameters alone, and keeps that fit unless it
 // is clearly less likely. A history can stand in for either, and then misleads every replay under other controls.
-// Where some history is needed, a dead time may be all of it, so the rest is challenged again beside the delays.
+// Where some history is needed, a dead time or the steps between two readings may be all of it, so the rest is
+// challenged again beside those.
 func (s *search) challengeHistory(ctx context.Context) error {
-	if err := s.challengeTerms(ctx, s.model.followsPast); err != nil {
+	if err := s.challengeTerms(ctx, s.model.followsPast, nil); err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(s.Mean.Terms, s.model.isDelay) {
+	between := s.sinceRenewal()
+	if between == nil && !slices.ContainsFunc(s.Mean.Terms, s.model.isDelay) {
 		return nil
 	}
-	return s.challengeTerms(ctx, func(t Term) bool { return s.model.followsPast(t) && !s.model.isDelay(t) })
+	return s.challengeTerms(ctx, func(t Term) bool { return s.model.followsPast(t) && !s.model.isDelay(t) }, between)
 }
 
-// challengeTerms drops the suspect terms, if curves and hidden parameters do about as well.
-func (s *search) challengeTerms(ctx context.Context, suspect func(Term) bool) error {
+// challengeTerms drops the suspect terms, if curves, hidden parameters and some plainer inputs do about as well.
+func (s *search) challengeTerms(ctx context.Context, suspect func(Term) bool, plainer []int) error {
 	const rounds = 4
 	if s.model.Recording || !slices.ContainsFunc(s.Mean.Terms, suspect) {
 		return nil
@@ -35,6 +35,9 @@ func (s *search) challengeTerms(ctx context.Context, suspect func(Term) bool) er
 	trusted := func(t Term) bool { return !suspect(t) }
 	plain.Mean, plain.LogScale = s.Mean.part(trusted), s.LogScale.part(trusted)
 	plain.Effects, plain.Spread = nil, nil
+	if err := plain.chooseAmong(ctx, plainer); err != nil {
+		return err
+	}
 	loss, err := plain.lossTo(ctx, &s.Output)
 	if err != nil || loss > plainMemory {
 		return err
@@ -48,6 +51,20 @@ func (s *search) challengeTerms(ctx context.Context, suspect func(Term) bool) er
 	*s = plain
 	_, err = s.growScale(ctx, rounds, true)
 	return err
+}
+
+// chooseAmong adds those of some inputs that matter. Small ones show only once the noise is known, and so it repeats.
+func (s *search) chooseAmong(ctx context.Context, inputs []int) error {
+	const rounds = 3
+	for round := 0; round < rounds && inputs != nil; round++ {
+		if _, err := s.fitMean(ctx, s.historyPool(inputs)); err != nil {
+			return err
+		}
+		if err := s.fitNoise(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // challengeCorrelation chooses the histories anew under white noise, and keeps that fit if it is as likely. A slow
@@ -68,7 +85,7 @@ func (s *search) challengeCorrelation(ctx context.Context) error {
 	}
 	loss, err := white.lossTo(ctx, &s.Output)
 	spared := len(s.Mean.Terms) - len(white.Mean.Terms)
-	if err == nil && loss*float64(sample.Transitions(s.runs.Set, s.noiseRuns())) <= significance*float64(spared) {
+	if err == nil && loss*s.readings(s.noiseRuns()) <= significance*float64(spared) {
 		*s = white
 	}
 	return err
@@ -114,7 +131,7 @@ func (s *search) lossTo(ctx context.Context, other *Output) (float64, error) {
 		return 0, err
 	}
 	theirs, err := s.diagnose(ctx, other, s.noiseRuns())
-	return (s.fit.deviance - theirs.deviance) / float64(sample.Transitions(s.runs.Set, s.noiseRuns())), err
+	return (s.fit.deviance - theirs.deviance) / s.readings(s.noiseRuns()), err
 }
 
 // followsPast reports whether a term reads a history that the controls can move, which a first reading is not.

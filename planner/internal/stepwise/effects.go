@@ -21,10 +21,7 @@ func (s *search) effectCandidates() []Expansion {
 		}
 	}
 	candidates = append(candidates, s.model.widthEffects(s.Mean)...)
-	pushed := s.Mean.part(func(t Term) bool {
-		return slices.ContainsFunc(t.factors(), func(f Factor) bool { return s.model.source(f.Input).Kind == Control })
-	})
-	if len(pushed.Terms) > 1 {
+	if pushed := s.pushed(); len(pushed.Terms) > 1 {
 		candidates = append(candidates, pushed)
 	}
 	whole := s.Mean
@@ -35,6 +32,37 @@ func (s *search) effectCandidates() []Expansion {
 	}
 	return append(candidates, whole)
 }
+
+// pushed returns the part of the mean that reads the controls.
+func (s *search) pushed() Expansion {
+	return s.Mean.part(func(t Term) bool {
+		return slices.ContainsFunc(t.factors(), func(f Factor) bool { return s.model.source(f.Input).Kind == Control })
+	})
+}
+
+// challengePush makes a steady hidden push a hidden gain on the controls, if that is likelier. The score test cannot
+// tell them apart where each run kept its controls near one level, but a gain does more to a plan that pushes harder.
+func (s *search) challengePush(ctx context.Context) error {
+	const likelier = 4 // in deviance: a ratio of e² between two fits of one size
+	gain := s.pushed()
+	if len(s.Effects) != 1 || !isSteady(s.Effects[0]) || len(gain.Terms) == 0 || s.model.Hints.Offset {
+		return nil
+	}
+	l := s.pass()
+	gram, err := l.gram(ctx, s.noiseRuns(), []vexpr.Node{l.keep(l.expand(gain)), l.keep(l.expand(s.Effects[0]))})
+	if err != nil {
+		return err
+	}
+	o := s.Output
+	o.Effects, o.Spread = []Expansion{gain}, []float64{s.Spread[0] * gram.At(1, 1) / gram.At(0, 0)}
+	fit, err := s.fitLevel(ctx, &o)
+	if err == nil && fit.deviance < s.fit.deviance-likelier {
+		s.Output, s.fit = o, fit
+	}
+	return err
+}
+
+func isSteady(effect Expansion) bool { return len(effect.Terms) == 1 && effect.Terms[0].Degree == 0 }
 
 // widthEffects returns, for each actuator in use, its difference from that of the next width either way. That width
 // varies. It matters only to plans whose moves are about as large, and must not pass for common noise.

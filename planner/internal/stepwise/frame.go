@@ -181,13 +181,6 @@ func (in *Input) withinReach(g *vexpr.Graph, z vexpr.Node) vexpr.Node {
 	return g.Clip(z, g.Const(in.Lo-margin), g.Const(in.Hi+margin))
 }
 
-// delay returns v of the step before, or 0 at first.
-func (f *frame) delay(v vexpr.Node) vexpr.Node {
-	c := f.Carry(f.Const(0))
-	f.Next(c, v)
-	return c
-}
-
 func (f *frame) term(t Term) vexpr.Node {
 	node := f.Const(1)
 	for _, factor := range t.factors() {

@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/planner/internal/engine/vexpr"
-	"example.com/planner/planner/internal/sample"
 )
 
 // noisy is the screening score that chance alone seldom reaches.
@@ -79,7 +78,7 @@ func (l *logged) meanNodes(k int, o *Output, terms []Term) []vexpr.Node {
 // meanRule keeps the terms that are both significant and relevant, in a regression on whitened steps of some runs.
 func (s *search) meanRule(runs, forced int, weights []float64) subsetRule {
 	const stepsPerTerm = 20
-	n := float64(sample.Transitions(s.runs.Set, runs))
+	n := s.readings(runs)
 	least := relevance / floorShare * s.Floor / s.Typical
 	price := func(squares float64) float64 {
 		return max(significance*squares/max(n-float64(forced), 1), n*least*least)
@@ -106,7 +105,7 @@ func (s *search) fitMean(ctx context.Context, p *pool) (gain, error) {
 	}
 	before := squaresOf(best.gram, s.Mean.Coefs)
 	s.Mean = best.Expansion
-	saved, n := before-best.squares, float64(sample.Transitions(s.runs.Set, s.n))
+	saved, n := before-best.squares, s.readings(s.n)
 	return gain{share: saved / max(before, n), matters: saved > worthwhile*best.price}, nil
 }
 

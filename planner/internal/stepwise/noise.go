@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"example.com/planner/internal/engine/vexpr"
-	"example.com/planner/planner/internal/sample"
 )
 
 const (
@@ -45,14 +44,14 @@ func (s *search) diagnose(ctx context.Context, o *Output, n int) (diagnosis, err
 	l := s.pass()
 	w := l.newWhitener(o)
 	e := w.whiten(l.residual(s.state, o))
-	last := l.delay(e)
-	lag1, lag2 := l.Mul(e, last), l.Mul(e, l.delay(last))
+	last := w.previous(e)
+	lag1, lag2 := l.Mul(e, last), l.Mul(e, w.previous(last))
 	perRun, err := l.perRun(ctx, n, []vexpr.Node{
 		l.Mul(e, e), w.logVariance(), w.sizeScore(e),
 		lag1, l.Mul(lag1, lag1),
 		lag2, l.Mul(lag2, lag2),
 	})
-	sums, count := each(perRun, sum), float64(sample.Transitions(s.runs.Set, n))
+	sums, count := each(perRun, sum), s.readings(n)
 	z := func(j int) float64 { return math.Abs(sums[j]) / math.Sqrt(sums[j+1]+1e-300) }
 	return diagnosis{
 		deviance:    sums[0] + sums[1],
@@ -135,15 +134,15 @@ func (s *search) reshapeEffects(ctx context.Context) error {
 func (s *search) fitLevel(ctx context.Context, o *Output) (diagnosis, error) {
 	l, n := s.pass(), s.noiseRuns()
 	w := l.newWhitener(o)
-	r := l.residual(s.state, o)
+	r := l.Mul(l.residual(s.state, o), w.fresh)
 	q, white := len(o.Effects), w.filter(r)
-	totals := []vexpr.Node{l.Mul(white, white), l.Mul(r, r), l.keep(w.logScale)}
+	totals := []vexpr.Node{l.Mul(white, white), l.Mul(r, r), l.keep(l.Mul(w.logScale, w.fresh))}
 	sums, err := l.perRun(ctx, n, append(totals, w.normalEquations(white)...))
 	if err != nil {
 		return diagnosis{}, err
 	}
 	filtered, raw, logScale, ev := sum(sums[0]), sum(sums[1]), sum(sums[2]), newEvidence([]int{q}, n, sums[3:])
-	count := float64(sample.Transitions(s.runs.Set, n))
+	count := s.readings(n)
 	typical := math.Exp(logScale / count)
 	o.Floor = max(floorShare*math.Sqrt(raw/count), leastScale)
 	least := o.Floor * o.Floor / (typical * typical)

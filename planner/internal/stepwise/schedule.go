@@ -58,6 +58,30 @@ func keepsTime(runs sample.Runs, step int) bool {
 	return false
 }
 
+// readings counts the steps of the first n runs over which the state's reading was renewed.
+func (s *search) readings(n int) float64 {
+	if s.Schedule == nil {
+		return float64(sample.Transitions(s.runs.Set, n))
+	}
+	count := 0
+	for run := range n {
+		count += (max(s.runs.Length(run)-s.Schedule.First, 0) + s.Schedule.Every - 1) / s.Schedule.Every
+	}
+	return float64(count)
+}
+
+// sinceRenewal returns the inputs that tell what went on while the state's reading was held, or nil if it is not.
+func (s *search) sinceRenewal() []int {
+	if s.Schedule == nil {
+		return nil
+	}
+	return slices.DeleteFunc(s.model.histories(s.state), func(j int) bool {
+		in := &s.model.Inputs[j]
+		earlier := in.Kind == Increment || in.Kind == Lag && !s.model.isLateActuator(j)
+		return !earlier || int(in.Amount) >= s.Schedule.Every
+	})
+}
+
 // renewed returns whether an output's reading may change over this step. A history counts toward the schedule.
 func (f *frame) renewed(o *Output) vexpr.Node {
 	if o.Schedule == nil {

@@ -75,6 +75,9 @@ func (s *search) run(ctx context.Context, most int) error {
 	if err := s.challengeHistory(ctx); err != nil {
 		return err
 	}
+	if err := s.challengePush(ctx); err != nil {
+		return err
+	}
 	return s.prune(ctx)
 }
 

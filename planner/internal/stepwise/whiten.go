@@ -16,8 +16,8 @@ const offsetLeeway = 50
 type whitener struct {
 	*logged
 	logScale, weight vexpr.Node // log s, and 1/s
-	// counts is 0 at the steps that say nothing of this output.
-	counts vexpr.Node
+	// counts is 0 at the steps that say nothing of this output, and fresh at those of them over which it is held.
+	counts, fresh vexpr.Node
 	// The innovations algorithm of ARMA(1,1) (Brockwell and Davis, section 5.3).
 	correlated               bool
 	ar, armaGain, armaWeight vexpr.Node
@@ -31,7 +31,8 @@ func (l *logged) newWhitener(o *Output) *whitener {
 	one := l.Const(1)
 	w := &whitener{logged: l, counts: l.And(l.present, l.informative(o)), ar: ar, armaWeight: one, effectsWeight: one}
 	w.logScale = l.logScale(o, each(o.LogScale.Coefs, l.Const))
-	w.weight = l.Mul(l.Exp(l.Neg(w.logScale)), l.renewed(o))
+	w.fresh = l.renewed(o)
+	w.weight = l.Mul(l.Exp(l.Neg(w.logScale)), w.fresh)
 	if o.correlated() {
 		// η has unit variance; v is the variance of the next innovation over that of the driving noise.
 		w.correlated = true
@@ -40,7 +41,7 @@ func (l *logged) newWhitener(o *Output) *whitener {
 		v := l.Carry(stationary)
 		w.armaGain = l.Div(ma, v)
 		w.armaWeight = l.Sqrt(l.Div(stationary, v))
-		l.Next(v, l.Sub(power, l.Mul(ma, w.armaGain)))
+		w.advance(v, l.Sub(power, l.Mul(ma, w.armaGain)))
 	}
 	w.effects = each(o.Effects, func(e Expansion) vexpr.Node { return w.filter(l.expand(e)) })
 	spread := slices.Clone(o.Spread)
@@ -53,6 +54,16 @@ func (l *logged) newWhitener(o *Output) *whitener {
 
 // keep returns v where the step counts, and 0 elsewhere.
 func (w *whitener) keep(v vexpr.Node) vexpr.Node { return w.Select(w.counts, v, w.Const(0)) }
+
+// advance sets what a carry is at the next reading. The noise of a held reading keeps time by its renewals.
+func (w *whitener) advance(carry, next vexpr.Node) { w.Next(carry, w.Select(w.fresh, next, carry)) }
+
+// previous returns v as it was at the reading before, and 0 at the first.
+func (w *whitener) previous(v vexpr.Node) vexpr.Node {
+	last := w.Carry(w.Const(0))
+	w.advance(last, v)
+	return last
+}
 
 // trackEffects carries P, the covariance of θ given the run so far, and sets the gains P·g / (1 + gᵀP·g).
 func (w *whitener) trackEffects(spread []float64) {
@@ -91,7 +102,7 @@ func (w *whitener) filter(v vexpr.Node) vexpr.Node {
 	if w.correlated {
 		expected := w.Carry(w.Const(0))
 		surprise := w.Sub(v, expected)
-		w.Next(expected, w.FMA(w.armaGain, surprise, w.Mul(w.ar, v)))
+		w.advance(expected, w.FMA(w.armaGain, surprise, w.Mul(w.ar, v)))
 		v = w.Mul(surprise, w.armaWeight)
 	}
 	return w.keep(v)
