@@ -2,6 +2,7 @@ package stepwise
 
 import (
 	"encoding/json"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -119,13 +120,40 @@ func TestASoftSaturationIsDoubtedAsAWhole(t *testing.T) {
 	assert.Greater(t, m.Traits().Bends[0], 0.01, "the noise")
 }
 
+// weak is a gain so small beside the noise that the last increment does not tell where an actuator is.
+const weak = 0.25
+
+func TestALopsidedLagHoldsForSmootherMovesThanAnyLogged(t *testing.T) {
+	heater := behind(func(at, u float64) float64 { return at + 0.15*(weak*u-at) + 0.45*max(weak*u-at, 0) })
+	m, runs := fit(t, simulate(heater, 1000, 2*testSteps, steering))
+	lag := m.Inputs[m.inputsWhere(m.isLopsided)[0]]
+	assert.InDelta(t, 0.6, lag.Amount, 0.03)
+	assert.InDelta(t, 0.15, lag.Fall, 0.01)
+
+	truth := simulate(heater, 20_000, 2*testSteps, func(*rand.Rand, float64) float64 { return 0.3 })
+	got := ends(t, m, runs, truth.Select([]int{0}))
+	assert.InEpsilon(t, stat.Mean(truth.State(2*testSteps, 0), nil), stat.Mean(got, nil), 0.02)
+
+	saved, err := json.Marshal(m)
+	require.NoError(t, err)
+	var loaded Model
+	require.NoError(t, json.Unmarshal(saved, &loaded))
+	assert.Equal(t, got, ends(t, &loaded, runs, truth.Select([]int{0})))
+
+	rival, err := m.Rival(t.Context(), runs)
+	require.NoError(t, err)
+	assert.Subset(t, rival.(*Model).Outputs[0].Mean.inputs(), m.inputsWhere(m.isLopsided), "it doubts both rates")
+}
+
 func TestAPatchworkOfActuatorsIsUnfinished(t *testing.T) {
-	const gain = 0.25 // so weak beside the noise that the last increment does not tell where the actuator is
-	lopsided := behind(func(at, u float64) float64 { return at + 0.15*(gain*u-at) + 0.45*max(gain*u-at, 0) })
-	m, _ := fit(t, simulate(lopsided, 1000, 2*testSteps, steering))
+	bellows := behind(func(at, u float64) float64 {
+		gap := weak*u - at
+		return at + 0.06*math.Sqrt(max(gap, 0)) - 0.15*math.Sqrt(max(-gap, 0))
+	})
+	m, _ := fit(t, simulate(bellows, 1000, 2*testSteps, steering))
 	assert.True(t, m.Traits().Unfinished)
 
-	even := behind(func(at, u float64) float64 { return at + 0.5*(gain*u-at) })
+	even := behind(func(at, u float64) float64 { return at + 0.5*(weak*u-at) })
 	m, _ = fit(t, simulate(even, 1000, 2*testSteps, steering))
 	assert.False(t, m.Traits().Unfinished)
 }

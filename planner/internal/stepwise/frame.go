@@ -58,7 +58,7 @@ func (f *frame) emitInput(j int) vexpr.Node {
 	}
 	next := f.advance(in, held)
 	f.Next(held, next)
-	if in.Kind.isActuator() || in.Kind == Kernel { // they answer the present control
+	if in.Kind.isActuator() || in.Kind == Kernel || in.Kind == Lopsided { // they answer the present control
 		return next
 	}
 	return held
@@ -79,6 +79,8 @@ func (f *frame) advance(in *Input, held vexpr.Node) vexpr.Node {
 	switch in.Kind {
 	case Filter:
 		return f.FMA(amount, f.Sub(z, held), held)
+	case Lopsided:
+		return f.FMA(f.Select(f.Greater(z, held), amount, f.Const(in.Fall)), f.Sub(z, held), held)
 	case Play:
 		return f.Clip(held, f.Sub(z, amount), f.Add(z, amount))
 	case Slew:
@@ -111,6 +113,8 @@ func (f *frame) atRest(j int) vexpr.Node {
 		return f.Const(in.Lo)
 	case in.Kind == Kernel:
 		return f.curve(in.Curve, f.atRest)
+	case in.Kind == Lopsided:
+		return f.Const(in.First)
 	case in.Saturation != nil:
 		return in.Saturation.centred(f, f.atRest)
 	case in.Kind > Increment:

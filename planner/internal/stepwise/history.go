@@ -61,6 +61,7 @@ func (m *Model) addHistory() {
 func (m *Model) derive(of int, kind Kind, amount float64) int {
 	in := m.Inputs[of]
 	in.Kind, in.Of, in.Amount, in.Curve = kind, of, amount, nil
+	in.Fall, in.First = 0, 0
 	m.Inputs = append(m.Inputs, in)
 	return len(m.Inputs) - 1
 }
@@ -133,7 +134,7 @@ func (m *Model) probes(state int) []int {
 		in, source := m.undelayed(j), m.source(j)
 		own := source.Variable == state && (source.Kind == State || source.Kind == Increment)
 		switch {
-		case in.Kind == Increment:
+		case in.Kind == Increment, m.isLopsided(j):
 			return false
 		case source.Kind == State && !own:
 			return in.Amount != 0
@@ -245,7 +246,7 @@ func addSums[T simd.Float](dst []float64, rows simd.Rows[T]) {
 func (m *Model) transients(state int, e Expansion) (terms []Term) {
 	for _, j := range m.histories(state) {
 		in := &m.Inputs[j]
-		if in.Kind == Filter && in.Amount > 0 || (in.Kind == Lag || in.Kind == Increment) && e.uses(j) {
+		if in.forgets() || (in.Kind == Lag || in.Kind == Increment) && e.uses(j) {
 			terms = append(terms, m.transientsOf(state, j)...)
 		}
 	}
@@ -261,7 +262,7 @@ func (m *Model) transientsOf(state, history int) []Term {
 	}
 	in := &m.Inputs[history]
 	shape := m.Inputs[clock].before(clock, in.Amount)
-	if in.Kind == Filter {
+	if in.forgets() {
 		shape = m.Inputs[clock].decay(clock, 1/in.Amount)
 	}
 	first := slices.IndexFunc(m.Inputs, func(in Input) bool { return in.isFirstReading() && in.Variable == state })

@@ -26,6 +26,7 @@ const (
 	Stick     // jumps to the input Of once that is Amount away
 	Slew      // follows the input Of by at most Amount at each step
 	Kernel    // the value of Curve
+	Lopsided  // follows the input Of by the share Amount at each step upward, and by the share Fall downward
 )
 
 // isActuator reports whether a history stands for what an actuator made of a control.
@@ -38,6 +39,8 @@ type Input struct {
 	Variable, Of  int
 	Amount        float64
 	Centre, Scale float64
+	// Fall and First are a Lopsided lag's second rate, and its z when an episode starts.
+	Fall, First float64 `json:",omitempty"`
 	// Period is 0 unless the value is an angle, which is then wrapped around Centre.
 	Period float64
 	// Mean, Lo and Hi describe the logged z.
@@ -48,6 +51,9 @@ type Input struct {
 
 	sorted []float64 // a sample of z
 }
+
+// forgets reports whether a history is a lag whose past fades at a steady rate.
+func (in *Input) forgets() bool { return in.Kind == Filter && in.Amount > 0 || in.Kind == Lopsided }
 
 // quantile returns a quantile of z, short of the outermost percent.
 func (in *Input) quantile(share float64) float64 {

@@ -104,6 +104,9 @@ func (m *Model) learnOutputs(ctx context.Context, runs log, n int, effort float6
 	if err != nil {
 		return err
 	}
+	if learned, err = steps.searchWithLopsided(ctx, learned, n, effort); err != nil {
+		return err
+	}
 	saturations, err := steps.findSaturations(ctx, learned, linear, n)
 	if len(saturations) > 0 && err == nil {
 		m.addSaturations(saturations)
@@ -111,6 +114,18 @@ func (m *Model) learnOutputs(ctx context.Context, runs log, n int, effort float6
 	}
 	m.Outputs = learned
 	return err
+}
+
+// searchWithLopsided searches afresh if the learned outputs stand in for lopsided lags, and otherwise returns them.
+func (t *table) searchWithLopsided(ctx context.Context, learned []Output, n int, effort float64) ([]Output, error) {
+	lags, err := t.findLopsided(ctx, learned, n)
+	if lags == nil {
+		return learned, err
+	}
+	for _, lag := range lags {
+		t.model.addLopsided(lag)
+	}
+	return t.searchAll(ctx, n, effort)
 }
 
 // searchWithSaturations searches afresh, and once more if the noise that this finds moves a saturation.

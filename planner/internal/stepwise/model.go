@@ -159,6 +159,7 @@ func (m *Model) summary() string {
 		}
 		in = m.undelayed(f.Input)
 		note(in.Kind == Filter, "slow hidden states")
+		note(m.isLopsided(f.Input), "a lag that rises and falls at different rates")
 		note(in.Kind == Play, "play in an actuator")
 		note(in.Kind == Slew, "an actuator of limited speed")
 		note(in.Saturation != nil, "an actuator that saturates")

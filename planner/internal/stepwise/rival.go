@@ -94,7 +94,7 @@ func (m *Model) addSpareHistories(state int, o *Output) {
 		// A filter's rate is only the nearest on offer. The next slower one shows how sure the steady state is.
 		slower := in.Kind == Filter && in.Amount > 0 && m.Inputs[j-1].Kind == Filter &&
 			m.Inputs[j-1].Of == in.Of && chosen.uses(j-1)
-		if (latest || slow || slower) && !o.Mean.uses(j) {
+		if (latest || slow || slower || m.isLopsided(j)) && !o.Mean.uses(j) {
 			o.Mean = o.Mean.plus(product(Factor{Input: j, Width: widthFor(leastBend)}), 0)
 		}
 	}
@@ -113,7 +113,7 @@ func (m *Model) unfinished() bool {
 }
 
 // isPatchwork reports whether a mean gives one control both a limit on speed and friction. They then stand in for
-// an unlogged state that no history on offer matches, such as a heater that warms faster than it cools.
+// an unlogged state that no history on offer matches, such as a bellows that fills as the root of its pressure gap.
 func (m *Model) isPatchwork(o Output) bool {
 	used := each(o.Mean.inputs(), m.undelayed)
 	return slices.ContainsFunc(used, func(slew *Input) bool {
