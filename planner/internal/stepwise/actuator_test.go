@@ -33,6 +33,15 @@ func motor(r *rand.Rand) func(x, u float64) float64 {
 
 func nudging(r *rand.Rand, x float64) float64 { return x + 0.25*(1-x) + 0.2*r.NormFloat64() }
 
+// reloaded returns a model as it is after saving and loading.
+func reloaded(t *testing.T, m *Model) *Model {
+	saved, err := json.Marshal(m)
+	require.NoError(t, err)
+	var loaded Model
+	require.NoError(t, json.Unmarshal(saved, &loaded))
+	return &loaded
+}
+
 func TestASaturationHoldsForCommandsHarderThanAnyLogged(t *testing.T) {
 	leap := func(*rand.Rand, float64) float64 { return 1.5 }
 	for name, p := range map[string]plant{"free": servo(0), "under a hidden load": servo(0.05), "a motor": motor} {
@@ -43,11 +52,7 @@ func TestASaturationHoldsForCommandsHarderThanAnyLogged(t *testing.T) {
 			got := ends(t, m, runs, truth.Select([]int{0}))
 			assert.InEpsilon(t, stat.Mean(truth.State(testSteps, 0), nil), stat.Mean(got, nil), 0.02)
 
-			saved, err := json.Marshal(m)
-			require.NoError(t, err)
-			var loaded Model
-			require.NoError(t, json.Unmarshal(saved, &loaded))
-			assert.Equal(t, got, ends(t, &loaded, runs, truth.Select([]int{0})))
+			assert.Equal(t, got, ends(t, reloaded(t, m), runs, truth.Select([]int{0})))
 		})
 	}
 }
@@ -134,11 +139,7 @@ func TestALopsidedLagHoldsForSmootherMovesThanAnyLogged(t *testing.T) {
 	got := ends(t, m, runs, truth.Select([]int{0}))
 	assert.InEpsilon(t, stat.Mean(truth.State(2*testSteps, 0), nil), stat.Mean(got, nil), 0.02)
 
-	saved, err := json.Marshal(m)
-	require.NoError(t, err)
-	var loaded Model
-	require.NoError(t, json.Unmarshal(saved, &loaded))
-	assert.Equal(t, got, ends(t, &loaded, runs, truth.Select([]int{0})))
+	assert.Equal(t, got, ends(t, reloaded(t, m), runs, truth.Select([]int{0})))
 
 	rival, err := m.Rival(t.Context(), runs)
 	require.NoError(t, err)

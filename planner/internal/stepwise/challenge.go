@@ -56,7 +56,10 @@ func (s *search) challengeTerms(ctx context.Context, suspect func(Term) bool, pl
 // chooseAmong adds those of some inputs that matter. Small ones show only once the noise is known, and so it repeats.
 func (s *search) chooseAmong(ctx context.Context, inputs []int) error {
 	const rounds = 3
-	for round := 0; round < rounds && inputs != nil; round++ {
+	if inputs == nil {
+		return nil
+	}
+	for range rounds {
 		if _, err := s.fitMean(ctx, s.historyPool(inputs)); err != nil {
 			return err
 		}

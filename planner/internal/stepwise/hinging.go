@@ -34,8 +34,11 @@ func (t *table) newHinging(o Output, over []int, n int) *hinging {
 	for _, j := range over {
 		o.Mean = o.Mean.plus(product(linear(j)), 0)
 	}
-	return &hinging{table: t, output: o, over: over, runs: min(n, hingingSteps/t.runs.Steps+1)}
+	return &hinging{table: t, output: o, over: over, runs: t.hingingRuns(n)}
 }
+
+// hingingRuns returns how many of n runs hold hingingSteps.
+func (t *table) hingingRuns(n int) int { return min(n, hingingSteps/t.runs.Steps+1) }
 
 // chance returns the share of the squares that a parameter explains by chance alone.
 func (h *hinging) chance() float64 { return 1 / float64(sample.Transitions(h.table.runs.Set, h.runs)) }

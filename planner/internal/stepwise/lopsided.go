@@ -69,7 +69,7 @@ func (t *table) newLopsiding(state, control, n int) *lopsiding {
 	own.model, m.Inputs = &m, slices.Clone(m.Inputs)
 	l := &lopsiding{lag: len(m.Inputs), point: []float64{firstLogit, firstLogit, 0}}
 	l.search = search{table: &own, state: state, Output: m.Outputs[state], effort: new(float64(sketchEffort))}
-	l.n = min(n, hingingSteps/t.runs.Steps+1)
+	l.n = t.hingingRuns(n)
 	m.addLopsided(Input{Of: control})
 	l.reset()
 	l.Mean = l.Mean.plus(product(linear(l.lag)), 0).plus(product(linear(l.lag+1)), 0)
@@ -91,7 +91,10 @@ func (l *lopsiding) find(ctx context.Context, learned *Output) (*Input, error) {
 	if loss, err := trial.lossTo(ctx, learned); err != nil || loss >= 0 {
 		return nil, err
 	}
-	return &l.model.Inputs[l.lag], l.tune(ctx, l.n, fullFits, nearMove)
+	if err := l.tune(ctx, l.n, fullFits, nearMove); err != nil {
+		return nil, err
+	}
+	return &l.model.Inputs[l.lag], nil
 }
 
 // replaces reports whether a factor reads a history of the lag's control.
