@@ -18,7 +18,7 @@ func (m *Model) periods(p *problem.Problem) int {
 	}
 	const fewest, most, timeConstants = 3, 24, 3
 	settling := timeConstants * m.learned.Traits().Slowest / float64(p.Horizon)
-	return min(max(int(math.Ceil(settling))+1, fewest), most)
+	return int(min(max(math.Ceil(settling)+1, fewest), most))
 }
 
 // rateOngoing rates laws in each period, and the best again in a horizon that is far later than their search saw.

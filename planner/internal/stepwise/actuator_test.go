@@ -134,6 +134,7 @@ func TestALopsidedLagHoldsForSmootherMovesThanAnyLogged(t *testing.T) {
 	lag := m.Inputs[m.inputsWhere(m.isLopsided)[0]]
 	assert.InDelta(t, 0.6, lag.Amount, 0.03)
 	assert.InDelta(t, 0.15, lag.Fall, 0.01)
+	assert.GreaterOrEqual(t, m.Traits().Slowest, 1/lag.Fall, "an ongoing law must outlast the slower rate")
 
 	truth := simulate(heater, 20_000, 2*testSteps, func(*rand.Rand, float64) float64 { return 0.3 })
 	got := ends(t, m, runs, truth.Select([]int{0}))

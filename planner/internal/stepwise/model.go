@@ -133,14 +133,25 @@ func (m *Model) Traits() model.Traits {
 		if in.Kind == Time && !f.fades() {
 			traits.Steps = m.Steps
 		}
-		if in.Kind == Filter && in.Amount > 0 {
-			traits.Slowest = max(traits.Slowest, 1/in.Amount)
-		}
+		traits.Slowest = max(traits.Slowest, m.timeConstant(f.Input))
 		if in.Kind == Lag && m.source(f.Input).Kind == Control {
 			traits.Delay = max(traits.Delay, int(in.Amount))
 		}
 	}
 	return traits
+}
+
+// timeConstant returns the longest one of a history, in steps, or 0 if its past does not fade.
+func (m *Model) timeConstant(j int) float64 {
+	switch in := &m.Inputs[j]; {
+	case in.Kind == Lopsided:
+		return 1 / min(in.Amount, in.Fall)
+	case m.isLopsided(j): // a step late
+		return m.timeConstant(in.Of)
+	case in.forgets():
+		return 1 / in.Amount
+	}
+	return 0
 }
 
 // summary names what the search found beyond a linear model with white noise.
